@@ -1,0 +1,111 @@
+// What a command is, and how its words are parsed.
+
+import { parseArgs } from "node:util";
+import { LithifyError } from "../errors.js";
+import { columns, nearest } from "./text.js";
+
+export interface Flag {
+  help: string;
+  /** What its value is called; without this it is a switch. */
+  value?: string;
+  repeats?: boolean;
+}
+
+export interface Command {
+  name: string;
+  summary: string;
+  /** The last may end in `…`, for one or more. */
+  operands: string[];
+  flags: Record<string, Flag>;
+  /** Flags that are refused by name. */
+  unimplemented?: string[];
+  run(invocation: Invocation): Promise<void>;
+}
+
+export const JSON_FLAG: Flag = { help: "print one JSON document" };
+export const MEMORY_FLAG: Flag = { value: "SIZE", help: "the memory budget, such as 64MiB (default 1GiB)" };
+
+const HELP_FLAG: Flag = { help: "show this" };
+const UNITS = ["", "k", "m", "g", "t"];
+
+export class Invocation {
+  constructor(
+    readonly operands: string[],
+    private readonly values: Map<string, string[]>,
+  ) {}
+
+  get table(): string {
+    return this.operands[0] ?? "";
+  }
+
+  has(flag: string): boolean {
+    return this.values.has(flag);
+  }
+
+  text(flag: string): string | undefined {
+    return this.values.get(flag)?.[0];
+  }
+
+  integer(flag: string): number | undefined {
+    const text = this.text(flag);
+    if (text === undefined) return undefined;
+    if (!/^\d{1,15}$/.test(text)) throw usageError(`--${flag} takes a whole number, not "${text}"`);
+    return Number(text);
+  }
+
+  /** As in Paimon's own options, MB and MiB both mean 1024 × 1024 bytes. */
+  size(flag: string): number | undefined {
+    const text = this.text(flag);
+    if (text === undefined) return undefined;
+    const [, number, unit = ""] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/.exec(text.toLowerCase()) ?? [];
+    const bytes = Math.floor(Number(number) * 1024 ** UNITS.indexOf(unit));
+    if (!Number.isSafeInteger(bytes)) throw usageError(`--${flag} takes a size such as 64MiB, not "${text}"`);
+    return bytes;
+  }
+}
+
+export function usageError(message: string, hint?: string): LithifyError {
+  return new LithifyError("invalid-input", message, { hint });
+}
+
+export function parse(command: Command, args: string[]): Invocation {
+  const flags = new Map(Object.entries({ ...command.flags, help: HELP_FLAG }));
+  const types = [...flags].map(([name, flag]) => [name, { type: flag.value ? "string" : "boolean" }]);
+  const options = { ...Object.fromEntries(types), help: { type: "boolean", short: "h" } };
+  const { tokens, positionals } = parseArgs({ args, options, strict: false, tokens: true });
+  const seeHelp = `See lithify ${command.name} --help.`;
+  const values = new Map<string, string[]>();
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    const { name, rawName, value } = token;
+    const flag = flags.get(name);
+    if (command.unimplemented?.includes(name)) throw new LithifyError("unsupported", `${rawName} is not implemented`);
+    if (!flag) {
+      const guess = nearest(name, [...flags.keys()]);
+      throw usageError(`${command.name} has no flag ${rawName}`, guess ? `Did you mean --${guess}?` : seeHelp);
+    }
+    const lacksValue = value === undefined || (!token.inlineValue && value.startsWith("--"));
+    if (flag.value && lacksValue) throw usageError(`${rawName} needs a value`, seeHelp);
+    if (!flag.value && value !== undefined) throw usageError(`${rawName} takes no value`, seeHelp);
+    if (flag.value && !flag.repeats && values.has(name)) throw usageError(`${rawName} is given twice`, seeHelp);
+    values.set(name, [...(values.get(name) ?? []), value ?? ""]);
+  }
+  if (!values.has("help")) {
+    const missing = command.operands.find((_, index) => !positionals[index]);
+    const extra = command.operands.at(-1)?.endsWith("…") ? undefined : positionals[command.operands.length];
+    if (missing) throw usageError(`${command.name} needs ${missing}`, seeHelp);
+    if (extra !== undefined) throw usageError(`${command.name} takes ${command.operands.join(" ") || "no operand"}, and got more`, seeHelp);
+  }
+  return new Invocation(positionals, values);
+}
+
+export function helpOf(command: Command): string[] {
+  const flags = Object.entries({ ...command.flags, help: HELP_FLAG });
+  return [
+    `Usage: lithify ${[command.name, ...command.operands].join(" ")} [FLAGS]`,
+    "",
+    command.summary,
+    "",
+    ...columns(flags.map(([name, flag]) => [`--${name} ${flag.value ?? ""}`, flag.help])),
+  ];
+}

@@ -1,0 +1,53 @@
+import type { BucketInfo, TableInfo } from "../../types.js";
+import { type Command, JSON_FLAG } from "../command.js";
+import { open } from "../location.js";
+import { print, printJson } from "../output.js";
+import { columns, count, plural, size } from "../text.js";
+
+export const info: Command = {
+  name: "info",
+  summary: "Show the schema, options, snapshot, and files by bucket and level",
+  operands: ["TABLE"],
+  flags: { json: JSON_FLAG },
+  unimplemented: ["branch"],
+  async run(invocation) {
+    const found = await (await open(invocation.table)).table.info();
+    await (invocation.has("json") ? printJson(found) : print(describe(invocation.table, found)));
+  },
+};
+
+function describe(name: string, table: TableInfo): string[] {
+  const time = new Date(table.commitTimeMillis ?? 0).toJSON()?.replace(/T(.*)\..*/, " $1 UTC");
+  const snapshot = table.snapshot === null ? "none yet" : `${table.snapshot} (${table.commitKind}, ${time})`;
+  const roles = (column: string): string =>
+    [table.primaryKeys.includes(column) && "primary key", table.partitionKeys.includes(column) && "partition"]
+      .filter(Boolean)
+      .join(", ");
+  const section = (title: string, rows: string[][], alignment?: string): string[] =>
+    rows.length === 0 ? [] : ["", title, ...columns(rows, alignment)];
+  const buckets = table.buckets.map(bucketRow);
+  return [
+    name,
+    ...columns([
+      ["Snapshot", snapshot],
+      ["Data", `${plural(table.files, "file")}, ${size(table.bytes)}, ${plural(table.records, "record")}`],
+      ...(table.primaryKeys.length > 0 ? [["Sorted runs", `at most ${count(table.maxSortedRuns)} in a bucket`]] : []),
+    ]),
+    ...section(
+      `Columns (schema ${table.schemaId})`,
+      table.columns.map((column) => [column.name, column.type, roles(column.name)]),
+    ),
+    ...section("Options", Object.entries(table.options)),
+    ...section("Buckets", buckets.length === 0 ? [] : [["Folder", "Runs", "Size", "Records", "Files by level"], ...buckets], "lrrr"),
+  ];
+}
+
+function bucketRow({ directory, sortedRuns, levels }: BucketInfo): string[] {
+  return [
+    directory,
+    count(sortedRuns),
+    size(levels.reduce((sum, level) => sum + level.bytes, 0)),
+    count(levels.reduce((sum, level) => sum + level.records, 0)),
+    levels.map(({ level, files }) => `L${level}: ${count(files)}`).join(", "),
+  ];
+}

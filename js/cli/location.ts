@@ -1,0 +1,68 @@
+// Opens the table that an operand names, or explains what is there instead.
+
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, normalize, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { LithifyError, messageOf } from "../errors.js";
+import type { Store } from "../store.js";
+import { fsStore } from "../stores/fs.js";
+import { openTable, type Table } from "../table.js";
+import { usageError } from "./command.js";
+import { nearest } from "./text.js";
+
+const MOST_NAMED = 20;
+
+export async function open(operand: string): Promise<{ table: Table; store: Store }> {
+  const path = folderOf(operand);
+  const store = fsStore(path);
+  try {
+    return { table: await openTable(store), store };
+  } catch (error) {
+    throw error instanceof LithifyError && error.code === "not-a-table" ? await explain(path, error) : error;
+  }
+}
+
+function folderOf(operand: string): string {
+  const scheme = /^([a-z][a-z0-9+.-]+):\//i.exec(operand)?.[1]?.toLowerCase();
+  if (scheme === undefined) return normalize(operand);
+  // The rest of the URL may hold credentials.
+  if (scheme !== "file") throw new LithifyError("unsupported", `tables at ${scheme}:// URLs are not supported`);
+  try {
+    return fileURLToPath(operand);
+  } catch (error) {
+    throw usageError(`not a valid file URL: ${messageOf(error)}`);
+  }
+}
+
+async function explain(path: string, error: LithifyError): Promise<LithifyError> {
+  const notATable = (message: string, hint?: string, tables = error.tables): LithifyError =>
+    new LithifyError("not-a-table", message, { hint, tables });
+  const [first] = error.tables;
+  if (first !== undefined) return notATable(`${path}: ${error.message}`, `Name one of them, as in ${join(path, first)}`);
+  const exists = existsSync(path);
+  const above = ancestors(path).filter(existsSync);
+  for (const folder of above) {
+    if (existsSync(join(folder, "schema", "schema-0"))) {
+      return notATable(`${path} ${exists ? "is inside a table" : "does not exist"}`, `Did you mean ${folder}?`);
+    }
+  }
+  if (exists) {
+    const isFolder = statSync(path).isDirectory();
+    return notATable(isFolder ? `${path}: ${error.message}` : `${path} is a file; a table is a folder`, error.hint);
+  }
+  const [parent = "."] = above;
+  const tables = await openTable(fsStore(parent)).then(
+    () => [],
+    (found: LithifyError) => found.tables,
+  );
+  if (tables.length === 0) return notATable(`${path} does not exist`);
+  const guess = nearest(relative(parent, path), tables);
+  const more = tables.length > MOST_NAMED ? ` and ${tables.length - MOST_NAMED} more` : "";
+  const message = `${path} does not exist; the tables in ${parent} are ${tables.slice(0, MOST_NAMED).join(", ")}${more}`;
+  return notATable(message, guess && `Did you mean ${join(parent, guess)}?`, tables);
+}
+
+function ancestors(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...ancestors(parent)];
+}

@@ -1,0 +1,70 @@
+#!/usr/bin/env node
+import { readFile } from "node:fs/promises";
+import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
+import { type Command, helpOf, parse, usageError } from "./command.js";
+import { compact } from "./commands/compact.js";
+import { demo } from "./commands/demo.js";
+import { info } from "./commands/info.js";
+import { plan } from "./commands/plan.js";
+import { read } from "./commands/read.js";
+import { print, printJson, warn } from "./output.js";
+import { columns, nearest } from "./text.js";
+
+const COMMANDS: Command[] = [info, read, plan, compact, demo];
+const UNIMPLEMENTED = ["execute", "commit", "create", "write", "validate", "expire", "clean", "preview"];
+
+const EXIT_STATUS: Record<ErrorCode, number> = {
+  corrupt: 1,
+  "invalid-input": 2,
+  "not-a-table": 2,
+  "memory-limit": 2,
+  unsupported: 3,
+  conflict: 4,
+  storage: 5,
+  internal: 70,
+  aborted: 130,
+};
+
+const OVERVIEW = [
+  "lithify compacts Apache Paimon tables without a JVM.",
+  "",
+  "Usage: lithify COMMAND [TABLE] [FLAGS]",
+  "",
+  ...columns(COMMANDS.map((command) => [command.name, command.summary])),
+  "",
+  "TABLE is a table's folder. `lithify COMMAND --help` lists a command's flags.",
+  "Exit status: 0 done, 1 corrupt table, 2 usage or bad input, 3 unsupported, 4 conflict, 5 storage.",
+];
+
+async function main([name, ...words]: string[]): Promise<void> {
+  if (name === "--version" || name === "-V") {
+    return print([JSON.parse(await readFile(new URL("../../package.json", import.meta.url), "utf8")).version]);
+  }
+  if (name === "help" && words[0]) return main([words[0], "--help"]);
+  if (name === undefined || ["help", "--help", "-h"].includes(name)) {
+    process.exitCode = name === undefined ? EXIT_STATUS["invalid-input"] : 0;
+    return print(OVERVIEW);
+  }
+  const command = COMMANDS.find((known) => known.name === name) ?? refuse(name);
+  const invocation = parse(command, words);
+  if (invocation.has("help")) return print(helpOf(command));
+  await command.run(invocation);
+}
+
+function refuse(name: string): never {
+  if (UNIMPLEMENTED.includes(name)) throw new LithifyError("unsupported", `the command ${name} is not implemented`);
+  const names = COMMANDS.map((command) => command.name);
+  const guess = nearest(name, names);
+  throw usageError(`there is no command "${name}"`, guess ? `Did you mean ${guess}?` : "See lithify --help.");
+}
+
+const words = process.argv.slice(2);
+try {
+  await main(words);
+} catch (thrown) {
+  const { code, message, file, hint } =
+    thrown instanceof LithifyError ? thrown : new LithifyError("internal", messageOf(thrown));
+  process.exitCode = EXIT_STATUS[code];
+  warn([`lithify: ${message}`, ...(hint ? [hint] : [])]);
+  if (words.includes("--json")) await printJson({ error: { code, message, file, hint } }).catch(() => {});
+}

@@ -1,0 +1,52 @@
+// A progress bar on a terminal's stderr, and Ctrl-C as a clean stop.
+
+import type { OperationOptions, Progress } from "../types.js";
+import { warn } from "./output.js";
+import { count } from "./text.js";
+
+const LABELS: Record<Progress["phase"], string> = {
+  read: "Reading",
+  rewrite: "Merging",
+  verify: "Verifying",
+  commit: "Committing",
+};
+const BAR_CELLS = 24;
+const REDRAW_MILLIS = 80;
+const CLEAR_LINE = "\r\x1b[K";
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+export async function withProgress<T>(work: (options: OperationOptions) => Promise<T>): Promise<T> {
+  const draw = process.stderr.isTTY && process.env.TERM !== "dumb" ? drawLine : undefined;
+  const controller = new AbortController();
+  // Only the first signal is ours; a second one ends the process at once.
+  const stop = (): void => {
+    for (const signal of SIGNALS) process.off(signal, stop);
+    draw?.("");
+    warn(["Stopping, and removing the new files."]);
+    controller.abort();
+  };
+  let drawn = { at: 0, phase: "" };
+  const onProgress = (progress: Progress): void => {
+    if (progress.phase === drawn.phase && Date.now() - drawn.at < REDRAW_MILLIS) return;
+    drawn = { at: Date.now(), phase: progress.phase };
+    draw?.(bar(progress));
+  };
+  for (const signal of SIGNALS) process.on(signal, stop);
+  try {
+    return await work({ signal: controller.signal, onProgress });
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, stop);
+    draw?.("");
+  }
+}
+
+function bar({ phase, done, total }: Progress): string {
+  const share = total === 0 ? 1 : Math.min(1, done / total);
+  const cells = "█".repeat(Math.round(share * BAR_CELLS)).padEnd(BAR_CELLS, "░");
+  const figures = total === 0 ? "" : `${Math.floor(share * 100)}%  ${count(done)} of ${count(total)} records`;
+  return `${LABELS[phase].padEnd(10)} ${cells} ${figures}`;
+}
+
+function drawLine(line: string): void {
+  process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
+}

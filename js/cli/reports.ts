@@ -1,0 +1,68 @@
+// Plans and results, for people.
+
+import type { CompactionPlan, CompactionResult, FileTotals, PlannedFile } from "../types.js";
+import { columns, count, plural, size } from "./text.js";
+
+export function describePlan(name: string, plan: CompactionPlan): string[] {
+  if (plan.tasks.length === 0) return [nothingToDo(name, plan.snapshot)];
+  const bytesOf = (files: PlannedFile[]): string => size(files.reduce((sum, file) => sum + file.bytes, 0));
+  const cell = (files: PlannedFile[]): string =>
+    files.length === 0 ? "-" : `${plural(files.length, "file")}, ${bytesOf(files)}`;
+  const rows = plan.tasks.map((task) => [
+    task.directory,
+    cell(task.rewrites.flat()),
+    cell(task.moves),
+    String(task.outputLevel),
+    task.reason,
+  ]);
+  const rewritten = plan.tasks.flatMap((task) => task.rewrites.flat());
+  const moved = plan.tasks.flatMap((task) => task.moves);
+  return [
+    `Plan for ${name} at snapshot ${plan.snapshot}: ${plural(plan.tasks.length, "task")}, strategy ${plan.strategy}`,
+    "",
+    ...columns([["Bucket", "Rewrite", "Move", "To level", "Why"], ...rows], "lrrr"),
+    "",
+    `Of ${plural(plan.before.files, "file")}, it rewrites ${count(rewritten.length)} (${bytesOf(rewritten)}) and moves ${count(moved.length)} up as they are.`,
+    ...plan.notes.map((note) => `Note: ${note}`),
+  ];
+}
+
+export function describeResult(name: string, result: CompactionResult, seconds: number): string[] {
+  if (!result.committed) return [nothingToDo(name, result.snapshot)];
+  const row = (label: string, key: keyof FileTotals, format: (value: number) => string): string[] => {
+    const [before, after] = [result.before[key], result.after[key]];
+    return [label, format(before), "→", format(after), change(before, after)];
+  };
+  const done = [
+    result.filesRewritten > 0 && `Merged ${plural(result.filesRewritten, "file")} into ${count(result.filesWritten)}.`,
+    result.filesMoved > 0 && `Moved ${plural(result.filesMoved, "file")} up without rewriting.`,
+    result.verified && "Verified that the new files hold the same rows.",
+  ];
+  return [
+    `Compacted ${name} in ${seconds.toFixed(2)} s: snapshot ${result.snapshot}`,
+    "",
+    ...columns(
+      [
+        ["", "Before", "", "After", ""],
+        row("Files", "files", count),
+        row("Size", "bytes", size),
+        row("Records", "records", count),
+        row("Sorted runs", "maxSortedRuns", count),
+      ],
+      "lrlrr",
+    ),
+    "",
+    done.filter(Boolean).join(" "),
+    ...(result.filesRewritten > 0 ? ["The old files stay on disk until their snapshots expire."] : []),
+    ...result.notes.map((note) => `Note: ${note}`),
+  ];
+}
+
+function nothingToDo(name: string, snapshot: number | null): string {
+  return `Nothing to do: ${name} ${snapshot === null ? "has no data yet" : `is compact at snapshot ${snapshot}`}.`;
+}
+
+function change(before: number, after: number): string {
+  const percent = Math.trunc(((after - before) / before) * 100);
+  return percent ? `${percent > 0 ? "+" : ""}${percent}%` : "";
+}

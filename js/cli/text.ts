@@ -1,0 +1,66 @@
+// Numbers, tables and users' text, made fit for a terminal.
+
+const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+const WIDE = /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/gu;
+
+/** Shows control characters instead of letting them act. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (found) => ESCAPES[found] ?? `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function count(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function plural(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+export function size(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), SIZE_UNITS.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${SIZE_UNITS[power]}`;
+}
+
+/** How many cells of a terminal the text takes. */
+export function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return [...text.replace(/\p{Mn}/gu, "").replace(WIDE, "..")].length;
+}
+
+export function pad(text: string, width: number, toRight: boolean): string {
+  const padding = " ".repeat(Math.max(0, width - widthOf(text)));
+  return toRight ? padding + text : text + padding;
+}
+
+/** Indented lines with aligned cells. `alignment` has an `r` for each column that is set to the right. */
+export function columns(rows: string[][], alignment = ""): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths: number[] = [];
+  for (const row of cells) {
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, widthOf(cell));
+  }
+  const padded = (cell: string, index: number): string => pad(cell, widths[index] ?? 0, alignment[index] === "r");
+  return cells.map((row) => `  ${row.map(padded).join("   ")}`.trimEnd());
+}
+
+/** The candidate that `word` is most likely a typo of. */
+export function nearest(word: string, candidates: readonly string[]): string | undefined {
+  const scored = candidates.map((name) => ({ name, distance: editDistance(word.toLowerCase(), name.toLowerCase()) }));
+  const best = scored.sort((a, b) => a.distance - b.distance)[0];
+  return best && best.distance <= Math.max(2, word.length / 4) && best.distance < word.length ? best.name : undefined;
+}
+
+function editDistance(from: string, to: string): number {
+  let above = Array.from({ length: to.length + 1 }, (_, index) => index);
+  for (let row = 0; row < from.length; row++) {
+    const current = [row + 1];
+    for (let column = 0; column < to.length; column++) {
+      const replaced = (above[column] ?? 0) + (from[row] === to[column] ? 0 : 1);
+      current.push(Math.min(replaced, (above[column + 1] ?? 0) + 1, (current[column] ?? 0) + 1));
+    }
+    above = current;
+  }
+  return above[to.length] ?? 0;
+}

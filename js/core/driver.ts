@@ -1,0 +1,85 @@
+// Steps an operation of the core against a store.
+
+import type { Job } from "../../pkg/lithify.js";
+import { LithifyError } from "../errors.js";
+import type { Store } from "../store.js";
+import type { OperationOptions, Progress } from "../types.js";
+import type { Step } from "./protocol.js";
+import { RequestServer } from "./requests.js";
+import { beginJob, trapError } from "./wasm.js";
+
+/** Work that needs no IO still lets timers and signals through this often. */
+const STEPS_PER_TURN = 8;
+
+/** Runs an operation that hands out nothing on the way. */
+export async function run<Result>(
+  store: Store,
+  operation: string,
+  args: object,
+  options: OperationOptions,
+): Promise<Result> {
+  return (await drive<Result, never>(store, operation, args, options).next()).value;
+}
+
+export async function* drive<Result, Item>(
+  store: Store,
+  operation: string,
+  args: object,
+  { signal, onProgress }: OperationOptions,
+): AsyncGenerator<Item, Result> {
+  if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
+  const job = await beginJob(operation, args);
+  const server = new RequestServer(store);
+  let reported: Progress | undefined;
+  let listenerFailure: { thrown: unknown } | undefined;
+  let trapped = false;
+  try {
+    for (let steps = 1; ; steps++) {
+      if (signal?.aborted || listenerFailure) job.cancel();
+      trapped = true;
+      const step = takeStep<Result, Item>(job, server);
+      trapped = false;
+      if (step.state === "done") return step.value;
+      if (step.state === "failed") {
+        const { code, message, ...details } = step.error;
+        if (code === "aborted" && listenerFailure) throw listenerFailure.thrown;
+        const cause = code === "aborted" ? signal?.reason : code === "storage" ? server.lastFailure : undefined;
+        throw new LithifyError(code, message, { ...details, cause });
+      }
+      server.submit(step.requests);
+      if (step.progress && !listenerFailure && !isSame(step.progress, reported)) {
+        reported = step.progress;
+        try {
+          onProgress?.({ ...reported });
+        } catch (thrown) {
+          // Thrown again once the operation has removed its files.
+          listenerFailure = { thrown };
+        }
+      }
+      if (step.item !== undefined) yield step.item;
+      if (step.state === "blocked") await server.nextAnswer();
+      if (steps % STEPS_PER_TURN === 0) await nextTurn();
+    }
+  } finally {
+    // A job that trapped is still borrowed, and freeing it would throw.
+    if (!trapped) job.free();
+    await server.close();
+  }
+}
+
+function takeStep<Result, Item>(job: Job, server: RequestServer): Step<Result, Item> {
+  try {
+    for (const [id, response] of server.takeAnswers()) job.respond(id, response);
+    return job.step(Date.now());
+  } catch (thrown) {
+    throw trapError(thrown);
+  }
+}
+
+function isSame(progress: Progress, other: Progress | undefined): boolean {
+  return progress.phase === other?.phase && progress.done === other.done;
+}
+
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => (typeof setImmediate === "function" ? setImmediate : setTimeout)(resolve));
+}

@@ -1,0 +1,34 @@
+// What crosses the boundary to the core. `src/wasm/` is the other side.
+
+import type { ErrorCode } from "../errors.js";
+import type { Progress } from "../types.js";
+
+export type Request = { id: number; path: string } & (
+  | { kind: "get" | "size" | "list" | "complete" | "abort" | "delete" }
+  | { kind: "getRange"; offset: number; length: number }
+  | { kind: "put" | "putPart" | "createIfAbsent"; bytes: Uint8Array }
+  | { kind: "wait"; millis: number }
+);
+
+export type Response =
+  | Uint8Array
+  | "done"
+  | "notFound"
+  | "alreadyExists"
+  | { size: number }
+  | { entries: [name: string, isDirectory: boolean][] }
+  | { failed: string };
+
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  file?: string;
+  hint?: string;
+  tables: string[];
+}
+
+export type Step<Result, Item> =
+  /** `blocked` until some request is answered; `ready` to go on at once. */
+  | { state: "ready" | "blocked"; requests: Request[]; item?: Item; progress: Progress | null }
+  | { state: "done"; value: Result }
+  | { state: "failed"; error: Failure };

@@ -1,0 +1,130 @@
+// Carries out one operation's requests on a store.
+
+import { messageOf } from "../errors.js";
+import type { Store, StoreUpload } from "../store.js";
+import type { Request, Response } from "./protocol.js";
+
+/** Stays well inside any limit on open files or connections. */
+const MOST_IN_FLIGHT = 32;
+
+export class RequestServer {
+  /** What the store last threw, to attach to the error that the core makes of it. */
+  lastFailure: unknown;
+  readonly #store: Store;
+  readonly #queued: Request[] = [];
+  readonly #uploads = new Map<string, StoreUpload>();
+  #answers: [id: number, response: Response][] = [];
+  #inFlight = 0;
+  #wake: (() => void) | undefined;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  submit(requests: Request[]): void {
+    for (const request of requests) this.#queued.push(request);
+    while (this.#inFlight < MOST_IN_FLIGHT) {
+      const request = this.#queued.shift();
+      if (!request) break;
+      void this.#start(request);
+    }
+  }
+
+  takeAnswers(): [id: number, response: Response][] {
+    const answers = this.#answers;
+    this.#answers = [];
+    return answers;
+  }
+
+  /** Resolves once there is an answer to take. */
+  async nextAnswer(): Promise<void> {
+    if (this.#answers.length > 0) return;
+    if (this.#inFlight === 0) throw new Error("the operation waits for nothing");
+    await new Promise<void>((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+
+  /** Lets running requests end, starts no more, and abandons unfinished uploads. */
+  async close(): Promise<void> {
+    this.#queued.length = 0;
+    while (this.#inFlight > 0) {
+      this.takeAnswers();
+      await this.nextAnswer();
+    }
+    await Promise.allSettled([...this.#uploads.values()].map((upload) => upload.abort()));
+  }
+
+  async #start(request: Request): Promise<void> {
+    this.#inFlight++;
+    const response = await this.#serve(request).catch((thrown: unknown) => {
+      this.lastFailure = thrown;
+      return { failed: messageOf(thrown) };
+    });
+    this.#answers.push([request.id, response]);
+    this.#inFlight--;
+    this.submit([]);
+    this.#wake?.();
+  }
+
+  async #serve(request: Request): Promise<Response> {
+    const store = this.#store;
+    const { path } = request;
+    switch (request.kind) {
+      case "get":
+        return (await store.get(path)) ?? "notFound";
+      case "getRange":
+        return (await store.get(path, { offset: request.offset, length: request.length })) ?? "notFound";
+      case "size": {
+        const size = (await store.size(path)) ?? undefined;
+        return size === undefined ? "notFound" : { size };
+      }
+      case "list":
+        return { entries: (await store.list(path)).map((entry) => [entry.name, entry.isDirectory]) };
+      case "createIfAbsent":
+        return (await store.createIfAbsent(path, request.bytes)) === true ? "done" : "alreadyExists";
+      case "put":
+        await store.put(path, request.bytes);
+        break;
+      case "putPart":
+        await (await this.#upload(path)).write(request.bytes);
+        break;
+      case "complete":
+      case "abort":
+        await this.#uploads.get(path)?.[request.kind]();
+        this.#uploads.delete(path);
+        break;
+      case "delete":
+        await store.delete(path);
+        break;
+      case "wait":
+        await new Promise((resolve) => setTimeout(resolve, request.millis));
+    }
+    return "done";
+  }
+
+  async #upload(path: string): Promise<StoreUpload> {
+    const upload = this.#uploads.get(path) ?? (await this.#store.upload?.(path)) ?? gatheredUpload(this.#store, path);
+    this.#uploads.set(path, upload);
+    return upload;
+  }
+}
+
+function gatheredUpload(store: Store, path: string): StoreUpload {
+  const parts: Uint8Array[] = [];
+  return {
+    async write(part) {
+      parts.push(part);
+    },
+    async complete() {
+      const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+      let offset = 0;
+      for (const part of parts.splice(0)) {
+        whole.set(part, offset);
+        offset += part.length;
+      }
+      await store.put(path, whole);
+    },
+    async abort() {},
+  };
+}

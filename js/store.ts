@@ -1,0 +1,38 @@
+/**
+ * The files of one table. Paths are relative to the table's folder, with `/` between folders.
+ *
+ * A write must be durable when it resolves, and a reader must never see part of one. A write that rejects may have
+ * happened all the same. Error messages are shown to users, so keep credentials out of them.
+ */
+export interface Store {
+  /** The file, or the part of `range` that it has; `undefined` if there is no such file. */
+  get(path: string, range?: { offset: number; length: number }): Promise<Uint8Array | undefined>;
+  /** The file's size in bytes, or `undefined` if there is none. */
+  size(path: string): Promise<number | undefined>;
+  /** What lies directly inside a folder, in any order; nothing if it does not exist. `""` is the table's folder. */
+  list(path: string): Promise<StoreEntry[]>;
+  /** Writes a file, replacing any that is there. */
+  put(path: string, bytes: Uint8Array): Promise<void>;
+  /** Writes a file unless one is there, in one atomic step, and says whether it did. Commits rest on this. */
+  createIfAbsent(path: string, bytes: Uint8Array): Promise<boolean>;
+  /** Removes a file. A missing one is no error. */
+  delete(path: string): Promise<void>;
+  /** Begins a file that arrives in parts. Without this method, the parts are gathered in memory for `put`. */
+  upload?(path: string): Promise<StoreUpload>;
+}
+
+export interface StoreEntry {
+  /** The name, without the listed folder's path. */
+  name: string;
+  isDirectory: boolean;
+}
+
+/** A file on its way into a store. Its methods are called one at a time. */
+export interface StoreUpload {
+  /** Appends a part. All parts but the last are of one size, at least 5 MiB. */
+  write(part: Uint8Array): Promise<void>;
+  /** Makes the file visible and durable. */
+  complete(): Promise<void>;
+  /** Drops what was written. */
+  abort(): Promise<void>;
+}

@@ -1,0 +1,139 @@
+import { type FileHandle, link, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { dirname, join, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Store, StoreUpload } from "../store.js";
+
+/** A table in a folder of a file system that has hard links. `folder` is the one that holds `schema`. */
+export function fsStore(folder: string | URL): Store {
+  const root = resolve(folder instanceof URL ? fileURLToPath(folder) : folder);
+  const locate = (path: string): string => {
+    const located = resolve(root, path);
+    if (!join(located, sep).startsWith(join(root, sep))) throw new Error("the path leads outside the table");
+    return located;
+  };
+  return {
+    async get(path, range) {
+      return ifPresent(range ? readRange(locate(path), range.offset, range.length) : readFile(locate(path)));
+    },
+    async size(path) {
+      return (await ifPresent(stat(locate(path))))?.size;
+    },
+    async list(path) {
+      const entries = (await ifPresent(readdir(locate(path), { withFileTypes: true }))) ?? [];
+      const described = entries.map(async (entry) => {
+        const target = entry.isSymbolicLink() ? await ifPresent(stat(join(locate(path), entry.name))) : entry;
+        return { name: entry.name, isDirectory: target?.isDirectory() ?? false };
+      });
+      return Promise.all(described);
+    },
+    async put(path, bytes) {
+      await writeWhole(locate(path), bytes, (draft) => draft.complete());
+    },
+    async createIfAbsent(path, bytes) {
+      return writeWhole(locate(path), bytes, (draft) => draft.completeIfAbsent());
+    },
+    async delete(path) {
+      await rm(locate(path), { force: true });
+    },
+    async upload(path) {
+      return Draft.begin(locate(path));
+    },
+  };
+}
+
+/** A file under a temporary name beside its target. */
+class Draft implements StoreUpload {
+  private constructor(
+    private readonly handle: FileHandle,
+    private readonly temporary: string,
+    private readonly target: string,
+  ) {}
+
+  static async begin(target: string): Promise<Draft> {
+    await createFolder(dirname(target));
+    const temporary = join(dirname(target), `.${crypto.randomUUID()}.tmp`);
+    return new Draft(await open(temporary, "wx"), temporary, target);
+  }
+
+  async write(part: Uint8Array): Promise<void> {
+    await this.handle.writeFile(part);
+  }
+
+  async complete(): Promise<void> {
+    await this.flush();
+    await rename(this.temporary, this.target);
+    await syncFolder(dirname(this.target));
+  }
+
+  async completeIfAbsent(): Promise<boolean> {
+    await this.flush();
+    // Unlike a rename, a link never replaces.
+    const linked = link(this.temporary, this.target).then(() => true);
+    const created = (await unless(["EEXIST"], linked)) ?? false;
+    // Also when it was there: it may be our own, from an attempt that failed before this point.
+    await syncFolder(dirname(this.target));
+    return created;
+  }
+
+  async abort(): Promise<void> {
+    await this.handle.close().finally(() => rm(this.temporary, { force: true }));
+  }
+
+  private async flush(): Promise<void> {
+    await this.handle.sync();
+    await this.handle.close();
+  }
+}
+
+async function writeWhole<T>(target: string, bytes: Uint8Array, finish: (draft: Draft) => Promise<T>): Promise<T> {
+  const draft = await Draft.begin(target);
+  try {
+    await draft.write(bytes);
+    return await finish(draft);
+  } finally {
+    // A temporary file that stays is harmless, and must not hide how the write went.
+    await draft.abort().catch(() => {});
+  }
+}
+
+async function readRange(path: string, offset: number, length: number): Promise<Uint8Array> {
+  const handle = await open(path);
+  try {
+    const bytes = Buffer.allocUnsafeSlow(length);
+    let filled = 0;
+    while (filled < length) {
+      const { bytesRead } = await handle.read(bytes, filled, length - filled, offset + filled);
+      if (bytesRead === 0) break;
+      filled += bytesRead;
+    }
+    return bytes.subarray(0, filled);
+  } finally {
+    await handle.close();
+  }
+}
+
+async function createFolder(folder: string): Promise<void> {
+  if (await ifPresent(stat(folder))) return;
+  await createFolder(dirname(folder));
+  await mkdir(folder, { recursive: true });
+  await syncFolder(dirname(folder));
+}
+
+async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === "win32") return;
+  const handle = await open(folder);
+  await handle.sync().finally(() => handle.close());
+}
+
+function ifPresent<T>(work: Promise<T>): Promise<T | undefined> {
+  return unless(["ENOENT", "ENOTDIR"], work);
+}
+
+async function unless<T>(codes: string[], work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,19 @@
+// Installs the Python peers that the interop suite runs.
+
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CACHE, ROOT, run, say } from "./run.js";
+
+/** @returns {string} a Python that has them */
+export function peerPython() {
+  const [folder, requirements] = [join(CACHE, "python"), join(ROOT, "tests/interop/requirements.txt")];
+  const [python, installed] = [join(folder, "bin/python"), join(folder, "installed.txt")];
+  if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync(requirements))) {
+    say(`installing pypaimon in ${folder} (once)`);
+    rmSync(folder, { recursive: true, force: true });
+    run(["python3", "-m", "venv", folder], { aside: true });
+    run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", requirements], { aside: true });
+    writeFileSync(installed, readFileSync(requirements));
+  }
+  return python;
+}

@@ -1,0 +1,23 @@
+// `npm run lint`: formatting, lints, types, and the ban on tokio.
+
+import { build } from "./lib/build.js";
+import { fail, nodeTool, probe, run } from "./lib/run.js";
+import { toolchain, WASM_TARGET } from "./lib/toolchain.js";
+
+build();
+const env = toolchain();
+const DENY = ["--", "-D", "warnings"];
+for (const crate of ["--manifest-path=Cargo.toml", "--manifest-path=scripts/bindgen/Cargo.toml"]) {
+  run(["cargo", "fmt", crate, "--check"], { env });
+  run(["cargo", "clippy", crate, "--locked", "--all-targets", ...DENY], { env });
+}
+run(["cargo", "clippy", "--locked", "--lib", `--target=${WASM_TARGET}`, ...DENY], { env });
+run(["cargo", "doc", "--locked", "--no-deps"], { env: { ...env, RUSTDOCFLAGS: "-D warnings" } });
+
+const tree = probe(["cargo", "tree", "--locked", "--target=all", "--all-features", "--prefix=none"], env);
+if (!tree?.includes("parquet v")) fail("cargo tree did not list the dependencies");
+if (/^tokio[ -]/m.test(tree)) fail("tokio has entered the dependency tree; `cargo tree -i tokio` shows how");
+
+run([...nodeTool("@biomejs/biome/bin/biome"), "ci", "--error-on-warnings"]);
+run([...nodeTool("typescript/bin/tsc"), "--noEmit"]);
+run([...nodeTool("typescript/bin/tsc"), "--project", "scripts"]);

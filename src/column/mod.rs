@@ -1,0 +1,16 @@
+//! Columns in memory: Arrow arrays of the few layouts that all of Paimon's types come down to.
+//!
+//! Kernels are written once for each layout rather than each type. Arrow's own logical types appear only in `export`.
+
+pub(crate) mod build;
+pub(crate) mod digest;
+pub(crate) mod export;
+#[cfg(target_arch = "wasm32")]
+pub(crate) mod json;
+mod layout;
+mod records;
+mod view;
+
+pub(crate) use layout::{Layout, nanos_per_unit};
+pub(crate) use records::{Records, RowKind, RowRef};
+pub(crate) use view::{View, datum_at, item_range};

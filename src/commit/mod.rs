@@ -1,0 +1,147 @@
+//! Turns messages into the next snapshot, by create-if-absent.
+
+mod conflict;
+mod draft;
+
+use bytes::Bytes;
+
+pub(crate) use self::conflict::ensure_no_conflict;
+use self::draft::Draft;
+use crate::error::{Error, Result, error};
+use crate::format::paths;
+use crate::io::{Io, Phase};
+use crate::message::CommitMessage;
+use crate::table::TableState;
+use crate::table::info::FileTotals;
+use crate::table::load::{latest_schema, latest_snapshot, listed_latest_snapshot, load_files};
+
+const CREATE_TRIES: u32 = 4;
+
+pub(crate) struct Committed {
+    pub(crate) snapshot: i64,
+    pub(crate) before: FileTotals,
+    pub(crate) after: FileTotals,
+}
+
+pub(crate) struct Committer<'a> {
+    io: &'a Io,
+    /// The state that the messages were made from.
+    planned: &'a TableState,
+    messages: &'a [CommitMessage],
+    user: String,
+    /// Whether some snapshot may name the messages' files. While it is true, none of them may be removed.
+    pub(crate) may_have_landed: bool,
+}
+
+enum Outcome {
+    Landed,
+    Lost,
+}
+
+impl<'a> Committer<'a> {
+    pub(crate) fn new(io: &'a Io, planned: &'a TableState, messages: &'a [CommitMessage]) -> Self {
+        Self { io, planned, messages, user: io.uuid(), may_have_landed: false }
+    }
+
+    pub(crate) async fn commit(&mut self) -> Result<Committed> {
+        self.io.begin(Phase::Commit, 0);
+        let retries: u32 = self.planned.options().number("commit.max-retries")?.unwrap_or(10);
+        for attempt in 0..=retries {
+            if attempt > 0 {
+                self.back_off(attempt).await?;
+            }
+            let newer = newer_state(self.io, self.planned).await?;
+            let base = newer.as_ref().unwrap_or(self.planned);
+            ensure_no_conflict(self.planned, base, self.messages)?;
+            let mut draft = Draft::new(self.io, base);
+            let outcome = self.attempt(&mut draft).await;
+            if !self.may_have_landed {
+                self.io.discard(&draft.paths).await;
+            }
+            if let Outcome::Landed = outcome? {
+                return Ok(Committed { snapshot: draft.id, before: base.totals(), after: self.totals_after(base) });
+            }
+        }
+        Err(error!(Conflict, "other writers took the next snapshot {} times in a row", retries + 1)
+            .with_hint("Nothing was committed. Run again, or raise the table's commit.max-retries."))
+    }
+
+    async fn attempt(&mut self, draft: &mut Draft<'_>) -> Result<Outcome> {
+        let snapshot = draft.write(self.messages, &self.user).await?;
+        self.io.checkpoint().await?;
+        self.may_have_landed = true;
+        let outcome = self.publish(draft, snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
+        self.may_have_landed = matches!(outcome, Outcome::Landed);
+        Ok(outcome)
+    }
+
+    async fn publish(&self, draft: &Draft<'_>, snapshot: Bytes) -> Result<Outcome> {
+        let path = paths::snapshot(draft.id);
+        let is_ours = self.create(&path, &snapshot).await?;
+        if is_ours == Some(false) {
+            return Ok(Outcome::Lost);
+        }
+        // Creating also succeeds on a number that has been used and has expired, and then its base is gone too.
+        let base = paths::snapshot((draft.id - 1).max(1));
+        if is_ours == Some(true) && self.io.size(&base).await?.is_some() {
+            // Readers find the snapshot without the hint, so failing to write it fails nothing.
+            drop(self.io.put(paths::LATEST_HINT, draft.id.to_string().into()).await);
+            return Ok(Outcome::Landed);
+        }
+        let newest = listed_latest_snapshot(self.io).await?;
+        let latest = load_files(self.io, latest_schema(self.io).await?, newest).await?;
+        if conflict::is_applied(&latest, self.messages) {
+            return Ok(Outcome::Landed);
+        }
+        // Inputs that are still live prove that no snapshot of the table's history replaced them.
+        ensure_no_conflict(self.planned, &latest, self.messages)?;
+        if is_ours == Some(true) {
+            self.io.delete(&path).await?;
+        }
+        Ok(Outcome::Lost)
+    }
+
+    /// Whether the file at `path` is ours; `None` if one was there and has gone again.
+    async fn create(&self, path: &str, snapshot: &Bytes) -> Result<Option<bool>> {
+        let mut failures = 0;
+        loop {
+            // After a lost reply, the file that is in the way may be our own.
+            let found = match self.io.create_if_absent(path, snapshot.clone()).await {
+                Ok(true) => return Ok(Some(true)),
+                Ok(false) => self.io.try_get(path).await,
+                Err(cause) => Err(cause),
+            };
+            failures += 1;
+            match found {
+                Ok(found) => return Ok(found.map(|bytes| bytes == snapshot)),
+                Err(cause) if failures == CREATE_TRIES => return Err(cause),
+                Err(_) => self.back_off(failures).await?,
+            }
+        }
+    }
+
+    async fn back_off(&self, attempt: u32) -> Result<()> {
+        let millis = (10u32 << (attempt - 1).min(10)).min(10_000);
+        self.io.wait(millis + self.io.random() as u32 % (millis / 2)).await
+    }
+
+    fn totals_after(&self, base: &TableState) -> FileTotals {
+        base.totals_of(conflict::files_after(base, self.messages).into_iter())
+    }
+}
+
+/// The table's latest state, unless that is still `known`.
+pub(crate) async fn newer_state(io: &Io, known: &TableState) -> Result<Option<TableState>> {
+    let snapshot = latest_snapshot(io).await?;
+    let schema = latest_schema(io).await?;
+    if schema == known.schema && snapshot == known.snapshot {
+        return Ok(None);
+    }
+    load_files(io, schema, snapshot).await.map(Some)
+}
+
+fn unknown_outcome(cause: Error, id: i64) -> Error {
+    cause.with_hint(format!(
+        "Snapshot {id} may or may not have been committed. The table is whole either way, and no file was removed."
+    ))
+}

@@ -1,0 +1,123 @@
+//! A whole compaction: check the plan, execute it, commit once.
+
+use serde::Serialize;
+
+use crate::commit::{Committer, ensure_no_conflict, newer_state};
+use crate::datafile::MemoryBudget;
+use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::execute::{Executor, removal_of};
+use crate::io::Io;
+use crate::message::CommitMessage;
+use crate::plan::{CheckedTask, CompactionPlan, CompactionPlanner, FullPlanner, check};
+use crate::table::TableState;
+use crate::table::gate::{Access, ensure_supported};
+use crate::table::info::FileTotals;
+use crate::table::load::{Version, latest_schema, load, load_files, read_schema, try_snapshot};
+
+/// What a compaction did.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CompactionResult {
+    /// False if the table needed nothing.
+    pub committed: bool,
+    /// The new snapshot's id or, if there is none, the one that was planned from.
+    pub snapshot: Option<i64>,
+    /// The table's files just before the commit.
+    pub before: FileTotals,
+    /// The table's files just after it.
+    pub after: FileTotals,
+    /// Old files that were merged into new ones.
+    pub files_rewritten: u64,
+    /// New files.
+    pub files_written: u64,
+    /// Files that only changed their level.
+    pub files_moved: u64,
+    /// Whether the new files were read back and compared with the old.
+    pub verified: bool,
+    /// The plan's notes.
+    pub notes: Vec<String>,
+}
+
+pub(crate) struct CompactRequest {
+    /// `None` for the default planner's.
+    pub(crate) plan: Option<CompactionPlan>,
+    pub(crate) verify: bool,
+    pub(crate) memory_bytes: Option<u64>,
+}
+
+pub(crate) fn default_planner() -> impl CompactionPlanner {
+    FullPlanner::new()
+}
+
+pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<CompactionResult> {
+    let memory = MemoryBudget::new(request.memory_bytes)?;
+    let may_be_stale = request.plan.is_some();
+    let (table, plan) = match request.plan {
+        Some(plan) => (planned_state(io, &plan).await?, plan),
+        None => {
+            let table = load(io, &Version::Latest).await?;
+            let plan = default_planner().plan(&table)?;
+            (table, plan)
+        }
+    };
+    let tasks = check(&plan, &table)?;
+    if tasks.is_empty() {
+        let (snapshot, totals) = (table.snapshot_id(), table.totals());
+        return Ok(CompactionResult { snapshot, before: totals, after: totals, ..CompactionResult::default() });
+    }
+    if may_be_stale && let Some(conflict) = conflict_of(io, &table, &tasks).await {
+        return Err(conflict);
+    }
+    let executor = Executor { io, table: &table, memory, begun: Default::default() };
+    let messages = match executor.execute(&tasks, request.verify).await {
+        Ok(messages) => messages,
+        Err(cause) => {
+            io.discard(&executor.begun.take()).await;
+            // An input that has vanished may have been compacted and expired by someone else, which is no damage.
+            let conflict =
+                if cause.kind() == ErrorKind::Corrupt { conflict_of(io, &table, &tasks).await } else { None };
+            return Err(conflict.unwrap_or(cause));
+        }
+    };
+    let mut committer = Committer::new(io, &table, &messages);
+    let committed = committer.commit().await;
+    if !committer.may_have_landed {
+        io.discard(&executor.begun.take()).await;
+    }
+    let committed = committed?;
+    let files_moved = tasks.iter().map(|task| task.moves.len() as u64).sum();
+    Ok(CompactionResult {
+        committed: true,
+        snapshot: Some(committed.snapshot),
+        before: committed.before,
+        after: committed.after,
+        files_rewritten: tasks.iter().flat_map(|task| &task.rewrites).map(|group| group.len() as u64).sum(),
+        files_written: executor.begun.take().len() as u64,
+        files_moved,
+        verified: request.verify,
+        notes: plan.notes,
+    })
+}
+
+/// The table as the plan's maker saw it.
+pub(crate) async fn planned_state(io: &Io, plan: &CompactionPlan) -> Result<TableState> {
+    let newest = latest_schema(io).await?;
+    ensure!((0..=newest.id).contains(&plan.schema_id), InvalidInput, "the plan's schema is not one of this table's");
+    let schema = if newest.id == plan.schema_id { newest } else { read_schema(io, plan.schema_id).await? };
+    let gone = |id| error!(Conflict, "the plan's snapshot {id} is no longer in the table").with_hint("Plan again.");
+    let snapshot = match plan.snapshot {
+        Some(id) => Some(try_snapshot(io, id).await?.ok_or_else(|| gone(id))?),
+        None => None,
+    };
+    let table = load_files(io, schema, snapshot).await?;
+    let is_current = table.files().all(|file| file.schema_id <= plan.schema_id);
+    ensure!(is_current, InvalidInput, "the plan's schema is older than its files, so columns would be lost");
+    ensure_supported(&table, Access::Compact).map(|()| table)
+}
+
+async fn conflict_of(io: &Io, planned: &TableState, tasks: &[CheckedTask<'_>]) -> Option<Error> {
+    let latest = newer_state(io, planned).await.ok()??;
+    let removals: Vec<CommitMessage> = tasks.iter().map(removal_of).collect();
+    ensure_no_conflict(planned, &latest, &removals).err()
+}

@@ -1,0 +1,74 @@
+//! Shares out the memory budget, and counts what readers hold against it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::error::{Result, ensure, error};
+
+const LEAST: u64 = 1 << 20;
+const DEFAULT: u64 = 1 << 30;
+/// What WebAssembly can address, less room for the allocator.
+const MOST: u64 = 3 << 30;
+
+/// Readers get five eighths, the output row group a quarter; the rest is for merged batches and uploads.
+#[derive(Clone)]
+pub(crate) struct MemoryBudget {
+    total: usize,
+    held: Rc<Cell<usize>>,
+}
+
+/// Bytes counted against the readers' share until it is dropped.
+pub(crate) struct Reservation {
+    budget: MemoryBudget,
+    bytes: usize,
+}
+
+impl MemoryBudget {
+    pub(crate) fn new(bytes: Option<u64>) -> Result<Self> {
+        let bytes = bytes.unwrap_or(DEFAULT);
+        ensure!(bytes >= LEAST, InvalidInput, "the memory budget must be at least 1 MiB");
+        Ok(Self { total: bytes.min(MOST) as usize, held: Rc::default() })
+    }
+
+    pub(crate) fn row_group_bytes(&self) -> usize {
+        self.total / 4
+    }
+
+    /// For each of so many open files: the size of a decoded batch, and of the stored bytes asked for at a time.
+    pub(crate) fn bytes_per_file(&self, open_files: usize) -> usize {
+        (self.total / 16 / open_files.max(1)).clamp(16 << 10, 4 << 20)
+    }
+
+    pub(crate) fn reservation(&self) -> Reservation {
+        Reservation { budget: self.clone(), bytes: 0 }
+    }
+}
+
+impl Reservation {
+    /// Call it before allocating, so that a size from a damaged file ends in an error.
+    pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
+        let MemoryBudget { total, held } = &self.budget;
+        let wanted = (held.get() - self.bytes).saturating_add(bytes);
+        if wanted > total / 8 * 5 {
+            let (budget, needed) = (total >> 20, (wanted as u64 / 5 * 8).div_ceil(1 << 20));
+            return Err(error!(
+                MemoryLimit,
+                "reading needs a memory budget of {needed} MiB or more, and has {budget} MiB"
+            )
+            .with_hint("Raise the budget. A merge holds a page of each column of each sorted run."));
+        }
+        held.set(wanted);
+        self.bytes = bytes;
+        Ok(())
+    }
+
+    pub(crate) fn grow(&mut self, bytes: usize) -> Result<()> {
+        self.resize(self.bytes.saturating_add(bytes))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.budget.held.set(self.budget.held.get() - self.bytes);
+    }
+}

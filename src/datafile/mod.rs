@@ -1,0 +1,13 @@
+//! Data files: Paimon's records in and out of Parquet.
+
+mod layout;
+mod memory;
+mod parquet;
+mod reader;
+mod statistics;
+mod writer;
+
+pub(crate) use memory::{MemoryBudget, Reservation};
+pub(crate) use parquet::ReadContext;
+pub(crate) use reader::DataFileReader;
+pub(crate) use writer::{Destination, RollingWriter, WriteSettings};

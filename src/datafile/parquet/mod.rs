@@ -1,0 +1,18 @@
+//! Parquet, a page at a time.
+//!
+//! The parquet crate reads and writes footers, schemas and page indexes. Pages are coded here, because its column
+//! readers cannot wait for bytes in mid-chunk and because of their size and speed in wasm; see `docs/architecture.md`.
+
+mod compression;
+mod hybrid;
+mod page_header;
+mod read;
+mod write;
+
+pub(super) use read::ParquetReader;
+pub(crate) use read::ReadContext;
+pub(super) use write::{ParquetWriter, WriterOptions};
+
+const MAGIC: &[u8; 4] = b"PAR1";
+/// The Julian day of 1970-01-01, for INT96.
+const EPOCH_JULIAN_DAY: i128 = 2_440_588;

@@ -1,0 +1,158 @@
+//! Turns a leaf's stored values into its column's layout.
+
+use arrow_array::ArrayRef;
+use arrow_buffer::NullBuffer;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::schema::types::Type;
+
+use super::values::{Values, Width};
+use crate::column::build::{self, Primitive};
+use crate::column::{Layout, nanos_per_unit};
+use crate::datafile::parquet::EPOCH_JULIAN_DAY;
+use crate::error::{Result, error};
+use crate::format::calendar::NANOS_PER_DAY;
+use crate::format::cursor::big_endian_i128;
+use crate::format::types::Kind;
+
+#[derive(Clone, Copy)]
+pub(super) struct Conversion {
+    pub(super) width: Width,
+    rule: Rule,
+}
+
+#[derive(Clone, Copy)]
+enum Rule {
+    Boolean,
+    Int32,
+    Int64,
+    Float,
+    Double,
+    Bytes,
+    Int32FromInt64,
+    FloatFromDouble,
+    DecimalFromInt32,
+    DecimalFromInt64,
+    DecimalFromBytes,
+    /// With the nanoseconds in a stored unit, or `None` for INT96; and in the column's unit.
+    Timestamp(Option<i128>, i128),
+}
+
+impl Conversion {
+    /// `None` for a pair that Java cannot read either.
+    pub(super) fn choose(kind: &Kind, stored: &Type) -> Option<Self> {
+        let Type::PrimitiveType { physical_type, type_length, scale: stored_scale, basic_info, .. } = stored else {
+            return None;
+        };
+        let is_decimal = basic_info.converted_type() == ConvertedType::DECIMAL;
+        let rule = match (kind, Layout::of(kind), *physical_type) {
+            (Kind::Decimal { scale, .. }, ..) if is_decimal && *stored_scale != i32::from(*scale) => return None,
+            (Kind::Decimal { .. }, _, Physical::INT32) => Rule::DecimalFromInt32,
+            (Kind::Decimal { .. }, _, Physical::INT64) => Rule::DecimalFromInt64,
+            (Kind::Decimal { .. }, _, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::DecimalFromBytes,
+            (Kind::Timestamp { precision, .. }, _, Physical::INT96) => {
+                Rule::Timestamp(None, nanos_per_unit(*precision))
+            }
+            (Kind::Timestamp { precision, .. }, layout, Physical::INT64) => {
+                let unit = nanos_per_unit(*precision);
+                match stored_unit(stored).unwrap_or(unit) {
+                    same if same == unit && layout == Layout::Int64 => Rule::Int64,
+                    other => Rule::Timestamp(Some(other), unit),
+                }
+            }
+            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::INT64) => Rule::Int32FromInt64,
+            (_, Layout::Boolean, Physical::BOOLEAN) => Rule::Boolean,
+            (_, Layout::Int32, Physical::INT32) => Rule::Int32,
+            (_, Layout::Int64, Physical::INT64) => Rule::Int64,
+            (_, Layout::Float32, Physical::FLOAT) => Rule::Float,
+            (_, Layout::Float32, Physical::DOUBLE) => Rule::FloatFromDouble,
+            (_, Layout::Float64, Physical::DOUBLE) => Rule::Double,
+            (_, Layout::Bytes, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::Bytes,
+            _ => return None,
+        };
+        let width = match physical_type {
+            Physical::BOOLEAN => Width::Bit,
+            Physical::INT32 | Physical::FLOAT => Width::Fixed(4),
+            Physical::INT64 | Physical::DOUBLE => Width::Fixed(8),
+            Physical::INT96 => Width::Fixed(12),
+            Physical::BYTE_ARRAY => Width::Variable,
+            Physical::FIXED_LEN_BYTE_ARRAY => Width::Fixed(usize::try_from(*type_length).ok().filter(|n| *n > 0)?),
+        };
+        Some(Self { width, rule })
+    }
+
+    /// `values` has one for each row that `nulls` leaves valid.
+    pub(super) fn apply(self, mut values: Values, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let data = &values.data;
+        let words = || data.as_chunks().0.iter().map(|bytes| i64::from_le_bytes(*bytes));
+        let half_words = || data.as_chunks().0.iter().map(|bytes| i32::from_le_bytes(*bytes));
+        Ok(match self.rule {
+            Rule::Boolean => build::booleans(&spread(data.iter().map(|byte| *byte != 0).collect(), &nulls), nulls),
+            Rule::Int32 => column(half_words().collect(), nulls),
+            Rule::Int64 => column(words().collect(), nulls),
+            Rule::Float => column(half_words().map(|bits| f32::from_bits(bits as u32)).collect(), nulls),
+            Rule::Double => column(words().map(|bits| f64::from_bits(bits as u64)).collect(), nulls),
+            Rule::FloatFromDouble => column(words().map(|bits| f64::from_bits(bits as u64) as f32).collect(), nulls),
+            Rule::Int32FromInt64 => {
+                let narrow: Result<_, _> = words().map(i32::try_from).collect();
+                column(narrow.map_err(|_| error!(Corrupt, "a value is too large for the column"))?, nulls)
+            }
+            Rule::DecimalFromInt32 => column(half_words().map(i128::from).collect(), nulls),
+            Rule::DecimalFromInt64 => column(words().map(i128::from).collect(), nulls),
+            Rule::DecimalFromBytes => {
+                values.mark_ends(self.width);
+                column((0..values.ends.len()).map(|i| big_endian_i128(values.value(i))).collect::<Result<_>>()?, nulls)
+            }
+            Rule::Timestamp(stored_unit, unit) => {
+                let nanos: Vec<i128> = match stored_unit {
+                    Some(stored_unit) => words().map(|count| i128::from(count) * stored_unit).collect(),
+                    None => data.as_chunks().0.iter().map(int96_nanos).collect(),
+                };
+                match unit {
+                    1 => column(nanos, nulls),
+                    _ => column(nanos.iter().map(|nanos| nanos.div_euclid(unit) as i64).collect(), nulls),
+                }
+            }
+            Rule::Bytes => {
+                values.mark_ends(self.width);
+                let mut ends = spread(values.ends, &nulls);
+                ends.iter_mut().fold(0, |previous, end| {
+                    *end = previous.max(*end);
+                    *end
+                });
+                build::bytes(&ends, values.data, nulls)?
+            }
+        })
+    }
+}
+
+fn stored_unit(stored: &Type) -> Option<i128> {
+    let info = stored.get_basic_info();
+    match (info.converted_type(), info.logical_type_ref()) {
+        (ConvertedType::TIMESTAMP_MILLIS, _) => Some(1_000_000),
+        (ConvertedType::TIMESTAMP_MICROS, _) => Some(1000),
+        (_, Some(LogicalType::Timestamp(timestamp))) => Some(match timestamp.unit {
+            TimeUnit::MILLIS => 1_000_000,
+            TimeUnit::MICROS => 1000,
+            TimeUnit::NANOS => 1,
+        }),
+        _ => None,
+    }
+}
+
+fn int96_nanos(bytes: &[u8; 12]) -> i128 {
+    let [nanos_of_day @ .., a, b, c, d] = *bytes;
+    let days = i128::from(i32::from_le_bytes([a, b, c, d])) - EPOCH_JULIAN_DAY;
+    days * NANOS_PER_DAY + i128::from(i64::from_le_bytes(nanos_of_day))
+}
+
+fn column<T: Primitive>(dense: Vec<T>, nulls: Option<NullBuffer>) -> ArrayRef {
+    build::primitives(spread(dense, &nulls), nulls)
+}
+
+/// Puts a default value at each null.
+fn spread<T: Copy + Default>(dense: Vec<T>, nulls: &Option<NullBuffer>) -> Vec<T> {
+    let Some(nulls) = nulls else { return dense };
+    let mut all = vec![T::default(); nulls.len()];
+    nulls.valid_indices().zip(dense).for_each(|(row, value)| all[row] = value);
+    all
+}

@@ -1,0 +1,81 @@
+//! What a reader keeps of a file's footer.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use parquet::basic::CompressionCodec;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy, RowGroupMetaData,
+};
+use parquet::schema::types::SchemaDescPtr;
+
+use super::window::{Source, Window};
+use crate::datafile::parquet::MAGIC;
+use crate::datafile::parquet::compression::Decompressor;
+use crate::error::{Result, ensure, error};
+use crate::format::cursor::Cursor;
+
+pub(super) struct Footer {
+    pub(super) schema: SchemaDescPtr,
+    pub(super) row_groups: Vec<RowGroup>,
+}
+
+pub(super) struct RowGroup {
+    pub(super) rows: u64,
+    /// One for each leaf of the schema.
+    pub(super) chunks: Vec<Chunk>,
+}
+
+pub(super) struct Chunk {
+    pub(super) range: Range<u64>,
+    pub(super) codec: CompressionCodec,
+    /// Nulls count too.
+    pub(super) values: u64,
+}
+
+impl Footer {
+    pub(super) async fn read(source: &Rc<Source>) -> Result<Self> {
+        let before = async |end: u64, length: usize| {
+            let start = end.checked_sub(length as u64).ok_or_else(|| error!(Corrupt, "not a Parquet file"))?;
+            Window::new(source, start..end, length)?.take(length).await
+        };
+        let ending = before(source.size, 8).await?;
+        ensure!(&ending[4..] != b"PARE", Unsupported, "encrypted Parquet files are not supported");
+        ensure!(&ending[4..] == MAGIC, Corrupt, "not a Parquet file");
+        let bytes = before(source.size - 8, u32::from_le_bytes(Cursor(&ending).array()?) as usize).await?;
+        let options = ParquetMetaDataOptions::new()
+            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))
+            .map_err(|cause| error!(Corrupt, "a damaged footer: {cause}"))?;
+        let schema = metadata.file_metadata().schema_descr_ptr();
+        let row_groups = metadata.row_groups().iter().map(|group| RowGroup::of(group, schema.num_columns()));
+        Ok(Self { row_groups: row_groups.collect::<Result<_>>()?, schema })
+    }
+}
+
+impl RowGroup {
+    fn of(group: &RowGroupMetaData, leaves: usize) -> Result<Self> {
+        ensure!(group.num_columns() == leaves, Corrupt, "a row group lacks columns");
+        Ok(Self {
+            rows: unsigned(group.num_rows())?,
+            chunks: group.columns().iter().map(Chunk::of).collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl Chunk {
+    fn of(chunk: &ColumnChunkMetaData) -> Result<Self> {
+        Decompressor::ensure_supported(chunk.compression_codec())?;
+        // Some writers put zero for "no dictionary".
+        let dictionary = chunk.dictionary_page_offset().filter(|offset| *offset > 0);
+        let start = unsigned(dictionary.unwrap_or(chunk.data_page_offset()))?;
+        let range = start..start + unsigned(chunk.compressed_size())?;
+        Ok(Self { range, codec: chunk.compression_codec(), values: unsigned(chunk.num_values())? })
+    }
+}
+
+fn unsigned(number: i64) -> Result<u64> {
+    number.try_into().map_err(|_| error!(Corrupt, "its footer holds a negative size"))
+}

@@ -1,0 +1,136 @@
+//! Walks the pages of one column chunk by their headers, so that it needs no page index.
+
+use std::rc::Rc;
+
+use bytes::Buf;
+
+use super::footer::Chunk;
+use super::page::{DataPage, PageDecoder, count_equal};
+use super::shape::Leaf;
+use super::values::Values;
+use super::window::{Source, Window};
+use crate::datafile::parquet::page_header::{PageHeader, PageKind};
+use crate::error::{Result, ensure, error};
+use crate::format::cursor::Cursor;
+
+/// Headers are tiny unless they carry statistics of long values.
+const MOST_HEADER_BYTES: usize = 16 << 20;
+
+pub(super) struct LeafReader {
+    window: Window,
+    decoder: PageDecoder,
+    page: Option<DataPage>,
+    /// In the pages not yet decoded.
+    values_left: u64,
+    values_per_row: usize,
+}
+
+/// Whole rows of one leaf.
+#[derive(Default)]
+pub(super) struct LeafBatch {
+    pub(super) definitions: Vec<u8>,
+    pub(super) repetitions: Vec<u8>,
+    pub(super) values: Values,
+}
+
+/// How many rows can be read at about a known size each.
+pub(super) struct Outlook {
+    pub(super) rows: usize,
+    pub(super) bytes_per_row: usize,
+}
+
+impl LeafReader {
+    pub(super) fn new(source: &Rc<Source>, leaf: &Leaf, chunk: &Chunk, rows: u64, window_bytes: usize) -> Result<Self> {
+        let (context, width) = (source.context.clone(), leaf.conversion.width);
+        Ok(Self {
+            window: Window::new(source, chunk.range.clone(), window_bytes)?,
+            decoder: PageDecoder { context, codec: chunk.codec, levels: leaf.levels, width, dictionary: None },
+            page: None,
+            values_left: chunk.values,
+            values_per_row: chunk.values.div_ceil(rows).try_into().unwrap_or(usize::MAX),
+        })
+    }
+
+    pub(super) async fn outlook(&mut self) -> Result<Outlook> {
+        self.turn_page().await?;
+        let page = self.page.as_ref().ok_or_else(|| error!(Corrupt, "it has fewer values than the file has rows"))?;
+        // The next page's values may be of quite another size.
+        let varies = self.decoder.width.bytes().is_none() && self.decoder.levels.repetition == 0;
+        let rows = if varies { page.length - page.position } else { usize::MAX };
+        Ok(Outlook { rows, bytes_per_row: page.value_bytes.saturating_mul(self.values_per_row) })
+    }
+
+    /// With `is_last`, nothing may remain afterwards.
+    pub(super) async fn read(&mut self, rows: usize, is_last: bool) -> Result<LeafBatch> {
+        let levels = self.decoder.levels;
+        let (mut batch, mut rows_begun) = (LeafBatch::default(), 0);
+        let mut memory = self.decoder.context.memory.reservation();
+        // A row of lists ends only where the next begins, which may be on a later page.
+        while rows_begun < rows || levels.repetition > 0 {
+            self.turn_page().await?;
+            let Some(page) = &mut self.page else { break };
+            let (start, wanted) = (page.position, rows - rows_begun);
+            let end = if levels.repetition == 0 {
+                page.length.min(start + wanted)
+            } else {
+                let mut row_starts = (start..page.length).filter(|index| page.repetitions[*index] == 0);
+                row_starts.nth(wanted).unwrap_or(page.length)
+            };
+            let repetitions = page.repetitions.get(start..end).unwrap_or_default();
+            let definitions = page.definitions.get(start..end).unwrap_or_default();
+            rows_begun += if levels.repetition == 0 { end - start } else { count_equal(repetitions, 0) };
+            let count = if levels.present == 0 { end - start } else { count_equal(definitions, levels.present) };
+            memory.grow(count.saturating_mul(page.value_bytes).saturating_add(2 * (end - start)))?;
+            batch.repetitions.extend_from_slice(repetitions);
+            batch.definitions.extend_from_slice(definitions);
+            self.decoder.take_values(page, count, &mut batch.values)?;
+            page.position = end;
+            if end < page.length {
+                break;
+            }
+        }
+        let has_more = self.values_left > 0 || self.page.as_ref().is_some_and(|page| page.position < page.length);
+        let starts_a_row = batch.repetitions.first().is_none_or(|level| *level == 0);
+        ensure!(
+            rows_begun == rows && starts_a_row && !(is_last && has_more),
+            Corrupt,
+            "its values do not match its rows"
+        );
+        Ok(batch)
+    }
+
+    /// Leaves a page with something unread, or none at the chunk's end.
+    async fn turn_page(&mut self) -> Result<()> {
+        while self.page.as_ref().is_none_or(|page| page.position == page.length) {
+            self.page = None;
+            if self.values_left == 0 {
+                break;
+            }
+            let header = self.read_header().await?;
+            let stored = self.window.take(header.stored_size).await?;
+            let fits = matches!(header.kind, PageKind::Dictionary) || header.values as u64 <= self.values_left;
+            ensure!(fits, Corrupt, "a page has more values than its chunk");
+            self.page = self.decoder.decode(&header, stored)?;
+            self.values_left -= self.page.as_ref().map_or(0, |page| page.length as u64);
+        }
+        Ok(())
+    }
+
+    /// A header does not state its length, so a failure may only mean that more bytes are needed.
+    async fn read_header(&mut self) -> Result<PageHeader> {
+        loop {
+            let buffered = self.window.buffered.len();
+            let mut cursor = Cursor(&self.window.buffered);
+            match PageHeader::read(&mut cursor) {
+                Ok(header) => {
+                    self.window.buffered.advance(buffered - cursor.0.len());
+                    return Ok(header);
+                }
+                Err(cause) if buffered as u64 == self.window.remaining() || buffered > MOST_HEADER_BYTES => {
+                    return Err(cause);
+                }
+                Err(_) => self.window.extend().await?,
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Reads columns in batches while holding one page of each, whatever the size of a row group.
+
+mod assemble;
+mod convert;
+mod delta;
+mod footer;
+mod leaf;
+mod page;
+mod shape;
+mod values;
+mod window;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use arrow_array::ArrayRef;
+
+use self::footer::Footer;
+use self::leaf::LeafReader;
+use self::shape::{Leaf, Shape};
+use self::window::Source;
+use super::compression::Decompressor;
+use crate::datafile::MemoryBudget;
+use crate::error::{Result, ensure};
+use crate::format::types::Field;
+use crate::io::Io;
+
+/// Small enough for the batches of several files to stay in the processor's cache.
+const MOST_BATCH_ROWS: usize = 4096;
+
+/// What the files of one merge share.
+#[derive(Clone)]
+pub(crate) struct ReadContext {
+    pub(crate) io: Io,
+    pub(crate) memory: MemoryBudget,
+    bytes_per_file: usize,
+    decompressor: Rc<RefCell<Decompressor>>,
+}
+
+impl ReadContext {
+    pub(crate) fn new(io: &Io, memory: &MemoryBudget, open_files: usize) -> Self {
+        let bytes_per_file = memory.bytes_per_file(open_files);
+        Self { io: io.clone(), memory: memory.clone(), bytes_per_file, decompressor: Rc::default() }
+    }
+}
+
+pub(crate) struct ParquetReader {
+    source: Rc<Source>,
+    footer: Footer,
+    /// `None` for a column that the file lacks.
+    columns: Vec<(Field, Option<Shape>)>,
+    leaves: Vec<Leaf>,
+    readers: Vec<LeafReader>,
+    next_row_group: usize,
+    rows_left_in_group: u64,
+}
+
+impl ParquetReader {
+    /// Columns are found by name, as Java finds them.
+    pub(crate) async fn open(context: &ReadContext, path: &str, size: u64, fields: Vec<Field>) -> Result<Self> {
+        let source = Rc::new(Source::open(context, path, size).await?);
+        let footer = Footer::read(&source).await?;
+        let mut leaves = Vec::new();
+        let mut columns = Vec::new();
+        for field in fields {
+            let shape = Shape::of_column(&footer.schema, &field, &mut leaves).map_err(|e| e.in_column(&field.name))?;
+            columns.push((field, shape));
+        }
+        Ok(Self { source, footer, columns, leaves, readers: Vec::new(), next_row_group: 0, rows_left_in_group: 0 })
+    }
+
+    pub(crate) fn row_count(&self) -> u64 {
+        self.footer.row_groups.iter().fold(0, |sum, group| sum.saturating_add(group.rows))
+    }
+
+    pub(crate) async fn next_batch(&mut self) -> Result<Option<Vec<ArrayRef>>> {
+        while self.rows_left_in_group == 0 {
+            if !self.begin_row_group()? {
+                return Ok(None);
+            }
+        }
+        let rows = self.choose_batch_rows().await?;
+        self.rows_left_in_group -= rows as u64;
+        let mut decoded = Vec::with_capacity(self.readers.len());
+        for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
+            let batch = reader.read(rows, self.rows_left_in_group == 0).await;
+            decoded.push(batch.map_err(|cause| cause.in_column(&leaf.column))?);
+        }
+        let mut assemble = |(field, shape): &(Field, Option<Shape>)| {
+            let column = assemble::column(field.kind(), shape.as_ref(), &self.leaves, &mut decoded, rows)?;
+            ensure!(column.len() == rows, Corrupt, "its levels do not match its rows");
+            Ok(column)
+        };
+        let named = |column: &(Field, Option<Shape>)| assemble(column).map_err(|cause| cause.in_column(&column.0.name));
+        self.columns.iter().map(named).collect::<Result<_>>().map(Some)
+    }
+
+    fn begin_row_group(&mut self) -> Result<bool> {
+        self.readers.clear();
+        let Some(group) = self.footer.row_groups.get(self.next_row_group) else { return Ok(false) };
+        self.next_row_group += 1;
+        self.rows_left_in_group = group.rows;
+        let window_bytes = (self.source.context.bytes_per_file / self.leaves.len().max(1)).max(4 << 10);
+        for leaf in self.leaves.iter().filter(|_| group.rows > 0) {
+            self.readers.push(LeafReader::new(
+                &self.source,
+                leaf,
+                &group.chunks[leaf.index],
+                group.rows,
+                window_bytes,
+            )?);
+        }
+        Ok(true)
+    }
+
+    async fn choose_batch_rows(&mut self) -> Result<usize> {
+        let (mut rows, mut row_bytes) = (self.rows_left_in_group.min(MOST_BATCH_ROWS as u64) as usize, 1usize);
+        for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
+            let outlook = reader.outlook().await.map_err(|cause| cause.in_column(&leaf.column))?;
+            rows = rows.min(outlook.rows);
+            row_bytes = row_bytes.saturating_add(outlook.bytes_per_row);
+        }
+        Ok(rows.min(self.source.context.bytes_per_file / row_bytes).max(1))
+    }
+}

@@ -1,0 +1,170 @@
+//! Decodes one page as far as its levels, leaving the values plain or as dictionary indices.
+
+use bytes::{Buf, Bytes};
+use parquet::basic::CompressionCodec;
+
+use super::shape::Levels;
+use super::values::{Values, Width, ensure_within};
+use super::{ReadContext, delta};
+use crate::datafile::Reservation;
+use crate::datafile::parquet::hybrid;
+use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
+use crate::error::{Result, ensure, error};
+use crate::format::cursor::{Cursor, cut_short};
+
+pub(super) struct Dictionary {
+    values: Values,
+    entries: usize,
+    _memory: Reservation,
+}
+
+pub(super) struct DataPage {
+    /// Either is empty if the leaf has no such levels.
+    pub(super) definitions: Vec<u8>,
+    pub(super) repetitions: Vec<u8>,
+    /// How many levels there are, and how many have been read.
+    pub(super) length: usize,
+    pub(super) position: usize,
+    /// What a value takes once decoded, on average.
+    pub(super) value_bytes: usize,
+    values: Stored,
+    _memory: Reservation,
+}
+
+enum Stored {
+    Plain(Bytes),
+    Indices { indices: Vec<u32>, position: usize },
+}
+
+/// What stays the same for all pages of a column chunk.
+pub(super) struct PageDecoder {
+    pub(super) context: ReadContext,
+    pub(super) codec: CompressionCodec,
+    pub(super) levels: Levels,
+    pub(super) width: Width,
+    pub(super) dictionary: Option<Dictionary>,
+}
+
+impl PageDecoder {
+    /// `None` for a dictionary, which the decoder keeps.
+    pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
+        let intact = header.checksum.is_none_or(|checksum| checksum == crc32fast::hash(&stored));
+        ensure!(intact, Corrupt, "a page fails its checksum");
+        let mut memory = self.context.memory.reservation();
+        let (Levels { present, repetition, .. }, length) = (self.levels, header.values);
+        memory.resize(
+            header.plain_size.saturating_add(length.saturating_mul(usize::from(present.min(1) + repetition.min(1)))),
+        )?;
+        let decompress = |codec, bytes, size| self.context.decompressor.borrow_mut().decompress(codec, bytes, size);
+        let (repetitions, definitions, body) = match header.kind {
+            PageKind::Dictionary => {
+                let plain = decompress(self.codec, stored, header.plain_size)?;
+                let mut values = Values::default();
+                values.data.reserve_exact(plain.len());
+                values.push_plain(&mut Cursor(&plain), self.width, length)?;
+                memory.resize(plain.len() + size_of_val(&*values.ends))?;
+                self.dictionary = Some(Dictionary { values, entries: length, _memory: memory });
+                return Ok(None);
+            }
+            PageKind::Data { definition_encoding, repetition_encoding } => {
+                let mut body = decompress(self.codec, stored, header.plain_size)?;
+                let repetitions = prefixed_levels(&mut body, repetition_encoding, repetition, length)?;
+                (repetitions, prefixed_levels(&mut body, definition_encoding, present, length)?, body)
+            }
+            PageKind::DataV2 { definition_bytes, repetition_bytes, is_compressed } => {
+                let repetitions = levels(&split(&mut stored, repetition_bytes)?, repetition, length)?;
+                let definitions = levels(&split(&mut stored, definition_bytes)?, present, length)?;
+                let size = header.plain_size.checked_sub(repetition_bytes + definition_bytes).ok_or_else(cut_short)?;
+                let codec = if is_compressed { self.codec } else { CompressionCodec::UNCOMPRESSED };
+                (repetitions, definitions, decompress(codec, stored, size)?)
+            }
+        };
+        let count = if present == 0 { length } else { count_equal(&definitions, present) };
+        let values = self.values(header.encoding, body, count, &mut memory)?;
+        let value_bytes = self.width.bytes().unwrap_or_else(|| 4 + self.total_bytes(&values).div_ceil(count.max(1)));
+        Ok(Some(DataPage { definitions, repetitions, length, position: 0, value_bytes, values, _memory: memory }))
+    }
+
+    /// Moves the page's next `count` values to `out`.
+    pub(super) fn take_values(&self, page: &mut DataPage, count: usize, out: &mut Values) -> Result<()> {
+        out.data.reserve(count.saturating_mul(page.value_bytes).min(self.context.bytes_per_file));
+        match (&mut page.values, &self.dictionary) {
+            (Stored::Plain(plain), _) => {
+                let mut cursor = Cursor(plain);
+                out.push_plain(&mut cursor, self.width, count)?;
+                plain.advance(plain.len() - cursor.0.len());
+            }
+            (Stored::Indices { indices, position }, dictionary) => {
+                let dictionary = dictionary.as_ref().ok_or_else(cut_short)?;
+                out.push_entries(&dictionary.values, self.width, &indices[*position..*position + count]);
+                *position += count;
+            }
+        }
+        Ok(())
+    }
+
+    fn values(&self, encoding: i64, mut body: Bytes, count: usize, memory: &mut Reservation) -> Result<Stored> {
+        let plain = match (encoding, self.width) {
+            _ if count == 0 => Vec::new(),
+            (encoding::PLAIN, Width::Bit) => {
+                memory.grow(count)?;
+                let mut bits = Vec::new();
+                hybrid::unpack(&split(&mut body, count.div_ceil(8))?, 1, count, &mut bits);
+                bits
+            }
+            (encoding::PLAIN, _) => return Ok(Stored::Plain(body)),
+            (encoding::RLE, Width::Bit) => {
+                memory.grow(count)?;
+                prefixed_levels(&mut body, encoding, 1, count)?
+            }
+            (encoding::PLAIN_DICTIONARY | encoding::RLE_DICTIONARY, _) => {
+                memory.grow(count.saturating_mul(4))?;
+                let width = split(&mut body, 1)?[0];
+                let indices = hybrid::decode(&body, width, count)?;
+                ensure_within(&indices, self.dictionary.as_ref().map_or(0, |dictionary| dictionary.entries))?;
+                return Ok(Stored::Indices { indices, position: 0 });
+            }
+            (encoding::DELTA_BINARY_PACKED, _) => delta::integers(&body, self.width, count, memory)?,
+            (encoding::DELTA_LENGTH_BYTE_ARRAY, _) => delta::byte_arrays(&body, self.width, count, false, memory)?,
+            (encoding::DELTA_BYTE_ARRAY, _) => delta::byte_arrays(&body, self.width, count, true, memory)?,
+            (other, _) => return Err(error!(Unsupported, "Parquet encoding {other} is not supported")),
+        };
+        Ok(Stored::Plain(plain.into()))
+    }
+
+    fn total_bytes(&self, values: &Stored) -> usize {
+        match (values, &self.dictionary) {
+            (Stored::Plain(plain), _) => plain.len(),
+            (Stored::Indices { indices, .. }, Some(dictionary)) => {
+                indices.iter().fold(0, |sum, index| sum.saturating_add(dictionary.values.value(*index as usize).len()))
+            }
+            (Stored::Indices { .. }, None) => 0,
+        }
+    }
+}
+
+pub(super) fn count_equal(levels: &[u8], level: u8) -> usize {
+    levels.iter().filter(|found| **found == level).count()
+}
+
+fn split(bytes: &mut Bytes, length: usize) -> Result<Bytes> {
+    if length <= bytes.len() { Ok(bytes.split_to(length)) } else { Err(cut_short()) }
+}
+
+fn prefixed_levels(body: &mut Bytes, encoding: i64, greatest: u8, count: usize) -> Result<Vec<u8>> {
+    if greatest == 0 {
+        return Ok(Vec::new());
+    }
+    ensure!(encoding != encoding::BIT_PACKED, Unsupported, "BIT_PACKED levels are not supported");
+    let length = split(body, 4)?.get_u32_le();
+    levels(&split(body, length as usize)?, greatest, count)
+}
+
+fn levels(bytes: &[u8], greatest: u8, count: usize) -> Result<Vec<u8>> {
+    if greatest == 0 {
+        return Ok(Vec::new());
+    }
+    let levels: Vec<u8> = hybrid::decode(bytes, hybrid::bit_width(greatest.into()), count)?;
+    ensure!(levels.iter().copied().max() <= Some(greatest), Corrupt, "a level is deeper than the schema");
+    Ok(levels)
+}

@@ -1,0 +1,154 @@
+//! Matches a Paimon type to a file's Parquet schema.
+
+use parquet::basic::Repetition;
+use parquet::schema::types::{SchemaDescriptor, Type};
+
+use super::convert::Conversion;
+use crate::column::Layout;
+use crate::error::{Error, Result, ensure, error};
+use crate::format::types::{Field, Kind};
+
+/// Keeps every level within a byte.
+const MOST_DEFINITION: u8 = 200;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Levels {
+    /// From this definition level on, the value is not null.
+    pub(super) present: u8,
+    /// From this one on, it takes a slot in its array: the innermost list around it has an item.
+    pub(super) slot: u8,
+    /// How many lists lie around it.
+    pub(super) repetition: u8,
+}
+
+pub(super) struct Shape {
+    pub(super) levels: Levels,
+    /// Among the leaves that are read, the first beneath this; its levels give the structure.
+    pub(super) first_leaf: usize,
+    pub(super) node: Node,
+}
+
+pub(super) enum Node {
+    Leaf,
+    List(Box<Shape>),
+    Struct(Vec<Shape>),
+}
+
+pub(super) struct Leaf {
+    /// Among all the leaves of the file.
+    pub(super) index: usize,
+    pub(super) column: String,
+    pub(super) levels: Levels,
+    pub(super) conversion: Conversion,
+}
+
+/// A node of the file's schema.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    node: &'a Type,
+    first_leaf: usize,
+    levels: Levels,
+}
+
+struct Matcher<'a> {
+    column: &'a str,
+    leaves: &'a mut Vec<Leaf>,
+}
+
+impl Shape {
+    /// Adds the column's leaves to `leaves`. `None` if the file lacks a column that may be null.
+    pub(super) fn of_column(schema: &SchemaDescriptor, field: &Field, leaves: &mut Vec<Leaf>) -> Result<Option<Self>> {
+        let root = Place { node: schema.root_schema(), first_leaf: 0, levels: Levels::default() };
+        match root.child(Some(&field.name))? {
+            Some(place) if place.is_repeated() => Err(mismatch(field.kind())),
+            Some(place) => Matcher { column: &field.name, leaves }.shape(field.kind(), place).map(Some),
+            None if field.data_type.nullable => Ok(None),
+            None => Err(error!(Corrupt, "the file lacks it")),
+        }
+    }
+}
+
+impl Matcher<'_> {
+    fn shape(&mut self, kind: &Kind, place: Place) -> Result<Shape> {
+        let (levels, first_leaf) = (place.levels, self.leaves.len());
+        let mismatch = || mismatch(kind);
+        let repeated = || place.child(None)?.filter(|inner| inner.is_repeated()).ok_or_else(mismatch);
+        let node = match Layout::of(kind) {
+            Layout::List(element) => {
+                let inner = repeated()?;
+                // The oldest form of a list has no group around a plain element.
+                let item = if inner.node.is_group() { inner.single_child(None, kind)? } else { inner };
+                Node::List(Box::new(self.shape(&element.kind, item)?))
+            }
+            Layout::Entries([key, value]) => {
+                Node::List(Box::new(self.record(kind, repeated()?, &[("key", &key.kind), ("value", &value.kind)])?))
+            }
+            Layout::Struct(fields) => {
+                let parts: Vec<_> = fields.iter().map(|field| (&*field.name, field.kind())).collect();
+                return self.record(kind, place, &parts);
+            }
+            _ => {
+                let conversion = Conversion::choose(kind, place.node).ok_or_else(mismatch)?;
+                self.leaves.push(Leaf { index: place.first_leaf, column: self.column.into(), levels, conversion });
+                Node::Leaf
+            }
+        };
+        Ok(Shape { levels, first_leaf, node })
+    }
+
+    fn record(&mut self, kind: &Kind, place: Place, parts: &[(&str, &Kind)]) -> Result<Shape> {
+        ensure!(!parts.is_empty(), Unsupported, "a ROW without fields is not supported");
+        let first_leaf = self.leaves.len();
+        let shapes = parts.iter().map(|(name, part)| self.shape(part, place.single_child(Some(name), kind)?));
+        Ok(Shape { levels: place.levels, first_leaf, node: Node::Struct(shapes.collect::<Result<_>>()?) })
+    }
+}
+
+impl<'a> Place<'a> {
+    /// The child of that name, or the first.
+    fn child(self, name: Option<&str>) -> Result<Option<Self>> {
+        let mut first_leaf = self.first_leaf;
+        for node in children(self.node) {
+            if name.is_none_or(|name| name == node.name()) {
+                let Levels { present, slot, repetition } = self.levels;
+                ensure!(present < MOST_DEFINITION, Unsupported, "nesting this deep is not supported");
+                let levels = match repetition_of(node) {
+                    Repetition::REQUIRED => self.levels,
+                    Repetition::OPTIONAL => Levels { present: present + 1, slot, repetition },
+                    Repetition::REPEATED => {
+                        Levels { present: present + 1, slot: present + 1, repetition: repetition + 1 }
+                    }
+                };
+                return Ok(Some(Self { node, first_leaf, levels }));
+            }
+            first_leaf += leaf_count(node);
+        }
+        Ok(None)
+    }
+
+    fn single_child(self, name: Option<&str>, within: &Kind) -> Result<Self> {
+        self.child(name)?.filter(|child| !child.is_repeated()).ok_or_else(|| mismatch(within))
+    }
+
+    fn is_repeated(self) -> bool {
+        repetition_of(self.node) == Repetition::REPEATED
+    }
+}
+
+fn children(node: &Type) -> impl Iterator<Item = &Type> {
+    let fields = if node.is_group() { node.get_fields() } else { &[] };
+    fields.iter().map(|field| &**field)
+}
+
+fn leaf_count(node: &Type) -> usize {
+    if node.is_group() { children(node).map(leaf_count).sum() } else { 1 }
+}
+
+fn repetition_of(node: &Type) -> Repetition {
+    let info = node.get_basic_info();
+    if info.has_repetition() { info.repetition() } else { Repetition::REQUIRED }
+}
+
+fn mismatch(kind: &Kind) -> Error {
+    error!(Corrupt, "the file does not store it as {kind}")
+}

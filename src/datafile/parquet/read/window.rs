@@ -1,0 +1,117 @@
+//! Fetches a file's bytes a window at a time.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use bytes::{Buf, Bytes};
+
+use super::ReadContext;
+use crate::datafile::Reservation;
+use crate::error::{Result, ensure};
+use crate::format::cursor::cut_short;
+use crate::io::Reply;
+
+/// Enough for the footer of most files.
+const TAIL_BYTES: usize = 64 << 10;
+
+/// An open file. A small one is fetched whole, in one request.
+pub(super) struct Source {
+    pub(super) context: ReadContext,
+    pub(super) size: u64,
+    path: String,
+    tail: Bytes,
+    _tail_memory: Reservation,
+}
+
+impl Source {
+    pub(super) async fn open(context: &ReadContext, path: &str, size: u64) -> Result<Self> {
+        let share = context.bytes_per_file;
+        let length = if size <= share as u64 { size as usize } else { TAIL_BYTES.min(share) };
+        let mut memory = context.memory.reservation();
+        memory.resize(length)?;
+        // One byte more, which is there only if the file is longer than the manifest says.
+        let tail = context.io.get_range(path, size - length as u64, length + 1).await?;
+        ensure!(tail.len() == length, Corrupt, "it is not {size} bytes long, as its manifest says");
+        Ok(Self { context: context.clone(), size, path: path.into(), tail, _tail_memory: memory })
+    }
+
+    fn in_tail(&self, range: &Range<u64>) -> Option<Bytes> {
+        let start = range.start.checked_sub(self.size - self.tail.len() as u64)? as usize;
+        Some(self.tail.slice(start..start + (range.end - range.start) as usize))
+    }
+}
+
+/// Reads a range from front to back, always asking for the next window before it is needed.
+pub(super) struct Window {
+    source: Rc<Source>,
+    pub(super) buffered: Bytes,
+    ahead: Option<(Reply<Bytes>, usize)>,
+    unrequested: Range<u64>,
+    window_bytes: usize,
+    memory: Reservation,
+}
+
+impl Window {
+    pub(super) fn new(source: &Rc<Source>, range: Range<u64>, window_bytes: usize) -> Result<Self> {
+        ensure!(range.start <= range.end && range.end <= source.size, Corrupt, "its footer points outside the file");
+        let (buffered, unrequested) = source.in_tail(&range).map_or((Bytes::new(), range), |bytes| (bytes, 0..0));
+        let memory = source.context.memory.reservation();
+        let mut window = Self { source: source.clone(), buffered, ahead: None, unrequested, window_bytes, memory };
+        window.request(0, window_bytes)?;
+        Ok(window)
+    }
+
+    pub(super) fn remaining(&self) -> u64 {
+        let ahead = self.ahead.as_ref().map_or(0, |(_, length)| *length);
+        (self.buffered.len() + ahead) as u64 + (self.unrequested.end - self.unrequested.start)
+    }
+
+    pub(super) async fn take(&mut self, length: usize) -> Result<Bytes> {
+        if length <= self.buffered.len() {
+            return Ok(self.buffered.split_to(length));
+        }
+        if length as u64 > self.remaining() {
+            return Err(cut_short());
+        }
+        let mut memory = self.source.context.memory.reservation();
+        memory.resize(length)?;
+        let mut joined = Vec::with_capacity(length);
+        loop {
+            let part = self.buffered.len().min(length - joined.len());
+            joined.extend_from_slice(&self.buffered[..part]);
+            self.buffered.advance(part);
+            if joined.len() == length {
+                return Ok(joined.into());
+            }
+            self.buffered = Bytes::new();
+            self.buffered = self.receive(length - joined.len()).await?;
+        }
+    }
+
+    /// Adds the next window to `buffered`.
+    pub(super) async fn extend(&mut self) -> Result<()> {
+        let next = self.receive(0).await?;
+        self.buffered = if self.buffered.is_empty() { next } else { [&*self.buffered, &*next].concat().into() };
+        Ok(())
+    }
+
+    /// `needed` is how much the caller lacks, so that a page larger than a window costs only one more request.
+    async fn receive(&mut self, needed: usize) -> Result<Bytes> {
+        let (reply, length) = self.ahead.take().ok_or_else(cut_short)?;
+        self.request(length, self.window_bytes.max(needed.saturating_sub(length)))?;
+        let bytes = reply.await?;
+        ensure!(bytes.len() == length, Corrupt, "it changed while it was being read");
+        Ok(bytes)
+    }
+
+    fn request(&mut self, held: usize, most: usize) -> Result<()> {
+        let length = (self.unrequested.end - self.unrequested.start).min(most as u64) as usize;
+        self.memory.resize(held + length)?;
+        if length > 0 {
+            self.ahead =
+                Some((self.source.context.io.get_range(&self.source.path, self.unrequested.start, length), length));
+            self.unrequested.start += length as u64;
+        }
+        Ok(())
+    }
+}

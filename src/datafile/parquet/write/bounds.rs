@@ -1,0 +1,70 @@
+//! The least and greatest of a leaf's values, and their form in a footer.
+
+use arrow_array::Array;
+
+use super::plain;
+use crate::column::{View, build, datum_at};
+use crate::error::Result;
+use crate::format::datum::{Datum, ordered_bits};
+use crate::format::stats::{ColumnStats, StatsMode};
+use crate::format::types::Kind;
+
+const FOOTER_MODE: StatsMode = StatsMode::Truncate(64);
+
+/// Exact statistics of the given rows, among `levels` values and nulls.
+pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: usize) -> ColumnStats {
+    let extremes = match View::of(array) {
+        View::Boolean(values) => extremes(rows, |row| values.value(row)),
+        View::Int32(values) => extremes(rows, |row| values[row]),
+        View::Int64(values) => extremes(rows, |row| values[row]),
+        View::Int128(values) => extremes(rows, |row| values[row]),
+        View::Float32(values) => extremes(rows, |row| ordered_bits(values[row].into())),
+        View::Float64(values) => extremes(rows, |row| ordered_bits(values[row])),
+        // The first byte settles most comparisons without a call.
+        View::Bytes(values) => extremes(rows, |row| (values.value(row).first().copied(), values.value(row))),
+        View::List(_) | View::Struct(_) => None,
+    };
+    let [min, max] = extremes.map_or([Datum::Null, Datum::Null], |rows| rows.map(|row| datum_at(kind, array, row)));
+    ColumnStats { min, max, null_count: Some((levels - rows.len()) as i64) }
+}
+
+fn extremes<T: Ord + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
+    let first = *rows.first()?;
+    let (mut least, mut greatest) = ((value_of(first), first), (value_of(first), first));
+    for &row in rows {
+        let value = value_of(row);
+        if value > greatest.0 {
+            greatest = (value, row);
+        } else if value < least.0 {
+            least = (value, row);
+        }
+    }
+    Some([least.1, greatest.1])
+}
+
+/// Bounds as a footer or page index holds them.
+pub(super) struct StoredBounds {
+    pub(super) min: Vec<u8>,
+    pub(super) max: Vec<u8>,
+    pub(super) are_exact: bool,
+}
+
+/// `None` where Parquet has no safe bounds: for INT96, with a NaN, or without values.
+pub(super) fn stored(kind: &Kind, exact: &ColumnStats) -> Result<Option<StoredBounds>> {
+    let ColumnStats { min, max, .. } = exact.reduced(kind, FOOTER_MODE);
+    if min.is_null() || matches!(kind, Kind::Timestamp { precision: 7.., .. }) {
+        return Ok(None);
+    }
+    let are_exact = min == exact.min && max == exact.max;
+    // Readers may hold the two zeros equal, so a bound at either must cover both.
+    let encode = |bound: Datum, zero: f32| match bound {
+        Datum::Bytes(bytes) => Ok(bytes),
+        Datum::Float(0.0) => Ok(zero.to_le_bytes().to_vec()),
+        Datum::Double(0.0) => Ok(f64::from(zero).to_le_bytes().to_vec()),
+        other => {
+            let mut bytes = Vec::new();
+            plain::push(kind, View::of(&build::from_datums(kind, &[&other])?), &[0], &mut bytes).map(|()| bytes)
+        }
+    };
+    Ok(Some(StoredBounds { min: encode(min, -0.0)?, max: encode(max, 0.0)?, are_exact }))
+}

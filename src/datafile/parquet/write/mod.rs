@@ -1,0 +1,137 @@
+//! Writes a file in the layout that Java's default writer uses, which every Paimon release reads: version 1 pages,
+//! PLAIN or dictionary encoded, with checksums, statistics and a page index.
+
+mod bounds;
+mod chunk;
+mod dictionary;
+mod footer;
+mod plain;
+mod schema;
+mod shred;
+
+use arrow_array::ArrayRef;
+
+use self::chunk::ChunkWriter;
+use self::footer::FooterBuilder;
+use self::shred::Shredded;
+use super::MAGIC;
+use super::compression::Compressor;
+use crate::error::Result;
+use crate::format::stats::ColumnStats;
+use crate::format::types::Field;
+use crate::io::Upload;
+use crate::table::options::Compression;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct WriterOptions {
+    pub(crate) compression: Compression,
+    pub(crate) row_group_bytes: usize,
+    pub(crate) page_bytes: usize,
+    pub(crate) page_rows: usize,
+    /// Zero turns dictionaries off.
+    pub(crate) dictionary_bytes: usize,
+}
+
+pub(crate) struct ParquetWriter {
+    upload: Upload,
+    options: WriterOptions,
+    compressor: Compressor,
+    /// The distinct columns, each with a writer for each leaf.
+    columns: Vec<(Field, Vec<ChunkWriter>)>,
+    /// For each column of the file, which of `columns` it holds.
+    sources: Vec<usize>,
+    footer: FooterBuilder,
+    buffered_rows: u64,
+    stats: Vec<ColumnStats>,
+}
+
+impl ParquetWriter {
+    /// The file starts with `copies`: each is one of `fields` under another name, and is encoded only once.
+    pub(crate) async fn new(
+        mut upload: Upload,
+        fields: &[Field],
+        copies: &[(Field, usize)],
+        mut options: WriterOptions,
+    ) -> Result<Self> {
+        upload.write(MAGIC).await?;
+        let footer = FooterBuilder::new(schema::message(copies.iter().map(|(field, _)| field).chain(fields))?);
+        let leaves: Vec<_> = fields.iter().map(schema::leaves).collect();
+        // A page and a dictionary for every leaf must fit in the row group's memory.
+        let share = (options.row_group_bytes / 4 / leaves.iter().map(Vec::len).sum::<usize>().max(1)).max(4 << 10);
+        options.page_bytes = options.page_bytes.min(share);
+        options.dictionary_bytes = options.dictionary_bytes.min(share);
+        let writers =
+            leaves.into_iter().map(|leaves| leaves.into_iter().map(|l| ChunkWriter::new(l, options)).collect());
+        Ok(Self {
+            upload,
+            options,
+            compressor: Compressor::new(options.compression),
+            columns: fields.iter().cloned().zip(writers).collect(),
+            sources: copies.iter().map(|(_, source)| *source).chain(0..fields.len()).collect(),
+            footer,
+            buffered_rows: 0,
+            stats: vec![ColumnStats::EMPTY; fields.len()],
+        })
+    }
+
+    /// Pages and row groups end only between calls.
+    pub(crate) async fn write(&mut self, arrays: &[ArrayRef]) -> Result<()> {
+        let mut shredded = Shredded::default();
+        for ((field, writers), array) in self.columns.iter_mut().zip(arrays) {
+            for writer in writers {
+                let leaf = shredded.fill(&writer.leaf, array).map_err(|cause| cause.in_column(&field.name))?;
+                writer.append(leaf, &shredded, array.len(), &mut self.compressor)?;
+            }
+        }
+        self.buffered_rows += arrays.first().map_or(0, |array| array.len() as u64);
+        if self.buffered_bytes() >= self.options.row_group_bytes {
+            self.flush_row_group().await?;
+        }
+        Ok(())
+    }
+
+    /// The size so far, less the footer. Unfinished pages count uncompressed.
+    pub(crate) fn size(&self) -> u64 {
+        self.upload.size() + self.buffered_bytes() as u64
+    }
+
+    /// Makes [`size`](Self::size) nearly exact.
+    pub(crate) fn finish_pages(&mut self) -> Result<()> {
+        let mut writers = self.columns.iter_mut().flat_map(|(_, writers)| writers);
+        writers.try_for_each(|writer| writer.finish_page(&mut self.compressor))
+    }
+
+    /// The file's size, and the exact statistics of each of `fields` that is not nested.
+    pub(crate) async fn finish(mut self) -> Result<(u64, Vec<ColumnStats>)> {
+        if self.buffered_rows > 0 {
+            self.flush_row_group().await?;
+        }
+        self.upload.write(&self.footer.finish(self.upload.size())?).await?;
+        Ok((self.upload.finish().await?, self.stats))
+    }
+
+    fn buffered_bytes(&self) -> usize {
+        self.sources.iter().flat_map(|source| &self.columns[*source].1).map(ChunkWriter::buffered_bytes).sum()
+    }
+
+    async fn flush_row_group(&mut self) -> Result<()> {
+        let mut chunks = Vec::new();
+        for ((field, writers), stats) in self.columns.iter_mut().zip(&mut self.stats) {
+            let leaves =
+                writers.iter_mut().map(|w| w.finish_chunk(&mut self.compressor)).collect::<Result<Vec<_>>>()?;
+            match &leaves[..] {
+                [only] if !field.kind().is_nested() => stats.include(&only.stats),
+                _ => *stats = ColumnStats::UNKNOWN,
+            }
+            chunks.push(leaves);
+        }
+        self.footer.begin_row_group(std::mem::take(&mut self.buffered_rows));
+        for chunk in self.sources.iter().flat_map(|source| &chunks[*source]) {
+            self.footer.add_chunk(chunk, self.upload.size(), self.compressor.codec())?;
+            for page in chunk.dictionary.iter().chain(&chunk.pages) {
+                self.upload.write(&page.bytes).await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,217 @@
+//! Writes sorted records into data files of the table's target size.
+
+use std::cell::RefCell;
+
+use super::MemoryBudget;
+use super::layout::{key_field, system_fields};
+use super::parquet::{ParquetWriter, WriterOptions};
+use super::statistics::StatsPolicy;
+use crate::column::{Records, build, datum_at};
+use crate::error::Result;
+use crate::format::binary_row::BinaryRow;
+use crate::format::datum::Datum;
+use crate::format::manifest::DataFileMeta;
+use crate::format::schema::Schema;
+use crate::format::types::Field;
+use crate::io::{Io, Upload};
+use crate::table::options::{Compression, Options};
+
+/// As in Java, a file's size is looked at after this many rows.
+const ROWS_PER_CHECK: usize = 1000;
+/// Long rows are looked at sooner.
+const BYTES_PER_CHECK: usize = 256 << 10;
+/// Offsets within a file must fit wasm's 32 bits.
+const MOST_FILE_BYTES: u64 = 2 << 30;
+
+/// How a table wants its files at one level. Making it checks the options, before anything is written.
+pub(crate) struct WriteSettings<'a> {
+    schema: &'a Schema,
+    level: i32,
+    target_size: u64,
+    name_prefix: &'a str,
+    name_suffix: String,
+    /// The system columns, then the table's.
+    fields: Vec<Field>,
+    key_copies: Vec<(Field, usize)>,
+    parquet: WriterOptions,
+    stats: StatsPolicy,
+}
+
+impl<'a> WriteSettings<'a> {
+    pub(crate) fn new(schema: &'a Schema, level: i32, memory: &MemoryBudget) -> Result<Self> {
+        let options = Options(schema);
+        let (format_key, format) = options.file_format(level);
+        if !format.eq_ignore_ascii_case("parquet") {
+            return Err(options.refusal(format_key));
+        }
+        let size = |key, default: u64| options.size(key).map(|size| size.unwrap_or(default).min(64 << 20) as usize);
+        let with_dictionary = options.flag("parquet.enable.dictionary", true)?;
+        let parquet = WriterOptions {
+            compression: options.compression(level)?,
+            row_group_bytes: options.row_group_size()?.min(memory.row_group_bytes() as u64) as usize,
+            page_bytes: size("parquet.page.size", 1 << 20)?,
+            page_rows: options.number("parquet.page.row.count.limit")?.unwrap_or(20_000),
+            dictionary_bytes: if with_dictionary { size("parquet.dictionary.page.size", 1 << 20)? } else { 0 },
+        };
+        let codec_suffix = match parquet.compression {
+            _ if !options.flag("file.suffix.include.compression", false)? => "",
+            Compression::None => "",
+            Compression::Snappy => ".snappy",
+            Compression::Gzip => ".gz",
+            Compression::Lz4 | Compression::Lz4Raw => ".lz4",
+            Compression::Zstd(_) => ".zst",
+        };
+        let thin = options.flag("data-file.thin-mode", false)?;
+        let system = system_fields();
+        let copy = |position: usize| (key_field(&schema.fields[position]), system.len() + position);
+        Ok(Self {
+            schema,
+            level,
+            target_size: options.target_file_size()?.min(MOST_FILE_BYTES),
+            name_prefix: options.data_file_prefix()?,
+            name_suffix: format!("{codec_suffix}.parquet"),
+            key_copies: schema.key_positions().into_iter().filter(|_| !thin).map(copy).collect(),
+            fields: system.iter().chain(&schema.fields).cloned().collect(),
+            parquet,
+            stats: StatsPolicy::new(schema, level, thin)?,
+        })
+    }
+}
+
+/// Where new files go.
+#[derive(Clone, Copy)]
+pub(crate) struct Destination<'a> {
+    pub(crate) directory: &'a str,
+    pub(crate) file_source: i32,
+    /// Gets each path before its first byte, so that the caller can remove them all after a failure.
+    pub(crate) begun: &'a RefCell<Vec<String>>,
+}
+
+pub(crate) struct RollingWriter<'a> {
+    io: &'a Io,
+    settings: &'a WriteSettings<'a>,
+    destination: Destination<'a>,
+    uuid: String,
+    open: Option<OpenFile>,
+    finished: Vec<DataFileMeta>,
+}
+
+struct OpenFile {
+    name: String,
+    parquet: ParquetWriter,
+    min_key: BinaryRow,
+    max_key: BinaryRow,
+    rows: u64,
+    retractions: u64,
+    sequence_numbers: (i64, i64),
+}
+
+impl<'a> RollingWriter<'a> {
+    pub(crate) fn new(io: &'a Io, settings: &'a WriteSettings<'a>, destination: Destination<'a>) -> Self {
+        Self { io, settings, destination, uuid: io.uuid(), open: None, finished: Vec::new() }
+    }
+
+    /// Keys must rise from record to record and from call to call.
+    pub(crate) async fn write(&mut self, records: &Records) -> Result<()> {
+        let row_bytes = records.memory_size().div_ceil(records.len().max(1)).max(1);
+        let step = (BYTES_PER_CHECK / row_bytes).clamp(1, ROWS_PER_CHECK);
+        for start in (0..records.len()).step_by(step) {
+            let slice = records.slice(start, step.min(records.len() - start));
+            let mut file = match self.open.take() {
+                Some(file) => file,
+                None => self.begin_file(&slice).await?,
+            };
+            file.max_key = self.key(&slice, slice.len() - 1);
+            file.append(slice).await?;
+            if file.is_full(self.settings.target_size)? {
+                self.finish_file(file).await?;
+            } else {
+                self.open = Some(file);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn finish(mut self) -> Result<Vec<DataFileMeta>> {
+        if let Some(file) = self.open.take() {
+            self.finish_file(file).await?;
+        }
+        Ok(self.finished)
+    }
+
+    async fn begin_file(&self, first: &Records) -> Result<OpenFile> {
+        let settings = self.settings;
+        let name = format!("{}{}-{}{}", settings.name_prefix, self.uuid, self.finished.len(), settings.name_suffix);
+        let path = format!("{}/{name}", self.destination.directory);
+        let upload = Upload::new(self.io, &path);
+        self.destination.begun.borrow_mut().push(path);
+        let parquet = ParquetWriter::new(upload, &settings.fields, &settings.key_copies, settings.parquet).await?;
+        let (min_key, max_key) = (self.key(first, 0), self.key(first, 0));
+        Ok(OpenFile {
+            name,
+            parquet,
+            min_key,
+            max_key,
+            rows: 0,
+            retractions: 0,
+            sequence_numbers: (i64::MAX, i64::MIN),
+        })
+    }
+
+    async fn finish_file(&mut self, file: OpenFile) -> Result<()> {
+        let (schema, (file_size, exact)) = (self.settings.schema, file.parquet.finish().await?);
+        let stats = self.settings.stats.apply(&schema.fields, &exact[exact.len() - schema.fields.len()..]);
+        self.finished.push(DataFileMeta {
+            file_name: file.name,
+            file_size,
+            row_count: file.rows,
+            min_key: file.min_key,
+            max_key: file.max_key,
+            key_stats: stats.keys,
+            value_stats: stats.values,
+            min_sequence_number: file.sequence_numbers.0,
+            max_sequence_number: file.sequence_numbers.1,
+            schema_id: schema.id,
+            level: self.settings.level,
+            extra_files: Vec::new(),
+            creation_time: Some(self.io.now_millis()),
+            delete_row_count: Some(file.retractions),
+            embedded_file_index: None,
+            file_source: Some(self.destination.file_source),
+            value_stats_cols: stats.value_columns,
+            external_path: None,
+            first_row_id: None,
+            write_cols: None,
+            write_cols_sequences: None,
+        });
+        Ok(())
+    }
+
+    fn key(&self, records: &Records, row: usize) -> BinaryRow {
+        let (fields, positions) = (&self.settings.schema.fields, self.settings.schema.key_positions());
+        let values: Vec<Datum> =
+            positions.iter().map(|&at| datum_at(fields[at].kind(), &records.columns[at], row)).collect();
+        BinaryRow::encode(positions.iter().map(|&at| &fields[at]), &values)
+    }
+}
+
+impl OpenFile {
+    async fn append(&mut self, records: Records) -> Result<()> {
+        self.rows += records.len() as u64;
+        self.retractions += records.kinds.iter().filter(|kind| kind.is_retraction()).count() as u64;
+        let widen = |(least, greatest): (i64, i64), number: &i64| (least.min(*number), greatest.max(*number));
+        self.sequence_numbers = records.sequence_numbers.iter().fold(self.sequence_numbers, widen);
+        let kinds = records.kinds.iter().map(|kind| *kind as i32).collect();
+        let system = [build::primitives(records.sequence_numbers, None), build::primitives::<i32>(kinds, None)];
+        self.parquet.write(&[&system[..], &records.columns].concat()).await
+    }
+
+    /// Compresses before deciding, or a file could end far below the target and count as small for ever.
+    fn is_full(&mut self, target_size: u64) -> Result<bool> {
+        if self.parquet.size() < target_size {
+            return Ok(false);
+        }
+        self.parquet.finish_pages()?;
+        Ok(self.parquet.size() >= target_size - target_size / 16)
+    }
+}

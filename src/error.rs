@@ -1,0 +1,139 @@
+//! The one error type.
+
+use std::fmt;
+
+/// The result of anything that lithify does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, told apart by what the caller should do about it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file is missing, damaged or at odds with the table. Repair the table.
+    Corrupt,
+    /// An argument is wrong. Correct it.
+    InvalidInput,
+    /// The location holds no table. Correct it.
+    NotATable,
+    /// The work does not fit in the memory budget. Raise it.
+    MemoryLimit,
+    /// The table uses something that lithify does not implement. Nothing was committed.
+    Unsupported,
+    /// Another writer changed the same files first. Plan again.
+    Conflict,
+    /// The store failed. Try again once it works.
+    Storage,
+    /// The caller stopped the operation. Nothing was committed.
+    Aborted,
+    /// A fault in lithify. Report it.
+    Internal,
+}
+
+impl ErrorKind {
+    /// The stable name, which JavaScript reports as `code`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Corrupt => "corrupt",
+            Self::InvalidInput => "invalid-input",
+            Self::NotATable => "not-a-table",
+            Self::MemoryLimit => "memory-limit",
+            Self::Unsupported => "unsupported",
+            Self::Conflict => "conflict",
+            Self::Storage => "storage",
+            Self::Aborted => "aborted",
+            Self::Internal => "internal",
+        }
+    }
+}
+
+/// A failure, with the file concerned and what to do about it where those are known.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    file: Option<String>,
+    hint: Option<String>,
+    tables: Vec<String>,
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "{file}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+impl Error {
+    /// An error of the given kind; for planners written outside this crate.
+    #[cold]
+    pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, cause: cause.into(), file: None, hint: None, tables: Vec::new() }))
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file concerned, relative to the table.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// What to do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// For [`ErrorKind::NotATable`] at a warehouse or database: the paths of its tables, relative to it.
+    pub fn tables(&self) -> &[String] {
+        &self.0.tables
+    }
+
+    pub(crate) fn with_tables(mut self, tables: Vec<String>) -> Self {
+        self.0.tables = tables;
+        self
+    }
+
+    /// Names the file, unless a deeper layer already did.
+    pub(crate) fn in_file(mut self, path: &str) -> Self {
+        self.0.file.get_or_insert_with(|| path.to_owned());
+        self
+    }
+
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Puts where it happened before the cause.
+    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.cause = format!("{place}: {}", self.0.cause);
+        self
+    }
+
+    pub(crate) fn in_column(self, name: &str) -> Self {
+        self.at(format_args!("column {name:?}"))
+    }
+}
+
+macro_rules! error {
+    ($kind:ident, $($text:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($text)*)) };
+}
+
+/// Returns an error of the given kind unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $kind:ident, $($text:tt)*) => {
+        if !$condition {
+            return Err($crate::error::error!($kind, $($text)*));
+        }
+    };
+}
+
+pub(crate) use {ensure, error};

@@ -1,0 +1,99 @@
+//! Takes a decoded record apart by field name, as Java does.
+
+use super::decode::Value;
+use crate::error::{Error, Result, error};
+use crate::format::binary_row::BinaryRow;
+
+pub(crate) struct Record<'a>(Vec<(&'a str, Value<'a>)>);
+
+impl<'a> Record<'a> {
+    /// A field that `read` leaves behind is refused unless it is null: a rewrite would lose it.
+    pub(super) fn read<T>(value: Value<'a>, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let Value::Record(fields) = value else { return Err(wrong_type()) };
+        let mut record = Self(fields);
+        let result = read(&mut record)?;
+        match record.0.iter().find(|(_, value)| !matches!(value, Value::Null)) {
+            Some((name, _)) => Err(error!(Unsupported, "the manifest field {name:?} is not supported")),
+            None => Ok(result),
+        }
+    }
+
+    /// An absent field reads as null.
+    pub(crate) fn take<T: FromAvro>(&mut self, name: &str) -> Result<T> {
+        T::from_avro(self.take_value(name)).map_err(|cause| cause.at(name))
+    }
+
+    pub(crate) fn take_record<T>(&mut self, name: &str, read: fn(&mut Self) -> Result<T>) -> Result<T> {
+        Self::read(self.take_value(name), read).map_err(|cause| cause.at(name))
+    }
+
+    /// For a reader that never writes the record again.
+    pub(crate) fn ignore_rest(&mut self) {
+        self.0.clear();
+    }
+
+    fn take_value(&mut self, name: &str) -> Value<'a> {
+        let field = self.0.iter_mut().find(|(found, _)| *found == name);
+        field.map_or(Value::Null, |(_, value)| std::mem::replace(value, Value::Null))
+    }
+}
+
+pub(crate) trait FromAvro: Sized {
+    fn from_avro(value: Value) -> Result<Self>;
+}
+
+fn wrong_type() -> Error {
+    error!(Corrupt, "missing, or of the wrong type")
+}
+
+impl FromAvro for i64 {
+    fn from_avro(value: Value) -> Result<Self> {
+        if let Value::Integer(number) = value { Ok(number) } else { Err(wrong_type()) }
+    }
+}
+
+impl FromAvro for i32 {
+    fn from_avro(value: Value) -> Result<Self> {
+        i64::from_avro(value)?.try_into().map_err(|_| wrong_type())
+    }
+}
+
+/// A size or count. The bound keeps every sum of them far from overflow.
+impl FromAvro for u64 {
+    fn from_avro(value: Value) -> Result<Self> {
+        match i64::from_avro(value)? {
+            number @ 0..0x1_0000_0000_0000 => Ok(number as u64),
+            number => Err(error!(Corrupt, "{number} is not a plausible size or count")),
+        }
+    }
+}
+
+impl FromAvro for Box<[u8]> {
+    fn from_avro(value: Value) -> Result<Self> {
+        if let Value::Bytes(bytes) = value { Ok(bytes.into()) } else { Err(wrong_type()) }
+    }
+}
+
+impl FromAvro for BinaryRow {
+    fn from_avro(value: Value) -> Result<Self> {
+        Box::from_avro(value).map(|bytes: Box<[u8]>| Self(bytes.into()))
+    }
+}
+
+impl FromAvro for String {
+    fn from_avro(value: Value) -> Result<Self> {
+        Self::from_utf8(BinaryRow::from_avro(value)?.0).map_err(|_| error!(Corrupt, "not valid UTF-8"))
+    }
+}
+
+impl<T: FromAvro> FromAvro for Option<T> {
+    fn from_avro(value: Value) -> Result<Self> {
+        if let Value::Null = value { Ok(None) } else { T::from_avro(value).map(Some) }
+    }
+}
+
+impl<T: FromAvro> FromAvro for Vec<T> {
+    fn from_avro(value: Value) -> Result<Self> {
+        if let Value::Array(items) = value { items.into_iter().map(T::from_avro).collect() } else { Err(wrong_type()) }
+    }
+}

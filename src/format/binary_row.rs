@@ -1,0 +1,114 @@
+//! BinaryRow, as manifests hold keys, partitions and statistics.
+//!
+//! Java compares and hashes these rows by their bytes, so the encoding must match its own to the last padding byte.
+
+use super::cursor::{Cursor, big_endian_i128, cut_short, to_size};
+use super::datum::{Datum, NANOS_PER_MILLI};
+use super::types::{Field, Kind};
+use crate::error::{Result, ensure, error};
+
+/// A serialized row: a big-endian field count, then the row.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct BinaryRow(pub(crate) Vec<u8>);
+
+impl BinaryRow {
+    pub(crate) fn encode<'a>(fields: impl IntoIterator<Item = &'a Field>, values: &[Datum]) -> Self {
+        let header = header_size(values.len());
+        let mut row = vec![0; header + 8 * values.len()];
+        for (index, (field, value)) in fields.into_iter().zip(values).enumerate() {
+            if value.is_null() {
+                row[1 + index / 8] |= 1 << (index % 8);
+            }
+            let slot = encode_slot(&mut row, field.kind(), value);
+            row[header + 8 * index..][..8].copy_from_slice(&slot.to_le_bytes());
+        }
+        Self([&(values.len() as u32).to_be_bytes()[..], &row].concat())
+    }
+
+    pub(crate) fn decode(&self, fields: &[Field]) -> Result<Vec<Datum>> {
+        let mut cursor = Cursor(&self.0);
+        let count = u32::from_be_bytes(cursor.array()?) as usize;
+        ensure!(count == fields.len(), Corrupt, "a stored row has {count} fields where {} are expected", fields.len());
+        let row = cursor.0;
+        let header = cursor.take(header_size(count))?;
+        let decode = |(index, field): (usize, &Field)| {
+            let slot = cursor.array()?;
+            if header[1 + index / 8] >> (index % 8) & 1 == 1 {
+                return Ok(Datum::Null);
+            }
+            decode_slot(row, field.kind(), slot).map_err(|cause| cause.in_column(&field.name))
+        };
+        fields.iter().enumerate().map(decode).collect()
+    }
+}
+
+fn header_size(fields: usize) -> usize {
+    (fields + 71) / 64 * 8
+}
+
+fn encode_slot(row: &mut Vec<u8>, kind: &Kind, value: &Datum) -> u64 {
+    let mut append = |bytes: &[u8], room: usize, low_word: usize| {
+        let offset = row.len();
+        row.extend_from_slice(bytes);
+        row.resize(offset + room, 0);
+        (offset as u64) << 32 | low_word as u64
+    };
+    match (value, kind) {
+        (Datum::Null, Kind::Decimal { precision: 19.., .. }) => append(&[], 16, 0),
+        (Datum::Null, Kind::Timestamp { precision: 4.., .. }) => append(&[], 8, 0),
+        // Nested columns get no statistics and cannot be keys.
+        (Datum::Null | Datum::List(_), _) => 0,
+        (Datum::Boolean(value), _) => u64::from(*value),
+        (Datum::Int(value), Kind::TinyInt) => u64::from(*value as u8),
+        (Datum::Int(value), Kind::SmallInt) => u64::from(*value as u16),
+        (Datum::Int(value), Kind::BigInt) => *value as u64,
+        (Datum::Int(value), _) => u64::from(*value as u32),
+        (Datum::Float(value), _) => u64::from(value.to_bits()),
+        (Datum::Double(value), _) => value.to_bits(),
+        (Datum::Decimal(value), Kind::Decimal { precision: 19.., .. }) => {
+            let sign_bits = if *value < 0 { value.leading_ones() } else { value.leading_zeros() };
+            let bytes = &value.to_be_bytes()[(sign_bits as usize - 1) / 8..];
+            append(bytes, 16, bytes.len())
+        }
+        (Datum::Decimal(value), _) => *value as u64,
+        (Datum::Timestamp(nanos), Kind::Timestamp { precision: 4.., .. }) => {
+            let millis = nanos.div_euclid(NANOS_PER_MILLI) as i64;
+            append(&millis.to_le_bytes(), 8, nanos.rem_euclid(NANOS_PER_MILLI) as usize)
+        }
+        (Datum::Timestamp(nanos), _) => nanos.div_euclid(NANOS_PER_MILLI) as u64,
+        (Datum::Bytes(bytes), _) if bytes.len() < 8 => {
+            let mut slot = [0; 8];
+            slot[..bytes.len()].copy_from_slice(bytes);
+            slot[7] = 0x80 | bytes.len() as u8;
+            u64::from_le_bytes(slot)
+        }
+        (Datum::Bytes(bytes), _) => append(bytes, bytes.len().next_multiple_of(8), bytes.len()),
+    }
+}
+
+fn decode_slot(row: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<Datum> {
+    let word = u64::from_le_bytes(slot);
+    let low_word = word as u32;
+    let pointed = || row.get(to_size(word >> 32)?..).map(Cursor).ok_or_else(cut_short);
+    Ok(match kind {
+        Kind::Boolean => Datum::Boolean(slot[0] != 0),
+        Kind::TinyInt => Datum::Int((word as i8).into()),
+        Kind::SmallInt => Datum::Int((word as i16).into()),
+        Kind::Int | Kind::Date | Kind::Time(_) => Datum::Int((word as i32).into()),
+        Kind::BigInt => Datum::Int(word as i64),
+        Kind::Float => Datum::Float(f32::from_bits(low_word)),
+        Kind::Double => Datum::Double(f64::from_bits(word)),
+        Kind::Decimal { precision: ..=18, .. } => Datum::Decimal((word as i64).into()),
+        Kind::Decimal { .. } => Datum::Decimal(big_endian_i128(pointed()?.take(low_word as usize)?)?),
+        Kind::Timestamp { precision: ..=3, .. } => Datum::Timestamp(i128::from(word as i64) * NANOS_PER_MILLI),
+        Kind::Timestamp { .. } => {
+            let millis = i64::from_le_bytes(pointed()?.array()?);
+            Datum::Timestamp(i128::from(millis) * NANOS_PER_MILLI + i128::from(low_word))
+        }
+        _ if kind.is_text() || kind.is_binary() => Datum::Bytes(match slot[7].checked_sub(0x80) {
+            Some(length) => Cursor(&slot[..7]).take(length.into())?.to_vec(),
+            None => pointed()?.take(low_word as usize)?.to_vec(),
+        }),
+        other => return Err(error!(Unsupported, "a key or partition of type {other} is not supported")),
+    })
+}

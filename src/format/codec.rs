@@ -1,0 +1,36 @@
+//! The block codecs that manifests and data files share.
+
+use std::io::{Read, Write};
+
+use crate::error::{Error, Result, ensure, error};
+
+pub(crate) fn undecodable(codec: &str, cause: impl std::fmt::Display) -> Error {
+    error!(Corrupt, "damaged {codec} data: {cause}")
+}
+
+pub(crate) fn unencodable(cause: impl std::fmt::Display) -> Error {
+    error!(Internal, "compression failed: {cause}")
+}
+
+/// Everything that a decoder yields, which may not be more than `limit` bytes.
+pub(crate) fn read_limited(codec: &str, decoder: &mut dyn Read, limit: usize) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    decoder.take(limit as u64 + 1).read_to_end(&mut out).map_err(|cause| undecodable(codec, cause))?;
+    ensure!(out.len() <= limit, Corrupt, "{codec} data expands to more than {limit} bytes");
+    Ok(out)
+}
+
+pub(crate) fn unsnappy(bytes: &[u8], limit: usize) -> Result<Vec<u8>> {
+    let length = snap::raw::decompress_len(bytes).map_err(|cause| undecodable("snappy", cause))?;
+    ensure!(length <= limit, Corrupt, "snappy data expands to more than {limit} bytes");
+    snap::raw::Decoder::new().decompress_vec(bytes).map_err(|cause| undecodable("snappy", cause))
+}
+
+pub(crate) fn snappy(bytes: &[u8]) -> Result<Vec<u8>> {
+    snap::raw::Encoder::new().compress_vec(bytes).map_err(unencodable)
+}
+
+pub(crate) fn deflate(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).map_err(unencodable)
+}

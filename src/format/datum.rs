@@ -1,0 +1,79 @@
+//! One value, for keys, partitions and statistics. Rows of data stay in columns.
+
+use std::cmp::Ordering;
+
+pub(crate) const NANOS_PER_MILLI: i128 = 1_000_000;
+
+#[derive(Debug, Clone)]
+pub(crate) enum Datum {
+    Null,
+    Boolean(bool),
+    /// Any integer; a DATE's days; a TIME's milliseconds.
+    Int(i64),
+    Float(f32),
+    Double(f64),
+    /// Unscaled.
+    Decimal(i128),
+    /// Nanoseconds since 1970.
+    Timestamp(i128),
+    /// Text too: Java does not insist on valid UTF-8.
+    Bytes(Vec<u8>),
+    /// An ARRAY's elements, a ROW's fields, or a MAP's entries, each a list of key and value.
+    List(Vec<Datum>),
+}
+
+/// Bits that order as Java orders doubles: -0.0 below 0.0, and every NaN equal and greatest.
+#[inline]
+pub(crate) fn ordered_bits(value: f64) -> u64 {
+    let bits = value.to_bits();
+    match bits >> 63 {
+        _ if value.is_nan() => u64::MAX,
+        0 => bits | 1 << 63,
+        _ => !bits,
+    }
+}
+
+/// Java's order, for values of one type.
+impl Ord for Datum {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Boolean(a), Self::Boolean(b)) => a.cmp(b),
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Float(a), Self::Float(b)) => ordered_bits((*a).into()).cmp(&ordered_bits((*b).into())),
+            (Self::Double(a), Self::Double(b)) => ordered_bits(*a).cmp(&ordered_bits(*b)),
+            (Self::Decimal(a), Self::Decimal(b)) | (Self::Timestamp(a), Self::Timestamp(b)) => a.cmp(b),
+            (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
+            (Self::List(a), Self::List(b)) => a.cmp(b),
+            _ => other.is_null().cmp(&self.is_null()),
+        }
+    }
+}
+
+impl PartialOrd for Datum {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Datum {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Datum {}
+
+impl Datum {
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// None unless it is a list.
+    pub(crate) fn items(&self) -> &[Datum] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    pub(crate) fn is_nan(&self) -> bool {
+        matches!(self, Self::Float(value) if value.is_nan()) || matches!(self, Self::Double(value) if value.is_nan())
+    }
+}

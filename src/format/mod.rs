@@ -1,0 +1,18 @@
+//! Paimon's bytes: JSON, Avro manifests, BinaryRow and paths. No IO, no Arrow.
+
+pub(crate) mod avro;
+pub(crate) mod binary_row;
+pub(crate) mod calendar;
+pub(crate) mod codec;
+pub(crate) mod cursor;
+pub(crate) mod datum;
+pub(crate) mod index_manifest;
+pub(crate) mod java_text;
+pub(crate) mod manifest;
+pub(crate) mod manifest_list;
+pub(crate) mod paths;
+pub(crate) mod schema;
+pub(crate) mod snapshot;
+pub(crate) mod stats;
+pub(crate) mod type_text;
+pub(crate) mod types;

@@ -1,0 +1,74 @@
+//! A schema file.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::types::Field;
+use crate::error::{Result, ensure, error};
+
+const NEWEST_VERSION: u32 = 3;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Schema {
+    pub(crate) id: i64,
+    pub(crate) fields: Vec<Field>,
+    pub(crate) partition_keys: Vec<String>,
+    pub(crate) primary_keys: Vec<String>,
+    pub(crate) options: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    version: Option<u32>,
+    id: i64,
+    fields: Value,
+    partition_keys: Vec<String>,
+    primary_keys: Vec<String>,
+    options: BTreeMap<String, Value>,
+}
+
+impl Schema {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
+        let stored: Stored = serde_json::from_slice(bytes).map_err(|e| error!(Corrupt, "not a valid schema: {e}"))?;
+        let version = stored.version.unwrap_or(1);
+        ensure!(version <= NEWEST_VERSION, Unsupported, "schema format version {version} is not supported");
+        // pypaimon stores numbers and booleans as they were given; Java reads them as text.
+        let as_text =
+            |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), Into::into));
+        let mut options: BTreeMap<String, String> = stored.options.into_iter().map(as_text).collect();
+        for (last_version, key, old_default) in [(1, "bucket", "1"), (2, "file.format", "orc")] {
+            if version <= last_version {
+                options.entry(key.into()).or_insert_with(|| old_default.into());
+            }
+        }
+        let Stored { id, partition_keys, primary_keys, .. } = stored;
+        let schema = Self { id, fields: Field::list_from_json(&stored.fields)?, partition_keys, primary_keys, options };
+        for key in schema.primary_keys.iter().chain(&schema.partition_keys) {
+            ensure!(schema.position(key).is_some(), Corrupt, "the key {key:?} is not a column");
+        }
+        let has_key = schema.primary_keys.is_empty() || !schema.key_positions().is_empty();
+        ensure!(has_key, Corrupt, "the primary key holds nothing but partition columns");
+        Ok(schema)
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name)
+    }
+
+    /// The primary key without its partition columns, which is what files are sorted by.
+    pub(crate) fn key_positions(&self) -> Vec<usize> {
+        let trimmed = self.primary_keys.iter().filter(|key| !self.partition_keys.contains(key));
+        trimmed.filter_map(|key| self.position(key)).collect()
+    }
+
+    pub(crate) fn partition_positions(&self) -> Vec<usize> {
+        self.partition_keys.iter().filter_map(|key| self.position(key)).collect()
+    }
+
+    pub(crate) fn fields_at(&self, positions: &[usize]) -> Vec<Field> {
+        positions.iter().map(|&position| self.fields[position].clone()).collect()
+    }
+}

@@ -1,0 +1,125 @@
+//! Column statistics as manifests hold them. Readers skip files by these, so they must be true bounds.
+
+use super::avro::encode::{BYTES, optional, record_schema, required};
+use super::avro::{Encoder, Record};
+use super::binary_row::BinaryRow;
+use super::datum::Datum;
+use super::types::{Field, Kind};
+use crate::error::Result;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Stats {
+    pub(crate) min_values: BinaryRow,
+    pub(crate) max_values: BinaryRow,
+    pub(crate) null_counts: Option<Vec<Option<i64>>>,
+}
+
+/// One column's statistics. A null bound or count is unknown.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct ColumnStats {
+    pub(crate) min: Datum,
+    pub(crate) max: Datum,
+    pub(crate) null_count: Option<i64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum StatsMode {
+    None,
+    Counts,
+    Truncate(usize),
+    Full,
+}
+
+impl Stats {
+    pub(crate) fn new<'a>(columns: impl IntoIterator<Item = (&'a Field, ColumnStats)>) -> Self {
+        let (fields, columns): (Vec<&Field>, Vec<ColumnStats>) = columns.into_iter().unzip();
+        let null_counts = Some(columns.iter().map(|column| column.null_count).collect());
+        let (mins, maxes): (Vec<Datum>, Vec<Datum>) = columns.into_iter().map(|c| (c.min, c.max)).unzip();
+        let min_values = BinaryRow::encode(fields.iter().copied(), &mins);
+        Self { min_values, max_values: BinaryRow::encode(fields, &maxes), null_counts }
+    }
+
+    pub(super) fn avro_schema(name: &str) -> String {
+        let counts = optional("_NULL_COUNTS", r#"{"type":"array","items":["null","long"]}"#);
+        record_schema(name, &[required("_MIN_VALUES", BYTES), required("_MAX_VALUES", BYTES), counts])
+    }
+
+    pub(super) fn read(record: &mut Record) -> Result<Self> {
+        Ok(Self {
+            min_values: record.take("_MIN_VALUES")?,
+            max_values: record.take("_MAX_VALUES")?,
+            null_counts: record.take("_NULL_COUNTS")?,
+        })
+    }
+
+    pub(super) fn write(&self, out: &mut Encoder) {
+        out.bytes(&self.min_values.0).bytes(&self.max_values.0).optional(self.null_counts.as_deref(), |out, counts| {
+            out.array(counts, |out, count| out.optional(*count, Encoder::long))
+        });
+    }
+}
+
+impl ColumnStats {
+    pub(crate) const UNKNOWN: Self = Self { min: Datum::Null, max: Datum::Null, null_count: None };
+    /// Of no values yet.
+    pub(crate) const EMPTY: Self = Self { min: Datum::Null, max: Datum::Null, null_count: Some(0) };
+
+    pub(crate) fn of(value: &Datum) -> Self {
+        Self { min: value.clone(), max: value.clone(), null_count: Some(value.is_null().into()) }
+    }
+
+    /// Widens exact statistics by those of more values.
+    pub(crate) fn include(&mut self, other: &Self) {
+        if !other.min.is_null() && (self.min.is_null() || other.min < self.min) {
+            self.min = other.min.clone();
+        }
+        if other.max > self.max {
+            self.max = other.max.clone();
+        }
+        self.null_count = self.null_count.zip(other.null_count).map(|(a, b)| a + b);
+    }
+
+    /// What the mode keeps of exact statistics.
+    pub(crate) fn reduced(&self, kind: &Kind, mode: StatsMode) -> Self {
+        let counts = Self { null_count: self.null_count, ..Self::UNKNOWN };
+        match (mode, &self.min, &self.max) {
+            (StatsMode::None, ..) => Self::UNKNOWN,
+            (StatsMode::Counts, ..) => counts,
+            // Readers disagree on where NaN sorts, so no bound is safe for them all.
+            (_, _, max) if max.is_nan() => counts,
+            (StatsMode::Truncate(length), Datum::Bytes(min), Datum::Bytes(max)) => {
+                match if kind.is_text() { text_bounds(min, max, length) } else { binary_bounds(min, max, length) } {
+                    Some((min, max)) => Self { min: Datum::Bytes(min), max: Datum::Bytes(max), ..counts },
+                    None => counts,
+                }
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
+type Bounds = Option<(Vec<u8>, Vec<u8>)>;
+
+fn binary_bounds(min: &[u8], max: &[u8], length: usize) -> Bounds {
+    let mut upper = max[..length.min(max.len())].to_vec();
+    if max.len() > length {
+        upper.truncate(upper.iter().rposition(|&byte| byte != 0xff)? + 1);
+        *upper.last_mut()? += 1;
+    }
+    Some((min[..length.min(min.len())].to_vec(), upper))
+}
+
+fn text_bounds(min: &[u8], max: &[u8], length: usize) -> Bounds {
+    let prefix = |bytes| str::from_utf8(bytes).ok().map(|text| text.chars().take(length).collect::<String>());
+    let mut upper = prefix(max)?;
+    if upper.len() < max.len() {
+        let next = loop {
+            // The range steps over the surrogates.
+            if let Some(next) = (upper.pop()?..=char::MAX).nth(1) {
+                break next;
+            }
+        };
+        upper.push(next);
+    }
+    Some((prefix(min)?.into_bytes(), upper.into_bytes()))
+}

@@ -1,0 +1,136 @@
+//! Column types, and their form in a schema file.
+
+use serde_json::Value;
+
+use super::type_text;
+use crate::error::{Result, ensure, error};
+
+/// The length of STRING and BYTES.
+pub(crate) const UNBOUNDED: u32 = i32::MAX as u32;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct DataType {
+    pub(crate) kind: Kind,
+    pub(crate) nullable: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Kind {
+    Boolean,
+    TinyInt,
+    SmallInt,
+    Int,
+    BigInt,
+    Float,
+    Double,
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    Char(u32),
+    VarChar(u32),
+    Binary(u32),
+    VarBinary(u32),
+    Date,
+    Time(u8),
+    Timestamp {
+        precision: u8,
+        zoned: bool,
+    },
+    Array(Box<DataType>),
+    Multiset(Box<DataType>),
+    Map(Box<DataType>, Box<DataType>),
+    Row(Vec<Field>),
+    /// A type that lithify can name but not read, such as VARIANT.
+    Other(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Field {
+    pub(crate) id: i32,
+    pub(crate) name: String,
+    pub(crate) data_type: DataType,
+}
+
+/// The type of a MULTISET's counts.
+static COUNT: DataType = DataType { kind: Kind::Int, nullable: false };
+
+impl Kind {
+    pub(crate) fn not_null(self) -> DataType {
+        DataType { kind: self, nullable: false }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self, Self::Char(_) | Self::VarChar(_))
+    }
+
+    pub(crate) fn is_binary(&self) -> bool {
+        matches!(self, Self::Binary(_) | Self::VarBinary(_))
+    }
+
+    pub(crate) fn is_nested(&self) -> bool {
+        matches!(self, Self::Array(_) | Self::Multiset(_) | Self::Map(..) | Self::Row(_))
+    }
+
+    /// The key and value types of a MAP, or the element and count types of a MULTISET.
+    pub(crate) fn entry_types(&self) -> Option<[&DataType; 2]> {
+        match self {
+            Self::Map(key, value) => Some([key, value]),
+            Self::Multiset(element) => Some([element, &COUNT]),
+            _ => None,
+        }
+    }
+
+    /// The first type within this one, itself included, that passes the test.
+    pub(crate) fn find(&self, test: &impl Fn(&Kind) -> bool) -> Option<&Kind> {
+        match self {
+            _ if test(self) => Some(self),
+            Self::Array(element) | Self::Multiset(element) => element.kind.find(test),
+            Self::Map(key, value) => key.kind.find(test).or_else(|| value.kind.find(test)),
+            Self::Row(fields) => fields.iter().find_map(|field| field.data_type.kind.find(test)),
+            _ => None,
+        }
+    }
+}
+
+impl DataType {
+    pub(crate) fn from_json(json: &Value) -> Result<Self> {
+        if let Some(text) = json.as_str() {
+            return type_text::parse(text);
+        }
+        let text = json["type"].as_str().ok_or_else(|| error!(Corrupt, "a column has no type"))?;
+        // Some writers spell the parameters out after the name; Java ignores them.
+        let name = text.split([' ', '<']).next().unwrap_or(text);
+        let inner = |key: &str| Self::from_json(&json[key]).map(Box::new);
+        let kind = match name {
+            "ARRAY" => Kind::Array(inner("element")?),
+            "MULTISET" => Kind::Multiset(inner("element")?),
+            "MAP" => Kind::Map(inner("key")?, inner("value")?),
+            "ROW" => Kind::Row(Field::list_from_json(&json["fields"])?),
+            other => Kind::Other(other.into()),
+        };
+        Ok(Self { kind, nullable: !text.contains("NOT NULL") })
+    }
+}
+
+impl Field {
+    pub(crate) fn new(id: i32, name: impl Into<String>, data_type: DataType) -> Self {
+        Self { id, name: name.into(), data_type }
+    }
+
+    pub(crate) fn kind(&self) -> &Kind {
+        &self.data_type.kind
+    }
+
+    pub(crate) fn list_from_json(json: &Value) -> Result<Vec<Self>> {
+        let mut fields: Vec<Self> = Vec::new();
+        for field in json.as_array().ok_or_else(|| error!(Corrupt, "a list of fields is missing"))? {
+            let name = field["name"].as_str().ok_or_else(|| error!(Corrupt, "a column has no name"))?;
+            let id = field["id"].as_i64().and_then(|id| i32::try_from(id).ok());
+            let id = id.ok_or_else(|| error!(Corrupt, "it has no id").in_column(name))?;
+            ensure!(fields.iter().all(|f| f.id != id && f.name != name), Corrupt, "column {name:?} is defined twice");
+            fields.push(Self::new(id, name, DataType::from_json(&field["type"]).map_err(|e| e.in_column(name))?));
+        }
+        Ok(fields)
+    }
+}

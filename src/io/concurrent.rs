@@ -1,0 +1,36 @@
+//! Runs futures side by side within one operation.
+
+use std::future::{Future, poll_fn};
+use std::pin::Pin;
+use std::task::Poll;
+
+use crate::error::Result;
+
+/// Bounds the answers held at once, and the polling that each step repeats.
+const MOST_AT_ONCE: usize = 128;
+
+/// The results in order, or the first error. A future is only made once there is room to run it.
+pub(crate) async fn try_join<T, F: Future<Output = Result<T>>>(futures: impl IntoIterator<Item = F>) -> Result<Vec<T>> {
+    let mut waiting = futures.into_iter().fuse();
+    let mut running: Vec<(usize, Pin<Box<F>>)> = Vec::new();
+    let mut results: Vec<Option<T>> = Vec::new();
+    poll_fn(|context| {
+        let mut next = 0;
+        loop {
+            if next == running.len() {
+                match (running.len() < MOST_AT_ONCE).then(|| waiting.next()).flatten() {
+                    Some(future) => running.push((results.len(), Box::pin(future))),
+                    None if running.is_empty() => return Poll::Ready(Ok(results.drain(..).flatten().collect())),
+                    None => return Poll::Pending,
+                }
+                results.push(None);
+            }
+            match running[next].1.as_mut().poll(context) {
+                Poll::Ready(Ok(value)) => results[running.remove(next).0] = Some(value),
+                Poll::Ready(Err(error)) => return Poll::Ready(Err(error)),
+                Poll::Pending => next += 1,
+            }
+        }
+    })
+    .await
+}

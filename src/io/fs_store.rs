@@ -1,0 +1,132 @@
+//! A table in a local folder.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Component, Path, PathBuf};
+
+use super::Entry;
+use super::blocking::fresh_seed;
+use super::store::{Store, StoreUpload};
+
+/// A table in a folder of a file system that has hard links.
+#[derive(Debug, Clone)]
+pub struct FsStore {
+    root: PathBuf,
+}
+
+impl FsStore {
+    /// `root` is the table's folder: the one that holds `schema`.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: Path::new(".").join(root.into()) }
+    }
+
+    fn resolve(&self, path: &str) -> io::Result<PathBuf> {
+        if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "the path leads outside the table"));
+        }
+        Ok(self.root.join(path))
+    }
+
+    fn draft(&self, path: &str) -> io::Result<Draft> {
+        let target = self.resolve(path)?;
+        let folder = target.parent().unwrap_or(&self.root).to_owned();
+        create_folder(&folder)?;
+        let temporary = folder.join(format!(".{:032x}.tmp", u128::from_le_bytes(fresh_seed()?)));
+        Ok(Draft { file: File::create_new(&temporary)?, temporary, folder, target })
+    }
+}
+
+impl Store for FsStore {
+    fn get(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
+        if_present(fs::read(self.resolve(path)?))
+    }
+
+    fn get_range(&self, path: &str, offset: u64, length: usize) -> io::Result<Option<Vec<u8>>> {
+        let Some(mut file) = if_present(File::open(self.resolve(path)?))? else { return Ok(None) };
+        file.seek(SeekFrom::Start(offset))?;
+        let mut bytes = Vec::with_capacity(length);
+        file.take(length as u64).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    fn size(&self, path: &str) -> io::Result<Option<u64>> {
+        Ok(if_present(fs::metadata(self.resolve(path)?))?.map(|metadata| metadata.len()))
+    }
+
+    fn list(&self, path: &str) -> io::Result<Vec<Entry>> {
+        let entries = if_present(fs::read_dir(self.resolve(path)?))?.into_iter().flatten();
+        entries.map(|entry| entry.map(|e| Entry::new(e.file_name().to_string_lossy(), e.path().is_dir()))).collect()
+    }
+
+    fn put(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
+        let mut draft = Box::new(self.draft(path)?);
+        draft.write(bytes)?;
+        draft.complete()
+    }
+
+    fn create_if_absent(&self, path: &str, bytes: &[u8]) -> io::Result<bool> {
+        let mut draft = self.draft(path)?;
+        draft.write(bytes)?;
+        draft.file.sync_all()?;
+        // Unlike a rename, a link never replaces.
+        let created = match fs::hard_link(&draft.temporary, &draft.target) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => false,
+            other => other.map(|()| true)?,
+        };
+        // Also when it was there: it may be our own, from an attempt that failed before this point.
+        sync_folder(&draft.folder)?;
+        Ok(created)
+    }
+
+    fn delete(&self, path: &str) -> io::Result<()> {
+        if_present(fs::remove_file(self.resolve(path)?)).map(drop)
+    }
+
+    fn upload(&self, path: &str) -> io::Result<Option<Box<dyn StoreUpload>>> {
+        Ok(Some(Box::new(self.draft(path)?)))
+    }
+}
+
+/// A file under a temporary name beside its target.
+struct Draft {
+    file: File,
+    temporary: PathBuf,
+    folder: PathBuf,
+    target: PathBuf,
+}
+
+impl StoreUpload for Draft {
+    fn write(&mut self, part: &[u8]) -> io::Result<()> {
+        self.file.write_all(part)
+    }
+
+    fn complete(self: Box<Self>) -> io::Result<()> {
+        self.file.sync_all()?;
+        fs::rename(&self.temporary, &self.target)?;
+        sync_folder(&self.folder)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _gone_after_a_rename = fs::remove_file(&self.temporary);
+    }
+}
+
+fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn create_folder(folder: &Path) -> io::Result<()> {
+    let Some(parent) = folder.parent().filter(|_| !folder.is_dir()) else { return Ok(()) };
+    create_folder(parent)?;
+    fs::create_dir_all(folder)?;
+    sync_folder(parent)
+}
+
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(windows) { Ok(()) } else { File::open(folder)?.sync_all() }
+}

@@ -1,0 +1,218 @@
+//! An operation's view of its host: requests, the clock, fresh names and progress.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::future::{Future, poll_fn};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use twox_hash::XxHash64;
+
+use super::{Entry, Phase, Progress, Request, RequestId, Response};
+use crate::error::{Error, Result, ensure, error};
+
+#[derive(Default)]
+pub(super) struct Mailbox {
+    pub(super) outbox: Vec<(RequestId, Request)>,
+    /// A slot for each request whose answer is still wanted.
+    pub(super) answers: BTreeMap<RequestId, Option<Response>>,
+    pub(super) unanswered: usize,
+    pub(super) now_millis: i64,
+    pub(super) progress: Option<Progress>,
+    /// The operation paused of its own accord and can go on without any answer.
+    pub(super) paused: bool,
+    pub(super) cancelled: bool,
+    pub(super) seed: [u8; 16],
+    next_id: RequestId,
+    draws: u64,
+}
+
+/// Requests leave when they are made, not when they are awaited, so making several first runs them side by side.
+#[derive(Clone, Default)]
+pub(crate) struct Io(pub(super) Rc<RefCell<Mailbox>>);
+
+/// The answer to one request. Dropping it discards the answer but does not recall the request.
+pub(crate) struct Reply<T> {
+    io: Io,
+    id: RequestId,
+    path: String,
+    interpret: fn(Response) -> Result<T>,
+}
+
+impl Io {
+    /// The whole file, or `None` if there is none.
+    pub(crate) fn try_get(&self, path: &str) -> Reply<Option<Bytes>> {
+        self.send(path, Request::Get { path: path.into() }, |response| match response {
+            Response::NotFound => Ok(None),
+            other => bytes_of(other).map(Some),
+        })
+    }
+
+    pub(crate) fn get(&self, path: &str) -> Reply<Bytes> {
+        self.send(path, Request::Get { path: path.into() }, bytes_of)
+    }
+
+    /// Fewer bytes come back if the file ends first.
+    pub(crate) fn get_range(&self, path: &str, offset: u64, length: usize) -> Reply<Bytes> {
+        self.send(path, Request::GetRange { path: path.into(), offset, length }, bytes_of)
+    }
+
+    pub(crate) fn size(&self, path: &str) -> Reply<Option<u64>> {
+        self.send(path, Request::Size { path: path.into() }, |response| match response {
+            Response::Size(size) => Ok(Some(size)),
+            Response::NotFound => Ok(None),
+            other => Err(failure(other)),
+        })
+    }
+
+    pub(crate) fn list(&self, path: &str) -> Reply<Vec<Entry>> {
+        self.send(path, Request::List { path: path.into() }, |response| match response {
+            Response::Entries(entries) => Ok(entries),
+            other => Err(failure(other)),
+        })
+    }
+
+    pub(crate) fn put(&self, path: &str, bytes: Bytes) -> Reply<()> {
+        self.send(path, Request::Put { path: path.into(), bytes }, done)
+    }
+
+    pub(super) fn put_part(&self, path: &str, bytes: Bytes) -> Reply<()> {
+        self.send(path, Request::PutPart { path: path.into(), bytes }, done)
+    }
+
+    pub(super) fn complete(&self, path: &str) -> Reply<()> {
+        self.send(path, Request::Complete { path: path.into() }, done)
+    }
+
+    /// True if this call made the file; false if it was there already.
+    pub(crate) fn create_if_absent(&self, path: &str, bytes: Bytes) -> Reply<bool> {
+        self.send(path, Request::CreateIfAbsent { path: path.into(), bytes }, |response| match response {
+            Response::AlreadyExists => Ok(false),
+            other => done(other).map(|()| true),
+        })
+    }
+
+    pub(crate) fn delete(&self, path: &str) -> Reply<()> {
+        self.send(path, Request::Delete { path: path.into() }, done)
+    }
+
+    pub(crate) fn wait(&self, millis: u32) -> Reply<()> {
+        self.send("", Request::Wait { millis }, done)
+    }
+
+    /// Removes files, finished or not, that no snapshot names. One that stays is only an orphan, so failures pass.
+    pub(crate) async fn discard(&self, paths: &[String]) {
+        self.settle().await;
+        for path in paths {
+            drop(self.send(path, Request::Abort { path: path.clone() }, done));
+            drop(self.delete(path));
+        }
+        self.settle().await;
+    }
+
+    pub(crate) fn now_millis(&self) -> i64 {
+        self.0.borrow().now_millis
+    }
+
+    pub(crate) fn random(&self) -> u64 {
+        let mut mailbox = self.0.borrow_mut();
+        mailbox.draws += 1;
+        XxHash64::oneshot(mailbox.draws, &mailbox.seed)
+    }
+
+    /// A version 4 UUID drawn from the operation's seed.
+    pub(crate) fn uuid(&self) -> String {
+        let high = self.random() & !0xf000 | 0x4000;
+        let low = self.random() >> 2 | 1 << 63;
+        let hex = format!("{high:016x}{low:016x}");
+        [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+    }
+
+    pub(crate) fn begin(&self, phase: Phase, total: u64) {
+        self.0.borrow_mut().progress = Some(Progress { phase, done: 0, total });
+    }
+
+    pub(crate) fn advance(&self, records: usize) {
+        if let Some(progress) = &mut self.0.borrow_mut().progress {
+            progress.done += records as u64;
+        }
+    }
+
+    /// Ends the step, so that the host can report progress or cancel. The only place where cancelling takes effect.
+    pub(crate) async fn checkpoint(&self) -> Result<()> {
+        self.pause().await;
+        ensure!(!self.0.borrow().cancelled, Aborted, "the operation was stopped");
+        Ok(())
+    }
+
+    async fn pause(&self) {
+        let mut resumed = false;
+        poll_fn(|_| {
+            if std::mem::replace(&mut resumed, true) {
+                return Poll::Ready(());
+            }
+            self.0.borrow_mut().paused = true;
+            Poll::Pending
+        })
+        .await;
+    }
+
+    /// Waits until every request has been answered, wanted or not.
+    pub(super) async fn settle(&self) {
+        poll_fn(|_| if self.0.borrow().unanswered == 0 { Poll::Ready(()) } else { Poll::Pending }).await;
+    }
+
+    fn send<T>(&self, path: &str, request: Request, interpret: fn(Response) -> Result<T>) -> Reply<T> {
+        let mut mailbox = self.0.borrow_mut();
+        let id = mailbox.next_id;
+        mailbox.next_id = id.wrapping_add(1);
+        mailbox.outbox.push((id, request));
+        mailbox.answers.insert(id, None);
+        mailbox.unanswered += 1;
+        Reply { io: self.clone(), id, path: path.into(), interpret }
+    }
+}
+
+impl<T> Future for Reply<T> {
+    type Output = Result<T>;
+
+    fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Result<T>> {
+        let response = self.io.0.borrow_mut().answers.get_mut(&self.id).and_then(Option::take);
+        match response.map(self.interpret) {
+            None => Poll::Pending,
+            Some(Err(error)) if !self.path.is_empty() => Poll::Ready(Err(error.in_file(&self.path))),
+            Some(result) => Poll::Ready(result),
+        }
+    }
+}
+
+impl<T> Drop for Reply<T> {
+    fn drop(&mut self) {
+        self.io.0.borrow_mut().answers.remove(&self.id);
+    }
+}
+
+fn bytes_of(response: Response) -> Result<Bytes> {
+    match response {
+        Response::Bytes(bytes) => Ok(bytes),
+        Response::NotFound => Err(error!(Corrupt, "the table needs this file, but it is missing")
+            .with_hint("If another job expired snapshots just now, run again. Otherwise restore the file.")),
+        other => Err(failure(other)),
+    }
+}
+
+fn done(response: Response) -> Result<()> {
+    match response {
+        Response::Done => Ok(()),
+        other => Err(failure(other)),
+    }
+}
+
+fn failure(response: Response) -> Error {
+    match response {
+        Response::Failed(message) => error!(Storage, "{message}"),
+        _ => error!(Storage, "the store gave the wrong kind of answer"),
+    }
+}

@@ -1,0 +1,46 @@
+//! What the blocking driver needs from storage.
+
+use std::io;
+
+use super::Entry;
+
+/// The files of one table. Paths are relative to the table's folder, with `/` between folders.
+///
+/// A write must be durable when it returns, and a reader must never see part of one. A write that returns an error
+/// may have happened all the same.
+pub trait Store: Send + Sync {
+    /// The whole file, or `None` if there is none.
+    fn get(&self, path: &str) -> io::Result<Option<Vec<u8>>>;
+
+    /// Up to `length` bytes from `offset`, fewer only where the file ends; `None` if there is no such file.
+    fn get_range(&self, path: &str, offset: u64, length: usize) -> io::Result<Option<Vec<u8>>>;
+
+    /// The file's size in bytes, or `None` if there is none.
+    fn size(&self, path: &str) -> io::Result<Option<u64>>;
+
+    /// What lies directly inside a folder, in any order; nothing if it does not exist. `""` is the table's folder.
+    fn list(&self, path: &str) -> io::Result<Vec<Entry>>;
+
+    /// Writes a file, replacing any that is there.
+    fn put(&self, path: &str, bytes: &[u8]) -> io::Result<()>;
+
+    /// Writes a file unless one is there, in one atomic step, and says whether it did. Commits rest on this.
+    fn create_if_absent(&self, path: &str, bytes: &[u8]) -> io::Result<bool>;
+
+    /// Removes a file. A missing one is no error.
+    fn delete(&self, path: &str) -> io::Result<()>;
+
+    /// Begins a file that arrives in parts. With `None`, the default, the parts are gathered in memory for `put`.
+    fn upload(&self, _path: &str) -> io::Result<Option<Box<dyn StoreUpload>>> {
+        Ok(None)
+    }
+}
+
+/// A file on its way into a [`Store`]. Dropping it before it is complete abandons it.
+pub trait StoreUpload {
+    /// Appends a part. All parts but the last are of one size, at least 5 MiB.
+    fn write(&mut self, part: &[u8]) -> io::Result<()>;
+
+    /// Makes the file visible and durable.
+    fn complete(self: Box<Self>) -> io::Result<()>;
+}

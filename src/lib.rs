@@ -1,0 +1,52 @@
+//! Reads, plans and compacts [Apache Paimon](https://paimon.apache.org) tables without a JVM.
+//!
+//! ```
+//! use lithify::{CompactOptions, FsStore, FullPlanner, ReadOptions, Table};
+//!
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let path = scratch.path().join("orders");
+//! # std::process::Command::new("cp").arg("-R").arg("demo/orders").arg(&path).status().unwrap();
+//! let table = Table::open(FsStore::new(path))?;
+//! let plan = table.plan(&FullPlanner::new())?;
+//! let result = table.compact(CompactOptions::default().plan(plan).verify(true))?;
+//! assert!(result.after.files < result.before.files);
+//!
+//! for batch in table.batches(ReadOptions::default())? {
+//!     println!("{} rows", batch?.num_rows());
+//! }
+//! # Ok::<(), lithify::Error>(())
+//! ```
+//!
+//! The core does no IO and has no runtime. [`Table`] drives it on the calling thread, over any [`Store`].
+
+#[cfg(not(target_arch = "wasm32"))]
+mod api;
+mod column;
+mod commit;
+mod compact;
+mod datafile;
+mod error;
+mod execute;
+mod format;
+mod io;
+mod merge;
+mod message;
+mod plan;
+mod read;
+mod table;
+#[cfg(target_arch = "wasm32")]
+mod wasm;
+
+pub use compact::CompactionResult;
+pub use error::{Error, ErrorKind, Result};
+pub use io::{Entry, Phase, Progress};
+pub use plan::{CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile};
+pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
+pub use table::state::TableState;
+#[cfg(not(target_arch = "wasm32"))]
+pub use {
+    api::{CompactOptions, ReadOptions, Table},
+    io::fs_store::FsStore,
+    io::memory_store::MemoryStore,
+    io::store::{Store, StoreUpload},
+};

@@ -1,0 +1,136 @@
+//! Keys in a form that sorts as Java sorts them, by plain comparison.
+
+use arrow_array::Array;
+
+use crate::column::View;
+use crate::format::datum::ordered_bits;
+
+pub(crate) enum SortKeys {
+    /// For keys of fixed width up to eight bytes.
+    Packed(Vec<u64>),
+    Bytes {
+        data: Vec<u8>,
+        ends: Vec<usize>,
+    },
+}
+
+/// One row's key. Those of one table are all of the same variant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Key<B> {
+    Packed(u64),
+    Bytes(B),
+}
+
+impl Key<&[u8]> {
+    pub(crate) fn to_owned(self) -> Key<Vec<u8>> {
+        match self {
+            Self::Packed(word) => Key::Packed(word),
+            Self::Bytes(bytes) => Key::Bytes(bytes.to_vec()),
+        }
+    }
+
+    /// How many leading bytes every key from this one to `last` has in common.
+    pub(super) fn shared_with(self, last: Self) -> usize {
+        match (self, last) {
+            (Self::Bytes(first), Self::Bytes(last)) => first.iter().zip(last).take_while(|(a, b)| a == b).count(),
+            _ => 0,
+        }
+    }
+
+    /// The eight bytes after the first `shared`, which settle most comparisons.
+    #[inline]
+    pub(super) fn prefix(self, shared: usize) -> u64 {
+        match self {
+            Self::Packed(word) => word,
+            Self::Bytes(bytes) => match bytes[shared..].first_chunk() {
+                Some(word) => u64::from_be_bytes(*word),
+                None => bytes[shared..].iter().zip((0..8).rev()).map(|(byte, at)| u64::from(*byte) << (8 * at)).sum(),
+            },
+        }
+    }
+}
+
+impl SortKeys {
+    /// The columns are neither nested nor null.
+    pub(super) fn new(columns: &[&dyn Array], rows: usize) -> Self {
+        let views: Vec<View> = columns.iter().map(|column| View::of(*column)).collect();
+        if views.iter().map(|view| word_bits(*view)).sum::<Option<u32>>().is_some_and(|bits| bits <= 64) {
+            let mut words = vec![0u64; rows];
+            for view in views {
+                let bits = word_bits(view).unwrap_or(0);
+                words.iter_mut().enumerate().for_each(|(row, key)| *key = key.unbounded_shl(bits) | word(view, row));
+            }
+            return Self::Packed(words);
+        }
+        let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(rows));
+        for row in 0..rows {
+            for (index, view) in views.iter().enumerate() {
+                push_value(&mut data, *view, row, index + 1 == views.len());
+            }
+            ends.push(data.len());
+        }
+        Self::Bytes { data, ends }
+    }
+
+    #[inline]
+    pub(super) fn key(&self, row: usize) -> Key<&[u8]> {
+        match self {
+            Self::Packed(words) => Key::Packed(words[row]),
+            Self::Bytes { data, ends } => {
+                Key::Bytes(&data[row.checked_sub(1).map_or(0, |before| ends[before])..ends[row]])
+            }
+        }
+    }
+
+    pub(super) fn rise_strictly(&self) -> bool {
+        match self {
+            Self::Packed(words) => words.is_sorted_by(|a, b| a < b),
+            Self::Bytes { ends, .. } => (1..ends.len()).all(|row| self.key(row - 1) < self.key(row)),
+        }
+    }
+
+    pub(super) fn memory_size(&self) -> usize {
+        match self {
+            Self::Packed(words) => size_of_val(&**words),
+            Self::Bytes { data, ends } => data.capacity() + size_of_val(&**ends),
+        }
+    }
+}
+
+fn word_bits(view: View) -> Option<u32> {
+    match view {
+        View::Boolean(_) => Some(8),
+        View::Int32(_) => Some(32),
+        View::Int64(_) | View::Float32(_) | View::Float64(_) => Some(64),
+        _ => None,
+    }
+}
+
+#[inline]
+fn word(view: View, row: usize) -> u64 {
+    match view {
+        View::Boolean(values) => values.value(row).into(),
+        View::Int32(values) => (values[row] as u32 ^ 1 << 31).into(),
+        View::Int64(values) => values[row] as u64 ^ 1 << 63,
+        View::Float32(values) => ordered_bits(values[row].into()),
+        View::Float64(values) => ordered_bits(values[row]),
+        _ => 0,
+    }
+}
+
+fn push_value(out: &mut Vec<u8>, view: View, row: usize, is_last: bool) {
+    match (view, word_bits(view)) {
+        (_, Some(bits)) => out.extend_from_slice(&word(view, row).to_be_bytes()[8 - bits as usize / 8..]),
+        (View::Int128(values), _) => out.extend((values[row] as u128 ^ 1 << 127).to_be_bytes()),
+        (View::Bytes(values), _) if is_last => out.extend_from_slice(values.value(row)),
+        // Two zeros end the value, so that it sorts before any that it is the start of.
+        (View::Bytes(values), _) => {
+            for (index, part) in values.value(row).split(|byte| *byte == 0).enumerate() {
+                out.extend_from_slice(if index > 0 { &[0, 1] } else { &[] });
+                out.extend_from_slice(part);
+            }
+            out.extend([0, 0]);
+        }
+        _ => {}
+    }
+}

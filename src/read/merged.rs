@@ -1,0 +1,54 @@
+//! Streams the merge of some of a bucket's files.
+
+use super::run::{RunReader, Scan};
+use crate::column::Records;
+use crate::datafile::{MemoryBudget, ReadContext};
+use crate::error::Result;
+use crate::io::{Io, try_join};
+use crate::merge::{Input, MergeEngine, RecordOrder, next_groups};
+use crate::table::sections::runs;
+use crate::table::{Bucket, LiveFile, TableState};
+
+pub(crate) struct MergedReader<'a> {
+    scan: Scan<'a>,
+    engine: MergeEngine,
+    runs: Vec<RunReader<'a>>,
+}
+
+impl<'a> MergedReader<'a> {
+    /// Deleted keys are left out, so `files` must hold every record of each key that they hold.
+    pub(crate) fn new(
+        io: &Io,
+        memory: &MemoryBudget,
+        table: &'a TableState,
+        bucket: &'a Bucket,
+        files: Vec<&'a LiveFile>,
+    ) -> Self {
+        let runs = runs(files);
+        let context = ReadContext::new(io, memory, runs.len());
+        let scan = Scan { context, table, bucket, order: RecordOrder::new(&table.schema) };
+        let runs = runs.into_iter().map(|files| RunReader::new(&scan, files)).collect();
+        Self { scan, engine: MergeEngine::Deduplicate, runs }
+    }
+
+    /// The next records in key order; never an empty batch.
+    pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
+        let io = &self.scan.context.io;
+        loop {
+            io.checkpoint().await?;
+            try_join(self.runs.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(&self.scan))).await?;
+            self.runs.retain(|run| run.input.is_some());
+            let mut inputs: Vec<&mut Input> = self.runs.iter_mut().filter_map(|run| run.input.as_mut()).collect();
+            if inputs.is_empty() {
+                return Ok(None);
+            }
+            let groups = next_groups(&mut inputs);
+            io.advance(groups.rows.len());
+            let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
+            let merged = self.engine.fold(&sources, &groups)?;
+            if merged.len() > 0 {
+                return Ok(Some(merged));
+            }
+        }
+    }
+}

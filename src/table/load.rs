@@ -1,0 +1,174 @@
+//! Reads a table's metadata into a [`TableState`].
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::gate::{Access, ensure_options_supported};
+use super::options::Options;
+use super::{Bucket, LiveFile, TableState, locate};
+use crate::error::{Result, ensure, error};
+use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::read_index_types;
+use crate::format::manifest::{FileKind, ManifestEntry};
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
+use crate::format::schema::Schema;
+use crate::format::snapshot::Snapshot;
+use crate::io::{Io, try_join};
+
+/// Which state of a table to read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Version {
+    /// The newest snapshot, under the newest schema.
+    #[default]
+    Latest,
+    /// A snapshot, under the schema that it was committed with.
+    Snapshot(i64),
+    /// A tag, under the schema that its snapshot was committed with.
+    Tag(String),
+}
+
+pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
+    let snapshot = match version {
+        Version::Latest => {
+            // The snapshot first: a schema read after it is at least as new as any of its files.
+            let snapshot = latest_snapshot(io).await?;
+            return load_files(io, latest_schema(io).await?, snapshot).await;
+        }
+        Version::Snapshot(id) => try_snapshot(io, *id)
+            .await?
+            .ok_or_else(|| error!(InvalidInput, "there is no snapshot {id}: it has expired or was never made")),
+        Version::Tag(name) => {
+            ensure!(paths::is_plain_name(name), InvalidInput, "{name:?} is not a tag's name");
+            try_snapshot_file(io, &paths::tag(name))
+                .await?
+                .ok_or_else(|| error!(InvalidInput, "there is no tag {name:?}"))
+        }
+    }?;
+    load_files(io, read_schema(io, snapshot.schema_id).await?, Some(snapshot)).await
+}
+
+pub(crate) async fn latest_schema(io: &Io) -> Result<Schema> {
+    match highest_id(io, SCHEMA_FOLDER).await? {
+        Some(id) => read_schema(io, id).await,
+        None => Err(locate::explain(io).await?),
+    }
+}
+
+pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<Schema> {
+    read(io, &paths::schema(id), None, |bytes| {
+        let schema = Schema::parse(bytes)?;
+        ensure!(schema.id == id, Corrupt, "it holds schema {}", schema.id);
+        Ok(schema)
+    })
+    .await
+}
+
+/// The hint saves a listing when it is right. It may be stale, missing or damaged.
+pub(crate) async fn latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
+    let hint = io.try_get(paths::LATEST_HINT).await?;
+    let hinted = hint.and_then(|bytes| str::from_utf8(&bytes).ok()?.parse::<u32>().ok());
+    if let Some(id) = hinted.map(i64::from)
+        && io.size(&paths::snapshot(id + 1)).await?.is_none()
+        // Only now: expiry goes oldest first, so this proves that the next one had not expired.
+        && let Some(snapshot) = try_snapshot(io, id).await?
+    {
+        return Ok(Some(snapshot));
+    }
+    listed_latest_snapshot(io).await
+}
+
+pub(crate) async fn listed_latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
+    let Some(id) = highest_id(io, SNAPSHOT_FOLDER).await? else { return Ok(None) };
+    let vanished = || error!(Conflict, "it expired while it was being read").in_file(&paths::snapshot(id));
+    try_snapshot(io, id).await?.map(Some).ok_or_else(vanished)
+}
+
+pub(crate) async fn try_snapshot(io: &Io, id: i64) -> Result<Option<Snapshot>> {
+    let path = paths::snapshot(id);
+    match try_snapshot_file(io, &path).await? {
+        Some(other) if other.id != id => Err(error!(Corrupt, "it holds snapshot {}", other.id).in_file(&path)),
+        found => Ok(found),
+    }
+}
+
+async fn try_snapshot_file(io: &Io, path: &str) -> Result<Option<Snapshot>> {
+    io.try_get(path).await?.map(|bytes| Snapshot::parse(&bytes).map_err(|cause| cause.in_file(path))).transpose()
+}
+
+async fn highest_id(io: &Io, folder: &str) -> Result<Option<i64>> {
+    Ok(io.list(folder).await?.iter().filter_map(|entry| paths::id_in_name(folder, &entry.name)).max())
+}
+
+/// The size is checked because Avro cut at a block's end still parses, with entries missing.
+async fn read<T>(io: &Io, path: &str, size: Option<u64>, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let bytes = io.get(path).await?;
+    match size {
+        Some(size) if size != bytes.len() as u64 => Err(error!(Corrupt, "it has {} bytes, not {size}", bytes.len())),
+        _ => parse(&bytes),
+    }
+    .map_err(|cause| cause.in_file(path))
+}
+
+pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapshot>) -> Result<TableState> {
+    ensure_options_supported(&schema, Access::Inspect)?;
+    let (mut manifests, mut index_types) = (Vec::new(), BTreeSet::new());
+    if let Some(snapshot) = &snapshot {
+        let lists = [
+            (paths::manifest(&snapshot.base_manifest_list), snapshot.base_manifest_list_size),
+            (paths::manifest(&snapshot.delta_manifest_list), snapshot.delta_manifest_list_size),
+        ];
+        let reads = lists.iter().map(|(path, size)| read(io, path, size.map(|s| s as u64), ManifestFileMeta::read_all));
+        manifests = try_join(reads).await?.concat();
+        if let Some(name) = &snapshot.index_manifest {
+            index_types.extend(read(io, &paths::manifest(name), None, read_index_types).await?);
+        }
+    }
+    let entries = try_join(manifests.iter().map(|meta| async {
+        read(io, &paths::manifest(&meta.file_name), Some(meta.file_size), ManifestEntry::read_all).await
+    }))
+    .await?;
+    let buckets = replay(&schema, &manifests, entries)?;
+    let mut table = TableState { schema, other_schemas: BTreeMap::new(), snapshot, manifests, index_types, buckets };
+    let ids: BTreeSet<i64> = table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).collect();
+    let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;
+    table.other_schemas.extend(schemas.into_iter().map(|schema| (schema.id, schema)));
+    Ok(table)
+}
+
+/// As in Java's scans, a DELETE cancels its ADD whichever comes first.
+fn replay(schema: &Schema, manifests: &[ManifestFileMeta], entries: Vec<Vec<ManifestEntry>>) -> Result<Vec<Bucket>> {
+    let mut by_bucket: BTreeMap<(BinaryRow, i32), Vec<(&ManifestFileMeta, ManifestEntry)>> = BTreeMap::new();
+    for (manifest, entries) in manifests.iter().zip(entries) {
+        for entry in entries {
+            by_bucket.entry((entry.partition.clone(), entry.bucket)).or_default().push((manifest, entry));
+        }
+    }
+    let key_fields = schema.fields_at(&schema.key_positions());
+    let partition_fields = schema.fields_at(&schema.partition_positions());
+    let (data_folder, naming) = (Options(schema).data_folder()?, Options(schema).partition_naming()?);
+    let mut buckets = Vec::new();
+    for ((partition, number), entries) in by_bucket {
+        let (added, deleted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(_, e)| e.kind == FileKind::Add);
+        let deleted: BTreeSet<_> = deleted.iter().map(|(_, entry)| entry.file.identity()).collect();
+        let (mut files, mut names, mut partition_values) = (Vec::new(), BTreeSet::new(), Vec::new());
+        for (manifest, entry) in added.into_iter().filter(|(_, entry)| !deleted.contains(&entry.file.identity())) {
+            let name = entry.file.file_name.clone();
+            let add = || {
+                ensure!(names.insert(name.clone()), Corrupt, "it is added twice");
+                if files.is_empty() {
+                    partition_values = partition.decode(&partition_fields)?;
+                }
+                LiveFile::new(entry.file, entry.total_buckets, files.len(), &key_fields).map(|file| files.push(file))
+            };
+            add().map_err(|cause| cause.at(&name).in_file(&paths::manifest(&manifest.file_name)))?;
+        }
+        if !files.is_empty() {
+            let name = if number == -2 { "postpone".into() } else { number.to_string() };
+            let directory =
+                format!("{data_folder}{}bucket-{name}", naming.folder(&partition_fields, &partition_values));
+            buckets.push(Bucket { partition, partition_values, number, directory, files });
+        }
+    }
+    buckets.sort_by(|a, b| (&a.partition_values, a.number).cmp(&(&b.partition_values, b.number)));
+    Ok(buckets)
+}

@@ -1,0 +1,191 @@
+//! A schema's options, typed, with Java's defaults.
+
+use std::str::FromStr;
+
+use crate::error::{Error, Result, error};
+use crate::format::avro;
+use crate::format::paths::{self, PartitionNaming};
+use crate::format::schema::Schema;
+use crate::format::stats::StatsMode;
+
+/// The codecs that lithify writes data files in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Compression {
+    None,
+    Snappy,
+    Gzip,
+    /// In Hadoop's framing, as Java writes it.
+    Lz4,
+    Lz4Raw,
+    Zstd(i32),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options<'a>(pub(crate) &'a Schema);
+
+impl<'a> Options<'a> {
+    pub(crate) fn text(self, key: &str) -> Option<&'a str> {
+        self.0.options.get(key).map(String::as_str)
+    }
+
+    /// Java reads its enumerations in any case.
+    pub(crate) fn is(self, key: &str, value: &str) -> bool {
+        self.text(key).is_some_and(|text| text.eq_ignore_ascii_case(value))
+    }
+
+    pub(crate) fn flag(self, key: &str, default: bool) -> Result<bool> {
+        Ok(self.parsed(key, |text| text.to_ascii_lowercase().parse().ok())?.unwrap_or(default))
+    }
+
+    pub(crate) fn number<T: FromStr>(self, key: &str) -> Result<Option<T>> {
+        self.parsed(key, |text| text.parse().ok())
+    }
+
+    pub(crate) fn refusal(self, key: &str) -> Error {
+        let value = self.text(key).unwrap_or_default();
+        // Some options hold credentials, and those are never one short word.
+        let is_word = value.len() <= 24 && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let setting = if is_word { format!("{key}={value}") } else { key.into() };
+        error!(Unsupported, "the table option {setting} is not supported").in_file(&paths::schema(self.0.id))
+    }
+
+    pub(crate) fn bucket_count(self) -> Result<i32> {
+        Ok(self.number("bucket")?.unwrap_or(-1))
+    }
+
+    pub(crate) fn level_count(self) -> Result<i32> {
+        let trigger: i32 = self.number("num-sorted-run.compaction-trigger")?.unwrap_or(5);
+        Ok(self.number("num-levels")?.unwrap_or(trigger.saturating_add(1)).max(2))
+    }
+
+    pub(crate) fn target_file_size(self) -> Result<u64> {
+        let default = if self.0.primary_keys.is_empty() { 256 << 20 } else { 128 << 20 };
+        Ok(self.size("target-file-size")?.unwrap_or(default))
+    }
+
+    /// A file below this size is worth rewriting even if it overlaps nothing.
+    pub(crate) fn small_file_size(self) -> Result<u64> {
+        let ratio: f64 = self.number("compaction.small-file-ratio")?.unwrap_or(0.7);
+        Ok((self.target_file_size()? as f64 * ratio) as u64)
+    }
+
+    pub(crate) fn row_group_size(self) -> Result<u64> {
+        Ok(self.size("file.block-size")?.or(self.size("parquet.block.size")?).unwrap_or(128 << 20))
+    }
+
+    pub(crate) fn size(self, key: &str) -> Result<Option<u64>> {
+        self.parsed(key, |text| {
+            let text = text.trim().to_ascii_lowercase();
+            let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+            let shift = match unit.trim() {
+                "" | "b" | "bytes" => 0,
+                "k" | "kb" | "kibibytes" => 10,
+                "m" | "mb" | "mebibytes" => 20,
+                "g" | "gb" | "gibibytes" => 30,
+                "t" | "tb" | "tebibytes" => 40,
+                _ => return None,
+            };
+            text[..text.len() - unit.len()].parse::<u64>().ok()?.checked_mul(1 << shift)
+        })
+    }
+
+    pub(crate) fn partition_naming(self) -> Result<PartitionNaming> {
+        let default_name = self.text("partition.default-name").unwrap_or("__DEFAULT_PARTITION__").into();
+        Ok(PartitionNaming { default_name, legacy: self.flag("partition.legacy-name", true)? })
+    }
+
+    /// What stands before the partition folders: nothing, or a path that ends in `/`.
+    pub(crate) fn data_folder(self) -> Result<String> {
+        const KEY: &str = "data-file.path-directory";
+        match self.text(KEY).map(|folder| folder.trim_end_matches('/')) {
+            None => Ok(String::new()),
+            Some(folder) if folder.split('/').all(paths::is_plain_name) && !folder.contains(':') => {
+                Ok(format!("{folder}/"))
+            }
+            Some(_) => Err(self.refusal(KEY)),
+        }
+    }
+
+    pub(crate) fn data_file_prefix(self) -> Result<&'a str> {
+        const KEY: &str = "data-file.prefix";
+        let prefix = self.text(KEY).unwrap_or("data-");
+        if paths::is_plain_name(&format!("{prefix}0")) { Ok(prefix) } else { Err(self.refusal(KEY)) }
+    }
+
+    /// Every manifest names its own codec, so deflate can stand in for the two that lithify only reads.
+    pub(crate) fn manifest_codec(self) -> Result<avro::Codec> {
+        let key = if self.text("avro.codec").is_some() { "avro.codec" } else { "manifest.compression" };
+        match self.text(key).unwrap_or("zstd").to_ascii_lowercase().as_str() {
+            "zstd" | "zstandard" => Ok(avro::Codec::Zstandard),
+            "snappy" => Ok(avro::Codec::Snappy),
+            "deflate" | "bzip2" | "xz" => Ok(avro::Codec::Deflate),
+            "null" | "none" => Ok(avro::Codec::Null),
+            _ => Err(self.refusal(key)),
+        }
+    }
+
+    /// The format of new files at a level, and the option that says so.
+    pub(crate) fn file_format(self, level: i32) -> (&'static str, &'a str) {
+        self.at_level("file.format", "file.format.per.level", level, "parquet")
+    }
+
+    pub(crate) fn compression(self, level: i32) -> Result<Compression> {
+        let (key, name) = match self.text("parquet.compression") {
+            Some(name) => ("parquet.compression", name),
+            None => self.at_level("file.compression", "file.compression.per.level", level, "zstd"),
+        };
+        let zstd_level = self.number("parquet.compression.codec.zstd.level")?;
+        match name.to_ascii_lowercase().as_str() {
+            "zstd" => Ok(Compression::Zstd(zstd_level.or(self.number("file.compression.zstd-level")?).unwrap_or(1))),
+            "snappy" => Ok(Compression::Snappy),
+            "gzip" => Ok(Compression::Gzip),
+            "lz4" => Ok(Compression::Lz4),
+            "lz4_raw" => Ok(Compression::Lz4Raw),
+            "none" | "uncompressed" => Ok(Compression::None),
+            _ => Err(self.refusal(key)),
+        }
+    }
+
+    pub(crate) fn stats_mode(self, level: i32) -> Result<StatsMode> {
+        let (key, mode) = self.at_level("metadata.stats-mode", "metadata.stats-mode.per.level", level, "truncate(16)");
+        parse_stats_mode(mode).ok_or_else(|| self.refusal(key))
+    }
+
+    pub(crate) fn column_stats_mode(self, column: &str) -> Result<Option<StatsMode>> {
+        self.parsed(&format!("fields.{column}.stats-mode"), parse_stats_mode)
+    }
+
+    fn at_level(
+        self,
+        key: &'static str,
+        by_level: &'static str,
+        level: i32,
+        default: &'a str,
+    ) -> (&'static str, &'a str) {
+        let prefixed = self.text(&format!("{by_level}.{level}"));
+        let pairs = self.text(by_level).unwrap_or_default().split(',').filter_map(|pair| pair.split_once(':'));
+        let mut of_level = pairs.filter(|(found, _)| found.trim().parse() == Ok(level));
+        match of_level.next_back().map(|(_, value)| value.trim()).or(prefixed) {
+            Some(value) => (by_level, value),
+            None => (key, self.text(key).unwrap_or(default)),
+        }
+    }
+
+    fn parsed<T>(self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+        let invalid =
+            |text| error!(Corrupt, "{text:?} is not a valid value of {key}").in_file(&paths::schema(self.0.id));
+        self.text(key).map(|text| parse(text).ok_or_else(|| invalid(text))).transpose()
+    }
+}
+
+fn parse_stats_mode(text: &str) -> Option<StatsMode> {
+    match text.to_ascii_lowercase().as_str() {
+        "none" => Some(StatsMode::None),
+        "counts" => Some(StatsMode::Counts),
+        "full" => Some(StatsMode::Full),
+        other => {
+            let length = other.strip_prefix("truncate(")?.strip_suffix(')')?.parse().ok()?;
+            (length > 0).then_some(StatsMode::Truncate(length))
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Groups a bucket's files by their key ranges.
+
+use super::LiveFile;
+
+/// In key order, the groups of files that overlap one another and no file of another group.
+pub(crate) fn sections<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
+    let mut sections: Vec<Vec<&LiveFile>> = Vec::new();
+    let mut highest_key = None;
+    for file in by_first_key(files) {
+        match sections.last_mut().filter(|_| Some(&file.min_key) <= highest_key) {
+            Some(section) => section.push(file),
+            None => sections.push(vec![file]),
+        }
+        highest_key = highest_key.max(Some(&file.max_key));
+    }
+    sections
+}
+
+/// The fewest chains in which each file starts above the last key of the one before. A merge opens one file of each.
+pub(crate) fn runs<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
+    let mut runs: Vec<Vec<&LiveFile>> = Vec::new();
+    for file in by_first_key(files) {
+        match runs.iter_mut().find(|run| run.last().is_some_and(|last| last.max_key < file.min_key)) {
+            Some(run) => run.push(file),
+            None => runs.push(vec![file]),
+        }
+    }
+    runs
+}
+
+fn by_first_key<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<&'a LiveFile> {
+    let mut files: Vec<&LiveFile> = files.into_iter().collect();
+    files.sort_by_key(|file| (&file.min_key, &file.max_key));
+    files
+}

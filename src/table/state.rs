@@ -1,0 +1,102 @@
+//! A table at one snapshot.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::options::Options;
+use crate::error::{Result, ensure, error};
+use crate::format::binary_row::BinaryRow;
+use crate::format::datum::Datum;
+use crate::format::manifest::DataFileMeta;
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::schema::Schema;
+use crate::format::snapshot::Snapshot;
+use crate::format::types::Field;
+
+/// The schema and live files of a table at one snapshot: all that a planner gets to see.
+#[derive(Debug)]
+pub struct TableState {
+    pub(crate) schema: Schema,
+    /// The other schemas that live files were written in.
+    pub(crate) other_schemas: BTreeMap<i64, Schema>,
+    /// `None` before the first commit.
+    pub(crate) snapshot: Option<Snapshot>,
+    /// The base list, then the delta list.
+    pub(crate) manifests: Vec<ManifestFileMeta>,
+    pub(crate) index_types: BTreeSet<String>,
+    /// Those that hold files, by partition and number.
+    pub(crate) buckets: Vec<Bucket>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Bucket {
+    pub(crate) partition: BinaryRow,
+    pub(crate) partition_values: Vec<Datum>,
+    pub(crate) number: i32,
+    /// Not unique: null and blank partition values share a folder.
+    pub(crate) directory: String,
+    pub(crate) files: Vec<LiveFile>,
+}
+
+#[derive(Debug)]
+pub(crate) struct LiveFile {
+    pub(crate) meta: DataFileMeta,
+    pub(crate) total_buckets: i32,
+    /// Its place among the bucket's files, by the commit that added it.
+    pub(crate) commit_order: usize,
+    pub(crate) min_key: Vec<Datum>,
+    pub(crate) max_key: Vec<Datum>,
+}
+
+impl TableState {
+    /// The snapshot's id, or `None` before the first commit.
+    pub fn snapshot_id(&self) -> Option<i64> {
+        self.snapshot.as_ref().map(|snapshot| snapshot.id)
+    }
+
+    pub(crate) fn options(&self) -> Options<'_> {
+        Options(&self.schema)
+    }
+
+    pub(crate) fn schema_of(&self, file: &DataFileMeta) -> Result<&Schema> {
+        let found = Some(&self.schema).filter(|schema| schema.id == file.schema_id);
+        found.or(self.other_schemas.get(&file.schema_id)).ok_or_else(|| error!(Internal, "a schema was not loaded"))
+    }
+
+    pub(crate) fn buckets_by_id(&self) -> BTreeMap<(&BinaryRow, i32), &Bucket> {
+        self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)).collect()
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = &DataFileMeta> {
+        self.buckets.iter().flat_map(|bucket| &bucket.files).map(|file| &file.meta)
+    }
+}
+
+impl Bucket {
+    pub(crate) fn path_of(&self, file: &DataFileMeta) -> String {
+        format!("{}/{}", self.directory, file.file_name)
+    }
+
+    /// How many sorted runs a reader of this bucket merges.
+    pub(crate) fn sorted_runs(&self) -> usize {
+        sorted_runs(self.files.iter().map(|file| file.meta.level))
+    }
+}
+
+/// Each file at level 0 is a run of its own; each higher level is one.
+pub(crate) fn sorted_runs(levels: impl Iterator<Item = i32>) -> usize {
+    let (zero, higher): (Vec<i32>, Vec<i32>) = levels.partition(|level| *level == 0);
+    zero.len() + higher.into_iter().collect::<BTreeSet<_>>().len()
+}
+
+impl LiveFile {
+    pub(crate) fn new(meta: DataFileMeta, total_buckets: i32, commit_order: usize, key: &[Field]) -> Result<Self> {
+        let decode = |row: &BinaryRow| if key.is_empty() { Ok(Vec::new()) } else { row.decode(key) };
+        let (min_key, max_key) = (decode(&meta.min_key)?, decode(&meta.max_key)?);
+        ensure!(min_key <= max_key, Corrupt, "its first key is above its last");
+        Ok(Self { meta, total_buckets, commit_order, min_key, max_key })
+    }
+
+    pub(crate) fn overlaps(&self, min_key: &[Datum], max_key: &[Datum]) -> bool {
+        *self.min_key <= *max_key && *min_key <= *self.max_key
+    }
+}

@@ -1,0 +1,67 @@
+//! The boundary to JavaScript. `js/` wraps it; nothing here is public API.
+
+mod job;
+mod rows;
+mod wire;
+
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+
+use self::job::Job;
+use self::wire::{from_js, to_js};
+use crate::compact::{CompactRequest, compact, default_planner, planned_state};
+use crate::error::{Result, error};
+use crate::io::{Io, Outlet};
+use crate::plan::{CompactionPlan, CompactionPlanner, check};
+use crate::table::load::{Version, latest_schema, load};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CompactArguments {
+    /// As JSON text.
+    plan: Option<String>,
+    verify: bool,
+    memory_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct PlanArgument {
+    plan: String,
+}
+
+/// Begins the operation of that name. `seed` is 16 random bytes.
+#[wasm_bindgen]
+pub(crate) fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
+    let mut fixed = [0; 16];
+    fixed.copy_from_slice(seed);
+    Job::new(fixed, move |io, outlet| async move { dispatch(&io, &outlet, &operation, arguments).await })
+}
+
+/// Tells `report` why the module is about to trap.
+#[wasm_bindgen(js_name = onPanic)]
+pub(crate) fn on_panic(report: js_sys::Function) {
+    thread_local!(static REPORT: std::cell::OnceCell<js_sys::Function> = const { std::cell::OnceCell::new() });
+    drop(REPORT.with(|slot| slot.set(report)));
+    std::panic::set_hook(Box::new(|panic| {
+        drop(REPORT.with(|slot| slot.get().map(|report| report.call1(&JsValue::NULL, &panic.to_string().into()))));
+    }));
+}
+
+async fn dispatch(io: &Io, outlet: &Outlet<JsValue>, operation: &str, arguments: JsValue) -> Result<JsValue> {
+    match operation {
+        "open" => latest_schema(io).await.map(|_| JsValue::UNDEFINED),
+        "info" => to_js(&load(io, &Version::Latest).await?.info()),
+        "plan" => to_js(&default_planner().plan(&load(io, &Version::Latest).await?)?),
+        "compact" => {
+            let CompactArguments { plan, verify, memory_bytes } = from_js(arguments)?;
+            let plan = plan.as_deref().map(CompactionPlan::from_json).transpose()?;
+            to_js(&compact(io, CompactRequest { plan, verify, memory_bytes }).await?)
+        }
+        "checkPlan" => {
+            let plan = CompactionPlan::from_json(&from_js::<PlanArgument>(arguments)?.plan)?;
+            check(&plan, &planned_state(io, &plan).await?).map(|_| JsValue::UNDEFINED)
+        }
+        "read" => rows::send(io, outlet, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
+        other => Err(error!(Internal, "there is no operation {other:?}")),
+    }
+}

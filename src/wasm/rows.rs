@@ -1,0 +1,95 @@
+//! Rows on their way to JavaScript, as JSON Lines or Arrow IPC.
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_ipc::writer::StreamWriter;
+use arrow_schema::ArrowError;
+use js_sys::Uint8Array;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use wasm_bindgen::JsValue;
+
+use super::wire::to_js;
+use crate::column::Layout;
+use crate::column::build::from_datums;
+use crate::column::export::record_batch;
+use crate::column::json::JsonWriter;
+use crate::datafile::MemoryBudget;
+use crate::error::{Error, Result, error};
+use crate::format::types::{Field, Kind};
+use crate::io::{Io, Outlet};
+use crate::read::read;
+use crate::table::gate::{Access, ensure_supported};
+use crate::table::load::{Version, load};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ReadArguments {
+    form: Form,
+    snapshot: Option<i64>,
+    tag: Option<String>,
+    memory_bytes: Option<u64>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
+enum Form {
+    /// The columns' shapes, then row JSON.
+    Json,
+    /// The same with BIGINT quoted, for `JSON.parse`.
+    QuotedJson,
+    /// A whole IPC stream for each batch.
+    ArrowBatches,
+    /// The pieces of one IPC stream.
+    ArrowStream,
+}
+
+pub(super) async fn send(io: &Io, outlet: &Outlet<JsValue>, arguments: ReadArguments) -> Result<()> {
+    let memory = MemoryBudget::new(arguments.memory_bytes)?;
+    let version = arguments.snapshot.map(Version::Snapshot).or(arguments.tag.map(Version::Tag)).unwrap_or_default();
+    let table = load(io, &version).await?;
+    ensure_supported(&table, Access::Read)?;
+    let (fields, form) = (&table.schema.fields, arguments.form);
+    let send_bytes = async |bytes: &[u8]| outlet.send(Uint8Array::from(bytes).into()).await;
+    if let Form::Json | Form::QuotedJson = form {
+        outlet.send(to_js(&shapes(fields))?).await?;
+        let lines = |columns: &[ArrayRef]| JsonWriter::lines(fields, columns, form == Form::QuotedJson);
+        return read(io, &table, &memory, async |columns| send_bytes(lines(&columns).as_bytes()).await).await;
+    }
+    let begin = |batch: &RecordBatch| StreamWriter::try_new(Vec::new(), batch.schema_ref()).map_err(unwritable);
+    let no_rows = fields.iter().map(|field| from_datums(field.kind(), &[])).collect::<Result<Vec<_>>>()?;
+    let (mut stream, mut is_unsent) = (begin(&record_batch(fields, &no_rows)?)?, true);
+    read(io, &table, &memory, async |columns| {
+        let batch = record_batch(fields, &columns)?;
+        stream.write(&batch).map_err(unwritable)?;
+        is_unsent = form == Form::ArrowStream;
+        match form {
+            Form::ArrowStream => send_bytes(&std::mem::take(stream.get_mut())).await,
+            _ => send_bytes(&std::mem::replace(&mut stream, begin(&batch)?).into_inner().map_err(unwritable)?).await,
+        }
+    })
+    .await?;
+    if is_unsent { send_bytes(&stream.into_inner().map_err(unwritable)?).await } else { Ok(()) }
+}
+
+fn unwritable(cause: ArrowError) -> Error {
+    error!(Internal, "cannot write Arrow IPC: {cause}")
+}
+
+/// Tells JavaScript which JSON values stand for something that JSON lacks.
+fn shapes(fields: &[Field]) -> Value {
+    fields.iter().map(|field| json!([field.name, shape(field.kind())])).collect()
+}
+
+fn shape(kind: &Kind) -> Value {
+    match (kind, Layout::of(kind)) {
+        (Kind::BigInt, _) => json!("bigint"),
+        (Kind::Float | Kind::Double, _) => json!("float"),
+        (_, Layout::List(element)) => json!({ "items": shape(&element.kind) }),
+        (_, Layout::Entries([key, value])) => {
+            json!({ "items": { "parts": [[0, shape(&key.kind)], [1, shape(&value.kind)]] } })
+        }
+        (_, Layout::Struct(fields)) => json!({ "parts": shapes(fields) }),
+        _ if kind.is_binary() => json!("bytes"),
+        _ => json!("plain"),
+    }
+}
