@@ -34,6 +34,8 @@ mod message;
 mod plan;
 mod read;
 mod table;
+#[cfg(test)]
+mod testing;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 

@@ -94,7 +94,8 @@ export function parse(command: Command, args: string[]): Invocation {
     const missing = command.operands.find((_, index) => !positionals[index]);
     const extra = command.operands.at(-1)?.endsWith("…") ? undefined : positionals[command.operands.length];
     if (missing) throw usageError(`${command.name} needs ${missing}`, seeHelp);
-    if (extra !== undefined) throw usageError(`${command.name} takes ${command.operands.join(" ") || "no operand"}, and got more`, seeHelp);
+    if (extra !== undefined)
+      throw usageError(`${command.name} takes ${command.operands.join(" ") || "no operand"}, and got more`, seeHelp);
   }
   return new Invocation(positionals, values);
 }

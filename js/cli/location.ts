@@ -38,7 +38,8 @@ async function explain(path: string, error: LithifyError): Promise<LithifyError>
   const notATable = (message: string, hint?: string, tables = error.tables): LithifyError =>
     new LithifyError("not-a-table", message, { hint, tables });
   const [first] = error.tables;
-  if (first !== undefined) return notATable(`${path}: ${error.message}`, `Name one of them, as in ${join(path, first)}`);
+  if (first !== undefined)
+    return notATable(`${path}: ${error.message}`, `Name one of them, as in ${join(path, first)}`);
   const exists = existsSync(path);
   const above = ancestors(path).filter(existsSync);
   for (const folder of above) {
@@ -56,7 +57,8 @@ async function explain(path: string, error: LithifyError): Promise<LithifyError>
     (found: LithifyError) => found.tables,
   );
   if (tables.length === 0) return notATable(`${path} does not exist`);
-  const guess = nearest(relative(parent, path), tables);
+  const typed = relative(parent, path);
+  const guess = tables.find((table) => table.replace(".db/", "/") === typed) ?? nearest(typed, tables);
   const more = tables.length > MOST_NAMED ? ` and ${tables.length - MOST_NAMED} more` : "";
   const message = `${path} does not exist; the tables in ${parent} are ${tables.slice(0, MOST_NAMED).join(", ")}${more}`;
   return notATable(message, guess && `Did you mean ${join(parent, guess)}?`, tables);

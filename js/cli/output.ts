@@ -29,8 +29,8 @@ export function print(lines: string[]): Promise<void> {
 }
 
 export function printJson(value: unknown): Promise<void> {
-  const escape = (character: string): string => `\\u00${character.charCodeAt(0).toString(16)}`;
-  return write(`${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escape)}\n`);
+  const escaped = (character: string): string => `\\u00${character.charCodeAt(0).toString(16)}`;
+  return write(`${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, escaped)}\n`);
 }
 
 export function warn(lines: string[]): void {

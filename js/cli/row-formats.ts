@@ -42,7 +42,10 @@ export async function* alignedTable(batches: AsyncIterable<RowBatch>): AsyncGene
     if (!widths) {
       const widest = (index: number): number => Math.max(0, ...lines.map((cells) => widthOf(cells[index] ?? "")));
       widths = header.map((name, index) => Math.max(widthOf(name), Math.min(MOST_PADDED_WIDTH, widest(index))));
-      lines.unshift(header, widths.map((width) => "─".repeat(width)));
+      lines.unshift(
+        header,
+        widths.map((width) => "─".repeat(width)),
+      );
     }
     return lines.map((cells) => `${line(cells)}\n`).join("");
   };

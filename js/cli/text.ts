@@ -7,7 +7,10 @@ const WIDE = /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf9
 
 /** Shows control characters instead of letting them act. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (found) => ESCAPES[found] ?? `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(
+    UNPRINTABLE,
+    (found) => ESCAPES[found] ?? `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 export function count(value: number): string {

@@ -51,5 +51,7 @@ function whenChanged(folder, product, sources, variant, make) {
  */
 function filesUnder(path) {
   if (!statSync(join(ROOT, path)).isDirectory()) return [path];
-  return readdirSync(join(ROOT, path)).sort().flatMap((name) => filesUnder(join(path, name)));
+  return readdirSync(join(ROOT, path))
+    .sort()
+    .flatMap((name) => filesUnder(join(path, name)));
 }

@@ -12,7 +12,9 @@ export function peerPython() {
     say(`installing pypaimon in ${folder} (once)`);
     rmSync(folder, { recursive: true, force: true });
     run(["python3", "-m", "venv", folder], { aside: true });
-    run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", requirements], { aside: true });
+    run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", requirements], {
+      aside: true,
+    });
     writeFileSync(installed, readFileSync(requirements));
   }
   return python;

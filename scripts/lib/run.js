@@ -8,7 +8,8 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** Downloaded tools, shared by all checkouts. */
-export const CACHE = process.env.LITHIFY_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "lithify");
+export const CACHE =
+  process.env.LITHIFY_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "lithify");
 
 /** @param {string} message */
 export function say(message) {

@@ -106,7 +106,9 @@ function fromConda(name, packages, what, remedy) {
     }
     say(`installing ${what} from conda-forge in ${prefix} (once)`);
     rmSync(prefix, { recursive: true, force: true });
-    run(["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages], { aside: true });
+    run(["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages], {
+      aside: true,
+    });
     writeFileSync(join(prefix, "complete"), "");
   }
   return join(prefix, process.platform === "win32" ? "Library/bin" : "bin");

@@ -4,17 +4,15 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
+use super::manifests::ManifestWriter;
 use crate::error::{Result, error};
 use crate::format::manifest::{FileKind, ManifestEntry};
-use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths;
 use crate::format::snapshot::{self, Snapshot};
 use crate::io::{Io, try_join};
 use crate::message::CommitMessage;
 use crate::table::TableState;
 
-/// Keeps a manifest near Java's 8 MB target even for wide tables.
-const MOST_ENTRIES: usize = 20_000;
 /// What Java's batch jobs use; some readers take a COMPACT snapshot with it for a full compaction.
 const BATCH_IDENTIFIER: i64 = i64::MAX;
 
@@ -34,26 +32,11 @@ impl<'a> Draft<'a> {
 
     /// Returns the snapshot's bytes once the store holds all that it names.
     pub(super) async fn write(&mut self, messages: &[CommitMessage], user: &str) -> Result<Bytes> {
-        let (schema, codec, uuid) = (&self.base.schema, self.base.options().manifest_codec()?, self.io.uuid());
-        let marker = || (u128::from(self.io.random()) << 64 | u128::from(self.io.random())).to_le_bytes();
-        let partition_fields = schema.fields_at(&schema.partition_positions());
         let entries: Vec<ManifestEntry> = messages.iter().flat_map(CommitMessage::entries).collect();
-        let (mut files, mut delta) = (Vec::new(), Vec::new());
-        for (index, entries) in entries.chunks(MOST_ENTRIES).enumerate() {
-            let (name, bytes) =
-                (format!("manifest-{uuid}-{index}"), ManifestEntry::write_all(entries, codec, marker())?);
-            delta.push(ManifestFileMeta::describe(name.clone(), bytes.len(), entries, &partition_fields)?);
-            files.push((name, bytes));
-        }
-        let mut add_list = |index: u8, list: &[ManifestFileMeta]| {
-            let (name, bytes) =
-                (format!("manifest-list-{uuid}-{index}"), ManifestFileMeta::write_all(list, codec, marker())?);
-            let size = Some(bytes.len() as i64);
-            files.push((name.clone(), bytes));
-            Result::Ok((name, size))
-        };
-        let (base_manifest_list, base_manifest_list_size) = add_list(0, &self.base.manifests)?;
-        let (delta_manifest_list, delta_manifest_list_size) = add_list(1, &delta)?;
+        let mut writer = ManifestWriter::new(self.io, self.base)?;
+        let (base_manifest_list, base_manifest_list_size) = writer.base_list(true)?;
+        let (delta_manifest_list, delta_manifest_list_size) = writer.list_of(entries.iter().cloned())?;
+        let files = writer.files;
         self.paths.extend(files.iter().map(|(name, _)| paths::manifest(name)));
         try_join(self.paths.iter().zip(files).map(|(path, (_, bytes))| self.io.put(path, bytes.into()))).await?;
         let snapshot = Snapshot {

@@ -2,6 +2,7 @@
 
 mod conflict;
 mod draft;
+mod manifests;
 
 use bytes::Bytes;
 

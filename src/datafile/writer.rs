@@ -40,10 +40,6 @@ pub(crate) struct WriteSettings<'a> {
 impl<'a> WriteSettings<'a> {
     pub(crate) fn new(schema: &'a Schema, level: i32, memory: &MemoryBudget) -> Result<Self> {
         let options = Options(schema);
-        let (format_key, format) = options.file_format(level);
-        if !format.eq_ignore_ascii_case("parquet") {
-            return Err(options.refusal(format_key));
-        }
         let size = |key, default: u64| options.size(key).map(|size| size.unwrap_or(default).min(64 << 20) as usize);
         let with_dictionary = options.flag("parquet.enable.dictionary", true)?;
         let parquet = WriterOptions {

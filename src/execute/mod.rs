@@ -1,5 +1,7 @@
 //! Runs a plan's tasks. It writes new data files and commits nothing.
 
+#[cfg(test)]
+mod tests;
 mod verify;
 
 use std::cell::RefCell;

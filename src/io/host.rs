@@ -147,7 +147,7 @@ impl Io {
         Ok(())
     }
 
-    async fn pause(&self) {
+    pub(super) async fn pause(&self) {
         let mut resumed = false;
         poll_fn(|_| {
             if std::mem::replace(&mut resumed, true) {

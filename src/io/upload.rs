@@ -1,4 +1,4 @@
-//! Writes a file of any size while holding at most two parts of it.
+//! Writes a file of any size a part at a time.
 
 use super::{Io, Reply};
 use crate::error::Result;
@@ -30,9 +30,13 @@ impl Upload {
             self.part.reserve_exact(head.len());
             self.part.extend_from_slice(head);
             self.send_part().await?;
+            // The host takes the part first, so that the core never holds two.
+            self.io.pause().await;
             self.part.reserve_exact(PART_BYTES);
             bytes = rest;
         }
+        let room = (self.part.len() + bytes.len()).next_power_of_two().min(PART_BYTES);
+        self.part.reserve_exact(room - self.part.len());
         self.part.extend_from_slice(bytes);
         Ok(())
     }

@@ -124,6 +124,8 @@ fn ensure_schema_supported(schema: &Schema) -> Result<()> {
 fn ensure_compactable(table: &TableState) -> Result<()> {
     let options = table.options();
     options.manifest_codec()?;
+    options.data_file_prefix()?;
+    options.compression(options.level_count()? - 1)?;
     if let Some(snapshot) = &table.snapshot {
         let refuse = |what| Err(error!(Unsupported, "{what} is not supported").in_file(&paths::snapshot(snapshot.id)));
         if let Some(key) = snapshot.unknown_key() {

@@ -124,12 +124,12 @@ impl<'a> Options<'a> {
         }
     }
 
-    /// The format of new files at a level, and the option that says so.
-    pub(crate) fn file_format(self, level: i32) -> (&'static str, &'a str) {
-        self.at_level("file.format", "file.format.per.level", level, "parquet")
-    }
-
+    /// The codec of new files at a level, which must be Parquet files.
     pub(crate) fn compression(self, level: i32) -> Result<Compression> {
+        let (format_key, format) = self.at_level("file.format", "file.format.per.level", level, "parquet");
+        if !format.eq_ignore_ascii_case("parquet") {
+            return Err(self.refusal(format_key));
+        }
         let (key, name) = match self.text("parquet.compression") {
             Some(name) => ("parquet.compression", name),
             None => self.at_level("file.compression", "file.compression.per.level", level, "zstd"),

@@ -1,4 +1,5 @@
 //! The boundary to JavaScript. `js/` wraps it; nothing here is public API.
+#![expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
 
 mod job;
 mod rows;
@@ -31,7 +32,7 @@ struct PlanArgument {
 
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
-pub(crate) fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
+pub fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
     let mut fixed = [0; 16];
     fixed.copy_from_slice(seed);
     Job::new(fixed, move |io, outlet| async move { dispatch(&io, &outlet, &operation, arguments).await })
@@ -39,7 +40,7 @@ pub(crate) fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
 
 /// Tells `report` why the module is about to trap.
 #[wasm_bindgen(js_name = onPanic)]
-pub(crate) fn on_panic(report: js_sys::Function) {
+pub fn on_panic(report: js_sys::Function) {
     thread_local!(static REPORT: std::cell::OnceCell<js_sys::Function> = const { std::cell::OnceCell::new() });
     drop(REPORT.with(|slot| slot.set(report)));
     std::panic::set_hook(Box::new(|panic| {

@@ -38,7 +38,11 @@ function describe(name: string, table: TableInfo): string[] {
       table.columns.map((column) => [column.name, column.type, roles(column.name)]),
     ),
     ...section("Options", Object.entries(table.options)),
-    ...section("Buckets", buckets.length === 0 ? [] : [["Folder", "Runs", "Size", "Records", "Files by level"], ...buckets], "lrrr"),
+    ...section(
+      "Buckets",
+      buckets.length === 0 ? [] : [["Folder", "Runs", "Size", "Records", "Files by level"], ...buckets],
+      "lrrr",
+    ),
   ];
 }
 

@@ -7,6 +7,8 @@ mod compression;
 mod hybrid;
 mod page_header;
 mod read;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(super) use read::ParquetReader;

@@ -1,4 +1,4 @@
-//! Writes a file in the layout that Java's default writer uses, which every Paimon release reads: version 1 pages,
+//! Writes a file in the layout that Java's default writer uses, which old readers need: version 1 pages,
 //! PLAIN or dictionary encoded, with checksums, statistics and a page index.
 
 mod bounds;

@@ -1,0 +1,85 @@
+//! Writes manifests and their lists, merging the old ones when that pays.
+
+use crate::error::Result;
+use crate::format::avro::Codec;
+use crate::format::manifest::{FileKind, ManifestEntry};
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::types::Field;
+use crate::io::Io;
+use crate::table::TableState;
+
+/// Keeps a manifest near Java's 8 MB target even for wide tables.
+const MOST_ENTRIES: usize = 20_000;
+
+pub(super) struct ManifestWriter<'a> {
+    io: &'a Io,
+    base: &'a TableState,
+    codec: Codec,
+    uuid: String,
+    partition_fields: Vec<Field>,
+    /// By name, still to be put.
+    pub(super) files: Vec<(String, Vec<u8>)>,
+}
+
+impl<'a> ManifestWriter<'a> {
+    pub(super) fn new(io: &'a Io, base: &'a TableState) -> Result<Self> {
+        let (codec, partition_fields) =
+            (base.options().manifest_codec()?, base.schema.fields_at(&base.schema.partition_positions()));
+        Ok(Self { io, base, codec, uuid: io.uuid(), partition_fields, files: Vec::new() })
+    }
+
+    /// The list for the table as it was. Every reader fetches each of its manifests, so few is better than many.
+    pub(super) fn base_list(&mut self, is_compaction: bool) -> Result<(String, Option<i64>)> {
+        let (old, options) = (&self.base.manifests, self.base.options());
+        let needed = self.base.files().count().div_ceil(MOST_ENTRIES);
+        let is_cheap = old.iter().map(|meta| meta.file_size).sum::<u64>()
+            <= options.size("manifest.target-file-size")?.unwrap_or(8 << 20);
+        let least_surplus =
+            if is_compaction && is_cheap { 1 } else { options.number("manifest.merge-min-count")?.unwrap_or(30) };
+        if old.len().saturating_sub(needed) < least_surplus {
+            return self.list(old);
+        }
+        let live = self.base.buckets.iter().flat_map(|bucket| {
+            bucket.files.iter().map(|file| ManifestEntry {
+                kind: FileKind::Add,
+                partition: bucket.partition.clone(),
+                bucket: bucket.number,
+                total_buckets: file.total_buckets,
+                file: file.meta.clone(),
+            })
+        });
+        self.list_of(live)
+    }
+
+    /// The name and size of a list whose new manifests hold these entries.
+    pub(super) fn list_of(
+        &mut self,
+        mut entries: impl Iterator<Item = ManifestEntry>,
+    ) -> Result<(String, Option<i64>)> {
+        let mut manifests = Vec::new();
+        loop {
+            let some: Vec<ManifestEntry> = entries.by_ref().take(MOST_ENTRIES).collect();
+            if some.is_empty() {
+                return self.list(&manifests);
+            }
+            let (name, size) = self.add("manifest", ManifestEntry::write_all(&some, self.codec, self.marker())?);
+            manifests.push(ManifestFileMeta::describe(name, size, &some, &self.partition_fields)?);
+        }
+    }
+
+    fn list(&mut self, manifests: &[ManifestFileMeta]) -> Result<(String, Option<i64>)> {
+        let (name, size) =
+            self.add("manifest-list", ManifestFileMeta::write_all(manifests, self.codec, self.marker())?);
+        Ok((name, Some(size as i64)))
+    }
+
+    fn add(&mut self, prefix: &str, bytes: Vec<u8>) -> (String, usize) {
+        let (name, size) = (format!("{prefix}-{}-{}", self.uuid, self.files.len()), bytes.len());
+        self.files.push((name.clone(), bytes));
+        (name, size)
+    }
+
+    fn marker(&self) -> [u8; 16] {
+        (u128::from(self.io.random()) << 64 | u128::from(self.io.random())).to_le_bytes()
+    }
+}

@@ -1,0 +1,41 @@
+// One JVM that runs the oracle's commands.
+
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { ROOT, scratch } from "./tables.js";
+
+export function startOracle() {
+  // The quick compiler alone: these runs are too short for the other to pay.
+  const env = { ORACLE_JAVA_OPTS: "-XX:TieredStopAtLevel=1", ...process.env };
+  const child = spawn(join(ROOT, "tests/oracle/oracle"), ["serve"], { env, stdio: ["pipe", "pipe", "inherit"] });
+  const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const text = async (...words) => {
+    child.stdin.write(`${JSON.stringify(words.map(String))}\n`);
+    const { value, done } = await answers.next();
+    if (done) throw new Error("the oracle has ended");
+    const { output, error } = JSON.parse(value);
+    if (error) throw new Error(`Java's ${words[0]} failed: ${error}`);
+    return output;
+  };
+  const lines = async (...words) =>
+    (await text(...words)).split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+  return {
+    text,
+    lines,
+    json: async (...words) => (await lines(...words))[0],
+    async build(scenario) {
+      const folder = scratch();
+      writeFileSync(join(folder, "scenario.json"), JSON.stringify(scenario));
+      await text("build", join(folder, "scenario.json"), join(folder, "table"));
+      return join(folder, "table");
+    },
+    async write(table, jsonLines) {
+      const file = join(scratch(), "rows.jsonl");
+      writeFileSync(file, jsonLines);
+      await text("write", table, file);
+    },
+    stop: () => child.stdin.end(),
+  };
+}

@@ -1,0 +1,61 @@
+// Compares rows by value, whether they are row JSON or the objects that `rows()` yields.
+
+import assert from "node:assert/strict";
+
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
+
+/** Numbers become strings, so that none is rounded. */
+export function parseLines(text) {
+  const quoted = text.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `"${token}"`));
+  return quoted.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+}
+
+/**
+ * `schema` is a schema file's content. The order of rows and of map entries does not count.
+ * `normalise` maps column names to functions, for values with more than one right form.
+ */
+export function assertSameRows(schema, actual, expected, { message, normalise = {} } = {}) {
+  const canonicalRow = (row) => {
+    assert.deepEqual(Object.keys(row).sort(), schema.fields.map((field) => field.name).sort(), message);
+    return JSON.stringify(
+      schema.fields.map(({ name, type }) => {
+        const value = canonical(row[name], type);
+        return [name, value !== null && normalise[name] ? normalise[name](value) : value];
+      }),
+    );
+  };
+  const [got, want] = [actual, expected].map((rows) =>
+    (typeof rows === "string" ? parseLines(rows) : rows).map(canonicalRow).sort(),
+  );
+  const at = want.findIndex((row, index) => row !== got[index]);
+  const sizes = `${message ?? "rows"}: ${got.length} rows, expected ${want.length}`;
+  assert.ok(at < 0 && got.length === want.length, `${sizes}\n     got ${got.at(at)}\nexpected ${want.at(at)}`);
+}
+
+export function sorted(items) {
+  return items.map((item) => JSON.stringify(item)).sort();
+}
+
+function canonical(value, type) {
+  const root = /^[A-Z]+/.exec(type.type ?? type)[0];
+  if (value === null) return null;
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  switch (root) {
+    case "FLOAT":
+    case "DOUBLE": {
+      const number = root === "FLOAT" ? Math.fround(value) : Number(value);
+      return Object.is(number, -0) ? "-0" : String(number);
+    }
+    case "ARRAY":
+      return value.map((item) => canonical(item, type.element));
+    case "MAP":
+    case "MULTISET":
+      return sorted(
+        value.map(([key, part]) => [canonical(key, type.key ?? type.element), canonical(part, type.value ?? "INT")]),
+      );
+    case "ROW":
+      return type.fields.map((field) => canonical(value[field.name], field.type));
+    default:
+      return String(value);
+  }
+}
