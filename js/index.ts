@@ -1,8 +1,10 @@
 export { type ErrorCode, LithifyError } from "./errors.js";
 export type { Store, StoreEntry, StoreUpload } from "./store.js";
-export { openTable, type Table } from "./table.js";
+export { createTable, openTable, type Table } from "./table.js";
 export type {
   BucketInfo,
+  CommitMessage,
+  CommitResult,
   CompactionPlan,
   CompactionResult,
   CompactionTask,
@@ -15,6 +17,9 @@ export type {
   Progress,
   ReadOptions,
   Row,
+  TableDefinition,
   TableInfo,
   Value,
+  WriteInput,
+  WriteOptions,
 } from "./types.js";

@@ -94,10 +94,10 @@ export interface CompactionResult {
 
 export interface Progress {
   /** Later releases may add phases. */
-  phase: "read" | "rewrite" | "verify" | "commit";
+  phase: "read" | "write" | "rewrite" | "verify" | "commit";
   /** Records handled so far in this phase. */
   done: number;
-  /** Records to handle in this phase; zero while committing. */
+  /** Records to handle in this phase; zero where that is not known. */
   total: number;
 }
 
@@ -127,6 +127,50 @@ export interface ReadOptions extends OperationOptions {
   tag?: string | undefined;
   /** The memory budget. The default is 1 GiB, of which only what is needed gets used. */
   memoryBytes?: number | undefined;
+}
+
+export interface TableDefinition {
+  /** The columns in SQL, as in `id BIGINT NOT NULL, tags ARRAY<STRING>`. */
+  schema: string;
+  /** These columns become NOT NULL. Unless the `bucket` option is set, the table gets one bucket. */
+  primaryKeys?: readonly string[] | undefined;
+  /** In a table with a primary key, these must be part of it. */
+  partitionKeys?: readonly string[] | undefined;
+  /** Paimon's table options. */
+  options?: Readonly<Record<string, string | number | boolean>> | undefined;
+}
+
+/**
+ * Rows as objects, Arrow IPC in a `Uint8Array`, or an array, iterable or stream of those.
+ *
+ * An object has values as `rows` gives them, or a `Date` or `Map` where those fit. `_kind` may give its row kind:
+ * `+I` (the default), `-U`, `+U` or `-D`.
+ */
+export type WriteInput = object | Iterable<object> | AsyncIterable<object>;
+
+export interface WriteOptions extends OperationOptions {
+  /** The memory budget, of which half buffers rows, up to 256 MiB. The default is 1 GiB. */
+  memoryBytes?: number | undefined;
+}
+
+/** New files for one bucket. It is plain JSON, so it can be stored, or committed by another process. */
+export interface CommitMessage {
+  readonly version: number;
+  readonly bucket: number;
+  readonly totalBuckets: number;
+}
+
+export interface CommitResult {
+  /** False if there was nothing to commit, or if the same messages had been committed before. */
+  committed: boolean;
+  /** The snapshot that holds the messages or, if there were none, the newest. */
+  snapshot: number | null;
+  /** The messages' data files. */
+  files: number;
+  bytes: number;
+  /** Their records, of which each key has one in a file. */
+  records: number;
+  notes: string[];
 }
 
 /** BIGINT is a `bigint`, binary a `Uint8Array`, a map an array of pairs; decimals, dates and times are strings. */

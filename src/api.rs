@@ -1,20 +1,29 @@
 //! The Rust API: each operation behind the blocking driver.
 
+use std::cell::Cell;
+use std::fmt::Display;
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use arrow_array::RecordBatch;
 
+use crate::append::{CommitResult, commit_writes};
 use crate::column::export::record_batch;
 use crate::compact::{CompactRequest, CompactionResult, compact};
 use crate::datafile::MemoryBudget;
-use crate::error::Result;
+use crate::error::{Result, error};
+use crate::format::types::Field;
+use crate::input::arrow;
 use crate::io::Progress;
 use crate::io::blocking::{Driver, Watcher, run};
 use crate::io::store::Store;
+use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionPlanner};
 use crate::read::read;
 use crate::table::info::TableInfo;
 use crate::table::load::{Version, latest_schema, load};
+use crate::write::create::{TableDefinition, create};
+use crate::write::write;
 
 /// A Paimon table in a [`Store`]. It holds no state: each call looks at the table afresh.
 pub struct Table {
@@ -78,7 +87,83 @@ impl ReadOptions {
     }
 }
 
+/// How to write.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct WriteOptions {
+    memory_bytes: Option<u64>,
+}
+
+impl WriteOptions {
+    /// The memory budget, of which half buffers rows, up to 256 MiB. The default is 1 GiB.
+    pub fn memory_bytes(self, bytes: u64) -> Self {
+        Self { memory_bytes: Some(bytes) }
+    }
+}
+
 impl Table {
+    /// Creates a table in a store that holds none.
+    pub fn create(store: impl Store + 'static, definition: TableDefinition) -> Result<Self> {
+        run(&store, None, |io| async move { create(&io, definition).await })?;
+        Ok(Self { store: Box::new(store) })
+    }
+
+    /// Writes rows into new files, which no reader sees until the messages are [committed](Self::commit).
+    ///
+    /// Columns are matched by name, and a text column `_kind` may give each row's kind. After a failure, the
+    /// source's included, no file is left.
+    ///
+    /// ```
+    /// # use std::sync::Arc;
+    /// # use arrow_array::{ArrayRef, Int64Array, RecordBatch};
+    /// # use lithify::{MemoryStore, Table, TableDefinition, WriteOptions};
+    /// let definition = TableDefinition::new("id BIGINT, n BIGINT")
+    ///     .primary_keys(["id"])
+    ///     .option("merge-engine", "aggregation")
+    ///     .option("fields.n.aggregate-function", "sum");
+    /// let table = Table::create(MemoryStore::new(), definition)?;
+    /// let column = |values: [i64; 3]| Arc::new(Int64Array::from(values.to_vec())) as ArrayRef;
+    /// let batch = RecordBatch::try_from_iter([("id", column([1, 1, 1])), ("n", column([10, 20, 30]))]);
+    /// let messages = table.write([batch], WriteOptions::default())?;
+    /// assert_eq!(table.commit(&messages)?.records, 1);
+    /// # Ok::<(), lithify::Error>(())
+    /// ```
+    pub fn write<E: Display>(
+        &self,
+        batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
+        options: WriteOptions,
+    ) -> Result<Vec<CommitMessage>> {
+        let memory = MemoryBudget::new(options.memory_bytes)?;
+        let inlet: Rc<Cell<Option<Result<RecordBatch>>>> = Rc::default();
+        let offered = inlet.clone();
+        let mut driver = Driver::new(&*self.store, |io, outlet| async move {
+            let mut source = arrow::Slices::default();
+            let next = async |fields: &[Field]| loop {
+                if let Some(batch) = source.next(fields)? {
+                    return Ok(Some(batch));
+                }
+                outlet.send(()).await?;
+                let Some(batch) = offered.take().transpose()? else { return Ok(None) };
+                source.offer(batch);
+            };
+            write(&io, &memory, next).await
+        })?;
+        let mut batches = batches.into_iter().map(|batch| batch.map_err(|cause| error!(InvalidInput, "{cause}")));
+        loop {
+            match driver.next(None) {
+                ControlFlow::Continue(()) => inlet.set(batches.next()),
+                ControlFlow::Break(messages) => return messages,
+            }
+        }
+    }
+
+    /// Commits what [`write`](Self::write) made as one APPEND snapshot. Committing the same messages again changes
+    /// nothing, so after a failure it is safe to try again.
+    pub fn commit(&self, messages: &[CommitMessage]) -> Result<CommitResult> {
+        let messages = messages.to_vec();
+        run(&*self.store, None, |io| async move { commit_writes(&io, &messages).await })
+    }
+
     /// Fails unless the store holds a table.
     pub fn open(store: impl Store + 'static) -> Result<Self> {
         run(&store, None, |io| async move { latest_schema(&io).await })?;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::commit::{Committer, ensure_no_conflict, newer_state};
+use crate::commit::{Change, Committer, ensure_no_conflict, newer_state};
 use crate::datafile::MemoryBudget;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::execute::{Executor, removal_of};
@@ -64,7 +64,13 @@ pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<Compacti
     let tasks = check(&plan, &table)?;
     if tasks.is_empty() {
         let (snapshot, totals) = (table.snapshot_id(), table.totals());
-        return Ok(CompactionResult { snapshot, before: totals, after: totals, ..CompactionResult::default() });
+        return Ok(CompactionResult {
+            snapshot,
+            before: totals,
+            after: totals,
+            notes: plan.notes,
+            ..CompactionResult::default()
+        });
     }
     if may_be_stale && let Some(conflict) = conflict_of(io, &table, &tasks).await {
         return Err(conflict);
@@ -80,7 +86,7 @@ pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<Compacti
             return Err(conflict.unwrap_or(cause));
         }
     };
-    let mut committer = Committer::new(io, &table, &messages);
+    let mut committer = Committer::new(io, &table, &messages, Change::Compaction);
     let committed = committer.commit().await;
     if !committer.may_have_landed {
         io.discard(&executor.begun.take()).await;
@@ -118,6 +124,6 @@ pub(crate) async fn planned_state(io: &Io, plan: &CompactionPlan) -> Result<Tabl
 
 async fn conflict_of(io: &Io, planned: &TableState, tasks: &[CheckedTask<'_>]) -> Option<Error> {
     let latest = newer_state(io, planned).await.ok()??;
-    let removals: Vec<CommitMessage> = tasks.iter().map(removal_of).collect();
+    let removals: Vec<CommitMessage> = tasks.iter().map(|task| removal_of(planned, task)).collect();
     ensure_no_conflict(planned, &latest, &removals).err()
 }

@@ -107,6 +107,19 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_file(mut self, file: Option<String>) -> Self {
+        self.0.file = file;
+        self
+    }
+
+    /// What would be damage in a table is a mistake in what the caller gave.
+    pub(crate) fn blaming_input(mut self) -> Self {
+        if self.0.kind == ErrorKind::Corrupt {
+            self.0.kind = ErrorKind::InvalidInput;
+        }
+        self
+    }
+
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self

@@ -1,4 +1,4 @@
-//! Reads, plans and compacts [Apache Paimon](https://paimon.apache.org) tables without a JVM.
+//! Reads, writes, plans and compacts [Apache Paimon](https://paimon.apache.org) tables without a JVM.
 //!
 //! ```
 //! use lithify::{CompactOptions, FsStore, FullPlanner, ReadOptions, Table};
@@ -21,6 +21,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod api;
+mod append;
 mod column;
 mod commit;
 mod compact;
@@ -28,6 +29,7 @@ mod datafile;
 mod error;
 mod execute;
 mod format;
+mod input;
 mod io;
 mod merge;
 mod message;
@@ -38,16 +40,20 @@ mod table;
 mod testing;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
+mod write;
 
+pub use append::CommitResult;
 pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{Entry, Phase, Progress};
+pub use message::CommitMessage;
 pub use plan::{CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile};
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
+pub use write::create::TableDefinition;
 #[cfg(not(target_arch = "wasm32"))]
 pub use {
-    api::{CompactOptions, ReadOptions, Table},
+    api::{CompactOptions, ReadOptions, Table, WriteOptions},
     io::fs_store::FsStore,
     io::memory_store::MemoryStore,
     io::store::{Store, StoreUpload},

@@ -46,6 +46,18 @@ export class Invocation {
     return this.values.get(flag)?.[0];
   }
 
+  /** Every value of a flag that repeats. */
+  all(flag: string): string[] {
+    return this.values.get(flag) ?? [];
+  }
+
+  choice<T extends string>(flag: string, choices: readonly T[]): T | undefined {
+    const text = this.text(flag);
+    const chosen = choices.find((choice) => choice === text);
+    if (text !== undefined && !chosen) throw usageError(`--${flag} takes one of ${choices.join(" ")}, not "${text}"`);
+    return chosen;
+  }
+
   integer(flag: string): number | undefined {
     const text = this.text(flag);
     if (text === undefined) return undefined;

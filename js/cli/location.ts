@@ -22,7 +22,7 @@ export async function open(operand: string): Promise<{ table: Table; store: Stor
   }
 }
 
-function folderOf(operand: string): string {
+export function folderOf(operand: string): string {
   const scheme = /^([a-z][a-z0-9+.-]+):\//i.exec(operand)?.[1]?.toLowerCase();
   if (scheme === undefined) return normalize(operand);
   // The rest of the URL may hold credentials.

@@ -3,15 +3,17 @@ import { readFile } from "node:fs/promises";
 import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
 import { type Command, helpOf, parse, usageError } from "./command.js";
 import { compact } from "./commands/compact.js";
+import { create } from "./commands/create.js";
 import { demo } from "./commands/demo.js";
 import { info } from "./commands/info.js";
 import { plan } from "./commands/plan.js";
 import { read } from "./commands/read.js";
+import { write } from "./commands/write.js";
 import { print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
 
-const COMMANDS: Command[] = [info, read, plan, compact, demo];
-const UNIMPLEMENTED = ["execute", "commit", "create", "write", "validate", "expire", "clean", "preview"];
+const COMMANDS: Command[] = [info, read, plan, compact, create, write, demo];
+const UNIMPLEMENTED = ["execute", "commit", "validate", "expire", "clean", "preview"];
 
 const EXIT_STATUS: Record<ErrorCode, number> = {
   corrupt: 1,
@@ -26,7 +28,7 @@ const EXIT_STATUS: Record<ErrorCode, number> = {
 };
 
 const OVERVIEW = [
-  "lithify compacts Apache Paimon tables without a JVM.",
+  "lithify compacts and writes Apache Paimon tables without a JVM.",
   "",
   "Usage: lithify COMMAND [TABLE] [FLAGS]",
   "",

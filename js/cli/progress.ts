@@ -6,6 +6,7 @@ import { count } from "./text.js";
 
 const LABELS: Record<Progress["phase"], string> = {
   read: "Reading",
+  write: "Writing",
   rewrite: "Merging",
   verify: "Verifying",
   commit: "Committing",
@@ -41,6 +42,7 @@ export async function withProgress<T>(work: (options: OperationOptions) => Promi
 }
 
 function bar({ phase, done, total }: Progress): string {
+  if (phase === "write") return `${LABELS[phase]} ${count(done)} rows`;
   const share = total === 0 ? 1 : Math.min(1, done / total);
   const cells = "█".repeat(Math.round(share * BAR_CELLS)).padEnd(BAR_CELLS, "░");
   const figures = total === 0 ? "" : `${Math.floor(share * 100)}%  ${count(done)} of ${count(total)} records`;

@@ -4,7 +4,7 @@ import type { CompactionPlan, CompactionResult, FileTotals, PlannedFile } from "
 import { columns, count, plural, size } from "./text.js";
 
 export function describePlan(name: string, plan: CompactionPlan): string[] {
-  if (plan.tasks.length === 0) return [nothingToDo(name, plan.snapshot)];
+  if (plan.tasks.length === 0) return [nothingToDo(name, plan.snapshot), ...noteLines(plan)];
   const bytesOf = (files: PlannedFile[]): string => size(files.reduce((sum, file) => sum + file.bytes, 0));
   const cell = (files: PlannedFile[]): string =>
     files.length === 0 ? "-" : `${plural(files.length, "file")}, ${bytesOf(files)}`;
@@ -23,12 +23,12 @@ export function describePlan(name: string, plan: CompactionPlan): string[] {
     ...columns([["Bucket", "Rewrite", "Move", "To level", "Why"], ...rows], "lrrr"),
     "",
     `Of ${plural(plan.before.files, "file")}, it rewrites ${count(rewritten.length)} (${bytesOf(rewritten)}) and moves ${count(moved.length)} up as they are.`,
-    ...plan.notes.map((note) => `Note: ${note}`),
+    ...noteLines(plan),
   ];
 }
 
 export function describeResult(name: string, result: CompactionResult, seconds: number): string[] {
-  if (!result.committed) return [nothingToDo(name, result.snapshot)];
+  if (!result.committed) return [nothingToDo(name, result.snapshot), ...noteLines(result)];
   const row = (label: string, key: keyof FileTotals, format: (value: number) => string): string[] => {
     const [before, after] = [result.before[key], result.after[key]];
     return [label, format(before), "→", format(after), change(before, after)];
@@ -54,8 +54,12 @@ export function describeResult(name: string, result: CompactionResult, seconds: 
     "",
     done.filter(Boolean).join(" "),
     ...(result.filesRewritten > 0 ? ["The old files stay on disk until their snapshots expire."] : []),
-    ...result.notes.map((note) => `Note: ${note}`),
+    ...noteLines(result),
   ];
+}
+
+export function noteLines({ notes }: { notes: string[] }): string[] {
+  return notes.map((note) => `Note: ${note}`);
 }
 
 function nothingToDo(name: string, snapshot: number | null): string {

@@ -2,28 +2,26 @@
 
 import type { RowBatch } from "../core/rows.js";
 import type { Value } from "../types.js";
+import { guardFormula, NULL_CELL } from "./csv-cells.js";
 import { pad, plural, printable, widthOf } from "./text.js";
 
-/** What a spreadsheet would run as a formula, also behind apostrophes, so that the guard can be taken off again. */
-const FORMULA = /^'*[=+\-@\t\r]/;
-const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
 const MOST_PADDED_WIDTH = 48;
 
 /** Null is an empty cell; empty text is `""`. */
 export async function* csv(batches: AsyncIterable<RowBatch>, forTerminal: boolean): AsyncGenerator<string> {
   const cell = (value: Value = null): string => {
     if (value === null) return "";
-    let text = textOf(value);
-    if (typeof value === "string" && FORMULA.test(text) && !NEGATIVE_NUMBER.test(text)) text = `'${text}`;
-    if (value instanceof Uint8Array && FORMULA.test(text)) text = `'${text}`;
+    let text = typeof value === "string" || value instanceof Uint8Array ? guardFormula(textOf(value)) : textOf(value);
     if (forTerminal) text = printable(text);
-    return /^$|^\s|\s$|[",;|\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    return text === NULL_CELL || /^$|^\s|\s$|[",;|\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
   let isFirst = true;
   for await (const { columns, rows } of batches) {
     if (isFirst) yield `${columns.map(cell).join(",")}\n`;
     isFirst = false;
-    yield rows.map((row) => `${columns.map((name) => cell(row[name])).join(",")}\n`).join("");
+    const lines = rows.map((row) => columns.map((name) => cell(row[name])).join(","));
+    // A row of nothing but nulls would pass for an empty row, so its first null is spelt out.
+    yield lines.map((line) => `${/^,*$/.test(line) ? NULL_CELL : ""}${line}\n`).join("");
   }
 }
 

@@ -8,6 +8,7 @@ type Rules = Readonly<Record<string, Rule>>;
 const COUNT: Rule = ["a whole number", (value) => Number.isSafeInteger(value) && (value as number) >= 0];
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
 const OBJECT: Rule = ["an object", (value) => typeof value === "object" && value !== null];
+const NAMES: Rule = ["an array of column names", (value) => Array.isArray(value) && value.every(TEXT[1])];
 const STRATEGIES = ["full"];
 
 export const OPERATION: Rules = {
@@ -20,6 +21,17 @@ export const COMPACT: Rules = {
   plan: OBJECT,
   verify: ["true or false", (value) => typeof value === "boolean"],
   memoryBytes: COUNT,
+};
+export const WRITE: Rules = { ...OPERATION, memoryBytes: COUNT };
+export const DEFINITION: Rules = {
+  schema: TEXT,
+  primaryKeys: NAMES,
+  partitionKeys: NAMES,
+  options: [
+    "an object of strings, numbers and booleans",
+    (value) =>
+      OBJECT[1](value) && Object.values(value as object).every((part) => /^(string|number|boolean)$/.test(typeof part)),
+  ],
 };
 export const READ: Rules = { ...OPERATION, snapshot: COUNT, tag: TEXT, memoryBytes: COUNT };
 

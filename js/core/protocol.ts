@@ -19,6 +19,16 @@ export type Response =
   | { entries: [name: string, isDirectory: boolean][] }
   | { failed: string };
 
+/** What a write is given each time that a step hands out an item. `file` is for messages. */
+export type Chunk =
+  /** One object on each line; `lines` says where each stood in the file. */
+  | { form: "json"; bytes: Uint8Array; file: string | undefined; lines: number[] }
+  | { form: "arrow"; bytes: Uint8Array; file?: string }
+  /** Read through the store. */
+  | { form: "parquet"; path: string; size: number; file: string }
+  /** The end of one file, and of all input. */
+  | { form: "break" | "end" };
+
 export interface Failure {
   code: ErrorCode;
   message: string;

@@ -81,7 +81,7 @@ pub(crate) fn from_datums(kind: &Kind, values: &[&Datum]) -> Result<ArrayRef> {
         Layout::Bytes => {
             let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(values.len()));
             for value in values {
-                data.extend_from_slice(if let Datum::Bytes(bytes) = value { bytes } else { &[] });
+                data.extend_from_slice(value.bytes());
                 ends.push(data.len());
             }
             bytes(&ends, data, nulls)?
@@ -108,9 +108,8 @@ fn flattened<'a>(lists: &[&'a Datum]) -> (Vec<&'a Datum>, Vec<usize>) {
 }
 
 fn struct_of(kinds: Vec<&Kind>, rows: &[&Datum], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-    let part = |(index, kind): (usize, &Kind)| {
-        from_datums(kind, &rows.iter().map(|row| row.items().get(index).unwrap_or(&Datum::Null)).collect::<Vec<_>>())
-    };
+    let part =
+        |(index, kind): (usize, &Kind)| from_datums(kind, &rows.iter().map(|row| row.item(index)).collect::<Vec<_>>());
     structs(rows.len(), kinds.into_iter().enumerate().map(part).collect::<Result<_>>()?, nulls)
 }
 

@@ -3,7 +3,10 @@
 use arrow_array::{Array, ArrayRef};
 use arrow_select::interleave::interleave;
 
+use super::{View, datum_at};
 use crate::error::{Result, error};
+use crate::format::datum::Datum;
+use crate::format::types::Field;
 
 /// A batch among several, and a row within it.
 pub(crate) type RowRef = (usize, usize);
@@ -33,6 +36,15 @@ pub(crate) struct Records {
 }
 
 impl Records {
+    /// Rows that have no sequence numbers, or none yet.
+    pub(crate) fn inserts(rows: usize, columns: Vec<ArrayRef>) -> Self {
+        Self { sequence_numbers: vec![0; rows], kinds: vec![RowKind::Insert; rows], columns }
+    }
+
+    pub(crate) fn values_at(&self, fields: &[Field], positions: &[usize], row: usize) -> Vec<Datum> {
+        positions.iter().map(|&at| datum_at(fields[at].kind(), &self.columns[at], row)).collect()
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.kinds.len()
     }
@@ -60,8 +72,24 @@ impl Records {
     }
 
     pub(crate) fn memory_size(&self) -> usize {
-        9 * self.len() + self.columns.iter().map(|column| column.get_buffer_memory_size()).sum::<usize>()
+        9 * self.len() + self.columns.iter().map(|column| bytes_of(column)).sum::<usize>()
     }
+}
+
+/// What the rows themselves take. Arrow's own count is of whole buffers, which the columns of one IPC batch share.
+fn bytes_of(array: &dyn Array) -> usize {
+    let rows = array.len();
+    let span = |offsets: &[i32]| (offsets[rows] - offsets[0]) as usize;
+    rows.div_ceil(8)
+        + match View::of(array) {
+            View::Boolean(_) => rows.div_ceil(8),
+            View::Int32(_) | View::Float32(_) => 4 * rows,
+            View::Int64(_) | View::Float64(_) => 8 * rows,
+            View::Int128(_) => 16 * rows,
+            View::Bytes(values) => 4 * rows + span(values.value_offsets()),
+            View::List(list) => 4 * rows + bytes_of(list.values()),
+            View::Struct(parts) => parts.columns().iter().map(|part| bytes_of(part)).sum(),
+        }
 }
 
 pub(crate) fn gather(sources: &[&dyn Array], rows: &[RowRef]) -> Result<ArrayRef> {

@@ -7,12 +7,11 @@ use crate::format::manifest::{DataFileMeta, FileIdentity};
 use crate::format::schema::Schema;
 use crate::message::CommitMessage;
 use crate::table::gate::{Access, ensure_supported};
+use crate::table::state::stored_totals;
 use crate::table::{Bucket, TableState};
 
 /// New files at level 0 are no conflict: they are newer than everything that was merged.
 pub(crate) fn ensure_no_conflict(planned: &TableState, latest: &TableState, messages: &[CommitMessage]) -> Result<()> {
-    let conflict =
-        |what: String| Err(error!(Conflict, "{what}").with_hint("Nothing was committed. Plan and run again."));
     let (planned_buckets, latest_buckets) = (planned.buckets_by_id(), latest.buckets_by_id());
     for message in messages {
         let id = (&message.partition, message.bucket);
@@ -45,14 +44,31 @@ pub(crate) fn ensure_no_conflict(planned: &TableState, latest: &TableState, mess
     ensure_supported(latest, Access::Compact)
 }
 
+pub(super) fn ensure_appendable(latest: &TableState, messages: &[CommitMessage]) -> Result<()> {
+    ensure_supported(latest, Access::Write)?;
+    let (buckets, total_buckets) = (latest.buckets_by_id(), latest.options().bucket_count()?);
+    let live: BTreeSet<&String> = latest.files().map(|file| &file.file_name).collect();
+    for message in messages {
+        if let Some(file) = message.added().find(|file| live.contains(&file.file_name)) {
+            return conflict(format!("{} has been committed already, with other messages", file.file_name));
+        }
+        if stored_totals(&buckets, &message.partition)
+            .chain([total_buckets])
+            .any(|total| total != message.total_buckets)
+        {
+            return conflict("the number of buckets has changed since the files were written".into());
+        }
+    }
+    Ok(())
+}
+
 /// Whether the table holds the messages' new files and none of their old ones.
 pub(super) fn is_applied(latest: &TableState, messages: &[CommitMessage]) -> bool {
     let buckets = latest.buckets_by_id();
     messages.iter().all(|message| {
         let live = identities(buckets.get(&(&message.partition, message.bucket)).copied());
         let is_live = |file: &DataFileMeta| live.contains(&file.identity());
-        let increment = &message.compact_increment;
-        increment.compact_after.iter().all(is_live) && !increment.compact_before.iter().any(is_live)
+        message.added().all(is_live) && !message.compact_increment.compact_before.iter().any(is_live)
     })
 }
 
@@ -66,9 +82,13 @@ pub(super) fn files_after<'a>(base: &'a TableState, messages: &'a [CommitMessage
             message.compact_increment.compact_before.iter().map(DataFileMeta::identity).collect();
         let files = buckets.entry((&message.partition, message.bucket)).or_default();
         files.retain(|file| !removed.contains(&file.identity()));
-        files.extend(&message.compact_increment.compact_after);
+        files.extend(message.added());
     }
     buckets.into_values().collect()
+}
+
+fn conflict(what: String) -> Result<()> {
+    Err(error!(Conflict, "{what}").with_hint("Nothing was committed. Run it again from the start."))
 }
 
 fn identities(bucket: Option<&Bucket>) -> BTreeSet<FileIdentity<'_>> {

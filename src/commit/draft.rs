@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
+use super::Change;
 use super::manifests::ManifestWriter;
 use crate::error::{Result, error};
 use crate::format::manifest::{FileKind, ManifestEntry};
@@ -19,6 +20,7 @@ const BATCH_IDENTIFIER: i64 = i64::MAX;
 pub(super) struct Draft<'a> {
     io: &'a Io,
     base: &'a TableState,
+    change: Change,
     /// The snapshot's.
     pub(super) id: i64,
     /// Every file that the attempt began to write.
@@ -26,15 +28,15 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(io: &'a Io, base: &'a TableState) -> Self {
-        Self { io, base, id: base.snapshot_id().unwrap_or(0) + 1, paths: Vec::new() }
+    pub(super) fn new(io: &'a Io, base: &'a TableState, change: Change) -> Self {
+        Self { io, base, change, id: base.snapshot_id().unwrap_or(0) + 1, paths: Vec::new() }
     }
 
     /// Returns the snapshot's bytes once the store holds all that it names.
     pub(super) async fn write(&mut self, messages: &[CommitMessage], user: &str) -> Result<Bytes> {
         let entries: Vec<ManifestEntry> = messages.iter().flat_map(CommitMessage::entries).collect();
         let mut writer = ManifestWriter::new(self.io, self.base)?;
-        let (base_manifest_list, base_manifest_list_size) = writer.base_list(true)?;
+        let (base_manifest_list, base_manifest_list_size) = writer.base_list(self.change == Change::Compaction)?;
         let (delta_manifest_list, delta_manifest_list_size) = writer.list_of(entries.iter().cloned())?;
         let files = writer.files;
         self.paths.extend(files.iter().map(|(name, _)| paths::manifest(name)));
@@ -62,7 +64,7 @@ impl<'a> Draft<'a> {
             id: self.id,
             schema_id: self.base.schema.id,
             commit_identifier: BATCH_IDENTIFIER,
-            commit_kind: "COMPACT".into(),
+            commit_kind: if self.change == Change::Append { "APPEND" } else { "COMPACT" }.into(),
             time_millis: self.io.now_millis(),
             // From the files, so that a count that an earlier writer got wrong is not passed on.
             total_record_count: Some(self.base.totals().records as i64 + delta_records),

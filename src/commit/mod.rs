@@ -2,13 +2,14 @@
 
 mod conflict;
 mod draft;
+mod earlier;
 mod manifests;
 
 use bytes::Bytes;
 
 pub(crate) use self::conflict::ensure_no_conflict;
 use self::draft::Draft;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::format::paths;
 use crate::io::{Io, Phase};
 use crate::message::CommitMessage;
@@ -18,18 +19,30 @@ use crate::table::load::{latest_schema, latest_snapshot, listed_latest_snapshot,
 
 const CREATE_TRIES: u32 = 4;
 
+/// What a commit's messages hold.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Change {
+    Append,
+    Compaction,
+}
+
 pub(crate) struct Committed {
     pub(crate) snapshot: i64,
+    /// False if another committer of the same messages was first.
+    pub(crate) is_new: bool,
     pub(crate) before: FileTotals,
     pub(crate) after: FileTotals,
 }
 
 pub(crate) struct Committer<'a> {
     io: &'a Io,
-    /// The state that the messages were made from.
+    /// For a compaction, the state that it was planned from; else any recent state.
     planned: &'a TableState,
     messages: &'a [CommitMessage],
+    change: Change,
     user: String,
+    /// No snapshot up to this one holds the messages.
+    searched: i64,
     /// Whether some snapshot may name the messages' files. While it is true, none of them may be removed.
     pub(crate) may_have_landed: bool,
 }
@@ -40,8 +53,18 @@ enum Outcome {
 }
 
 impl<'a> Committer<'a> {
-    pub(crate) fn new(io: &'a Io, planned: &'a TableState, messages: &'a [CommitMessage]) -> Self {
-        Self { io, planned, messages, user: io.uuid(), may_have_landed: false }
+    pub(crate) fn new(io: &'a Io, planned: &'a TableState, messages: &'a [CommitMessage], change: Change) -> Self {
+        let user = if change == Change::Append { earlier::commit_id(messages) } else { io.uuid() };
+        let searched =
+            messages.iter().map(|message| message.check_from_snapshot.unwrap_or(0)).max().unwrap_or(0).max(0);
+        Self { io, planned, messages, change, user, searched, may_have_landed: false }
+    }
+
+    /// The snapshot up to `latest` that already holds the messages. A compaction finds that out as a conflict.
+    pub(crate) async fn find_earlier(&mut self, latest: &TableState) -> Result<Option<i64>> {
+        let latest = latest.snapshot_id().unwrap_or(0);
+        let after = std::mem::replace(&mut self.searched, latest);
+        if self.change == Change::Append { earlier::find(self.io, &self.user, after, latest).await } else { Ok(None) }
     }
 
     pub(crate) async fn commit(&mut self) -> Result<Committed> {
@@ -53,17 +76,26 @@ impl<'a> Committer<'a> {
             }
             let newer = newer_state(self.io, self.planned).await?;
             let base = newer.as_ref().unwrap_or(self.planned);
-            ensure_no_conflict(self.planned, base, self.messages)?;
-            let mut draft = Draft::new(self.io, base);
+            let before = base.totals();
+            if let Some(snapshot) = self.find_earlier(base).await? {
+                return Ok(Committed { snapshot, is_new: false, before, after: before });
+            }
+            match self.change {
+                Change::Append => conflict::ensure_appendable(base, self.messages)?,
+                Change::Compaction => ensure_no_conflict(self.planned, base, self.messages)?,
+            }
+            let mut draft = Draft::new(self.io, base, self.change);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed {
                 self.io.discard(&draft.paths).await;
             }
             if let Outcome::Landed = outcome? {
-                return Ok(Committed { snapshot: draft.id, before: base.totals(), after: self.totals_after(base) });
+                // Readers find the snapshot without the hint, so failing to write it fails nothing.
+                drop(self.io.put(paths::LATEST_HINT, draft.id.to_string().into()).await);
+                return Ok(Committed { snapshot: draft.id, is_new: true, before, after: self.totals_after(base) });
             }
         }
-        Err(error!(Conflict, "other writers took the next snapshot {} times in a row", retries + 1)
+        Err(error!(Conflict, "other writers took the next snapshot {} times in a row", u64::from(retries) + 1)
             .with_hint("Nothing was committed. Run again, or raise the table's commit.max-retries."))
     }
 
@@ -83,10 +115,7 @@ impl<'a> Committer<'a> {
             return Ok(Outcome::Lost);
         }
         // Creating also succeeds on a number that has been used and has expired, and then its base is gone too.
-        let base = paths::snapshot((draft.id - 1).max(1));
-        if is_ours == Some(true) && self.io.size(&base).await?.is_some() {
-            // Readers find the snapshot without the hint, so failing to write it fails nothing.
-            drop(self.io.put(paths::LATEST_HINT, draft.id.to_string().into()).await);
+        if is_ours == Some(true) && self.io.size(&paths::snapshot(draft.id - 1)).await?.is_some() {
             return Ok(Outcome::Landed);
         }
         let newest = listed_latest_snapshot(self.io).await?;
@@ -94,6 +123,7 @@ impl<'a> Committer<'a> {
         if conflict::is_applied(&latest, self.messages) {
             return Ok(Outcome::Landed);
         }
+        ensure!(self.change == Change::Compaction, Conflict, "the table moved on while the commit was under way");
         // Inputs that are still live prove that no snapshot of the table's history replaced them.
         ensure_no_conflict(self.planned, &latest, self.messages)?;
         if is_ours == Some(true) {

@@ -34,6 +34,11 @@ impl MemoryBudget {
         self.total / 4
     }
 
+    /// A write has no readers, so its buffer takes their place.
+    pub(crate) fn write_buffer_bytes(&self) -> usize {
+        (self.total / 2).min(256 << 20)
+    }
+
     /// For each of so many open files: the size of a decoded batch, and of the stored bytes asked for at a time.
     pub(crate) fn bytes_per_file(&self, open_files: usize) -> usize {
         (self.total / 16 / open_files.max(1)).clamp(16 << 10, 4 << 20)

@@ -9,5 +9,7 @@ mod writer;
 
 pub(crate) use memory::{MemoryBudget, Reservation};
 pub(crate) use parquet::ReadContext;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use parquet::{ParquetReader, infer::infer_fields};
 pub(crate) use reader::DataFileReader;
 pub(crate) use writer::{Destination, RollingWriter, WriteSettings};

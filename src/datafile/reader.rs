@@ -1,4 +1,4 @@
-//! Reads a data file's records, and holds them to what its manifest says.
+//! Reads a data file's records under the table's schema, and holds them to what its manifest says.
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
@@ -8,18 +8,26 @@ use super::layout::system_fields;
 use super::parquet::{ParquetReader, ReadContext};
 use crate::column::{Records, RowKind, build, datum_at};
 use crate::error::{Result, ensure, error};
+use crate::format::cast::Cast;
 use crate::format::datum::Datum;
 use crate::format::schema::Schema;
-use crate::table::{Bucket, LiveFile, TableState};
+use crate::format::types::{Field, Kind};
+use crate::table::{Bucket, LiveFile, TableState, evolution};
 
 pub(crate) struct DataFileReader<'a> {
     pub(crate) path: String,
     pub(crate) file: &'a LiveFile,
     pub(crate) rows_left: u64,
     schema: &'a Schema,
-    /// For each of the table's columns, its value if the file does not supply it.
-    constants: Vec<Option<Datum>>,
+    /// One for each of the table's columns.
+    sources: Vec<Source<'a>>,
     parquet: ParquetReader,
+}
+
+enum Source<'a> {
+    /// A partition's value, or null for a column that is newer than the file.
+    Constant(Datum),
+    Stored(&'a Field, Cast<'a>),
 }
 
 impl<'a> DataFileReader<'a> {
@@ -31,59 +39,81 @@ impl<'a> DataFileReader<'a> {
         file: &'a LiveFile,
     ) -> Result<Self> {
         let (schema, path, rows) = (&table.schema, bucket.path_of(&file.meta), file.meta.row_count);
-        let mut constants = vec![None; schema.fields.len()];
+        let found = evolution::sources(table.schema_of(&file.meta)?, schema)?.into_iter();
+        let mut sources: Vec<Source> = found
+            .map(|found| found.map_or(Source::Constant(Datum::Null), |(field, cast)| Source::Stored(field, cast)))
+            .collect();
         for (position, value) in schema.partition_positions().into_iter().zip(&bucket.partition_values) {
-            constants[position] = Some(value.clone());
+            sources[position] = Source::Constant(value.clone());
         }
-        let stored = schema.fields.iter().zip(&constants).filter(|(_, constant)| constant.is_none());
-        let fields = system_fields().into_iter().chain(stored.map(|(field, _)| field.clone())).collect();
-        let parquet =
-            ParquetReader::open(context, &path, file.meta.file_size, fields).await.map_err(|e| e.in_file(&path))?;
+        let stored = sources
+            .iter()
+            .filter_map(|source| if let Source::Stored(field, _) = source { Some((*field).clone()) } else { None });
+        let fields = system_fields(schema).into_iter().chain(stored).collect();
+        let parquet = ParquetReader::open(context, &path, file.meta.file_size, |_| Ok(fields))
+            .await
+            .map_err(|e| e.in_file(&path))?;
         if parquet.row_count() != rows {
             return Err(
                 error!(Corrupt, "it has {} rows, but its manifest says {rows}", parquet.row_count()).in_file(&path)
             );
         }
-        Ok(Self { path, file, rows_left: rows, schema, constants, parquet })
+        Ok(Self { path, file, rows_left: rows, schema, sources, parquet })
     }
 
-    /// Never an empty batch.
+    /// Never an empty batch. The records of an append table are inserts with no sequence numbers of their own.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
-        let arrays = self.parquet.next_batch().await;
-        let records = arrays.and_then(|arrays| arrays.map(|arrays| self.records(&arrays)).transpose());
+        let batch = self.parquet.next_batch().await;
+        let records = batch.and_then(|batch| batch.map(|(rows, arrays)| self.records(rows, &arrays)).transpose());
         records.map_err(|cause| cause.in_file(&self.path))
     }
 
-    fn records(&mut self, arrays: &[ArrayRef]) -> Result<Records> {
+    fn records(&mut self, rows: usize, arrays: &[ArrayRef]) -> Result<Records> {
+        self.rows_left -= rows as u64;
+        if self.schema.primary_keys.is_empty() {
+            return Ok(Records::inserts(rows, self.columns(rows, arrays)?));
+        }
         let (numbers, kinds) = (&arrays[0], &arrays[1]);
         ensure!(numbers.null_count() + kinds.null_count() == 0, Corrupt, "a record lacks its sequence number or kind");
         let kinds = kinds.as_primitive::<Int32Type>().values();
         ensure!(kinds.iter().fold(0, |bits, kind| bits | kind) & !3 == 0, Corrupt, "a record is of no known kind");
-        let mut stored = arrays[2..].iter();
-        let mut columns = Vec::with_capacity(self.constants.len());
-        for (field, constant) in self.schema.fields.iter().zip(&self.constants) {
-            match constant {
-                Some(value) => columns.push(build::repeated(field.kind(), value, kinds.len())?),
-                None => columns.extend(stored.next().cloned()),
-            }
-        }
         let records = Records {
             sequence_numbers: numbers.as_primitive::<Int64Type>().values().to_vec(),
             kinds: kinds.iter().map(|kind| RowKind::ALL[*kind as usize & 3]).collect(),
-            columns,
+            columns: self.columns(rows, &arrays[2..])?,
         };
-        self.rows_left -= records.len() as u64;
         self.ensure_within_key_range(&records).map(|()| records)
+    }
+
+    fn columns(&self, rows: usize, stored: &[ArrayRef]) -> Result<Vec<ArrayRef>> {
+        let (mut columns, mut next) = (Vec::with_capacity(self.sources.len()), 0);
+        for (field, source) in self.schema.fields.iter().zip(&self.sources) {
+            columns.push(match source {
+                Source::Constant(value) => build::repeated(field.kind(), value, rows)?,
+                Source::Stored(old, cast) => {
+                    next += 1;
+                    cast_column(&stored[next - 1], old.kind(), cast, field.kind())
+                        .map_err(|cause| cause.in_column(&field.name))?
+                }
+            });
+        }
+        Ok(columns)
     }
 
     /// Plans and merges rest on these ranges.
     fn ensure_within_key_range(&self, records: &Records) -> Result<()> {
-        let positions = self.schema.key_positions();
-        let key = |row| -> Vec<Datum> {
-            positions.iter().map(|&at| datum_at(self.schema.fields[at].kind(), &records.columns[at], row)).collect()
-        };
+        let key = |row| records.values_at(&self.schema.fields, &self.schema.key_positions(), row);
         let within = self.file.min_key <= key(0) && key(records.len() - 1) <= self.file.max_key;
         ensure!(within, Corrupt, "it holds keys outside the range that its manifest gives");
         Ok(())
     }
+}
+
+fn cast_column(array: &ArrayRef, from: &Kind, cast: &Cast, to: &Kind) -> Result<ArrayRef> {
+    if *cast == Cast::Same {
+        return Ok(array.clone());
+    }
+    let values: Vec<Datum> =
+        (0..array.len()).map(|row| cast.apply(datum_at(from, array, row))).collect::<Result<_>>()?;
+    build::from_datums(to, &values.iter().collect::<Vec<_>>())
 }

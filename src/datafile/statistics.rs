@@ -45,7 +45,7 @@ impl StatsPolicy {
         for &position in key_positions.iter().filter(|_| !thin) {
             keys.push((position, mode_of(&key_field(&schema.fields[position]), true)?));
         }
-        system_fields().iter().try_for_each(|field| mode_of(field, true).map(drop))?;
+        system_fields(schema).iter().try_for_each(|field| mode_of(field, true).map(drop))?;
         let value_mode = |(position, field)| mode_of(field, thin && key_positions.contains(&position));
         let values: Vec<StatsMode> = schema.fields.iter().enumerate().map(value_mode).collect::<Result<_>>()?;
         keys.extend(key_positions.iter().filter(|_| thin).map(|&position| (position, values[position])));

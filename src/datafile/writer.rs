@@ -1,4 +1,4 @@
-//! Writes sorted records into data files of the table's target size.
+//! Writes records into data files of the table's target size.
 
 use std::cell::RefCell;
 
@@ -6,10 +6,9 @@ use super::MemoryBudget;
 use super::layout::{key_field, system_fields};
 use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::StatsPolicy;
-use crate::column::{Records, build, datum_at};
+use crate::column::{Records, build};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
-use crate::format::datum::Datum;
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
@@ -58,7 +57,7 @@ impl<'a> WriteSettings<'a> {
             Compression::Zstd(_) => ".zst",
         };
         let thin = options.flag("data-file.thin-mode", false)?;
-        let system = system_fields();
+        let system = system_fields(schema);
         let copy = |position: usize| (key_field(&schema.fields[position]), system.len() + position);
         Ok(Self {
             schema,
@@ -107,7 +106,7 @@ impl<'a> RollingWriter<'a> {
         Self { io, settings, destination, uuid: io.uuid(), open: None, finished: Vec::new() }
     }
 
-    /// Keys must rise from record to record and from call to call.
+    /// In a table with a primary key, keys must rise from record to record and from call to call.
     pub(crate) async fn write(&mut self, records: &Records) -> Result<()> {
         let row_bytes = records.memory_size().div_ceil(records.len().max(1)).max(1);
         let step = (BYTES_PER_CHECK / row_bytes).clamp(1, ROWS_PER_CHECK);
@@ -118,7 +117,7 @@ impl<'a> RollingWriter<'a> {
                 None => self.begin_file(&slice).await?,
             };
             file.max_key = self.key(&slice, slice.len() - 1);
-            file.append(slice).await?;
+            file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
             if file.is_full(self.settings.target_size)? {
                 self.finish_file(file).await?;
             } else {
@@ -185,18 +184,20 @@ impl<'a> RollingWriter<'a> {
 
     fn key(&self, records: &Records, row: usize) -> BinaryRow {
         let (fields, positions) = (&self.settings.schema.fields, self.settings.schema.key_positions());
-        let values: Vec<Datum> =
-            positions.iter().map(|&at| datum_at(fields[at].kind(), &records.columns[at], row)).collect();
+        let values = records.values_at(fields, &positions, row);
         BinaryRow::encode(positions.iter().map(|&at| &fields[at]), &values)
     }
 }
 
 impl OpenFile {
-    async fn append(&mut self, records: Records) -> Result<()> {
+    async fn append(&mut self, records: Records, has_key: bool) -> Result<()> {
         self.rows += records.len() as u64;
         self.retractions += records.kinds.iter().filter(|kind| kind.is_retraction()).count() as u64;
         let widen = |(least, greatest): (i64, i64), number: &i64| (least.min(*number), greatest.max(*number));
         self.sequence_numbers = records.sequence_numbers.iter().fold(self.sequence_numbers, widen);
+        if !has_key {
+            return self.parquet.write(&records.columns).await;
+        }
         let kinds = records.kinds.iter().map(|kind| *kind as i32).collect();
         let system = [build::primitives(records.sequence_numbers, None), build::primitives::<i32>(kinds, None)];
         self.parquet.write(&[&system[..], &records.columns].concat()).await

@@ -10,7 +10,7 @@ use crate::datafile::{Destination, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::Result;
 use crate::format::manifest::{DataFileMeta, SOURCE_COMPACT};
 use crate::io::{Io, Phase};
-use crate::message::{CommitMessage, CompactIncrement};
+use crate::message::{CommitMessage, CompactIncrement, DataIncrement};
 use crate::plan::CheckedTask;
 use crate::read::MergedReader;
 use crate::table::{LiveFile, TableState};
@@ -39,7 +39,7 @@ impl Executor<'_> {
         self.io.begin(Phase::Rewrite, inputs.map(|file| file.meta.row_count).sum());
         let (mut messages, mut rewrites) = (Vec::new(), Vec::new());
         for (task, settings) in tasks.iter().zip(&settings) {
-            let mut message = removal_of(task);
+            let mut message = removal_of(self.table, task);
             let after = &mut message.compact_increment.compact_after;
             after.extend(task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() }));
             for old in &task.rewrites {
@@ -61,7 +61,7 @@ impl Executor<'_> {
         files: &[&LiveFile],
         settings: &WriteSettings<'_>,
     ) -> Result<Vec<DataFileMeta>> {
-        let mut reader = MergedReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec());
+        let mut reader = MergedReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec())?;
         let destination =
             Destination { directory: &task.bucket.directory, file_source: SOURCE_COMPACT, begun: &self.begun };
         let mut writer = RollingWriter::new(self.io, settings, destination);
@@ -73,12 +73,14 @@ impl Executor<'_> {
 }
 
 /// The half of a task's message that is known before it runs.
-pub(crate) fn removal_of(task: &CheckedTask) -> CommitMessage {
+pub(crate) fn removal_of(table: &TableState, task: &CheckedTask) -> CommitMessage {
     let inputs = task.rewrites.iter().flatten().chain(&task.moves);
     CommitMessage {
         partition: task.bucket.partition.clone(),
         bucket: task.bucket.number,
         total_buckets: task.total_buckets,
+        check_from_snapshot: table.snapshot_id(),
+        data_increment: DataIncrement::default(),
         compact_increment: CompactIncrement {
             compact_before: inputs.map(|file| file.meta.clone()).collect(),
             compact_after: Vec::new(),

@@ -9,16 +9,13 @@ use serde_json::json;
 
 use crate::column::build::from_datums;
 use crate::column::export::record_batch;
-use crate::commit::Committer;
 use crate::format::binary_row::BinaryRow;
 use crate::format::datum::Datum;
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::stats::Stats;
 use crate::format::types::{Field, Kind};
-use crate::io::blocking::run;
-use crate::message::{CommitMessage, CompactIncrement};
-use crate::table::load::{Version, load};
+use crate::message::{CommitMessage, DataIncrement};
 use crate::testing::{Random, peak_heap};
 use crate::{CompactOptions, ErrorKind, FsStore, FullPlanner, ReadOptions, Store, Table};
 
@@ -93,13 +90,15 @@ impl Sample {
             write_cols_sequences: None,
         };
         edit(&mut file);
-        let compact_increment = CompactIncrement { compact_before: Vec::new(), compact_after: vec![file] };
-        let message =
-            CommitMessage { partition: BinaryRow::encode([], &[]), bucket: 0, total_buckets: 1, compact_increment };
-        run(&self.store, None, |io| async move {
-            Committer::new(&io, &load(&io, &Version::Latest).await?, &[message]).commit().await
-        })
-        .unwrap();
+        let message = CommitMessage {
+            partition: BinaryRow::encode([], &[]),
+            bucket: 0,
+            total_buckets: 1,
+            check_from_snapshot: None,
+            data_increment: DataIncrement { new_files: vec![file] },
+            compact_increment: Default::default(),
+        };
+        self.table().commit(&[message]).unwrap();
     }
 
     fn table(&self) -> Table {

@@ -30,7 +30,7 @@ impl Executor<'_> {
     }
 
     async fn digest(&self, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<(u64, u64)> {
-        let mut reader = MergedReader::new(self.io, &self.memory, self.table, bucket, files);
+        let mut reader = MergedReader::new(self.io, &self.memory, self.table, bucket, files)?;
         let mut digest = Digest::default();
         while let Some(records) = reader.next().await? {
             digest.add(&records);

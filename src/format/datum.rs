@@ -1,4 +1,4 @@
-//! One value, for keys, partitions and statistics. Rows of data stay in columns.
+//! One value, for keys, partitions, statistics, casts and the aggregates of collections. Merges stay in columns.
 
 use std::cmp::Ordering;
 
@@ -71,6 +71,20 @@ impl Datum {
     /// None unless it is a list.
     pub(crate) fn items(&self) -> &[Datum] {
         if let Self::List(items) = self { items } else { &[] }
+    }
+
+    pub(crate) fn into_items(self) -> Vec<Datum> {
+        if let Self::List(items) = self { items } else { Vec::new() }
+    }
+
+    /// Null if there is none.
+    pub(crate) fn item(&self, index: usize) -> &Datum {
+        self.items().get(index).unwrap_or(&Self::Null)
+    }
+
+    /// None unless it is bytes or text.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        if let Self::Bytes(bytes) = self { bytes } else { &[] }
     }
 
     pub(crate) fn is_nan(&self) -> bool {

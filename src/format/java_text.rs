@@ -4,11 +4,12 @@ use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND, push_date, push_decimal, 
 use super::datum::{Datum, NANOS_PER_MILLI};
 use super::types::Kind;
 
-/// Paimon's cast to STRING, on a JVM whose zone is UTC. `None` for null and for nested values.
+/// Paimon's cast to STRING, on a JVM whose zone is UTC. `None` for null.
 pub(crate) fn cast_to_string(kind: &Kind, value: &Datum) -> Option<String> {
     let mut out = String::new();
     match (value, kind) {
-        (Datum::Null | Datum::List(_), _) => return None,
+        (Datum::Null, _) => return None,
+        (Datum::List(items), _) => out = nested_text(kind, items),
         (Datum::Boolean(value), _) => out = value.to_string(),
         (Datum::Int(days), Kind::Date) => push_date(&mut out, *days),
         (Datum::Int(millis), Kind::Time(precision)) => {
@@ -51,6 +52,25 @@ pub(crate) fn is_blank(text: &str) -> bool {
         '\u{1c}'..='\u{1f}' => true,
         _ => c.is_whitespace(),
     })
+}
+
+fn nested_text(kind: &Kind, items: &[Datum]) -> String {
+    let text = |kind: &Kind, value: &Datum| cast_to_string(kind, value).unwrap_or_else(|| "null".into());
+    let parts: Vec<String> = match (kind, kind.entry_types()) {
+        (Kind::Array(element), _) => items.iter().map(|item| text(&element.kind, item)).collect(),
+        (_, Some([key, value])) => items
+            .iter()
+            .map(|entry| format!("{} -> {}", text(&key.kind, entry.item(0)), text(&value.kind, entry.item(1))))
+            .collect(),
+        _ => kind
+            .row_fields()
+            .unwrap_or_default()
+            .iter()
+            .zip(items)
+            .map(|(field, item)| text(field.kind(), item))
+            .collect(),
+    };
+    if matches!(kind, Kind::Array(_)) { format!("[{}]", parts.join(", ")) } else { format!("{{{}}}", parts.join(", ")) }
 }
 
 /// Fraction digits up to the last that is not zero.

@@ -9,6 +9,7 @@ use crate::error::{Result, ensure, error};
 
 const VERSION: i32 = 2;
 
+pub(crate) const SOURCE_APPEND: i32 = 0;
 pub(crate) const SOURCE_COMPACT: i32 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -3,11 +3,15 @@
 pub(crate) mod avro;
 pub(crate) mod binary_row;
 pub(crate) mod calendar;
+pub(crate) mod cast;
 pub(crate) mod codec;
+pub(crate) mod column_list;
 pub(crate) mod cursor;
 pub(crate) mod datum;
 pub(crate) mod index_manifest;
+pub(crate) mod java_hash;
 pub(crate) mod java_text;
+pub(crate) mod literal;
 pub(crate) mod manifest;
 pub(crate) mod manifest_list;
 pub(crate) mod paths;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::types::Field;
 use crate::error::{Result, ensure, error};
@@ -46,12 +46,31 @@ impl Schema {
         }
         let Stored { id, partition_keys, primary_keys, .. } = stored;
         let schema = Self { id, fields: Field::list_from_json(&stored.fields)?, partition_keys, primary_keys, options };
-        for key in schema.primary_keys.iter().chain(&schema.partition_keys) {
-            ensure!(schema.position(key).is_some(), Corrupt, "the key {key:?} is not a column");
+        schema.ensure_valid_keys().map(|()| schema)
+    }
+
+    pub(crate) fn ensure_valid_keys(&self) -> Result<()> {
+        for key in self.primary_keys.iter().chain(&self.partition_keys) {
+            ensure!(self.position(key).is_some(), Corrupt, "the key {key:?} is not a column");
         }
-        let has_key = schema.primary_keys.is_empty() || !schema.key_positions().is_empty();
+        let has_key = self.primary_keys.is_empty() || !self.key_positions().is_empty();
         ensure!(has_key, Corrupt, "the primary key holds nothing but partition columns");
-        Ok(schema)
+        Ok(())
+    }
+
+    /// For a new table, which has never dropped a column.
+    pub(crate) fn to_json(&self, time_millis: i64) -> String {
+        let json = json!({
+            "version": NEWEST_VERSION,
+            "id": self.id,
+            "fields": Field::list_to_json(&self.fields),
+            "highestFieldId": Field::all_ids(&self.fields).into_iter().max(),
+            "partitionKeys": self.partition_keys,
+            "primaryKeys": self.primary_keys,
+            "options": self.options,
+            "timeMillis": time_millis,
+        });
+        format!("{json:#}")
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! Column types, and their form in a schema file.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::type_text;
 use crate::error::{Result, ensure, error};
@@ -50,6 +50,8 @@ pub(crate) struct Field {
     pub(crate) id: i32,
     pub(crate) name: String,
     pub(crate) data_type: DataType,
+    /// What a write puts in place of null, as text.
+    pub(crate) default_value: Option<String>,
 }
 
 /// The type of a MULTISET's counts.
@@ -66,6 +68,33 @@ impl Kind {
 
     pub(crate) fn is_binary(&self) -> bool {
         matches!(self, Self::Binary(_) | Self::VarBinary(_))
+    }
+
+    pub(crate) fn is_numeric(&self) -> bool {
+        matches!(
+            self,
+            Self::TinyInt
+                | Self::SmallInt
+                | Self::Int
+                | Self::BigInt
+                | Self::Float
+                | Self::Double
+                | Self::Decimal { .. }
+        )
+    }
+
+    /// For the integer types.
+    pub(crate) fn holds_integer(&self, number: i128) -> bool {
+        match self {
+            Self::TinyInt => i8::try_from(number).is_ok(),
+            Self::SmallInt => i16::try_from(number).is_ok(),
+            Self::Int => i32::try_from(number).is_ok(),
+            _ => i64::try_from(number).is_ok(),
+        }
+    }
+
+    pub(crate) fn row_fields(&self) -> Option<&[Field]> {
+        if let Self::Row(fields) = self { Some(fields) } else { None }
     }
 
     pub(crate) fn is_nested(&self) -> bool {
@@ -111,15 +140,46 @@ impl DataType {
         };
         Ok(Self { kind, nullable: !text.contains("NOT NULL") })
     }
+
+    fn to_json(&self) -> Value {
+        let name = |name: &str| format!("{name}{}", if self.nullable { "" } else { " NOT NULL" });
+        match &self.kind {
+            Kind::Array(element) => json!({ "type": name("ARRAY"), "element": element.to_json() }),
+            Kind::Multiset(element) => json!({ "type": name("MULTISET"), "element": element.to_json() }),
+            Kind::Map(key, value) => json!({ "type": name("MAP"), "key": key.to_json(), "value": value.to_json() }),
+            Kind::Row(fields) => json!({ "type": name("ROW"), "fields": Field::list_to_json(fields) }),
+            _ => self.to_string().into(),
+        }
+    }
 }
 
 impl Field {
     pub(crate) fn new(id: i32, name: impl Into<String>, data_type: DataType) -> Self {
-        Self { id, name: name.into(), data_type }
+        Self { id, name: name.into(), data_type, default_value: None }
     }
 
     pub(crate) fn kind(&self) -> &Kind {
         &self.data_type.kind
+    }
+
+    /// The ids of these fields and of all the fields inside them.
+    pub(crate) fn all_ids(fields: &[Self]) -> Vec<i32> {
+        fn within(kind: &Kind) -> Vec<i32> {
+            match kind {
+                Kind::Array(element) | Kind::Multiset(element) => within(&element.kind),
+                Kind::Map(key, value) => [within(&key.kind), within(&value.kind)].concat(),
+                _ => Field::all_ids(kind.row_fields().unwrap_or_default()),
+            }
+        }
+        fields.iter().flat_map(|field| within(field.kind()).into_iter().chain([field.id])).collect()
+    }
+
+    /// For a new table, whose columns have no defaults.
+    pub(crate) fn list_to_json(fields: &[Self]) -> Value {
+        fields
+            .iter()
+            .map(|field| json!({ "id": field.id, "name": field.name, "type": field.data_type.to_json() }))
+            .collect()
     }
 
     pub(crate) fn list_from_json(json: &Value) -> Result<Vec<Self>> {
@@ -129,7 +189,11 @@ impl Field {
             let id = field["id"].as_i64().and_then(|id| i32::try_from(id).ok());
             let id = id.ok_or_else(|| error!(Corrupt, "it has no id").in_column(name))?;
             ensure!(fields.iter().all(|f| f.id != id && f.name != name), Corrupt, "column {name:?} is defined twice");
-            fields.push(Self::new(id, name, DataType::from_json(&field["type"]).map_err(|e| e.in_column(name))?));
+            let data_type = DataType::from_json(&field["type"]).map_err(|cause| cause.in_column(name))?;
+            fields.push(Self {
+                default_value: field["defaultValue"].as_str().map(Into::into),
+                ..Self::new(id, name, data_type)
+            });
         }
         Ok(fields)
     }

@@ -85,6 +85,8 @@ impl Entry {
 pub enum Phase {
     /// Reading rows for the caller.
     Read,
+    /// Taking rows from the caller.
+    Write,
     /// Merging old files into new ones.
     Rewrite,
     /// Reading old and new files back to compare them.
@@ -101,6 +103,6 @@ pub struct Progress {
     pub phase: Phase,
     /// Records handled so far in this phase.
     pub done: u64,
-    /// Records to handle in this phase; zero while committing.
+    /// Records to handle in this phase; zero where that is not known.
     pub total: u64,
 }

@@ -1,19 +1,135 @@
-//! Folds each key's records into one.
+//! Folds each key's records into one, by the table's merge engine.
 
 use super::KeyGroups;
-use crate::column::{Records, RowRef};
-use crate::error::Result;
+use super::aggregate::{self, Folding};
+use super::compare::{Column, RowOrder};
+use super::program::{Fault, Program, retraction_refused};
+use crate::column::{Records, RowKind, RowRef, datum_at};
+use crate::error::{Error, Result};
+use crate::format::java_text::cast_to_string;
+use crate::format::schema::Schema;
+use crate::format::types::Field;
+use crate::table::aggregate_options::Aggregate;
+use crate::table::merge_options::{Engine, MergeOptions};
 
-pub(crate) enum MergeEngine {
-    /// The last record wins.
-    Deduplicate,
+/// A table's record order and merge engine.
+pub(crate) struct Merge<'a> {
+    pub(super) fields: &'a [Field],
+    pub(super) key_positions: Vec<usize>,
+    pub(super) options: MergeOptions,
 }
 
-impl MergeEngine {
-    /// One record for each key that is not deleted.
-    pub(crate) fn fold(&self, sources: &[&Records], groups: &KeyGroups) -> Result<Records> {
-        let is_added = |&(source, row): &RowRef| !sources[source].kinds[row].is_retraction();
-        let winners: Vec<RowRef> = groups.iter().filter_map(|group| group.last().copied()).filter(is_added).collect();
-        Records::gather(sources, &winners)
+impl<'a> Merge<'a> {
+    pub(crate) fn new(schema: &'a Schema) -> Result<Self> {
+        Ok(Self { fields: &schema.fields, key_positions: schema.key_positions(), options: MergeOptions::of(schema)? })
+    }
+
+    /// At most one record for each key. Retractions must be kept while older records of their keys may exist.
+    pub(crate) fn fold(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Records> {
+        let mut folded = match &self.options.engine {
+            Engine::Deduplicate | Engine::FirstRow => {
+                let winners = self.winners(sources, groups, keep_retractions);
+                return Records::gather(sources, &winners.map_err(|fault| self.naming_key(sources, groups, fault))?);
+            }
+            Engine::Aggregation { columns, remove_on_delete } => {
+                let program = Program::aggregation(sources, groups, *remove_on_delete);
+                self.run(sources, groups, program, columns.iter().map(|aggregate| (0, aggregate)))
+            }
+            Engine::PartialUpdate(engine) => {
+                let orders: Vec<_> =
+                    engine.groups.iter().map(|g| RowOrder::new(self.fields, sources, &g.sequence, false)).collect();
+                let columns =
+                    engine.columns.iter().map(|(group, aggregate)| (group.map_or(0, |index| 1 + index), aggregate));
+                Program::partial_update(sources, groups, engine, &orders, self.options.ignore_delete)
+                    .and_then(|program| self.run(sources, groups, program, columns))
+            }
+        }
+        .map_err(|fault| self.naming_key(sources, groups, fault))?;
+        if !keep_retractions && folded.kinds.iter().any(|kind| kind.is_retraction()) {
+            let adds: Vec<RowRef> =
+                (0..folded.len()).filter(|row| !folded.kinds[*row].is_retraction()).map(|row| (0, row)).collect();
+            folded = Records::gather(&[&folded], &adds)?;
+        }
+        Ok(folded)
+    }
+
+    /// Fails for a record that would make every later read of its key fail, in Java too.
+    pub(crate) fn ensure_accepts(&self, records: &Records, row: usize) -> Result<()> {
+        let kind = records.kinds[row];
+        let mut retracted: Vec<(&Field, &Aggregate)> = Vec::new();
+        match &self.options.engine {
+            _ if !kind.is_retraction() => {}
+            Engine::Deduplicate => {}
+            Engine::FirstRow => return Err(retraction_refused("first-row")),
+            Engine::PartialUpdate(engine) if engine.groups.is_empty() && !engine.remove_on_delete => {
+                return Err(retraction_refused("partial-update"));
+            }
+            Engine::PartialUpdate(engine) => {
+                let is_set =
+                    |group: usize| engine.groups[group].sequence.iter().any(|at| records.columns[*at].is_valid(row));
+                let may_remove = kind == RowKind::Delete
+                    && (0..engine.groups.len()).any(|g| engine.groups[g].removes_row && is_set(g));
+                let touched = self
+                    .fields
+                    .iter()
+                    .zip(&engine.columns)
+                    .filter(|(_, (group, _))| !may_remove && group.is_some_and(is_set));
+                retracted.extend(touched.map(|(field, (_, aggregate))| (field, aggregate)));
+            }
+            Engine::Aggregation { remove_on_delete: true, .. } if kind == RowKind::Delete => {}
+            Engine::Aggregation { columns, .. } => retracted.extend(self.fields.iter().zip(columns)),
+        }
+        match retracted.iter().find(|(_, aggregate)| !aggregate.accepts_retractions()) {
+            Some((field, _)) => Err(aggregate::cannot_retract(field).in_column(&field.name)),
+            None => Ok(()),
+        }
+    }
+
+    /// For the engines that pick one whole record.
+    fn winners(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Vec<RowRef>, Fault> {
+        let is_add = |&(source, row): &RowRef| !sources[source].kinds[row].is_retraction();
+        let (takes_first, ignore_delete) =
+            (matches!(self.options.engine, Engine::FirstRow), self.options.ignore_delete);
+        let mut winners = Vec::with_capacity(groups.len());
+        for (key, group) in groups.iter().enumerate() {
+            let winner = match group {
+                [only] => Some(*only),
+                _ if takes_first && !ignore_delete && !group.iter().all(is_add) => {
+                    return Err((key, retraction_refused("first-row")));
+                }
+                _ if takes_first => group.iter().copied().find(is_add),
+                _ if ignore_delete => group.iter().copied().rfind(is_add),
+                _ => group.last().copied(),
+            };
+            winners.extend(winner.filter(|winner| keep_retractions || is_add(winner)));
+        }
+        Ok(winners)
+    }
+
+    /// `columns` gives each column's track and function.
+    fn run<'b>(
+        &self,
+        sources: &[&Records],
+        groups: &KeyGroups,
+        program: Program,
+        columns: impl Iterator<Item = (usize, &'b Aggregate)>,
+    ) -> Result<Records, Fault> {
+        let fold = |(position, (track, aggregate)): (usize, (usize, &Aggregate))| {
+            let (field, column) = (&self.fields[position], Column::new(self.fields, sources, position));
+            let folding = Folding { field, column, aggregate, groups, steps: &program.tracks[track] };
+            folding.run().map_err(|(key, cause)| (key, cause.in_column(&field.name)))
+        };
+        let columns = columns.enumerate().map(fold).collect::<Result<_, _>>()?;
+        Ok(Records { sequence_numbers: program.sequence_numbers, kinds: program.kinds, columns })
+    }
+
+    fn naming_key(&self, sources: &[&Records], groups: &KeyGroups, (key, cause): Fault) -> Error {
+        let Some(&[(source, row), ..]) = groups.iter().nth(key) else { return cause };
+        let part = |&position: &usize| {
+            let field = &self.fields[position];
+            let value = datum_at(field.kind(), &sources[source].columns[position], row);
+            format!("{}={}", field.name, cast_to_string(field.kind(), &value).unwrap_or_default())
+        };
+        cause.at(format_args!("key {}", self.key_positions.iter().map(part).collect::<Vec<_>>().join(", ")))
     }
 }

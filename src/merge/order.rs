@@ -1,15 +1,12 @@
-//! Puts records in merge order: by key, then by sequence number.
+//! Puts records in merge order: by key, then by the `sequence.field` columns, then by sequence number.
 
-use std::cmp::Ordering;
+use std::ops::Range;
 
+use super::Merge;
+use super::compare::RowOrder;
 use super::sort_keys::{Key, SortKeys};
 use crate::column::{Records, RowRef};
 use crate::error::{Result, ensure};
-use crate::format::schema::Schema;
-
-pub(crate) struct RecordOrder {
-    key_positions: Vec<usize>,
-}
 
 /// A batch on its way into a merge.
 pub(crate) struct Input {
@@ -28,18 +25,66 @@ pub(crate) struct Input {
 pub(crate) struct KeyGroups {
     pub(crate) rows: Vec<RowRef>,
     /// Where each key's records end in `rows`.
-    pub(crate) ends: Vec<usize>,
+    ends: Vec<usize>,
 }
 
-impl RecordOrder {
-    pub(crate) fn new(schema: &Schema) -> Self {
-        Self { key_positions: schema.key_positions() }
-    }
+#[derive(Clone, Copy)]
+struct Entry {
+    prefix: u64,
+    source: u32,
+    row: u32,
+}
 
+impl Merge<'_> {
     pub(crate) fn input(&self, records: Records, recency: (i32, usize)) -> Result<Input> {
         let columns: Vec<_> = self.key_positions.iter().map(|position| &*records.columns[*position]).collect();
         ensure!(columns.iter().all(|column| column.null_count() == 0), Corrupt, "a primary key is null");
         Ok(Input { keys: SortKeys::new(&columns, records.len()), records, position: 0, recency, is_last: false })
+    }
+
+    /// Takes every key that no later batch can hold again. `inputs` are sorted, and at least one gets used up.
+    pub(crate) fn next_groups(&self, inputs: &mut [&mut Input]) -> KeyGroups {
+        let shared: Vec<&Input> = inputs.iter().map(|input| &**input).collect();
+        let bound = shared.iter().filter(|input| !input.is_last).map(|input| input.last_key()).min();
+        let taken: Vec<Range<usize>> = shared.iter().map(|input| input.position..input.end_at(bound)).collect();
+        let filled = || shared.iter().zip(&taken).filter(|(_, rows)| !rows.is_empty());
+        let first = filled().map(|(input, rows)| input.keys.key(rows.start)).min();
+        let last = filled().map(|(input, rows)| input.keys.key(rows.end - 1)).max();
+        let shared_bytes = first.zip(last).map_or(0, |(first, last)| first.shared_with(last));
+        let mut entries = Vec::with_capacity(taken.iter().map(Range::len).sum());
+        for (source, (input, rows)) in shared.iter().zip(&taken).enumerate() {
+            entries.extend(rows.clone().map(|row| input.entry(source, row, shared_bytes)));
+        }
+        let groups = self.group(&shared, entries);
+        inputs.iter_mut().zip(taken).for_each(|(input, rows)| input.position = rows.end);
+        groups
+    }
+
+    /// Orders rows of batches that need not be sorted.
+    pub(crate) fn sort(&self, inputs: &[&Input], rows: &[RowRef]) -> KeyGroups {
+        self.group(inputs, rows.iter().map(|&(source, row)| inputs[source].entry(source, row, 0)).collect())
+    }
+
+    fn group(&self, inputs: &[&Input], mut entries: Vec<Entry>) -> KeyGroups {
+        // The stable sort finds sorted runs and only merges them.
+        entries.sort_by_key(|entry| entry.prefix);
+        let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
+        let by_fields = RowOrder::new(self.fields, &sources, &self.options.sequence, self.options.descending);
+        let key = |entry: &Entry| inputs[entry.source as usize].keys.key(entry.row as usize);
+        let place = |entry: &Entry| (entry.source as usize, entry.row as usize);
+        let age = |(source, row): RowRef| (sources[source].sequence_numbers[row], inputs[source].recency);
+        let within_key = |a: RowRef, b: RowRef| by_fields.compare(a, b).then_with(|| age(a).cmp(&age(b)));
+        let mut groups = KeyGroups { rows: Vec::with_capacity(entries.len()), ends: Vec::with_capacity(entries.len()) };
+        for alike in entries.chunk_by_mut(|a, b| a.prefix == b.prefix) {
+            if alike.len() > 1 {
+                alike.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| within_key(place(a), place(b))));
+            }
+            for same_key in alike.chunk_by(|a, b| key(a) == key(b)) {
+                groups.rows.extend(same_key.iter().map(place));
+                groups.ends.push(groups.rows.len());
+            }
+        }
+        groups
     }
 }
 
@@ -62,6 +107,11 @@ impl Input {
         self.records.memory_size() + self.keys.memory_size()
     }
 
+    #[inline]
+    fn entry(&self, source: usize, row: usize, shared_bytes: usize) -> Entry {
+        Entry { prefix: self.keys.key(row).prefix(shared_bytes), source: source as u32, row: row as u32 }
+    }
+
     /// The end of the rows whose keys are at most `bound`.
     fn end_at(&self, bound: Option<Key<&[u8]>>) -> usize {
         let (mut low, mut high) = (self.position, self.records.len());
@@ -75,55 +125,30 @@ impl Input {
 }
 
 impl KeyGroups {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &[RowRef]> {
-        self.ends.iter().scan(0, |start, &end| Some(&self.rows[std::mem::replace(start, end)..end]))
+    pub(super) fn len(&self) -> usize {
+        self.ends.len()
     }
-}
 
-/// Takes every key that no later batch can hold again. `inputs` are sorted, and at least one gets used up.
-pub(crate) fn next_groups(inputs: &mut [&mut Input]) -> KeyGroups {
-    let shared: Vec<&Input> = inputs.iter().map(|input| &**input).collect();
-    let bound = shared.iter().filter(|input| !input.is_last).map(|input| input.last_key()).min();
-    let ends: Vec<usize> = shared.iter().map(|input| input.end_at(bound)).collect();
-    let taken = || shared.iter().zip(&ends).filter(|(input, end)| input.position < **end);
-    let first = taken().map(|(input, _)| input.keys.key(input.position)).min();
-    let last = taken().map(|(input, end)| input.keys.key(end - 1)).max();
-    let groups = group(&shared, &ends, first.zip(last).map_or(0, |(first, last)| first.shared_with(last)));
-    inputs.iter_mut().zip(ends).for_each(|(input, end)| input.position = end);
-    groups
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    prefix: u64,
-    source: u32,
-    row: u32,
-}
-
-fn group(inputs: &[&Input], ends: &[usize], shared_bytes: usize) -> KeyGroups {
-    let mut entries = Vec::with_capacity(inputs.iter().zip(ends).map(|(input, end)| end - input.position).sum());
-    for (source, (input, end)) in inputs.iter().zip(ends).enumerate() {
-        let entry =
-            |row| Entry { prefix: input.keys.key(row).prefix(shared_bytes), source: source as u32, row: row as u32 };
-        entries.extend((input.position..*end).map(entry));
+    /// Where each key's records lie in `rows`.
+    pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
     }
-    // The stable sort finds the sorted runs and only merges them.
-    entries.sort_by_key(|entry| entry.prefix);
-    let key = |entry: &Entry| inputs[entry.source as usize].keys.key(entry.row as usize);
-    let age = |entry: &Entry| {
-        let input = inputs[entry.source as usize];
-        (input.records.sequence_numbers[entry.row as usize], input.recency)
-    };
-    let compare = |a: &Entry, b: &Entry| -> Ordering { key(a).cmp(&key(b)).then_with(|| age(a).cmp(&age(b))) };
-    let mut groups = KeyGroups { rows: Vec::with_capacity(entries.len()), ends: Vec::with_capacity(entries.len()) };
-    for alike in entries.chunk_by_mut(|a, b| a.prefix == b.prefix) {
-        if alike.len() > 1 {
-            alike.sort_by(compare);
-        }
-        for same_key in alike.chunk_by(|a, b| key(a) == key(b)) {
-            groups.rows.extend(same_key.iter().map(|entry| (entry.source as usize, entry.row as usize)));
-            groups.ends.push(groups.rows.len());
-        }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &[RowRef]> {
+        self.ranges().map(|range| &self.rows[range])
     }
-    groups
+
+    /// Pieces of whole keys, each of about so many records.
+    pub(crate) fn pieces(&self, records: usize) -> impl Iterator<Item = Self> {
+        let mut groups = self.iter();
+        std::iter::from_fn(move || {
+            let mut piece = Self::default();
+            while piece.rows.len() < records.max(1) {
+                let Some(group) = groups.next() else { break };
+                piece.rows.extend_from_slice(group);
+                piece.ends.push(piece.rows.len());
+            }
+            (piece.len() > 0).then_some(piece)
+        })
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::{CompactionPlan, CompactionPlanner, CompactionTask, PlannedFile};
 use crate::error::Result;
+use crate::format::manifest::DataFileMeta;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
@@ -9,7 +10,7 @@ use crate::table::{Bucket, LiveFile, TableState};
 /// Brings every bucket to one sorted run at the top level, with no deletes left.
 ///
 /// A file that overlaps no other and is at least `target-file-size` × `compaction.small-file-ratio` big moves up
-/// without being rewritten, unless it may hold deletes.
+/// without being rewritten, unless it may hold deletes or holds a dropped column.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct FullPlanner {}
@@ -29,6 +30,7 @@ impl CompactionPlanner for FullPlanner {
             top_level: options.level_count()? - 1,
             small_file_size: options.small_file_size()?,
             rewrite_all: options.flag("compaction.force-rewrite-all-files", false)?,
+            outdated_schemas: table.schemas_with_dropped_columns(),
         };
         let tasks = table.buckets.iter().filter_map(|bucket| plan_bucket(bucket, &limits)).collect();
         Ok(CompactionPlan::new(table, "full", tasks))
@@ -39,6 +41,14 @@ struct Limits {
     top_level: i32,
     small_file_size: u64,
     rewrite_all: bool,
+    /// Files of these schemas hold columns that have been dropped.
+    outdated_schemas: Vec<i64>,
+}
+
+impl Limits {
+    fn may_move(&self, file: &DataFileMeta) -> bool {
+        file.delete_row_count == Some(0) && !self.rewrite_all && !self.outdated_schemas.contains(&file.schema_id)
+    }
 }
 
 fn plan_bucket(bucket: &Bucket, limits: &Limits) -> Option<CompactionTask> {
@@ -57,7 +67,7 @@ fn plan_bucket(bucket: &Bucket, limits: &Limits) -> Option<CompactionTask> {
     let mut task = CompactionTask { directory, reason, output_level, rewrites: Vec::new(), moves: Vec::new() };
     for group in groups(bucket, limits.small_file_size) {
         match group[..] {
-            [file] if file.meta.delete_row_count == Some(0) && !limits.rewrite_all => {
+            [file] if limits.may_move(&file.meta) => {
                 task.moves.extend((file.meta.level < output_level).then(|| PlannedFile::of(file)));
             }
             _ => task.rewrites.push(group.into_iter().map(PlannedFile::of).collect()),

@@ -1,5 +1,7 @@
 //! Plans and tasks: plain values, whose JSON form can travel to another process.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -63,7 +65,7 @@ pub struct PlannedFile {
 
 impl CompactionPlan {
     pub(super) fn new(table: &TableState, strategy: &str, tasks: Vec<CompactionTask>) -> Self {
-        let notes = if tasks.is_empty() { Vec::new() } else { notes(table) };
+        let notes = notes(table, &tasks);
         let (snapshot, schema_id, before) = (table.snapshot_id(), table.schema.id, table.totals());
         Self { version: VERSION, strategy: strategy.into(), snapshot, schema_id, before, notes, tasks }
     }
@@ -94,9 +96,24 @@ fn ensure_version(version: u64) -> Result<()> {
     Ok(())
 }
 
-fn notes(table: &TableState) -> Vec<String> {
-    let options = table.options();
+fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String> {
+    let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
     let mut notes = Vec::new();
+    let rewritten: BTreeSet<&String> =
+        tasks.iter().flat_map(|task| task.rewrites.iter().flatten()).map(|file| &file.name).collect();
+    if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
+        notes.push(
+            "Dropped columns stay in files that need no compaction, unless compaction.force-rewrite-all-files is set."
+                .into(),
+        );
+    }
+    if tasks.is_empty() {
+        return notes;
+    }
+    if table.hides_level_zero() && table.files().any(|file| file.level == 0) {
+        notes
+            .push("Readers of a first-row table skip level 0, so this compaction makes the rows there visible.".into());
+    }
     if !options.is("write-only", "true") && !options.is("write.compaction-skip", "true") {
         notes.push(
             "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.".into(),

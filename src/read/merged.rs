@@ -5,13 +5,12 @@ use crate::column::Records;
 use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::Result;
 use crate::io::{Io, try_join};
-use crate::merge::{Input, MergeEngine, RecordOrder, next_groups};
+use crate::merge::{Input, Merge};
 use crate::table::sections::runs;
 use crate::table::{Bucket, LiveFile, TableState};
 
 pub(crate) struct MergedReader<'a> {
     scan: Scan<'a>,
-    engine: MergeEngine,
     runs: Vec<RunReader<'a>>,
 }
 
@@ -23,12 +22,12 @@ impl<'a> MergedReader<'a> {
         table: &'a TableState,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,
-    ) -> Self {
+    ) -> Result<Self> {
         let runs = runs(files);
         let context = ReadContext::new(io, memory, runs.len());
-        let scan = Scan { context, table, bucket, order: RecordOrder::new(&table.schema) };
+        let scan = Scan { context, table, bucket, merge: Merge::new(&table.schema)? };
         let runs = runs.into_iter().map(|files| RunReader::new(&scan, files)).collect();
-        Self { scan, engine: MergeEngine::Deduplicate, runs }
+        Ok(Self { scan, runs })
     }
 
     /// The next records in key order; never an empty batch.
@@ -42,10 +41,14 @@ impl<'a> MergedReader<'a> {
             if inputs.is_empty() {
                 return Ok(None);
             }
-            let groups = next_groups(&mut inputs);
+            let groups = self.scan.merge.next_groups(&mut inputs);
             io.advance(groups.rows.len());
             let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
-            let merged = self.engine.fold(&sources, &groups)?;
+            let merged = self
+                .scan
+                .merge
+                .fold(&sources, &groups, false)
+                .map_err(|cause| cause.in_file(&self.scan.bucket.directory))?;
             if merged.len() > 0 {
                 return Ok(Some(merged));
             }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::datafile::{DataFileReader, ReadContext, Reservation};
 use crate::error::Result;
-use crate::merge::{Input, RecordOrder};
+use crate::merge::{Input, Merge};
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// What all the runs of one merge read from.
@@ -12,7 +12,7 @@ pub(super) struct Scan<'a> {
     pub(super) context: ReadContext,
     pub(super) table: &'a TableState,
     pub(super) bucket: &'a Bucket,
-    pub(super) order: RecordOrder,
+    pub(super) merge: Merge<'a>,
 }
 
 pub(super) struct RunReader<'a> {
@@ -45,7 +45,7 @@ impl<'a> RunReader<'a> {
             };
             let Some(records) = reader.next().await? else { continue };
             let accept = || {
-                let mut input = scan.order.input(records, (-reader.file.meta.level, reader.file.commit_order))?;
+                let mut input = scan.merge.input(records, (-reader.file.meta.level, reader.file.commit_order))?;
                 input.ensure_rises_from(previous_key.as_ref())?;
                 input.is_last = reader.rows_left == 0 && self.waiting.is_empty();
                 self.memory.resize(input.memory_size()).map(|()| input)

@@ -1,7 +1,9 @@
 //! Refuses, by name and before anything is written, whatever could affect a result and is not implemented.
 
 use super::TableState;
-use super::options::Options;
+use super::evolution;
+use super::merge_options::MergeOptions;
+use super::options::{Options, POSTPONE_BUCKET};
 use crate::error::{Result, ensure, error};
 use crate::format::index_manifest::HASH_INDEX;
 use crate::format::paths;
@@ -14,13 +16,14 @@ pub(crate) enum Access {
     Inspect,
     Read,
     Compact,
+    Write,
 }
 
-use Access::{Compact, Inspect, Read};
+use Access::{Compact, Inspect, Read, Write};
 
-const ALL: &[Access] = &[Inspect, Read, Compact];
-const DATA: &[Access] = &[Read, Compact];
-const COMMITS: &[Access] = &[Compact];
+const ALL: &[Access] = &[Inspect, Read, Compact, Write];
+const DATA: &[Access] = &[Read, Compact, Write];
+const COMMITS: &[Access] = &[Compact, Write];
 const OFF: &[&str] = &["false"];
 const UNSET: &[&str] = &[""];
 
@@ -29,20 +32,20 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("type", &["table", "materialized-table"], ALL),
     ("branch", &["main"], ALL),
     ("manifest.format", &["avro"], ALL),
-    ("merge-engine", &["deduplicate"], DATA),
-    ("ignore-delete", OFF, DATA),
-    ("*.ignore-delete", OFF, DATA),
-    ("sequence.field", UNSET, DATA),
     ("sequence.snapshot-ordering", OFF, DATA),
     ("deletion-vectors.enabled", OFF, DATA),
     ("changelog-producer", &["none", "input", "full-compaction"], &[Read]),
-    ("changelog-producer", &["none", "input"], COMMITS),
+    ("changelog-producer", &["none", "input"], &[Compact]),
+    ("changelog-producer", &["none"], &[Write]),
+    ("upsert-key", UNSET, &[Write]),
+    ("metastore.partitioned-table", OFF, &[Write]),
+    ("partition.timestamp-format.strict", OFF, &[Write]),
     ("force-lookup", OFF, DATA),
     ("chain-table.enabled", OFF, DATA),
     ("scan.fallback-*branch", UNSET, &[Read]),
     ("scan.primary-branch", UNSET, &[Read]),
     ("query-auth.enabled", OFF, DATA),
-    ("row-tracking.enabled", OFF, DATA),
+    ("row-tracking.enabled", OFF, COMMITS),
     ("data-evolution.enabled", OFF, DATA),
     ("pk-clustering-override", OFF, DATA),
     ("blob-*field", UNSET, DATA),
@@ -62,8 +65,6 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("metastore.tag-to-partition.preview", &["none"], COMMITS),
 ];
 
-const POSTPONE_BUCKET: i32 = -2;
-
 pub(crate) fn ensure_options_supported(schema: &Schema, access: Access) -> Result<()> {
     for (pattern, implemented, _) in RULES.iter().filter(|(.., ruled_out)| ruled_out.contains(&access)) {
         for (key, value) in schema.options.iter().filter(|(key, _)| matches(pattern, key)) {
@@ -75,36 +76,59 @@ pub(crate) fn ensure_options_supported(schema: &Schema, access: Access) -> Resul
     Ok(())
 }
 
-/// For reading or compacting.
+/// For anything but inspecting.
 pub(crate) fn ensure_supported(table: &TableState, access: Access) -> Result<()> {
-    ensure_options_supported(&table.schema, access)?;
-    ensure_schema_supported(&table.schema).map_err(|refusal| refusal.in_file(&paths::schema(table.schema.id)))?;
+    ensure_schema_supported(&table.schema, access)
+        .map_err(|refusal| refusal.in_file(&paths::schema(table.schema.id)))?;
+    if access != Write {
+        ensure_files_readable(table)?;
+    }
+    if access != Read {
+        ensure_committable(table)?;
+    }
+    Ok(())
+}
+
+fn ensure_files_readable(table: &TableState) -> Result<()> {
+    for stored in table.other_schemas.values() {
+        evolution::sources(stored, &table.schema).map_err(|refusal| refusal.in_file(&paths::schema(stored.id)))?;
+    }
     for bucket in &table.buckets {
-        for file in &bucket.files {
-            let meta = &file.meta;
+        for meta in bucket.files.iter().map(|file| &file.meta) {
             let refuse = |what: &str| Err(error!(Unsupported, "{what} not supported").in_file(&bucket.path_of(meta)));
             let format = meta.file_name.rsplit('.').next().unwrap_or_default();
+            let lacks = |columns: &Vec<String>| {
+                table
+                    .schema_of(meta)
+                    .is_ok_and(|schema| schema.fields.iter().any(|field| !columns.contains(&field.name)))
+            };
             match () {
                 () if bucket.number < 0 => return refuse("files in a postponed bucket are"),
                 () if format != "parquet" => return refuse(&format!("the file format {format:?} is")),
                 () if meta.external_path.is_some() => return refuse("data files at an external path are"),
-                () if meta.write_cols.is_some() => return refuse("files that hold only some columns are"),
-                () if table.schema_of(meta)?.fields != table.schema.fields => {
-                    return refuse("schema evolution (this file has other columns than the table) is");
+                () if meta.write_cols.as_ref().is_some_and(lacks) => {
+                    return refuse("files that hold only some columns are");
                 }
                 () => {}
             }
         }
     }
-    if access == Compact {
-        ensure_compactable(table)?;
-    }
     Ok(())
 }
 
-fn ensure_schema_supported(schema: &Schema) -> Result<()> {
-    let options = Options(schema);
-    ensure!(!schema.primary_keys.is_empty(), Unsupported, "append tables (without a primary key) are not supported");
+pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result<()> {
+    ensure_options_supported(schema, access)?;
+    let (options, has_key) = (Options(schema), !schema.primary_keys.is_empty());
+    ensure!(
+        has_key || access != Compact,
+        Unsupported,
+        "compacting append tables (without a primary key) is not supported"
+    );
+    if access != Read {
+        options.manifest_codec()?;
+        options.data_file_prefix()?;
+        options.compression(if access == Write { 0 } else { options.level_count()? - 1 })?;
+    }
     if options.bucket_count()? == POSTPONE_BUCKET {
         return Err(options.refusal("bucket"));
     }
@@ -118,14 +142,10 @@ fn ensure_schema_supported(schema: &Schema) -> Result<()> {
             return Err(error!(Unsupported, "a binary partition column is not supported").in_column(&field.name));
         }
     }
-    Ok(())
+    if has_key { MergeOptions::of(schema).map(drop) } else { Ok(()) }
 }
 
-fn ensure_compactable(table: &TableState) -> Result<()> {
-    let options = table.options();
-    options.manifest_codec()?;
-    options.data_file_prefix()?;
-    options.compression(options.level_count()? - 1)?;
+fn ensure_committable(table: &TableState) -> Result<()> {
     if let Some(snapshot) = &table.snapshot {
         let refuse = |what| Err(error!(Unsupported, "{what} is not supported").in_file(&paths::snapshot(snapshot.id)));
         if let Some(key) = snapshot.unknown_key() {

@@ -145,7 +145,6 @@ fn replay(schema: &Schema, manifests: &[ManifestFileMeta], entries: Vec<Vec<Mani
     }
     let key_fields = schema.fields_at(&schema.key_positions());
     let partition_fields = schema.fields_at(&schema.partition_positions());
-    let (data_folder, naming) = (Options(schema).data_folder()?, Options(schema).partition_naming()?);
     let mut buckets = Vec::new();
     for ((partition, number), entries) in by_bucket {
         let (added, deleted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(_, e)| e.kind == FileKind::Add);
@@ -163,9 +162,7 @@ fn replay(schema: &Schema, manifests: &[ManifestFileMeta], entries: Vec<Vec<Mani
             add().map_err(|cause| cause.at(&name).in_file(&paths::manifest(&manifest.file_name)))?;
         }
         if !files.is_empty() {
-            let name = if number == -2 { "postpone".into() } else { number.to_string() };
-            let directory =
-                format!("{data_folder}{}bucket-{name}", naming.folder(&partition_fields, &partition_values));
+            let directory = Options(schema).bucket_directory(&partition_fields, &partition_values, number)?;
             buckets.push(Bucket { partition, partition_values, number, directory, files });
         }
     }

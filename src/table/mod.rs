@@ -1,9 +1,12 @@
 //! A table at one snapshot: its schema, typed options and live files, and the gate that refuses the rest.
 
+pub(crate) mod aggregate_options;
+pub(crate) mod evolution;
 pub(crate) mod gate;
 pub(crate) mod info;
 pub(crate) mod load;
 mod locate;
+pub(crate) mod merge_options;
 pub(crate) mod options;
 pub(crate) mod sections;
 pub(crate) mod state;

@@ -4,9 +4,13 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result, error};
 use crate::format::avro;
+use crate::format::datum::Datum;
 use crate::format::paths::{self, PartitionNaming};
 use crate::format::schema::Schema;
 use crate::format::stats::StatsMode;
+use crate::format::types::Field;
+
+pub(crate) const POSTPONE_BUCKET: i32 = -2;
 
 /// The codecs that lithify writes data files in.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,6 +57,17 @@ impl<'a> Options<'a> {
         Ok(self.number("bucket")?.unwrap_or(-1))
     }
 
+    /// A list with commas between its items.
+    pub(crate) fn names(self, key: &str) -> Vec<&'a str> {
+        self.text(key).iter().flat_map(|names| names.split(',')).map(str::trim).collect()
+    }
+
+    /// The option has had other names.
+    pub(crate) fn ignores_deletes(self) -> Result<bool> {
+        let keys = ["", "first-row.", "deduplicate.", "partial-update."].map(|engine| format!("{engine}ignore-delete"));
+        keys.iter().find(|key| self.text(key).is_some()).map_or(Ok(false), |key| self.flag(key, false))
+    }
+
     pub(crate) fn level_count(self) -> Result<i32> {
         let trigger: i32 = self.number("num-sorted-run.compaction-trigger")?.unwrap_or(5);
         Ok(self.number("num-levels")?.unwrap_or(trigger.saturating_add(1)).max(2))
@@ -94,8 +109,13 @@ impl<'a> Options<'a> {
         Ok(PartitionNaming { default_name, legacy: self.flag("partition.legacy-name", true)? })
     }
 
+    pub(crate) fn bucket_directory(self, partition: &[Field], values: &[Datum], bucket: i32) -> Result<String> {
+        let name = if bucket == POSTPONE_BUCKET { "postpone".into() } else { bucket.to_string() };
+        Ok(format!("{}{}bucket-{name}", self.data_folder()?, self.partition_naming()?.folder(partition, values)))
+    }
+
     /// What stands before the partition folders: nothing, or a path that ends in `/`.
-    pub(crate) fn data_folder(self) -> Result<String> {
+    fn data_folder(self) -> Result<String> {
         const KEY: &str = "data-file.path-directory";
         match self.text(KEY).map(|folder| folder.trim_end_matches('/')) {
             None => Ok(String::new()),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::evolution::has_dropped_columns;
 use super::options::Options;
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
@@ -47,6 +48,8 @@ pub(crate) struct LiveFile {
     pub(crate) max_key: Vec<Datum>,
 }
 
+pub(crate) type BucketsById<'a> = BTreeMap<(&'a BinaryRow, i32), &'a Bucket>;
+
 impl TableState {
     /// The snapshot's id, or `None` before the first commit.
     pub fn snapshot_id(&self) -> Option<i64> {
@@ -62,8 +65,23 @@ impl TableState {
         found.or(self.other_schemas.get(&file.schema_id)).ok_or_else(|| error!(Internal, "a schema was not loaded"))
     }
 
-    pub(crate) fn buckets_by_id(&self) -> BTreeMap<(&BinaryRow, i32), &Bucket> {
+    pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
         self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)).collect()
+    }
+
+    pub(crate) fn directory_of(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
+        let fields = self.schema.fields_at(&self.schema.partition_positions());
+        self.options().bucket_directory(&fields, &partition.decode(&fields)?, bucket)
+    }
+
+    pub(crate) fn schemas_with_dropped_columns(&self) -> Vec<i64> {
+        let outdated = self.other_schemas.values().filter(|stored| has_dropped_columns(stored, &self.schema));
+        outdated.map(|stored| stored.id).collect()
+    }
+
+    /// Java's readers of a first-row table see only what has been compacted.
+    pub(crate) fn hides_level_zero(&self) -> bool {
+        !self.schema.primary_keys.is_empty() && self.options().is("merge-engine", "first-row")
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &DataFileMeta> {
@@ -80,6 +98,12 @@ impl Bucket {
     pub(crate) fn sorted_runs(&self) -> usize {
         sorted_runs(self.files.iter().map(|file| file.meta.level))
     }
+}
+
+/// The number of buckets that each of a partition's files was written for.
+pub(crate) fn stored_totals<'a>(buckets: &'a BucketsById<'a>, partition: &'a BinaryRow) -> impl Iterator<Item = i32> {
+    let of_partition = buckets.range((partition, i32::MIN)..=(partition, i32::MAX));
+    of_partition.flat_map(|(_, bucket)| &bucket.files).map(|file| file.total_buckets)
 }
 
 /// Each file at level 0 is a run of its own; each higher level is one.

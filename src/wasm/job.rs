@@ -5,6 +5,7 @@ use std::future::Future;
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
+use super::input::Inlet;
 use super::wire::{error_to_js, object, request_to_js, response_from_js, to_js};
 use crate::error::Result;
 use crate::io::{Io, Operation, Outlet, RequestId, Response, Step};
@@ -14,14 +15,15 @@ use crate::io::{Io, Operation, Outlet, RequestId, Response, Step};
 pub struct Job {
     operation: Operation<JsValue, JsValue>,
     responses: Vec<(RequestId, Response)>,
+    inlet: Inlet,
 }
 
 impl Job {
-    pub(super) fn new<F>(seed: [u8; 16], work: impl FnOnce(Io, Outlet<JsValue>) -> F + 'static) -> Self
+    pub(super) fn new<F>(seed: [u8; 16], inlet: Inlet, work: impl FnOnce(Io, Outlet<JsValue>) -> F + 'static) -> Self
     where
         F: Future<Output = Result<JsValue>> + 'static,
     {
-        Self { operation: Operation::new(seed, work), responses: Vec::new() }
+        Self { operation: Operation::new(seed, work), responses: Vec::new(), inlet }
     }
 }
 
@@ -30,6 +32,11 @@ impl Job {
     /// Keeps an answer for the next step.
     pub fn respond(&mut self, id: u32, response: JsValue) {
         self.responses.push((id, response_from_js(response)));
+    }
+
+    /// Leaves the chunk of input that the last step's item asked for.
+    pub fn feed(&self, chunk: JsValue) {
+        self.inlet.set(chunk);
     }
 
     /// Does a bounded amount of work.

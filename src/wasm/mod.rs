@@ -1,6 +1,7 @@
 //! The boundary to JavaScript. `js/` wraps it; nothing here is public API.
 #![expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
 
+mod input;
 mod job;
 mod rows;
 mod wire;
@@ -8,13 +9,20 @@ mod wire;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
+use self::input::{Inlet, Source};
 use self::job::Job;
 use self::wire::{from_js, to_js};
+use crate::append::commit_writes;
 use crate::compact::{CompactRequest, compact, default_planner, planned_state};
+use crate::datafile::MemoryBudget;
 use crate::error::{Result, error};
 use crate::io::{Io, Outlet};
+use crate::message::CommitMessage;
+use crate::message::json::Json;
 use crate::plan::{CompactionPlan, CompactionPlanner, check};
 use crate::table::load::{Version, latest_schema, load};
+use crate::write::create::create;
+use crate::write::write;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,12 +38,27 @@ struct PlanArgument {
     plan: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WriteArguments {
+    memory_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct CommitArguments {
+    /// As JSON text.
+    messages: String,
+}
+
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
 pub fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
     let mut fixed = [0; 16];
     fixed.copy_from_slice(seed);
-    Job::new(fixed, move |io, outlet| async move { dispatch(&io, &outlet, &operation, arguments).await })
+    let inlet = Inlet::default();
+    Job::new(fixed, inlet.clone(), move |io, outlet| async move {
+        dispatch(&io, &outlet, &inlet, &operation, arguments).await
+    })
 }
 
 /// Tells `report` why the module is about to trap.
@@ -48,7 +71,13 @@ pub fn on_panic(report: js_sys::Function) {
     }));
 }
 
-async fn dispatch(io: &Io, outlet: &Outlet<JsValue>, operation: &str, arguments: JsValue) -> Result<JsValue> {
+async fn dispatch(
+    io: &Io,
+    outlet: &Outlet<JsValue>,
+    inlet: &Inlet,
+    operation: &str,
+    arguments: JsValue,
+) -> Result<JsValue> {
     match operation {
         "open" => latest_schema(io).await.map(|_| JsValue::UNDEFINED),
         "info" => to_js(&load(io, &Version::Latest).await?.info()),
@@ -61,6 +90,19 @@ async fn dispatch(io: &Io, outlet: &Outlet<JsValue>, operation: &str, arguments:
         "checkPlan" => {
             let plan = CompactionPlan::from_json(&from_js::<PlanArgument>(arguments)?.plan)?;
             check(&plan, &planned_state(io, &plan).await?).map(|_| JsValue::UNDEFINED)
+        }
+        "create" => create(io, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
+        "write" => {
+            let memory = MemoryBudget::new(from_js::<WriteArguments>(arguments)?.memory_bytes)?;
+            let mut source = Source::new(io, outlet, inlet, &memory);
+            to_js(&write(io, &memory, async |fields| source.next(fields).await).await?)
+        }
+        "commit" => {
+            let text = from_js::<CommitArguments>(arguments)?.messages;
+            let json =
+                serde_json::from_str(&text).map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
+            let messages: Vec<CommitMessage> = Json::from_json(json).map_err(|cause| cause.at("messages"))?;
+            to_js(&commit_writes(io, &messages).await?)
         }
         "read" => rows::send(io, outlet, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
         other => Err(error!(Internal, "there is no operation {other:?}")),

@@ -12,11 +12,11 @@ export const info: Command = {
   unimplemented: ["branch"],
   async run(invocation) {
     const found = await (await open(invocation.table)).table.info();
-    await (invocation.has("json") ? printJson(found) : print(describe(invocation.table, found)));
+    await (invocation.has("json") ? printJson(found) : print(describeTable(invocation.table, found)));
   },
 };
 
-function describe(name: string, table: TableInfo): string[] {
+export function describeTable(name: string, table: TableInfo): string[] {
   const time = new Date(table.commitTimeMillis ?? 0).toJSON()?.replace(/T(.*)\..*/, " $1 UTC");
   const snapshot = table.snapshot === null ? "none yet" : `${table.snapshot} (${table.commitKind}, ${time})`;
   const roles = (column: string): string =>

@@ -5,13 +5,15 @@
 
 mod compression;
 mod hybrid;
+#[cfg(target_arch = "wasm32")]
+pub(super) mod infer;
 mod page_header;
 mod read;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub(super) use read::ParquetReader;
+pub(crate) use read::ParquetReader;
 pub(crate) use read::ReadContext;
 pub(super) use write::{ParquetWriter, WriterOptions};
 

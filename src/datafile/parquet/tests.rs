@@ -63,9 +63,9 @@ fn read(file: &[u8]) -> Result<Vec<Vec<Datum>>> {
     run(&store, None, move |io| async move {
         // So many open files leave each the smallest windows and batches.
         let context = ReadContext::new(&io, &MemoryBudget::new(None)?, 100_000);
-        let mut reader = ParquetReader::open(&context, "file", size, fields()).await?;
+        let mut reader = ParquetReader::open(&context, "file", size, |_| Ok(fields())).await?;
         let mut values = vec![Vec::new(); fields().len()];
-        while let Some(arrays) = reader.next_batch().await? {
+        while let Some((_, arrays)) = reader.next_batch().await? {
             for ((column, field), array) in values.iter_mut().zip(fields()).zip(arrays) {
                 column.extend((0..array.len()).map(|row| datum_at(field.kind(), &array, row)));
             }

@@ -33,19 +33,31 @@ enum Rule {
     DecimalFromInt32,
     DecimalFromInt64,
     DecimalFromBytes,
+    /// This and the next are only for files from elsewhere.
+    DecimalFromUnsigned,
+    /// With the stored units in a millisecond.
+    TimeFromInt64(i64),
     /// With the nanoseconds in a stored unit, or `None` for INT96; and in the column's unit.
     Timestamp(Option<i128>, i128),
 }
 
 impl Conversion {
-    /// `None` for a pair that Java cannot read either.
+    /// `None` if the stored type cannot hold such a column.
     pub(super) fn choose(kind: &Kind, stored: &Type) -> Option<Self> {
         let Type::PrimitiveType { physical_type, type_length, scale: stored_scale, basic_info, .. } = stored else {
             return None;
         };
         let is_decimal = basic_info.converted_type() == ConvertedType::DECIMAL;
+        let is_unsigned = matches!(basic_info.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
         let rule = match (kind, Layout::of(kind), *physical_type) {
             (Kind::Decimal { scale, .. }, ..) if is_decimal && *stored_scale != i32::from(*scale) => return None,
+            (Kind::Decimal { scale: 0, .. }, _, Physical::INT32 | Physical::INT64) if is_unsigned => {
+                Rule::DecimalFromUnsigned
+            }
+            (Kind::Time(_), _, Physical::INT64) => match basic_info.logical_type_ref() {
+                Some(LogicalType::Time(time)) if time.unit == TimeUnit::NANOS => Rule::TimeFromInt64(1_000_000),
+                _ => Rule::TimeFromInt64((basic_info.converted_type() == ConvertedType::TIME_MICROS).then_some(1000)?),
+            },
             (Kind::Decimal { .. }, _, Physical::INT32) => Rule::DecimalFromInt32,
             (Kind::Decimal { .. }, _, Physical::INT64) => Rule::DecimalFromInt64,
             (Kind::Decimal { .. }, _, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::DecimalFromBytes,
@@ -96,6 +108,19 @@ impl Conversion {
                 let narrow: Result<_, _> = words().map(i32::try_from).collect();
                 column(narrow.map_err(|_| error!(Corrupt, "a value is too large for the column"))?, nulls)
             }
+            Rule::TimeFromInt64(units) => {
+                let millis = words().map(|time| i32::try_from(time / units).ok().filter(|_| time % units == 0));
+                column(
+                    millis
+                        .collect::<Option<_>>()
+                        .ok_or_else(|| error!(Corrupt, "a time is finer than a millisecond"))?,
+                    nulls,
+                )
+            }
+            Rule::DecimalFromUnsigned if self.width == Width::Fixed(4) => {
+                column(half_words().map(|n| i128::from(n as u32)).collect(), nulls)
+            }
+            Rule::DecimalFromUnsigned => column(words().map(|number| i128::from(number as u64)).collect(), nulls),
             Rule::DecimalFromInt32 => column(half_words().map(i128::from).collect(), nulls),
             Rule::DecimalFromInt64 => column(words().map(i128::from).collect(), nulls),
             Rule::DecimalFromBytes => {

@@ -14,6 +14,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use arrow_array::ArrayRef;
+use parquet::schema::types::Type;
 
 use self::footer::Footer;
 use self::leaf::LeafReader;
@@ -56,13 +57,18 @@ pub(crate) struct ParquetReader {
 }
 
 impl ParquetReader {
-    /// Columns are found by name, as Java finds them.
-    pub(crate) async fn open(context: &ReadContext, path: &str, size: u64, fields: Vec<Field>) -> Result<Self> {
+    /// `choose` gets the file's schema and gives the columns to read. They are found by name, as Java finds them.
+    pub(crate) async fn open(
+        context: &ReadContext,
+        path: &str,
+        size: u64,
+        choose: impl FnOnce(&Type) -> Result<Vec<Field>>,
+    ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
         let footer = Footer::read(&source).await?;
         let mut leaves = Vec::new();
         let mut columns = Vec::new();
-        for field in fields {
+        for field in choose(footer.schema.root_schema())? {
             let shape = Shape::of_column(&footer.schema, &field, &mut leaves).map_err(|e| e.in_column(&field.name))?;
             columns.push((field, shape));
         }
@@ -73,7 +79,13 @@ impl ParquetReader {
         self.footer.row_groups.iter().fold(0, |sum, group| sum.saturating_add(group.rows))
     }
 
-    pub(crate) async fn next_batch(&mut self) -> Result<Option<Vec<ArrayRef>>> {
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) fn fields(&self) -> Vec<Field> {
+        self.columns.iter().map(|(field, _)| field.clone()).collect()
+    }
+
+    /// The number of rows, and the columns.
+    pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         while self.rows_left_in_group == 0 {
             if !self.begin_row_group()? {
                 return Ok(None);
@@ -92,7 +104,7 @@ impl ParquetReader {
             Ok(column)
         };
         let named = |column: &(Field, Option<Shape>)| assemble(column).map_err(|cause| cause.in_column(&column.0.name));
-        self.columns.iter().map(named).collect::<Result<_>>().map(Some)
+        self.columns.iter().map(named).collect::<Result<_>>().map(|columns| Some((rows, columns)))
     }
 
     fn begin_row_group(&mut self) -> Result<bool> {

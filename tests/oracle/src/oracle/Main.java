@@ -35,6 +35,8 @@ public final class Main {
                    oracle fixture FIXTURE_DIR...
                    oracle vectors CASES.jsonl
                    oracle filters TABLE_DIR
+                   oracle sketch-cases
+                   oracle sketches VALUES.jsonl
                    oracle serve""";
 
     public static void main(String[] argv) {
@@ -133,6 +135,8 @@ public final class Main {
                 }
             }
             case "filters" -> out.println(Filters.check(Tables.open(Args.parse(words, 1).path(0))));
+            case "sketch-cases" -> SketchCases.print(out);
+            case "sketches" -> SketchCases.describe(Args.parse(words, 1).path(0), out);
             case "serve" -> serve(out);
             default -> throw new Args.UsageException("unknown command " + command);
         }

@@ -1,0 +1,39 @@
+import { fsStore } from "../../stores/fs.js";
+import { createTable } from "../../table.js";
+import { type Command, JSON_FLAG, usageError } from "../command.js";
+import { folderOf } from "../location.js";
+import { print, printJson } from "../output.js";
+import { describeTable } from "./info.js";
+
+export const create: Command = {
+  name: "create",
+  summary: "Create a table",
+  operands: ["TABLE"],
+  flags: {
+    schema: { value: "COLUMNS", help: "the columns in SQL, such as 'id BIGINT NOT NULL, n INT'" },
+    "primary-key": { value: "A,B", repeats: true, help: "the key; without one, rows are only appended" },
+    "partition-by": { value: "A,B", repeats: true, help: "the partition columns" },
+    option: { value: "KEY=VALUE", repeats: true, help: "a Paimon table option; with a key, bucket defaults to 1" },
+    json: JSON_FLAG,
+  },
+  async run(invocation) {
+    const schema = invocation.text("schema");
+    if (schema === undefined)
+      throw usageError("create needs --schema", "For example: --schema 'id BIGINT, name STRING'");
+    const names = (flag: string): string[] =>
+      invocation.all(flag).flatMap((list) => list.split(",").map((name) => name.trim()));
+    const options = invocation.all("option").map((setting) => {
+      const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
+      if (key === undefined) throw usageError("--option takes KEY=VALUE");
+      return [key.trim(), value];
+    });
+    const table = await createTable(fsStore(folderOf(invocation.table)), {
+      schema,
+      primaryKeys: names("primary-key"),
+      partitionKeys: names("partition-by"),
+      options: Object.fromEntries(options),
+    });
+    const info = await table.info();
+    await (invocation.has("json") ? printJson(info) : print(describeTable(`Created ${invocation.table}`, info)));
+  },
+};

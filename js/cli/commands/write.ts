@@ -1,0 +1,54 @@
+import { writeChunks } from "../../core/write.js";
+import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
+import { open } from "../location.js";
+import { print, printJson } from "../output.js";
+import { withProgress } from "../progress.js";
+import { noteLines } from "../reports.js";
+import { plural, size } from "../text.js";
+
+export const write: Command = {
+  name: "write",
+  summary: "Commit rows from JSON Lines, JSON, CSV, Parquet or Arrow files as one snapshot; - is stdin",
+  operands: ["TABLE", "FILE…"],
+  flags: {
+    format: { value: "FORMAT", help: "jsonl, json, csv, parquet or arrow (default: by each file's content)" },
+    "date-order": { value: "ORDER", help: "dmy or mdy, for dates such as 03/04/2026" },
+    decimal: { value: "MARK", help: "point or comma, for numbers such as 1,234" },
+    encoding: { value: "NAME", help: "the text encoding (default: UTF-8, UTF-16 or Windows-1252, by content)" },
+    memory: MEMORY_FLAG,
+    json: JSON_FLAG,
+  },
+  unimplemented: ["branch"],
+  async run(invocation) {
+    // Loaded here, so that the other commands start without the parsers.
+    const { Inputs, FORMATS } = await import("../input/files.js");
+    const dialect = {
+      format: invocation.choice("format", FORMATS),
+      dateOrder: invocation.choice("date-order", ["dmy", "mdy"]),
+      decimal: invocation.choice("decimal", ["point", "comma"]),
+      encoding: invocation.text("encoding"),
+    };
+    const memoryBytes = invocation.size("memory");
+    const { table, store } = await open(invocation.table);
+    const inputs = new Inputs(invocation.operands.slice(1), (await table.info()).columns, dialect);
+    let rows = 0;
+    const committed = await withProgress(async ({ signal, onProgress }) => {
+      const messages = await writeChunks(inputs.beside(store), inputs.chunks(), {
+        signal,
+        memoryBytes,
+        onProgress(progress) {
+          rows = progress.done;
+          onProgress?.(progress);
+        },
+      });
+      return table.commit(messages, { onProgress });
+    }).finally(() => inputs.close());
+    const result = { rows, ...committed, notes: [...inputs.notes, ...committed.notes] };
+    if (invocation.has("json")) return printJson(result);
+    const stored = `${plural(result.records, "record")} in ${plural(result.files, "file")}, ${size(result.bytes)}`;
+    const summary = result.committed
+      ? `Wrote ${plural(rows, "row")} to ${invocation.table}: snapshot ${result.snapshot}, ${stored}.`
+      : `Nothing to write: ${rows === 0 ? "the input has no rows" : "the table's options ignore every row"}.`;
+    await print([summary, ...noteLines(result)]);
+  },
+};

@@ -1,0 +1,15 @@
+// What `read` and `write` agree on about a CSV cell, so that one takes back what the other prints.
+
+/** Null, when it has no quotes. So is an empty cell. */
+export const NULL_CELL = "\\N";
+
+/** What a spreadsheet would run as a formula, also behind apostrophes, so that the guard can be taken off again. */
+const FORMULA = /^'*(?!-\d+(\.\d+)?$)[=+\-@\t\r]/;
+
+export function guardFormula(text: string): string {
+  return FORMULA.test(text) ? `'${text}` : text;
+}
+
+export function unguardFormula(text: string): string {
+  return text.startsWith("'") && FORMULA.test(text) ? text.slice(1) : text;
+}

@@ -1,0 +1,118 @@
+//! Creates a table.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::Rules;
+use crate::datafile::MemoryBudget;
+use crate::error::{Result, ensure, error};
+use crate::format::column_list;
+use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
+use crate::format::schema::Schema;
+use crate::io::Io;
+use crate::table::options::Options;
+
+const RESERVED_NAMES: [&str; 5] = ["_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind"];
+
+/// The columns, keys and options of a new table.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[must_use]
+pub struct TableDefinition {
+    schema: String,
+    primary_keys: Vec<String>,
+    partition_keys: Vec<String>,
+    options: BTreeMap<String, String>,
+}
+
+impl TableDefinition {
+    /// `schema` lists the columns in SQL, as in `id BIGINT NOT NULL, tags ARRAY<STRING>`.
+    pub fn new(schema: impl Into<String>) -> Self {
+        Self { schema: schema.into(), primary_keys: Vec::new(), partition_keys: Vec::new(), options: BTreeMap::new() }
+    }
+
+    /// These columns become NOT NULL. Unless the `bucket` option is set, the table gets one bucket.
+    pub fn primary_keys(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { primary_keys: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// In a table with a primary key, these must be part of it.
+    pub fn partition_keys(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { partition_keys: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Sets one of Paimon's table options.
+    pub fn option(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.options.insert(key.into(), value.into());
+        self
+    }
+}
+
+/// Only a table that lithify can write to is created.
+pub(crate) async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
+    let schema = checked_schema(definition).map_err(|cause| cause.blaming_input().with_file(None))?;
+    let exists = || error!(InvalidInput, "there is a table here already");
+    let (schemas, snapshots) = (io.list(SCHEMA_FOLDER), io.list(SNAPSHOT_FOLDER));
+    if schemas.await?.iter().chain(&snapshots.await?).any(|entry| !entry.name.starts_with('.')) {
+        return Err(exists());
+    }
+    let created = io.create_if_absent(&paths::schema(0), schema.to_json(io.now_millis()).into()).await?;
+    if created { Ok(()) } else { Err(exists()) }
+}
+
+fn checked_schema(
+    TableDefinition { schema, primary_keys, partition_keys, mut options }: TableDefinition,
+) -> Result<Schema> {
+    let mut fields = column_list::parse(&schema)?;
+    for field in &mut fields {
+        let is_reserved = RESERVED_NAMES.contains(&&*field.name) || field.name.starts_with("_KEY_");
+        ensure!(!is_reserved, InvalidInput, "Paimon reserves the column name {:?}", field.name);
+        field.data_type.nullable &= !primary_keys.contains(&field.name);
+    }
+    if !primary_keys.is_empty() {
+        // Java's default, dynamic buckets, could not be written to.
+        options.entry("bucket".into()).or_insert_with(|| "1".into());
+    }
+    let schema = Schema { id: 0, fields, partition_keys, primary_keys, options };
+    schema.ensure_valid_keys()?;
+    for keys in [&schema.primary_keys, &schema.partition_keys] {
+        ensure!(keys.iter().collect::<BTreeSet<_>>().len() == keys.len(), InvalidInput, "a key column is named twice");
+        let nested = schema.fields.iter().find(|field| keys.contains(&field.name) && field.kind().is_nested());
+        nested.map_or(Ok(()), |field| {
+            Err(error!(InvalidInput, "{} cannot be a key", field.kind()).in_column(&field.name))
+        })?;
+    }
+    if let Some(key) =
+        schema.partition_keys.iter().find(|key| !schema.primary_keys.is_empty() && !schema.primary_keys.contains(key))
+    {
+        return Err(error!(Unsupported, "a partition column outside the primary key is not supported").in_column(key));
+    }
+    schema.options.keys().try_for_each(|key| ensure_option_applies(&schema, key))?;
+    Rules::new(&schema, &MemoryBudget::new(None)?)?;
+    Ok(schema)
+}
+
+/// Catches the options that Java would reject, or that would be ignored without a word.
+fn ensure_option_applies(schema: &Schema, key: &str) -> Result<()> {
+    let value = |key: &str| schema.options.get(key).map(|value| value.to_ascii_lowercase());
+    ensure!(!matches!(key, "primary-key" | "partition" | "path"), InvalidInput, "{key} cannot be given as an option");
+    let needs_key = matches!(key, "merge-engine" | "sequence.field")
+        || key == "changelog-producer" && value(key).as_deref() != Some("none");
+    ensure!(!needs_key || !schema.primary_keys.is_empty(), InvalidInput, "{key} needs a primary key");
+    let is_function = key.starts_with("fields.") && key.ends_with("aggregate-function");
+    let folds = matches!(value("merge-engine").as_deref(), Some("aggregation" | "partial-update"));
+    ensure!(!is_function || folds, InvalidInput, "{key} needs merge-engine=aggregation or partial-update");
+    if let Some((names, _)) = key.strip_prefix("fields.").and_then(|rest| rest.split_once('.')) {
+        let sequence = Options(schema).names("sequence.field");
+        for name in names.split(',') {
+            ensure!(schema.position(name).is_some(), InvalidInput, "{key} names {name:?}, which is not a column");
+            ensure!(
+                !(is_function && sequence.contains(&name)),
+                InvalidInput,
+                "the sequence field {name:?} cannot have a function"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! What Java does to a row before it reaches the buffer: NOT NULL, defaults, `rowkind.field`, ignored kinds.
+
+use crate::column::{Records, RowKind, RowRef, build, datum_at, gather};
+use crate::error::{Result, ensure, error};
+use crate::format::cast::Cast;
+use crate::format::datum::Datum;
+use crate::format::schema::Schema;
+use crate::format::types::{Field, Kind, UNBOUNDED};
+use crate::input::{Batch, row_kind};
+use crate::merge::Merge;
+use crate::table::options::Options;
+
+pub(super) struct Preparation<'a> {
+    schema: &'a Schema,
+    /// For each column; null if it has none.
+    defaults: Vec<Datum>,
+    kind_column: Option<usize>,
+    ignored: Vec<RowKind>,
+}
+
+impl<'a> Preparation<'a> {
+    pub(super) fn new(schema: &'a Schema) -> Result<Self> {
+        let options = Options(schema);
+        let kind_column = options.text("rowkind.field").map(|name| {
+            let position = schema.position(name).filter(|position| schema.fields[*position].kind().is_text());
+            position.ok_or_else(|| error!(InvalidInput, "rowkind.field names {name:?}, which is not a column of text"))
+        });
+        let ignored = match () {
+            () if options.ignores_deletes()? => vec![RowKind::UpdateBefore, RowKind::Delete],
+            () if options.flag("ignore-update-before", false)? => vec![RowKind::UpdateBefore],
+            () => Vec::new(),
+        };
+        let defaults = schema
+            .fields
+            .iter()
+            .map(|field| default_of(field).map_err(|cause| cause.at("its default").in_column(&field.name)));
+        Ok(Self { schema, defaults: defaults.collect::<Result<_>>()?, kind_column: kind_column.transpose()?, ignored })
+    }
+
+    pub(super) fn apply(&self, Batch { mut records, origin }: Batch, merge: &Merge) -> Result<Records> {
+        let rows = records.len();
+        for ((field, default), column) in self.schema.fields.iter().zip(&self.defaults).zip(&mut records.columns) {
+            let Some(first_null) = column.nulls().and_then(|nulls| nulls.iter().position(|is_valid| !is_valid)) else {
+                continue;
+            };
+            let is_key = self.schema.primary_keys.contains(&field.name);
+            if is_key || !field.data_type.nullable {
+                let cause = error!(
+                    InvalidInput,
+                    "it is {}, but has no value",
+                    if is_key { "in the primary key" } else { "NOT NULL" }
+                );
+                return Err(origin.blame_row(first_null, cause.in_column(&field.name)));
+            }
+            if !default.is_null() {
+                let filled: Vec<RowRef> =
+                    (0..rows).map(|row| if column.is_null(row) { (1, 0) } else { (0, row) }).collect();
+                *column = gather(&[&**column, &*build::repeated(field.kind(), default, 1)?], &filled)?;
+            }
+        }
+        let mut kept: Vec<RowRef> = Vec::with_capacity(rows);
+        for row in 0..rows {
+            if self.admits(&mut records, row, merge).map_err(|cause| origin.blame_row(row, cause))? {
+                kept.push((0, row));
+            }
+        }
+        if kept.len() == rows { Ok(records) } else { Records::gather(&[&records], &kept) }
+    }
+
+    fn admits(&self, records: &mut Records, row: usize, merge: &Merge) -> Result<bool> {
+        if let Some(position) = self.kind_column {
+            let field = &self.schema.fields[position];
+            let named = row_kind(datum_at(field.kind(), &records.columns[position], row).bytes());
+            records.kinds[row] = named.map_err(|cause| cause.in_column(&field.name))?;
+        }
+        let kind = records.kinds[row];
+        if !kind.is_retraction() || self.ignored.contains(&kind) {
+            return Ok(!kind.is_retraction());
+        }
+        ensure!(
+            !self.schema.primary_keys.is_empty(),
+            InvalidInput,
+            "a table without a primary key takes no -D or -U rows"
+        );
+        merge.ensure_accepts(records, row).map(|()| true)
+    }
+}
+
+fn default_of(field: &Field) -> Result<Datum> {
+    let Some(text) = &field.default_value else { return Ok(Datum::Null) };
+    let unquoted = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(text);
+    Cast::between(&Kind::VarChar(UNBOUNDED), field.kind())?.apply(Datum::Bytes(unquoted.into()))
+}
