@@ -56,7 +56,7 @@ impl<'a> Committer<'a> {
     pub(crate) fn new(io: &'a Io, planned: &'a TableState, messages: &'a [CommitMessage], change: Change) -> Self {
         let user = if change == Change::Append { earlier::commit_id(messages) } else { io.uuid() };
         let searched =
-            messages.iter().map(|message| message.check_from_snapshot.unwrap_or(0)).max().unwrap_or(0).max(0);
+            messages.iter().map(|message| message.check_from_snapshot.unwrap_or(0)).min().unwrap_or(0).max(0);
         Self { io, planned, messages, change, user, searched, may_have_landed: false }
     }
 
@@ -64,7 +64,11 @@ impl<'a> Committer<'a> {
     pub(crate) async fn find_earlier(&mut self, latest: &TableState) -> Result<Option<i64>> {
         let latest = latest.snapshot_id().unwrap_or(0);
         let after = std::mem::replace(&mut self.searched, latest);
-        if self.change == Change::Append { earlier::find(self.io, &self.user, after, latest).await } else { Ok(None) }
+        if self.change == Change::Append {
+            earlier::find(self.io, self.messages, after, latest).await
+        } else {
+            Ok(None)
+        }
     }
 
     pub(crate) async fn commit(&mut self) -> Result<Committed> {

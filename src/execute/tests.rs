@@ -19,6 +19,8 @@ use crate::message::{CommitMessage, DataIncrement};
 use crate::testing::{Random, peak_heap};
 use crate::{CompactOptions, ErrorKind, FsStore, FullPlanner, ReadOptions, Store, Table};
 
+type Edit = fn(&mut DataFileMeta);
+
 /// A table whose last column is its only value.
 struct Sample {
     store: FsStore,
@@ -43,12 +45,7 @@ impl Sample {
     }
 
     /// Adds a level-0 file with these records in this order; a null value is a delete.
-    fn add_file(
-        &mut self,
-        records: &[(Vec<Datum>, Datum)],
-        properties: WriterPropertiesBuilder,
-        edit: fn(&mut DataFileMeta),
-    ) {
+    fn add_file(&mut self, records: &[(Vec<Datum>, Datum)], properties: WriterPropertiesBuilder, edit: Edit) {
         let (first_number, mut rows) = (self.sequence_number, Vec::new());
         for (key, value) in records {
             let system = [self.sequence_number, if value.is_null() { 3 } else { 0 }].map(Datum::Int);
@@ -210,7 +207,7 @@ fn a_big_file_moves_unless_it_may_hold_deletes() {
 
 #[test]
 fn a_file_that_breaks_the_order_or_its_manifest_is_named() {
-    let cases: [(&[i64], fn(&mut DataFileMeta), &str); 4] = [
+    let cases: [(&[i64], Edit, &str); 4] = [
         (&[1, 3, 2, 4], |_| {}, "out of order"),
         (&[1, 2, 2, 4], |_| {}, "a key twice"),
         (&[1, 2, 3, 4], |file| file.max_key = file.min_key.clone(), "outside the range"),

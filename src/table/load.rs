@@ -109,6 +109,20 @@ async fn read<T>(io: &Io, path: &str, size: Option<u64>, parse: impl FnOnce(&[u8
     .map_err(|cause| cause.in_file(path))
 }
 
+async fn read_entries(io: &Io, manifests: &[ManifestFileMeta]) -> Result<Vec<Vec<ManifestEntry>>> {
+    try_join(manifests.iter().map(|meta| async {
+        read(io, &paths::manifest(&meta.file_name), Some(meta.file_size), ManifestEntry::read_all).await
+    }))
+    .await
+}
+
+/// The entries that one snapshot added or removed.
+pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iterator<Item = ManifestEntry> + use<>> {
+    let size = snapshot.delta_manifest_list_size.map(|size| size as u64);
+    let list = read(io, &paths::manifest(&snapshot.delta_manifest_list), size, ManifestFileMeta::read_all).await?;
+    Ok(read_entries(io, &list).await?.into_iter().flatten())
+}
+
 pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapshot>) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
     let (mut manifests, mut index_types) = (Vec::new(), BTreeSet::new());
@@ -123,10 +137,7 @@ pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapsho
             index_types.extend(read(io, &paths::manifest(name), None, read_index_types).await?);
         }
     }
-    let entries = try_join(manifests.iter().map(|meta| async {
-        read(io, &paths::manifest(&meta.file_name), Some(meta.file_size), ManifestEntry::read_all).await
-    }))
-    .await?;
+    let entries = read_entries(io, &manifests).await?;
     let buckets = replay(&schema, &manifests, entries)?;
     let mut table = TableState { schema, other_schemas: BTreeMap::new(), snapshot, manifests, index_types, buckets };
     let ids: BTreeSet<i64> = table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).collect();

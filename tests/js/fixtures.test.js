@@ -6,13 +6,34 @@ import { openTable } from "lithify";
 import { assertSameRows } from "../support/rows.js";
 import { collect, fixture, fixtureNames, newest } from "../support/tables.js";
 
-for (const name of [...fixtureNames("basic"), "features/dynamic-bucket", "features/rescaled-buckets"]) {
+const KEYED = [...fixtureNames("basic", "merge", "reports"), "features/dynamic-bucket", "features/rescaled-buckets"];
+const OVERFLOWING = ["reports/sum-overflow-wraps", "reports/sum-overflow-wraps-product"];
+
+for (const name of OVERFLOWING) {
+  test(`${name} fails as in Java, and commits nothing`, async () => {
+    const store = fixture(name).inMemory();
+    const table = await openTable(store);
+    const failure = { code: "corrupt", message: /^bucket-0: key id=\d+: column "\w+": (BIG)?INT overflow/ };
+    await assert.rejects(collect(table.rows()), failure);
+    await assert.rejects(table.compact(), failure);
+    assert.deepEqual(store.files, fixture(name).inMemory().files);
+  });
+}
+
+for (const name of fixtureNames("append")) {
+  test(`${name} reads as in Java`, async () => {
+    const { inMemory, expected } = fixture(name);
+    assertSameRows(newest(inMemory().files, "schema"), await collect((await openTable(inMemory())).rows()), expected);
+  });
+}
+
+for (const name of KEYED.filter((name) => !OVERFLOWING.includes(name))) {
   test(`${name} reads and compacts as in Java`, async () => {
-    const { facts, expected, inMemory } = fixture(name);
+    const { facts, expected, expectedCompacted, expectedSnapshot, inMemory } = fixture(name);
     const store = inMemory();
     const schema = newest(store.files, "schema");
     const table = await openTable(store);
-    assertSameRows(schema, await collect(table.rows()), expected);
+    assertSameRows(schema, await collect(table.rows()), expected, { ignoring: layoutDependent(schema) });
     const before = await table.info();
     assert.equal(before.snapshot, facts.stored.snapshot);
     assert.equal(before.files, facts.stored.files.length);
@@ -21,7 +42,7 @@ for (const name of [...fixtureNames("basic"), "features/dynamic-bucket", "featur
 
     const result = await table.compact({ verify: true });
     assert.equal(result.snapshot, facts.compacted.snapshot);
-    assertSameRows(schema, await collect(table.rows()), expected);
+    assertSameRows(schema, await collect(table.rows()), expectedCompacted, { ignoring: layoutDependent(schema) });
     if (!result.committed) return assert.deepEqual(store.files, inMemory().files);
 
     const snapshot = newest(store.files, "snapshot");
@@ -34,7 +55,9 @@ for (const name of [...fixtureNames("basic"), "features/dynamic-bucket", "featur
     const levels = buckets.flatMap((bucket) => bucket.levels.map(({ level }) => level));
     assert.deepEqual(new Set(levels), new Set(facts.compacted.files.map((file) => file.level)));
     assert.equal((await table.compact()).committed, false);
-    assertSameRows(schema, await collect(table.rows({ snapshot: facts.stored.snapshot })), expected);
+    const oldSchema = JSON.parse(store.files.get(`schema/schema-${facts.stored.schemaId}`));
+    const oldRows = await collect(table.rows({ snapshot: facts.stored.snapshot }));
+    assertSameRows(oldSchema, oldRows, expectedSnapshot, { ignoring: layoutDependent(schema) });
   });
 
   test(`${name} has the same files rewritten as in Java`, async () => {
@@ -46,4 +69,9 @@ for (const name of [...fixtureNames("basic"), "features/dynamic-bucket", "featur
       new Set(facts.stored.files.map((file) => file.file).filter((file) => !kept.has(file))),
     );
   });
+}
+
+/** One bitmap has many forms. The unit tests and the interop suite compare these by their members. */
+function layoutDependent({ fields, options }) {
+  return fields.map(({ name }) => name).filter((name) => /^rbm/.test(options[`fields.${name}.aggregate-function`]));
 }

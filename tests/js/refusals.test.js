@@ -73,7 +73,7 @@ for (const [name, type] of [
 for (const [name, message] of [
   ["features/orc", '"orc"'],
   ["features/deletion-vectors", "deletion-vectors.enabled"],
-  ["append/unaware", "append tables"],
+  ["append/unaware", "compacting append tables"],
 ]) {
   test(`${name} is refused`, () => assertRefused(fixture(name).inMemory(), "unsupported", message));
 }

@@ -31,6 +31,11 @@ export function startOracle() {
       await text("build", join(folder, "scenario.json"), join(folder, "table"));
       return join(folder, "table");
     },
+    async play(table, step) {
+      const file = join(scratch(), "step.json");
+      writeFileSync(file, JSON.stringify(step));
+      await text("play", table, file);
+    },
     async write(table, jsonLines) {
       const file = join(scratch(), "rows.jsonl");
       writeFileSync(file, jsonLines);

@@ -12,15 +12,15 @@ export function parseLines(text) {
 
 /**
  * `schema` is a schema file's content. The order of rows and of map entries does not count.
- * `normalise` maps column names to functions, for values with more than one right form.
+ * Of the columns in `ignoring`, only whether they are null counts.
  */
-export function assertSameRows(schema, actual, expected, { message, normalise = {} } = {}) {
+export function assertSameRows(schema, actual, expected, { message, ignoring = [] } = {}) {
   const canonicalRow = (row) => {
     assert.deepEqual(Object.keys(row).sort(), schema.fields.map((field) => field.name).sort(), message);
     return JSON.stringify(
       schema.fields.map(({ name, type }) => {
         const value = canonical(row[name], type);
-        return [name, value !== null && normalise[name] ? normalise[name](value) : value];
+        return [name, ignoring.includes(name) ? value === null : value];
       }),
     );
   };

@@ -112,7 +112,7 @@ export class Inputs {
       if (head.trim()) break;
     }
     if (!head.trim()) this.notes.push(`${file} is empty.`);
-    const [{ columns, notes }, spellings] = [this, new Spellings(this.dialect)];
+    const [columns, notes, spellings] = [this.columns, this.notes, new Spellings(this.dialect)];
     const isJson = format ? format !== "csv" : /^\s*(\{|\[\s*[{\]])/.test(head);
     if (head.trim())
       yield* isJson

@@ -67,7 +67,7 @@ export class Spellings {
     } else if (comma !== undefined && comma !== point) {
       // 1.234 is a plain fraction and 1,234 a plain integer. In the other kind of column each is a guess.
       if (text.includes(".") === isInteger)
-        throw inputError(place, `"${given}" could be ${point} or ${comma}`, DECIMAL_HINT);
+        throw inputError(place, `"${given}" is ambiguous: it could be ${point} or ${comma}`, DECIMAL_HINT);
       this.#assumedPoint ??= { place, text: given };
     }
     if (this.#hasDecimalComma && this.#assumedPoint) {

@@ -22,6 +22,7 @@ public final class Main {
             """
             usage: oracle version
                    oracle build SCENARIO.json TABLE_DIR
+                   oracle play TABLE_DIR STEP.json
                    oracle read TABLE_DIR [--snapshot N | --tag NAME] [--branch NAME] [--system NAME]
                    oracle read-many TABLE_DIR...
                    oracle write TABLE_DIR ROWS.jsonl
@@ -76,6 +77,10 @@ public final class Main {
             case "build" -> {
                 Args args = Args.parse(words, 2);
                 Scenario.build(Json.read(args.path(0)), args.path(1));
+            }
+            case "play" -> {
+                Args args = Args.parse(words, 2);
+                Scenario.play(Json.read(args.path(1)), args.path(0));
             }
             case "read" -> {
                 Args args = Args.parse(words, 1, "snapshot", "tag", "branch", "system");
