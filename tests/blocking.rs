@@ -3,10 +3,12 @@
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
+use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use lithify::*;
 use serde_json::Value;
 
@@ -69,6 +71,25 @@ fn a_stored_plan_compacts_a_folder_to_javas_rows() {
         expected.map(|row| ((row["id"].as_i64(), row["name"].as_str().map(String::from)), row["qty"].as_i64()));
     assert_eq!(rows, expected.collect::<Vec<_>>());
     assert!(!paths(&FsStore::new(folder.path()), "").iter().any(|path| path.ends_with(".tmp")));
+}
+
+#[test]
+fn a_created_table_sums_what_is_written_once() {
+    let definition = TableDefinition::new("id INT, n BIGINT")
+        .primary_keys(["id"])
+        .option("merge-engine", "aggregation")
+        .option("fields.n.aggregate-function", "sum");
+    let table = Table::create(MemoryStore::new(), definition).unwrap();
+    let column = |values: [i64; 4]| Arc::new(Int64Array::from(values.to_vec())) as ArrayRef;
+    let batch = RecordBatch::try_from_iter([("id", column([1, 2, 1, 1])), ("n", column([10, 5, 20, 30]))]);
+    let messages = table.write([batch], WriteOptions::default()).unwrap();
+    assert_eq!(table.info().unwrap().snapshot, None);
+    assert!(table.commit(&messages).unwrap().committed);
+    assert!(!table.commit(&messages).unwrap().committed);
+    let batches: Vec<_> = table.batches(ReadOptions::default()).unwrap().map(Result::unwrap).collect();
+    let sums: Vec<_> =
+        batches.iter().flat_map(|batch| batch["n"].as_primitive::<Int64Type>().values().to_vec()).collect();
+    assert_eq!(sums, [60, 5]);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-"""pypaimon as a peer. `read TABLE...` prints a line of JSON for each table; `write-big TABLE` creates one."""
+"""pypaimon as a peer. `read TABLE...` prints a line of JSON for each table; `write-big TABLE` creates one;
+`export TABLE` saves its rows beside it, as pyarrow writes Parquet and Arrow files."""
 import base64
 import datetime
 import decimal
@@ -9,6 +10,8 @@ import re
 import sys
 
 import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
 from pypaimon import CatalogFactory, Schema
 from pypaimon.table.file_store_table import FileStoreTable
 
@@ -84,6 +87,13 @@ def write_big(path):
         writer.close()
 
 
+def export(path):
+    rows = scan(FileStoreTable.from_path(path).new_read_builder())
+    pa.parquet.write_table(rows, f"{path}.parquet")
+    pa.parquet.write_table(rows, f"{path}.v2.parquet", data_page_version="2.0", use_dictionary=False, compression="gzip")
+    pa.feather.write_feather(rows, f"{path}.feather")
+
+
 if __name__ == "__main__":
     for operand in sys.argv[2:]:
-        print(json.dumps({"read": read, "write-big": write_big}[sys.argv[1]](operand)))
+        print(json.dumps({"read": read, "write-big": write_big, "export": export}[sys.argv[1]](operand)))

@@ -1,14 +1,15 @@
-// pypaimon reads what lithify compacted, and lithify compacts what pypaimon wrote.
+// pypaimon reads what lithify compacted or wrote, and lithify compacts what pypaimon wrote.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
 import { startOracle } from "../support/oracle.js";
 import { assertSameRows, sorted } from "../support/rows.js";
-import { collect, filesOf, fixture, fixtureNames, newest, ROOT, scratch } from "../support/tables.js";
+import { collect, filesOf, fixture, fixtureNames, newest, output, ROOT, scratch } from "../support/tables.js";
 
 const java = startOracle();
 after(java.stop);
@@ -72,4 +73,22 @@ test("row groups larger than the budget, without a page index, are compacted", a
   const schema = newest(filesOf(folder), "schema");
   assertSameRows(schema, await java.text("read", folder), expected);
   assertSameRows(schema, await collect(table.rows({ memoryBytes })), expected);
+});
+
+test("files that pyarrow saved are written, and pypaimon reads the rows back", () => {
+  const names = ["single-bucket", "partition-date-timestamp", "written-by-pypaimon"].map((name) => `basic/${name}`);
+  const sources = names.map((name) => fixture(name).copy());
+  python("export", ...sources);
+  const cases = names.flatMap((name, index) =>
+    ["parquet", "v2.parquet", "feather"].map((suffix) => {
+      const folder = fixture(name).copy();
+      rmSync(join(folder, "snapshot"), { recursive: true });
+      output("write", folder, `${sources[index]}.${suffix}`);
+      return { name, folder };
+    }),
+  );
+  for (const [index, { rows }] of python("read", ...cases.map(({ folder }) => folder)).entries()) {
+    const { name, folder } = cases[index];
+    assertSameRows(newest(filesOf(folder), "schema"), rows, fixture(name).expected);
+  }
 });
