@@ -62,11 +62,11 @@ function checkStore(store: Store): Store {
 function tableIn(store: Store): Table {
   return {
     info: async (options = {}) => run(store, "info", {}, checkOptions(options, OPERATION)),
-    plan: async (options = {}) => run(store, "plan", {}, checkOptions(options, PLAN)),
+    plan: async (options = {}) => run(store, "plan", { strategy: checkOptions(options, PLAN).strategy }, options),
     async compact(options = {}) {
       const { plan, strategy, verify = false, memoryBytes } = checkOptions(options, COMPACT);
       if (plan && strategy) throw new LithifyError("invalid-input", "give a plan or a strategy, not both");
-      return run(store, "compact", { plan: plan && JSON.stringify(plan), verify, memoryBytes }, options);
+      return run(store, "compact", { plan: plan && JSON.stringify(plan), strategy, verify, memoryBytes }, options);
     },
     write: async (rows, options = {}) => writeChunks(store, chunksOf(rows), checkOptions(options, WRITE)),
     async commit(messages, options = {}) {

@@ -108,7 +108,8 @@ export interface OperationOptions {
 }
 
 export interface PlanOptions extends OperationOptions {
-  strategy?: "full" | undefined;
+  /** By default `full` for a table with a primary key, and `binpack` for one without. */
+  strategy?: "full" | "binpack" | undefined;
 }
 
 export interface CompactOptions extends PlanOptions {

@@ -183,7 +183,7 @@ impl Table {
     /// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing.
     pub fn compact(&self, options: CompactOptions) -> Result<CompactionResult> {
         let CompactOptions { plan, verify, memory_bytes, on_progress } = options;
-        let request = CompactRequest { plan, verify, memory_bytes };
+        let request = CompactRequest { plan, strategy: None, verify, memory_bytes };
         run(&*self.store, on_progress, |io| async move { compact(&io, request).await })
     }
 

@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::execute::{Executor, removal_of};
 use crate::io::Io;
 use crate::message::CommitMessage;
-use crate::plan::{CheckedTask, CompactionPlan, CompactionPlanner, FullPlanner, check};
+use crate::plan::{CheckedTask, CompactionPlan, check, plan_by_name};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::info::FileTotals;
@@ -40,14 +40,11 @@ pub struct CompactionResult {
 }
 
 pub(crate) struct CompactRequest {
-    /// `None` for the default planner's.
+    /// Without one, `strategy` or else the table's default makes it.
     pub(crate) plan: Option<CompactionPlan>,
+    pub(crate) strategy: Option<String>,
     pub(crate) verify: bool,
     pub(crate) memory_bytes: Option<u64>,
-}
-
-pub(crate) fn default_planner() -> impl CompactionPlanner {
-    FullPlanner::new()
 }
 
 pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<CompactionResult> {
@@ -57,7 +54,7 @@ pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<Compacti
         Some(plan) => (planned_state(io, &plan).await?, plan),
         None => {
             let table = load(io, &Version::Latest).await?;
-            let plan = default_planner().plan(&table)?;
+            let plan = plan_by_name(request.strategy.as_deref(), &table)?;
             (table, plan)
         }
     };

@@ -47,7 +47,7 @@ pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{Entry, Phase, Progress};
 pub use message::CommitMessage;
-pub use plan::{CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile};
+pub use plan::{BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile};
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
 pub use write::create::TableDefinition;

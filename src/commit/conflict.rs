@@ -6,6 +6,7 @@ use crate::error::{Result, error};
 use crate::format::manifest::{DataFileMeta, FileIdentity};
 use crate::format::schema::Schema;
 use crate::message::CommitMessage;
+use crate::table::append_order::sequence_range;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::state::stored_totals;
 use crate::table::{Bucket, TableState};
@@ -32,6 +33,13 @@ pub(crate) fn ensure_no_conflict(planned: &TableState, latest: &TableState, mess
                 now.path_of(&file.meta),
                 file.meta.level
             ));
+        }
+        if latest.is_append() && latest.options().promises_order()? {
+            let range = sequence_range(message.compact_increment.compact_before.iter());
+            let mut new = now.files.iter().map(|file| &file.meta).filter(|file| !known.contains(&file.identity()));
+            if let Some(file) = new.find(|file| range.contains(&file.min_sequence_number)) {
+                return conflict(format!("another writer has put {} among the files being joined", now.path_of(file)));
+            }
         }
         let is_rescaled = |total: i32| total > 0 && message.total_buckets > 0 && total != message.total_buckets;
         if now.directory != directory || now.files.iter().any(|file| is_rescaled(file.total_buckets)) {

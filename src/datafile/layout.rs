@@ -1,9 +1,12 @@
-//! The columns that Paimon adds to the data files of a primary-key table.
+//! The columns that Paimon adds to data files.
 
 use crate::format::schema::Schema;
-use crate::format::types::{Field, Kind};
+use crate::format::types::{DataType, Field, Kind};
+use crate::table::options::Options;
 
 const FIRST_KEY_ID: i32 = i32::MAX / 2;
+const SEQUENCE_ID: i32 = i32::MAX - 1;
+const SEQUENCE_NAME: &str = "_SEQUENCE_NUMBER";
 
 pub(super) fn key_field(column: &Field) -> Field {
     Field::new(FIRST_KEY_ID.wrapping_add(column.id), format!("_KEY_{}", column.name), column.data_type.clone())
@@ -12,8 +15,15 @@ pub(super) fn key_field(column: &Field) -> Field {
 /// The sequence number, then the row kind; neither in an append table.
 pub(super) fn system_fields(schema: &Schema) -> Vec<Field> {
     let fields = [
-        Field::new(i32::MAX - 1, "_SEQUENCE_NUMBER", Kind::BigInt.not_null()),
+        Field::new(SEQUENCE_ID, SEQUENCE_NAME, Kind::BigInt.not_null()),
         Field::new(i32::MAX - 2, "_VALUE_KIND", Kind::TinyInt.not_null()),
     ];
     if schema.primary_keys.is_empty() { Vec::new() } else { fields.into() }
+}
+
+/// With row tracking, the row's id and then its sequence number follow the table's columns. Only rewrites store them.
+pub(super) fn tracking_fields(schema: &Schema) -> Vec<Field> {
+    let field = |id, name| Field::new(id, name, DataType { kind: Kind::BigInt, nullable: true });
+    let fields = [field(i32::MAX - 5, "_ROW_ID"), field(SEQUENCE_ID, SEQUENCE_NAME)];
+    if Options(schema).tracks_rows() { fields.into() } else { Vec::new() }
 }

@@ -1,10 +1,12 @@
 //! Reads a data file's records under the table's schema, and holds them to what its manifest says.
 
-use arrow_array::ArrayRef;
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
+use arrow_array::{ArrayRef, Int64Array};
 
-use super::layout::system_fields;
+use super::layout::{system_fields, tracking_fields};
 use super::parquet::{ParquetReader, ReadContext};
 use crate::column::{Records, RowKind, build, datum_at};
 use crate::error::{Result, ensure, error};
@@ -12,6 +14,7 @@ use crate::format::cast::Cast;
 use crate::format::datum::Datum;
 use crate::format::schema::Schema;
 use crate::format::types::{Field, Kind};
+use crate::table::options::Options;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 
 pub(crate) struct DataFileReader<'a> {
@@ -49,7 +52,7 @@ impl<'a> DataFileReader<'a> {
         let stored = sources
             .iter()
             .filter_map(|source| if let Source::Stored(field, _) = source { Some((*field).clone()) } else { None });
-        let fields = system_fields(schema).into_iter().chain(stored).collect();
+        let fields = system_fields(schema).into_iter().chain(stored).chain(tracking_fields(schema)).collect();
         let parquet = ParquetReader::open(context, &path, file.meta.file_size, |_| Ok(fields))
             .await
             .map_err(|e| e.in_file(&path))?;
@@ -61,7 +64,7 @@ impl<'a> DataFileReader<'a> {
         Ok(Self { path, file, rows_left: rows, schema, sources, parquet })
     }
 
-    /// Never an empty batch. The records of an append table are inserts with no sequence numbers of their own.
+    /// Never an empty batch. The records of an append table are inserts; only row tracking gives them numbers.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         let batch = self.parquet.next_batch().await;
         let records = batch.and_then(|batch| batch.map(|(rows, arrays)| self.records(rows, &arrays)).transpose());
@@ -69,9 +72,14 @@ impl<'a> DataFileReader<'a> {
     }
 
     fn records(&mut self, rows: usize, arrays: &[ArrayRef]) -> Result<Records> {
+        let rows_before = self.file.meta.row_count - self.rows_left;
         self.rows_left -= rows as u64;
         if self.schema.primary_keys.is_empty() {
-            return Ok(Records::inserts(rows, self.columns(rows, arrays)?));
+            let mut records = Records::inserts(rows, self.columns(rows, arrays)?);
+            if let ([.., ids, numbers], true) = (arrays, Options(self.schema).tracks_rows()) {
+                self.track(&mut records, ids, numbers, rows_before);
+            }
+            return Ok(records);
         }
         let (numbers, kinds) = (&arrays[0], &arrays[1]);
         ensure!(numbers.null_count() + kinds.null_count() == 0, Corrupt, "a record lacks its sequence number or kind");
@@ -83,6 +91,16 @@ impl<'a> DataFileReader<'a> {
             columns: self.columns(rows, &arrays[2..])?,
         };
         self.ensure_within_key_range(&records).map(|()| records)
+    }
+
+    /// What a row does not store follows from its place in the file.
+    fn track(&self, records: &mut Records, ids: &ArrayRef, numbers: &ArrayRef, rows_before: u64) {
+        let meta = &self.file.meta;
+        let id = |(stored, row): (Option<i64>, u64)| stored.or_else(|| meta.first_row_id?.checked_add_unsigned(row));
+        let ids: Int64Array = ids.as_primitive::<Int64Type>().iter().zip(rows_before..).map(id).collect();
+        let numbers = numbers.as_primitive::<Int64Type>().iter();
+        records.sequence_numbers = numbers.map(|stored| stored.unwrap_or(meta.max_sequence_number)).collect();
+        records.columns.extend([Arc::new(ids), build::primitives(records.sequence_numbers.clone(), None)]);
     }
 
     fn columns(&self, rows: usize, stored: &[ArrayRef]) -> Result<Vec<ArrayRef>> {

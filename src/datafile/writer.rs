@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::MemoryBudget;
-use super::layout::{key_field, system_fields};
+use super::layout::{key_field, system_fields, tracking_fields};
 use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::StatsPolicy;
 use crate::column::{Records, build};
@@ -29,8 +29,9 @@ pub(crate) struct WriteSettings<'a> {
     target_size: u64,
     name_prefix: &'a str,
     name_suffix: String,
-    /// The system columns, then the table's.
+    /// The system columns, the table's, then row tracking's.
     fields: Vec<Field>,
+    tracking_columns: usize,
     key_copies: Vec<(Field, usize)>,
     parquet: WriterOptions,
     stats: StatsPolicy,
@@ -57,7 +58,7 @@ impl<'a> WriteSettings<'a> {
             Compression::Zstd(_) => ".zst",
         };
         let thin = options.flag("data-file.thin-mode", false)?;
-        let system = system_fields(schema);
+        let (system, tracking) = (system_fields(schema), tracking_fields(schema));
         let copy = |position: usize| (key_field(&schema.fields[position]), system.len() + position);
         Ok(Self {
             schema,
@@ -66,7 +67,8 @@ impl<'a> WriteSettings<'a> {
             name_prefix: options.data_file_prefix()?,
             name_suffix: format!("{codec_suffix}.parquet"),
             key_copies: schema.key_positions().into_iter().filter(|_| !thin).map(copy).collect(),
-            fields: system.iter().chain(&schema.fields).cloned().collect(),
+            fields: system.iter().chain(&schema.fields).chain(&tracking).cloned().collect(),
+            tracking_columns: tracking.len(),
             parquet,
             stats: StatsPolicy::new(schema, level, thin)?,
         })
@@ -155,7 +157,9 @@ impl<'a> RollingWriter<'a> {
 
     async fn finish_file(&mut self, file: OpenFile) -> Result<()> {
         let (schema, (file_size, exact)) = (self.settings.schema, file.parquet.finish().await?);
-        let stats = self.settings.stats.apply(&schema.fields, &exact[exact.len() - schema.fields.len()..]);
+        let WriteSettings { fields, tracking_columns, .. } = self.settings;
+        let end = exact.len() - tracking_columns;
+        let stats = self.settings.stats.apply(&schema.fields, &exact[end - schema.fields.len()..end]);
         self.finished.push(DataFileMeta {
             file_name: file.name,
             file_size,
@@ -176,7 +180,7 @@ impl<'a> RollingWriter<'a> {
             value_stats_cols: stats.value_columns,
             external_path: None,
             first_row_id: None,
-            write_cols: None,
+            write_cols: (*tracking_columns > 0).then(|| fields.iter().map(|field| field.name.clone()).collect()),
             write_cols_sequences: None,
         });
         Ok(())

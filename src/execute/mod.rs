@@ -12,7 +12,8 @@ use crate::format::manifest::{DataFileMeta, SOURCE_COMPACT};
 use crate::io::{Io, Phase};
 use crate::message::{CommitMessage, CompactIncrement, DataIncrement};
 use crate::plan::CheckedTask;
-use crate::read::MergedReader;
+use crate::read::BucketReader;
+use crate::table::append_order::{number_within, sequence_range};
 use crate::table::{LiveFile, TableState};
 
 pub(crate) struct Executor<'a> {
@@ -61,14 +62,18 @@ impl Executor<'_> {
         files: &[&LiveFile],
         settings: &WriteSettings<'_>,
     ) -> Result<Vec<DataFileMeta>> {
-        let mut reader = MergedReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec())?;
+        let mut reader = BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec())?;
         let destination =
             Destination { directory: &task.bucket.directory, file_source: SOURCE_COMPACT, begun: &self.begun };
         let mut writer = RollingWriter::new(self.io, settings, destination);
         while let Some(records) = reader.next().await? {
             writer.write(&records).await?;
         }
-        writer.finish().await
+        let mut new = writer.finish().await?;
+        if self.table.is_append() && !self.table.options().tracks_rows() {
+            number_within(sequence_range(files.iter().map(|file| &file.meta)), &mut new);
+        }
+        Ok(new)
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Executor, Rewrite};
 use crate::column::digest::Digest;
 use crate::error::{Result, error};
 use crate::io::Phase;
-use crate::read::MergedReader;
+use crate::read::BucketReader;
 use crate::table::{Bucket, LiveFile};
 
 impl Executor<'_> {
@@ -30,7 +30,7 @@ impl Executor<'_> {
     }
 
     async fn digest(&self, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<(u64, u64)> {
-        let mut reader = MergedReader::new(self.io, &self.memory, self.table, bucket, files)?;
+        let mut reader = BucketReader::new(self.io, &self.memory, self.table, bucket, files)?;
         let mut digest = Digest::default();
         while let Some(records) = reader.next().await? {
             digest.add(&records);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{CompactionPlan, CompactionTask, PlannedFile};
 use crate::error::{Result, ensure, error};
+use crate::table::append_order::{in_reading_order, may_end_before};
 use crate::table::{Bucket, LiveFile, TableState};
 
 pub(crate) struct CheckedTask<'a> {
@@ -43,7 +44,12 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
         let bucket = &table.buckets[index];
         let total_buckets = total_buckets(bucket)?;
         let checked = CheckedTask { bucket, total_buckets, output_level: task.output_level, rewrites, moves };
-        ensure_safe(&checked).map(|()| checked)
+        if table.is_append() {
+            ensure_keeps_order(&checked, table.options().promises_order()?)?;
+        } else {
+            ensure_safe(&checked)?;
+        }
+        Ok(checked)
     };
     let named = |task: &CompactionTask| {
         check_task(task).map_err(|cause| cause.at(format_args!("the task for {}", task.directory)))
@@ -56,6 +62,24 @@ fn total_buckets(bucket: &Bucket) -> Result<i32> {
     let totals: BTreeSet<i32> = bucket.files.iter().map(|file| file.total_buckets).collect();
     ensure!(totals.range(1..).count() <= 1, Corrupt, "its files disagree on the number of buckets: {totals:?}");
     Ok(totals.last().copied().unwrap_or(-1))
+}
+
+fn ensure_keeps_order(task: &CheckedTask, is_ordered: bool) -> Result<()> {
+    let is_flat = task.output_level == 0 && task.moves.is_empty();
+    ensure!(is_flat, InvalidInput, "the files of an append table stay at level 0");
+    let files = in_reading_order(task.bucket);
+    let mut rest = &files[..];
+    for group in task.rewrites.iter().filter(|group| !group.is_empty()) {
+        let is_same = |a: &LiveFile, b: &LiveFile| std::ptr::eq(a, b);
+        rest = &rest[rest.iter().take_while(|file| !is_same(file, group[0])).count()..];
+        let is_slice = rest.len() >= group.len() && rest.iter().zip(group).all(|(a, b)| is_same(a, b));
+        ensure!(is_slice, InvalidInput, "its files must be neighbours, named once and in the order of reading");
+        rest = &rest[group.len()..];
+        if let Some(next) = rest.first().filter(|next| is_ordered && !may_end_before(group, next)) {
+            return Err(error!(InvalidInput, "it leaves out {}, whose rows would move ahead", next.meta.file_name));
+        }
+    }
+    Ok(())
 }
 
 fn ensure_safe(task: &CheckedTask) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The `full` strategy.
 
 use super::{CompactionPlan, CompactionPlanner, CompactionTask, PlannedFile};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::format::manifest::DataFileMeta;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::sections::sections;
@@ -25,6 +25,7 @@ impl FullPlanner {
 impl CompactionPlanner for FullPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         ensure_supported(table, Access::Compact)?;
+        ensure!(!table.is_append(), InvalidInput, "the strategy full is for tables with a primary key; use binpack");
         let options = table.options();
         let limits = Limits {
             top_level: options.level_count()? - 1,

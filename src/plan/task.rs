@@ -102,10 +102,8 @@ fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String> {
     let rewritten: BTreeSet<&String> =
         tasks.iter().flat_map(|task| task.rewrites.iter().flatten()).map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
-        notes.push(
-            "Dropped columns stay in files that need no compaction, unless compaction.force-rewrite-all-files is set."
-                .into(),
-        );
+        let unless = if table.is_append() { "" } else { ", unless compaction.force-rewrite-all-files is set" };
+        notes.push(format!("Dropped columns stay in files that need no compaction{unless}."));
     }
     if tasks.is_empty() {
         return notes;

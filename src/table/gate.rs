@@ -4,7 +4,7 @@ use super::TableState;
 use super::evolution;
 use super::merge_options::MergeOptions;
 use super::options::{Options, POSTPONE_BUCKET};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::format::index_manifest::HASH_INDEX;
 use crate::format::paths;
 use crate::format::schema::Schema;
@@ -45,7 +45,8 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("scan.fallback-*branch", UNSET, &[Read]),
     ("scan.primary-branch", UNSET, &[Read]),
     ("query-auth.enabled", OFF, DATA),
-    ("row-tracking.enabled", OFF, COMMITS),
+    ("row-tracking.enabled", OFF, &[Write]),
+    ("clustering.incremental", OFF, &[Compact]),
     ("data-evolution.enabled", OFF, DATA),
     ("pk-clustering-override", OFF, DATA),
     ("blob-*field", UNSET, DATA),
@@ -119,15 +120,13 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
 pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result<()> {
     ensure_options_supported(schema, access)?;
     let (options, has_key) = (Options(schema), !schema.primary_keys.is_empty());
-    ensure!(
-        has_key || access != Compact,
-        Unsupported,
-        "compacting append tables (without a primary key) is not supported"
-    );
+    if access != Read && options.flag("row-tracking.enabled", false)? && (has_key || options.bucket_count()? != -1) {
+        return Err(options.refusal("row-tracking.enabled"));
+    }
     if access != Read {
         options.manifest_codec()?;
         options.data_file_prefix()?;
-        options.compression(if access == Write { 0 } else { options.level_count()? - 1 })?;
+        options.compression(if access == Write || !has_key { 0 } else { options.level_count()? - 1 })?;
     }
     if options.bucket_count()? == POSTPONE_BUCKET {
         return Err(options.refusal("bucket"));

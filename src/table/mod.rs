@@ -1,6 +1,7 @@
 //! A table at one snapshot: its schema, typed options and live files, and the gate that refuses the rest.
 
 pub(crate) mod aggregate_options;
+pub(crate) mod append_order;
 pub(crate) mod evolution;
 pub(crate) mod gate;
 pub(crate) mod info;

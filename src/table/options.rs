@@ -57,6 +57,15 @@ impl<'a> Options<'a> {
         Ok(self.number("bucket")?.unwrap_or(-1))
     }
 
+    /// Whether the rows of an append table's bucket are read in the order of writing.
+    pub(crate) fn promises_order(self) -> Result<bool> {
+        Ok(self.bucket_count()? > 0 && self.flag("bucket-append-ordered", true)?)
+    }
+
+    pub(crate) fn tracks_rows(self) -> bool {
+        self.0.primary_keys.is_empty() && self.is("row-tracking.enabled", "true")
+    }
+
     /// A list with commas between its items.
     pub(crate) fn names(self, key: &str) -> Vec<&'a str> {
         self.text(key).iter().flat_map(|names| names.split(',')).map(str::trim).collect()

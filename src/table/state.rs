@@ -79,9 +79,13 @@ impl TableState {
         outdated.map(|stored| stored.id).collect()
     }
 
+    pub(crate) fn is_append(&self) -> bool {
+        self.schema.primary_keys.is_empty()
+    }
+
     /// Java's readers of a first-row table see only what has been compacted.
     pub(crate) fn hides_level_zero(&self) -> bool {
-        !self.schema.primary_keys.is_empty() && self.options().is("merge-engine", "first-row")
+        !self.is_append() && self.options().is("merge-engine", "first-row")
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &DataFileMeta> {

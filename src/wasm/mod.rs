@@ -13,13 +13,13 @@ use self::input::{Inlet, Source};
 use self::job::Job;
 use self::wire::{from_js, to_js};
 use crate::append::commit_writes;
-use crate::compact::{CompactRequest, compact, default_planner, planned_state};
+use crate::compact::{CompactRequest, compact, planned_state};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, error};
 use crate::io::{Io, Outlet};
 use crate::message::CommitMessage;
 use crate::message::json::Json;
-use crate::plan::{CompactionPlan, CompactionPlanner, check};
+use crate::plan::{CompactionPlan, check, plan_by_name};
 use crate::table::load::{Version, latest_schema, load};
 use crate::write::create::create;
 use crate::write::write;
@@ -29,8 +29,14 @@ use crate::write::write;
 struct CompactArguments {
     /// As JSON text.
     plan: Option<String>,
+    strategy: Option<String>,
     verify: bool,
     memory_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct StrategyArgument {
+    strategy: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -81,11 +87,14 @@ async fn dispatch(
     match operation {
         "open" => latest_schema(io).await.map(|_| JsValue::UNDEFINED),
         "info" => to_js(&load(io, &Version::Latest).await?.info()),
-        "plan" => to_js(&default_planner().plan(&load(io, &Version::Latest).await?)?),
+        "plan" => {
+            let StrategyArgument { strategy } = from_js(arguments)?;
+            to_js(&plan_by_name(strategy.as_deref(), &load(io, &Version::Latest).await?)?)
+        }
         "compact" => {
-            let CompactArguments { plan, verify, memory_bytes } = from_js(arguments)?;
+            let CompactArguments { plan, strategy, verify, memory_bytes } = from_js(arguments)?;
             let plan = plan.as_deref().map(CompactionPlan::from_json).transpose()?;
-            to_js(&compact(io, CompactRequest { plan, verify, memory_bytes }).await?)
+            to_js(&compact(io, CompactRequest { plan, strategy, verify, memory_bytes }).await?)
         }
         "checkPlan" => {
             let plan = CompactionPlan::from_json(&from_js::<PlanArgument>(arguments)?.plan)?;

@@ -63,11 +63,11 @@ function randomScenario(random) {
   if (chance(30)) options["partition.legacy-name"] = "false";
   if (!isAppend && chance(20)) options["data-file.thin-mode"] = "true";
   const keys = { primaryKeys: isAppend ? [] : Object.keys(keyColumns), partitionKeys: keyColumns.p ? ["p"] : [] };
-  return { ...table, keyColumns, options, keys, isAppend };
+  return { ...table, keyColumns, options, keys };
 }
 
 async function play(random, scenario) {
-  const { columns, keyColumns, options, keys, isAppend } = scenario;
+  const { columns, keyColumns, options, keys } = scenario;
   const schema = { ...keyColumns, ...columns };
   const [javas, ours] = [await java.build({ schema, options, ...keys }), join(scratch(), "table")];
   const table = await createTable(fsStore(ours), { schema: columnList(schema), options, ...keys });
@@ -85,7 +85,6 @@ async function play(random, scenario) {
     if (step === 1 && random.chance(40)) await alter(random, scenario, [javas, ours]);
     if (step % 2 === 0 || (step === 1 && random.chance(60))) continue;
     if (!(await readAlike(javas, ours))) return;
-    if (isAppend) continue;
     if (!(await both(java.text("compact", ours), (await openTable(fsStore(javas))).compact({ verify: true })))) return;
     await readAlike(javas, ours);
   }

@@ -71,9 +71,8 @@ for (const [name, type] of [
 }
 
 for (const [name, message] of [
-  ["features/orc", '"orc"'],
+  ["features/orc", "orc"],
   ["features/deletion-vectors", "deletion-vectors.enabled"],
-  ["append/unaware", "compacting append tables"],
 ]) {
   test(`${name} is refused`, () => assertRefused(fixture(name).inMemory(), "unsupported", message));
 }

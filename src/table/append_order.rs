@@ -1,0 +1,37 @@
+//! The order of an append table's files, which only their sequence numbers record.
+
+use std::ops::RangeInclusive;
+
+use super::{Bucket, LiveFile};
+use crate::format::manifest::DataFileMeta;
+
+pub(crate) fn in_reading_order(bucket: &Bucket) -> Vec<&LiveFile> {
+    let mut files: Vec<&LiveFile> = bucket.files.iter().collect();
+    files.sort_by_key(|file| (file.meta.min_sequence_number, file.commit_order));
+    files
+}
+
+pub(crate) fn sequence_range<'a>(files: impl Iterator<Item = &'a DataFileMeta>) -> RangeInclusive<i64> {
+    let (least, greatest) = files.fold((i64::MAX, i64::MIN), |(least, greatest), file| {
+        (least.min(file.min_sequence_number), greatest.max(file.max_sequence_number).max(file.min_sequence_number))
+    });
+    least..=greatest
+}
+
+/// Whether files that replace `group` will still be read before `next`. On a tie, the newer file comes last.
+pub(crate) fn may_end_before(group: &[&LiveFile], next: &LiveFile) -> bool {
+    *sequence_range(group.iter().map(|file| &file.meta)).end() < next.meta.min_sequence_number
+}
+
+/// Counts one number a row, as Java does, but stays within the range of the files that are replaced.
+pub(crate) fn number_within(range: RangeInclusive<i64>, files: &mut [DataFileMeta]) {
+    let (mut next, end) = range.into_inner();
+    for file in files.iter_mut() {
+        file.min_sequence_number = next.min(end);
+        next = next.saturating_add_unsigned(file.row_count);
+        file.max_sequence_number = next.saturating_sub(1).min(end);
+    }
+    if let Some(last) = files.last_mut() {
+        last.max_sequence_number = end;
+    }
+}
