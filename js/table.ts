@@ -29,9 +29,11 @@ export interface Table {
   plan(options?: PlanOptions): Promise<CompactionPlan>;
   /** Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing. */
   compact(options?: CompactOptions): Promise<CompactionResult>;
+  /** As `compact`, but commits nothing. To share a plan out, give each process a copy with some of its tasks. */
+  execute(options?: CompactOptions): Promise<CommitMessage[]>;
   /** Writes rows into new files, which no reader sees until they are committed. After a failure no file is left. */
   write(rows: WriteInput, options?: WriteOptions): Promise<CommitMessage[]>;
-  /** Commits what `write` made as one snapshot. Committing the same messages again changes nothing. */
+  /** Commits what `write` or `execute` made as one snapshot. Committing the same messages again changes nothing. */
   commit(messages: readonly CommitMessage[], options?: OperationOptions): Promise<CommitResult>;
   /** The merged rows: bucket after bucket, and in key order within each. */
   rows(options?: ReadOptions): AsyncGenerator<Row, void>;
@@ -59,15 +61,18 @@ function checkStore(store: Store): Store {
   throw new LithifyError("invalid-input", "the first argument must be a store", { hint });
 }
 
+function compactArguments(options: CompactOptions): object {
+  const { plan, strategy, verify = false, memoryBytes } = checkOptions(options, COMPACT);
+  if (plan && strategy) throw new LithifyError("invalid-input", "give a plan or a strategy, not both");
+  return { plan: plan && JSON.stringify(plan), strategy, verify, memoryBytes };
+}
+
 function tableIn(store: Store): Table {
   return {
     info: async (options = {}) => run(store, "info", {}, checkOptions(options, OPERATION)),
     plan: async (options = {}) => run(store, "plan", { strategy: checkOptions(options, PLAN).strategy }, options),
-    async compact(options = {}) {
-      const { plan, strategy, verify = false, memoryBytes } = checkOptions(options, COMPACT);
-      if (plan && strategy) throw new LithifyError("invalid-input", "give a plan or a strategy, not both");
-      return run(store, "compact", { plan: plan && JSON.stringify(plan), strategy, verify, memoryBytes }, options);
-    },
+    compact: async (options = {}) => run(store, "compact", compactArguments(options), options),
+    execute: async (options = {}) => run(store, "execute", compactArguments(options), options),
     write: async (rows, options = {}) => writeChunks(store, chunksOf(rows), checkOptions(options, WRITE)),
     async commit(messages, options = {}) {
       return run(store, "commit", { messages: JSON.stringify(messages ?? null) }, checkOptions(options, OPERATION));

@@ -154,7 +154,7 @@ export interface WriteOptions extends OperationOptions {
   memoryBytes?: number | undefined;
 }
 
-/** New files for one bucket. It is plain JSON, so it can be stored, or committed by another process. */
+/** A change to one bucket. It is plain JSON, so it can be stored, or committed by another process. */
 export interface CommitMessage {
   readonly version: number;
   readonly bucket: number;

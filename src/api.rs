@@ -7,9 +7,8 @@ use std::rc::Rc;
 
 use arrow_array::RecordBatch;
 
-use crate::append::{CommitResult, commit_writes};
 use crate::column::export::record_batch;
-use crate::compact::{CompactRequest, CompactionResult, compact};
+use crate::compact::{CompactRequest, CompactionResult, compact, execute};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, error};
 use crate::format::types::Field;
@@ -20,6 +19,7 @@ use crate::io::store::Store;
 use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionPlanner};
 use crate::read::read;
+use crate::staged::{CommitResult, commit_messages};
 use crate::table::info::TableInfo;
 use crate::table::load::{Version, latest_schema, load};
 use crate::write::create::{TableDefinition, create};
@@ -157,11 +157,11 @@ impl Table {
         }
     }
 
-    /// Commits what [`write`](Self::write) made as one APPEND snapshot. Committing the same messages again changes
-    /// nothing, so after a failure it is safe to try again.
+    /// Commits what [`write`](Self::write) or [`execute`](Self::execute) made as one snapshot. Committing the same
+    /// messages again changes nothing, so after a failure it is safe to try again.
     pub fn commit(&self, messages: &[CommitMessage]) -> Result<CommitResult> {
         let messages = messages.to_vec();
-        run(&*self.store, None, |io| async move { commit_writes(&io, &messages).await })
+        run(&*self.store, None, |io| async move { commit_messages(&io, &messages).await })
     }
 
     /// Fails unless the store holds a table.
@@ -185,6 +185,14 @@ impl Table {
         let CompactOptions { plan, verify, memory_bytes, on_progress } = options;
         let request = CompactRequest { plan, strategy: None, verify, memory_bytes };
         run(&*self.store, on_progress, |io| async move { compact(&io, request).await })
+    }
+
+    /// As [`compact`](Self::compact), but commits nothing: each task gives a message. To share a plan out, give each
+    /// process a copy with some of its tasks.
+    pub fn execute(&self, options: CompactOptions) -> Result<Vec<CommitMessage>> {
+        let CompactOptions { plan, verify, memory_bytes, on_progress } = options;
+        let request = CompactRequest { plan, strategy: None, verify, memory_bytes };
+        run(&*self.store, on_progress, |io| async move { execute(&io, request).await })
     }
 
     /// The merged rows: bucket after bucket, and in key order within each. An error is the last item.

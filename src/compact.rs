@@ -47,17 +47,9 @@ pub(crate) struct CompactRequest {
     pub(crate) memory_bytes: Option<u64>,
 }
 
-pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<CompactionResult> {
+pub(crate) async fn compact(io: &Io, mut request: CompactRequest) -> Result<CompactionResult> {
     let memory = MemoryBudget::new(request.memory_bytes)?;
-    let may_be_stale = request.plan.is_some();
-    let (table, plan) = match request.plan {
-        Some(plan) => (planned_state(io, &plan).await?, plan),
-        None => {
-            let table = load(io, &Version::Latest).await?;
-            let plan = plan_by_name(request.strategy.as_deref(), &table)?;
-            (table, plan)
-        }
-    };
+    let (table, plan, may_be_stale) = prepare(io, &mut request).await?;
     let tasks = check(&plan, &table)?;
     if tasks.is_empty() {
         let (snapshot, totals) = (table.snapshot_id(), table.totals());
@@ -69,20 +61,8 @@ pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<Compacti
             ..CompactionResult::default()
         });
     }
-    if may_be_stale && let Some(conflict) = conflict_of(io, &table, &tasks).await {
-        return Err(conflict);
-    }
     let executor = Executor { io, table: &table, memory, begun: Default::default() };
-    let messages = match executor.execute(&tasks, request.verify).await {
-        Ok(messages) => messages,
-        Err(cause) => {
-            io.discard(&executor.begun.take()).await;
-            // An input that has vanished may have been compacted and expired by someone else, which is no damage.
-            let conflict =
-                if cause.kind() == ErrorKind::Corrupt { conflict_of(io, &table, &tasks).await } else { None };
-            return Err(conflict.unwrap_or(cause));
-        }
-    };
+    let messages = run_tasks(&executor, &tasks, request.verify, may_be_stale).await?;
     let mut committer = Committer::new(io, &table, &messages, Change::Compaction);
     let committed = committer.commit().await;
     if !committer.may_have_landed {
@@ -103,18 +83,57 @@ pub(crate) async fn compact(io: &Io, request: CompactRequest) -> Result<Compacti
     })
 }
 
-/// The table as the plan's maker saw it.
-pub(crate) async fn planned_state(io: &Io, plan: &CompactionPlan) -> Result<TableState> {
+/// A compaction without its commit.
+pub(crate) async fn execute(io: &Io, mut request: CompactRequest) -> Result<Vec<CommitMessage>> {
+    let memory = MemoryBudget::new(request.memory_bytes)?;
+    let (table, plan, may_be_stale) = prepare(io, &mut request).await?;
+    let executor = Executor { io, table: &table, memory, begun: Default::default() };
+    run_tasks(&executor, &check(&plan, &table)?, request.verify, may_be_stale).await
+}
+
+/// The plan, the table as its maker saw it, and whether that may be long ago.
+async fn prepare(io: &Io, request: &mut CompactRequest) -> Result<(TableState, CompactionPlan, bool)> {
+    if let Some(plan) = request.plan.take() {
+        return Ok((state_at(io, plan.snapshot, plan.schema_id).await?, plan, true));
+    }
+    let table = load(io, &Version::Latest).await?;
+    let plan = plan_by_name(request.strategy.as_deref(), &table)?;
+    Ok((table, plan, false))
+}
+
+/// After a failure, no new file is left.
+async fn run_tasks(
+    executor: &Executor<'_>,
+    tasks: &[CheckedTask<'_>],
+    verify: bool,
+    may_be_stale: bool,
+) -> Result<Vec<CommitMessage>> {
+    let Executor { io, table, .. } = executor;
+    if may_be_stale && let Some(conflict) = conflict_of(io, table, tasks).await {
+        return Err(conflict);
+    }
+    let cause = match executor.execute(tasks, verify).await {
+        Ok(messages) => return Ok(messages),
+        Err(cause) => cause,
+    };
+    io.discard(&executor.begun.take()).await;
+    // An input that has vanished may have been compacted and expired by someone else, which is no damage.
+    let conflict = if cause.kind() == ErrorKind::Corrupt { conflict_of(io, table, tasks).await } else { None };
+    Err(conflict.unwrap_or(cause))
+}
+
+/// The table as a plan's maker saw it.
+pub(crate) async fn state_at(io: &Io, snapshot: Option<i64>, schema_id: i64) -> Result<TableState> {
     let newest = latest_schema(io).await?;
-    ensure!((0..=newest.id).contains(&plan.schema_id), InvalidInput, "the plan's schema is not one of this table's");
-    let schema = if newest.id == plan.schema_id { newest } else { read_schema(io, plan.schema_id).await? };
+    ensure!((0..=newest.id).contains(&schema_id), InvalidInput, "the plan's schema is not one of this table's");
+    let schema = if newest.id == schema_id { newest } else { read_schema(io, schema_id).await? };
     let gone = |id| error!(Conflict, "the plan's snapshot {id} is no longer in the table").with_hint("Plan again.");
-    let snapshot = match plan.snapshot {
+    let snapshot = match snapshot {
         Some(id) => Some(try_snapshot(io, id).await?.ok_or_else(|| gone(id))?),
         None => None,
     };
     let table = load_files(io, schema, snapshot).await?;
-    let is_current = table.files().all(|file| file.schema_id <= plan.schema_id);
+    let is_current = table.files().all(|file| file.schema_id <= schema_id);
     ensure!(is_current, InvalidInput, "the plan's schema is older than its files, so columns would be lost");
     ensure_supported(&table, Access::Compact).map(|()| table)
 }

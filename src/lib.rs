@@ -21,7 +21,6 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod api;
-mod append;
 mod column;
 mod commit;
 mod compact;
@@ -35,6 +34,7 @@ mod merge;
 mod message;
 mod plan;
 mod read;
+mod staged;
 mod table;
 #[cfg(test)]
 mod testing;
@@ -42,12 +42,12 @@ mod testing;
 mod wasm;
 mod write;
 
-pub use append::CommitResult;
 pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{Entry, Phase, Progress};
 pub use message::CommitMessage;
 pub use plan::{BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile};
+pub use staged::CommitResult;
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
 pub use write::create::TableDefinition;

@@ -2,9 +2,11 @@
 import { readFile } from "node:fs/promises";
 import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
 import { type Command, helpOf, parse, usageError } from "./command.js";
+import { commit } from "./commands/commit.js";
 import { compact } from "./commands/compact.js";
 import { create } from "./commands/create.js";
 import { demo } from "./commands/demo.js";
+import { execute } from "./commands/execute.js";
 import { info } from "./commands/info.js";
 import { plan } from "./commands/plan.js";
 import { read } from "./commands/read.js";
@@ -12,8 +14,8 @@ import { write } from "./commands/write.js";
 import { print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
 
-const COMMANDS: Command[] = [info, read, plan, compact, create, write, demo];
-const UNIMPLEMENTED = ["execute", "commit", "validate", "expire", "clean", "preview"];
+const COMMANDS: Command[] = [info, read, plan, compact, execute, commit, create, write, demo];
+const UNIMPLEMENTED = ["validate", "expire", "clean", "preview"];
 
 const EXIT_STATUS: Record<ErrorCode, number> = {
   corrupt: 1,

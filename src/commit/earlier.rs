@@ -15,7 +15,9 @@ const SNAPSHOTS_AT_ONCE: i64 = 64;
 
 /// The same for the same files in any order. It is stored as the snapshot's `commitUser`.
 pub(super) fn commit_id(messages: &[CommitMessage]) -> String {
-    let mut names: Vec<&str> = messages.iter().flat_map(CommitMessage::added).map(|file| &*file.file_name).collect();
+    let removed = messages.iter().flat_map(|message| &message.compact_increment.compact_before);
+    let files = messages.iter().flat_map(CommitMessage::added).chain(removed);
+    let mut names: Vec<&str> = files.map(|file| &*file.file_name).collect();
     names.sort_unstable();
     let [high, low] = [1, 2].map(|seed| XxHash64::oneshot(seed, names.join("/").as_bytes()));
     format!("{USER_PREFIX}{high:016x}{low:016x}")

@@ -41,8 +41,8 @@ pub(crate) struct Committer<'a> {
     messages: &'a [CommitMessage],
     change: Change,
     user: String,
-    /// No snapshot up to this one holds the messages.
-    searched: i64,
+    /// No snapshot up to this one holds the messages; `None` where nobody else can have committed them.
+    searched: Option<i64>,
     /// Whether some snapshot may name the messages' files. While it is true, none of them may be removed.
     pub(crate) may_have_landed: bool,
 }
@@ -53,22 +53,28 @@ enum Outcome {
 }
 
 impl<'a> Committer<'a> {
+    /// For messages that only this call has seen.
     pub(crate) fn new(io: &'a Io, planned: &'a TableState, messages: &'a [CommitMessage], change: Change) -> Self {
-        let user = if change == Change::Append { earlier::commit_id(messages) } else { io.uuid() };
-        let searched =
-            messages.iter().map(|message| message.check_from_snapshot.unwrap_or(0)).min().unwrap_or(0).max(0);
-        Self { io, planned, messages, change, user, searched, may_have_landed: false }
+        Self { io, planned, messages, change, user: io.uuid(), searched: None, may_have_landed: false }
     }
 
-    /// The snapshot up to `latest` that already holds the messages. A compaction finds that out as a conflict.
+    /// For messages that another call or process may commit too.
+    pub(crate) fn repeatable(
+        io: &'a Io,
+        planned: &'a TableState,
+        messages: &'a [CommitMessage],
+        change: Change,
+    ) -> Self {
+        let oldest = messages.iter().map(|message| message.check_from_snapshot.unwrap_or(0)).min().unwrap_or(0);
+        let (user, searched) = (earlier::commit_id(messages), Some(oldest.max(0)));
+        Self { user, searched, ..Self::new(io, planned, messages, change) }
+    }
+
+    /// The snapshot up to `latest` that already holds the messages.
     pub(crate) async fn find_earlier(&mut self, latest: &TableState) -> Result<Option<i64>> {
+        let Some(searched) = &mut self.searched else { return Ok(None) };
         let latest = latest.snapshot_id().unwrap_or(0);
-        let after = std::mem::replace(&mut self.searched, latest);
-        if self.change == Change::Append {
-            earlier::find(self.io, self.messages, after, latest).await
-        } else {
-            Ok(None)
-        }
+        earlier::find(self.io, self.messages, std::mem::replace(searched, latest), latest).await
     }
 
     pub(crate) async fn commit(&mut self) -> Result<Committed> {

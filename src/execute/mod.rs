@@ -85,6 +85,7 @@ pub(crate) fn removal_of(table: &TableState, task: &CheckedTask) -> CommitMessag
         bucket: task.bucket.number,
         total_buckets: task.total_buckets,
         check_from_snapshot: table.snapshot_id(),
+        schema_id: Some(table.schema.id),
         data_increment: DataIncrement::default(),
         compact_increment: CompactIncrement {
             compact_before: inputs.map(|file| file.meta.clone()).collect(),

@@ -81,6 +81,7 @@ macro_rules! json_object {
 }
 
 json_object!(DataIncrement { new_files: "newFiles" });
+json_object!(CompactIncrement { compact_before: "compactBefore", compact_after: "compactAfter" });
 json_object!(Stats { min_values: "min", max_values: "max", null_counts: "nullCounts" });
 json_object!(DataFileMeta {
     file_name: "name",
@@ -106,7 +107,6 @@ json_object!(DataFileMeta {
     write_cols_sequences: "writeColumnSequences",
 });
 
-/// A compaction's messages never leave the crate, so the form has no compact increment.
 impl Json for CommitMessage {
     fn to_json(&self) -> Value {
         object([
@@ -115,7 +115,9 @@ impl Json for CommitMessage {
             ("bucket", self.bucket.to_json()),
             ("totalBuckets", self.total_buckets.to_json()),
             ("checkFromSnapshot", self.check_from_snapshot.to_json()),
+            ("schemaId", self.schema_id.to_json()),
             ("dataIncrement", self.data_increment.to_json()),
+            ("compactIncrement", if self.is_compaction() { self.compact_increment.to_json() } else { Value::Null }),
         ])
     }
 
@@ -128,8 +130,9 @@ impl Json for CommitMessage {
             bucket: fields.take("bucket")?,
             total_buckets: fields.take("totalBuckets")?,
             check_from_snapshot: fields.take("checkFromSnapshot")?,
+            schema_id: fields.take("schemaId")?,
             data_increment: fields.take("dataIncrement")?,
-            compact_increment: CompactIncrement::default(),
+            compact_increment: fields.take::<Option<_>>("compactIncrement")?.unwrap_or_default(),
         };
         fields.end(message)
     }

@@ -5,7 +5,7 @@ pub(crate) mod json;
 use crate::format::binary_row::BinaryRow;
 use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
 
-/// New files for one bucket, which are no part of the table until they are committed.
+/// What a write or a compaction task changes in one bucket, once it is committed.
 ///
 /// It serializes to versioned JSON, so it can be stored, or committed by another process.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,6 +15,8 @@ pub struct CommitMessage {
     pub(crate) total_buckets: i32,
     /// The newest snapshot when the work began; `None` before the first commit.
     pub(crate) check_from_snapshot: Option<i64>,
+    /// The schema that a compaction was planned under; `None` for a write.
+    pub(crate) schema_id: Option<i64>,
     pub(crate) data_increment: DataIncrement,
     pub(crate) compact_increment: CompactIncrement,
 }
@@ -32,6 +34,10 @@ pub(crate) struct CompactIncrement {
 }
 
 impl CommitMessage {
+    pub(crate) fn is_compaction(&self) -> bool {
+        self.compact_increment != CompactIncrement::default()
+    }
+
     pub(crate) fn added(&self) -> impl Iterator<Item = &DataFileMeta> {
         self.data_increment.new_files.iter().chain(&self.compact_increment.compact_after)
     }

@@ -44,12 +44,7 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
         let bucket = &table.buckets[index];
         let total_buckets = total_buckets(bucket)?;
         let checked = CheckedTask { bucket, total_buckets, output_level: task.output_level, rewrites, moves };
-        if table.is_append() {
-            ensure_keeps_order(&checked, table.options().promises_order()?)?;
-        } else {
-            ensure_safe(&checked)?;
-        }
-        Ok(checked)
+        ensure_task_safe(table, &checked).map(|()| checked)
     };
     let named = |task: &CompactionTask| {
         check_task(task).map_err(|cause| cause.at(format_args!("the task for {}", task.directory)))
@@ -62,6 +57,14 @@ fn total_buckets(bucket: &Bucket) -> Result<i32> {
     let totals: BTreeSet<i32> = bucket.files.iter().map(|file| file.total_buckets).collect();
     ensure!(totals.range(1..).count() <= 1, Corrupt, "its files disagree on the number of buckets: {totals:?}");
     Ok(totals.last().copied().unwrap_or(-1))
+}
+
+pub(crate) fn ensure_task_safe(table: &TableState, task: &CheckedTask) -> Result<()> {
+    if table.is_append() {
+        ensure_keeps_order(task, table.options().promises_order()?)
+    } else {
+        ensure_keeps_levels(task)
+    }
 }
 
 fn ensure_keeps_order(task: &CheckedTask, is_ordered: bool) -> Result<()> {
@@ -82,7 +85,7 @@ fn ensure_keeps_order(task: &CheckedTask, is_ordered: bool) -> Result<()> {
     Ok(())
 }
 
-fn ensure_safe(task: &CheckedTask) -> Result<()> {
+fn ensure_keeps_levels(task: &CheckedTask) -> Result<()> {
     ensure!(task.output_level > 0, InvalidInput, "its output level must be above 0");
     for file in &task.moves {
         ensure!(file.meta.level < task.output_level, InvalidInput, "{} would not move up", file.meta.file_name);

@@ -6,7 +6,7 @@ mod full;
 mod task;
 
 pub use binpack::BinpackPlanner;
-pub(crate) use check::{CheckedTask, check};
+pub(crate) use check::{CheckedTask, check, ensure_task_safe};
 pub use full::FullPlanner;
 pub use task::{CompactionPlan, CompactionTask, PlannedFile};
 

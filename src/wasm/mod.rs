@@ -12,14 +12,14 @@ use wasm_bindgen::prelude::*;
 use self::input::{Inlet, Source};
 use self::job::Job;
 use self::wire::{from_js, to_js};
-use crate::append::commit_writes;
-use crate::compact::{CompactRequest, compact, planned_state};
+use crate::compact::{CompactRequest, compact, execute, state_at};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, error};
 use crate::io::{Io, Outlet};
 use crate::message::CommitMessage;
 use crate::message::json::Json;
 use crate::plan::{CompactionPlan, check, plan_by_name};
+use crate::staged::commit_messages;
 use crate::table::load::{Version, latest_schema, load};
 use crate::write::create::create;
 use crate::write::write;
@@ -91,14 +91,19 @@ async fn dispatch(
             let StrategyArgument { strategy } = from_js(arguments)?;
             to_js(&plan_by_name(strategy.as_deref(), &load(io, &Version::Latest).await?)?)
         }
-        "compact" => {
+        "compact" | "execute" => {
             let CompactArguments { plan, strategy, verify, memory_bytes } = from_js(arguments)?;
             let plan = plan.as_deref().map(CompactionPlan::from_json).transpose()?;
-            to_js(&compact(io, CompactRequest { plan, strategy, verify, memory_bytes }).await?)
+            let request = CompactRequest { plan, strategy, verify, memory_bytes };
+            if operation == "compact" {
+                to_js(&compact(io, request).await?)
+            } else {
+                to_js(&execute(io, request).await?)
+            }
         }
         "checkPlan" => {
             let plan = CompactionPlan::from_json(&from_js::<PlanArgument>(arguments)?.plan)?;
-            check(&plan, &planned_state(io, &plan).await?).map(|_| JsValue::UNDEFINED)
+            check(&plan, &state_at(io, plan.snapshot, plan.schema_id).await?).map(|_| JsValue::UNDEFINED)
         }
         "create" => create(io, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
         "write" => {
@@ -111,7 +116,7 @@ async fn dispatch(
             let json =
                 serde_json::from_str(&text).map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
             let messages: Vec<CommitMessage> = Json::from_json(json).map_err(|cause| cause.at("messages"))?;
-            to_js(&commit_writes(io, &messages).await?)
+            to_js(&commit_messages(io, &messages).await?)
         }
         "read" => rows::send(io, outlet, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
         other => Err(error!(Internal, "there is no operation {other:?}")),

@@ -117,6 +117,7 @@ impl<'a> Buffer<'a> {
             bucket,
             total_buckets: target.total_buckets,
             check_from_snapshot: self.table.snapshot_id(),
+            schema_id: None,
             data_increment: DataIncrement { new_files: target.files },
             compact_increment: CompactIncrement::default(),
         };

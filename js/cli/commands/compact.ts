@@ -1,8 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { run } from "../../core/driver.js";
-import { LithifyError, messageOf } from "../../errors.js";
-import type { CompactionPlan } from "../../types.js";
-import { type Command, JSON_FLAG, MEMORY_FLAG, usageError } from "../command.js";
+import { LithifyError } from "../../errors.js";
+import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
+import { readPlan } from "../documents.js";
 import { open } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
@@ -45,15 +44,3 @@ export const compact: Command = {
     await (invocation.has("json") ? printJson(result) : print(describeResult(invocation.table, result, seconds)));
   },
 };
-
-async function readPlan(path: string): Promise<CompactionPlan> {
-  try {
-    const bytes = await readFile(path);
-    // Windows PowerShell redirects output as UTF-16.
-    return JSON.parse(new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes));
-  } catch (error) {
-    // The parser's message quotes the file, which may be anything.
-    const cause = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
-    throw usageError(`${path}: cannot read the plan: ${cause}`, "Make one with lithify plan TABLE --json.");
-  }
-}

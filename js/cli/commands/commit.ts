@@ -1,0 +1,26 @@
+import { type Command, JSON_FLAG } from "../command.js";
+import { readMessages } from "../documents.js";
+import { open } from "../location.js";
+import { print, printJson } from "../output.js";
+import { withProgress } from "../progress.js";
+import { noteLines } from "../reports.js";
+import { plural } from "../text.js";
+
+export const commit: Command = {
+  name: "commit",
+  summary: "Commit files of messages as one snapshot; safe to repeat",
+  operands: ["TABLE", "MESSAGES…"],
+  flags: { json: JSON_FLAG },
+  async run(invocation) {
+    const messages = [];
+    for (const path of invocation.operands.slice(1)) messages.push(await readMessages(path));
+    const all = messages.flat();
+    const { table } = await open(invocation.table);
+    const result = await withProgress((hooks) => table.commit(all, hooks));
+    if (invocation.has("json")) return printJson(result);
+    const summary = result.committed
+      ? `Committed ${plural(all.length, "message")} to ${invocation.table}: snapshot ${result.snapshot}.`
+      : `Nothing to commit: ${all.length === 0 ? "there are no messages" : `snapshot ${result.snapshot} holds them already`}.`;
+    await print([summary, ...noteLines(result)]);
+  },
+};
