@@ -109,7 +109,7 @@ export interface OperationOptions {
 
 export interface PlanOptions extends OperationOptions {
   /** By default `full` for a table with a primary key, and `binpack` for one without. */
-  strategy?: "full" | "binpack" | undefined;
+  strategy?: "full" | "tiered" | "binpack" | undefined;
 }
 
 export interface CompactOptions extends PlanOptions {

@@ -46,7 +46,9 @@ pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{Entry, Phase, Progress};
 pub use message::CommitMessage;
-pub use plan::{BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile};
+pub use plan::{
+    BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile, TieredPlanner,
+};
 pub use staged::CommitResult;
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;

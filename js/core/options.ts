@@ -9,7 +9,7 @@ const COUNT: Rule = ["a whole number", (value) => Number.isSafeInteger(value) &&
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
 const OBJECT: Rule = ["an object", (value) => typeof value === "object" && value !== null];
 const NAMES: Rule = ["an array of column names", (value) => Array.isArray(value) && value.every(TEXT[1])];
-const STRATEGIES = ["full", "binpack"];
+const STRATEGIES = ["full", "tiered", "binpack"];
 
 export const OPERATION: Rules = {
   signal: ["an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean"],

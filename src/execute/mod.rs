@@ -62,7 +62,8 @@ impl Executor<'_> {
         files: &[&LiveFile],
         settings: &WriteSettings<'_>,
     ) -> Result<Vec<DataFileMeta>> {
-        let mut reader = BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec())?;
+        let mut reader =
+            BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), task.keeps_deletes())?;
         let destination =
             Destination { directory: &task.bucket.directory, file_source: SOURCE_COMPACT, begun: &self.begun };
         let mut writer = RollingWriter::new(self.io, settings, destination);

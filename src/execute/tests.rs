@@ -92,6 +92,7 @@ impl Sample {
             bucket: 0,
             total_buckets: 1,
             check_from_snapshot: None,
+            schema_id: None,
             data_increment: DataIncrement { new_files: vec![file] },
             compact_increment: Default::default(),
         };

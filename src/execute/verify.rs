@@ -4,8 +4,9 @@ use super::{Executor, Rewrite};
 use crate::column::digest::Digest;
 use crate::error::{Result, error};
 use crate::io::Phase;
+use crate::plan::CheckedTask;
 use crate::read::BucketReader;
-use crate::table::{Bucket, LiveFile};
+use crate::table::LiveFile;
 
 impl Executor<'_> {
     pub(super) async fn verify(&self, rewrites: &[Rewrite<'_>]) -> Result<()> {
@@ -15,8 +16,8 @@ impl Executor<'_> {
         for Rewrite { task, old, new } in rewrites {
             let new = new.iter().map(|meta| LiveFile::new(meta.clone(), task.total_buckets, 0, &key_fields));
             let new: Vec<LiveFile> = new.collect::<Result<_>>()?;
-            let (old_rows, old_hash) = self.digest(task.bucket, old.to_vec()).await?;
-            let read_back = self.digest(task.bucket, new.iter().collect()).await;
+            let (old_rows, old_hash) = self.digest(task, old.to_vec()).await?;
+            let read_back = self.digest(task, new.iter().collect()).await;
             let (new_rows, new_hash) = read_back.map_err(|cause| cause.at("verification failed"))?;
             if (old_rows, old_hash) != (new_rows, new_hash) {
                 let old = format!("{old_rows} rows with digest {old_hash:016x}");
@@ -29,8 +30,9 @@ impl Executor<'_> {
         Ok(())
     }
 
-    async fn digest(&self, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<(u64, u64)> {
-        let mut reader = BucketReader::new(self.io, &self.memory, self.table, bucket, files)?;
+    async fn digest(&self, task: &CheckedTask<'_>, files: Vec<&LiveFile>) -> Result<(u64, u64)> {
+        let mut reader =
+            BucketReader::new(self.io, &self.memory, self.table, task.bucket, files, task.keeps_deletes())?;
         let mut digest = Digest::default();
         while let Some(records) = reader.next().await? {
             digest.add(&records);

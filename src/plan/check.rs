@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CompactionPlan, CompactionTask, PlannedFile};
+use super::{CompactionPlan, CompactionTask, PlannedFile, partial};
 use crate::error::{Result, ensure, error};
 use crate::table::append_order::{in_reading_order, may_end_before};
 use crate::table::{Bucket, LiveFile, TableState};
@@ -11,9 +11,16 @@ pub(crate) struct CheckedTask<'a> {
     pub(crate) bucket: &'a Bucket,
     pub(crate) total_buckets: i32,
     pub(crate) output_level: i32,
-    /// No file outside a group shares a key with it, so its deletes can be dropped.
+    /// A file outside a group shares a key with it only at a level beyond the output.
     pub(crate) rewrites: Vec<Vec<&'a LiveFile>>,
     pub(crate) moves: Vec<&'a LiveFile>,
+}
+
+impl CheckedTask<'_> {
+    /// Deletes must stay while they may hide something older.
+    pub(crate) fn keeps_deletes(&self) -> bool {
+        self.bucket.files.iter().any(|file| file.meta.level > self.output_level)
+    }
 }
 
 /// `table` must be at the snapshot that was planned from.
@@ -63,7 +70,7 @@ pub(crate) fn ensure_task_safe(table: &TableState, task: &CheckedTask) -> Result
     if table.is_append() {
         ensure_keeps_order(task, table.options().promises_order()?)
     } else {
-        ensure_keeps_levels(task)
+        ensure_keeps_levels(table, task)
     }
 }
 
@@ -85,7 +92,7 @@ fn ensure_keeps_order(task: &CheckedTask, is_ordered: bool) -> Result<()> {
     Ok(())
 }
 
-fn ensure_keeps_levels(task: &CheckedTask) -> Result<()> {
+fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<()> {
     ensure!(task.output_level > 0, InvalidInput, "its output level must be above 0");
     for file in &task.moves {
         ensure!(file.meta.level < task.output_level, InvalidInput, "{} would not move up", file.meta.file_name);
@@ -105,10 +112,22 @@ fn ensure_keeps_levels(task: &CheckedTask) -> Result<()> {
     ranges.sort();
     let disjoint = ranges.windows(2).all(|pair| pair[0].1 < pair[1].0);
     ensure!(disjoint, InvalidInput, "files at level {} would overlap", task.output_level);
+    let newer: Vec<&LiveFile> = units.concat();
+    if let Some(file) = newer.iter().find(|file| file.meta.level > task.output_level) {
+        return Err(error!(InvalidInput, "{} would move down", file.meta.file_name));
+    }
+    let mut older = Vec::new();
     for file in task.bucket.files.iter().filter(|file| !named.contains(&file.meta.file_name)) {
         let nearest = ranges.get(ranges.partition_point(|(_, max)| *max < file.min_key));
         let overlaps = nearest.is_some_and(|(min, max)| file.overlaps(min, max));
-        ensure!(!overlaps, InvalidInput, "it leaves out {}, which overlaps its files", file.meta.file_name);
+        let is_older = file.meta.level > task.output_level;
+        ensure!(is_older || !overlaps, InvalidInput, "it leaves out {}, which overlaps its files", file.meta.file_name);
+        older.extend(overlaps.then_some(file));
+    }
+    if let Some(file) = older.first()
+        && let Some(obstacle) = partial::obstacle(table, &newer, &older)?
+    {
+        return Err(error!(InvalidInput, "it leaves out {}, although {obstacle}", file.meta.file_name));
     }
     Ok(())
 }

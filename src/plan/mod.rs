@@ -3,12 +3,16 @@
 mod binpack;
 mod check;
 mod full;
+mod levels;
+mod partial;
 mod task;
+mod tiered;
 
 pub use binpack::BinpackPlanner;
 pub(crate) use check::{CheckedTask, check, ensure_task_safe};
 pub use full::FullPlanner;
 pub use task::{CompactionPlan, CompactionTask, PlannedFile};
+pub use tiered::TieredPlanner;
 
 use crate::error::{Result, error};
 use crate::table::TableState;
@@ -23,6 +27,7 @@ pub trait CompactionPlanner: Send + Sync {
 pub(crate) fn plan_by_name(strategy: Option<&str>, table: &TableState) -> Result<CompactionPlan> {
     match strategy.unwrap_or(if table.is_append() { "binpack" } else { "full" }) {
         "full" => FullPlanner::new().plan(table),
+        "tiered" => TieredPlanner::new().plan(table),
         "binpack" => BinpackPlanner::new().plan(table),
         other => Err(error!(Unsupported, "the strategy {other:?} is not supported")),
     }

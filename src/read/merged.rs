@@ -12,22 +12,24 @@ use crate::table::{Bucket, LiveFile, TableState};
 pub(crate) struct MergedReader<'a> {
     scan: Scan<'a>,
     runs: Vec<RunReader<'a>>,
+    keeps_deletes: bool,
 }
 
 impl<'a> MergedReader<'a> {
-    /// Deleted keys are left out, so `files` must hold every record of each key that they hold.
+    /// Without `keeps_deletes`, `files` must hold every record of each key that they hold.
     pub(crate) fn new(
         io: &Io,
         memory: &MemoryBudget,
         table: &'a TableState,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,
+        keeps_deletes: bool,
     ) -> Result<Self> {
         let runs = runs(files);
         let context = ReadContext::new(io, memory, runs.len());
         let scan = Scan { context, table, bucket, merge: Merge::new(&table.schema)? };
         let runs = runs.into_iter().map(|files| RunReader::new(&scan, files)).collect();
-        Ok(Self { scan, runs })
+        Ok(Self { scan, runs, keeps_deletes })
     }
 
     /// The next records in key order; never an empty batch.
@@ -47,7 +49,7 @@ impl<'a> MergedReader<'a> {
             let merged = self
                 .scan
                 .merge
-                .fold(&sources, &groups, false)
+                .fold(&sources, &groups, self.keeps_deletes)
                 .map_err(|cause| cause.in_file(&self.scan.bucket.directory))?;
             if merged.len() > 0 {
                 return Ok(Some(merged));

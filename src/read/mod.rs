@@ -29,11 +29,12 @@ impl<'a> BucketReader<'a> {
         table: &'a TableState,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,
+        keeps_deletes: bool,
     ) -> Result<Self> {
         Ok(if table.is_append() {
             Self::Appended(AppendedReader::new(io, memory, table, bucket, files).into())
         } else {
-            Self::Merged(MergedReader::new(io, memory, table, bucket, files)?.into())
+            Self::Merged(MergedReader::new(io, memory, table, bucket, files, keeps_deletes)?.into())
         })
     }
 
@@ -59,7 +60,7 @@ pub(crate) async fn read(
     for bucket in &table.buckets {
         let visible = || bucket.files.iter().filter(|file| file.meta.level >= least_level).collect();
         let files = if table.is_append() { in_reading_order(bucket) } else { visible() };
-        let mut reader = BucketReader::new(io, memory, table, bucket, files)?;
+        let mut reader = BucketReader::new(io, memory, table, bucket, files, false)?;
         while let Some(mut records) = reader.next().await? {
             // Leaves out row tracking's columns.
             records.columns.truncate(table.schema.fields.len());

@@ -34,7 +34,9 @@ pub(super) fn ensure_sound(planned: &TableState, messages: &[CommitMessage]) -> 
             let levels: BTreeSet<i32> = compact_after.iter().map(|file| file.level).collect();
             ensure!(levels.len() <= 1, InvalidInput, "its new files are at several levels");
             // A merge of nothing but deletes leaves no file to tell the level.
-            let output_level = levels.first().copied().unwrap_or(i32::from(!planned.is_append()));
+            let deepest_input =
+                inputs.iter().map(|file| file.meta.level).fold(i32::from(!planned.is_append()), i32::max);
+            let output_level = levels.first().copied().unwrap_or(deepest_input);
 
             let (mut moves, mut written) = (Vec::new(), Vec::new());
             for file in compact_after {

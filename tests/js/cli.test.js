@@ -92,7 +92,7 @@ test("each kind of failure has its exit status", () => {
   assertFails(["compact", table, "--memory", "lots"], 2, /takes a size/);
   assertFails(["compact", table, "--plan", CLI], 2, /not JSON/);
   assertFails(["read", table, "--format", "xml"], 2, /no format "xml"/);
-  assertFails(["compact", table, "--strategy", "tiered"], 3, /tiered/);
+  assertFails(["compact", table, "--strategy", "horizontal"], 3, /horizontal/);
   assertFails(["compact", table, "--partition", "a=1"], 3, /--partition/);
   assertFails(["compact", fixture("features/orc").table], 3, /orc/);
   assertFails(["info", "s3://key:secret@bucket/table"], 3, /^lithify: tables at s3:\/\/ URLs are not supported\n$/);

@@ -9,7 +9,10 @@ export const plan: Command = {
   summary: "Show what a compaction would do, and why",
   operands: ["TABLE"],
   flags: {
-    strategy: { value: "NAME", help: "full (the default with a primary key) or binpack (the default without)" },
+    strategy: {
+      value: "NAME",
+      help: "full (the default with a primary key), tiered, or binpack (the default without)",
+    },
     json: JSON_FLAG,
   },
   unimplemented: ["partition", "max-bytes", "branch"],
