@@ -330,9 +330,9 @@ test("messages that do not suit the table are refused", async () => {
     [
       (m) => Object.assign(m.dataIncrement.newFiles[0], { name: "../schema/schema-0" }),
       "invalid-input",
-      /not a file that a write/,
+      /not a file that was written/,
     ],
-    [(m) => Object.assign(m.dataIncrement.newFiles[0], { level: 5 }), "invalid-input", /not a file that a write/],
+    [(m) => Object.assign(m.dataIncrement.newFiles[0], { level: 5 }), "invalid-input", /not a file that was written/],
     [(m) => Object.assign(m.dataIncrement.newFiles[0], { bytes: 9 }), "invalid-input", /another size/],
     [() => setOptions(store, { bucket: "2" }), "conflict", /number of buckets/],
   ]) {
