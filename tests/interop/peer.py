@@ -70,7 +70,7 @@ def read(path):
 
 
 def write_big(path):
-    """Three overlapping files, each one row group of over 30 MB without a page index."""
+    """Three overlapping files, each one row group of over 50 MB without a page index."""
     database, name = os.path.split(path)
     catalog = CatalogFactory.create({"warehouse": os.path.dirname(database)})
     catalog.create_database("db", True)
@@ -78,7 +78,7 @@ def write_big(path):
     schema = Schema.from_pyarrow_schema(columns, primary_keys=["id"], options={"bucket": "1"})
     catalog.create_table(f"db.{name}", schema, False)
     for number in range(3):
-        ids = range(number * 10_000, number * 10_000 + 64_000)
+        ids = range(number * 10_000, number * 10_000 + 100_000)
         data = {"id": ids, "text": [os.urandom(500).hex() for _ in ids], "round": [number] * len(ids)}
         builder = catalog.get_table(f"db.{name}").new_batch_write_builder()
         writer = builder.new_write()

@@ -42,8 +42,10 @@ test("pypaimon reads and filters each compacted table", async (t) => {
     await t.test(name, () => {
       const [ofOurs, ofJavas] = reads.slice(2 * index);
       const unordered = ({ rows = [], ...rest }) => ({ rows: sorted(rows), ...rest });
-      assert.deepEqual(unordered(ofOurs), unordered(ofJavas));
-      if (BEYOND_PYPAIMON[name]) return t.diagnostic(`${name} is held only to Java's result: ${BEYOND_PYPAIMON[name]}`);
+      if (BEYOND_PYPAIMON[name]) {
+        t.diagnostic(`${name} is held only to Java's result: ${BEYOND_PYPAIMON[name]}`);
+        return assert.deepEqual(unordered(ofOurs), unordered(ofJavas));
+      }
       assert.equal(ofOurs.error, undefined);
       assertSameRows(newest(filesOf(ours), "schema"), ofOurs.rows, fixture(name).expected);
       assert.deepEqual(
@@ -57,7 +59,7 @@ test("pypaimon reads and filters each compacted table", async (t) => {
 test("row groups larger than the budget, without a page index, are compacted", async () => {
   const folder = join(scratch(), "db.db/big");
   python("write-big", folder);
-  const memoryBytes = 28 << 20;
+  const memoryBytes = 48 << 20;
   const store = fsStore(folder);
   const table = await openTable({
     ...store,
@@ -69,7 +71,7 @@ test("row groups larger than the budget, without a page index, are compacted", a
   const { files, bytes } = await table.info();
   assert.ok(files === 3 && bytes / files > memoryBytes);
   const expected = await java.text("read", folder);
-  assert.equal((await table.compact({ memoryBytes })).after.records, 84_000);
+  assert.equal((await table.compact({ memoryBytes })).after.records, 120_000);
   const schema = newest(filesOf(folder), "schema");
   assertSameRows(schema, await java.text("read", folder), expected);
   assertSameRows(schema, await collect(table.rows({ memoryBytes })), expected);
