@@ -25,6 +25,10 @@ export interface StoreEntry {
   /** The name, without the listed folder's path. */
   name: string;
   isDirectory: boolean;
+  /** A file's size, if the listing tells it. */
+  bytes?: number | undefined;
+  /** When a file was last written, in milliseconds since 1970. Without it, `clean` cannot tell the file's age. */
+  modifiedMillis?: number | undefined;
 }
 
 /** A file on its way into a store. Its methods are called one at a time. */

@@ -18,42 +18,58 @@
 //! ```
 //!
 //! The core does no IO and has no runtime. [`Table`] drives it on the calling thread, over any [`Store`].
+#![cfg_attr(not(feature = "data"), allow(dead_code, unused_imports, reason = "the metadata build uses only part"))]
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 mod api;
+#[cfg(feature = "data")]
 mod column;
+#[cfg(feature = "data")]
 mod commit;
+#[cfg(feature = "data")]
 mod compact;
+#[cfg(feature = "data")]
 mod datafile;
 mod error;
+#[cfg(feature = "data")]
 mod execute;
 mod format;
+#[cfg(feature = "data")]
 mod input;
 mod io;
+#[cfg(feature = "data")]
 mod merge;
+#[cfg(feature = "data")]
 mod message;
 mod plan;
+#[cfg(feature = "data")]
 mod read;
+#[cfg(feature = "data")]
 mod staged;
 mod table;
 #[cfg(test)]
 mod testing;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
+#[cfg(feature = "data")]
 mod write;
 
+#[cfg(feature = "data")]
 pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{Entry, Phase, Progress};
+#[cfg(feature = "data")]
 pub use message::CommitMessage;
 pub use plan::{
     BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile, TieredPlanner,
 };
+#[cfg(feature = "data")]
 pub use staged::CommitResult;
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
+#[cfg(feature = "data")]
 pub use write::create::TableDefinition;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 pub use {
     api::{CompactOptions, ReadOptions, Table, WriteOptions},
     io::fs_store::FsStore,

@@ -1,13 +1,11 @@
 //! Rows on their way from JavaScript: the core asks for a chunk, and finds it at its next step.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use arrow_array::RecordBatch;
 use js_sys::{Reflect, Uint8Array};
 use serde::Deserialize;
 use wasm_bindgen::JsValue;
 
+use super::job::Inlet;
 use super::wire::from_js;
 use crate::column::export::record_batch;
 use crate::datafile::{MemoryBudget, ParquetReader, ReadContext, infer_fields};
@@ -16,9 +14,6 @@ use crate::format::types::Field;
 use crate::input::ipc::IpcReader;
 use crate::input::{Batch, Origin, arrow, json};
 use crate::io::{Io, Outlet};
-
-/// Where the host leaves the next chunk.
-pub(super) type Inlet = Rc<Cell<JsValue>>;
 
 /// `js/core/protocol.ts` describes it. Its `bytes` are taken apart from this, without a copy through serde.
 #[derive(Deserialize)]

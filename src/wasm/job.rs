@@ -1,14 +1,18 @@
 //! An operation that JavaScript steps.
 
+use std::cell::Cell;
 use std::future::Future;
+use std::rc::Rc;
 
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
-use super::input::Inlet;
 use super::wire::{error_to_js, object, request_to_js, response_from_js, to_js};
 use crate::error::Result;
 use crate::io::{Io, Operation, Outlet, RequestId, Response, Step};
+
+/// Where the host leaves what the last item asked for.
+pub(super) type Inlet = Rc<Cell<JsValue>>;
 
 /// A running operation. `js/core/protocol.ts` describes what goes in and out.
 #[wasm_bindgen]
