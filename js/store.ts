@@ -5,6 +5,8 @@
  * happened all the same. Error messages are shown to users, so keep credentials out of them.
  */
 export interface Store {
+  /** What the store cannot do. The methods concerned reject. */
+  readonly capabilities?: StoreCapabilities | undefined;
   /** The file, or the part of `range` that it has; `undefined` if there is no such file. */
   get(path: string, range?: { offset: number; length: number }): Promise<Uint8Array | undefined>;
   /** The file's size in bytes, or `undefined` if there is none. */
@@ -19,6 +21,16 @@ export interface Store {
   delete(path: string): Promise<void>;
   /** Begins a file that arrives in parts. Without this method, the parts are gathered in memory for `put`. */
   upload?(path: string): Promise<StoreUpload>;
+  /** Awaited before each operation that writes. Rejects with a `LithifyError` if a commit would not be safe. */
+  prepare?(): Promise<void>;
+}
+
+/** What is not mentioned, the store can do. */
+export interface StoreCapabilities {
+  /** Without listing, schemas and snapshots are found by asking for them by number. */
+  list?: boolean | undefined;
+  /** Without writing, every operation that would write is refused at once. */
+  write?: boolean | undefined;
 }
 
 export interface StoreEntry {

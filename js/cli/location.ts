@@ -22,6 +22,10 @@ export async function open(operand: string): Promise<{ table: Table; store: Stor
   }
 }
 
+export async function storeAt(operand: string): Promise<Store> {
+  return fsStore(folderOf(operand));
+}
+
 export function folderOf(operand: string): string {
   const scheme = /^([a-z][a-z0-9+.-]+):\//i.exec(operand)?.[1]?.toLowerCase();
   if (scheme === undefined) return normalize(operand);

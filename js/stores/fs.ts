@@ -1,7 +1,7 @@
 import { type FileHandle, link, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Store, StoreUpload } from "../store.js";
+import type { Store, StoreEntry, StoreUpload } from "../store.js";
 
 /** A table in a folder of a file system that has hard links. `folder` is the one that holds `schema`. */
 export function fsStore(folder: string | URL): Store {
@@ -20,11 +20,16 @@ export function fsStore(folder: string | URL): Store {
     },
     async list(path) {
       const entries = (await ifPresent(readdir(locate(path), { withFileTypes: true }))) ?? [];
-      const described = entries.map(async (entry) => {
-        const target = entry.isSymbolicLink() ? await ifPresent(stat(join(locate(path), entry.name))) : entry;
-        return { name: entry.name, isDirectory: target?.isDirectory() ?? false };
+      const described = entries.map(async (entry): Promise<StoreEntry[]> => {
+        const { name } = entry;
+        const target = entry.isDirectory() ? undefined : await ifPresent(stat(join(locate(path), name)));
+        if (entry.isDirectory() || target?.isDirectory()) return [{ name, isDirectory: true }];
+        if (target)
+          return [{ name, isDirectory: false, bytes: target.size, modifiedMillis: Math.floor(target.mtimeMs) }];
+        // A link that leads nowhere is still there; a file has been deleted meanwhile.
+        return entry.isSymbolicLink() ? [{ name, isDirectory: false }] : [];
       });
-      return Promise.all(described);
+      return (await Promise.all(described)).flat();
     },
     async put(path, bytes) {
       await writeWhole(locate(path), bytes, (draft) => draft.complete());
