@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { finishBindings } from "./bindings.js";
 import { nodeTool, ROOT, run, say } from "./run.js";
 import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
 
@@ -13,15 +14,22 @@ export function build(profile = "release") {
     if (process.env.npm_lifecycle_event === "prepare" && existsSync(join(ROOT, "node_modules/typescript"))) return;
     run(["npm", "ci", "--ignore-scripts", "--include=dev"], { aside: true });
   });
-  whenChanged("pkg", "lithify_bg.wasm", ["src", "Cargo.toml", "Cargo.lock", ".cargo"], profile, () => {
-    say("compiling the core to WebAssembly");
-    const env = toolchain();
-    const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`];
-    run(["cargo", "build", ...flags], { env, aside: true });
-    const compiled = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile, "lithify.wasm");
-    run(bindgenCommand(env, compiled), { env, aside: true });
-  });
-  whenChanged("dist", "cli/main.js", ["js", "tsconfig.json", "pkg/lithify.d.ts"], "", () => {
+  whenChanged(
+    "pkg",
+    "lithify_bg.wasm",
+    ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js"],
+    profile,
+    () => {
+      say("compiling the core to WebAssembly");
+      const env = toolchain();
+      const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`];
+      run(["cargo", "build", ...flags], { env, aside: true });
+      const compiled = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile, "lithify.wasm");
+      run(bindgenCommand(env, compiled), { env, aside: true });
+      finishBindings("lithify");
+    },
+  );
+  whenChanged("dist", "cli/main.js", ["js", "tsconfig.json"], "", () => {
     rmSync(join(ROOT, "dist"), { recursive: true, force: true });
     run(nodeTool("typescript/bin/tsc"), { aside: true });
     chmodSync(join(ROOT, "dist/cli/main.js"), 0o755);

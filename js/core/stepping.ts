@@ -1,0 +1,112 @@
+// Steps an operation of the core against a store.
+
+import { LithifyError, messageOf } from "../errors.js";
+import type { Store } from "../store.js";
+import type { OperationOptions, Progress } from "../types.js";
+import { RequestServer } from "./requests.js";
+import { type Build, Core } from "./wasm.js";
+
+/** Work that needs no IO still lets timers and signals through this often. */
+const STEPS_PER_TURN = 8;
+const WRITING_OPERATIONS = ["create", "write", "compact", "execute", "commit", "expire", "clean"];
+
+export interface Hooks extends OperationOptions {
+  /** For an operation whose items ask for input. It finds the answer at its next step. */
+  pull?(item: unknown): Promise<unknown>;
+}
+
+export interface Driver {
+  /** Runs an operation that hands out nothing on the way. */
+  run<Result>(store: Store, operation: string, args: object, hooks: Hooks): Promise<Result>;
+  drive<Result, Item>(store: Store, operation: string, args: object, hooks: Hooks): AsyncGenerator<Item, Result>;
+}
+
+export function driverOf(build: Build): Driver {
+  const core = new Core(build);
+  return {
+    run: async <Result>(...call: Parameters<Driver["run"]>) => (await drive<Result, never>(core, ...call).next()).value,
+    drive: (...call) => drive(core, ...call),
+  };
+}
+
+async function* drive<Result, Item>(
+  core: Core,
+  store: Store,
+  operation: string,
+  args: object,
+  { signal, onProgress, pull }: Hooks,
+): AsyncGenerator<Item, Result> {
+  if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
+  if (WRITING_OPERATIONS.includes(operation) && !("dryRun" in args && args.dryRun)) await ensureWritable(store);
+  const job = await core.begin(operation, args);
+  const server = new RequestServer(store);
+  let reported: Progress | undefined;
+  let callerFailure: { thrown: unknown } | undefined;
+  try {
+    for (let steps = 1; ; steps++) {
+      if (signal?.aborted || callerFailure) job.cancel();
+      const step = job.step<Result, Item>(server.takeAnswers());
+      if (step.state === "done") return step.value;
+      if (step.state === "failed") {
+        const { code, message, ...details } = step.error;
+        if (code === "aborted" && callerFailure) throw callerFailure.thrown;
+        const cause = code === "aborted" ? signal?.reason : code === "storage" ? server.lastFailure : undefined;
+        throw new LithifyError(code, message, { ...details, cause });
+      }
+      server.submit(step.requests);
+      try {
+        if (step.progress && !callerFailure && !isSame(step.progress, reported)) {
+          reported = step.progress;
+          onProgress?.({ ...reported });
+        }
+        if (step.item !== undefined && pull) job.feed(await unlessAborted(pull(step.item), signal));
+      } catch (thrown) {
+        // Thrown again once the operation has removed its files.
+        callerFailure ??= { thrown };
+      }
+      if (step.item !== undefined && !pull) yield step.item;
+      if (step.state === "blocked") await server.nextAnswer();
+      if (steps % STEPS_PER_TURN === 0) await nextTurn();
+    }
+  } finally {
+    job.free();
+    await server.close();
+  }
+}
+
+async function ensureWritable(
+  store: Store & { prepare?(): unknown; capabilities?: { write?: boolean } },
+): Promise<void> {
+  try {
+    await store.prepare?.();
+  } catch (cause) {
+    throw cause instanceof LithifyError ? cause : new LithifyError("storage", messageOf(cause), { cause });
+  }
+  if (store.capabilities?.write === false) {
+    throw new LithifyError("unsupported", "the store is read-only", { hint: "Open the table in a store that writes." });
+  }
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => resolve(undefined);
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop));
+  });
+}
+
+function isSame(progress: Progress, other: Progress | undefined): boolean {
+  return progress.phase === other?.phase && progress.done === other.done;
+}
+
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => {
+    if (typeof setImmediate === "function") return void setImmediate(resolve);
+    if (typeof location === "undefined") return void setTimeout(resolve);
+    // Browsers delay a timer by 4 ms, and by a second in a hidden tab, but not a message.
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}

@@ -1,0 +1,52 @@
+// Turns wasm-bindgen's output into what `js/core/wasm.ts` calls a `Build`.
+
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fail, ROOT } from "./run.js";
+
+/**
+ * How each runtime gets at the module. package.json's `imports` choose among them.
+ * @type {Record<string, (wasm: string) => { imports?: string, source: string }>}
+ */
+const RUNTIMES = {
+  node: (wasm) => ({
+    imports: 'import { readFile } from "node:fs/promises";',
+    source: `readFile(new URL("./${wasm}", import.meta.url))`,
+  }),
+  // It may not compile bytes.
+  workerd: (wasm) => ({ imports: `import compiled from "./${wasm}";`, source: "compiled" }),
+  // Bundlers look for exactly this form.
+  web: (wasm) => ({ source: `new URL("./${wasm}", import.meta.url)` }),
+};
+
+/** @param {string} name of the files in pkg/ */
+export function finishBindings(name) {
+  const path = (/** @type {string} */ suffix) => join(ROOT, "pkg", name + suffix);
+  writeFileSync(path(".js"), asFactory(readFileSync(path(".js"), "utf8")));
+  for (const suffix of [".d.ts", "_bg.wasm.d.ts"]) rmSync(path(suffix), { force: true });
+  for (const [runtime, access] of Object.entries(RUNTIMES)) {
+    const { imports = "", source } = access(`${name}_bg.wasm`);
+    const lines = [
+      imports,
+      `import { instantiate } from "./${name}.js";`,
+      `export const build = { instantiate, source: async () => ${source} };`,
+    ];
+    writeFileSync(path(`.${runtime}.js`), `${lines.join("\n").trim()}\n`);
+  }
+}
+
+/**
+ * The glue holds one instance for ever. Inside a function it holds one for each call, so that an instance can be
+ * replaced after a trap and collected when idle.
+ * @param {string} glue
+ * @returns {string}
+ */
+function asFactory(glue) {
+  const body = glue
+    .replace(/^\/\* @ts-self-types.*\n/, "")
+    .replace(/^export \{ initSync, .*$/m, "")
+    .replace(/^export (?=class|function)/gm, "");
+  if (/^(export|import) /m.test(body) || !body.includes("function initSync("))
+    fail("wasm-bindgen's glue has a new shape");
+  return `export function instantiate(module) {\n${body}\ninitSync({ module });\nreturn { begin, onPanic };\n}\n`;
+}
