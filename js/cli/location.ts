@@ -13,21 +13,36 @@ import { nearest } from "./text.js";
 const MOST_NAMED = 20;
 
 export async function open(operand: string): Promise<{ table: Table; store: Store }> {
-  const path = folderOf(operand);
-  const store = fsStore(path);
+  const store = await storeAt(operand);
   try {
     return { table: await openTable(store), store };
   } catch (error) {
-    throw error instanceof LithifyError && error.code === "not-a-table" ? await explain(path, error) : error;
+    if (!(error instanceof LithifyError && error.code === "not-a-table")) throw error;
+    const isLocal = (schemeOf(operand) ?? "file") === "file";
+    throw isLocal ? await explain(folderOf(operand), error) : explainUrl(shown(operand), error);
   }
 }
 
 export async function storeAt(operand: string): Promise<Store> {
+  const scheme = schemeOf(operand) ?? "";
+  if (/^s3[an]?$/.test(scheme)) return (await import("../stores/s3.js")).s3Store(operand);
+  if (/^https?$/.test(scheme)) return (await import("../stores/http.js")).httpStore(operand);
   return fsStore(folderOf(operand));
 }
 
+/** The operand without the password or signature that a web address may hold. */
+export function shown(operand: string): string {
+  if (!/^https?$/.test(schemeOf(operand) ?? "") || !URL.canParse(operand)) return operand;
+  const { origin, pathname } = new URL(operand);
+  return origin + pathname;
+}
+
+function schemeOf(operand: string): string | undefined {
+  return /^([a-z][a-z0-9+.-]+):\//i.exec(operand)?.[1]?.toLowerCase();
+}
+
 export function folderOf(operand: string): string {
-  const scheme = /^([a-z][a-z0-9+.-]+):\//i.exec(operand)?.[1]?.toLowerCase();
+  const scheme = schemeOf(operand);
   if (scheme === undefined) return normalize(operand);
   // The rest of the URL may hold credentials.
   if (scheme !== "file") throw new LithifyError("unsupported", `tables at ${scheme}:// URLs are not supported`);
@@ -36,6 +51,11 @@ export function folderOf(operand: string): string {
   } catch (error) {
     throw usageError(`not a valid file URL: ${messageOf(error)}`);
   }
+}
+
+function explainUrl(url: string, { message, hint, tables }: LithifyError): LithifyError {
+  const named = tables[0] && `Name one of them, as in ${url.replace(/\/$/, "")}/${tables[0]}`;
+  return new LithifyError("not-a-table", `${url}: ${message}`, { hint: named ?? hint, tables });
 }
 
 async function explain(path: string, error: LithifyError): Promise<LithifyError> {

@@ -1,6 +1,8 @@
+import { checkOptions } from "../core/options.js";
 import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
 import { handleStore } from "./shared/handles.js";
+import { SWITCH } from "./shared/options.js";
 
 export interface FolderStoreOptions {
   /** The user has confirmed that no other program writes to the table meanwhile. Without this it is only read. */
@@ -14,8 +16,9 @@ export function folderStore(folder: FileSystemDirectoryHandle, options: FolderSt
   if (typeof folder?.getDirectoryHandle !== "function") {
     throw new LithifyError("invalid-input", "folderStore takes a FileSystemDirectoryHandle");
   }
+  const { exclusive } = checkOptions(options, { exclusive: SWITCH });
   const prepare = async (): Promise<void> => {
-    if (options.exclusive !== true) {
+    if (!exclusive) {
       const hint =
         "Have the user confirm that nothing else writes to it, then pass { exclusive: true } to folderStore.";
       throw new LithifyError("unsupported", "a browser cannot commit to a folder safely beside other writers", {

@@ -1,3 +1,4 @@
+import { checkOptions } from "../core/options.js";
 import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
 import {
@@ -10,6 +11,7 @@ import {
   rangeHeader,
   totalOf,
 } from "./shared/network.js";
+import { FUNCTION, NETWORK, OBJECT, SWITCH } from "./shared/options.js";
 import { escaped, namesOf } from "./shared/paths.js";
 
 type HeaderValues = Record<string, string>;
@@ -23,6 +25,12 @@ export interface HttpStoreOptions extends NetworkOptions {
   forbiddenIsMissing?: boolean | undefined;
 }
 
+const RULES = {
+  ...NETWORK,
+  headers: ["an object or a function", (value: unknown) => OBJECT[1](value) || FUNCTION[1](value)],
+  signUrl: FUNCTION,
+  forbiddenIsMissing: SWITCH,
+} as const;
 const FORBIDDEN_ADVICE =
   "; if that is its answer for missing files, let it answer 404 (on S3, allow s3:ListBucket) or set forbiddenIsMissing";
 
@@ -30,7 +38,7 @@ const FORBIDDEN_ADVICE =
 export function httpStore(url: string | URL, options: HttpStoreOptions = {}): Store {
   const root = httpUrl(url, "the table's URL");
   const login = basicLogin(root);
-  const network = new Network(options, corsHeaders);
+  const network = new Network(checkOptions(options, RULES), corsHeaders);
 
   const request = async (method: "GET" | "HEAD", path: string, range?: string): Promise<Outgoing> => {
     const folder = root.origin + root.pathname.replace(/\/$/, "");

@@ -1,7 +1,6 @@
-import { fsStore } from "../../stores/fs.js";
 import { createTable } from "../../table.js";
 import { type Command, JSON_FLAG, usageError } from "../command.js";
-import { folderOf } from "../location.js";
+import { storeAt } from "../location.js";
 import { print, printJson } from "../output.js";
 import { describeTable } from "./info.js";
 
@@ -27,7 +26,7 @@ export const create: Command = {
       if (key === undefined) throw usageError("--option takes KEY=VALUE");
       return [key.trim(), value];
     });
-    const table = await createTable(fsStore(folderOf(invocation.table)), {
+    const table = await createTable(await storeAt(invocation.table), {
       schema,
       primaryKeys: names("primary-key"),
       partitionKeys: names("partition-by"),

@@ -1,7 +1,5 @@
 // Repeats requests that may do better next time, and bounds how many run at once.
 
-import { LithifyError } from "../../errors.js";
-
 export interface AttemptOptions {
   /** The most requests at once. The default is 16. */
   concurrency?: number | undefined;
@@ -27,8 +25,6 @@ export class PassingFailure extends Error {
 export type Attempt = <T>(work: (failures: number) => Promise<T>) => Promise<T>;
 
 export function attempts({ concurrency = 16, retries = 6 }: AttemptOptions): Attempt {
-  checkCount("concurrency", concurrency, 1);
-  checkCount("retries", retries, 0);
   const inTurn = turns(concurrency);
   // A request keeps its turn while it pauses, so a server that asks for less gets less.
   return (work) =>
@@ -44,11 +40,6 @@ export function attempts({ concurrency = 16, retries = 6 }: AttemptOptions): Att
         }
       }
     });
-}
-
-export function checkCount(option: string, value: number, least: number): void {
-  if (Number.isSafeInteger(value) && value >= least) return;
-  throw new LithifyError("invalid-input", `${option} must be a whole number, at least ${least}`);
 }
 
 function turns(most: number): <T>(work: () => Promise<T>) => Promise<T> {

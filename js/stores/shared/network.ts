@@ -1,7 +1,7 @@
 // HTTP requests with time limits and retries, whose failures never quote a URL or a header.
 
 import { LithifyError, messageOf } from "../../errors.js";
-import { type Attempt, type AttemptOptions, attempts, checkCount, PassingFailure } from "./attempts.js";
+import { type Attempt, type AttemptOptions, attempts, PassingFailure } from "./attempts.js";
 
 export interface NetworkOptions extends AttemptOptions {
   /** Used in place of the global `fetch`. */
@@ -34,7 +34,6 @@ export class Network {
     this.#fetch = options.fetch;
     this.#timeoutMillis = options.timeoutMillis ?? 120_000;
     this.#corsHeaders = corsHeaders;
-    checkCount("timeoutMillis", this.#timeoutMillis, 1);
   }
 
   /** `build` runs for each attempt, so signatures are fresh. `read` belongs to the attempt, so a cut body is retried. */
