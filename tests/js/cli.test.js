@@ -95,7 +95,7 @@ test("each kind of failure has its exit status", () => {
   assertFails(["compact", table, "--strategy", "horizontal"], 3, /horizontal/);
   assertFails(["compact", table, "--partition", "a=1"], 3, /--partition/);
   assertFails(["compact", fixture("features/orc").table], 3, /orc/);
-  assertFails(["info", "s3://key:secret@bucket/table"], 3, /^lithify: tables at s3:\/\/ URLs are not supported\n$/);
+  assertFails(["info", "gs://key:secret@bucket/table"], 3, /^lithify: tables at gs:\/\/ URLs are not supported\n$/);
   const manifest = [...filesOf(table).keys()].find((path) => /manifest-[0-9a-f]/.test(path));
   rmSync(join(table, manifest));
   assertFails(["compact", table], 1, new RegExp(manifest));
