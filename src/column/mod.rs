@@ -12,5 +12,5 @@ mod records;
 mod view;
 
 pub(crate) use layout::{Layout, nanos_per_unit};
-pub(crate) use records::{Records, RowKind, RowRef, gather};
+pub(crate) use records::{Records, RowKind, RowRef, bytes_of, gather};
 pub(crate) use view::{View, datum_at, item_range};

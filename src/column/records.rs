@@ -77,7 +77,7 @@ impl Records {
 }
 
 /// What the rows themselves take. Arrow's own count is of whole buffers, which the columns of one IPC batch share.
-fn bytes_of(array: &dyn Array) -> usize {
+pub(crate) fn bytes_of(array: &dyn Array) -> usize {
     let rows = array.len();
     let span = |offsets: &[i32]| (offsets[rows] - offsets[0]) as usize;
     rows.div_ceil(8)

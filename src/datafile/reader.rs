@@ -6,10 +6,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::{ArrayRef, Int64Array};
 
+use super::ReadContext;
+use super::columns::ColumnReader;
 use super::layout::{system_fields, tracking_fields};
-use super::parquet::{ParquetReader, ReadContext};
 use crate::column::{Records, RowKind, build, datum_at};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 use crate::format::cast::Cast;
 use crate::format::datum::Datum;
 use crate::format::schema::Schema;
@@ -24,7 +25,7 @@ pub(crate) struct DataFileReader<'a> {
     schema: &'a Schema,
     /// One for each of the table's columns.
     sources: Vec<Source<'a>>,
-    parquet: ParquetReader,
+    stored: ColumnReader,
 }
 
 enum Source<'a> {
@@ -53,20 +54,14 @@ impl<'a> DataFileReader<'a> {
             .iter()
             .filter_map(|source| if let Source::Stored(field, _) = source { Some((*field).clone()) } else { None });
         let fields = system_fields(schema).into_iter().chain(stored).chain(tracking_fields(schema)).collect();
-        let parquet = ParquetReader::open(context, &path, file.meta.file_size, |_| Ok(fields))
-            .await
-            .map_err(|e| e.in_file(&path))?;
-        if parquet.row_count() != rows {
-            return Err(
-                error!(Corrupt, "it has {} rows, but its manifest says {rows}", parquet.row_count()).in_file(&path)
-            );
-        }
-        Ok(Self { path, file, rows_left: rows, schema, sources, parquet })
+        let stored = ColumnReader::open(context, Options(schema), &path, &file.meta, fields).await;
+        let stored = stored.map_err(|cause| cause.in_file(&path))?;
+        Ok(Self { path, file, rows_left: rows, schema, sources, stored })
     }
 
     /// Never an empty batch. The records of an append table are inserts; only row tracking gives them numbers.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
-        let batch = self.parquet.next_batch().await;
+        let batch = self.stored.next_batch().await;
         let records = batch.and_then(|batch| batch.map(|(rows, arrays)| self.records(rows, &arrays)).transpose());
         records.map_err(|cause| cause.in_file(&self.path))
     }

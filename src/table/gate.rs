@@ -5,6 +5,7 @@ use super::evolution;
 use super::merge_options::MergeOptions;
 use super::options::{Options, POSTPONE_BUCKET};
 use crate::error::{Result, error};
+use crate::format::file_format::FileFormat;
 use crate::format::index_manifest::HASH_INDEX;
 use crate::format::paths;
 use crate::format::schema::Schema;
@@ -97,7 +98,7 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
     for bucket in &table.buckets {
         for meta in bucket.files.iter().map(|file| &file.meta) {
             let refuse = |what: &str| Err(error!(Unsupported, "{what} not supported").in_file(&bucket.path_of(meta)));
-            let format = meta.file_name.rsplit('.').next().unwrap_or_default();
+            FileFormat::of(&meta.file_name).map_err(|refusal| refusal.in_file(&bucket.path_of(meta)))?;
             let lacks = |columns: &Vec<String>| {
                 table
                     .schema_of(meta)
@@ -105,7 +106,6 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
             };
             match () {
                 () if bucket.number < 0 => return refuse("files in a postponed bucket are"),
-                () if format != "parquet" => return refuse(&format!("the file format {format:?} is")),
                 () if meta.external_path.is_some() => return refuse("data files at an external path are"),
                 () if meta.write_cols.as_ref().is_some_and(lacks) => {
                     return refuse("files that hold only some columns are");

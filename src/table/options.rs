@@ -5,10 +5,11 @@ use std::str::FromStr;
 use crate::error::{Error, Result, error};
 use crate::format::avro;
 use crate::format::datum::Datum;
+use crate::format::file_format::FileFormat;
 use crate::format::paths::{self, PartitionNaming};
 use crate::format::schema::Schema;
 use crate::format::stats::StatsMode;
-use crate::format::types::Field;
+use crate::format::types::{Field, Kind};
 
 pub(crate) const POSTPONE_BUCKET: i32 = -2;
 
@@ -153,24 +154,50 @@ impl<'a> Options<'a> {
         }
     }
 
-    /// The codec of new files at a level, which must be Parquet files.
-    pub(crate) fn compression(self, level: i32) -> Result<Compression> {
-        let (format_key, format) = self.at_level("file.format", "file.format.per.level", level, "parquet");
-        if !format.eq_ignore_ascii_case("parquet") {
-            return Err(self.refusal(format_key));
+    /// The format that the table asks for at a level. lithify writes Parquet in its place.
+    pub(crate) fn file_format(self, level: i32) -> Result<FileFormat> {
+        let (key, name) = self.at_level("file.format", "file.format.per.level", level, "parquet");
+        FileFormat::named(name).ok_or_else(|| self.refusal(key))
+    }
+
+    /// What a plan with rewrites to this level says about formats.
+    #[expect(dead_code)]
+    pub(crate) fn format_notes(self, level: i32) -> Result<Vec<String>> {
+        let (format, mut notes) = (self.file_format(level)?, Vec::new());
+        if format != FileFormat::Parquet {
+            notes.push(format!("New files will be Parquet, not {}. Paimon reads each by its suffix.", format.name()));
         }
+        let has_times = |wanted: bool| {
+            let is_wanted = |kind: &Kind| matches!(kind, Kind::Timestamp { zoned, .. } if *zoned == wanted);
+            self.0.fields.iter().any(|field| field.kind().find(&is_wanted).is_some())
+        };
+        // Java records the writer's zone only for a plain TIMESTAMP.
+        let has_orc = [format, self.file_format(0)?].contains(&FileFormat::Orc);
+        if has_orc && has_times(true) && !has_times(false) && self.flag("orc.timestamp-ltz.legacy.type", true)? {
+            notes.push("Local-zoned timestamps will shift unless the JVMs that wrote the ORC files ran in UTC.".into());
+        }
+        Ok(notes)
+    }
+
+    /// The codec of new files at a level. The nearest stands in for one that only ORC or Avro has.
+    pub(crate) fn compression(self, level: i32) -> Result<Compression> {
+        let is_stand_in = self.file_format(level)? != FileFormat::Parquet;
         let (key, name) = match self.text("parquet.compression") {
             Some(name) => ("parquet.compression", name),
             None => self.at_level("file.compression", "file.compression.per.level", level, "zstd"),
         };
         let zstd_level = self.number("parquet.compression.codec.zstd.level")?;
+        let zstd = Compression::Zstd(zstd_level.or(self.number("file.compression.zstd-level")?).unwrap_or(1));
         match name.to_ascii_lowercase().as_str() {
-            "zstd" => Ok(Compression::Zstd(zstd_level.or(self.number("file.compression.zstd-level")?).unwrap_or(1))),
+            "zstd" => Ok(zstd),
             "snappy" => Ok(Compression::Snappy),
             "gzip" => Ok(Compression::Gzip),
             "lz4" => Ok(Compression::Lz4),
             "lz4_raw" => Ok(Compression::Lz4Raw),
             "none" | "uncompressed" => Ok(Compression::None),
+            "null" if is_stand_in => Ok(Compression::None),
+            "zlib" | "deflate" if is_stand_in => Ok(Compression::Gzip),
+            "zstandard" | "lzo" | "bzip2" | "xz" if is_stand_in => Ok(zstd),
             _ => Err(self.refusal(key)),
         }
     }

@@ -41,8 +41,8 @@ for (const [key, value, isReadable] of [
   ["metadata.iceberg.storage", "hadoop-catalog", true],
   ["commit.callbacks", "com.example.Callback", true],
   ["data-file.external-paths.strategy", "round-robin", true],
-  ["file.format", "orc", true],
-  ["file.format.per.level", "0:avro,5:orc", true],
+  ["file.format", "csv", true],
+  ["file.format.per.level", "0:avro,5:lance", true],
   ["file.compression", "brotli", true],
   ["manifest.compression", "lzo", true],
 ]) {

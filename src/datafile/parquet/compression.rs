@@ -5,6 +5,7 @@ use std::io::Write;
 use bytes::Bytes;
 use parquet::basic::CompressionCodec;
 
+use crate::datafile::ReadContext;
 use crate::error::{Result, ensure, error};
 use crate::format::codec::{read_limited, snappy, undecodable, unencodable, unsnappy};
 use crate::format::cursor::Cursor;
@@ -13,34 +14,27 @@ use crate::table::options::Compression;
 /// Hadoop's decompressor takes no block above its 256 KiB buffer.
 const HADOOP_BLOCK_BYTES: usize = 250_000;
 
-#[derive(Default)]
-pub(super) struct Decompressor(Option<zstd::bulk::Decompressor<'static>>);
+pub(super) fn ensure_supported(codec: CompressionCodec) -> Result<()> {
+    let missing = matches!(codec, CompressionCodec::LZO | CompressionCodec::BROTLI);
+    ensure!(!missing, Unsupported, "the Parquet codec {codec} is not supported");
+    Ok(())
+}
 
-impl Decompressor {
-    pub(super) fn ensure_supported(codec: CompressionCodec) -> Result<()> {
-        let missing = matches!(codec, CompressionCodec::LZO | CompressionCodec::BROTLI);
-        ensure!(!missing, Unsupported, "the Parquet codec {codec} is not supported");
-        Ok(())
-    }
-
-    pub(super) fn decompress(&mut self, codec: CompressionCodec, stored: Bytes, size: usize) -> Result<Bytes> {
-        let plain: Bytes = match codec {
-            _ if size == 0 => Bytes::new(),
-            CompressionCodec::ZSTD => {
-                self.0.get_or_insert_default().decompress(&stored, size).map_err(|e| undecodable("zstd", e))?.into()
-            }
-            CompressionCodec::SNAPPY => unsnappy(&stored, size)?.into(),
-            CompressionCodec::GZIP => {
-                read_limited("gzip", &mut flate2::bufread::MultiGzDecoder::new(&*stored), size)?.into()
-            }
-            // Old C++ writers put raw blocks under this name.
-            CompressionCodec::LZ4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
-            CompressionCodec::LZ4_RAW => raw_lz4(&stored, size)?.into(),
-            _ => stored,
-        };
-        ensure!(plain.len() == size, Corrupt, "a page has {} bytes where its header says {size}", plain.len());
-        Ok(plain)
-    }
+pub(super) fn decompress(context: &ReadContext, codec: CompressionCodec, stored: Bytes, size: usize) -> Result<Bytes> {
+    let plain: Bytes = match codec {
+        _ if size == 0 => Bytes::new(),
+        CompressionCodec::ZSTD => context.unzstd(&stored, size)?.into(),
+        CompressionCodec::SNAPPY => unsnappy(&stored, size)?.into(),
+        CompressionCodec::GZIP => {
+            read_limited("gzip", &mut flate2::bufread::MultiGzDecoder::new(&*stored), size)?.into()
+        }
+        // Old C++ writers put raw blocks under this name.
+        CompressionCodec::LZ4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
+        CompressionCodec::LZ4_RAW => raw_lz4(&stored, size)?.into(),
+        _ => stored,
+    };
+    ensure!(plain.len() == size, Corrupt, "a page has {} bytes where its header says {size}", plain.len());
+    Ok(plain)
 }
 
 fn raw_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {

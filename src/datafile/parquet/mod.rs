@@ -14,7 +14,6 @@ mod tests;
 mod write;
 
 pub(crate) use read::ParquetReader;
-pub(crate) use read::ReadContext;
 pub(super) use write::{ParquetWriter, WriterOptions};
 
 const MAGIC: &[u8; 4] = b"PAR1";

@@ -11,10 +11,11 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::{ColumnOrder, Compression as Codec, Encoding};
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
 
-use super::{ParquetReader, ParquetWriter, ReadContext, WriterOptions};
+use super::{ParquetReader, ParquetWriter, WriterOptions};
 use crate::column::export::record_batch;
 use crate::column::{build, datum_at};
 use crate::datafile::MemoryBudget;
+use crate::datafile::ReadContext;
 use crate::error::{ErrorKind, Result};
 use crate::format::datum::Datum;
 use crate::format::types::{DataType, Field, Kind};

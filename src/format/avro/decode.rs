@@ -5,12 +5,18 @@ use serde_json::Value as Json;
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::{Cursor, to_size};
 
-/// An Avro type, reduced to what decides its bytes.
+/// An Avro type, reduced to what decides its bytes and their meaning.
 #[derive(Clone)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Null,
     Boolean,
     Integer,
+    /// With the nanoseconds in its unit.
+    Timestamp(u32),
+    /// With its scale.
+    Decimal(u64),
+    /// With its width.
+    Float(usize),
     Fixed(usize),
     Bytes,
     Array(Box<Shape>),
@@ -30,9 +36,15 @@ pub(crate) enum Value<'a> {
 }
 
 impl Shape {
-    pub(super) fn parse(schema: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(schema: &[u8]) -> Result<Self> {
         let json = serde_json::from_slice(schema).map_err(|cause| error!(Corrupt, "a damaged Avro schema: {cause}"))?;
         Self::from_json(&json, &mut Vec::new())
+    }
+
+    pub(crate) fn skip(&self, cursor: &mut Cursor) -> Result<()> {
+        let mut rest = *cursor;
+        Value::decode(self, &mut rest)?;
+        cursor.take(cursor.0.len() - rest.0.len()).map(drop)
     }
 
     fn from_json<'a>(json: &'a Json, named: &mut Vec<(&'a str, Self)>) -> Result<Self> {
@@ -45,12 +57,16 @@ impl Shape {
                 .collect::<Result<_>>()
                 .map(Self::Union);
         }
+        let logical = json["logicalType"].as_str().unwrap_or_default();
         Ok(match json.as_str().or(json["type"].as_str()).ok_or_else(damaged)? {
             "null" => Self::Null,
             "boolean" => Self::Boolean,
+            "long" if logical.ends_with("timestamp-millis") => Self::Timestamp(1_000_000),
+            "long" if logical.ends_with("timestamp-micros") => Self::Timestamp(1000),
+            "bytes" if logical == "decimal" => Self::Decimal(json["scale"].as_u64().unwrap_or(0)),
             "int" | "long" | "enum" => Self::Integer,
-            "float" => Self::Fixed(4),
-            "double" => Self::Fixed(8),
+            "float" => Self::Float(4),
+            "double" => Self::Float(8),
             "fixed" => Self::Fixed(to_size(json["size"].as_u64().ok_or_else(damaged)?)?),
             "bytes" | "string" => Self::Bytes,
             "array" => Self::Array(Box::new(Self::from_json(&json["items"], named)?)),
@@ -75,9 +91,9 @@ impl<'a> Value<'a> {
         Ok(match shape {
             Shape::Null => Self::Null,
             Shape::Boolean => cursor.byte().map(|_| Self::Other)?,
-            Shape::Integer => Self::Integer(cursor.zigzag()?),
-            Shape::Fixed(size) => cursor.take(*size).map(|_| Self::Other)?,
-            Shape::Bytes => Self::Bytes(sized_bytes(cursor)?),
+            Shape::Integer | Shape::Timestamp(_) => Self::Integer(cursor.zigzag()?),
+            Shape::Fixed(size) | Shape::Float(size) => cursor.take(*size).map(|_| Self::Other)?,
+            Shape::Bytes | Shape::Decimal(_) => Self::Bytes(sized_bytes(cursor)?),
             Shape::Array(item) => {
                 let mut items = Vec::new();
                 blocks(cursor, &mut |cursor| Self::decode(item, cursor).map(|value| items.push(value)))?;
@@ -102,13 +118,13 @@ impl<'a> Value<'a> {
     }
 }
 
-pub(super) fn sized_bytes<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8]> {
+pub(crate) fn sized_bytes<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8]> {
     let length = to_size(cursor.zigzag()?)?;
     cursor.take(length)
 }
 
 /// Calls `item` for each item of an array or map.
-pub(super) fn blocks<'a>(cursor: &mut Cursor<'a>, item: &mut dyn FnMut(&mut Cursor<'a>) -> Result<()>) -> Result<()> {
+pub(crate) fn blocks<'a>(cursor: &mut Cursor<'a>, item: &mut dyn FnMut(&mut Cursor<'a>) -> Result<()>) -> Result<()> {
     loop {
         let count = cursor.zigzag()?;
         if count == 0 {

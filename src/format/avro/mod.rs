@@ -1,4 +1,4 @@
-//! As much of Avro's container files as manifests need.
+//! As much of Avro as manifests and data files need.
 
 mod container;
 mod decode;
@@ -6,5 +6,6 @@ pub(crate) mod encode;
 mod record;
 
 pub(crate) use container::{Codec, read_records, write_records};
+pub(crate) use decode::{Shape, blocks, sized_bytes};
 pub(crate) use encode::Encoder;
 pub(crate) use record::Record;

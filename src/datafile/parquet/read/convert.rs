@@ -6,9 +6,10 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::schema::types::Type;
 
 use super::values::{Values, Width};
-use crate::column::build::{self, Primitive};
+use crate::column::build;
 use crate::column::{Layout, nanos_per_unit};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
+use crate::datafile::stored::{column, spread, spread_ends, too_large};
 use crate::error::{Result, error};
 use crate::format::calendar::NANOS_PER_DAY;
 use crate::format::cursor::big_endian_i128;
@@ -106,7 +107,7 @@ impl Conversion {
             Rule::FloatFromDouble => column(words().map(|bits| f64::from_bits(bits as u64) as f32).collect(), nulls),
             Rule::Int32FromInt64 => {
                 let narrow: Result<_, _> = words().map(i32::try_from).collect();
-                column(narrow.map_err(|_| error!(Corrupt, "a value is too large for the column"))?, nulls)
+                column(narrow.map_err(|_| too_large())?, nulls)
             }
             Rule::TimeFromInt64(units) => {
                 let millis = words().map(|time| i32::try_from(time / units).ok().filter(|_| time % units == 0));
@@ -139,12 +140,7 @@ impl Conversion {
             }
             Rule::Bytes => {
                 values.mark_ends(self.width);
-                let mut ends = spread(values.ends, &nulls);
-                ends.iter_mut().fold(0, |previous, end| {
-                    *end = previous.max(*end);
-                    *end
-                });
-                build::bytes(&ends, values.data, nulls)?
+                build::bytes(&spread_ends(values.ends, &nulls), values.data, nulls)?
             }
         })
     }
@@ -168,16 +164,4 @@ fn int96_nanos(bytes: &[u8; 12]) -> i128 {
     let [nanos_of_day @ .., a, b, c, d] = *bytes;
     let days = i128::from(i32::from_le_bytes([a, b, c, d])) - EPOCH_JULIAN_DAY;
     days * NANOS_PER_DAY + i128::from(i64::from_le_bytes(nanos_of_day))
-}
-
-fn column<T: Primitive>(dense: Vec<T>, nulls: Option<NullBuffer>) -> ArrayRef {
-    build::primitives(spread(dense, &nulls), nulls)
-}
-
-/// Puts a default value at each null.
-fn spread<T: Copy + Default>(dense: Vec<T>, nulls: &Option<NullBuffer>) -> Vec<T> {
-    let Some(nulls) = nulls else { return dense };
-    let mut all = vec![T::default(); nulls.len()];
-    nulls.valid_indices().zip(dense).for_each(|(row, value)| all[row] = value);
-    all
 }

@@ -9,9 +9,9 @@ use parquet::file::metadata::{
 };
 use parquet::schema::types::SchemaDescPtr;
 
-use super::window::{Source, Window};
 use crate::datafile::parquet::MAGIC;
-use crate::datafile::parquet::compression::Decompressor;
+use crate::datafile::parquet::compression::ensure_supported;
+use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::Cursor;
 
@@ -67,7 +67,7 @@ impl RowGroup {
 
 impl Chunk {
     fn of(chunk: &ColumnChunkMetaData) -> Result<Self> {
-        Decompressor::ensure_supported(chunk.compression_codec())?;
+        ensure_supported(chunk.compression_codec())?;
         // Some writers put zero for "no dictionary".
         let dictionary = chunk.dictionary_page_offset().filter(|offset| *offset > 0);
         let start = unsigned(dictionary.unwrap_or(chunk.data_page_offset()))?;

@@ -8,8 +8,8 @@ use super::footer::Chunk;
 use super::page::{DataPage, PageDecoder, count_equal};
 use super::shape::Leaf;
 use super::values::Values;
-use super::window::{Source, Window};
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
+use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::Cursor;
 

@@ -8,9 +8,7 @@ mod leaf;
 mod page;
 mod shape;
 mod values;
-mod window;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use arrow_array::ArrayRef;
@@ -19,31 +17,11 @@ use parquet::schema::types::Type;
 use self::footer::Footer;
 use self::leaf::LeafReader;
 use self::shape::{Leaf, Shape};
-use self::window::Source;
-use super::compression::Decompressor;
-use crate::datafile::MemoryBudget;
+use crate::datafile::ReadContext;
+use crate::datafile::context::MOST_BATCH_ROWS;
+use crate::datafile::window::Source;
 use crate::error::{Result, ensure};
 use crate::format::types::Field;
-use crate::io::Io;
-
-/// Small enough for the batches of several files to stay in the processor's cache.
-const MOST_BATCH_ROWS: usize = 4096;
-
-/// What the files of one merge share.
-#[derive(Clone)]
-pub(crate) struct ReadContext {
-    pub(crate) io: Io,
-    pub(crate) memory: MemoryBudget,
-    bytes_per_file: usize,
-    decompressor: Rc<RefCell<Decompressor>>,
-}
-
-impl ReadContext {
-    pub(crate) fn new(io: &Io, memory: &MemoryBudget, open_files: usize) -> Self {
-        let bytes_per_file = memory.bytes_per_file(open_files);
-        Self { io: io.clone(), memory: memory.clone(), bytes_per_file, decompressor: Rc::default() }
-    }
-}
 
 pub(crate) struct ParquetReader {
     source: Rc<Source>,

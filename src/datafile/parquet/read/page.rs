@@ -7,6 +7,7 @@ use super::shape::Levels;
 use super::values::{Values, Width, ensure_within};
 use super::{ReadContext, delta};
 use crate::datafile::Reservation;
+use crate::datafile::parquet::compression::decompress;
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
 use crate::error::{Result, ensure, error};
@@ -55,7 +56,7 @@ impl PageDecoder {
         memory.resize(
             header.plain_size.saturating_add(length.saturating_mul(usize::from(present.min(1) + repetition.min(1)))),
         )?;
-        let decompress = |codec, bytes, size| self.context.decompressor.borrow_mut().decompress(codec, bytes, size);
+        let decompress = |codec, bytes, size| decompress(&self.context, codec, bytes, size);
         let (repetitions, definitions, body) = match header.kind {
             PageKind::Dictionary => {
                 let plain = decompress(self.codec, stored, header.plain_size)?;

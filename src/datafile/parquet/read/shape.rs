@@ -5,7 +5,8 @@ use parquet::schema::types::{SchemaDescriptor, Type};
 
 use super::convert::Conversion;
 use crate::column::Layout;
-use crate::error::{Error, Result, ensure, error};
+use crate::datafile::stored::mismatch;
+use crate::error::{Result, ensure, error};
 use crate::format::types::{Field, Kind};
 
 /// Keeps every level within a byte.
@@ -147,8 +148,4 @@ fn leaf_count(node: &Type) -> usize {
 fn repetition_of(node: &Type) -> Repetition {
     let info = node.get_basic_info();
     if info.has_repetition() { info.repetition() } else { Repetition::REQUIRED }
-}
-
-fn mismatch(kind: &Kind) -> Error {
-    error!(Corrupt, "the file does not store it as {kind}")
 }

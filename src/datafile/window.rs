@@ -27,6 +27,15 @@ impl Source {
     pub(super) async fn open(context: &ReadContext, path: &str, size: u64) -> Result<Self> {
         let share = context.bytes_per_file;
         let length = if size <= share as u64 { size as usize } else { TAIL_BYTES.min(share) };
+        Self::with_tail(context, path, size, length).await
+    }
+
+    pub(super) async fn open_without_footer(context: &ReadContext, path: &str, size: u64) -> Result<Self> {
+        Self::with_tail(context, path, size, if size <= context.bytes_per_file as u64 { size as usize } else { 1 })
+            .await
+    }
+
+    async fn with_tail(context: &ReadContext, path: &str, size: u64, length: usize) -> Result<Self> {
         let mut memory = context.memory.reservation();
         memory.resize(length)?;
         // One byte more, which is there only if the file is longer than the manifest says.

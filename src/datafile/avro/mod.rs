@@ -1,0 +1,89 @@
+//! Reads an Avro data file a block at a time.
+
+mod blocks;
+mod column;
+
+use std::rc::Rc;
+
+use arrow_array::ArrayRef;
+
+use self::blocks::Blocks;
+use self::column::Row;
+use super::ReadContext;
+use super::context::MOST_BATCH_ROWS;
+use super::window::Source;
+use crate::error::{Result, ensure};
+use crate::format::cursor::Cursor;
+use crate::format::types::Field;
+
+pub(super) struct AvroReader {
+    blocks: Blocks,
+    row: Row,
+    batch_bytes: usize,
+    /// The block being read, the bytes taken from it, and its records still to come.
+    block: Vec<u8>,
+    position: usize,
+    rows_left_in_block: u64,
+    rows_read: u64,
+    rows_expected: u64,
+}
+
+impl AvroReader {
+    pub(super) async fn open(
+        context: &ReadContext,
+        path: &str,
+        size: u64,
+        rows_expected: u64,
+        fields: Vec<Field>,
+    ) -> Result<Self> {
+        let (blocks, shape) = Blocks::open(&Rc::new(Source::open_without_footer(context, path, size).await?)).await?;
+        let mut reader = Self {
+            blocks,
+            row: Row::new(&shape, fields)?,
+            batch_bytes: context.bytes_per_file / 4,
+            block: Vec::new(),
+            position: 0,
+            rows_left_in_block: 0,
+            rows_read: 0,
+            rows_expected,
+        };
+        reader.turn_block().await?;
+        Ok(reader)
+    }
+
+    pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
+        let (mut rows, mut bytes) = (0, 0);
+        let mut has_room = true;
+        while has_room && self.rows_left_in_block > 0 {
+            let mut cursor = Cursor(&self.block[self.position..]);
+            self.row.read(&mut cursor)?;
+            let length = self.block.len() - self.position - cursor.0.len();
+            (rows, bytes) = (rows + 1, bytes + length + self.row.fixed_bytes());
+            has_room = rows < MOST_BATCH_ROWS && bytes < self.batch_bytes;
+            self.position += length;
+            self.rows_left_in_block -= 1;
+            if self.rows_left_in_block == 0 {
+                self.turn_block().await?;
+            }
+        }
+        if rows == 0 { Ok(None) } else { Ok(Some((rows, self.row.finish(rows)?))) }
+    }
+
+    /// Looks ahead, so that a wrong number of rows is found before the last batch is handed out.
+    async fn turn_block(&mut self) -> Result<()> {
+        let expected = self.rows_expected;
+        while self.rows_left_in_block == 0 {
+            ensure!(self.position == self.block.len(), Corrupt, "an Avro block holds more than its records");
+            (self.block, self.position) = (Vec::new(), 0);
+            let Some((rows, block)) = self.blocks.next().await? else {
+                let rows = self.rows_read;
+                ensure!(rows == expected, Corrupt, "it has {rows} rows, but its manifest says {expected}");
+                break;
+            };
+            self.rows_read = self.rows_read.saturating_add(rows);
+            ensure!(self.rows_read <= expected, Corrupt, "it has more rows than the {expected} that its manifest says");
+            (self.rows_left_in_block, self.block) = (rows, block);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads named columns from a file of any format.
+
+use arrow_array::ArrayRef;
+
+use super::ReadContext;
+use super::avro::AvroReader;
+use super::orc::OrcReader;
+use super::parquet::ParquetReader;
+use crate::error::{Result, ensure};
+use crate::format::file_format::FileFormat;
+use crate::format::manifest::DataFileMeta;
+use crate::format::types::Field;
+use crate::table::options::Options;
+
+pub(super) enum ColumnReader {
+    Parquet(ParquetReader),
+    Orc(OrcReader),
+    Avro(Box<AvroReader>),
+}
+
+impl ColumnReader {
+    /// A column that the file lacks reads as null, if it may be null.
+    pub(super) async fn open(
+        context: &ReadContext,
+        options: Options<'_>,
+        path: &str,
+        meta: &DataFileMeta,
+        fields: Vec<Field>,
+    ) -> Result<Self> {
+        let (size, expected) = (meta.file_size, meta.row_count);
+        let (rows, reader) = match FileFormat::of(&meta.file_name)? {
+            FileFormat::Parquet => {
+                let reader = ParquetReader::open(context, path, size, |_| Ok(fields)).await?;
+                (reader.row_count(), Self::Parquet(reader))
+            }
+            FileFormat::Orc => {
+                let has_legacy_instants = options.flag("orc.timestamp-ltz.legacy.type", true)?;
+                let reader = OrcReader::open(context, path, size, fields, has_legacy_instants).await?;
+                (reader.row_count(), Self::Orc(reader))
+            }
+            // Only reading to the end counts its rows.
+            FileFormat::Avro => {
+                (expected, Self::Avro(Box::new(AvroReader::open(context, path, size, expected, fields).await?)))
+            }
+        };
+        ensure!(rows == expected, Corrupt, "it has {rows} rows, but its manifest says {expected}");
+        Ok(reader)
+    }
+
+    /// The number of rows, which is never zero, and the columns.
+    pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
+        match self {
+            Self::Parquet(reader) => reader.next_batch().await,
+            Self::Orc(reader) => reader.next_batch().await,
+            Self::Avro(reader) => reader.next_batch().await,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What the files of one merge share.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::MemoryBudget;
+use crate::error::Result;
+use crate::format::codec::undecodable;
+use crate::io::Io;
+
+/// Small enough for the batches of several files to stay in the processor's cache.
+pub(super) const MOST_BATCH_ROWS: usize = 4096;
+
+#[derive(Clone)]
+pub(crate) struct ReadContext {
+    pub(crate) io: Io,
+    pub(crate) memory: MemoryBudget,
+    pub(super) bytes_per_file: usize,
+    /// One serves all the columns, since it costs as much as a page.
+    zstd: Rc<RefCell<Option<zstd::bulk::Decompressor<'static>>>>,
+}
+
+impl ReadContext {
+    pub(crate) fn new(io: &Io, memory: &MemoryBudget, open_files: usize) -> Self {
+        let bytes_per_file = memory.bytes_per_file(open_files);
+        Self { io: io.clone(), memory: memory.clone(), bytes_per_file, zstd: Rc::default() }
+    }
+
+    pub(super) fn unzstd(&self, stored: &[u8], limit: usize) -> Result<Vec<u8>> {
+        self.zstd.borrow_mut().get_or_insert_default().decompress(stored, limit).map_err(|e| undecodable("zstd", e))
+    }
+}

@@ -1,0 +1,92 @@
+//! Reads an ORC file in batches while holding one compressed chunk of each stream, whatever the size of a stripe.
+
+mod column;
+mod footer;
+mod lzo;
+mod protobuf;
+mod runs;
+mod stream;
+mod strings;
+mod times;
+mod zone;
+
+use std::rc::Rc;
+
+use arrow_array::ArrayRef;
+
+use self::column::Column;
+use self::footer::{Footer, Stripe};
+use super::ReadContext;
+use super::context::MOST_BATCH_ROWS;
+use super::window::Source;
+use crate::column::bytes_of;
+use crate::error::Result;
+use crate::format::types::Field;
+
+/// What nested values take is known only once some have been read.
+const FIRST_BATCH_ROWS: usize = 16;
+
+pub(super) struct OrcReader {
+    source: Rc<Source>,
+    footer: Footer,
+    fields: Vec<Field>,
+    has_legacy_instants: bool,
+    columns: Vec<Column>,
+    next_stripe: usize,
+    rows_left_in_stripe: u64,
+    batch_rows: usize,
+}
+
+impl OrcReader {
+    /// With `has_legacy_instants`, instants are stored as if they were local times.
+    pub(super) async fn open(
+        context: &ReadContext,
+        path: &str,
+        size: u64,
+        fields: Vec<Field>,
+        has_legacy_instants: bool,
+    ) -> Result<Self> {
+        let source = Rc::new(Source::open(context, path, size).await?);
+        let footer = Footer::read(&source).await?;
+        let (columns, batch_rows) = (Vec::new(), FIRST_BATCH_ROWS);
+        Ok(Self {
+            source,
+            footer,
+            fields,
+            has_legacy_instants,
+            columns,
+            next_stripe: 0,
+            rows_left_in_stripe: 0,
+            batch_rows,
+        })
+    }
+
+    pub(super) fn row_count(&self) -> u64 {
+        self.footer.stripes.iter().fold(0, |sum, stripe| sum.saturating_add(stripe.rows))
+    }
+
+    pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
+        while self.rows_left_in_stripe == 0 {
+            self.columns.clear();
+            let Some(place) = self.footer.stripes.get(self.next_stripe) else { return Ok(None) };
+            let stripe = Stripe::read(&self.source, &self.footer, place, self.has_legacy_instants).await?;
+            self.columns = Column::of_struct(&stripe, 0, &self.fields)?;
+            self.next_stripe += 1;
+            self.rows_left_in_stripe = place.rows;
+        }
+        let context = &self.source.context;
+        let mut rows = self.rows_left_in_stripe.min(self.batch_rows as u64) as usize;
+        for (column, field) in self.columns.iter_mut().zip(&self.fields) {
+            let within = column.rows_within(rows, context.bytes_per_file).await;
+            rows = within.map_err(|cause| cause.in_column(&field.name))?;
+        }
+        self.rows_left_in_stripe -= rows as u64;
+        let (mut arrays, mut memory) = (Vec::with_capacity(self.columns.len()), context.memory.reservation());
+        for (column, field) in self.columns.iter_mut().zip(&self.fields) {
+            arrays.push(column.read(rows, None, &mut memory).await.map_err(|cause| cause.in_column(&field.name))?);
+        }
+        let row_bytes = arrays.iter().map(|array| bytes_of(array)).sum::<usize>().div_ceil(rows);
+        self.batch_rows = (context.bytes_per_file / row_bytes.max(1)).clamp(1, MOST_BATCH_ROWS).min(16 * rows);
+        Ok(Some((rows, arrays)))
+    }
+}

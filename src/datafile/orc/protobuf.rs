@@ -1,0 +1,68 @@
+//! As much of Protocol Buffers as ORC's footers need.
+
+use crate::error::{Result, error};
+use crate::format::cursor::{Cursor, to_size};
+
+/// Each field's number and value, in the stored order.
+pub(super) struct Message<'a>(Vec<(u64, Value<'a>)>);
+
+#[derive(Clone, Copy)]
+enum Value<'a> {
+    Number(u64),
+    Bytes(&'a [u8]),
+}
+
+impl<'a> Message<'a> {
+    pub(super) fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let (mut cursor, mut fields) = (Cursor(bytes), Vec::new());
+        while !cursor.0.is_empty() {
+            let tag = cursor.varint()?;
+            let length = match tag & 7 {
+                0 => {
+                    fields.push((tag >> 3, Value::Number(cursor.varint()?)));
+                    continue;
+                }
+                1 => 8,
+                2 => to_size(cursor.varint()?)?,
+                5 => 4,
+                _ => return Err(error!(Corrupt, "a damaged footer")),
+            };
+            fields.push((tag >> 3, Value::Bytes(cursor.take(length)?)));
+        }
+        Ok(Self(fields))
+    }
+
+    /// Zero if it is absent.
+    pub(super) fn number(&self, field: u64) -> u64 {
+        if let Some(Value::Number(number)) = self.values(field).last() { number } else { 0 }
+    }
+
+    /// Packed or not.
+    pub(super) fn numbers(&self, field: u64) -> Result<Vec<u64>> {
+        let mut numbers = Vec::new();
+        for value in self.values(field) {
+            match value {
+                Value::Number(number) => numbers.push(number),
+                Value::Bytes(packed) => {
+                    let mut cursor = Cursor(packed);
+                    while !cursor.0.is_empty() {
+                        numbers.push(cursor.varint()?);
+                    }
+                }
+            }
+        }
+        Ok(numbers)
+    }
+
+    pub(super) fn strings(&self, field: u64) -> impl Iterator<Item = &'a [u8]> {
+        self.values(field).filter_map(|value| if let Value::Bytes(bytes) = value { Some(bytes) } else { None })
+    }
+
+    pub(super) fn messages(&self, field: u64) -> Result<Vec<Self>> {
+        self.strings(field).map(Self::parse).collect()
+    }
+
+    fn values(&self, field: u64) -> impl Iterator<Item = Value<'a>> {
+        self.0.iter().filter(move |(found, _)| *found == field).map(|(_, value)| *value)
+    }
+}

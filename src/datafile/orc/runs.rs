@@ -1,0 +1,163 @@
+//! ORC's run-length encodings, of bits, of bytes, and of integers in two versions.
+
+use super::stream::Stream;
+use crate::error::{Result, ensure, error};
+use crate::format::cursor::Cursor;
+
+/// 512 values of 64 bits, their patches and a header.
+const MOST_RUN_BYTES: usize = 4400;
+
+#[derive(Clone, Copy)]
+pub(super) enum Coding {
+    Bits,
+    Bytes,
+    Old { signed: bool },
+    New { signed: bool },
+}
+
+pub(super) struct Runs {
+    stream: Stream,
+    coding: Coding,
+    /// Decoded, but not yet taken.
+    pending: Vec<i64>,
+}
+
+impl Runs {
+    pub(super) fn new(stream: Stream, coding: Coding) -> Self {
+        Self { stream, coding, pending: Vec::new() }
+    }
+
+    pub(super) async fn take(&mut self, count: usize) -> Result<Vec<i64>> {
+        while self.pending.len() < count {
+            self.decode_run().await?;
+        }
+        let rest = self.pending.split_off(count);
+        Ok(std::mem::replace(&mut self.pending, rest))
+    }
+
+    /// Takes lengths, and gives their running sums.
+    pub(super) async fn take_ends(&mut self, count: usize) -> Result<Vec<usize>> {
+        let mut total = 0usize;
+        let add = |length: i64| {
+            total = total.checked_add(usize::try_from(length).ok()?).filter(|total| *total <= i32::MAX as usize)?;
+            Some(total)
+        };
+        let ends: Option<_> = self.take(count).await?.into_iter().map(add).collect();
+        ends.ok_or_else(|| error!(Corrupt, "a length is out of range"))
+    }
+
+    /// The next `count` values, or all that are left.
+    pub(super) async fn peek(&mut self, count: usize) -> Result<&[i64]> {
+        while self.pending.len() < count && self.stream.read(1, |cursor| Ok(!cursor.0.is_empty())).await? {
+            self.decode_run().await?;
+        }
+        Ok(&self.pending[..count.min(self.pending.len())])
+    }
+
+    async fn decode_run(&mut self) -> Result<()> {
+        let (out, coding) = (&mut self.pending, self.coding);
+        let decode = |cursor: &mut Cursor| match coding {
+            Coding::Bits => byte_run(cursor, &mut |byte| out.extend((0..8).rev().map(|at| i64::from(byte >> at & 1)))),
+            Coding::Bytes => byte_run(cursor, &mut |byte| out.push((byte as i8).into())),
+            Coding::Old { signed } => old_run(cursor, signed, out),
+            Coding::New { signed } => new_run(cursor, signed, out),
+        };
+        self.stream.read(MOST_RUN_BYTES, decode).await
+    }
+}
+
+fn byte_run(cursor: &mut Cursor, push: &mut dyn FnMut(u8)) -> Result<()> {
+    match usize::from(cursor.byte()?) {
+        repeats @ ..128 => std::iter::repeat_n(cursor.byte()?, repeats + 3).for_each(push),
+        header => cursor.take(256 - header)?.iter().copied().for_each(push),
+    }
+    Ok(())
+}
+
+fn old_run(cursor: &mut Cursor, signed: bool, out: &mut Vec<i64>) -> Result<()> {
+    let header = i64::from(cursor.byte()?);
+    if header >= 128 {
+        return (header..256).try_for_each(|_| cursor.varint().map(|value| out.push(number(value, signed))));
+    }
+    let (step, first) = (i64::from(cursor.byte()? as i8), number(cursor.varint()?, signed));
+    out.extend((0..header + 3).map(|index| first.wrapping_add(index * step)));
+    Ok(())
+}
+
+fn new_run(cursor: &mut Cursor, signed: bool, out: &mut Vec<i64>) -> Result<()> {
+    let (header, start) = (usize::from(cursor.byte()?), out.len());
+    if header >> 6 == 0 {
+        let value = number(big_endian(cursor.take((header >> 3) + 1)?), signed);
+        out.resize(start + (header & 7) + 3, value);
+        return Ok(());
+    }
+    let (width_code, count) = (header >> 1 & 31, ((header & 1) << 8) + usize::from(cursor.byte()?) + 1);
+    match header >> 6 {
+        1 => {
+            unpack(cursor, width_of(width_code), count, out)?;
+            out[start..].iter_mut().for_each(|value| *value = number(*value as u64, signed));
+        }
+        2 => patched_run(cursor, width_of(width_code), count, out)?,
+        _ => {
+            let (first, step) = (number(cursor.varint()?, signed), cursor.zigzag()?);
+            if width_code == 0 {
+                out.extend((0..count as i64).map(|index| first.wrapping_add(index.wrapping_mul(step))));
+                return Ok(());
+            }
+            ensure!(count >= 2, Corrupt, "a run of differences is too short");
+            let mut last = first.wrapping_add(step);
+            out.extend([first, last]);
+            unpack(cursor, width_of(width_code), count - 2, out)?;
+            for value in &mut out[start + 2..] {
+                last = if step < 0 { last.wrapping_sub(*value) } else { last.wrapping_add(*value) };
+                *value = last;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Narrow values above a base, then the high bits of the few that are wider.
+fn patched_run(cursor: &mut Cursor, width: usize, count: usize, out: &mut Vec<i64>) -> Result<()> {
+    let [third, fourth] = cursor.array()?.map(usize::from);
+    let (base_bytes, patch_width, gap_width) = ((third >> 5) + 1, width_of(third & 31), (fourth >> 5) + 1);
+    let (stored_base, sign) = (big_endian(cursor.take(base_bytes)?), 1 << (8 * base_bytes - 1));
+    let base = if stored_base & sign == 0 { stored_base as i64 } else { -((stored_base ^ sign) as i64) };
+    ensure!(patch_width + gap_width <= 64 && width < 64, Corrupt, "a run's patches are too wide");
+    let entry_width = (0..32).map(width_of).find(|width| *width >= patch_width + gap_width).unwrap_or(64);
+    let (mut position, start, mut patches) = (out.len(), out.len(), Vec::new());
+    unpack(cursor, width, count, out)?;
+    unpack(cursor, entry_width, fourth & 31, &mut patches)?;
+    for patch in patches {
+        position += (patch as u64 >> patch_width).min(1 << 10) as usize;
+        ensure!(position < out.len(), Corrupt, "a patch lies outside its run");
+        out[position] |= ((patch as u64 & ((1 << patch_width) - 1)) << width) as i64;
+    }
+    out[start..].iter_mut().for_each(|value| *value = value.wrapping_add(base));
+    Ok(())
+}
+
+/// The highest bit comes first.
+fn unpack(cursor: &mut Cursor, width: usize, count: usize, out: &mut Vec<i64>) -> Result<()> {
+    let bytes = cursor.take((width * count).div_ceil(8))?;
+    // A width above 32 is whole bytes, so eight bytes always hold a value.
+    out.extend((0..count).map(|index| {
+        let rest = &bytes[index * width / 8..];
+        let word =
+            rest.first_chunk().map_or_else(|| big_endian(rest) << (64 - 8 * rest.len()), |b| u64::from_be_bytes(*b));
+        (word << (index * width % 8) >> (64 - width)) as i64
+    }));
+    Ok(())
+}
+
+fn width_of(code: usize) -> usize {
+    if code < 24 { code + 1 } else { [26, 28, 30, 32, 40, 48, 56, 64][code - 24] }
+}
+
+fn big_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))
+}
+
+fn number(stored: u64, signed: bool) -> i64 {
+    if signed { (stored >> 1) as i64 ^ -((stored & 1) as i64) } else { stored as i64 }
+}

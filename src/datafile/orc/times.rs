@@ -1,0 +1,62 @@
+//! Timestamps, as Java reads them in the time zone that it wrote them in.
+
+use super::footer::Stripe;
+use super::runs::Runs;
+use super::zone::Zone;
+use crate::datafile::stored::too_large;
+use crate::error::{Result, ensure};
+
+/// Seconds are counted from the start of 2015.
+const EPOCH_SECONDS: i64 = 1_420_070_400;
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+/// 1582-10-15.
+const FIRST_GREGORIAN_DAY: i64 = -141_427;
+
+pub(super) struct Times {
+    seconds: Runs,
+    nanos: Runs,
+    epoch: i64,
+    /// Turns an instant into the value that was written.
+    zone: Zone,
+    is_proleptic: bool,
+}
+
+impl Times {
+    pub(super) fn new(stripe: &Stripe, seconds: Runs, nanos: Runs, is_instant: bool, is_zoned: bool) -> Result<Self> {
+        let is_exact = is_instant && is_zoned && !stripe.has_legacy_instants;
+        let zone = Zone::named(if is_exact { "" } else { &stripe.writer_zone })?;
+        let epoch = EPOCH_SECONDS - if is_instant { 0 } else { zone.offset_at(EPOCH_SECONDS) };
+        Ok(Self { seconds, nanos, epoch, zone, is_proleptic: stripe.file.is_proleptic })
+    }
+
+    /// In nanoseconds since 1970.
+    pub(super) async fn take(&mut self, count: usize) -> Result<Vec<i128>> {
+        let (seconds, nanos) = (self.seconds.take(count).await?, self.nanos.take(count).await?);
+        seconds.into_iter().zip(nanos).map(|(seconds, nanos)| self.join(seconds, nanos)).collect()
+    }
+
+    fn join(&self, seconds: i64, stored_nanos: i64) -> Result<i128> {
+        // The low bits count trailing zeros.
+        let factor = [1, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000][stored_nanos as usize & 7];
+        let nanos = (stored_nanos >> 3).checked_mul(factor).filter(|nanos| (0..NANOS_PER_SECOND).contains(nanos));
+        let (nanos, seconds) =
+            nanos.zip(seconds.checked_add(self.epoch).filter(|s| *s > i64::MIN)).ok_or_else(too_large)?;
+        // Writers round milliseconds towards 1970.
+        let seconds = seconds - i64::from(seconds < 0 && nanos >= 1_000_000);
+        if self.is_proleptic {
+            ensure_gregorian(seconds.div_euclid(86_400))?;
+        }
+        let local = i128::from(seconds) + i128::from(self.zone.offset_at(seconds));
+        Ok(local * i128::from(NANOS_PER_SECOND) + i128::from(nanos))
+    }
+}
+
+/// What Java makes of an earlier day in a proleptic file depends on how its reader is set up.
+pub(super) fn ensure_gregorian(day: i64) -> Result<()> {
+    ensure!(
+        day >= FIRST_GREGORIAN_DAY,
+        Unsupported,
+        "days before 1582-10-15 in a proleptic ORC file are not supported"
+    );
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Turns stored values, which leave out the nulls, into columns.
+
+use arrow_array::ArrayRef;
+use arrow_buffer::NullBuffer;
+
+use crate::column::build::{self, Primitive};
+use crate::column::{Layout, nanos_per_unit};
+use crate::error::{Error, Result, error};
+use crate::format::types::Kind;
+
+/// For the layouts of booleans and of 32 and 64 bits. `dense` has a value for each row that is not null.
+pub(super) fn integers(kind: &Kind, dense: Vec<i64>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    Ok(match Layout::of(kind) {
+        Layout::Boolean => build::booleans(&spread(dense.iter().map(|value| *value != 0).collect(), &nulls), nulls),
+        Layout::Int32 => {
+            let narrow: Result<_, _> = dense.into_iter().map(i32::try_from).collect();
+            column(narrow.map_err(|_| too_large())?, nulls)
+        }
+        _ => column(dense, nulls),
+    })
+}
+
+pub(super) fn timestamps(kind: &Kind, nanos: Vec<i128>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    let Kind::Timestamp { precision: precision @ ..=6, .. } = kind else { return Ok(column(nanos, nulls)) };
+    let unit = nanos_per_unit(*precision);
+    let counts: Result<_, _> = nanos.iter().map(|nanos| i64::try_from(nanos.div_euclid(unit))).collect();
+    Ok(column(counts.map_err(|_| too_large())?, nulls))
+}
+
+/// From little-endian bytes.
+pub(super) fn floats(kind: &Kind, dense: &[u8], nulls: Option<NullBuffer>) -> ArrayRef {
+    match kind {
+        Kind::Float => column(dense.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect(), nulls),
+        _ => column(dense.as_chunks().0.iter().map(|bytes| f64::from_le_bytes(*bytes)).collect(), nulls),
+    }
+}
+
+pub(super) fn column<T: Primitive>(dense: Vec<T>, nulls: Option<NullBuffer>) -> ArrayRef {
+    build::primitives(spread(dense, &nulls), nulls)
+}
+
+/// Puts a default value at each null.
+pub(super) fn spread<T: Copy + Default>(dense: Vec<T>, nulls: &Option<NullBuffer>) -> Vec<T> {
+    let Some(nulls) = nulls else { return dense };
+    let mut all = vec![T::default(); nulls.len()];
+    nulls.valid_indices().zip(dense).for_each(|(row, value)| all[row] = value);
+    all
+}
+
+/// Makes each null end where the value before it does.
+pub(super) fn spread_ends(dense: Vec<usize>, nulls: &Option<NullBuffer>) -> Vec<usize> {
+    let mut ends = spread(dense, nulls);
+    if nulls.is_some() {
+        ends.iter_mut().fold(0, |previous, end| {
+            *end = previous.max(*end);
+            *end
+        });
+    }
+    ends
+}
+
+pub(super) fn mismatch(kind: &Kind) -> Error {
+    error!(Corrupt, "the file does not store it as {kind}")
+}
+
+pub(super) fn too_large() -> Error {
+    error!(Corrupt, "a value is too large for the column")
+}

@@ -1,0 +1,30 @@
+//! The formats of data files that lithify reads.
+
+use crate::error::{Result, error};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum FileFormat {
+    Parquet,
+    Orc,
+    Avro,
+}
+
+impl FileFormat {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::Parquet, Self::Orc, Self::Avro].into_iter().find(|format| format.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Like Java, it goes by the suffix, whatever the table's options say.
+    pub(crate) fn of(file_name: &str) -> Result<Self> {
+        let suffix = file_name.rsplit('.').next().unwrap_or_default();
+        Self::named(suffix).ok_or_else(|| error!(Unsupported, "the file format {suffix:?} is not supported"))
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Parquet => "Parquet",
+            Self::Orc => "ORC",
+            Self::Avro => "Avro",
+        }
+    }
+}
