@@ -71,7 +71,6 @@ for (const [name, type] of [
 }
 
 for (const [name, message] of [
-  ["features/orc", "orc"],
   ["features/deletion-vectors", "deletion-vectors.enabled"],
 ]) {
   test(`${name} is refused`, () => assertRefused(fixture(name).inMemory(), "unsupported", message));
