@@ -16,8 +16,10 @@ export type Response =
   | "notFound"
   | "alreadyExists"
   | { size: number }
-  | { entries: [name: string, isDirectory: boolean][] }
-  | { failed: string };
+  | { entries: [name: string, isDirectory: boolean, bytes: number | undefined, modifiedMillis: number | undefined][] }
+  | { failed: string }
+  /** The store never does this, as a web server never lists. */
+  | { unsupported: string };
 
 /** What a write is given each time that a step hands out an item. `file` is for messages. */
 export type Chunk =

@@ -1,6 +1,6 @@
 // Carries out one operation's requests on a store.
 
-import { messageOf } from "../errors.js";
+import { LithifyError, messageOf } from "../errors.js";
 import type { Store, StoreUpload } from "../store.js";
 import type { Request, Response } from "./protocol.js";
 
@@ -59,7 +59,8 @@ export class RequestServer {
     this.#inFlight++;
     const response = await this.#serve(request).catch((thrown: unknown) => {
       this.lastFailure = thrown;
-      return { failed: messageOf(thrown) };
+      const refuses = thrown instanceof LithifyError && thrown.code === "unsupported";
+      return refuses ? { unsupported: thrown.message } : { failed: messageOf(thrown) };
     });
     this.#answers.push([request.id, response]);
     this.#inFlight--;
@@ -79,8 +80,10 @@ export class RequestServer {
         const size = (await store.size(path)) ?? undefined;
         return size === undefined ? "notFound" : { size };
       }
-      case "list":
-        return { entries: (await store.list(path)).map((entry) => [entry.name, entry.isDirectory]) };
+      case "list": {
+        const entries = await store.list(path);
+        return { entries: entries.map((entry) => [entry.name, entry.isDirectory, entry.bytes, entry.modifiedMillis]) };
+      }
       case "createIfAbsent":
         return (await store.createIfAbsent(path, request.bytes)) === true ? "done" : "alreadyExists";
       case "put":

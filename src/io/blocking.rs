@@ -50,7 +50,7 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
     pub(crate) fn next(&mut self, watcher: Option<Watcher>) -> ControlFlow<Result<T>, Item> {
         let mut reported = None;
         loop {
-            let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
+            let now = now_millis();
             let (requests, item, progress) = match self.operation.step(now, std::mem::take(&mut self.responses)) {
                 Step::Done(result) => return ControlFlow::Break(result),
                 Step::Running { requests, blocked: true, .. } if requests.is_empty() => {
@@ -65,7 +65,10 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
                 self.operation.cancel();
             }
             for (id, request) in requests {
-                let response = self.serve(request).unwrap_or_else(|cause| Response::Failed(cause.to_string()));
+                let response = self.serve(request).unwrap_or_else(|cause| match cause.kind() {
+                    io::ErrorKind::Unsupported => Response::Unsupported(cause.to_string()),
+                    _ => Response::Failed(cause.to_string()),
+                });
                 self.responses.push((id, response));
             }
             if let Some(item) = item {
@@ -113,6 +116,14 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
             }
         })
     }
+}
+
+pub(super) fn now_millis() -> i64 {
+    millis_of(SystemTime::now())
+}
+
+pub(super) fn millis_of(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
 }
 
 pub(super) fn fresh_seed() -> io::Result<[u8; 16]> {

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::Entry;
-use super::blocking::fresh_seed;
+use super::blocking::{fresh_seed, millis_of};
 use super::store::{Store, StoreUpload};
 
 /// A table in a folder of a file system that has hard links.
@@ -55,7 +55,7 @@ impl Store for FsStore {
 
     fn list(&self, path: &str) -> io::Result<Vec<Entry>> {
         let entries = if_present(fs::read_dir(self.resolve(path)?))?.into_iter().flatten();
-        entries.map(|entry| entry.map(|e| Entry::new(e.file_name().to_string_lossy(), e.path().is_dir()))).collect()
+        entries.map(|entry| entry.map(|entry| describe(&entry))).collect()
     }
 
     fn put(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
@@ -110,6 +110,17 @@ impl StoreUpload for Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         let _gone_after_a_rename = fs::remove_file(&self.temporary);
+    }
+}
+
+fn describe(entry: &fs::DirEntry) -> Entry {
+    let metadata = fs::metadata(entry.path()).ok();
+    let file = metadata.as_ref().filter(|metadata| metadata.is_file());
+    Entry {
+        name: entry.file_name().to_string_lossy().into(),
+        is_directory: metadata.as_ref().is_some_and(fs::Metadata::is_dir),
+        bytes: file.map(fs::Metadata::len),
+        modified_millis: file.and_then(|file| file.modified().ok()).map(millis_of),
     }
 }
 

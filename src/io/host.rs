@@ -213,6 +213,7 @@ fn done(response: Response) -> Result<()> {
 fn failure(response: Response) -> Error {
     match response {
         Response::Failed(message) => error!(Storage, "{message}"),
+        Response::Unsupported(message) => error!(Unsupported, "{message}"),
         _ => error!(Storage, "the store gave the wrong kind of answer"),
     }
 }

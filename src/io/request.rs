@@ -59,6 +59,8 @@ pub(crate) enum Response {
     AlreadyExists,
     /// For a write, the outcome is unknown: it may have happened all the same.
     Failed(String),
+    /// The store never does this, as a web server never lists. Nothing happened.
+    Unsupported(String),
 }
 
 /// A file or folder directly inside a listed folder.
@@ -69,12 +71,28 @@ pub struct Entry {
     pub name: String,
     /// Whether it is a folder.
     pub is_directory: bool,
+    /// A file's size, if the listing tells it.
+    pub bytes: Option<u64>,
+    /// When a file was last written, in milliseconds since 1970. Without it, `clean` cannot tell the file's age.
+    pub modified_millis: Option<i64>,
 }
 
 impl Entry {
     /// An entry for [`Store::list`](crate::Store::list) to return.
     pub fn new(name: impl Into<String>, is_directory: bool) -> Self {
-        Self { name: name.into(), is_directory }
+        Self { name: name.into(), is_directory, bytes: None, modified_millis: None }
+    }
+
+    /// Adds the file's size.
+    #[must_use]
+    pub fn with_bytes(self, bytes: u64) -> Self {
+        Self { bytes: Some(bytes), ..self }
+    }
+
+    /// Adds when the file was last written.
+    #[must_use]
+    pub fn with_modified_millis(self, millis: i64) -> Self {
+        Self { modified_millis: Some(millis), ..self }
     }
 }
 

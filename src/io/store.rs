@@ -19,6 +19,7 @@ pub trait Store: Send + Sync {
     fn size(&self, path: &str) -> io::Result<Option<u64>>;
 
     /// What lies directly inside a folder, in any order; nothing if it does not exist. `""` is the table's folder.
+    /// A store that cannot list fails with [`io::ErrorKind::Unsupported`].
     fn list(&self, path: &str) -> io::Result<Vec<Entry>>;
 
     /// Writes a file, replacing any that is there.

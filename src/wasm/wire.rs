@@ -65,8 +65,20 @@ enum Answer {
     NotFound,
     AlreadyExists,
     Size(u64),
-    Entries(Vec<(String, bool)>),
+    Entries(Vec<Listed>),
     Failed(String),
+    Unsupported(String),
+}
+
+/// The name, whether it is a folder, the size, and the time of the last write.
+#[derive(Deserialize)]
+struct Listed(String, bool, Option<u64>, Option<f64>);
+
+impl From<Listed> for Entry {
+    fn from(Listed(name, is_directory, bytes, millis): Listed) -> Self {
+        let modified_millis = millis.filter(|millis| millis.is_finite()).map(|millis| millis as i64);
+        Self { name, is_directory, bytes, modified_millis }
+    }
 }
 
 pub(super) fn response_from_js(value: JsValue) -> Response {
@@ -78,10 +90,9 @@ pub(super) fn response_from_js(value: JsValue) -> Response {
         Ok(Answer::NotFound) => Response::NotFound,
         Ok(Answer::AlreadyExists) => Response::AlreadyExists,
         Ok(Answer::Size(size)) => Response::Size(size),
-        Ok(Answer::Entries(entries)) => {
-            Response::Entries(entries.into_iter().map(|(name, is_directory)| Entry::new(name, is_directory)).collect())
-        }
+        Ok(Answer::Entries(entries)) => Response::Entries(entries.into_iter().map(Entry::from).collect()),
         Ok(Answer::Failed(message)) => Response::Failed(message),
+        Ok(Answer::Unsupported(message)) => Response::Unsupported(message),
         Err(_) => Response::Failed("the store returned a value of the wrong type".into()),
     }
 }
