@@ -1,19 +1,16 @@
 export { type ErrorCode, LithifyError } from "./errors.js";
-export type { Store, StoreEntry, StoreUpload } from "./store.js";
+export { messagesFromJava, messagesToJava } from "./java-messages.js";
+export type * from "./plan-types.js";
+export type { Store, StoreCapabilities, StoreEntry, StoreUpload } from "./store.js";
 export { createTable, openTable, type Table } from "./table.js";
 export type {
   BucketInfo,
   CommitMessage,
   CommitResult,
-  CompactionPlan,
-  CompactionResult,
-  CompactionTask,
-  CompactOptions,
   FileTotals,
+  InfoOptions,
   LevelInfo,
   OperationOptions,
-  PlannedFile,
-  PlanOptions,
   Progress,
   ReadOptions,
   Row,

@@ -1,39 +1,32 @@
 import { chunksOf } from "./core/chunks.js";
 import { run } from "./core/driver.js";
-import { COMPACT, checkOptions, DEFINITION, OPERATION, PLAN, WRITE } from "./core/options.js";
+import { checkOptions, DEFINITION, OPERATION, WRITE } from "./core/options.js";
+import { compactCall } from "./core/planning.js";
 import { readArrow, readRows } from "./core/rows.js";
 import { writeChunks } from "./core/write.js";
-import { LithifyError } from "./errors.js";
+import { checkStore, type Inspector, inspectorIn } from "./inspect.js";
+import type { CompactionResult, CompactOptions } from "./plan-types.js";
 import type { Store } from "./store.js";
 import type {
   CommitMessage,
   CommitResult,
-  CompactionPlan,
-  CompactionResult,
-  CompactOptions,
   OperationOptions,
-  PlanOptions,
   ReadOptions,
   Row,
   TableDefinition,
-  TableInfo,
   WriteInput,
   WriteOptions,
 } from "./types.js";
 
 /** A Paimon table. It holds no state and needs no closing: each call looks at the table afresh. */
-export interface Table {
-  /** The schema, options, newest snapshot and files. */
-  info(options?: OperationOptions): Promise<TableInfo>;
-  /** What a compaction would do. Nothing is written. */
-  plan(options?: PlanOptions): Promise<CompactionPlan>;
+export interface Table extends Inspector {
   /** Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing. */
   compact(options?: CompactOptions): Promise<CompactionResult>;
   /** As `compact`, but commits nothing. To share a plan out, give each process a copy with some of its tasks. */
   execute(options?: CompactOptions): Promise<CommitMessage[]>;
   /** Writes rows into new files, which no reader sees until they are committed. After a failure no file is left. */
   write(rows: WriteInput, options?: WriteOptions): Promise<CommitMessage[]>;
-  /** Commits what `write` or `execute` made as one snapshot. Committing the same messages again changes nothing. */
+  /** Commits new files as one snapshot, and compacted ones as the next. Committing them again changes nothing. */
   commit(messages: readonly CommitMessage[], options?: OperationOptions): Promise<CommitResult>;
   /** The merged rows: bucket after bucket, and in key order within each. */
   rows(options?: ReadOptions): AsyncGenerator<Row, void>;
@@ -55,24 +48,11 @@ export async function createTable(store: Store, definition: TableDefinition): Pr
   return tableIn(store);
 }
 
-function checkStore(store: Store): Store {
-  if (typeof store?.get === "function") return store;
-  const hint = 'For a folder, pass fsStore(path) from "lithify/stores/fs".';
-  throw new LithifyError("invalid-input", "the first argument must be a store", { hint });
-}
-
-function compactArguments(options: CompactOptions): object {
-  const { plan, strategy, verify = false, memoryBytes } = checkOptions(options, COMPACT);
-  if (plan && strategy) throw new LithifyError("invalid-input", "give a plan or a strategy, not both");
-  return { plan: plan && JSON.stringify(plan), strategy, verify, memoryBytes };
-}
-
 function tableIn(store: Store): Table {
   return {
-    info: async (options = {}) => run(store, "info", {}, checkOptions(options, OPERATION)),
-    plan: async (options = {}) => run(store, "plan", { strategy: checkOptions(options, PLAN).strategy }, options),
-    compact: async (options = {}) => run(store, "compact", compactArguments(options), options),
-    execute: async (options = {}) => run(store, "execute", compactArguments(options), options),
+    ...inspectorIn(run, store),
+    compact: async (options = {}) => run(store, "compact", ...compactCall(options)),
+    execute: async (options = {}) => run(store, "execute", ...compactCall(options)),
     write: async (rows, options = {}) => writeChunks(store, chunksOf(rows), checkOptions(options, WRITE)),
     async commit(messages, options = {}) {
       return run(store, "commit", { messages: JSON.stringify(messages ?? null) }, checkOptions(options, OPERATION));

@@ -43,58 +43,9 @@ export interface LevelInfo {
   records: number;
 }
 
-/** Plain JSON: it can be stored, and run later or elsewhere. */
-export interface CompactionPlan {
-  version: number;
-  strategy: string;
-  /** The snapshot that was planned from; `null` before the first commit. */
-  snapshot: number | null;
-  /** The schema that new files are written in. */
-  schemaId: number;
-  before: FileTotals;
-  /** What to know before running it. */
-  notes: string[];
-  /** At most one for each bucket; none if the table needs nothing. */
-  tasks: CompactionTask[];
-}
-
-export interface CompactionTask {
-  /** The bucket's folder, relative to the table. */
-  directory: string;
-  reason: string;
-  outputLevel: number;
-  /** Groups of files; each group is merged into new files. */
-  rewrites: PlannedFile[][];
-  /** Files that only change their level. */
-  moves: PlannedFile[];
-}
-
-export interface PlannedFile {
-  name: string;
-  level: number;
-  bytes: number;
-  records: number;
-}
-
-export interface CompactionResult {
-  /** False if the table needed nothing. */
-  committed: boolean;
-  /** The new snapshot's id or, if there is none, the one that was planned from. */
-  snapshot: number | null;
-  before: FileTotals;
-  after: FileTotals;
-  /** Old files that were merged into new ones. */
-  filesRewritten: number;
-  filesWritten: number;
-  /** Files that only changed their level. */
-  filesMoved: number;
-  verified: boolean;
-  notes: string[];
-}
-
 export interface Progress {
   /** Later releases may add phases. */
-  phase: "read" | "write" | "rewrite" | "verify" | "commit";
+  phase: "read" | "write" | "rewrite" | "verify" | "commit" | "validate" | "remove";
   /** Records handled so far in this phase. */
   done: number;
   /** Records to handle in this phase; zero where that is not known. */
@@ -107,18 +58,9 @@ export interface OperationOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
-export interface PlanOptions extends OperationOptions {
-  /** By default `full` for a table with a primary key, and `binpack` for one without. */
-  strategy?: "full" | "tiered" | "binpack" | undefined;
-}
-
-export interface CompactOptions extends PlanOptions {
-  /** Runs this plan instead of making one. */
-  plan?: CompactionPlan | undefined;
-  /** Reads old and new files back, and commits only if their rows agree. */
-  verify?: boolean | undefined;
-  /** The memory budget. The default is 1 GiB, of which only what is needed gets used. */
-  memoryBytes?: number | undefined;
+export interface InfoOptions extends OperationOptions {
+  /** Looks at this snapshot, under the schema that it was committed with, instead of the newest. */
+  snapshot?: number | undefined;
 }
 
 export interface ReadOptions extends OperationOptions {
@@ -158,13 +100,14 @@ export interface WriteOptions extends OperationOptions {
 export interface CommitMessage {
   readonly version: number;
   readonly bucket: number;
+  /** Absent only in some messages that came from Java's form. */
   readonly totalBuckets: number;
 }
 
 export interface CommitResult {
   /** False if there was nothing to commit, or if the same messages had been committed before. */
   committed: boolean;
-  /** The snapshot that holds the messages or, if there were none, the newest. */
+  /** The (last) snapshot that holds the messages or, if there were none, the newest. */
   snapshot: number | null;
   /** The messages' data files. */
   files: number;

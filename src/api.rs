@@ -8,18 +8,19 @@ use std::rc::Rc;
 use arrow_array::RecordBatch;
 
 use crate::column::export::record_batch;
-use crate::compact::{CompactRequest, CompactionResult, compact, execute};
+use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::datafile::MemoryBudget;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::format::types::Field;
 use crate::input::arrow;
-use crate::io::Progress;
 use crate::io::blocking::{Driver, Watcher, run};
 use crate::io::store::Store;
+use crate::io::{Io, Progress};
 use crate::message::CommitMessage;
-use crate::plan::{CompactionPlan, CompactionPlanner};
+use crate::plan::{CompactionPlan, CompactionPlanner, ExecutionOptions, PlanOptions, Strategy, make_plan};
 use crate::read::read;
 use crate::staged::{CommitResult, commit_messages};
+use crate::table::TableState;
 use crate::table::info::TableInfo;
 use crate::table::load::{Version, latest_schema, load};
 use crate::write::create::{TableDefinition, create};
@@ -35,6 +36,7 @@ pub struct Table {
 #[must_use]
 pub struct CompactOptions<'a> {
     plan: Option<CompactionPlan>,
+    plan_options: Option<PlanOptions>,
     verify: bool,
     memory_bytes: Option<u64>,
     on_progress: Option<Watcher<'a>>,
@@ -44,6 +46,11 @@ impl<'a> CompactOptions<'a> {
     /// Runs this plan instead of making one with the default planner.
     pub fn plan(self, plan: CompactionPlan) -> Self {
         Self { plan: Some(plan), ..self }
+    }
+
+    /// Limits the plan that is made. They cannot go with a [`plan`](Self::plan).
+    pub fn plan_options(self, options: PlanOptions) -> Self {
+        Self { plan_options: Some(options), ..self }
     }
 
     /// Reads old and new files back, and commits only if their rows agree. Off by default.
@@ -157,7 +164,8 @@ impl Table {
         }
     }
 
-    /// Commits what [`write`](Self::write) or [`execute`](Self::execute) made as one snapshot. Committing the same
+    /// Commits what [`write`](Self::write) or [`execute`](Self::execute) made, or Java did, as one
+    /// snapshot; or as two, if there are both new and compacted files. Committing the same
     /// messages again changes nothing, so after a failure it is safe to try again.
     pub fn commit(&self, messages: &[CommitMessage]) -> Result<CommitResult> {
         let messages = messages.to_vec();
@@ -177,22 +185,65 @@ impl Table {
 
     /// What `planner` would do to the table as it is now. Nothing is written.
     pub fn plan(&self, planner: &dyn CompactionPlanner) -> Result<CompactionPlan> {
-        planner.plan(&run(&*self.store, None, |io| async move { load(&io, &Version::Latest).await })?)
+        self.plan_with_options(planner, &PlanOptions::default())
     }
 
-    /// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing.
+    /// The same within some partitions or a budget.
+    pub fn plan_with_options(&self, planner: &dyn CompactionPlanner, options: &PlanOptions) -> Result<CompactionPlan> {
+        let (mut table, requests) = self.latest()?;
+        make_plan(&mut table, planner, options, requests)
+    }
+
+    /// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing. The planner is
+    /// [`FullPlanner`](crate::FullPlanner) with a primary key, and [`BinpackPlanner`](crate::BinpackPlanner) without.
     pub fn compact(&self, options: CompactOptions) -> Result<CompactionResult> {
-        let CompactOptions { plan, verify, memory_bytes, on_progress } = options;
-        let request = CompactRequest { plan, strategy: None, verify, memory_bytes };
-        run(&*self.store, on_progress, |io| async move { compact(&io, request).await })
+        self.run_plan(&Strategy::default(), options, async |io, compaction, options| compaction.run(io, options).await)
+    }
+
+    /// As [`compact`](Self::compact), by another planner.
+    pub fn compact_with_planner(
+        &self,
+        planner: &dyn CompactionPlanner,
+        options: CompactOptions,
+    ) -> Result<CompactionResult> {
+        ensure!(options.plan.is_none(), InvalidInput, "give a plan or a planner, not both");
+        self.run_plan(planner, options, async |io, compaction, options| compaction.run(io, options).await)
     }
 
     /// As [`compact`](Self::compact), but commits nothing: each task gives a message. To share a plan out, give each
     /// process a copy with some of its tasks.
     pub fn execute(&self, options: CompactOptions) -> Result<Vec<CommitMessage>> {
-        let CompactOptions { plan, verify, memory_bytes, on_progress } = options;
-        let request = CompactRequest { plan, strategy: None, verify, memory_bytes };
-        run(&*self.store, on_progress, |io| async move { execute(&io, request).await })
+        self.run_plan(&Strategy::default(), options, async |io, mut compaction, options| {
+            compaction.execute(io, options).await
+        })
+    }
+
+    /// With the requests that it took.
+    fn latest(&self) -> Result<(TableState, u64)> {
+        run(&*self.store, None, |io| async move { Ok((load(&io, &Version::Latest).await?, io.requests())) })
+    }
+
+    fn run_plan<T: 'static>(
+        &self,
+        planner: &dyn CompactionPlanner,
+        CompactOptions { plan, plan_options, verify, memory_bytes, on_progress }: CompactOptions,
+        work: impl AsyncFnOnce(&Io, Compaction, RunOptions) -> Result<T> + 'static,
+    ) -> Result<T> {
+        let execution = ExecutionOptions { memory_bytes, ..Default::default() };
+        let mut options = RunOptions { verify, execution, max_requests: None };
+        if let Some(plan) = plan {
+            ensure!(plan_options.is_none(), InvalidInput, "a plan's limits are set when it is made");
+            return run(&*self.store, on_progress, move |io| async move {
+                work(&io, Compaction::of(&io, plan).await?, options).await
+            });
+        }
+        let ((mut table, requests), mut limits) = (self.latest()?, plan_options.unwrap_or_default());
+        limits.execution = execution.or(limits.execution);
+        options.max_requests = limits.max_requests.map(|most| most.saturating_sub(requests));
+        let plan = make_plan(&mut table, planner, &limits, requests)?;
+        run(&*self.store, on_progress, move |io| async move {
+            work(&io, Compaction::just_planned(table, plan), options).await
+        })
     }
 
     /// The merged rows: bucket after bucket, and in key order within each. An error is the last item.

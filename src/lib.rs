@@ -37,6 +37,7 @@ mod format;
 #[cfg(feature = "data")]
 mod input;
 mod io;
+mod memory;
 #[cfg(feature = "data")]
 mod merge;
 #[cfg(feature = "data")]
@@ -61,10 +62,13 @@ pub use io::{Entry, Phase, Progress};
 #[cfg(feature = "data")]
 pub use message::CommitMessage;
 pub use plan::{
-    BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, FullPlanner, PlannedFile, TieredPlanner,
+    BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
+    ExecutionOptions, FullOptions, FullPlanner, PlanOptions, PlannedFile, RecentOptions, RecentPlanner, Selection,
+    TaskEstimate, TieredOptions, TieredPlanner,
 };
 #[cfg(feature = "data")]
 pub use staged::CommitResult;
+pub use table::file_list::{BucketFiles, FileInfo, FileList};
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
 #[cfg(feature = "data")]

@@ -26,6 +26,7 @@ export const JSON_FLAG: Flag = { help: "print one JSON document" };
 export const MEMORY_FLAG: Flag = { value: "SIZE", help: "the memory budget, such as 64MiB (default 1GiB)" };
 
 const HELP_FLAG: Flag = { help: "show this" };
+const MILLIS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const UNITS = ["", "k", "m", "g", "t"];
 
 export class Invocation {
@@ -63,6 +64,16 @@ export class Invocation {
     if (text === undefined) return undefined;
     if (!/^\d{1,15}$/.test(text)) throw usageError(`--${flag} takes a whole number, not "${text}"`);
     return Number(text);
+  }
+
+  /** In milliseconds. */
+  duration(flag: string): number | undefined {
+    const text = this.text(flag);
+    if (text === undefined) return undefined;
+    const [, number, unit = ""] = /^(\d+(?:\.\d+)?) ?(ms|s|m|min|h|d|w)$/.exec(text.toLowerCase()) ?? [];
+    const millis = Math.floor(Number(number) * (MILLIS[unit] ?? Number.NaN));
+    if (!Number.isSafeInteger(millis)) throw usageError(`--${flag} takes a time such as 12h or 7d, not "${text}"`);
+    return millis;
   }
 
   /** As in Paimon's own options, MB and MiB both mean 1024 × 1024 bytes. */
@@ -103,7 +114,7 @@ export function parse(command: Command, args: string[]): Invocation {
     values.set(name, [...(values.get(name) ?? []), value ?? ""]);
   }
   if (!values.has("help")) {
-    const missing = command.operands.find((_, index) => !positionals[index]);
+    const missing = command.operands.find((name, index) => !name.startsWith("[") && !positionals[index]);
     const extra = command.operands.at(-1)?.endsWith("…") ? undefined : positionals[command.operands.length];
     if (missing) throw usageError(`${command.name} needs ${missing}`, seeHelp);
     if (extra !== undefined)

@@ -1,8 +1,10 @@
-// Reads the JSON files that one command prints and another takes. The core checks what is in them.
+// Reads the files that one command prints and another takes. The core checks what is in them.
 
 import { readFile } from "node:fs/promises";
 import { LithifyError, messageOf } from "../errors.js";
-import type { CommitMessage, CompactionPlan } from "../types.js";
+import { messagesFromJava } from "../java-messages.js";
+import type { CompactionPlan } from "../plan-types.js";
+import type { CommitMessage } from "../types.js";
 import { usageError } from "./command.js";
 
 export async function readPlan(path: string): Promise<CompactionPlan> {
@@ -10,12 +12,16 @@ export async function readPlan(path: string): Promise<CompactionPlan> {
   return parse(path, await read(path, "plan", hint), "plan", hint);
 }
 
-/** A file holds an array of messages, or one. */
+/** A file holds an array of messages, or one, or Java's binary form. */
 export async function readMessages(path: string): Promise<CommitMessage[]> {
   const hint = "Make them with lithify execute TABLE PLAN --json.";
   const bytes = await read(path, "messages", hint);
   // It begins with its version, as four bytes.
-  if (bytes[0] === 0) throw new LithifyError("unsupported", `${path}: Java's binary messages are not supported`);
+  if (bytes[0] === 0) {
+    return messagesFromJava(bytes).catch(({ code, message }: LithifyError) => {
+      throw new LithifyError(code, `${path}: ${message}`);
+    });
+  }
   return [parse<CommitMessage | CommitMessage[]>(path, bytes, "messages", hint)].flat();
 }
 

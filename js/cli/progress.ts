@@ -10,6 +10,8 @@ const LABELS: Record<Progress["phase"], string> = {
   rewrite: "Merging",
   verify: "Verifying",
   commit: "Committing",
+  validate: "Checking",
+  remove: "Removing",
 };
 const BAR_CELLS = 24;
 const REDRAW_MILLIS = 80;
@@ -45,7 +47,10 @@ function bar({ phase, done, total }: Progress): string {
   if (phase === "write") return `${LABELS[phase]} ${count(done)} rows`;
   const share = total === 0 ? 1 : Math.min(1, done / total);
   const cells = "█".repeat(Math.round(share * BAR_CELLS)).padEnd(BAR_CELLS, "░");
-  const figures = total === 0 ? "" : `${Math.floor(share * 100)}%  ${count(done)} of ${count(total)} records`;
+  const figures =
+    total === 0
+      ? ""
+      : `${Math.floor(share * 100)}%  ${count(done)} of ${count(total)} ${phase === "remove" ? "files" : "records"}`;
   return `${LABELS[phase].padEnd(10)} ${cells} ${figures}`;
 }
 

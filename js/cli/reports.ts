@@ -1,10 +1,11 @@
 // Plans and results, for people.
 
-import type { CompactionPlan, CompactionResult, FileTotals, PlannedFile } from "../types.js";
+import type { CompactionPlan, CompactionResult, EstimatedPlan, PlannedFile } from "../plan-types.js";
+import type { FileTotals } from "../types.js";
 import { columns, count, plural, size } from "./text.js";
 
 export function describePlan(name: string, plan: CompactionPlan): string[] {
-  if (plan.tasks.length === 0) return [nothingToDo(name, plan.snapshot), ...noteLines(plan)];
+  if (plan.tasks.length === 0) return [nothingToDo(name, plan), ...noteLines(plan)];
   const bytesOf = (files: PlannedFile[]): string => size(files.reduce((sum, file) => sum + file.bytes, 0));
   const cell = (files: PlannedFile[]): string =>
     files.length === 0 ? "-" : `${plural(files.length, "file")}, ${bytesOf(files)}`;
@@ -23,12 +24,13 @@ export function describePlan(name: string, plan: CompactionPlan): string[] {
     ...columns([["Bucket", "Rewrite", "Move", "To level", "Why"], ...rows], "lrrr"),
     "",
     `Of ${plural(plan.before.files, "file")}, it rewrites ${count(rewritten.length)} (${bytesOf(rewritten)}) and moves ${count(moved.length)} up as they are.`,
+    ...outcome(plan),
     ...noteLines(plan),
   ];
 }
 
 export function describeResult(name: string, result: CompactionResult, seconds: number): string[] {
-  if (!result.committed) return [nothingToDo(name, result.snapshot), ...noteLines(result)];
+  if (!result.committed) return [nothingToDo(name, result), ...noteLines(result)];
   const row = (label: string, key: keyof FileTotals, format: (value: number) => string): string[] => {
     const [before, after] = [result.before[key], result.after[key]];
     return [label, format(before), "→", format(after), change(before, after)];
@@ -62,8 +64,17 @@ export function noteLines({ notes }: { notes: string[] }): string[] {
   return notes.map((note) => `Note: ${note}`);
 }
 
-function nothingToDo(name: string, snapshot: number | null): string {
-  return `Nothing to do: ${name} ${snapshot === null ? "has no data yet" : `is compact at snapshot ${snapshot}`}.`;
+function outcome({ before, after }: CompactionPlan & Partial<EstimatedPlan>): string[] {
+  if (!after) return [];
+  const runs =
+    before.maxSortedRuns > 0 ? `; sorted runs in a bucket: ${before.maxSortedRuns} → ${after.maxSortedRuns}` : "";
+  return [`Files: ${count(before.files)} → ${count(after.files)}${runs}.`];
+}
+
+function nothingToDo(name: string, { snapshot, before, notes }: CompactionPlan | CompactionResult): string {
+  if (snapshot === null) return `Nothing to do: ${name} has no data yet.`;
+  const isCompact = before.maxSortedRuns <= 1 && notes.length === 0;
+  return `Nothing to do: ${isCompact ? `${name} is compact` : `the plan has no task for ${name}`} at snapshot ${snapshot}.`;
 }
 
 function change(before: number, after: number): string {

@@ -9,15 +9,47 @@ const COUNT: Rule = ["a whole number", (value) => Number.isSafeInteger(value) &&
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
 const OBJECT: Rule = ["an object", (value) => typeof value === "object" && value !== null];
 const NAMES: Rule = ["an array of column names", (value) => Array.isArray(value) && value.every(TEXT[1])];
-const STRATEGIES = ["full", "tiered", "binpack"];
+const PARTITIONS: Rule = [
+  "an array of objects that give partition columns' values",
+  (value) => Array.isArray(value) && value.every((one) => OBJECT[1](one) && Object.values(one).every(isPartitionValue)),
+];
 
 export const OPERATION: Rules = {
   signal: ["an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean"],
   onProgress: ["a function", (value) => typeof value === "function"],
 };
-export const PLAN: Rules = { ...OPERATION, strategy: TEXT };
+export const INFO: Rules = { ...OPERATION, snapshot: COUNT };
+export const EXECUTION: Rules = {
+  targetFileBytes: COUNT,
+  targetFileRows: COUNT,
+  rowGroupBytes: COUNT,
+  batchRows: COUNT,
+  memoryBytes: COUNT,
+};
+const PLANNING: Rules = {
+  strategy: [
+    "a name, an object with a name, or a function",
+    (value) => TEXT[1](value) || typeof value === "function" || TEXT[1]((value as { name?: unknown } | null)?.name),
+  ],
+  partitions: PARTITIONS,
+  maxBytes: COUNT,
+  maxTasks: COUNT,
+  maxRequests: COUNT,
+  execution: OBJECT,
+};
+export const PLAN: Rules = { ...INFO, ...PLANNING };
+export const TO_JAVA: Rules = { version: COUNT };
+export const SELECTION: Rules = {
+  files: [
+    "an array of the list's files",
+    (value) => Array.isArray(value) && value.every((file) => TEXT[1](file?.path)),
+  ],
+  reason: TEXT,
+  outputLevel: COUNT,
+};
 export const COMPACT: Rules = {
-  ...PLAN,
+  ...OPERATION,
+  ...PLANNING,
   plan: OBJECT,
   verify: ["true or false", (value) => typeof value === "boolean"],
   memoryBytes: COUNT,
@@ -45,10 +77,10 @@ export function checkOptions<T extends object>(options: T, rules: Rules): T {
       throw new LithifyError("invalid-input", `there is no option ${JSON.stringify(name)}`, { hint });
     }
     if (!rule[1](value)) throw new LithifyError("invalid-input", `${name} must be ${rule[0]}`);
-    if (name === "strategy" && !STRATEGIES.includes(value)) {
-      const hint = `The strategies are: ${STRATEGIES.join(", ")}.`;
-      throw new LithifyError("unsupported", `the strategy ${JSON.stringify(value)} is not supported`, { hint });
-    }
   }
   return options;
+}
+
+function isPartitionValue(value: unknown): boolean {
+  return value === null || /^(string|number|bigint|boolean)$/.test(typeof value);
 }

@@ -51,7 +51,8 @@ async function* drive<Result, Item>(
         const { code, message, ...details } = step.error;
         if (code === "aborted" && callerFailure) throw callerFailure.thrown;
         const cause = code === "aborted" ? signal?.reason : code === "storage" ? server.lastFailure : undefined;
-        throw new LithifyError(code, message, { ...details, cause });
+        const hint = details.hint ?? (cause instanceof LithifyError ? cause.hint : undefined);
+        throw new LithifyError(code, message, { ...details, hint, cause });
       }
       server.submit(step.requests);
       try {

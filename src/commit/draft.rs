@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
-use super::Change;
+use super::delta::Delta;
 use super::manifests::ManifestWriter;
 use crate::error::{Result, error};
-use crate::format::manifest::{FileKind, ManifestEntry};
+use crate::format::manifest::{FileKind, ManifestEntry, SOURCE_APPEND};
 use crate::format::paths;
 use crate::format::snapshot::{self, Snapshot};
 use crate::io::{Io, try_join};
-use crate::message::CommitMessage;
+use crate::message::Change;
 use crate::table::TableState;
 
 /// What Java's batch jobs use; some readers take a COMPACT snapshot with it for a full compaction.
@@ -20,7 +20,7 @@ const BATCH_IDENTIFIER: i64 = i64::MAX;
 pub(super) struct Draft<'a> {
     io: &'a Io,
     base: &'a TableState,
-    change: Change,
+    delta: Delta<'a>,
     /// The snapshot's.
     pub(super) id: i64,
     /// Every file that the attempt began to write.
@@ -28,31 +28,55 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(io: &'a Io, base: &'a TableState, change: Change) -> Self {
-        Self { io, base, change, id: base.snapshot_id().unwrap_or(0) + 1, paths: Vec::new() }
+    pub(super) fn new(io: &'a Io, base: &'a TableState, delta: Delta<'a>) -> Self {
+        Self { io, base, delta, id: base.snapshot_id().unwrap_or(0) + 1, paths: Vec::new() }
     }
 
     /// Returns the snapshot's bytes once the store holds all that it names.
-    pub(super) async fn write(&mut self, messages: &[CommitMessage], user: &str) -> Result<Bytes> {
-        let entries: Vec<ManifestEntry> = messages.iter().flat_map(CommitMessage::entries).collect();
+    pub(super) async fn write(&mut self, user: &str) -> Result<Bytes> {
+        let mut entries = self.delta.entries();
+        let next_row_id = self.track_rows(&mut entries);
+        let mut snapshot = Snapshot { commit_user: user.into(), next_row_id, ..self.successor(&entries).await? };
         let mut writer = ManifestWriter::new(self.io, self.base)?;
-        let (base_manifest_list, base_manifest_list_size) = writer.base_list(self.change == Change::Compaction)?;
-        let (delta_manifest_list, delta_manifest_list_size) = writer.list_of(entries.iter().cloned())?;
+        (snapshot.base_manifest_list, snapshot.base_manifest_list_size) =
+            writer.base_list(self.delta.change == Change::Compaction)?;
+        (snapshot.delta_manifest_list, snapshot.delta_manifest_list_size) = writer.list_of(entries.into_iter())?;
+        let changelog = self.delta.changelog_entries();
+        if !changelog.is_empty() {
+            let records: u64 = changelog.iter().map(|entry| entry.file.row_count).sum();
+            let (name, size) = writer.list_of(changelog.into_iter())?;
+            snapshot.set_changelog(name, size, records);
+        }
+        if let Some(indexes) = self.delta.indexes_after(self.base) {
+            snapshot.index_manifest = Some(writer.index_manifest(&indexes)?);
+        }
         let files = writer.files;
         self.paths.extend(files.iter().map(|(name, _)| paths::manifest(name)));
         try_join(self.paths.iter().zip(files).map(|(path, (_, bytes))| self.io.put(path, bytes.into()))).await?;
-        let snapshot = Snapshot {
-            base_manifest_list,
-            base_manifest_list_size,
-            delta_manifest_list,
-            delta_manifest_list_size,
-            commit_user: user.into(),
-            ..self.successor(&entries).await?
-        };
         snapshot.to_json().map(Bytes::from)
     }
 
-    /// All of the next snapshot but its manifest lists and user.
+    /// With row tracking, new rows get the snapshot's id as their sequence number, and the next row ids.
+    fn track_rows(&self, entries: &mut [ManifestEntry]) -> Option<i64> {
+        let mut next = self.base.snapshot.as_ref().and_then(|snapshot| snapshot.next_row_id).unwrap_or(0);
+        let tracks_rows = self.base.options().tracks_rows();
+        for ManifestEntry { file, .. } in entries.iter_mut().filter(|entry| tracks_rows && entry.kind == FileKind::Add)
+        {
+            if file.min_sequence_number == 0 {
+                (file.min_sequence_number, file.max_sequence_number) = (self.id, self.id);
+            } else if file.max_sequence_number == 0 {
+                file.max_sequence_number = self.id;
+            }
+            let has_ids = file.first_row_id.is_some() || file.write_cols.iter().flatten().any(|name| name == "_ROW_ID");
+            if self.delta.change == Change::Append && file.file_source == Some(SOURCE_APPEND) && !has_ids {
+                file.first_row_id = Some(next);
+                next = next.saturating_add_unsigned(file.row_count);
+            }
+        }
+        Some(next)
+    }
+
+    /// All of the next snapshot but its manifests, row id and user.
     async fn successor(&self, entries: &[ManifestEntry]) -> Result<Snapshot> {
         let previous = self.base.snapshot.clone().unwrap_or_default();
         let signed_rows =
@@ -64,14 +88,13 @@ impl<'a> Draft<'a> {
             id: self.id,
             schema_id: self.base.schema.id,
             commit_identifier: BATCH_IDENTIFIER,
-            commit_kind: if self.change == Change::Append { "APPEND" } else { "COMPACT" }.into(),
+            commit_kind: self.delta.commit_kind().into(),
             time_millis: self.io.now_millis(),
             // From the files, so that a count that an earlier writer got wrong is not passed on.
             total_record_count: Some(self.base.totals().records as i64 + delta_records),
             delta_record_count: Some(delta_records),
             statistics: self.inherited_statistics(&previous).await?,
             properties: self.sequence_property(&previous, entries),
-            next_row_id: previous.next_row_id.or(Some(0)),
             index_manifest: previous.index_manifest,
             log_offsets: previous.log_offsets,
             watermark: previous.watermark,

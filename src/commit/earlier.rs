@@ -4,57 +4,135 @@ use std::collections::BTreeSet;
 
 use twox_hash::XxHash64;
 
+use super::conflict::conflict;
+use super::delta::Delta;
 use crate::error::{Result, error};
+use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
-use crate::message::CommitMessage;
-use crate::table::load::{load_delta, try_snapshot};
+use crate::message::{Change, Increment};
+use crate::table::load::{load_delta, load_files, read_schema, try_snapshot, try_snapshot_file};
 
 const USER_PREFIX: &str = "lithify-";
 const SNAPSHOTS_AT_ONCE: i64 = 64;
 
-/// The same for the same files in any order. It is stored as the snapshot's `commitUser`.
-pub(super) fn commit_id(messages: &[CommitMessage]) -> String {
-    let removed = messages.iter().flat_map(|message| &message.compact_increment.compact_before);
-    let files = messages.iter().flat_map(CommitMessage::added).chain(removed);
-    let mut names: Vec<&str> = files.map(|file| &*file.file_name).collect();
+/// The same for the same files in any order and either form. It is stored as the snapshot's `commitUser`.
+pub(super) fn commit_id(delta: Delta) -> String {
+    let mut names: Vec<&str> = Vec::new();
+    for Increment { added, removed, changelog, added_indexes, removed_indexes } in delta.increments() {
+        names.extend(added.iter().chain(removed).chain(changelog).map(|file| &*file.file_name));
+        names.extend(added_indexes.iter().chain(removed_indexes).map(|file| &*file.file_name));
+    }
     names.sort_unstable();
     let [high, low] = [1, 2].map(|seed| XxHash64::oneshot(seed, names.join("/").as_bytes()));
     format!("{USER_PREFIX}{high:016x}{low:016x}")
 }
 
-/// The snapshot after `after`, up to `latest`, that holds exactly these messages. Holding some of them is a conflict.
-pub(super) async fn find(io: &Io, messages: &[CommitMessage], after: i64, mut latest: i64) -> Result<Option<i64>> {
-    let user = commit_id(messages);
-    let names = messages.iter().flat_map(CommitMessage::added).map(|file| &file.file_name).collect();
-    // Newest first, so that a stray file among expired snapshots is never reached.
-    while latest > after {
-        let ids = (after.max(latest - SNAPSHOTS_AT_ONCE) + 1..=latest).rev();
-        let snapshots = try_join(ids.map(|id| try_snapshot(io, id))).await?;
-        let kept: Vec<&Snapshot> = snapshots.iter().map_while(Option::as_ref).collect();
-        if let Some(snapshot) = kept.iter().find(|snapshot| snapshot.commit_user == user) {
-            return Ok(Some(snapshot.id));
-        }
-        if kept.len() < snapshots.len() {
-            return Err(error!(Conflict, "snapshots made since these files were written have expired").with_hint(
-                "So there is no telling whether they were committed. Check the table, and write the rows again.",
-            ));
-        }
-        let writes = kept.into_iter().filter(|snapshot| snapshot.commit_user.starts_with(USER_PREFIX));
-        try_join(writes.map(|snapshot| ensure_adds_none(io, snapshot, &names))).await?;
-        latest -= SNAPSHOTS_AT_ONCE;
-    }
-    Ok(None)
+pub(super) struct Search<'a> {
+    io: &'a Io,
+    delta: Delta<'a>,
+    /// The names of the new data files.
+    written: BTreeSet<&'a String>,
+    /// No snapshot up to this one holds the messages; `None` until the table's history has been searched whole.
+    searched: Option<i64>,
 }
 
-/// The live files cannot tell, since a compaction may have replaced them.
-async fn ensure_adds_none(io: &Io, snapshot: &Snapshot, names: &BTreeSet<&String>) -> Result<()> {
-    match load_delta(io, snapshot).await?.find(|entry| names.contains(&entry.file.file_name)) {
-        Some(entry) => {
-            let (name, id) = (entry.file.file_name, snapshot.id);
-            Err(error!(Conflict, "{name} has been committed already, with other messages, in snapshot {id}")
-                .with_hint("Nothing was committed. Leave out the messages that were."))
-        }
-        None => Ok(()),
+impl<'a> Search<'a> {
+    pub(super) fn new(io: &'a Io, delta: Delta<'a>) -> Self {
+        let starts =
+            delta.parts().map(|(message, _)| message.check_from_snapshot.or((!message.from_java).then_some(0)));
+        let written = delta.increments().flat_map(Increment::written).map(|file| &file.file_name).collect();
+        Self { io, delta, written, searched: starts.min().flatten().map(|id| id.max(0)) }
     }
+
+    /// The snapshot up to `latest` that holds exactly these messages. Holding some of them is a conflict.
+    pub(super) async fn up_to(&mut self, user: &str, mut latest: i64) -> Result<Option<i64>> {
+        let start = self.searched.replace(latest);
+        let after = start.unwrap_or(0);
+        // Newest first, so that a stray file among expired snapshots is never reached.
+        while latest > after {
+            let ids = (after.max(latest - SNAPSHOTS_AT_ONCE) + 1..=latest).rev();
+            let snapshots = try_join(ids.map(|id| try_snapshot(self.io, id))).await?;
+            let kept: Vec<&Snapshot> = snapshots.iter().map_while(Option::as_ref).collect();
+            for snapshot in kept.iter().filter(|snapshot| snapshot.commit_user == user) {
+                if self.is_held_by(snapshot).await? {
+                    return Ok(Some(snapshot.id));
+                }
+            }
+            let has_expired = kept.len() < snapshots.len();
+            if has_expired && start.is_some() {
+                return Err(error!(Conflict, "snapshots made since these files were written have expired").with_hint(
+                    "So there is no telling whether they were committed. Check the table, and write the rows again.",
+                ));
+            }
+            let is_suspect =
+                |snapshot: &&Snapshot| self.delta.is_from_java() || snapshot.commit_user.starts_with(USER_PREFIX);
+            try_join(kept.into_iter().filter(is_suspect).map(|snapshot| self.ensure_clear_of(snapshot, start))).await?;
+            if has_expired {
+                return self.ensure_not_retained().await.map(|()| None);
+            }
+            latest -= SNAPSHOTS_AT_ONCE;
+        }
+        Ok(None)
+    }
+
+    /// Two moves of the same files have the same id, and differ only in their levels.
+    async fn is_held_by(&self, snapshot: &Snapshot) -> Result<bool> {
+        let moved =
+            self.delta.increments().find_map(|increment| increment.added.first()).filter(|_| self.written.is_empty());
+        let Some(moved) = moved else { return Ok(true) };
+        let adds = |entry: ManifestEntry| entry.kind == FileKind::Add && entry.file.identity() == moved.identity();
+        Ok(load_delta(self.io, snapshot).await?.any(adds))
+    }
+
+    /// The live files cannot tell, since a compaction may have replaced them.
+    async fn ensure_clear_of(&self, snapshot: &Snapshot, start: Option<i64>) -> Result<()> {
+        let is_update = self.delta.change == Change::Append && start.is_some() && snapshot.commit_kind != "COMPACT";
+        let added = self.delta.increments().flat_map(|increment| &increment.added);
+        let updates: Vec<&DataFileMeta> = added.filter(|file| is_update && file.first_row_id.is_some()).collect();
+        for ManifestEntry { file, .. } in load_delta(self.io, snapshot).await? {
+            self.ensure_not_written(&file, &format!("snapshot {}", snapshot.id))?;
+            if updates.iter().any(|update| share_cells(update, &file)) {
+                return conflict(format!("snapshot {} has updated the same columns of the same rows", snapshot.id));
+            }
+        }
+        Ok(())
+    }
+
+    /// Expiry removes a file that was committed and then replaced, unless a tag or an old changelog holds it. So with
+    /// those ruled out, a file that is neither live nor named by a kept snapshot, and still exists, is new.
+    async fn ensure_not_retained(&self) -> Result<()> {
+        for folder in ["tag", "changelog"] {
+            for entry in
+                self.io.list(folder).await?.iter().filter(|entry| entry.name.starts_with(&format!("{folder}-")))
+            {
+                let Some(snapshot) = try_snapshot_file(self.io, &format!("{folder}/{}", entry.name)).await? else {
+                    continue;
+                };
+                let schema = read_schema(self.io, snapshot.schema_id).await?;
+                match load_files(self.io, schema, Some(snapshot)).await {
+                    Ok(kept) => kept.files().try_for_each(|file| self.ensure_not_written(file, &entry.name))?,
+                    // A changelog that has files of its own keeps no data files, nor their manifests.
+                    Err(cause) if folder == "changelog" && cause.kind() == crate::ErrorKind::Corrupt => {}
+                    Err(cause) => return Err(cause),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn ensure_not_written(&self, file: &DataFileMeta, holder: &str) -> Result<()> {
+        let name = &file.file_name;
+        if !self.written.contains(name) {
+            return Ok(());
+        }
+        Err(error!(Conflict, "{name} has been committed already, with other messages, in {holder}")
+            .with_hint("Nothing was committed. Leave out the messages that were."))
+    }
+}
+
+fn share_cells(a: &DataFileMeta, b: &DataFileMeta) -> bool {
+    let share_rows = a.row_ids().zip(b.row_ids()).is_some_and(|(a, b)| a.0 < b.1 && b.0 < a.1);
+    share_rows
+        && a.write_cols.as_ref().zip(b.write_cols.as_ref()).is_none_or(|(a, b)| a.iter().any(|name| b.contains(name)))
 }

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::format::avro::Codec;
+use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::{FileKind, ManifestEntry};
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::types::Field;
@@ -65,6 +66,10 @@ impl<'a> ManifestWriter<'a> {
             let (name, size) = self.add("manifest", ManifestEntry::write_all(&some, self.codec, self.marker())?);
             manifests.push(ManifestFileMeta::describe(name, size, &some, &self.partition_fields)?);
         }
+    }
+
+    pub(super) fn index_manifest(&mut self, entries: &[IndexEntry]) -> Result<String> {
+        Ok(self.add("index-manifest", IndexEntry::write_all(entries, self.codec, self.marker())?).0)
     }
 
     fn list(&mut self, manifests: &[ManifestFileMeta]) -> Result<(String, Option<i64>)> {

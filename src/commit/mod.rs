@@ -1,30 +1,28 @@
 //! Turns messages into the next snapshot, by create-if-absent.
 
+mod applies;
 mod conflict;
+mod delta;
 mod draft;
 mod earlier;
 mod manifests;
 
 use bytes::Bytes;
 
-pub(crate) use self::conflict::ensure_no_conflict;
+pub(crate) use self::conflict::ensure_unchanged;
+pub(crate) use self::delta::Delta;
 use self::draft::Draft;
+use self::earlier::Search;
 use crate::error::{Error, Result, ensure, error};
 use crate::format::paths;
 use crate::io::{Io, Phase};
-use crate::message::CommitMessage;
+use crate::message::Change;
 use crate::table::TableState;
+use crate::table::gate::{Access, ensure_supported};
 use crate::table::info::FileTotals;
 use crate::table::load::{latest_schema, latest_snapshot, listed_latest_snapshot, load_files};
 
 const CREATE_TRIES: u32 = 4;
-
-/// What a commit's messages hold.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Change {
-    Append,
-    Compaction,
-}
 
 pub(crate) struct Committed {
     pub(crate) snapshot: i64,
@@ -36,13 +34,12 @@ pub(crate) struct Committed {
 
 pub(crate) struct Committer<'a> {
     io: &'a Io,
-    /// For a compaction, the state that it was planned from; else any recent state.
-    planned: &'a TableState,
-    messages: &'a [CommitMessage],
-    change: Change,
+    /// For a compaction of lithify's, the state that it was planned from; else any recent state.
+    pub(crate) known: &'a TableState,
+    delta: Delta<'a>,
     user: String,
-    /// No snapshot up to this one holds the messages; `None` where nobody else can have committed them.
-    searched: Option<i64>,
+    /// `None` where nobody else can have committed the messages.
+    search: Option<Search<'a>>,
     /// Whether some snapshot may name the messages' files. While it is true, none of them may be removed.
     pub(crate) may_have_landed: bool,
 }
@@ -54,47 +51,36 @@ enum Outcome {
 
 impl<'a> Committer<'a> {
     /// For messages that only this call has seen.
-    pub(crate) fn new(io: &'a Io, planned: &'a TableState, messages: &'a [CommitMessage], change: Change) -> Self {
-        Self { io, planned, messages, change, user: io.uuid(), searched: None, may_have_landed: false }
+    pub(crate) fn new(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
+        Self { io, known, delta, user: io.uuid(), search: None, may_have_landed: false }
     }
 
     /// For messages that another call or process may commit too.
-    pub(crate) fn repeatable(
-        io: &'a Io,
-        planned: &'a TableState,
-        messages: &'a [CommitMessage],
-        change: Change,
-    ) -> Self {
-        let oldest = messages.iter().map(|message| message.check_from_snapshot.unwrap_or(0)).min().unwrap_or(0);
-        let (user, searched) = (earlier::commit_id(messages), Some(oldest.max(0)));
-        Self { user, searched, ..Self::new(io, planned, messages, change) }
+    pub(crate) fn repeatable(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
+        Self { user: earlier::commit_id(delta), search: Some(Search::new(io, delta)), ..Self::new(io, known, delta) }
     }
 
     /// The snapshot up to `latest` that already holds the messages.
-    pub(crate) async fn find_earlier(&mut self, latest: &TableState) -> Result<Option<i64>> {
-        let Some(searched) = &mut self.searched else { return Ok(None) };
-        let latest = latest.snapshot_id().unwrap_or(0);
-        earlier::find(self.io, self.messages, std::mem::replace(searched, latest), latest).await
+    pub(crate) async fn find_earlier(&mut self, latest: Option<i64>) -> Result<Option<i64>> {
+        let Some(search) = &mut self.search else { return Ok(None) };
+        search.up_to(&self.user, latest.unwrap_or(0)).await
     }
 
     pub(crate) async fn commit(&mut self) -> Result<Committed> {
         self.io.begin(Phase::Commit, 0);
-        let retries: u32 = self.planned.options().number("commit.max-retries")?.unwrap_or(10);
+        let retries: u32 = self.known.options().number("commit.max-retries")?.unwrap_or(10);
         for attempt in 0..=retries {
             if attempt > 0 {
                 self.back_off(attempt).await?;
             }
-            let newer = newer_state(self.io, self.planned).await?;
-            let base = newer.as_ref().unwrap_or(self.planned);
+            let newer = newer_state(self.io, self.known).await?;
+            let base = newer.as_ref().unwrap_or(self.known);
             let before = base.totals();
-            if let Some(snapshot) = self.find_earlier(base).await? {
+            if let Some(snapshot) = self.find_earlier(base.snapshot_id()).await? {
                 return Ok(Committed { snapshot, is_new: false, before, after: before });
             }
-            match self.change {
-                Change::Append => conflict::ensure_appendable(base, self.messages)?,
-                Change::Compaction => ensure_no_conflict(self.planned, base, self.messages)?,
-            }
-            let mut draft = Draft::new(self.io, base, self.change);
+            self.ensure_no_conflict(base)?;
+            let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed {
                 self.io.discard(&draft.paths).await;
@@ -109,8 +95,17 @@ impl<'a> Committer<'a> {
             .with_hint("Nothing was committed. Run again, or raise the table's commit.max-retries."))
     }
 
+    fn ensure_no_conflict(&self, latest: &TableState) -> Result<()> {
+        match self.delta.change {
+            _ if self.delta.is_from_java() => ensure_supported(latest, Access::Commit)?,
+            Change::Append => ensure_supported(latest, Access::Write)?,
+            Change::Compaction => ensure_unchanged(self.known, latest, self.delta)?,
+        }
+        applies::ensure_applies(latest, self.delta)
+    }
+
     async fn attempt(&mut self, draft: &mut Draft<'_>) -> Result<Outcome> {
-        let snapshot = draft.write(self.messages, &self.user).await?;
+        let snapshot = draft.write(&self.user).await?;
         self.io.checkpoint().await?;
         self.may_have_landed = true;
         let outcome = self.publish(draft, snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
@@ -130,12 +125,12 @@ impl<'a> Committer<'a> {
         }
         let newest = listed_latest_snapshot(self.io).await?;
         let latest = load_files(self.io, latest_schema(self.io).await?, newest).await?;
-        if conflict::is_applied(&latest, self.messages) {
+        if self.delta.is_applied(&latest) {
             return Ok(Outcome::Landed);
         }
-        ensure!(self.change == Change::Compaction, Conflict, "the table moved on while the commit was under way");
+        ensure!(self.delta.change == Change::Compaction, Conflict, "the table moved on while the commit was under way");
         // Inputs that are still live prove that no snapshot of the table's history replaced them.
-        ensure_no_conflict(self.planned, &latest, self.messages)?;
+        self.ensure_no_conflict(&latest)?;
         if is_ours == Some(true) {
             self.io.delete(&path).await?;
         }
@@ -167,7 +162,7 @@ impl<'a> Committer<'a> {
     }
 
     fn totals_after(&self, base: &TableState) -> FileTotals {
-        base.totals_of(conflict::files_after(base, self.messages).into_iter())
+        base.totals_of(self.delta.files_after(base).into_values())
     }
 }
 

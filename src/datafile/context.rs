@@ -8,9 +8,6 @@ use crate::error::Result;
 use crate::format::codec::undecodable;
 use crate::io::Io;
 
-/// Small enough for the batches of several files to stay in the processor's cache.
-pub(super) const MOST_BATCH_ROWS: usize = 4096;
-
 #[derive(Clone)]
 pub(crate) struct ReadContext {
     pub(crate) io: Io,

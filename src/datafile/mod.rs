@@ -4,7 +4,6 @@ mod avro;
 mod columns;
 mod context;
 mod layout;
-mod memory;
 mod orc;
 mod parquet;
 mod reader;
@@ -13,8 +12,8 @@ mod stored;
 mod window;
 mod writer;
 
+pub(crate) use crate::memory::{MemoryBudget, Reservation};
 pub(crate) use context::ReadContext;
-pub(crate) use memory::{MemoryBudget, Reservation};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use parquet::{ParquetReader, infer::infer_fields};
 pub(crate) use reader::DataFileReader;

@@ -27,6 +27,7 @@ pub(crate) struct WriteSettings<'a> {
     schema: &'a Schema,
     level: i32,
     target_size: u64,
+    target_rows: u64,
     name_prefix: &'a str,
     name_suffix: String,
     /// The system columns, the table's, then row tracking's.
@@ -64,6 +65,7 @@ impl<'a> WriteSettings<'a> {
             schema,
             level,
             target_size: options.target_file_size()?.min(MOST_FILE_BYTES),
+            target_rows: u64::MAX,
             name_prefix: options.data_file_prefix()?,
             name_suffix: format!("{codec_suffix}.parquet"),
             key_copies: schema.key_positions().into_iter().filter(|_| !thin).map(copy).collect(),
@@ -72,6 +74,22 @@ impl<'a> WriteSettings<'a> {
             parquet,
             stats: StatsPolicy::new(schema, level, thin)?,
         })
+    }
+
+    /// Each size that is given replaces the table's.
+    pub(crate) fn with_sizes(
+        mut self,
+        file: Option<u64>,
+        rows: Option<u64>,
+        row_group: Option<u64>,
+        memory: &MemoryBudget,
+    ) -> Self {
+        self.target_size = file.unwrap_or(self.target_size).min(MOST_FILE_BYTES);
+        self.target_rows = rows.unwrap_or(self.target_rows);
+        if let Some(bytes) = row_group {
+            self.parquet.row_group_bytes = bytes.min(memory.row_group_bytes() as u64) as usize;
+        }
+        self
     }
 }
 
@@ -112,15 +130,18 @@ impl<'a> RollingWriter<'a> {
     pub(crate) async fn write(&mut self, records: &Records) -> Result<()> {
         let row_bytes = records.memory_size().div_ceil(records.len().max(1)).max(1);
         let step = (BYTES_PER_CHECK / row_bytes).clamp(1, ROWS_PER_CHECK);
-        for start in (0..records.len()).step_by(step) {
-            let slice = records.slice(start, step.min(records.len() - start));
+        let mut start = 0;
+        while start < records.len() {
+            let room = self.settings.target_rows - self.open.as_ref().map_or(0, |file| file.rows);
+            let slice = records.slice(start, room.min(step.min(records.len() - start) as u64) as usize);
+            start += slice.len();
             let mut file = match self.open.take() {
                 Some(file) => file,
                 None => self.begin_file(&slice).await?,
             };
             file.max_key = self.key(&slice, slice.len() - 1);
             file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
-            if file.is_full(self.settings.target_size)? {
+            if file.rows == self.settings.target_rows || file.is_full(self.settings.target_size)? {
                 self.finish_file(file).await?;
             } else {
                 self.open = Some(file);

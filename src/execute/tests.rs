@@ -15,7 +15,7 @@ use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::stats::Stats;
 use crate::format::types::{Field, Kind};
-use crate::message::{CommitMessage, DataIncrement};
+use crate::message::{CommitMessage, Increment};
 use crate::testing::{Random, peak_heap};
 use crate::{CompactOptions, ErrorKind, FsStore, FullPlanner, ReadOptions, Store, Table};
 
@@ -90,10 +90,12 @@ impl Sample {
         let message = CommitMessage {
             partition: BinaryRow::encode([], &[]),
             bucket: 0,
-            total_buckets: 1,
+            partition_values: None,
+            total_buckets: Some(1),
+            from_java: false,
             check_from_snapshot: None,
             schema_id: None,
-            data_increment: DataIncrement { new_files: vec![file] },
+            data_increment: Increment { added: vec![file], ..Default::default() },
             compact_increment: Default::default(),
         };
         self.table().commit(&[message]).unwrap();

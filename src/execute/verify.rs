@@ -14,7 +14,7 @@ impl Executor<'_> {
         self.io.begin(Phase::Verify, files.map(|file| file.row_count).sum());
         let key_fields = self.table.schema.fields_at(&self.table.schema.key_positions());
         for Rewrite { task, old, new } in rewrites {
-            let new = new.iter().map(|meta| LiveFile::new(meta.clone(), task.total_buckets, 0, &key_fields));
+            let new = new.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields));
             let new: Vec<LiveFile> = new.collect::<Result<_>>()?;
             let (old_rows, old_hash) = self.digest(task, old.to_vec()).await?;
             let read_back = self.digest(task, new.iter().collect()).await;
@@ -31,8 +31,7 @@ impl Executor<'_> {
     }
 
     async fn digest(&self, task: &CheckedTask<'_>, files: Vec<&LiveFile>) -> Result<(u64, u64)> {
-        let mut reader =
-            BucketReader::new(self.io, &self.memory, self.table, task.bucket, files, task.keeps_deletes())?;
+        let mut reader = BucketReader::new(self.io, &self.memory, self.table, task.bucket, files, task.keeps_deletes)?;
         let mut digest = Digest::default();
         while let Some(records) = reader.next().await? {
             digest.add(&records);

@@ -5,7 +5,7 @@
 use super::cursor::{Cursor, big_endian_i128, cut_short, to_size};
 use super::datum::{Datum, NANOS_PER_MILLI};
 use super::types::{Field, Kind};
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 
 /// A serialized row: a big-endian field count, then the row.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,33 +13,87 @@ pub(crate) struct BinaryRow(pub(crate) Vec<u8>);
 
 impl BinaryRow {
     pub(crate) fn encode<'a>(fields: impl IntoIterator<Item = &'a Field>, values: &[Datum]) -> Self {
-        let header = header_size(values.len());
-        let mut row = vec![0; header + 8 * values.len()];
-        for (index, (field, value)) in fields.into_iter().zip(values).enumerate() {
-            if value.is_null() {
-                row[1 + index / 8] |= 1 << (index % 8);
-            }
-            let slot = encode_slot(&mut row, field.kind(), value);
-            row[header + 8 * index..][..8].copy_from_slice(&slot.to_le_bytes());
-        }
-        Self([&(values.len() as u32).to_be_bytes()[..], &row].concat())
+        Self([&(values.len() as u32).to_be_bytes()[..], &encode_row(fields, values)].concat())
     }
 
+    /// For keys, partitions and statistics, which hold no nested value.
     pub(crate) fn decode(&self, fields: &[Field]) -> Result<Vec<Datum>> {
         let mut cursor = Cursor(&self.0);
         let count = u32::from_be_bytes(cursor.array()?) as usize;
         ensure!(count == fields.len(), Corrupt, "a stored row has {count} fields where {} are expected", fields.len());
-        let row = cursor.0;
-        let header = cursor.take(header_size(count))?;
-        let decode = |(index, field): (usize, &Field)| {
-            let slot = cursor.array()?;
-            if header[1 + index / 8] >> (index % 8) & 1 == 1 {
-                return Ok(Datum::Null);
-            }
-            decode_slot(row, field.kind(), slot).map_err(|cause| cause.in_column(&field.name))
-        };
-        fields.iter().enumerate().map(decode).collect()
+        decode_row(cursor.0, fields, false)
     }
+}
+
+/// A row without its field count.
+pub(crate) fn encode_row<'a>(fields: impl IntoIterator<Item = &'a Field>, values: &[Datum]) -> Vec<u8> {
+    let header = header_size(values.len());
+    let mut row = vec![0; header + 8 * values.len()];
+    for (index, (field, value)) in fields.into_iter().zip(values).enumerate() {
+        if value.is_null() {
+            row[1 + index / 8] |= 1 << (index % 8);
+        }
+        let slot = encode_slot(&mut row, field.kind(), value);
+        row[header + 8 * index..][..8].copy_from_slice(&slot.to_le_bytes());
+    }
+    row
+}
+
+pub(crate) fn decode_row(row: &[u8], fields: &[Field], may_nest: bool) -> Result<Vec<Datum>> {
+    let mut cursor = Cursor(row);
+    let header = cursor.take(header_size(fields.len()))?;
+    let decode = |(index, field): (usize, &Field)| {
+        let slot = cursor.array()?;
+        match field.kind() {
+            _ if header[1 + index / 8] >> (index % 8) & 1 == 1 => Ok(Datum::Null),
+            kind if kind.is_nested() && !may_nest => Err(unsupported(kind)),
+            kind => decode_slot(row, kind, slot),
+        }
+        .map_err(|cause| cause.in_column(&field.name))
+    };
+    fields.iter().enumerate().map(decode).collect()
+}
+
+fn unsupported(kind: &Kind) -> Error {
+    error!(Unsupported, "a key or partition of type {kind} is not supported")
+}
+
+/// The size of an array's count and null bits, and of each element.
+fn array_layout(element: &Kind, count: usize) -> (usize, usize) {
+    (4 + count.div_ceil(32) * 4, if *element == Kind::Int { 4 } else { 8 })
+}
+
+fn encode_array(element: &Kind, items: &[Datum]) -> Vec<u8> {
+    let (header, width) = array_layout(element, items.len());
+    let mut array = vec![0; (header + width * items.len()).next_multiple_of(8)];
+    array[..4].copy_from_slice(&(items.len() as u32).to_le_bytes());
+    for (index, item) in items.iter().enumerate() {
+        array[4 + index / 8] |= u8::from(item.is_null()) << (index % 8);
+        let slot = encode_slot(&mut array, element, item);
+        array[header + width * index..][..width].copy_from_slice(&slot.to_le_bytes()[..width]);
+    }
+    array
+}
+
+fn decode_array(array: &[u8], element: &Kind) -> Result<Vec<Datum>> {
+    let count = u32::from_le_bytes(Cursor(array).array()?) as usize;
+    ensure!(count <= array.len(), Corrupt, "an array is longer than its row");
+    let ((header, width), mut cursor) = (array_layout(element, count), Cursor(array));
+    let (nulls, mut pointed_bytes) = (&cursor.take(header)?[4..], 0);
+    let decode = |index: usize| {
+        let mut slot = [0; 8];
+        slot[..width].copy_from_slice(cursor.take(width)?);
+        if nulls[index / 8] >> (index % 8) & 1 == 1 {
+            return Ok(Datum::Null);
+        }
+        // Elements that all point at the same bytes would decode to the square of the array's size.
+        if !element.is_numeric() && slot[7] < 0x80 {
+            pointed_bytes += u64::from(u64::from_le_bytes(slot) as u32);
+            ensure!(pointed_bytes <= array.len() as u64, Corrupt, "an array's elements overlap");
+        }
+        decode_slot(array, element, slot)
+    };
+    (0..count).map(decode).collect()
 }
 
 fn header_size(fields: usize) -> usize {
@@ -56,7 +110,8 @@ fn encode_slot(row: &mut Vec<u8>, kind: &Kind, value: &Datum) -> u64 {
     match (value, kind) {
         (Datum::Null, Kind::Decimal { precision: 19.., .. }) => append(&[], 16, 0),
         (Datum::Null, Kind::Timestamp { precision: 4.., .. }) => append(&[], 8, 0),
-        // Nested columns get no statistics and cannot be keys.
+        (Datum::List(items), Kind::Array(element)) => append_padded(row, &encode_array(&element.kind, items)),
+        (Datum::List(values), Kind::Row(fields)) => append_padded(row, &encode_row(fields, values)),
         (Datum::Null | Datum::List(_), _) => 0,
         (Datum::Boolean(value), _) => u64::from(*value),
         (Datum::Int(value), Kind::TinyInt) => u64::from(*value as u8),
@@ -82,8 +137,15 @@ fn encode_slot(row: &mut Vec<u8>, kind: &Kind, value: &Datum) -> u64 {
             slot[7] = 0x80 | bytes.len() as u8;
             u64::from_le_bytes(slot)
         }
-        (Datum::Bytes(bytes), _) => append(bytes, bytes.len().next_multiple_of(8), bytes.len()),
+        (Datum::Bytes(bytes), _) => append_padded(row, bytes),
     }
+}
+
+fn append_padded(row: &mut Vec<u8>, bytes: &[u8]) -> u64 {
+    let offset = row.len();
+    row.extend_from_slice(bytes);
+    row.resize(offset + bytes.len().next_multiple_of(8), 0);
+    (offset as u64) << 32 | bytes.len() as u64
 }
 
 fn decode_slot(row: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<Datum> {
@@ -109,6 +171,8 @@ fn decode_slot(row: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<Datum> {
             Some(length) => Cursor(&slot[..7]).take(length.into())?.to_vec(),
             None => pointed()?.take(low_word as usize)?.to_vec(),
         }),
-        other => return Err(error!(Unsupported, "a key or partition of type {other} is not supported")),
+        Kind::Array(element) => Datum::List(decode_array(pointed()?.take(low_word as usize)?, &element.kind)?),
+        Kind::Row(fields) => Datum::List(decode_row(pointed()?.take(low_word as usize)?, fields, true)?),
+        other => return Err(unsupported(other)),
     })
 }

@@ -98,6 +98,11 @@ impl DataFileMeta {
         (&self.file_name, self.level, &self.extra_files, index, external)
     }
 
+    /// Its first row id, and the one after its last.
+    pub(crate) fn row_ids(&self) -> Option<(i64, i64)> {
+        self.first_row_id.map(|first| (first, first.saturating_add_unsigned(self.row_count)))
+    }
+
     fn read(record: &mut Record) -> Result<Self> {
         let file = Self {
             file_name: record.take("_FILE_NAME")?,

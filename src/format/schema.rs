@@ -73,6 +73,10 @@ impl Schema {
         format!("{json:#}")
     }
 
+    pub(crate) fn is_append(&self) -> bool {
+        self.primary_keys.is_empty()
+    }
+
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| field.name == name)
     }

@@ -69,6 +69,12 @@ impl Snapshot {
         set.map(|(key, _)| key.as_str()).find(|key| !NOT_INHERITED.contains(key))
     }
 
+    pub(crate) fn set_changelog(&mut self, list: String, list_size: Option<i64>, records: u64) {
+        let values: [Value; 3] = [list.into(), list_size.into(), records.into()];
+        let keys = ["changelogManifestList", "changelogManifestListSize", "changelogRecordCount"];
+        self.others.extend(keys.map(String::from).into_iter().zip(values));
+    }
+
     pub(crate) fn max_sequence_number(&self) -> Option<i64> {
         self.properties.as_ref()?.get(MAX_SEQUENCE_PROPERTY)?.parse().ok()
     }

@@ -25,6 +25,7 @@ pub(super) struct Mailbox {
     pub(super) paused: bool,
     pub(super) cancelled: bool,
     pub(super) seed: [u8; 16],
+    most_requests: Option<u64>,
     next_id: RequestId,
     draws: u64,
 }
@@ -112,6 +113,16 @@ impl Io {
         self.settle().await;
     }
 
+    /// How many requests the operation has made.
+    pub(crate) fn requests(&self) -> u64 {
+        self.0.borrow().next_id.into()
+    }
+
+    /// Once that many have been made, a checkpoint fails as if the operation had been stopped.
+    pub(crate) fn limit_requests(&self, most: Option<u64>) {
+        self.0.borrow_mut().most_requests = most;
+    }
+
     pub(crate) fn now_millis(&self) -> i64 {
         self.0.borrow().now_millis
     }
@@ -144,6 +155,8 @@ impl Io {
     pub(crate) async fn checkpoint(&self) -> Result<()> {
         self.pause().await;
         ensure!(!self.0.borrow().cancelled, Aborted, "the operation was stopped");
+        let is_within = self.0.borrow().most_requests.is_none_or(|most| self.requests() <= most);
+        ensure!(is_within, Aborted, "the budget of requests is used up");
         Ok(())
     }
 

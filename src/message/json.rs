@@ -5,9 +5,10 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{CommitMessage, CompactIncrement, DataIncrement};
+use super::{CommitMessage, Increment};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
 use crate::format::manifest::DataFileMeta;
 use crate::format::stats::Stats;
 
@@ -35,9 +36,19 @@ pub(crate) trait Json: Sized {
 /// An object that is being taken apart.
 struct Fields(Map<String, Value>);
 
-impl Fields {
-    fn of(json: Value) -> Result<Self> {
+impl Json for Fields {
+    fn to_json(&self) -> Value {
+        self.0.clone().into()
+    }
+
+    fn from_json(json: Value) -> Result<Self> {
         if let Value::Object(fields) = json { Ok(Self(fields)) } else { Err(expected("an object")) }
+    }
+}
+
+impl Fields {
+    fn take_list<T: Json>(&mut self, name: &str) -> Result<Vec<T>> {
+        self.take(name).map(Option::unwrap_or_default)
     }
 
     fn take<T: Json>(&mut self, name: &str) -> Result<T> {
@@ -72,7 +83,7 @@ macro_rules! json_object {
             }
 
             fn from_json(json: Value) -> Result<Self> {
-                let mut fields = Fields::of(json)?;
+                let mut fields = Fields::from_json(json)?;
                 let value = Self { $($field: fields.take($name)?),* };
                 fields.end(value)
             }
@@ -80,8 +91,24 @@ macro_rules! json_object {
     };
 }
 
-json_object!(DataIncrement { new_files: "newFiles" });
-json_object!(CompactIncrement { compact_before: "compactBefore", compact_after: "compactAfter" });
+json_object!(VectorRange { data_file: "dataFile", offset: "offset", length: "length", cardinality: "cardinality" });
+json_object!(GlobalIndexMeta {
+    first_row_id: "firstRowId",
+    last_row_id: "lastRowId",
+    field_id: "fieldId",
+    extra_field_ids: "extraFieldIds",
+    index_meta: "indexMeta",
+    source_meta: "sourceMeta",
+});
+json_object!(IndexFileMeta {
+    index_type: "type",
+    file_name: "name",
+    file_size: "bytes",
+    row_count: "records",
+    vectors: "deletionVectors",
+    external_path: "externalPath",
+    global_index: "globalIndex",
+});
 json_object!(Stats { min_values: "min", max_values: "max", null_counts: "nullCounts" });
 json_object!(DataFileMeta {
     file_name: "name",
@@ -107,34 +134,80 @@ json_object!(DataFileMeta {
     write_cols_sequences: "writeColumnSequences",
 });
 
+/// What each increment calls its added and removed files.
+const DATA_NAMES: [&str; 2] = ["newFiles", "deletedFiles"];
+const COMPACT_NAMES: [&str; 2] = ["compactAfter", "compactBefore"];
+
+impl Increment {
+    fn to_json(&self, names @ [added, removed]: [&str; 2]) -> Value {
+        let unless_empty = |list: Value| if list == json!([]) { Value::Null } else { list };
+        let removals = self.removed.to_json();
+        object([
+            (added, self.added.to_json()),
+            (removed, if names == COMPACT_NAMES { removals } else { unless_empty(removals) }),
+            ("changelogFiles", unless_empty(self.changelog.to_json())),
+            ("newIndexFiles", unless_empty(self.added_indexes.to_json())),
+            ("deletedIndexFiles", unless_empty(self.removed_indexes.to_json())),
+        ])
+    }
+
+    fn from_json(fields: Option<Fields>, [added, removed]: [&str; 2]) -> Result<Self> {
+        let Some(mut fields) = fields else { return Ok(Self::default()) };
+        let increment = Self {
+            added: fields.take_list(added)?,
+            removed: fields.take_list(removed)?,
+            changelog: fields.take_list("changelogFiles")?,
+            added_indexes: fields.take_list("newIndexFiles")?,
+            removed_indexes: fields.take_list("deletedIndexFiles")?,
+        };
+        fields.end(increment)
+    }
+}
+
 impl Json for CommitMessage {
     fn to_json(&self) -> Value {
+        let (bytes, values) = (self.partition.to_json()["bytes"].take(), self.partition_values.to_json());
+        let compaction = Some(&self.compact_increment).filter(|increment| !increment.is_empty());
         object([
             ("version", VERSION.into()),
-            ("partition", self.partition.to_json()),
+            ("partition", object([("bytes", bytes), ("values", values)])),
             ("bucket", self.bucket.to_json()),
             ("totalBuckets", self.total_buckets.to_json()),
             ("checkFromSnapshot", self.check_from_snapshot.to_json()),
             ("schemaId", self.schema_id.to_json()),
-            ("dataIncrement", self.data_increment.to_json()),
-            ("compactIncrement", if self.is_compaction() { self.compact_increment.to_json() } else { Value::Null }),
+            ("fromJava", self.from_java.then_some(true).to_json()),
+            ("dataIncrement", self.data_increment.to_json(DATA_NAMES)),
+            ("compactIncrement", compaction.map_or(Value::Null, |increment| increment.to_json(COMPACT_NAMES))),
         ])
     }
 
     fn from_json(json: Value) -> Result<Self> {
-        let mut fields = Fields::of(json)?;
+        let mut fields = Fields::from_json(json)?;
         let version: i64 = fields.take("version")?;
         ensure!(version == VERSION, Unsupported, "message format version {version} is not supported");
+        let mut partition: Fields = fields.take("partition")?;
         let message = Self {
-            partition: fields.take("partition")?,
+            partition_values: partition.take("values").map_err(|cause| cause.at("partition"))?,
+            partition: BinaryRow::from_json(partition.to_json()).map_err(|cause| cause.at("partition"))?,
             bucket: fields.take("bucket")?,
             total_buckets: fields.take("totalBuckets")?,
             check_from_snapshot: fields.take("checkFromSnapshot")?,
             schema_id: fields.take("schemaId")?,
-            data_increment: fields.take("dataIncrement")?,
-            compact_increment: fields.take::<Option<_>>("compactIncrement")?.unwrap_or_default(),
+            from_java: fields.take::<Option<_>>("fromJava")?.unwrap_or(false),
+            data_increment: Increment::from_json(Some(fields.take("dataIncrement")?), DATA_NAMES)?,
+            compact_increment: Increment::from_json(fields.take("compactIncrement")?, COMPACT_NAMES)?,
         };
         fields.end(message)
+    }
+}
+
+impl Json for bool {
+    fn to_json(&self) -> Value {
+        json!(self)
+    }
+
+    fn from_json(json: Value) -> Result<Self> {
+        json.as_bool().ok_or_else(|| expected("true or false"))
     }
 }
 

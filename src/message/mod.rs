@@ -1,61 +1,104 @@
 //! What writing or executing yields, and committing takes.
 
+mod java;
+mod java_rows;
 pub(crate) mod json;
+pub(crate) mod tagged;
 
+use self::tagged::Tagged;
+use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::IndexFileMeta;
 use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
+use crate::table::TableState;
 
 /// What a write or a compaction task changes in one bucket, once it is committed.
 ///
 /// It serializes to versioned JSON, so it can be stored, or committed by another process.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CommitMessage {
+    /// Java compares partitions by these bytes, so they decide.
     pub(crate) partition: BinaryRow,
+    /// The same for people and programs, where the maker knew the types.
+    pub(crate) partition_values: Option<Vec<Tagged>>,
     pub(crate) bucket: i32,
-    pub(crate) total_buckets: i32,
+    /// `None` for what the table has when it is committed.
+    pub(crate) total_buckets: Option<i32>,
     /// The newest snapshot when the work began; `None` before the first commit.
     pub(crate) check_from_snapshot: Option<i64>,
     /// The schema that a compaction was planned under; `None` for a write.
     pub(crate) schema_id: Option<i64>,
-    pub(crate) data_increment: DataIncrement,
-    pub(crate) compact_increment: CompactIncrement,
+    /// It came in Java's form, which need not say which snapshot the work began from.
+    pub(crate) from_java: bool,
+    pub(crate) data_increment: Increment,
+    pub(crate) compact_increment: Increment,
 }
 
+/// A file that only moves is both removed and added, at its old level and its new one.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct DataIncrement {
-    pub(crate) new_files: Vec<DataFileMeta>,
+pub(crate) struct Increment {
+    pub(crate) added: Vec<DataFileMeta>,
+    pub(crate) removed: Vec<DataFileMeta>,
+    pub(crate) changelog: Vec<DataFileMeta>,
+    pub(crate) added_indexes: Vec<IndexFileMeta>,
+    pub(crate) removed_indexes: Vec<IndexFileMeta>,
 }
 
-/// A file that only moves is on both sides, at its old level and its new one.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct CompactIncrement {
-    pub(crate) compact_before: Vec<DataFileMeta>,
-    pub(crate) compact_after: Vec<DataFileMeta>,
+/// Which half of a message a snapshot takes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Change {
+    Append,
+    Compaction,
 }
 
 impl CommitMessage {
-    pub(crate) fn is_compaction(&self) -> bool {
-        self.compact_increment != CompactIncrement::default()
-    }
-
-    pub(crate) fn added(&self) -> impl Iterator<Item = &DataFileMeta> {
-        self.data_increment.new_files.iter().chain(&self.compact_increment.compact_after)
-    }
-
-    /// A moved file is deleted before it is added, or expiry would remove it.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = ManifestEntry> {
-        let parts = [
-            (FileKind::Add, &self.data_increment.new_files),
-            (FileKind::Delete, &self.compact_increment.compact_before),
-            (FileKind::Add, &self.compact_increment.compact_after),
-        ];
-        let files = parts.into_iter().flat_map(|(kind, files)| files.iter().map(move |file| (kind, file)));
-        files.map(|(kind, file)| ManifestEntry {
-            kind,
-            partition: self.partition.clone(),
-            bucket: self.bucket,
-            total_buckets: self.total_buckets,
-            file: file.clone(),
+    /// A message that changes nothing yet, for work that begins from this state.
+    pub(crate) fn new(table: &TableState, partition: BinaryRow, bucket: i32, total_buckets: i32) -> Result<Self> {
+        Ok(Self {
+            partition_values: Some(tagged::partition(&table.schema, &partition)?),
+            partition,
+            bucket,
+            total_buckets: Some(total_buckets),
+            check_from_snapshot: table.snapshot_id(),
+            schema_id: None,
+            from_java: false,
+            data_increment: Increment::default(),
+            compact_increment: Increment::default(),
         })
+    }
+
+    pub(crate) fn id(&self) -> (&BinaryRow, i32) {
+        (&self.partition, self.bucket)
+    }
+
+    pub(crate) fn increment(&self, change: Change) -> &Increment {
+        if change == Change::Append { &self.data_increment } else { &self.compact_increment }
+    }
+
+    /// In Java's order. A moved file is deleted before it is added, or expiry would remove it.
+    pub(crate) fn entries(&self, change: Change) -> Vec<ManifestEntry> {
+        let Increment { added, removed, .. } = self.increment(change);
+        let mut parts = [(FileKind::Add, added), (FileKind::Delete, removed)];
+        if change == Change::Compaction {
+            parts.reverse();
+        }
+        parts.into_iter().flat_map(|(kind, files)| files.iter().map(move |file| self.entry(kind, file))).collect()
+    }
+
+    pub(crate) fn entry(&self, kind: FileKind, file: &DataFileMeta) -> ManifestEntry {
+        let (partition, total_buckets) = (self.partition.clone(), self.total_buckets.unwrap_or(-1));
+        ManifestEntry { kind, partition, bucket: self.bucket, total_buckets, file: file.clone() }
+    }
+}
+
+impl Increment {
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The data files that are new, not just moved.
+    pub(crate) fn written(&self) -> impl Iterator<Item = &DataFileMeta> {
+        let removed: std::collections::BTreeSet<_> = self.removed.iter().map(|file| &file.file_name).collect();
+        self.added.iter().filter(move |file| !removed.contains(&file.file_name))
     }
 }

@@ -4,28 +4,48 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{CompactionPlan, CompactionTask, PlannedFile, partial};
 use crate::error::{Result, ensure, error};
+use crate::format::datum::Datum;
 use crate::table::append_order::{in_reading_order, may_end_before};
 use crate::table::{Bucket, LiveFile, TableState};
 
+/// A task on the table's own files. Planners draft these; only what [`checked`](Self::checked) gives is run.
+#[derive(Clone)]
 pub(crate) struct CheckedTask<'a> {
     pub(crate) bucket: &'a Bucket,
-    pub(crate) total_buckets: i32,
+    pub(crate) reason: String,
     pub(crate) output_level: i32,
-    /// A file outside a group shares a key with it only at a level beyond the output.
     pub(crate) rewrites: Vec<Vec<&'a LiveFile>>,
     pub(crate) moves: Vec<&'a LiveFile>,
+    /// Deletes must stay while they may hide something older.
+    pub(crate) keeps_deletes: bool,
 }
 
-impl CheckedTask<'_> {
-    /// Deletes must stay while they may hide something older.
-    pub(crate) fn keeps_deletes(&self) -> bool {
-        self.bucket.files.iter().any(|file| file.meta.level > self.output_level)
+impl<'a> CheckedTask<'a> {
+    pub(crate) fn new(bucket: &'a Bucket, output_level: i32, rewrites: Vec<Vec<&'a LiveFile>>, reason: String) -> Self {
+        let keeps_deletes = bucket.files.iter().any(|file| file.meta.level > output_level);
+        Self { bucket, reason, output_level, rewrites, moves: Vec::new(), keeps_deletes }
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &'a LiveFile> {
+        self.rewrites.iter().flatten().chain(&self.moves).copied()
+    }
+
+    pub(crate) fn checked(mut self, table: &TableState) -> Result<Self> {
+        self.rewrites.retain(|group| !group.is_empty());
+        total_buckets(self.bucket)?;
+        if table.is_append() {
+            ensure_keeps_order(&self, table.options().promises_order()?)?;
+        } else {
+            self.keeps_deletes |= ensure_keeps_levels(table, &self)?;
+        }
+        Ok(self)
     }
 }
 
 /// `table` must be at the snapshot that was planned from.
 pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<Vec<CheckedTask<'a>>> {
     plan.ensure_version()?;
+    plan.execution.memory()?;
     let mut files = BTreeMap::new();
     for (index, bucket) in table.buckets.iter().enumerate() {
         files.extend(bucket.files.iter().map(|file| ((&*bucket.directory, &*file.meta.file_name), (index, file))));
@@ -48,10 +68,8 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
             return Err(error!(InvalidInput, "it must name files of exactly one bucket"));
         };
         ensure!(busy_buckets.insert(index), InvalidInput, "another task has the same bucket");
-        let bucket = &table.buckets[index];
-        let total_buckets = total_buckets(bucket)?;
-        let checked = CheckedTask { bucket, total_buckets, output_level: task.output_level, rewrites, moves };
-        ensure_task_safe(table, &checked).map(|()| checked)
+        let draft = CheckedTask::new(&table.buckets[index], task.output_level, rewrites, task.reason.clone());
+        CheckedTask { moves, ..draft }.checked(table)
     };
     let named = |task: &CompactionTask| {
         check_task(task).map_err(|cause| cause.at(format_args!("the task for {}", task.directory)))
@@ -60,18 +78,10 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
 }
 
 /// The `bucket` option may have changed since the files were written, so the files decide.
-fn total_buckets(bucket: &Bucket) -> Result<i32> {
+pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
     let totals: BTreeSet<i32> = bucket.files.iter().map(|file| file.total_buckets).collect();
     ensure!(totals.range(1..).count() <= 1, Corrupt, "its files disagree on the number of buckets: {totals:?}");
     Ok(totals.last().copied().unwrap_or(-1))
-}
-
-pub(crate) fn ensure_task_safe(table: &TableState, task: &CheckedTask) -> Result<()> {
-    if table.is_append() {
-        ensure_keeps_order(task, table.options().promises_order()?)
-    } else {
-        ensure_keeps_levels(table, task)
-    }
 }
 
 fn ensure_keeps_order(task: &CheckedTask, is_ordered: bool) -> Result<()> {
@@ -79,55 +89,85 @@ fn ensure_keeps_order(task: &CheckedTask, is_ordered: bool) -> Result<()> {
     ensure!(is_flat, InvalidInput, "the files of an append table stay at level 0");
     let files = in_reading_order(task.bucket);
     let mut rest = &files[..];
-    for group in task.rewrites.iter().filter(|group| !group.is_empty()) {
+    for group in &task.rewrites {
         let is_same = |a: &LiveFile, b: &LiveFile| std::ptr::eq(a, b);
         rest = &rest[rest.iter().take_while(|file| !is_same(file, group[0])).count()..];
         let is_slice = rest.len() >= group.len() && rest.iter().zip(group).all(|(a, b)| is_same(a, b));
         ensure!(is_slice, InvalidInput, "its files must be neighbours, named once and in the order of reading");
-        rest = &rest[group.len()..];
-        if let Some(next) = rest.first().filter(|next| is_ordered && !may_end_before(group, next)) {
-            return Err(error!(InvalidInput, "it leaves out {}, whose rows would move ahead", next.meta.file_name));
+        if is_ordered && may_end_before(rest).nth(group.len()) == Some(false) {
+            let next = &rest[group.len()].meta.file_name;
+            return Err(error!(InvalidInput, "it leaves out {next}, whose rows would move ahead"));
         }
+        rest = &rest[group.len()..];
     }
     Ok(())
 }
 
-fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<()> {
-    ensure!(task.output_level > 0, InvalidInput, "its output level must be above 0");
+/// Files that end up together: a group, or one that moves.
+struct Unit<'a> {
+    min_key: &'a [Datum],
+    max_key: &'a [Datum],
+    /// The level and, at level 0, greatest sequence number of the newest of them.
+    newest: (i32, i64),
+}
+
+impl<'a> Unit<'a> {
+    fn of(file: &'a LiveFile) -> Self {
+        Self {
+            min_key: &file.min_key,
+            max_key: &file.max_key,
+            newest: (-file.meta.level, file.meta.max_sequence_number),
+        }
+    }
+
+    fn with(self, other: Self) -> Self {
+        let (min_key, max_key) = (self.min_key.min(other.min_key), self.max_key.max(other.max_key));
+        Self { min_key, max_key, newest: self.newest.max(other.newest) }
+    }
+
+    fn is_older_than(&self, file: &LiveFile) -> bool {
+        let (level, number) = (-self.newest.0, self.newest.1);
+        level > file.meta.level || level == 0 && file.meta.level == 0 && number < file.meta.min_sequence_number
+    }
+}
+
+/// Says whether a newer file that is left out needs the task's deletes kept.
+fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<bool> {
+    let level = task.output_level;
+    ensure!(level > 0, InvalidInput, "its output level must be above 0");
     for file in &task.moves {
-        ensure!(file.meta.level < task.output_level, InvalidInput, "{} would not move up", file.meta.file_name);
+        ensure!(file.meta.level < level, InvalidInput, "{} would not move up", file.meta.file_name);
     }
-    let mut units: Vec<&[&LiveFile]> = task.rewrites.iter().map(Vec::as_slice).chain(task.moves.chunks(1)).collect();
     let mut named = BTreeSet::new();
-    for file in units.iter().copied().flatten() {
-        ensure!(named.insert(&file.meta.file_name), InvalidInput, "it names {} twice", file.meta.file_name);
+    for LiveFile { meta, .. } in task.inputs() {
+        ensure!(named.insert(&meta.file_name), InvalidInput, "it names {} twice", meta.file_name);
+        ensure!(meta.level <= level, InvalidInput, "{} would move down", meta.file_name);
     }
-    units.retain(|unit| !unit.is_empty());
-    let range_of = |unit: &&[&LiveFile]| {
-        let (first, rest) = (unit[0], &unit[1..]);
-        let min = rest.iter().fold(&first.min_key, |min, file| min.min(&file.min_key));
-        (min.clone(), rest.iter().fold(&first.max_key, |max, file| max.max(&file.max_key)).clone())
-    };
-    let mut ranges: Vec<_> = units.iter().map(range_of).collect();
-    ranges.sort();
-    let disjoint = ranges.windows(2).all(|pair| pair[0].1 < pair[1].0);
-    ensure!(disjoint, InvalidInput, "files at level {} would overlap", task.output_level);
-    let newer: Vec<&LiveFile> = units.concat();
-    if let Some(file) = newer.iter().find(|file| file.meta.level > task.output_level) {
-        return Err(error!(InvalidInput, "{} would move down", file.meta.file_name));
-    }
-    let mut older = Vec::new();
+    let groups = task.rewrites.iter().map(Vec::as_slice).chain(task.moves.chunks(1));
+    let mut units: Vec<Unit> =
+        groups.filter_map(|files| files.iter().map(|file| Unit::of(file)).reduce(Unit::with)).collect();
+    units.sort_by_key(|unit| unit.min_key);
+    let are_disjoint = units.windows(2).all(|pair| pair[0].max_key < pair[1].min_key);
+    ensure!(are_disjoint, InvalidInput, "files at level {level} would overlap");
+    let (mut older, mut newer) = (Vec::new(), Vec::new());
     for file in task.bucket.files.iter().filter(|file| !named.contains(&file.meta.file_name)) {
-        let nearest = ranges.get(ranges.partition_point(|(_, max)| *max < file.min_key));
-        let overlaps = nearest.is_some_and(|(min, max)| file.overlaps(min, max));
-        let is_older = file.meta.level > task.output_level;
-        ensure!(is_older || !overlaps, InvalidInput, "it leaves out {}, which overlaps its files", file.meta.file_name);
-        older.extend(overlaps.then_some(file));
+        let from = &units[units.partition_point(|unit| *unit.max_key < *file.min_key)..];
+        let touched = &from[..from.partition_point(|unit| file.overlaps(unit.min_key, unit.max_key))];
+        match () {
+            () if touched.is_empty() => {}
+            () if file.meta.level > level => older.push(file),
+            () if file.meta.level < level && touched.iter().all(|unit| unit.is_older_than(file)) => newer.push(file),
+            () => return Err(error!(InvalidInput, "it leaves out {}, which overlaps its files", file.meta.file_name)),
+        }
     }
-    if let Some(file) = older.first()
-        && let Some(obstacle) = partial::obstacle(table, &newer, &older)?
-    {
-        return Err(error!(InvalidInput, "it leaves out {}, although {obstacle}", file.meta.file_name));
+    let merged: Vec<&LiveFile> = task.inputs().collect();
+    for (left_out, obstacle) in [
+        (&older, partial::obstacle(table, &merged, &older)?),
+        (&newer, partial::obstacle_below(table, &merged, &newer)?),
+    ] {
+        if let (Some(file), Some(obstacle)) = (left_out.first(), obstacle) {
+            return Err(error!(InvalidInput, "it leaves out {}, although {obstacle}", file.meta.file_name));
+        }
     }
-    Ok(())
+    Ok(!newer.is_empty() && !partial::are_in_sequence(table, &newer, &merged))
 }

@@ -1,8 +1,10 @@
 //! The `full` strategy.
 
+use serde::Deserialize;
+
 use super::levels::LevelRules;
-use super::{CompactionPlan, CompactionPlanner, CompactionTask};
-use crate::error::Result;
+use super::{CheckedTask, CompactionPlan, CompactionPlanner};
+use crate::error::{Result, ensure};
 use crate::table::{Bucket, TableState};
 
 /// Brings every bucket to one sorted run at the top level, with no deletes left.
@@ -10,32 +12,53 @@ use crate::table::{Bucket, TableState};
 /// A file that overlaps no other and is at least `target-file-size` × `compaction.small-file-ratio` big moves up
 /// without being rewritten, unless it may hold deletes or holds a dropped column.
 #[derive(Debug, Clone, Default)]
+pub struct FullPlanner {
+    options: FullOptions,
+}
+
+/// The options of a [`FullPlanner`].
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
-pub struct FullPlanner {}
+pub struct FullOptions {
+    /// Rewrites every file, needed or not. By default `compaction.force-rewrite-all-files`.
+    pub rewrite_all: Option<bool>,
+    /// Leaves alone a bucket with fewer sorted runs than this. By default 1.
+    pub min_sorted_runs: Option<u32>,
+}
 
 impl FullPlanner {
     /// A planner that follows the table's own options.
     pub fn new() -> Self {
-        Self {}
+        Self::default()
+    }
+
+    /// Fails for options that make no sense.
+    pub fn with_options(options: FullOptions) -> Result<Self> {
+        ensure!(options.min_sorted_runs != Some(0), InvalidInput, "minSortedRuns must be at least 1");
+        Ok(Self { options })
     }
 }
 
 impl CompactionPlanner for FullPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        let rules = LevelRules::of(table, "full")?;
-        let tasks = table.buckets.iter().filter_map(|bucket| plan_bucket(bucket, &rules)).collect();
-        Ok(CompactionPlan::new(table, "full", tasks))
+        let mut rules = LevelRules::of(table, "full")?;
+        rules.rewrite_all = self.options.rewrite_all.unwrap_or(rules.rewrite_all);
+        let least_runs = self.options.min_sorted_runs.unwrap_or(1) as usize;
+        let buckets = table.buckets.iter().filter(|bucket| bucket.sorted_runs() >= least_runs);
+        let tasks = buckets.filter_map(|bucket| plan_bucket(bucket, &rules)).collect();
+        CompactionPlan::new(table, "full", tasks, Default::default())
     }
 }
 
-fn plan_bucket(bucket: &Bucket, rules: &LevelRules) -> Option<CompactionTask> {
+fn plan_bucket<'a>(bucket: &'a Bucket, rules: &LevelRules) -> Option<CheckedTask<'a>> {
     let top_level = rules.top_level(bucket);
     let is_compacted = bucket.files.iter().all(|file| file.meta.level == top_level);
     if is_compacted && !rules.rewrite_all {
         return None;
     }
     let reason = match bucket.sorted_runs() {
-        _ if is_compacted => "the table sets compaction.force-rewrite-all-files".into(),
+        _ if is_compacted => "every file is to be rewritten".into(),
         1 => "1 sorted run, below the top level".into(),
         runs => format!("{runs} sorted runs to merge"),
     };

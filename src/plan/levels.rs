@@ -1,8 +1,7 @@
-//! Words the task that brings some files of a primary-key table to one level.
+//! Drafts the task that brings some files of a primary-key table to one level.
 
-use super::{CompactionTask, PlannedFile};
+use super::{CheckedTask, partial};
 use crate::error::{Result, ensure};
-use crate::format::manifest::DataFileMeta;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
@@ -26,7 +25,7 @@ impl LevelRules {
         let options = table.options();
         Ok(Self {
             top_level: options.level_count()? - 1,
-            small_file_size: options.small_file_size()?,
+            small_file_size: options.small_file_size(table.target_file_size()?)?,
             rewrite_all: options.flag("compaction.force-rewrite-all-files", false)?,
             outdated_schemas: table.schemas_with_dropped_columns(),
         })
@@ -36,27 +35,56 @@ impl LevelRules {
         bucket.files.iter().map(|file| file.meta.level).fold(self.top_level, i32::max)
     }
 
-    pub(super) fn task(
+    /// The task for the newest `count` of the bucket's runs, widened as far as levels and rows demand.
+    pub(super) fn prefix_task<'a>(
         &self,
-        bucket: &Bucket,
-        files: Vec<&LiveFile>,
+        table: &TableState,
+        bucket: &'a Bucket,
+        runs: &[Vec<&'a LiveFile>],
+        mut count: usize,
+        cause: &str,
+    ) -> Result<Option<CheckedTask<'a>>> {
+        let top_level = self.top_level(bucket);
+        // Nothing is written at level 0, so the pick takes all of it, and level 1 if no level is free above that.
+        let mut output_level = runs.get(count).map_or(top_level, |next| next[0].meta.level - 1);
+        while output_level <= 0 && count < runs.len() {
+            output_level = runs[count][0].meta.level;
+            count += 1;
+        }
+        let (newer, older) = (runs[..count].concat(), runs[count..].concat());
+        let all = format!("{cause}: all {} sorted runs", runs.len());
+        let task = match partial::obstacle(table, &newer, &older)? {
+            _ if older.is_empty() => self.task(bucket, newer, top_level, all),
+            Some(obstacle) => {
+                let reason = format!("{all} rather than the newest {count}, since {obstacle}");
+                self.task(bucket, runs.concat(), top_level, reason)
+            }
+            None => {
+                let reason = format!("{cause}: the newest {count} of {} sorted runs", runs.len());
+                self.task(bucket, newer, output_level, reason)
+            }
+        };
+        Ok(Some(task).filter(|task| task.inputs().next().is_some()))
+    }
+
+    pub(super) fn task<'a>(
+        &self,
+        bucket: &'a Bucket,
+        files: Vec<&'a LiveFile>,
         output_level: i32,
         reason: String,
-    ) -> CompactionTask {
+    ) -> CheckedTask<'a> {
         let is_top = output_level == self.top_level(bucket);
-        let may_move = |file: &DataFileMeta| {
-            (file.delete_row_count == Some(0) || !is_top)
+        let may_move = |file: &LiveFile| {
+            (file.deleted_records() == Some(0) || !is_top)
                 && !self.rewrite_all
-                && !self.outdated_schemas.contains(&file.schema_id)
+                && !self.outdated_schemas.contains(&file.meta.schema_id)
         };
-        let directory = bucket.directory.clone();
-        let mut task = CompactionTask { directory, reason, output_level, rewrites: Vec::new(), moves: Vec::new() };
+        let mut task = CheckedTask::new(bucket, output_level, Vec::new(), reason);
         for group in self.groups(files) {
             match group[..] {
-                [file] if may_move(&file.meta) => {
-                    task.moves.extend((file.meta.level < output_level).then(|| PlannedFile::of(file)));
-                }
-                _ => task.rewrites.push(group.into_iter().map(PlannedFile::of).collect()),
+                [file] if may_move(file) => task.moves.extend((file.meta.level < output_level).then_some(file)),
+                _ => task.rewrites.push(group),
             }
         }
         task

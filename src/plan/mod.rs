@@ -1,34 +1,86 @@
 //! Decides what a compaction does. Planning is a pure function of the table's metadata.
 
 mod binpack;
+mod budget;
 mod check;
+mod deletes;
+mod estimate;
+mod execution;
 mod full;
 mod levels;
+mod notes;
+mod options;
 mod partial;
+mod recent;
+mod selection;
+mod shrink;
+mod strategy;
 mod task;
 mod tiered;
 
-pub use binpack::BinpackPlanner;
-pub(crate) use check::{CheckedTask, check, ensure_task_safe};
-pub use full::FullPlanner;
+pub use binpack::{BinpackOptions, BinpackPlanner};
+pub(crate) use check::{CheckedTask, check, total_buckets};
+pub use deletes::{DeletesOptions, DeletesPlanner};
+pub use estimate::TaskEstimate;
+pub(crate) use estimate::commit_requests;
+pub use execution::ExecutionOptions;
+pub use full::{FullOptions, FullPlanner};
+pub use options::PlanOptions;
+pub use recent::{RecentOptions, RecentPlanner};
+pub use selection::Selection;
+pub(crate) use strategy::Strategy;
 pub use task::{CompactionPlan, CompactionTask, PlannedFile};
-pub use tiered::TieredPlanner;
+pub use tiered::{TieredOptions, TieredPlanner};
 
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::table::TableState;
 
 /// A compaction strategy. Whatever it plans is checked against the table before it runs.
+///
+/// ```
+/// use lithify::{CompactionPlan, CompactionPlanner, Result, Selection, TableState};
+///
+/// /// Merges each bucket that has more than ten files.
+/// struct Crowded;
+///
+/// impl CompactionPlanner for Crowded {
+///     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
+///         let buckets = table.file_list()?.buckets;
+///         let crowded = buckets.iter().filter(|bucket| bucket.files.len() > 10);
+///         let selections = crowded.map(|bucket| Selection::new(&bucket.files, "more than ten files"));
+///         CompactionPlan::from_selections(table, "crowded", selections)
+///     }
+/// }
+///
+/// let table = lithify::Table::open(lithify::FsStore::new("demo/orders"))?;
+/// assert_eq!(table.plan(&Crowded)?.tasks.len(), 2);
+/// # Ok::<(), lithify::Error>(())
+/// ```
 pub trait CompactionPlanner: Send + Sync {
     /// The tasks to run on this state of the table; none if it needs nothing.
     fn plan(&self, table: &TableState) -> Result<CompactionPlan>;
 }
 
-/// Plans by the strategy of that name, or by the default for this kind of table.
-pub(crate) fn plan_by_name(strategy: Option<&str>, table: &TableState) -> Result<CompactionPlan> {
-    match strategy.unwrap_or(if table.is_append() { "binpack" } else { "full" }) {
-        "full" => FullPlanner::new().plan(table),
-        "tiered" => TieredPlanner::new().plan(table),
-        "binpack" => BinpackPlanner::new().plan(table),
-        other => Err(error!(Unsupported, "the strategy {other:?} is not supported")),
+/// The planner's plan, checked, and cut down to what the options allow. `requests` have been spent already.
+pub(crate) fn make_plan(
+    table: &mut TableState,
+    planner: &dyn CompactionPlanner,
+    options: &PlanOptions,
+    requests: u64,
+) -> Result<CompactionPlan> {
+    options.ensure_valid(table)?;
+    table.target_file_bytes = options.execution.target_file_bytes;
+    let plan = planner.plan(table)?;
+    let (mut remarks, execution) = (notes::own_notes(table, &plan), options.execution.or(plan.execution));
+    let checked = check(&plan, table)?;
+    let mut tasks: Vec<_> = checked.into_iter().filter(|task| options.covers(table, task.bucket)).collect();
+    if !table.buckets.is_empty() && !table.buckets.iter().any(|bucket| options.covers(table, bucket)) {
+        remarks.push("No partition with files has the values that were asked for.".into());
     }
+    if let Some(budget) = options.budget(requests + commit_requests(table)) {
+        tasks = budget::spend(table, execution, budget, tasks, &mut remarks)?;
+    }
+    let mut plan = CompactionPlan::new(table, &plan.strategy, tasks, execution)?;
+    plan.notes.extend(remarks);
+    Ok(plan)
 }

@@ -1,4 +1,4 @@
-//! Whether a bucket's newer files may be merged without its older ones.
+//! Whether some of a bucket's files may be merged without its older or newer ones.
 
 use crate::error::Result;
 use crate::format::types::{Field, Kind};
@@ -18,7 +18,6 @@ pub(super) fn obstacle(table: &TableState, newer: &[&LiveFile], older: &[&LiveFi
         Engine::PartialUpdate(_) => Vec::new(),
         Engine::Aggregation { columns, .. } => columns.iter().collect(),
     };
-    let first_new = newer.iter().map(|file| file.meta.min_sequence_number).min();
     let fragile =
         table.schema.fields.iter().zip(aggregates).find(|(field, aggregate)| !is_associative(field, aggregate));
     Ok(match fragile {
@@ -27,11 +26,27 @@ pub(super) fn obstacle(table: &TableState, newer: &[&LiveFile], older: &[&LiveFi
         None if newer.iter().any(|file| file.meta.delete_row_count != Some(0)) => {
             Some("the newer files may hold retractions".into())
         }
-        None if older.iter().any(|file| Some(file.meta.max_sequence_number) >= first_new) => {
+        None if !are_in_sequence(table, newer, older) => {
             Some("newer and older files overlap in their sequence numbers".into())
         }
         None => None,
     })
+}
+
+/// Why merging `older` and leaving `newer` could change the rows, if it could.
+pub(super) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&LiveFile]) -> Result<Option<String>> {
+    let folds = !matches!(MergeOptions::of(&table.schema)?.engine, Engine::Deduplicate);
+    if folds && older.iter().any(|file| file.meta.delete_row_count != Some(0)) {
+        return Ok(Some("the older files may hold retractions".into()));
+    }
+    obstacle(table, newer, older)
+}
+
+/// Whether each record of `newer` merges after each of `older`.
+pub(super) fn are_in_sequence(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> bool {
+    let first_new = newer.iter().map(|file| file.meta.min_sequence_number).min();
+    table.options().text("sequence.field").is_none()
+        && older.iter().all(|file| Some(file.meta.max_sequence_number) < first_new)
 }
 
 /// Over records that retract nothing. An integer sum that overflows fails; it never gives another value.

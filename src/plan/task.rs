@@ -1,10 +1,11 @@
 //! Plans and tasks: plain values, whose JSON form can travel to another process.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::estimate::{estimate, totals_after};
+use super::notes::notes;
+use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::{Result, ensure, error};
 use crate::table::info::FileTotals;
 use crate::table::{LiveFile, TableState};
@@ -25,6 +26,12 @@ pub struct CompactionPlan {
     pub schema_id: i64,
     /// The table's files when it was planned.
     pub before: FileTotals,
+    /// What they will be, with sizes and records at most these.
+    #[serde(default)]
+    pub after: FileTotals,
+    /// How to run the tasks.
+    #[serde(default)]
+    pub execution: ExecutionOptions,
     /// What to know before running it.
     pub notes: Vec<String>,
     /// At most one for each bucket.
@@ -46,6 +53,9 @@ pub struct CompactionTask {
     pub rewrites: Vec<Vec<PlannedFile>>,
     /// Files that only change their level.
     pub moves: Vec<PlannedFile>,
+    /// What it will cost and gain.
+    #[serde(default)]
+    pub estimate: TaskEstimate,
 }
 
 /// A live data file.
@@ -64,10 +74,35 @@ pub struct PlannedFile {
 }
 
 impl CompactionPlan {
-    pub(super) fn new(table: &TableState, strategy: &str, tasks: Vec<CompactionTask>) -> Self {
-        let notes = notes(table, &tasks);
-        let (snapshot, schema_id, before) = (table.snapshot_id(), table.schema.id, table.totals());
-        Self { version: VERSION, strategy: strategy.into(), snapshot, schema_id, before, notes, tasks }
+    pub(super) fn new(
+        table: &TableState,
+        strategy: &str,
+        checked: Vec<CheckedTask>,
+        execution: ExecutionOptions,
+    ) -> Result<Self> {
+        let describe = |task: &CheckedTask| {
+            let planned = |files: &Vec<&LiveFile>| files.iter().map(|file| PlannedFile::of(file)).collect();
+            Ok(CompactionTask {
+                directory: task.bucket.directory.clone(),
+                reason: task.reason.clone(),
+                output_level: task.output_level,
+                rewrites: task.rewrites.iter().map(planned).collect(),
+                moves: planned(&task.moves),
+                estimate: estimate(table, task, execution)?,
+            })
+        };
+        let tasks: Vec<CompactionTask> = checked.iter().map(describe).collect::<Result<_>>()?;
+        Ok(Self {
+            version: VERSION,
+            strategy: strategy.into(),
+            snapshot: table.snapshot_id(),
+            schema_id: table.schema.id,
+            before: table.totals(),
+            after: totals_after(table, &checked, &tasks),
+            execution,
+            notes: notes(table, &tasks),
+            tasks,
+        })
     }
 
     /// Reads what `lithify plan --json` prints, or what serde_json made of a plan.
@@ -94,32 +129,4 @@ impl PlannedFile {
 fn ensure_version(version: u64) -> Result<()> {
     ensure!(version == u64::from(VERSION), Unsupported, "plan format version {version} is not supported");
     Ok(())
-}
-
-fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String> {
-    let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
-    let mut notes = Vec::new();
-    let rewritten: BTreeSet<&String> =
-        tasks.iter().flat_map(|task| task.rewrites.iter().flatten()).map(|file| &file.name).collect();
-    if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
-        let unless = if table.is_append() { "" } else { ", unless compaction.force-rewrite-all-files is set" };
-        notes.push(format!("Dropped columns stay in files that need no compaction{unless}."));
-    }
-    if tasks.is_empty() {
-        return notes;
-    }
-    if table.hides_level_zero() && table.files().any(|file| file.level == 0) {
-        notes
-            .push("Readers of a first-row table skip level 0, so this compaction makes the rows there visible.".into());
-    }
-    if !options.is("write-only", "true") && !options.is("write.compaction-skip", "true") {
-        notes.push(
-            "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.".into(),
-        );
-    }
-    if table.schema.options.keys().any(|key| key.starts_with("parquet.bloom.filter.enabled") && options.is(key, "true"))
-    {
-        notes.push("New files get no Parquet bloom filters, although the table enables them.".into());
-    }
-    notes
 }

@@ -1,90 +1,78 @@
 //! The `tiered` strategy: Paimon's universal compaction.
 
-use std::cmp::Reverse;
+use serde::Deserialize;
 
 use super::levels::LevelRules;
-use super::{CompactionPlan, CompactionPlanner, CompactionTask, partial};
-use crate::error::Result;
+use super::{CompactionPlan, CompactionPlanner};
+use crate::error::{Result, ensure};
 use crate::table::options::Options;
-use crate::table::{Bucket, LiveFile, TableState};
+use crate::table::sections::newest_first;
+use crate::table::{LiveFile, TableState};
 
 /// Merges a bucket's newest sorted runs once there are too many, making the picks that Java's writers make.
 ///
 /// Where merging only some runs could change the rows, it merges all of them, and the task's reason says why.
 #[derive(Debug, Clone, Default)]
+pub struct TieredPlanner {
+    options: TieredOptions,
+}
+
+/// The options of a [`TieredPlanner`].
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
-pub struct TieredPlanner {}
+pub struct TieredOptions {
+    /// How many runs start a compaction. By default `num-sorted-run.compaction-trigger`.
+    pub max_sorted_runs: Option<u32>,
+    /// By default `compaction.max-size-amplification-percent`.
+    pub size_amplification_percent: Option<u32>,
+    /// By default `compaction.size-ratio`.
+    pub size_ratio_percent: Option<u32>,
+}
 
 impl TieredPlanner {
     /// A planner that follows the table's own options.
     pub fn new() -> Self {
-        Self {}
+        Self::default()
+    }
+
+    /// Fails for options that make no sense.
+    pub fn with_options(options: TieredOptions) -> Result<Self> {
+        ensure!(options.max_sorted_runs != Some(0), InvalidInput, "maxSortedRuns must be at least 1");
+        Ok(Self { options })
     }
 }
 
 impl CompactionPlanner for TieredPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        let (rules, triggers) = (LevelRules::of(table, "tiered")?, Triggers::of(table.options())?);
-        let tasks = table.buckets.iter().filter_map(|bucket| plan_bucket(table, bucket, &rules, &triggers).transpose());
-        Ok(CompactionPlan::new(table, "tiered", tasks.collect::<Result<_>>()?))
+        let (rules, triggers) = (LevelRules::of(table, "tiered")?, Triggers::of(table.options(), &self.options)?);
+        // Java's writers keep level 0 of such a table empty.
+        let empties_level_zero = triggers.empties_level_zero || table.hides_level_zero();
+        let mut tasks = Vec::new();
+        for bucket in &table.buckets {
+            let runs = newest_first(&bucket.files);
+            let sizes: Vec<Run> = runs.iter().map(|files| Run::of(files)).collect();
+            if let Some((count, cause)) = triggers.pick(&sizes, rules.top_level(bucket), empties_level_zero) {
+                tasks.extend(rules.prefix_task(table, bucket, &runs, count, cause)?);
+            }
+        }
+        CompactionPlan::new(table, "tiered", tasks, Default::default())
     }
 }
 
-struct Run<'a> {
+struct Run {
     level: i32,
     bytes: u64,
-    files: Vec<&'a LiveFile>,
 }
 
-fn plan_bucket(
-    table: &TableState,
-    bucket: &Bucket,
-    rules: &LevelRules,
-    triggers: &Triggers,
-) -> Result<Option<CompactionTask>> {
-    let (runs, top_level) = (newest_first(bucket), rules.top_level(bucket));
-    // Java's writers keep level 0 of a first-row table empty, since readers skip it.
-    let empties_level_zero = triggers.empties_level_zero || table.hides_level_zero();
-    let Some((mut count, cause)) = triggers.pick(&runs, top_level, empties_level_zero) else { return Ok(None) };
-    // Nothing is written at level 0, so the pick takes all of it, and level 1 if no level is free above that.
-    let mut output_level = runs.get(count).map_or(top_level, |next| next.level - 1);
-    while output_level <= 0 && count < runs.len() {
-        output_level = runs[count].level;
-        count += 1;
+impl Run {
+    fn of(files: &[&LiveFile]) -> Self {
+        Self { level: files[0].meta.level, bytes: files.iter().map(|file| file.meta.file_size).sum() }
     }
-    let (newer, older) = (files_of(&runs[..count]), files_of(&runs[count..]));
-    let mut reason = format!("{cause}: all {} sorted runs", runs.len());
-    if !older.is_empty() {
-        let Some(obstacle) = partial::obstacle(table, &newer, &older)? else {
-            let reason = format!("{cause}: the newest {count} of {} sorted runs", runs.len());
-            return Ok(Some(rules.task(bucket, newer, output_level, reason)));
-        };
-        reason = format!("{reason} rather than the newest {count}, since {obstacle}");
-    }
-    let task = rules.task(bucket, files_of(&runs), top_level, reason);
-    Ok((!task.rewrites.is_empty() || !task.moves.is_empty()).then_some(task))
-}
-
-fn files_of<'a>(runs: &[Run<'a>]) -> Vec<&'a LiveFile> {
-    runs.iter().flat_map(|run| run.files.iter().copied()).collect()
 }
 
 fn bytes_of(runs: &[Run]) -> u64 {
     runs.iter().fold(0, |sum, run| sum.saturating_add(run.bytes))
-}
-
-fn newest_first(bucket: &Bucket) -> Vec<Run<'_>> {
-    let mut files: Vec<&LiveFile> = bucket.files.iter().collect();
-    files.sort_by_key(|&LiveFile { meta, .. }| {
-        (meta.level, Reverse(meta.max_sequence_number), meta.min_sequence_number, meta.creation_time, &meta.file_name)
-    });
-    let runs = files.chunk_by(|a, b| a.meta.level > 0 && a.meta.level == b.meta.level);
-    runs.map(|files| Run {
-        level: files[0].meta.level,
-        bytes: files.iter().fold(0, |sum, file| sum.saturating_add(file.meta.file_size)),
-        files: files.into(),
-    })
-    .collect()
 }
 
 struct Triggers {
@@ -97,11 +85,14 @@ struct Triggers {
 }
 
 impl Triggers {
-    fn of(options: Options) -> Result<Self> {
+    fn of(options: Options, own: &TieredOptions) -> Result<Self> {
         Ok(Self {
-            runs: options.number("num-sorted-run.compaction-trigger")?.unwrap_or(5),
-            amplification_percent: options.number("compaction.max-size-amplification-percent")?.unwrap_or(200),
-            ratio_percent: options.number("compaction.size-ratio")?.unwrap_or(1),
+            runs: own.max_sorted_runs.or(options.number("num-sorted-run.compaction-trigger")?).unwrap_or(5) as usize,
+            amplification_percent: own
+                .size_amplification_percent
+                .or(options.number("compaction.max-size-amplification-percent")?)
+                .unwrap_or(200),
+            ratio_percent: own.size_ratio_percent.or(options.number("compaction.size-ratio")?).unwrap_or(1),
             total_size: options.size("compaction.total-size-threshold")?,
             incremental_size: options.size("compaction.incremental-size-threshold")?,
             empties_level_zero: options.flag("compaction.force-up-level-0", false)?,

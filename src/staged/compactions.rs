@@ -1,74 +1,90 @@
 //! Holds a compaction's messages to the state that they were made from, since they may have been edited.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::commit::Delta;
 use crate::error::{Result, ensure, error};
 use crate::format::manifest::DataFileMeta;
-use crate::message::{CommitMessage, CompactIncrement};
-use crate::plan::{CheckedTask, ensure_task_safe};
+use crate::message::{CommitMessage, Increment};
+use crate::plan::{CheckedTask, total_buckets};
 use crate::table::append_order::in_reading_order;
 use crate::table::sections::sections;
-use crate::table::{LiveFile, TableState};
+use crate::table::{Bucket, LiveFile, TableState};
 
-pub(super) fn ensure_sound(planned: &TableState, messages: &[CommitMessage]) -> Result<()> {
+/// The files that a message removes, by name.
+type Inputs<'a> = BTreeMap<&'a String, &'a LiveFile>;
+
+pub(super) fn ensure_sound(planned: &TableState, delta: Delta) -> Result<()> {
     let mut buckets = planned.buckets_by_id();
-    let key_fields = planned.schema.fields_at(&planned.schema.key_positions());
-    for message in messages {
-        let CompactIncrement { compact_before, compact_after } = &message.compact_increment;
-        let bucket = buckets.remove(&(&message.partition, message.bucket));
+    for (message, _) in delta.parts() {
+        let bucket = buckets.remove(&message.id());
         let bucket = bucket.ok_or_else(|| error!(InvalidInput, "a message's bucket has no files, or two messages"))?;
-        let check = || {
-            let is_input = |file: &&LiveFile| compact_before.contains(&file.meta);
-            let inputs: Vec<&LiveFile> = bucket.files.iter().filter(is_input).collect();
-            ensure!(
-                inputs.len() == compact_before.len(),
-                InvalidInput,
-                "it removes a file that the table did not hold"
-            );
-            let total_buckets = inputs.iter().map(|file| file.total_buckets).max();
-            ensure!(
-                total_buckets == Some(message.total_buckets),
-                InvalidInput,
-                "its number of buckets is not its files'"
-            );
-            let levels: BTreeSet<i32> = compact_after.iter().map(|file| file.level).collect();
-            ensure!(levels.len() <= 1, InvalidInput, "its new files are at several levels");
-            // A merge of nothing but deletes leaves no file to tell the level.
-            let deepest_input =
-                inputs.iter().map(|file| file.meta.level).fold(i32::from(!planned.is_append()), i32::max);
-            let output_level = levels.first().copied().unwrap_or(deepest_input);
-
-            let (mut moves, mut written) = (Vec::new(), Vec::new());
-            for file in compact_after {
-                let is_moved = |old: &&&LiveFile| *file == DataFileMeta { level: output_level, ..old.meta.clone() };
-                if bucket.files.iter().any(|old| old.meta.file_name == file.file_name) {
-                    let moved = inputs.iter().find(is_moved);
-                    moves.push(*moved.ok_or_else(|| error!(InvalidInput, "it adds {} again", file.file_name))?);
-                } else {
-                    written.push(LiveFile::new(file.clone(), message.total_buckets, 0, &key_fields)?);
-                }
-            }
-            let rewrites: Vec<Vec<&LiveFile>> = if planned.is_append() {
-                let records = |files: &[DataFileMeta]| files.iter().map(|file| file.row_count).sum::<u64>();
-                ensure!(
-                    records(compact_before) == records(compact_after),
-                    InvalidInput,
-                    "it changes the number of rows"
-                );
-                in_reading_order(bucket).split(|file| !is_input(file)).map(<[_]>::to_vec).collect()
-            } else {
-                let staying = bucket.files.iter().filter(|file| !is_input(file) && file.meta.level == output_level);
-                let level = sections(staying.chain(moves.iter().copied()).chain(&written));
-                let is_run = written.is_empty() || level.iter().all(|section| section.len() == 1);
-                ensure!(is_run, InvalidInput, "files at level {output_level} would overlap");
-                sections(inputs.iter().copied().filter(|file| !moves.iter().any(|moved| std::ptr::eq(*moved, *file))))
-            };
-            let total_buckets = message.total_buckets;
-            ensure_task_safe(planned, &CheckedTask { bucket, total_buckets, output_level, rewrites, moves })
-        };
-        check().map_err(|cause: crate::Error| {
-            cause.blaming_input().at(format_args!("the message for {}", bucket.directory))
-        })?;
+        ensure_message_sound(planned, bucket, message)
+            .map_err(|cause| cause.blaming_input().at(format_args!("the message for {}", bucket.directory)))?;
     }
     Ok(())
+}
+
+fn ensure_message_sound(planned: &TableState, bucket: &Bucket, message: &CommitMessage) -> Result<()> {
+    let increment = &message.compact_increment;
+    let live: Inputs = bucket.files.iter().map(|file| (&file.meta.file_name, file)).collect();
+    let find = |file: &DataFileMeta| live.get_key_value(&file.file_name).filter(|(_, live)| live.meta == *file);
+    let inputs: Inputs = increment.removed.iter().filter_map(find).map(|(name, file)| (*name, *file)).collect();
+    ensure!(inputs.len() == increment.removed.len(), InvalidInput, "it removes a file that the table did not hold");
+    let has_same_total = message.total_buckets == Some(total_buckets(bucket)?);
+    ensure!(has_same_total, InvalidInput, "its number of buckets is not its files'");
+    if let Some(file) = increment.written().find(|file| live.contains_key(&file.file_name)) {
+        return Err(error!(InvalidInput, "it adds {} again", file.file_name));
+    }
+    let task = if planned.is_append() {
+        appended(bucket, &inputs, increment)
+    } else {
+        merged(planned, bucket, inputs, increment)
+    };
+    task?.checked(planned).map(drop)
+}
+
+fn appended<'a>(bucket: &'a Bucket, inputs: &Inputs, increment: &Increment) -> Result<CheckedTask<'a>> {
+    let stored: u64 = inputs.values().map(|file| file.meta.row_count).sum();
+    let deleted: Option<u64> = inputs.values().map(|file| file.deleted_records()).sum();
+    let written: u64 = increment.written().map(|file| file.row_count).sum();
+    let is_whole = deleted.map_or(written <= stored, |deleted| written + deleted == stored);
+    ensure!(is_whole, InvalidInput, "it changes the number of rows");
+    let files = in_reading_order(bucket);
+    let rewrites = files.split(|file| !inputs.contains_key(&file.meta.file_name)).map(<[_]>::to_vec).collect();
+    let level = increment.added.iter().map(|file| file.level).max().unwrap_or(0);
+    Ok(CheckedTask::new(bucket, level, rewrites, String::new()))
+}
+
+fn merged<'a>(
+    planned: &TableState,
+    bucket: &'a Bucket,
+    mut inputs: Inputs<'a>,
+    increment: &Increment,
+) -> Result<CheckedTask<'a>> {
+    let levels: BTreeSet<i32> = increment.added.iter().map(|file| file.level).collect();
+    ensure!(levels.len() <= 1, InvalidInput, "its new files are at several levels");
+    // A merge of nothing but deletes leaves no file to tell the level.
+    let deepest_input = inputs.values().map(|file| file.meta.level).fold(1, i32::max);
+    let level = levels.first().copied().unwrap_or(deepest_input);
+    let key_fields = planned.schema.fields_at(&planned.schema.key_positions());
+    let (mut moves, mut written) = (Vec::new(), Vec::new());
+    for file in &increment.added {
+        match inputs.remove(&file.file_name) {
+            Some(old) if *file == DataFileMeta { level, ..old.meta.clone() } => moves.push(old),
+            Some(_) => return Err(error!(InvalidInput, "it changes {} as it moves it", file.file_name)),
+            None => written.push(LiveFile::new(file.clone(), 0, 0, &key_fields)?),
+        }
+    }
+    let is_run = sections(moves.iter().copied().chain(&written)).iter().all(|section| section.len() == 1);
+    ensure!(is_run, InvalidInput, "files at level {level} would overlap");
+    let newest = inputs.values().map(|file| file.meta.max_sequence_number).max();
+    let is_left_out = |file: &&LiveFile| !inputs.contains_key(&file.meta.file_name) && file.meta.level == 0;
+    for left_out in bucket.files.iter().filter(is_left_out).filter(|file| Some(file.meta.min_sequence_number) > newest)
+    {
+        let holds_it = written.iter().any(|file| file.meta.max_sequence_number >= left_out.meta.min_sequence_number);
+        let is_moved = moves.iter().any(|moved| std::ptr::eq(*moved, left_out));
+        ensure!(is_moved || !holds_it, InvalidInput, "it leaves out {}, whose rows it holds", left_out.meta.file_name);
+    }
+    Ok(CheckedTask { moves, ..CheckedTask::new(bucket, level, sections(inputs.into_values()), String::new()) })
 }

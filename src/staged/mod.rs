@@ -1,17 +1,17 @@
-//! Commits messages that were made earlier, by a write or by running a plan, as one snapshot.
+//! Commits messages that were made earlier: by a write, by running a plan, or by Java or pypaimon.
 
 mod compactions;
+mod files;
 
 use serde::Serialize;
 
-use crate::commit::{Change, Committer};
-use crate::compact::state_at;
+use crate::commit::{Committer, Delta};
 use crate::error::{Result, ensure, error};
-use crate::format::paths::is_plain_name;
-use crate::io::{Io, try_join};
-use crate::message::CommitMessage;
-use crate::table::load::{Version, load};
-use crate::table::{LiveFile, TableState};
+use crate::io::Io;
+use crate::message::{Change, CommitMessage};
+use crate::plan::total_buckets;
+use crate::table::TableState;
+use crate::table::load::{Version, load, state_at};
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -20,7 +20,7 @@ use crate::table::{LiveFile, TableState};
 pub struct CommitResult {
     /// False if there was nothing to commit, or if the same messages had been committed before.
     pub committed: bool,
-    /// The snapshot that holds the messages or, if there were none, the newest.
+    /// The (last) snapshot that holds the messages or, if there were none, the newest.
     pub snapshot: Option<i64>,
     /// The messages' data files.
     pub files: u64,
@@ -32,82 +32,71 @@ pub struct CommitResult {
     pub notes: Vec<String>,
 }
 
-/// The files stay after a failure, so that the same messages can be committed again.
+/// New files make one snapshot, and compacted ones the next. The files stay after a failure, so that the same
+/// messages can be committed again.
 pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Result<CommitResult> {
     let latest = load(io, &Version::Latest).await?;
-    if messages.iter().all(|message| message.entries().next().is_none()) {
-        return Ok(CommitResult { snapshot: latest.snapshot_id(), ..CommitResult::default() });
+    let messages = with_totals(&latest, messages)?;
+    let deltas = [Change::Append, Change::Compaction].map(|change| Delta { messages: &messages, change });
+    let mut result = CommitResult { snapshot: latest.snapshot_id(), ..CommitResult::default() };
+    // Both halves are checked before either is committed.
+    let (mut pending, mut planned) = (Vec::new(), None);
+    for delta in deltas.into_iter().filter(|delta| delta.parts().next().is_some()) {
+        for file in delta.increments().flat_map(|increment| &increment.added) {
+            result.files += 1;
+            result.bytes += file.file_size;
+            result.records += file.row_count;
+        }
+        let mut committer = Committer::repeatable(io, &latest, delta);
+        if let Some(snapshot) = committer.find_earlier(latest.snapshot_id()).await? {
+            result.snapshot = Some(snapshot);
+            continue;
+        }
+        if let Some((snapshot, schema_id)) = origin(delta)? {
+            let is_latest = (snapshot, schema_id) == (latest.snapshot_id(), latest.schema.id);
+            planned = if is_latest { None } else { Some(state_at(io, snapshot, schema_id).await?) };
+            compactions::ensure_sound(planned.as_ref().unwrap_or(&latest), delta)?;
+        }
+        files::ensure_belong(io, &latest, delta).await?;
+        pending.push((delta.change, committer));
     }
-    let planned = planned_state(io, messages).await?;
-    let (table, change) = planned.as_ref().map_or((&latest, Change::Append), |planned| (planned, Change::Compaction));
-    let mut committer = Committer::repeatable(io, table, messages, change);
-    let (snapshot, committed) = match committer.find_earlier(&latest).await? {
-        Some(earlier) => (earlier, false),
-        None => {
-            if change == Change::Compaction {
-                compactions::ensure_sound(table, messages)?;
+    for (change, mut committer) in pending {
+        if let (Change::Compaction, Some(planned)) = (change, &planned) {
+            committer.known = planned;
+        }
+        let landed = committer.commit().await.map_err(|cause| match result.snapshot.filter(|_| result.committed) {
+            Some(id) => {
+                cause.with_hint(format!("The new files are committed, in snapshot {id}; the compaction is not."))
             }
-            ensure_files_belong(io, table, messages).await?;
-            let landed = committer.commit().await?;
-            (landed.snapshot, landed.is_new)
-        }
-    };
-    let is_hidden = (change == Change::Append && table.hides_level_zero())
-        .then(|| "A first-row table shows new rows only after a compaction.".into());
-    let files = || messages.iter().flat_map(CommitMessage::added);
-    Ok(CommitResult {
-        committed,
-        snapshot: Some(snapshot),
-        files: files().count() as u64,
-        bytes: files().map(|file| file.file_size).sum(),
-        records: files().map(|file| file.row_count).sum(),
-        notes: is_hidden.into_iter().collect(),
-    })
-}
-
-/// The state that a compaction's messages were made from; `None` for a write's.
-async fn planned_state(io: &Io, messages: &[CommitMessage]) -> Result<Option<TableState>> {
-    let Some(first) = messages.iter().find(|message| message.is_compaction()) else { return Ok(None) };
-    let writes = messages.iter().any(|message| !message.data_increment.new_files.is_empty());
-    ensure!(!writes, Unsupported, "committing a write and a compaction at once is not supported");
-    let origin = |message: &CommitMessage| (message.check_from_snapshot, message.schema_id);
-    let is_one_plan = messages.iter().all(|message| origin(message) == origin(first));
-    ensure!(is_one_plan, InvalidInput, "the messages are of different plans; commit each plan's by themselves");
-    let schema_id = first.schema_id.ok_or_else(|| error!(InvalidInput, "a compaction's message lacks its schemaId"))?;
-    state_at(io, first.check_from_snapshot, schema_id).await.map(Some)
-}
-
-/// A message may have been edited, or made for another table.
-async fn ensure_files_belong(io: &Io, table: &TableState, messages: &[CommitMessage]) -> Result<()> {
-    let key_fields = table.schema.fields_at(&table.schema.key_positions());
-    let mut expected = std::collections::BTreeMap::new();
-    for message in messages {
-        let foreign = |cause: crate::Error| cause.blaming_input().at("a message does not suit this table");
-        let directory = table.directory_of(&message.partition, message.bucket).map_err(foreign)?;
-        ensure!(
-            message.is_compaction() || (0..message.total_buckets.max(1)).contains(&message.bucket),
-            InvalidInput,
-            "there is no bucket {}",
-            message.bucket
-        );
-        for file in message.added() {
-            let is_moved = message.compact_increment.compact_before.iter().any(|old| old.file_name == file.file_name);
-            let is_plain = is_plain_name(&file.file_name)
-                && (is_moved || file.extra_files.is_empty())
-                && file.external_path.is_none();
-            let is_ours = is_plain
-                && (file.level == 0 || message.is_compaction())
-                && (0..=table.schema.id).contains(&file.schema_id);
-            ensure!(is_ours, InvalidInput, "{:?} is not a file that was written for this table", file.file_name);
-            LiveFile::new(file.clone(), message.total_buckets, 0, &key_fields).map_err(foreign)?;
-            let twice = expected.insert(format!("{directory}/{}", file.file_name), file.file_size).is_some();
-            ensure!(!twice, InvalidInput, "the messages name {} twice", file.file_name);
-        }
+            None => cause,
+        })?;
+        result.committed |= landed.is_new;
+        result.snapshot = Some(landed.snapshot);
     }
-    let check = |(path, size): (String, u64)| async move {
-        let missing =
-            || error!(InvalidInput, "a message names this file, but it is missing or of another size").in_file(&path);
-        io.size(&path).await?.filter(|found| *found == size).ok_or_else(missing)
-    };
-    try_join(expected.into_iter().map(check)).await.map(drop)
+    if deltas[0].parts().next().is_some() && latest.hides_level_zero() {
+        result.notes.push("A first-row table shows new rows only after a compaction.".into());
+    }
+    Ok(result)
+}
+
+/// A message without a number of buckets gets the table's or, for a compaction, that of its files.
+fn with_totals(table: &TableState, messages: &[CommitMessage]) -> Result<Vec<CommitMessage>> {
+    let (buckets, mut messages) = (table.buckets_by_id(), messages.to_vec());
+    for message in messages.iter_mut().filter(|message| message.total_buckets.is_none()) {
+        let stored = buckets.get(&message.id()).filter(|_| message.data_increment.is_empty());
+        message.total_buckets = Some(stored.map_or(table.options().bucket_count(), |bucket| total_buckets(bucket))?);
+    }
+    Ok(messages)
+}
+
+/// The snapshot and schema that a compaction of lithify's was planned from.
+fn origin(delta: Delta) -> Result<Option<(Option<i64>, i64)>> {
+    let mut messages = delta.parts().map(|(message, _)| message);
+    let Some(first) = messages.next().filter(|_| delta.change == Change::Compaction) else { return Ok(None) };
+    let plan_of =
+        |message: &CommitMessage| (!message.from_java).then_some((message.check_from_snapshot, message.schema_id));
+    let is_one_plan = messages.all(|message| plan_of(message) == plan_of(first));
+    ensure!(is_one_plan, InvalidInput, "the messages are of different plans; commit each plan's by themselves");
+    let Some((snapshot, schema_id)) = plan_of(first) else { return Ok(None) };
+    Ok(Some((snapshot, schema_id.ok_or_else(|| error!(InvalidInput, "a compaction's message lacks its schemaId"))?)))
 }

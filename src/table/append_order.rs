@@ -18,9 +18,14 @@ pub(crate) fn sequence_range<'a>(files: impl Iterator<Item = &'a DataFileMeta>) 
     least..=greatest
 }
 
-/// Whether files that replace `group` will still be read before `next`. On a tie, the newer file comes last.
-pub(crate) fn may_end_before(group: &[&LiveFile], next: &LiveFile) -> bool {
-    *sequence_range(group.iter().map(|file| &file.meta)).end() < next.meta.min_sequence_number
+/// For each file, whether files that replace those before it will still be read before it. On a tie, the newer file
+/// comes last.
+pub(crate) fn may_end_before<'a>(files: &'a [&LiveFile]) -> impl Iterator<Item = bool> + 'a {
+    files.iter().scan(None, |greatest: &mut Option<i64>, LiveFile { meta, .. }| {
+        let is_clear = *greatest < Some(meta.min_sequence_number);
+        *greatest = (*greatest).max(Some(meta.max_sequence_number.max(meta.min_sequence_number)));
+        Some(is_clear)
+    })
 }
 
 /// Counts one number a row, as Java does, but stays within the range of the files that are replaced.

@@ -18,13 +18,17 @@ pub(crate) enum Access {
     Read,
     Compact,
     Write,
+    /// Committing files that Java or pypaimon wrote.
+    Commit,
 }
 
-use Access::{Compact, Inspect, Read, Write};
+use Access::{Commit, Compact, Inspect, Read, Write};
 
-const ALL: &[Access] = &[Inspect, Read, Compact, Write];
+const ALL: &[Access] = &[Inspect, Read, Compact, Write, Commit];
 const DATA: &[Access] = &[Read, Compact, Write];
-const COMMITS: &[Access] = &[Compact, Write];
+const NEW_FILES: &[Access] = &[Compact, Write];
+const COMMITS: &[Access] = &[Compact, Write, Commit];
+const DATA_AND_COMMITS: &[Access] = &[Read, Compact, Write, Commit];
 const OFF: &[&str] = &["false"];
 const UNSET: &[&str] = &[""];
 
@@ -33,33 +37,33 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("type", &["table", "materialized-table"], ALL),
     ("branch", &["main"], ALL),
     ("manifest.format", &["avro"], ALL),
-    ("sequence.snapshot-ordering", OFF, DATA),
+    ("sequence.snapshot-ordering", OFF, DATA_AND_COMMITS),
     ("deletion-vectors.enabled", OFF, DATA),
     ("changelog-producer", &["none", "input", "full-compaction"], &[Read]),
     ("changelog-producer", &["none", "input"], &[Compact]),
     ("changelog-producer", &["none"], &[Write]),
     ("upsert-key", UNSET, &[Write]),
-    ("metastore.partitioned-table", OFF, &[Write]),
-    ("partition.timestamp-format.strict", OFF, &[Write]),
+    ("metastore.partitioned-table", OFF, &[Write, Commit]),
+    ("partition.timestamp-format.strict", OFF, &[Write, Commit]),
     ("force-lookup", OFF, DATA),
-    ("chain-table.enabled", OFF, DATA),
+    ("chain-table.enabled", OFF, DATA_AND_COMMITS),
     ("scan.fallback-*branch", UNSET, &[Read]),
     ("scan.primary-branch", UNSET, &[Read]),
-    ("query-auth.enabled", OFF, DATA),
+    ("query-auth.enabled", OFF, DATA_AND_COMMITS),
     ("row-tracking.enabled", OFF, &[Write]),
     ("clustering.incremental", OFF, &[Compact]),
     ("data-evolution.enabled", OFF, DATA),
-    ("pk-clustering-override", OFF, DATA),
-    ("blob-*field", UNSET, DATA),
+    ("pk-clustering-override", OFF, DATA_AND_COMMITS),
+    ("blob-*field", UNSET, DATA_AND_COMMITS),
     ("blob.stored-descriptor-fields", UNSET, DATA),
-    ("vector-field", UNSET, DATA),
-    ("vector.file.format", UNSET, DATA),
+    ("vector-field", UNSET, DATA_AND_COMMITS),
+    ("vector.file.format", UNSET, DATA_AND_COMMITS),
     ("fields.*.map.storage-layout", &["default"], DATA),
     ("parquet.encryption.*", UNSET, DATA),
     ("parquet.crypto.*", UNSET, DATA),
     ("record-level.expire-time", UNSET, &[Compact]),
     ("pk-*.index.columns", UNSET, COMMITS),
-    ("file-index.*.columns", UNSET, COMMITS),
+    ("file-index.*.columns", UNSET, NEW_FILES),
     ("data-file.external-paths.strategy", &["none"], COMMITS),
     ("metadata.iceberg.storage", &["disabled"], COMMITS),
     ("commit.callbacks", UNSET, COMMITS),
@@ -80,13 +84,16 @@ pub(crate) fn ensure_options_supported(schema: &Schema, access: Access) -> Resul
 
 /// For anything but inspecting.
 pub(crate) fn ensure_supported(table: &TableState, access: Access) -> Result<()> {
+    if access == Commit {
+        return ensure_options_supported(&table.schema, access).and_then(|()| ensure_committable(table, access));
+    }
     ensure_schema_supported(&table.schema, access)
         .map_err(|refusal| refusal.in_file(&paths::schema(table.schema.id)))?;
     if access != Write {
         ensure_files_readable(table)?;
     }
     if access != Read {
-        ensure_committable(table)?;
+        ensure_committable(table, access)?;
     }
     Ok(())
 }
@@ -144,13 +151,18 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
     if has_key { MergeOptions::of(schema).map(drop) } else { Ok(()) }
 }
 
-fn ensure_committable(table: &TableState) -> Result<()> {
+fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
     if let Some(snapshot) = &table.snapshot {
         let refuse = |what| Err(error!(Unsupported, "{what} is not supported").in_file(&paths::snapshot(snapshot.id)));
         if let Some(key) = snapshot.unknown_key() {
             return refuse(format!("the snapshot field {key:?}"));
         }
-        if let Some(index_type) = table.index_types.iter().find(|index_type| *index_type != HASH_INDEX) {
+        if let Some(index_type) = table
+            .indexes
+            .iter()
+            .map(|entry| &entry.file.index_type)
+            .find(|index_type| access != Commit && *index_type != HASH_INDEX)
+        {
             return refuse(format!("an index of type {index_type:?}"));
         }
     }

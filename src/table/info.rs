@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::state::sorted_runs;
 use super::{Bucket, TableState};
-use crate::format::java_text::cast_to_string;
 use crate::format::manifest::DataFileMeta;
 use crate::format::types::Field;
 
@@ -100,7 +99,6 @@ impl TableState {
     pub fn info(&self) -> TableInfo {
         let (schema, snapshot) = (&self.schema, self.snapshot.as_ref());
         let column = |field: &Field| ColumnInfo { name: field.name.clone(), data_type: field.data_type.to_string() };
-        let partition_fields = schema.fields_at(&schema.partition_positions());
         TableInfo {
             snapshot: self.snapshot_id(),
             commit_kind: snapshot.map(|snapshot| snapshot.commit_kind.clone()),
@@ -111,7 +109,7 @@ impl TableState {
             partition_keys: schema.partition_keys.clone(),
             options: schema.options.iter().map(|(key, value)| (key.clone(), masked(key, value))).collect(),
             totals: self.totals(),
-            buckets: self.buckets.iter().map(|bucket| bucket_info(bucket, &partition_fields)).collect(),
+            buckets: self.buckets.iter().map(|bucket| bucket_info(self, bucket)).collect(),
         }
     }
 
@@ -126,7 +124,7 @@ impl TableState {
             totals.files += files.len() as u64;
             totals.bytes += files.iter().map(|file| file.file_size).sum::<u64>();
             totals.records += files.iter().map(|file| file.row_count).sum::<u64>();
-            if !self.schema.primary_keys.is_empty() {
+            if !self.is_append() {
                 let runs = sorted_runs(files.iter().map(|file| file.level));
                 totals.max_sorted_runs = totals.max_sorted_runs.max(runs as u64);
             }
@@ -135,7 +133,7 @@ impl TableState {
     }
 }
 
-fn bucket_info(bucket: &Bucket, partition_fields: &[Field]) -> BucketInfo {
+fn bucket_info(table: &TableState, bucket: &Bucket) -> BucketInfo {
     let mut levels: BTreeMap<i32, LevelInfo> = BTreeMap::new();
     for file in bucket.files.iter().map(|file| &file.meta) {
         let level = levels.entry(file.level).or_insert(LevelInfo { level: file.level, ..LevelInfo::default() });
@@ -143,10 +141,9 @@ fn bucket_info(bucket: &Bucket, partition_fields: &[Field]) -> BucketInfo {
         level.bytes += file.file_size;
         level.records += file.row_count;
     }
-    let values = partition_fields.iter().zip(&bucket.partition_values);
     let is_sorted = bucket.files.iter().any(|file| !file.min_key.is_empty());
     BucketInfo {
-        partition: values.map(|(field, value)| (field.name.clone(), cast_to_string(field.kind(), value))).collect(),
+        partition: table.partition_text(bucket),
         bucket: bucket.number,
         directory: bucket.directory.clone(),
         sorted_runs: if is_sorted { bucket.sorted_runs() as u64 } else { 0 },

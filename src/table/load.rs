@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::gate::{Access, ensure_options_supported};
+use super::gate::{Access, ensure_options_supported, ensure_supported};
+use super::ids::highest_id;
 use super::options::Options;
+use super::state::VectorPlace;
 use super::{Bucket, LiveFile, TableState, locate};
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::read_index_types;
+use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::{FileKind, ManifestEntry};
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
@@ -45,6 +47,22 @@ pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
         }
     }?;
     load_files(io, read_schema(io, snapshot.schema_id).await?, Some(snapshot)).await
+}
+
+/// The table as a plan's maker saw it.
+pub(crate) async fn state_at(io: &Io, snapshot: Option<i64>, schema_id: i64) -> Result<TableState> {
+    let newest = latest_schema(io).await?;
+    ensure!((0..=newest.id).contains(&schema_id), InvalidInput, "the plan's schema is not one of this table's");
+    let schema = if newest.id == schema_id { newest } else { read_schema(io, schema_id).await? };
+    let gone = |id| error!(Conflict, "the plan's snapshot {id} is no longer in the table").with_hint("Plan again.");
+    let snapshot = match snapshot {
+        Some(id) => Some(try_snapshot(io, id).await?.ok_or_else(|| gone(id))?),
+        None => None,
+    };
+    let table = load_files(io, schema, snapshot).await?;
+    let is_current = table.files().all(|file| file.schema_id <= schema_id);
+    ensure!(is_current, InvalidInput, "the plan's schema is older than its files, so columns would be lost");
+    ensure_supported(&table, Access::Compact).map(|()| table)
 }
 
 pub(crate) async fn latest_schema(io: &Io) -> Result<Schema> {
@@ -91,12 +109,15 @@ pub(crate) async fn try_snapshot(io: &Io, id: i64) -> Result<Option<Snapshot>> {
     }
 }
 
-async fn try_snapshot_file(io: &Io, path: &str) -> Result<Option<Snapshot>> {
-    io.try_get(path).await?.map(|bytes| Snapshot::parse(&bytes).map_err(|cause| cause.in_file(path))).transpose()
-}
-
-async fn highest_id(io: &Io, folder: &str) -> Result<Option<i64>> {
-    Ok(io.list(folder).await?.iter().filter_map(|entry| paths::id_in_name(folder, &entry.name)).max())
+pub(crate) async fn try_snapshot_file(io: &Io, path: &str) -> Result<Option<Snapshot>> {
+    let parse = |bytes: &[u8]| match bytes {
+        [] => Err(error!(Corrupt, "it is empty").with_hint(
+            "A commit was cut off, as by closing a browser tab. If this is the newest snapshot and nothing is \
+             writing to the table, delete the file: the table is then as it was before that commit.",
+        )),
+        _ => Snapshot::parse(bytes),
+    };
+    io.try_get(path).await?.map(|bytes| parse(&bytes).map_err(|cause| cause.in_file(path))).transpose()
 }
 
 /// The size is checked because Avro cut at a block's end still parses, with entries missing.
@@ -125,7 +146,7 @@ pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iter
 
 pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapshot>) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
-    let (mut manifests, mut index_types) = (Vec::new(), BTreeSet::new());
+    let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
     if let Some(snapshot) = &snapshot {
         let lists = [
             (paths::manifest(&snapshot.base_manifest_list), snapshot.base_manifest_list_size),
@@ -134,16 +155,41 @@ pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapsho
         let reads = lists.iter().map(|(path, size)| read(io, path, size.map(|s| s as u64), ManifestFileMeta::read_all));
         manifests = try_join(reads).await?.concat();
         if let Some(name) = &snapshot.index_manifest {
-            index_types.extend(read(io, &paths::manifest(name), None, read_index_types).await?);
+            indexes = read(io, &paths::manifest(name), None, IndexEntry::read_all).await?;
         }
     }
     let entries = read_entries(io, &manifests).await?;
-    let buckets = replay(&schema, &manifests, entries)?;
-    let mut table = TableState { schema, other_schemas: BTreeMap::new(), snapshot, manifests, index_types, buckets };
+    let mut buckets = replay(&schema, &manifests, entries)?;
+    attach_vectors(&mut buckets, &indexes);
+    let (other_schemas, now_millis) = (BTreeMap::new(), io.now_millis());
+    let mut table = TableState {
+        schema,
+        other_schemas,
+        snapshot,
+        manifests,
+        indexes,
+        buckets,
+        now_millis,
+        target_file_bytes: None,
+    };
     let ids: BTreeSet<i64> = table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).collect();
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;
     table.other_schemas.extend(schemas.into_iter().map(|schema| (schema.id, schema)));
     Ok(table)
+}
+
+fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {
+    let mut places = BTreeMap::new();
+    for IndexEntry { partition, bucket, file } in indexes {
+        places.extend(file.ranges().iter().map(|range| ((partition, *bucket, range.data_file.clone()), (file, range))));
+    }
+    for Bucket { partition, number, files, .. } in buckets.iter_mut().filter(|_| !places.is_empty()) {
+        for file in files {
+            file.vector = places.get(&(partition, *number, file.meta.file_name.clone())).map(|(index, range)| {
+                Box::new(VectorPlace { index_file: index.file_name.clone(), range: (*range).clone() })
+            });
+        }
+    }
 }
 
 /// As in Java's scans, a DELETE cancels its ADD whichever comes first.

@@ -1,6 +1,6 @@
 //! Explains what lies at a location that is not a table.
 
-use crate::error::{Error, Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::format::paths::SCHEMA_FOLDER;
 use crate::io::{Io, try_join};
 
@@ -8,7 +8,12 @@ const MOST_FOLDERS: usize = 500;
 const MOST_NAMED: usize = 20;
 
 pub(super) async fn explain(io: &Io) -> Result<Error> {
-    let entries = io.list("").await?;
+    let entries = match io.list("").await {
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => {
+            return Ok(error!(NotATable, "there is no table here: {SCHEMA_FOLDER}/schema-0 was not found"));
+        }
+        listed => listed?,
+    };
     let holds = |name: &str| entries.iter().any(|entry| entry.is_directory && entry.name == name);
     if holds("snapshot") && holds("manifest") {
         return Ok(error!(Corrupt, "the table has snapshots but no schema").in_file(SCHEMA_FOLDER));

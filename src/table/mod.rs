@@ -3,7 +3,9 @@
 pub(crate) mod aggregate_options;
 pub(crate) mod append_order;
 pub(crate) mod evolution;
+pub(crate) mod file_list;
 pub(crate) mod gate;
+pub(crate) mod ids;
 pub(crate) mod info;
 pub(crate) mod load;
 mod locate;

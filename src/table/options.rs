@@ -89,9 +89,9 @@ impl<'a> Options<'a> {
     }
 
     /// A file below this size is worth rewriting even if it overlaps nothing.
-    pub(crate) fn small_file_size(self) -> Result<u64> {
+    pub(crate) fn small_file_size(self, target_size: u64) -> Result<u64> {
         let ratio: f64 = self.number("compaction.small-file-ratio")?.unwrap_or(0.7);
-        Ok((self.target_file_size()? as f64 * ratio) as u64)
+        Ok((target_size as f64 * ratio) as u64)
     }
 
     pub(crate) fn row_group_size(self) -> Result<u64> {
@@ -161,7 +161,6 @@ impl<'a> Options<'a> {
     }
 
     /// What a plan with rewrites to this level says about formats.
-    #[expect(dead_code)]
     pub(crate) fn format_notes(self, level: i32) -> Result<Vec<String>> {
         let (format, mut notes) = (self.file_format(level)?, Vec::new());
         if format != FileFormat::Parquet {

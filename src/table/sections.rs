@@ -1,6 +1,18 @@
 //! Groups a bucket's files by their key ranges.
 
+use std::cmp::Reverse;
+
 use super::LiveFile;
+
+/// Paimon's sorted runs: each file at level 0, then each higher level.
+pub(crate) fn newest_first<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
+    let mut files = by_first_key(files);
+    files.sort_by_key(|&LiveFile { meta, .. }| {
+        let age = (Reverse(meta.max_sequence_number), meta.min_sequence_number, meta.creation_time, &meta.file_name);
+        (meta.level, (meta.level == 0).then_some(age))
+    });
+    files.chunk_by(|a, b| a.meta.level > 0 && a.meta.level == b.meta.level).map(<[_]>::to_vec).collect()
+}
 
 /// In key order, the groups of files that overlap one another and no file of another group.
 pub(crate) fn sections<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {

@@ -7,6 +7,7 @@ use super::options::Options;
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::datum::Datum;
+use crate::format::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
 use crate::format::manifest::DataFileMeta;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::schema::Schema;
@@ -23,9 +24,13 @@ pub struct TableState {
     pub(crate) snapshot: Option<Snapshot>,
     /// The base list, then the delta list.
     pub(crate) manifests: Vec<ManifestFileMeta>,
-    pub(crate) index_types: BTreeSet<String>,
+    pub(crate) indexes: Vec<IndexEntry>,
     /// Those that hold files, by partition and number.
     pub(crate) buckets: Vec<Bucket>,
+    /// The host's time when it was read, which ages are counted from.
+    pub(crate) now_millis: i64,
+    /// Replaces the table's `target-file-size` for planners.
+    pub(crate) target_file_bytes: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -46,6 +51,15 @@ pub(crate) struct LiveFile {
     pub(crate) commit_order: usize,
     pub(crate) min_key: Vec<Datum>,
     pub(crate) max_key: Vec<Datum>,
+    pub(crate) vector: Option<Box<VectorPlace>>,
+}
+
+/// A file's deletion vector.
+#[derive(Debug, PartialEq)]
+pub(crate) struct VectorPlace {
+    /// The name of the index file that holds it.
+    pub(crate) index_file: String,
+    pub(crate) range: VectorRange,
 }
 
 pub(crate) type BucketsById<'a> = BTreeMap<(&'a BinaryRow, i32), &'a Bucket>;
@@ -80,7 +94,26 @@ impl TableState {
     }
 
     pub(crate) fn is_append(&self) -> bool {
-        self.schema.primary_keys.is_empty()
+        self.schema.is_append()
+    }
+
+    pub(crate) fn target_file_size(&self) -> Result<u64> {
+        self.target_file_bytes.map_or_else(|| self.options().target_file_size(), Ok)
+    }
+
+    pub(crate) fn index_path(&self, directory: &str, file_name: &str) -> String {
+        let folder = if self.options().is("index-file-in-data-file-dir", "true") { directory } else { "index" };
+        format!("{folder}/{file_name}")
+    }
+
+    pub(crate) fn indexes_of<'a>(
+        &'a self,
+        (partition, bucket): (&'a BinaryRow, i32),
+        index_type: &'a str,
+    ) -> impl Iterator<Item = &'a IndexFileMeta> {
+        let of_bucket =
+            self.indexes.iter().filter(move |entry| entry.bucket == bucket && entry.partition == *partition);
+        of_bucket.map(|entry| &entry.file).filter(move |file| file.index_type == index_type)
     }
 
     /// Java's readers of a first-row table see only what has been compacted.
@@ -121,7 +154,13 @@ impl LiveFile {
         let decode = |row: &BinaryRow| if key.is_empty() { Ok(Vec::new()) } else { row.decode(key) };
         let (min_key, max_key) = (decode(&meta.min_key)?, decode(&meta.max_key)?);
         ensure!(min_key <= max_key, Corrupt, "its first key is above its last");
-        Ok(Self { meta, total_buckets, commit_order, min_key, max_key })
+        Ok(Self { meta, total_buckets, commit_order, min_key, max_key, vector: None })
+    }
+
+    /// Retractions, and rows in its deletion vector; `None` if unknown.
+    pub(crate) fn deleted_records(&self) -> Option<u64> {
+        let stored = if self.min_key.is_empty() { 0 } else { self.meta.delete_row_count? };
+        Some(stored + self.vector.as_ref().map_or(Some(0), |vector| vector.range.cardinality)?)
     }
 
     pub(crate) fn overlaps(&self, min_key: &[Datum], max_key: &[Datum]) -> bool {

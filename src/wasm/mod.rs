@@ -2,28 +2,25 @@
 #![expect(unreachable_pub, reason = "wasm-bindgen exports only what is public")]
 
 #[cfg(feature = "data")]
+mod compaction;
+#[cfg(feature = "data")]
 mod data;
 #[cfg(feature = "data")]
 mod input;
 mod job;
+mod planning;
 #[cfg(feature = "data")]
 mod rows;
 mod wire;
 
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use self::job::{Inlet, Job};
+use self::planning::{At, Planning};
 use self::wire::{from_js, to_js};
 use crate::error::Result;
 use crate::io::{Io, Outlet};
-use crate::plan::plan_by_name;
-use crate::table::load::{Version, latest_schema, load};
-
-#[derive(Deserialize)]
-struct StrategyArgument {
-    strategy: Option<String>,
-}
+use crate::table::load::latest_schema;
 
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
@@ -55,11 +52,9 @@ async fn dispatch(
 ) -> Result<JsValue> {
     match operation {
         "open" => latest_schema(io).await.map(|_| JsValue::UNDEFINED),
-        "info" => to_js(&load(io, &Version::Latest).await?.info()),
-        "plan" => {
-            let StrategyArgument { strategy } = from_js(arguments)?;
-            to_js(&plan_by_name(strategy.as_deref(), &load(io, &Version::Latest).await?)?)
-        }
+        "info" => to_js(&from_js::<At>(arguments)?.load(io).await?.info()),
+        "files" => planning::files(io, &from_js::<At>(arguments)?.load(io).await?).await,
+        "plan" => to_js(&from_js::<Planning>(arguments)?.plan(io, outlet, inlet).await?.1),
         #[cfg(feature = "data")]
         other => data::dispatch(io, outlet, inlet, other, arguments).await,
         #[cfg(not(feature = "data"))]

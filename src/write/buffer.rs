@@ -13,7 +13,7 @@ use crate::format::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::format::snapshot::Snapshot;
 use crate::io::Io;
 use crate::merge::{Input, Merge};
-use crate::message::{CommitMessage, CompactIncrement, DataIncrement};
+use crate::message::CommitMessage;
 use crate::table::TableState;
 use crate::table::state::{BucketsById, stored_totals};
 
@@ -110,16 +110,12 @@ impl<'a> Buffer<'a> {
         Ok(())
     }
 
-    pub(super) fn into_messages(self) -> Vec<CommitMessage> {
+    pub(super) fn into_messages(self) -> Result<Vec<CommitMessage>> {
         let written = self.buckets.into_iter().filter(|(_, target)| !target.files.is_empty());
-        let message = |((partition, bucket), target): ((BinaryRow, i32), Target)| CommitMessage {
-            partition,
-            bucket,
-            total_buckets: target.total_buckets,
-            check_from_snapshot: self.table.snapshot_id(),
-            schema_id: None,
-            data_increment: DataIncrement { new_files: target.files },
-            compact_increment: CompactIncrement::default(),
+        let message = |((partition, bucket), target): ((BinaryRow, i32), Target)| {
+            let mut message = CommitMessage::new(self.table, partition, bucket, target.total_buckets)?;
+            message.data_increment.added = target.files;
+            Ok(message)
         };
         written.map(message).collect()
     }

@@ -3,7 +3,7 @@
 mod buffer;
 pub(crate) mod create;
 mod prepare;
-mod route;
+pub(crate) mod route;
 
 use std::cell::RefCell;
 
@@ -46,7 +46,7 @@ pub(crate) async fn write(
         buffer.flush().await
     };
     match written.await {
-        Ok(()) => Ok(buffer.into_messages()),
+        Ok(()) => buffer.into_messages(),
         Err(cause) => {
             io.discard(&begun.take()).await;
             Err(cause)

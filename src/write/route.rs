@@ -12,9 +12,9 @@ use crate::format::types::Kind;
 use crate::table::options::Options;
 
 /// The rows of a batch, by partition and bucket.
-pub(super) type Routes = BTreeMap<(BinaryRow, i32), Vec<usize>>;
+pub(crate) type Routes = BTreeMap<(BinaryRow, i32), Vec<usize>>;
 
-pub(super) struct Router<'a> {
+pub(crate) struct Router<'a> {
     schema: &'a Schema,
     partition: Vec<usize>,
     bucket_key: Vec<usize>,
@@ -30,7 +30,7 @@ enum Function {
 }
 
 impl<'a> Router<'a> {
-    pub(super) fn new(schema: &'a Schema) -> Result<Self> {
+    pub(crate) fn new(schema: &'a Schema) -> Result<Self> {
         const FUNCTION: &str = "bucket-function.type";
         let (options, bucket_count) = (Options(schema), Options(schema).bucket_count()?);
         let named = options.text("bucket-key").filter(|names| !names.trim().is_empty());
@@ -59,7 +59,7 @@ impl<'a> Router<'a> {
         Ok(Self { schema, partition: schema.partition_positions(), bucket_key, bucket_count, function })
     }
 
-    pub(super) fn route(&self, records: &Records) -> Routes {
+    pub(crate) fn route(&self, records: &Records) -> Routes {
         let values = |positions: &[usize], row| records.values_at(&self.schema.fields, positions, row);
         let mut routes = Routes::new();
         if self.partition.is_empty() && self.bucket_count <= 1 {

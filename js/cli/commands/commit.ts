@@ -1,6 +1,6 @@
 import { type Command, JSON_FLAG } from "../command.js";
 import { readMessages } from "../documents.js";
-import { open } from "../location.js";
+import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
@@ -8,7 +8,7 @@ import { plural } from "../text.js";
 
 export const commit: Command = {
   name: "commit",
-  summary: "Commit files of messages as one snapshot; safe to repeat",
+  summary: "Commit files of messages, in JSON or Java's binary form; safe to repeat",
   operands: ["TABLE", "MESSAGES…"],
   flags: { json: JSON_FLAG },
   async run(invocation) {
@@ -19,7 +19,7 @@ export const commit: Command = {
     const result = await withProgress((hooks) => table.commit(all, hooks));
     if (invocation.has("json")) return printJson(result);
     const summary = result.committed
-      ? `Committed ${plural(all.length, "message")} to ${invocation.table}: snapshot ${result.snapshot}.`
+      ? `Committed ${plural(all.length, "message")} to ${shown(invocation.table)}: snapshot ${result.snapshot}.`
       : `Nothing to commit: ${all.length === 0 ? "there are no messages" : `snapshot ${result.snapshot} holds them already`}.`;
     await print([summary, ...noteLines(result)]);
   },

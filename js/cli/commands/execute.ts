@@ -1,8 +1,10 @@
-import type { CompactionPlan } from "../../types.js";
+import { messagesToJava } from "../../java-messages.js";
+import type { CompactionPlan } from "../../plan-types.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG, usageError } from "../command.js";
 import { readPlan } from "../documents.js";
+import { inJobs, JOBS_FLAG } from "../jobs.js";
 import { open } from "../location.js";
-import { printJson } from "../output.js";
+import { printJson, write } from "../output.js";
 import { withProgress } from "../progress.js";
 import { plural } from "../text.js";
 
@@ -14,16 +16,22 @@ export const execute: Command = {
     task: { value: "N", help: "run only this task, counting from 0" },
     verify: { help: "read old and new files back, and fail unless their rows agree" },
     memory: MEMORY_FLAG,
-    json: { ...JSON_FLAG, help: "changes nothing: the messages are always JSON" },
+    jobs: JOBS_FLAG,
+    java: { value: "VERSION", help: "print Java's binary form: 12 for Java 2.0.0, 13, or 14 for pypaimon 2.1" },
+    json: { ...JSON_FLAG, help: "print JSON, which is the default" },
   },
   async run(invocation) {
     const options = {
       plan: withTask(await readPlan(invocation.operands[1] ?? ""), invocation.integer("task")),
       verify: invocation.has("verify"),
-      memoryBytes: invocation.size("memory"),
+      execution: { memoryBytes: invocation.size("memory") },
     };
-    const { table } = await open(invocation.table);
-    await printJson(await withProgress((hooks) => table.execute({ ...options, ...hooks })));
+    const java = invocation.choice("java", ["12", "13", "14"]);
+    if (java && invocation.has("json")) throw usageError("give --java or --json, not both");
+    if (java && process.stdout.isTTY) throw usageError("Java's form is binary", "Send it to a file or a pipe.");
+    const { store } = await open(invocation.table);
+    const messages = await withProgress((hooks) => inJobs("execute", invocation, store, { ...options, ...hooks }));
+    await (java ? write(await messagesToJava(messages, { version: Number(java) as 12 })) : printJson(messages));
   },
 };
 

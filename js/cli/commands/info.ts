@@ -1,6 +1,6 @@
 import type { BucketInfo, TableInfo } from "../../types.js";
 import { type Command, JSON_FLAG } from "../command.js";
-import { open } from "../location.js";
+import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { columns, count, plural, size } from "../text.js";
 
@@ -12,7 +12,7 @@ export const info: Command = {
   unimplemented: ["branch"],
   async run(invocation) {
     const found = await (await open(invocation.table)).table.info();
-    await (invocation.has("json") ? printJson(found) : print(describeTable(invocation.table, found)));
+    await (invocation.has("json") ? printJson(found) : print(describeTable(shown(invocation.table), found)));
   },
 };
 

@@ -1,31 +1,22 @@
-import type { CompactionPlan, PlanOptions } from "../../types.js";
+import type { CompactionPlan } from "../../plan-types.js";
 import { type Command, type Invocation, JSON_FLAG } from "../command.js";
-import { open } from "../location.js";
+import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
+import { PLAN_FLAGS, planOptions } from "../plan-flags.js";
 import { describePlan } from "../reports.js";
 
 export const plan: Command = {
   name: "plan",
-  summary: "Show what a compaction would do, and why",
+  summary: "Show what a compaction would do, why, and at what cost",
   operands: ["TABLE"],
-  flags: {
-    strategy: {
-      value: "NAME",
-      help: "full (the default with a primary key), tiered, or binpack (the default without)",
-    },
-    json: JSON_FLAG,
-  },
-  unimplemented: ["partition", "max-bytes", "branch"],
+  flags: { ...PLAN_FLAGS, json: JSON_FLAG },
+  unimplemented: ["branch"],
   async run(invocation) {
-    const { table } = await open(invocation.table);
-    await printPlan(invocation, await table.plan(planOptions(invocation)));
+    const options = planOptions(invocation);
+    await printPlan(invocation, await (await open(invocation.table)).table.plan(options));
   },
 };
 
-export function planOptions(invocation: Invocation): PlanOptions {
-  return { strategy: invocation.text("strategy") as PlanOptions["strategy"] };
-}
-
 export function printPlan(invocation: Invocation, made: CompactionPlan): Promise<void> {
-  return invocation.has("json") ? printJson(made) : print(describePlan(invocation.table, made));
+  return invocation.has("json") ? printJson(made) : print(describePlan(shown(invocation.table), made));
 }

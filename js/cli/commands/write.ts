@@ -1,6 +1,6 @@
 import { writeChunks } from "../../core/write.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
-import { open } from "../location.js";
+import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
@@ -47,7 +47,7 @@ export const write: Command = {
     if (invocation.has("json")) return printJson(result);
     const stored = `${plural(result.records, "record")} in ${plural(result.files, "file")}, ${size(result.bytes)}`;
     const summary = result.committed
-      ? `Wrote ${plural(rows, "row")} to ${invocation.table}: snapshot ${result.snapshot}, ${stored}.`
+      ? `Wrote ${plural(rows, "row")} to ${shown(invocation.table)}: snapshot ${result.snapshot}, ${stored}.`
       : `Nothing to write: ${rows === 0 ? "the input has no rows" : "the table's options ignore every row"}.`;
     await print([summary, ...noteLines(result)]);
   },

@@ -10,7 +10,6 @@ use arrow_array::ArrayRef;
 use self::blocks::Blocks;
 use self::column::Row;
 use super::ReadContext;
-use super::context::MOST_BATCH_ROWS;
 use super::window::Source;
 use crate::error::{Result, ensure};
 use crate::format::cursor::Cursor;
@@ -20,6 +19,7 @@ pub(super) struct AvroReader {
     blocks: Blocks,
     row: Row,
     batch_bytes: usize,
+    batch_rows: usize,
     /// The block being read, the bytes taken from it, and its records still to come.
     block: Vec<u8>,
     position: usize,
@@ -40,7 +40,8 @@ impl AvroReader {
         let mut reader = Self {
             blocks,
             row: Row::new(&shape, fields)?,
-            batch_bytes: context.bytes_per_file / 4,
+            batch_bytes: context.bytes_per_file,
+            batch_rows: context.memory.batch_rows / 4,
             block: Vec::new(),
             position: 0,
             rows_left_in_block: 0,
@@ -59,7 +60,7 @@ impl AvroReader {
             self.row.read(&mut cursor)?;
             let length = self.block.len() - self.position - cursor.0.len();
             (rows, bytes) = (rows + 1, bytes + length + self.row.fixed_bytes());
-            has_room = rows < MOST_BATCH_ROWS && bytes < self.batch_bytes;
+            has_room = rows < self.batch_rows && bytes < self.batch_bytes;
             self.position += length;
             self.rows_left_in_block -= 1;
             if self.rows_left_in_block == 0 {

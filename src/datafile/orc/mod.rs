@@ -17,7 +17,6 @@ use arrow_array::ArrayRef;
 use self::column::Column;
 use self::footer::{Footer, Stripe};
 use super::ReadContext;
-use super::context::MOST_BATCH_ROWS;
 use super::window::Source;
 use crate::column::bytes_of;
 use crate::error::Result;
@@ -86,7 +85,8 @@ impl OrcReader {
             arrays.push(column.read(rows, None, &mut memory).await.map_err(|cause| cause.in_column(&field.name))?);
         }
         let row_bytes = arrays.iter().map(|array| bytes_of(array)).sum::<usize>().div_ceil(rows);
-        self.batch_rows = (context.bytes_per_file / row_bytes.max(1)).clamp(1, MOST_BATCH_ROWS).min(16 * rows);
+        self.batch_rows =
+            (context.bytes_per_file / row_bytes.max(1)).clamp(1, context.memory.batch_rows).min(16 * rows);
         Ok(Some((rows, arrays)))
     }
 }

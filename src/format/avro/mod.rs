@@ -8,4 +8,4 @@ mod record;
 pub(crate) use container::{Codec, read_records, write_records};
 pub(crate) use decode::{Shape, blocks, sized_bytes};
 pub(crate) use encode::Encoder;
-pub(crate) use record::Record;
+pub(crate) use record::{FromRecord, Record};

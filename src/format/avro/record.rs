@@ -27,11 +27,6 @@ impl<'a> Record<'a> {
         Self::read(self.take_value(name), read).map_err(|cause| cause.at(name))
     }
 
-    /// For a reader that never writes the record again.
-    pub(crate) fn ignore_rest(&mut self) {
-        self.0.clear();
-    }
-
     fn take_value(&mut self, name: &str) -> Value<'a> {
         let field = self.0.iter_mut().find(|(found, _)| *found == name);
         field.map_or(Value::Null, |(_, value)| std::mem::replace(value, Value::Null))
@@ -40,6 +35,17 @@ impl<'a> Record<'a> {
 
 pub(crate) trait FromAvro: Sized {
     fn from_avro(value: Value) -> Result<Self>;
+}
+
+/// A record inside an array or a union.
+pub(crate) trait FromRecord: Sized {
+    fn from_record(record: &mut Record) -> Result<Self>;
+}
+
+impl<T: FromRecord> FromAvro for T {
+    fn from_avro(value: Value) -> Result<Self> {
+        Record::read(value, T::from_record)
+    }
 }
 
 fn wrong_type() -> Error {

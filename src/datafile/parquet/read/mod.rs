@@ -18,7 +18,6 @@ use self::footer::Footer;
 use self::leaf::LeafReader;
 use self::shape::{Leaf, Shape};
 use crate::datafile::ReadContext;
-use crate::datafile::context::MOST_BATCH_ROWS;
 use crate::datafile::window::Source;
 use crate::error::{Result, ensure};
 use crate::format::types::Field;
@@ -104,7 +103,8 @@ impl ParquetReader {
     }
 
     async fn choose_batch_rows(&mut self) -> Result<usize> {
-        let (mut rows, mut row_bytes) = (self.rows_left_in_group.min(MOST_BATCH_ROWS as u64) as usize, 1usize);
+        let (mut rows, mut row_bytes) =
+            (self.rows_left_in_group.min(self.source.context.memory.batch_rows as u64) as usize, 1usize);
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
             let outlook = reader.outlook().await.map_err(|cause| cause.in_column(&leaf.column))?;
             rows = rows.min(outlook.rows);

@@ -9,11 +9,15 @@ const LEAST: u64 = 1 << 20;
 const DEFAULT: u64 = 1 << 30;
 /// What WebAssembly can address, less room for the allocator.
 const MOST: u64 = 3 << 30;
+/// Small enough for the batches of several files to stay in the processor's cache.
+const BATCH_ROWS: usize = 4096;
 
 /// Readers get five eighths, the output row group a quarter; the rest is for merged batches and uploads.
 #[derive(Clone)]
 pub(crate) struct MemoryBudget {
     total: usize,
+    /// The most rows that are decoded at a time.
+    pub(crate) batch_rows: usize,
     held: Rc<Cell<usize>>,
 }
 
@@ -27,7 +31,7 @@ impl MemoryBudget {
     pub(crate) fn new(bytes: Option<u64>) -> Result<Self> {
         let bytes = bytes.unwrap_or(DEFAULT);
         ensure!(bytes >= LEAST, InvalidInput, "the memory budget must be at least 1 MiB");
-        Ok(Self { total: bytes.min(MOST) as usize, held: Rc::default() })
+        Ok(Self { total: bytes.min(MOST) as usize, batch_rows: BATCH_ROWS, held: Rc::default() })
     }
 
     pub(crate) fn row_group_bytes(&self) -> usize {
@@ -52,7 +56,7 @@ impl MemoryBudget {
 impl Reservation {
     /// Call it before allocating, so that a size from a damaged file ends in an error.
     pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
-        let MemoryBudget { total, held } = &self.budget;
+        let MemoryBudget { total, held, .. } = &self.budget;
         let wanted = (held.get() - self.bytes).saturating_add(bytes);
         if wanted > total / 8 * 5 {
             let (budget, needed) = (total >> 20, (wanted as u64 / 5 * 8).div_ceil(1 << 20));

@@ -1,0 +1,22 @@
+// A worker thread that runs its share of a plan's tasks.
+
+import { parentPort, workerData } from "node:worker_threads";
+import { run } from "../core/driver.js";
+import { compactCall } from "../core/planning.js";
+import { LithifyError, messageOf } from "../errors.js";
+import type { Progress } from "../types.js";
+import type { Report, Share } from "./jobs.js";
+import { storeAt } from "./location.js";
+
+const { table, options }: Share = workerData;
+const send = (report: Report): void => parentPort?.postMessage(report);
+const controller = new AbortController();
+parentPort?.on("message", () => controller.abort());
+try {
+  const hooks = { signal: controller.signal, onProgress: (progress: Progress) => send({ progress }) };
+  send({ messages: await run(await storeAt(table), "execute", ...compactCall({ ...options, ...hooks })) });
+} catch (thrown) {
+  const { code, message, file, hint } =
+    thrown instanceof LithifyError ? thrown : new LithifyError("internal", messageOf(thrown));
+  send({ error: { code, message, file, hint } });
+}

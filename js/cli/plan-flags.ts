@@ -1,0 +1,73 @@
+// The flags that `plan` and `compact` share.
+
+import type { PlanOptions, Strategy } from "../plan-types.js";
+import { type Flag, type Invocation, MEMORY_FLAG, usageError } from "./command.js";
+
+export const PLAN_FLAGS: Record<string, Flag> = {
+  strategy: {
+    value: "NAME",
+    help: "full (the default with a primary key), binpack (the default without), tiered, deletes or recent",
+  },
+  "max-age": { value: "TIME", help: "for recent: how new a file must be, such as 6h (default 1d)" },
+  "target-rows": { value: "N", help: "for binpack: join files up to this many rows" },
+  "deleted-share": { value: "SHARE", help: "for binpack and deletes: rewrite a file above this share, such as 0.2" },
+  partition: { value: "K=V", repeats: true, help: "only these partitions; values of one column are alternatives" },
+  "max-bytes": { value: "SIZE", help: "rewrite at most this much, the best gain for each byte first" },
+  "max-tasks": { value: "N", help: "at most this many tasks" },
+  "max-requests": { value: "N", help: "at most about this many requests to the store" },
+  "file-size": { value: "SIZE", help: "the size of new files, instead of the table's target-file-size" },
+  "row-group-size": { value: "SIZE", help: "the size of their row groups" },
+  "batch-rows": { value: "N", help: "the most rows of a file to decode at a time" },
+  memory: MEMORY_FLAG,
+};
+
+export function planOptions(invocation: Invocation): PlanOptions {
+  return {
+    strategy: strategyOf(invocation),
+    partitions: partitionsOf(invocation.all("partition")),
+    maxBytes: invocation.size("max-bytes"),
+    maxTasks: invocation.integer("max-tasks"),
+    maxRequests: invocation.integer("max-requests"),
+    execution: {
+      targetFileBytes: invocation.size("file-size"),
+      rowGroupBytes: invocation.size("row-group-size"),
+      batchRows: invocation.integer("batch-rows"),
+      memoryBytes: invocation.size("memory"),
+    },
+  };
+}
+
+function strategyOf(invocation: Invocation): Strategy | undefined {
+  const name = invocation.text("strategy") ?? (invocation.has("target-rows") ? "binpack" : undefined);
+  const users = { "max-age": ["recent"], "target-rows": ["binpack"], "deleted-share": ["binpack", "deletes"] };
+  for (const [flag, names] of Object.entries(users)) {
+    if (invocation.has(flag) && !names.includes(name ?? "")) {
+      throw usageError(`--${flag} needs --strategy ${names.join(" or ")}`);
+    }
+  }
+  const share = invocation.text("deleted-share");
+  if (share !== undefined && !/^\d*\.?\d+$/.test(share)) {
+    throw usageError(`--deleted-share takes a number from 0 to 1, not "${share}"`);
+  }
+  const options = {
+    maxAgeMillis: invocation.duration("max-age"),
+    targetRows: invocation.integer("target-rows"),
+    deletedShare: share === undefined ? undefined : Number(share),
+  };
+  return name === undefined ? undefined : ({ name, ...options } as Strategy);
+}
+
+/** Every combination of one value for each column. */
+function partitionsOf(settings: string[]): Record<string, string>[] | undefined {
+  const values = new Map<string, string[]>();
+  for (const setting of settings) {
+    const [, column, value = ""] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
+    if (column === undefined) throw usageError("--partition takes COLUMN=VALUE");
+    values.set(column, [...(values.get(column) ?? []), value]);
+  }
+  let partitions: Record<string, string>[] = [{}];
+  for (const [column, choices] of values) {
+    partitions = partitions.flatMap((partial) => choices.map((value) => ({ ...partial, [column]: value })));
+  }
+  return values.size === 0 ? undefined : partitions;
+}

@@ -1,0 +1,28 @@
+// Commit messages in Java's binary form.
+
+import { run } from "./core/driver.js";
+import { checkOptions, TO_JAVA } from "./core/options.js";
+import { LithifyError } from "./errors.js";
+import { memoryStore } from "./stores/memory.js";
+import type { CommitMessage } from "./types.js";
+
+/**
+ * Reads messages that Java or pypaimon serialized, in versions 12 to 14: the version and the number of messages as
+ * big-endian 32-bit integers, then each message's bytes.
+ */
+export async function messagesFromJava(bytes: Uint8Array): Promise<CommitMessage[]> {
+  if (!(bytes instanceof Uint8Array)) throw new LithifyError("invalid-input", "expected a Uint8Array");
+  return run(memoryStore(), "fromJava", bytes, {});
+}
+
+/**
+ * The reverse. Java 2.0.0 reads version 12, the default, and pypaimon 2.1 version 14. Before 14 the snapshot that the
+ * work began from is dropped; anything else that the version lacks is refused.
+ */
+export async function messagesToJava(
+  messages: readonly CommitMessage[],
+  options: { version?: 12 | 13 | 14 | undefined } = {},
+): Promise<Uint8Array> {
+  const { version } = checkOptions(options, TO_JAVA);
+  return run(memoryStore(), "toJava", { messages: JSON.stringify(messages ?? null), version }, {});
+}

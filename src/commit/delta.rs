@@ -1,0 +1,115 @@
+//! What one snapshot changes: one half of each of some messages.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexEntry, IndexFileMeta};
+use crate::format::manifest::{DataFileMeta, FileIdentity, FileKind, ManifestEntry};
+use crate::message::{Change, CommitMessage, Increment};
+use crate::table::{Bucket, TableState};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Delta<'a> {
+    pub(crate) messages: &'a [CommitMessage],
+    pub(crate) change: Change,
+}
+
+impl<'a> Delta<'a> {
+    /// The messages that have something in this half.
+    pub(crate) fn parts(self) -> impl Iterator<Item = (&'a CommitMessage, &'a Increment)> {
+        let parts = self.messages.iter().map(move |message| (message, message.increment(self.change)));
+        parts.filter(|(_, increment)| !increment.is_empty())
+    }
+
+    pub(crate) fn increments(self) -> impl Iterator<Item = &'a Increment> {
+        self.parts().map(|(_, increment)| increment)
+    }
+
+    pub(crate) fn is_from_java(self) -> bool {
+        self.parts().any(|(message, _)| message.from_java)
+    }
+
+    /// Java calls a write that removes files or rows an overwrite.
+    pub(super) fn commit_kind(self) -> &'static str {
+        let removes_rows = |increment: &Increment| {
+            let mut indexes = increment.added_indexes.iter().chain(&increment.removed_indexes);
+            !increment.removed.is_empty() || indexes.any(|index| index.index_type == DELETION_VECTORS)
+        };
+        match self.change {
+            Change::Compaction => "COMPACT",
+            Change::Append if self.increments().any(removes_rows) => "OVERWRITE",
+            Change::Append => "APPEND",
+        }
+    }
+
+    pub(super) fn entries(self) -> Vec<ManifestEntry> {
+        self.messages.iter().flat_map(|message| message.entries(self.change)).collect()
+    }
+
+    pub(super) fn changelog_entries(self) -> Vec<ManifestEntry> {
+        let of = |(message, part): (&'a CommitMessage, &'a Increment)| {
+            part.changelog.iter().map(|file| message.entry(FileKind::Add, file))
+        };
+        self.parts().flat_map(of).collect()
+    }
+
+    /// Each bucket's files once it is applied.
+    pub(super) fn files_after(self, base: &'a TableState) -> BTreeMap<(&'a BinaryRow, i32), Vec<&'a DataFileMeta>> {
+        let metas = |bucket: &'a Bucket| bucket.files.iter().map(|file| &file.meta).collect::<Vec<_>>();
+        let mut buckets: BTreeMap<_, _> =
+            base.buckets_by_id().into_iter().map(|(id, bucket)| (id, metas(bucket))).collect();
+        for (message, increment) in self.parts() {
+            let removed: BTreeSet<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
+            let files = buckets.entry(message.id()).or_default();
+            files.retain(|file| !removed.contains(&file.identity()));
+            files.extend(&increment.added);
+        }
+        buckets
+    }
+
+    /// The index files once it is applied; `None` if it changes none.
+    pub(super) fn indexes_after(self, base: &TableState) -> Option<Vec<IndexEntry>> {
+        let is_unbucketed = base.is_append() && base.options().bucket_count().is_ok_and(|count| count == -1);
+        // A bucket has one index of these kinds, which an added one replaces.
+        let is_single = |file: &IndexFileMeta| match &*file.index_type {
+            DELETION_VECTORS => !is_unbucketed,
+            other => other == HASH_INDEX,
+        };
+        let (mut removed, mut replaced, mut added) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        for (message, increment) in self.parts() {
+            removed.extend(increment.removed_indexes.iter().map(|file| &file.file_name));
+            for file in &increment.added_indexes {
+                replaced.extend(is_single(file).then_some((message.id(), &file.index_type)));
+                added.push(IndexEntry {
+                    partition: message.partition.clone(),
+                    bucket: message.bucket,
+                    file: file.clone(),
+                });
+            }
+        }
+        let stays = |entry: &&IndexEntry| {
+            !removed.contains(&entry.file.file_name)
+                && !replaced.contains(&((&entry.partition, entry.bucket), &entry.file.index_type))
+        };
+        (removed.len() + added.len() > 0).then(|| base.indexes.iter().filter(stays).cloned().chain(added).collect())
+    }
+
+    /// Whether the table holds its new files and none of its old ones.
+    pub(super) fn is_applied(self, latest: &TableState) -> bool {
+        let buckets = latest.buckets_by_id();
+        let indexes: BTreeSet<&String> = latest.indexes.iter().map(|entry| &entry.file.file_name).collect();
+        self.parts().all(|(message, increment)| {
+            let live = identities(buckets.get(&message.id()).copied());
+            let is_live = |file: &DataFileMeta| live.contains(&file.identity());
+            let is_indexed = |file: &IndexFileMeta| indexes.contains(&file.file_name);
+            increment.added.iter().all(is_live)
+                && increment.added_indexes.iter().all(is_indexed)
+                && !increment.removed.iter().any(is_live)
+                && !increment.removed_indexes.iter().any(is_indexed)
+        })
+    }
+}
+
+pub(super) fn identities(bucket: Option<&Bucket>) -> BTreeSet<FileIdentity<'_>> {
+    bucket.iter().flat_map(|bucket| &bucket.files).map(|file| file.meta.identity()).collect()
+}

@@ -1,0 +1,80 @@
+//! Spends a budget on the tasks that gain most for each byte.
+
+use super::estimate::estimate;
+use super::shrink::shrink;
+use super::{CheckedTask, ExecutionOptions, TaskEstimate};
+use crate::error::Result;
+use crate::table::TableState;
+
+const MOST_NAMED: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub(super) bytes: u64,
+    pub(super) tasks: u64,
+    pub(super) requests: u64,
+}
+
+impl Budget {
+    fn covers(&self, cost: &TaskEstimate) -> bool {
+        cost.bytes <= self.bytes && cost.requests <= self.requests
+    }
+}
+
+/// A task that is bigger than the whole budget is cut down. One that only exceeds what is left waits for a later run.
+pub(super) fn spend<'a>(
+    table: &TableState,
+    execution: ExecutionOptions,
+    budget: Budget,
+    tasks: Vec<CheckedTask<'a>>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<CheckedTask<'a>>> {
+    let fits = |task: &CheckedTask| estimate(table, task, execution).is_ok_and(|cost| budget.covers(&cost));
+    let (mut affordable, mut stuck, mut unfinished) = (Vec::new(), Vec::new(), 0);
+    for task in tasks {
+        let whole = estimate(table, &task, execution)?;
+        if budget.covers(&whole) {
+            affordable.push((whole, task));
+        } else if let Some(part) = shrink(table, &task, &fits)? {
+            affordable.push((estimate(table, &part, execution)?, part));
+            unfinished += 1;
+        } else {
+            stuck.push((&task.bucket.directory, whole));
+        }
+    }
+    affordable.sort_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
+    let (mut left, mut chosen) = (budget, Vec::new());
+    for (cost, task) in affordable {
+        if left.tasks > 0 && left.covers(&cost) {
+            left = Budget {
+                bytes: left.bytes - cost.bytes,
+                tasks: left.tasks - 1,
+                requests: left.requests - cost.requests,
+            };
+            chosen.push(task);
+        } else {
+            unfinished += 1;
+        }
+    }
+    if unfinished > 0 {
+        notes.push("The budget leaves work for a later run.".into());
+    }
+    for (directory, TaskEstimate { bytes, requests, .. }) in stuck.iter().take(MOST_NAMED) {
+        notes.push(format!(
+            "No useful part of the work on {directory} fits the budget. All of it takes {bytes} bytes and about \
+             {requests} requests."
+        ));
+    }
+    if stuck.len() > MOST_NAMED {
+        notes.push(format!("The same holds for {} more buckets.", stuck.len() - MOST_NAMED));
+    }
+    Ok(chosen)
+}
+
+/// Readers gain from each file and run that they need not open, and from each dead record that they need not skip.
+fn benefit_per_byte(task: &TaskEstimate) -> f64 {
+    let fewer = task.files_before.saturating_sub(task.files_after)
+        + task.sorted_runs_before.saturating_sub(task.sorted_runs_after);
+    let deleted_share = task.deleted_records as f64 / task.records.max(1) as f64;
+    (fewer.max(1) as f64 + deleted_share) / (task.bytes + 1) as f64
+}

@@ -1,0 +1,95 @@
+//! What applies to a plan whichever strategy makes it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::ExecutionOptions;
+use super::budget::Budget;
+use crate::error::{Result, ensure};
+use crate::format::cast::Cast;
+use crate::format::datum::Datum;
+use crate::format::java_text;
+use crate::format::types::{Kind, UNBOUNDED};
+use crate::table::{Bucket, TableState};
+
+/// Limits on any strategy's plan, and how that plan is to be run.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[must_use]
+pub struct PlanOptions {
+    /// `None` for all.
+    partitions: Option<Vec<BTreeMap<String, Option<String>>>>,
+    max_bytes: Option<u64>,
+    max_tasks: Option<u64>,
+    pub(crate) max_requests: Option<u64>,
+    pub(crate) execution: ExecutionOptions,
+}
+
+impl PlanOptions {
+    /// Adds the partitions that have all these values, given as text; `None` is null. Without this, all are planned.
+    pub fn partition<'a>(mut self, values: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Self {
+        let values = values.into_iter().map(|(column, value)| (column.into(), value.map(Into::into)));
+        self.partitions.get_or_insert_default().push(values.collect());
+        self
+    }
+
+    /// The most bytes to rewrite. The tasks that gain most for each byte come first.
+    pub fn max_bytes(self, bytes: u64) -> Self {
+        Self { max_bytes: Some(bytes), ..self }
+    }
+
+    /// The most tasks, in the same order.
+    pub fn max_tasks(self, tasks: u64) -> Self {
+        Self { max_tasks: Some(tasks), ..self }
+    }
+
+    /// The most requests to the store for planning, running and committing, as far as they can be foreseen.
+    pub fn max_requests(self, requests: u64) -> Self {
+        Self { max_requests: Some(requests), ..self }
+    }
+
+    /// These travel in the plan, and win over any that the planner sets.
+    pub fn execution(self, execution: ExecutionOptions) -> Self {
+        Self { execution, ..self }
+    }
+
+    pub(super) fn ensure_valid(&self, table: &TableState) -> Result<()> {
+        let keys = &table.schema.partition_keys;
+        for column in self.partitions.iter().flatten().flat_map(BTreeMap::keys) {
+            ensure!(!keys.is_empty(), InvalidInput, "the table has no partitions");
+            let known = keys.join(", ");
+            ensure!(keys.contains(column), InvalidInput, "{column:?} is not a partition column; the table has {known}");
+        }
+        self.execution.memory().map(drop)
+    }
+
+    /// `overhead` is the requests that go to other things than tasks.
+    pub(super) fn budget(&self, overhead: u64) -> Option<Budget> {
+        self.max_bytes.or(self.max_tasks).or(self.max_requests).map(|_| Budget {
+            bytes: self.max_bytes.unwrap_or(u64::MAX),
+            tasks: self.max_tasks.unwrap_or(u64::MAX),
+            requests: self.max_requests.map_or(u64::MAX, |most| most.saturating_sub(overhead)),
+        })
+    }
+
+    pub(super) fn covers(&self, table: &TableState, bucket: &Bucket) -> bool {
+        let Some(partitions) = &self.partitions else { return true };
+        let fields = table.schema.fields_at(&table.schema.partition_positions());
+        let null_name = table.options().partition_naming().map(|naming| naming.default_name).ok();
+        partitions.iter().any(|wanted| {
+            fields.iter().zip(&bucket.partition_values).all(|(field, value)| match wanted.get(&field.name) {
+                None => true,
+                Some(text) if value.is_null() => text.is_none() || *text == null_name,
+                Some(text) => text.as_ref().is_some_and(|text| is_spelling(field.kind(), value, text)),
+            })
+        })
+    }
+}
+
+/// As `info` shows the value, as its folder is named, or as SQL would cast it.
+fn is_spelling(kind: &Kind, value: &Datum, text: &str) -> bool {
+    let parsed = || Cast::between(&Kind::VarChar(UNBOUNDED), kind)?.apply(Datum::Bytes(text.into()));
+    [java_text::cast_to_string, java_text::to_string].iter().any(|spell| spell(kind, value).as_deref() == Some(text))
+        || !kind.is_text() && parsed().is_ok_and(|parsed| parsed == *value)
+}

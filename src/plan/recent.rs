@@ -1,0 +1,65 @@
+//! The `recent` strategy.
+
+use serde::Deserialize;
+
+use super::binpack::Packer;
+use super::levels::LevelRules;
+use super::{BinpackOptions, CompactionPlan, CompactionPlanner};
+use crate::error::{Result, ensure};
+use crate::table::sections::newest_first;
+use crate::table::{LiveFile, TableState};
+
+const DAY_MILLIS: u64 = 86_400_000;
+
+/// Merges only files that are newer than an age, by the creation time that their writer recorded.
+///
+/// With a primary key, it takes the newest runs down to the last that holds such a file, and widens as `tiered` does.
+#[derive(Debug, Clone, Default)]
+pub struct RecentPlanner {
+    options: RecentOptions,
+}
+
+/// The options of a [`RecentPlanner`].
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RecentOptions {
+    /// By default one day.
+    pub max_age_millis: Option<u64>,
+}
+
+impl RecentPlanner {
+    /// A planner for the files of the last day.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Fails for options that make no sense.
+    pub fn with_options(options: RecentOptions) -> Result<Self> {
+        ensure!(options.max_age_millis != Some(0), InvalidInput, "maxAgeMillis must be above 0");
+        Ok(Self { options })
+    }
+}
+
+impl CompactionPlanner for RecentPlanner {
+    fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
+        let since = table.now_millis.saturating_sub_unsigned(self.options.max_age_millis.unwrap_or(DAY_MILLIS));
+        let is_recent = |file: &LiveFile| file.meta.creation_time >= Some(since);
+        let mut tasks = Vec::new();
+        if table.is_append() {
+            let packer = Packer::of(table, &BinpackOptions::default())?;
+            tasks.extend(table.buckets.iter().filter_map(|bucket| packer.task(bucket, &is_recent)));
+        } else {
+            let rules = LevelRules::of(table, "recent")?;
+            for bucket in &table.buckets {
+                let runs = newest_first(&bucket.files);
+                let last = runs.iter().rposition(|run| run.iter().any(|file| is_recent(file)));
+                // One run that is already above level 0 gains nothing.
+                if let Some(last) = last.filter(|last| *last > 0 || runs[0][0].meta.level == 0) {
+                    tasks.extend(rules.prefix_task(table, bucket, &runs, last + 1, "recent files")?);
+                }
+            }
+        }
+        CompactionPlan::new(table, "recent", tasks, Default::default())
+    }
+}

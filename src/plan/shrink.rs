@@ -1,0 +1,80 @@
+//! Finds a part of a task that fits a budget, and still leaves fewer files or runs.
+
+use super::CheckedTask;
+use super::levels::LevelRules;
+use crate::error::Result;
+use crate::table::sections::newest_first;
+use crate::table::{LiveFile, TableState};
+
+type Fits<'f> = &'f dyn Fn(&CheckedTask) -> bool;
+
+pub(super) fn shrink<'a>(table: &TableState, task: &CheckedTask<'a>, fits: Fits) -> Result<Option<CheckedTask<'a>>> {
+    let is_usable = |part: CheckedTask<'a>| part.checked(table).ok().filter(|part| fits(part));
+    let part = match some_groups(task, &is_usable) {
+        None if table.is_append() => some_neighbours(task, &is_usable),
+        None => some_runs(task, &LevelRules::of(table, "")?, &is_usable),
+        found => found,
+    };
+    Ok(part.map(|part| CheckedTask { reason: format!("{}; the part that fits the budget", task.reason), ..part }))
+}
+
+type Usable<'u, 'a> = &'u dyn Fn(CheckedTask<'a>) -> Option<CheckedTask<'a>>;
+
+/// Groups share no keys, so any of them can wait.
+fn some_groups<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {
+    let mut by_size: Vec<usize> = (0..task.rewrites.len()).collect();
+    by_size.sort_by_key(|index| task.rewrites[*index].iter().map(|file| file.meta.file_size).sum::<u64>());
+    longest(1, by_size.len(), |count| {
+        let mut kept = by_size[..count].to_vec();
+        kept.sort_unstable();
+        usable(CheckedTask {
+            rewrites: kept.iter().map(|index| task.rewrites[*index].clone()).collect(),
+            ..task.clone()
+        })
+    })
+}
+
+fn some_neighbours<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {
+    let mut best: Option<CheckedTask> = None;
+    for group in &task.rewrites {
+        let mut start = 0;
+        while start + 1 < group.len() {
+            let part =
+                |count| usable(CheckedTask { rewrites: vec![group[start..start + count].to_vec()], ..task.clone() });
+            let found = longest(2, group.len() - start, part);
+            let count = found.as_ref().map_or(0, |found| found.inputs().count());
+            start += (count / 2).max(1);
+            if count > best.as_ref().map_or(0, |best| best.inputs().count()) {
+                best = found;
+            }
+        }
+    }
+    best
+}
+
+/// Neighbouring runs, which may leave newer ones above them. The oldest of them decides the level.
+fn some_runs<'a>(task: &CheckedTask<'a>, rules: &LevelRules, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {
+    let runs = newest_first(task.inputs());
+    let level_after = |end: usize| runs.get(end).map_or(task.output_level, |next| next[0].meta.level - 1);
+    let ends = (2..=runs.len()).filter(|end| level_after(*end) > 0);
+    let parts = ends.filter_map(|end| {
+        longest(2, end, |count| {
+            let files: Vec<&LiveFile> = runs[end - count..end].concat();
+            usable(rules.task(task.bucket, files, level_after(end), String::new())).map(|part| (count, part))
+        })
+    });
+    parts.max_by_key(|(count, _)| *count).map(|(_, part)| part)
+}
+
+/// What `attempt` gives for the greatest count that it accepts, if it accepts the smaller ones too.
+fn longest<T>(least: usize, most: usize, attempt: impl Fn(usize) -> Option<T>) -> Option<T> {
+    let (mut best, mut low, mut high) = (None, least, most + 1);
+    while low < high {
+        let middle = if best.is_none() { low } else { low.midpoint(high) };
+        match attempt(middle) {
+            Some(found) => (best, low) = (Some(found), middle + 1),
+            None => high = middle,
+        }
+    }
+    best
+}

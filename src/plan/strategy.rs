@@ -1,0 +1,41 @@
+//! The built-in planners by name.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{
+    BinpackPlanner, CompactionPlan, CompactionPlanner, DeletesPlanner, FullPlanner, RecentPlanner, TieredPlanner,
+};
+use crate::error::{Result, error};
+use crate::table::TableState;
+
+/// A strategy as JavaScript gives it.
+#[derive(Default, Deserialize)]
+pub(crate) struct Strategy {
+    /// `None` for the table's default.
+    name: Option<String>,
+    #[serde(flatten)]
+    options: Map<String, Value>,
+}
+
+impl CompactionPlanner for Strategy {
+    fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
+        match self.name.as_deref().unwrap_or(if table.is_append() { "binpack" } else { "full" }) {
+            "full" => FullPlanner::with_options(self.options()?)?.plan(table),
+            "tiered" => TieredPlanner::with_options(self.options()?)?.plan(table),
+            "binpack" => BinpackPlanner::with_options(self.options()?)?.plan(table),
+            "deletes" => DeletesPlanner::with_options(self.options()?)?.plan(table),
+            "recent" => RecentPlanner::with_options(self.options()?)?.plan(table),
+            other => Err(error!(Unsupported, "the strategy {other:?} is not supported")
+                .with_hint("The strategies are: full, tiered, binpack, deletes, recent.")),
+        }
+    }
+}
+
+impl Strategy {
+    fn options<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_value(self.options.clone().into())
+            .map_err(|cause| error!(InvalidInput, "the strategy's options are not valid: {cause}"))
+    }
+}

@@ -1,0 +1,89 @@
+//! Compactions, whole or in stages, and messages in both their forms.
+
+use js_sys::Uint8Array;
+use serde::Deserialize;
+use wasm_bindgen::JsValue;
+
+use super::job::Inlet;
+use super::planning::Planning;
+use super::wire::{object, to_js};
+use crate::compact::{Compaction, RunOptions};
+use crate::error::{Result, error};
+use crate::io::{Io, Outlet};
+use crate::message::CommitMessage;
+use crate::message::json::Json;
+use crate::plan::CompactionPlan;
+
+/// Plans and messages cross as JSON text.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CompactArguments {
+    plan: Option<String>,
+    planning: Planning,
+    verify: bool,
+    /// A plan of several tasks that rewrites this much is handed back, for threads to share.
+    share_from_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Staged {
+    #[serde(default)]
+    plan: String,
+    #[serde(default)]
+    messages: String,
+    #[serde(default)]
+    verify: bool,
+    version: Option<u32>,
+}
+
+impl CompactArguments {
+    pub(super) async fn run(self, io: &Io, outlet: &Outlet<JsValue>, inlet: &Inlet, commits: bool) -> Result<JsValue> {
+        let limits = &self.planning.options;
+        let options =
+            RunOptions { verify: self.verify, execution: limits.execution, max_requests: limits.max_requests };
+        let mut compaction = match &self.plan {
+            Some(text) => Compaction::of(io, CompactionPlan::from_json(text)?).await?,
+            None => {
+                let (table, plan) = self.planning.plan(io, outlet, inlet).await?;
+                Compaction::just_planned(table, plan)
+            }
+        };
+        let tasks = &compaction.plan.tasks;
+        let bytes = tasks
+            .iter()
+            .flat_map(|task| task.rewrites.iter().flatten())
+            .fold(0, |sum, file| file.bytes.saturating_add(sum));
+        match () {
+            () if tasks.len() > 1 && self.share_from_bytes.is_some_and(|least| bytes >= least) => {
+                compaction.check().and_then(|()| Ok(object(&[("plan", to_js(&compaction.plan)?)])))
+            }
+            () if commits => to_js(&compaction.run(io, options).await?),
+            () => to_js(&compaction.execute(io, options).await?),
+        }
+    }
+}
+
+impl Staged {
+    pub(super) fn messages(&self) -> Result<Vec<CommitMessage>> {
+        let json = serde_json::from_str(&self.messages)
+            .map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
+        Json::from_json(json).map_err(|cause| cause.at("messages"))
+    }
+
+    pub(super) async fn check_plan(&self, io: &Io) -> Result<()> {
+        Compaction::of(io, CompactionPlan::from_json(&self.plan)?).await?.check()
+    }
+
+    /// Ends a compaction whose tasks threads have run.
+    pub(super) async fn finish(&self, io: &Io, commits: bool) -> Result<JsValue> {
+        let compaction = Compaction::of(io, CompactionPlan::from_json(&self.plan)?).await?;
+        if commits {
+            return to_js(&compaction.commit(io, &self.messages()?, self.verify).await?);
+        }
+        compaction.discard(io, &self.messages()?).await.map(|()| JsValue::UNDEFINED)
+    }
+
+    pub(super) fn java_bytes(&self) -> Result<JsValue> {
+        Ok(Uint8Array::from(&*CommitMessage::to_java(&self.messages()?, self.version.unwrap_or(12))?).into())
+    }
+}
