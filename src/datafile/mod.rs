@@ -3,6 +3,7 @@
 mod avro;
 mod columns;
 mod context;
+mod index;
 mod layout;
 mod orc;
 mod parquet;

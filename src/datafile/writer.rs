@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::MemoryBudget;
+use super::index::IndexWriter;
 use super::layout::{key_field, system_fields, tracking_fields};
 use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::StatsPolicy;
@@ -13,6 +14,7 @@ use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
 use crate::io::{Io, Upload};
+use crate::table::index_options::FileIndex;
 use crate::table::options::{Compression, Options};
 
 /// As in Java, a file's size is looked at after this many rows.
@@ -36,6 +38,10 @@ pub(crate) struct WriteSettings<'a> {
     key_copies: Vec<(Field, usize)>,
     parquet: WriterOptions,
     stats: StatsPolicy,
+    indexes: Vec<FileIndex<'a>>,
+    /// A larger index goes into a file of its own, rather than into the manifest.
+    most_embedded_bytes: u64,
+    memory: MemoryBudget,
 }
 
 impl<'a> WriteSettings<'a> {
@@ -73,6 +79,9 @@ impl<'a> WriteSettings<'a> {
             tracking_columns: tracking.len(),
             parquet,
             stats: StatsPolicy::new(schema, level, thin)?,
+            indexes: FileIndex::all_of(schema)?,
+            most_embedded_bytes: options.size("file-index.in-manifest-threshold")?.unwrap_or(500),
+            memory: memory.clone(),
         })
     }
 
@@ -107,13 +116,14 @@ pub(crate) struct RollingWriter<'a> {
     settings: &'a WriteSettings<'a>,
     destination: Destination<'a>,
     uuid: String,
-    open: Option<OpenFile>,
+    open: Option<OpenFile<'a>>,
     finished: Vec<DataFileMeta>,
 }
 
-struct OpenFile {
+struct OpenFile<'a> {
     name: String,
     parquet: ParquetWriter,
+    index: IndexWriter<'a>,
     min_key: BinaryRow,
     max_key: BinaryRow,
     rows: u64,
@@ -140,6 +150,7 @@ impl<'a> RollingWriter<'a> {
                 None => self.begin_file(&slice).await?,
             };
             file.max_key = self.key(&slice, slice.len() - 1);
+            file.index.add(&self.settings.schema.fields, &slice.columns)?;
             file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
             if file.rows == self.settings.target_rows || file.is_full(self.settings.target_size)? {
                 self.finish_file(file).await?;
@@ -157,17 +168,16 @@ impl<'a> RollingWriter<'a> {
         Ok(self.finished)
     }
 
-    async fn begin_file(&self, first: &Records) -> Result<OpenFile> {
+    async fn begin_file(&self, first: &Records) -> Result<OpenFile<'a>> {
         let settings = self.settings;
         let name = format!("{}{}-{}{}", settings.name_prefix, self.uuid, self.finished.len(), settings.name_suffix);
-        let path = format!("{}/{name}", self.destination.directory);
-        let upload = Upload::new(self.io, &path);
-        self.destination.begun.borrow_mut().push(path);
+        let upload = self.begin_upload(&name);
         let parquet = ParquetWriter::new(upload, &settings.fields, &settings.key_copies, settings.parquet).await?;
         let (min_key, max_key) = (self.key(first, 0), self.key(first, 0));
         Ok(OpenFile {
             name,
             parquet,
+            index: IndexWriter::new(&settings.indexes, &settings.memory)?,
             min_key,
             max_key,
             rows: 0,
@@ -176,11 +186,24 @@ impl<'a> RollingWriter<'a> {
         })
     }
 
-    async fn finish_file(&mut self, file: OpenFile) -> Result<()> {
+    fn begin_upload(&self, name: &str) -> Upload {
+        let path = format!("{}/{name}", self.destination.directory);
+        self.destination.begun.borrow_mut().push(path.clone());
+        Upload::new(self.io, &path)
+    }
+
+    async fn finish_file(&mut self, file: OpenFile<'a>) -> Result<()> {
         let (schema, (file_size, exact)) = (self.settings.schema, file.parquet.finish().await?);
         let WriteSettings { fields, tracking_columns, .. } = self.settings;
         let end = exact.len() - tracking_columns;
         let stats = self.settings.stats.apply(&schema.fields, &exact[end - schema.fields.len()..end]);
+        let (mut index, mut extra_files) = (file.index.finish()?, Vec::new());
+        if let Some(bytes) = index.take_if(|bytes| bytes.len() as u64 > self.settings.most_embedded_bytes) {
+            extra_files.push(format!("{}.index", file.name));
+            let mut upload = self.begin_upload(&extra_files[0]);
+            upload.write(&bytes).await?;
+            upload.finish().await?;
+        }
         self.finished.push(DataFileMeta {
             file_name: file.name,
             file_size,
@@ -193,10 +216,10 @@ impl<'a> RollingWriter<'a> {
             max_sequence_number: file.sequence_numbers.1,
             schema_id: schema.id,
             level: self.settings.level,
-            extra_files: Vec::new(),
+            extra_files,
             creation_time: Some(self.io.now_millis()),
             delete_row_count: Some(file.retractions),
-            embedded_file_index: None,
+            embedded_file_index: index.map(Into::into),
             file_source: Some(self.destination.file_source),
             value_stats_cols: stats.value_columns,
             external_path: None,
@@ -214,7 +237,7 @@ impl<'a> RollingWriter<'a> {
     }
 }
 
-impl OpenFile {
+impl OpenFile<'_> {
     async fn append(&mut self, records: Records, has_key: bool) -> Result<()> {
         self.rows += records.len() as u64;
         self.retractions += records.kinds.iter().filter(|kind| kind.is_retraction()).count() as u64;

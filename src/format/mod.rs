@@ -16,6 +16,7 @@ pub(crate) mod literal;
 pub(crate) mod manifest;
 pub(crate) mod manifest_list;
 pub(crate) mod paths;
+pub(crate) mod roaring;
 pub(crate) mod schema;
 pub(crate) mod snapshot;
 pub(crate) mod stats;

@@ -2,6 +2,7 @@
 
 use super::TableState;
 use super::evolution;
+use super::index_options::FileIndex;
 use super::merge_options::MergeOptions;
 use super::options::{Options, POSTPONE_BUCKET};
 use crate::error::{Result, error};
@@ -26,7 +27,6 @@ use Access::{Commit, Compact, Inspect, Read, Write};
 
 const ALL: &[Access] = &[Inspect, Read, Compact, Write, Commit];
 const DATA: &[Access] = &[Read, Compact, Write];
-const NEW_FILES: &[Access] = &[Compact, Write];
 const COMMITS: &[Access] = &[Compact, Write, Commit];
 const DATA_AND_COMMITS: &[Access] = &[Read, Compact, Write, Commit];
 const OFF: &[&str] = &["false"];
@@ -63,7 +63,6 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("parquet.crypto.*", UNSET, DATA),
     ("record-level.expire-time", UNSET, &[Compact]),
     ("pk-*.index.columns", UNSET, COMMITS),
-    ("file-index.*.columns", UNSET, NEW_FILES),
     ("data-file.external-paths.strategy", &["none"], COMMITS),
     ("metadata.iceberg.storage", &["disabled"], COMMITS),
     ("commit.callbacks", UNSET, COMMITS),
@@ -133,6 +132,7 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
     if access != Read {
         options.manifest_codec()?;
         options.data_file_prefix()?;
+        FileIndex::all_of(schema)?;
         options.compression(if access == Write || !has_key { 0 } else { options.level_count()? - 1 })?;
     }
     if options.bucket_count()? == POSTPONE_BUCKET {

@@ -6,6 +6,7 @@ pub(crate) mod evolution;
 pub(crate) mod file_list;
 pub(crate) mod gate;
 pub(crate) mod ids;
+pub(crate) mod index_options;
 pub(crate) mod info;
 pub(crate) mod load;
 mod locate;

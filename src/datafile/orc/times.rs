@@ -36,9 +36,11 @@ impl Times {
     }
 
     fn join(&self, seconds: i64, stored_nanos: i64) -> Result<i128> {
-        // The low bits count trailing zeros.
+        // The low bits count trailing zeros. Before 1970, pyarrow stores a negative fraction.
         let factor = [1, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000][stored_nanos as usize & 7];
-        let nanos = (stored_nanos >> 3).checked_mul(factor).filter(|nanos| (0..NANOS_PER_SECOND).contains(nanos));
+        let nanos = (stored_nanos >> 3)
+            .checked_mul(factor)
+            .filter(|nanos| (1 - NANOS_PER_SECOND..NANOS_PER_SECOND).contains(nanos));
         let (nanos, seconds) =
             nanos.zip(seconds.checked_add(self.epoch).filter(|s| *s > i64::MIN)).ok_or_else(too_large)?;
         // Writers round milliseconds towards 1970.

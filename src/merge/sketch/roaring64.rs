@@ -1,9 +1,9 @@
 //! `rbm64`: the own format of Java's `Roaring64Bitmap`, which is not the portable one. An adaptive radix tree over
 //! the high 48 bits comes first, in pre-order; its leaves point into the arrays of containers that follow.
 
-use super::container::{self, Container, Kind};
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::Cursor;
+use crate::format::roaring::container::{self, Container, Kind};
 
 const KEY_BYTES: usize = 6;
 const NODE_4: u8 = 0;

@@ -4,8 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::{Sketch, roaring32, roaring64};
+use super::{Sketch, roaring64};
 use crate::error::ErrorKind;
+use crate::format::roaring;
 
 struct Case {
     sketch: Sketch,
@@ -70,7 +71,7 @@ fn bitmaps_hold_the_members_that_java_reads() {
     for case in cases() {
         let result = case.fold();
         let containers = match case.sketch {
-            Sketch::Roaring32 => roaring32::read(&result).unwrap(),
+            Sketch::Roaring32 => roaring::read(&result).unwrap(),
             Sketch::Roaring64 => roaring64::read(&result).unwrap(),
             Sketch::Hll | Sketch::Theta => continue,
         };

@@ -6,34 +6,34 @@ use std::borrow::Cow;
 use crate::error::{Result, ensure};
 use crate::format::cursor::Cursor;
 
-pub(super) const MAX_ARRAY_MEMBERS: u32 = 4096;
+pub(crate) const MAX_ARRAY_MEMBERS: u32 = 4096;
 const BITMAP_BYTES: usize = 8192;
 
 /// Numbered as in the 64-bit format.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Runs = 0,
     Bitmap = 1,
     Array = 2,
 }
 
-pub(super) struct Container<'a> {
+pub(crate) struct Container<'a> {
     /// The bits above the low 16, which all members share.
-    pub(super) key: u64,
-    pub(super) kind: Kind,
-    pub(super) cardinality: u32,
-    pub(super) bytes: Cow<'a, [u8]>,
+    pub(crate) key: u64,
+    pub(crate) kind: Kind,
+    pub(crate) cardinality: u32,
+    pub(crate) bytes: Cow<'a, [u8]>,
 }
 
 /// Consecutive members; `end` is not one.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
-    pub(super) start: u32,
-    pub(super) end: u32,
+pub(crate) struct Run {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
 }
 
 impl<'a> Container<'a> {
-    pub(super) fn read(cursor: &mut Cursor<'a>, key: u64, kind: Kind, cardinality: u32) -> Result<Self> {
+    pub(crate) fn read(cursor: &mut Cursor<'a>, key: u64, kind: Kind, cardinality: u32) -> Result<Self> {
         ensure!(cardinality <= 1 << 16, Corrupt, "a bitmap container of {cardinality} members");
         let length = match kind {
             Kind::Runs => 2 + 4 * usize::from(u16::from_le_bytes(Cursor(cursor.0).array()?)),
@@ -65,7 +65,7 @@ impl<'a> Container<'a> {
     }
 
     /// In order; neighbours may touch.
-    pub(super) fn runs(&self) -> Vec<Run> {
+    pub(crate) fn runs(&self) -> Vec<Run> {
         match self.kind {
             Kind::Array => shorts(&self.bytes).map(|start| Run { start, end: start + 1 }).collect(),
             Kind::Runs => {
@@ -115,7 +115,7 @@ impl<'a> Container<'a> {
         }
     }
 
-    fn from_runs(key: u64, runs: &[Run]) -> Self {
+    pub(super) fn from_runs(key: u64, runs: &[Run]) -> Self {
         let cardinality = runs.iter().map(|run| run.end - run.start).sum();
         let kind = smallest_kind(cardinality, runs.len() as u32);
         let mut bytes = Vec::new();
@@ -139,7 +139,7 @@ impl<'a> Container<'a> {
 }
 
 /// Both sides and the result are in the order of their keys.
-pub(super) fn union<'a>(left: Vec<Container<'a>>, right: Vec<Container<'a>>) -> Vec<Container<'a>> {
+pub(crate) fn union<'a>(left: Vec<Container<'a>>, right: Vec<Container<'a>>) -> Vec<Container<'a>> {
     let mut merged = Vec::with_capacity(left.len() + right.len());
     let mut right = right.into_iter().peekable();
     for container in left {

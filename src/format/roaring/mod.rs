@@ -1,6 +1,8 @@
-//! `rbm32`: the portable Roaring format.
+//! Roaring bitmaps of 32-bit values, in the portable format.
 
-use super::container::{self, Container, Kind, MAX_ARRAY_MEMBERS};
+pub(crate) mod container;
+
+use self::container::{Container, Kind, MAX_ARRAY_MEMBERS, Run};
 use crate::error::{Result, ensure};
 use crate::format::cursor::Cursor;
 
@@ -8,15 +10,27 @@ const COOKIE_WITHOUT_RUNS: u32 = 12346;
 /// The upper half holds the number of containers, less one.
 const COOKIE_WITH_RUNS: u32 = 12347;
 
-pub(super) fn union(accumulator: &[u8], input: &[u8]) -> Result<Vec<u8>> {
+pub(crate) fn union(accumulator: &[u8], input: &[u8]) -> Result<Vec<u8>> {
     Ok(write(&container::union(read(accumulator)?, read(input)?)))
+}
+
+/// The bitmap of values that rise strictly, in its smallest form.
+pub(crate) fn of_sorted(values: &[u32]) -> Vec<u8> {
+    let run = |values: &[u32]| Run { start: values[0] & 0xffff, end: (values[0] & 0xffff) + values.len() as u32 };
+    let container = |values: &[u32]| {
+        Container::from_runs(
+            (values[0] >> 16).into(),
+            &values.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>(),
+        )
+    };
+    write(&values.chunk_by(|a, b| a >> 16 == b >> 16).map(container).collect::<Vec<_>>())
 }
 
 fn has_offsets(has_runs: bool, count: usize) -> bool {
     !has_runs || count >= 4
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
+pub(crate) fn read(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
     let mut cursor = Cursor(bytes);
     let cookie = u32::from_le_bytes(cursor.array()?);
     let has_runs = cookie & 0xffff == COOKIE_WITH_RUNS;

@@ -1,0 +1,48 @@
+//! The `bloom-filter` index: the number of hashes, then the bits.
+
+use twox_hash::XxHash64;
+
+use super::java_bits;
+use crate::format::datum::Datum;
+
+pub(super) struct BloomFilter {
+    bytes: Vec<u8>,
+    bits: u32,
+    hashes: u32,
+}
+
+const HEADER_BYTES: usize = 4;
+
+impl BloomFilter {
+    pub(super) fn new(bits: u32, hashes: u32) -> Self {
+        let mut bytes = hashes.to_be_bytes().to_vec();
+        bytes.resize(HEADER_BYTES + bits as usize / 8, 0);
+        Self { bytes, bits, hashes }
+    }
+
+    pub(super) fn add(&mut self, value: &Datum) {
+        let hash = match value {
+            Datum::Null => return,
+            Datum::Bytes(bytes) => XxHash64::oneshot(0, bytes) as i64,
+            number => mix(java_bits(number)),
+        };
+        let (mut combined, step) = (hash as i32, (hash >> 32) as i32);
+        for _ in 0..self.hashes {
+            combined = combined.wrapping_add(step);
+            let bit = combined.max(!combined) as u32 % self.bits;
+            self.bytes[HEADER_BYTES + bit as usize / 8] |= 1 << (bit % 8);
+        }
+    }
+
+    pub(super) fn finish(self) -> Vec<u8> {
+        self.bytes
+    }
+}
+
+/// Thomas Wang's hash of 64 bits, with shifts that keep the sign.
+fn mix(key: i64) -> i64 {
+    let first = (!key).wrapping_add(key << 21);
+    [(24, 265), (14, 21), (28, (1 << 31) + 1)]
+        .iter()
+        .fold(first, |key, (shift, factor)| (key ^ key >> shift).wrapping_mul(*factor))
+}

@@ -1,0 +1,90 @@
+//! The file indexes that a table asks for.
+
+use std::f64::consts::LN_2;
+
+use super::options::Options;
+use crate::error::Result;
+use crate::format::schema::Schema;
+use crate::format::types::Kind;
+
+pub(crate) struct FileIndex<'a> {
+    /// As the option gives it: a column, or `column[key]` for one key of a map.
+    pub(crate) name: &'a str,
+    pub(crate) type_name: &'a str,
+    pub(crate) position: usize,
+    pub(crate) map_key: Option<&'a str>,
+    /// Of the indexed values.
+    pub(crate) kind: &'a Kind,
+    pub(crate) form: IndexForm,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum IndexForm {
+    BloomFilter { bits: u32, hashes: u32 },
+    Bitmap { version: u8, block_bytes: u64 },
+}
+
+impl<'a> FileIndex<'a> {
+    /// In the order of their names. Other types of index are refused.
+    pub(crate) fn all_of(schema: &'a Schema) -> Result<Vec<Self>> {
+        let mut indexes = Vec::new();
+        for (key, columns) in schema.options.iter().filter(|(_, columns)| !columns.is_empty()) {
+            let Some(type_name) = key.strip_prefix("file-index.").and_then(|rest| rest.strip_suffix(".columns")) else {
+                continue;
+            };
+            for name in columns.split(',').map(str::trim) {
+                let index = Self::new(Options(schema), type_name, name)?.ok_or_else(|| Options(schema).refusal(key))?;
+                let place =
+                    indexes.binary_search_by_key(&(name, type_name), |known: &Self| (known.name, known.type_name));
+                if let Err(place) = place {
+                    indexes.insert(place, index);
+                }
+            }
+        }
+        Ok(indexes)
+    }
+
+    /// `None` for an unknown type of index, or a column that it cannot cover.
+    fn new(options: Options<'a>, type_name: &'a str, name: &'a str) -> Result<Option<Self>> {
+        let nested = name.strip_suffix(']').and_then(|rest| rest.split_once('['));
+        let (column, map_key) = nested.map_or((name, None), |(column, key)| (column, Some(key)));
+        let Some(position) = options.0.fields.iter().position(|field| field.name == column) else { return Ok(None) };
+        let kind = match (options.0.fields[position].kind(), map_key) {
+            (Kind::Map(key, value), Some(_)) if key.kind.is_text() => &value.kind,
+            (kind, None) => kind,
+            _ => return Ok(None),
+        };
+        // A key's setting outranks its map's.
+        let setting = |setting: &str| {
+            let [own, of_map] = [name, column].map(|name| format!("file-index.{type_name}.{name}.{setting}"));
+            if options.text(&own).is_some() { own } else { of_map }
+        };
+        let form = match type_name {
+            _ if kind.is_nested() || matches!(kind, Kind::Decimal { .. } | Kind::Other(_)) => return Ok(None),
+            "bloom-filter" if *kind != Kind::Boolean => bloom_filter(options, &setting("items"), &setting("fpp"))?,
+            "bitmap" if !kind.is_binary() => IndexForm::Bitmap {
+                version: match options.number(&setting("version"))?.unwrap_or(2) {
+                    version @ (1 | 2) => version,
+                    _ => return Err(options.refusal(&setting("version"))),
+                },
+                block_bytes: options.size(&setting("index-block-size"))?.unwrap_or(16 << 10),
+            },
+            _ => return Ok(None),
+        };
+        Ok(Some(Self { name, type_name, position, map_key, kind, form }))
+    }
+}
+
+fn bloom_filter(options: Options, items_key: &str, rate_key: &str) -> Result<IndexForm> {
+    let items = f64::from(options.number::<i32>(items_key)?.unwrap_or(1_000_000));
+    let false_rate: f64 = options.number(rate_key)?.unwrap_or(0.1);
+    if !(false_rate > 0.0 && false_rate <= 1.0) {
+        return Err(options.refusal(rate_key));
+    }
+    let least_bits = -items * false_rate.ln() / (LN_2 * LN_2);
+    if items < 1.0 || least_bits >= f64::from(i32::MAX - 8) {
+        return Err(options.refusal(items_key));
+    }
+    let bits = least_bits as u32 / 8 * 8 + 8;
+    Ok(IndexForm::BloomFilter { bits, hashes: (f64::from(bits) / items * LN_2).round().max(1.0) as u32 })
+}
