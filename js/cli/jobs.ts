@@ -42,6 +42,7 @@ export async function inJobs<Operation extends keyof Results>(
   invocation: Invocation,
   store: Store,
   options: CompactOptions,
+  onNotes?: (notes: string[]) => void,
 ): Promise<Results[Operation]> {
   const asked = invocation.integer("jobs");
   if (asked === 0) throw usageError("--jobs takes a number above 0");
@@ -54,8 +55,8 @@ export async function inJobs<Operation extends keyof Results>(
   const first = await run<Results[Operation] | { plan: CompactionPlan }>(
     store,
     operation,
-    { ...args, shareFromBytes },
-    hooks,
+    { ...args, shareFromBytes, announces: onNotes !== undefined },
+    { ...hooks, pull: async (notes) => onNotes?.(notes as string[]) },
   );
   if (!("plan" in first)) return first;
 

@@ -64,7 +64,7 @@ export function noteLines({ notes }: { notes: string[] }): string[] {
   return notes.map((note) => `Note: ${note}`);
 }
 
-function outcome({ before, after }: CompactionPlan & Partial<EstimatedPlan>): string[] {
+function outcome({ before, after }: Pick<CompactionPlan, "before"> & Partial<Pick<EstimatedPlan, "after">>): string[] {
   if (!after) return [];
   const runs =
     before.maxSortedRuns > 0 ? `; sorted runs in a bucket: ${before.maxSortedRuns} → ${after.maxSortedRuns}` : "";

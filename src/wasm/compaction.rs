@@ -23,6 +23,9 @@ pub(super) struct CompactArguments {
     verify: bool,
     /// A plan of several tasks that rewrites this much is handed back, for threads to share.
     share_from_bytes: Option<u64>,
+    /// The plan's notes are handed out before any work is done.
+    #[serde(default)]
+    announces: bool,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +52,9 @@ impl CompactArguments {
             }
         };
         let tasks = &compaction.plan.tasks;
+        if self.announces && !tasks.is_empty() {
+            outlet.send(to_js(&compaction.plan.notes)?).await?;
+        }
         let bytes = tasks
             .iter()
             .flat_map(|task| task.rewrites.iter().flatten())

@@ -4,10 +4,10 @@ import { type Command, JSON_FLAG } from "../command.js";
 import { readPlan } from "../documents.js";
 import { inJobs, JOBS_FLAG } from "../jobs.js";
 import { open, shown } from "../location.js";
-import { print, printJson } from "../output.js";
+import { print, printJson, warn } from "../output.js";
 import { PLAN_FLAGS, planOptions } from "../plan-flags.js";
 import { withProgress } from "../progress.js";
-import { describeResult } from "../reports.js";
+import { describeResult, noteLines } from "../reports.js";
 import { printPlan } from "./plan.js";
 
 export const compact: Command = {
@@ -36,10 +36,16 @@ export const compact: Command = {
       return printPlan(invocation, options.plan ?? (await table.plan(planOptions(invocation))));
     }
     const started = performance.now();
-    const result = await withProgress((hooks) => inJobs("compact", invocation, store, { ...options, ...hooks }));
-    const seconds = (performance.now() - started) / 1000;
-    await (invocation.has("json")
-      ? printJson(result)
-      : print(describeResult(shown(invocation.table), result, seconds)));
+    const told: string[] = [];
+    const tell = (notes: string[]): void => {
+      told.push(...notes);
+      if (notes.length > 0) warn(noteLines({ notes }));
+    };
+    const result = await withProgress((hooks) =>
+      inJobs("compact", invocation, store, { ...options, ...hooks }, invocation.has("json") ? undefined : tell),
+    );
+    if (invocation.has("json")) return printJson(result);
+    const notes = result.notes.filter((note) => !told.includes(note));
+    await print(describeResult(shown(invocation.table), { ...result, notes }, (performance.now() - started) / 1000));
   },
 };
