@@ -7,8 +7,13 @@
 export interface Store {
   /** What the store cannot do. The methods concerned reject. */
   readonly capabilities?: StoreCapabilities | undefined;
-  /** The file, or the part of `range` that it has; `undefined` if there is no such file. */
-  get(path: string, range?: { offset: number; length: number }): Promise<Uint8Array | undefined>;
+  /** For files at external paths: by address, such as `s3://bucket/data`, the store whose root that is. */
+  readonly external?: Record<string, Store> | undefined;
+  /**
+   * The file, or the part of `range` that it has; `undefined` if there is no such file. A whole file of more than
+   * `mostBytes` will be refused, so the store may reject instead of reading it.
+   */
+  get(path: string, range?: { offset: number; length: number }, mostBytes?: number): Promise<Uint8Array | undefined>;
   /** The file's size in bytes, or `undefined` if there is none. */
   size(path: string): Promise<number | undefined>;
   /** What lies directly inside a folder, in any order; nothing if it does not exist. `""` is the table's folder. */
@@ -21,7 +26,7 @@ export interface Store {
   delete(path: string): Promise<void>;
   /** Begins a file that arrives in parts. Without this method, the parts are gathered in memory for `put`. */
   upload?(path: string): Promise<StoreUpload>;
-  /** Awaited before each operation that writes. Rejects with a `LithifyError` if a commit would not be safe. */
+  /** Called for each operation that writes, and awaited before its first write. Rejects with a `LithifyError` if a commit would not be safe. */
   prepare?(): Promise<void>;
 }
 

@@ -23,7 +23,14 @@ export async function open(operand: string): Promise<{ table: Table; store: Stor
   }
 }
 
+/** With a store for each address that the user allows data files to have. */
 export async function storeAt(operand: string): Promise<Store> {
+  const addresses = (process.env.LITHIFY_EXTERNAL_PATHS ?? "").split(",").flatMap((address) => address.trim() || []);
+  const external = await Promise.all(addresses.map(async (address) => [address, await plainStoreAt(address)]));
+  return { ...(await plainStoreAt(operand)), external: Object.fromEntries(external) };
+}
+
+async function plainStoreAt(operand: string): Promise<Store> {
   const scheme = schemeOf(operand) ?? "";
   if (/^s3[an]?$/.test(scheme)) return (await import("../stores/s3.js")).s3Store(operand);
   if (/^https?$/.test(scheme)) return (await import("../stores/http.js")).httpStore(operand);

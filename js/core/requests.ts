@@ -2,10 +2,14 @@
 
 import { LithifyError, messageOf } from "../errors.js";
 import type { Store, StoreUpload } from "../store.js";
+import { ensureWithin } from "../stores/shared/limit.js";
 import type { Request, Response } from "./protocol.js";
 
 /** Stays well inside any limit on open files or connections. */
-const MOST_IN_FLIGHT = 32;
+const MOST_IN_FLIGHT = 64;
+/** Only metadata is fetched whole. */
+const MOST_METADATA_BYTES = 256 << 20;
+const READS: readonly Request["kind"][] = ["get", "getRange", "size", "list"];
 
 export class RequestServer {
   /** What the store last threw, to attach to the error that the core makes of it. */
@@ -16,9 +20,19 @@ export class RequestServer {
   #answers: [id: number, response: Response][] = [];
   #inFlight = 0;
   #wake: (() => void) | undefined;
+  readonly #prepared: Promise<void> | undefined;
+  #refusal: LithifyError | undefined;
 
-  constructor(store: Store) {
+  /** For an operation that `writes`, the store is prepared while the table is read, and writes wait for that. */
+  constructor(store: Store, writes = false) {
     this.#store = store;
+    this.#prepared = writes ? this.#prepare() : undefined;
+  }
+
+  /** Rejects if the operation writes and the store does not allow it. That outranks the operation's own outcome. */
+  async ensureAllowed(): Promise<void> {
+    await this.#prepared;
+    if (this.#refusal) throw this.#refusal;
   }
 
   submit(requests: Request[]): void {
@@ -48,11 +62,23 @@ export class RequestServer {
   /** Lets running requests end, starts no more, and abandons unfinished uploads. */
   async close(): Promise<void> {
     this.#queued.length = 0;
+    await this.#prepared;
     while (this.#inFlight > 0) {
       this.takeAnswers();
       await this.nextAnswer();
     }
     await Promise.allSettled([...this.#uploads.values()].map((upload) => upload.abort()));
+  }
+
+  async #prepare(): Promise<void> {
+    try {
+      await this.#store.prepare?.();
+      if (this.#store.capabilities?.write !== false) return;
+      const hint = "Open the table in a store that writes.";
+      this.#refusal = new LithifyError("unsupported", "the store is read-only", { hint });
+    } catch (cause) {
+      this.#refusal = cause instanceof LithifyError ? cause : new LithifyError("storage", messageOf(cause), { cause });
+    }
   }
 
   async #start(request: Request): Promise<void> {
@@ -71,9 +97,13 @@ export class RequestServer {
   async #serve(request: Request): Promise<Response> {
     const store = this.#store;
     const { path } = request;
+    if (this.#refusal || (this.#prepared && !READS.includes(request.kind))) await this.ensureAllowed();
     switch (request.kind) {
-      case "get":
-        return (await store.get(path)) ?? "notFound";
+      case "get": {
+        const bytes = await store.get(path, undefined, MOST_METADATA_BYTES);
+        ensureWithin(bytes?.length ?? 0, MOST_METADATA_BYTES);
+        return bytes ?? "notFound";
+      }
       case "getRange":
         return (await store.get(path, { offset: request.offset, length: request.length })) ?? "notFound";
       case "size": {

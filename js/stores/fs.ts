@@ -1,7 +1,8 @@
-import { type FileHandle, link, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Store, StoreEntry, StoreUpload } from "../store.js";
+import { ensureWithin } from "./shared/limit.js";
 
 /** A table in a folder of a file system that has hard links. `folder` is the one that holds `schema`. */
 export function fsStore(folder: string | URL): Store {
@@ -12,8 +13,10 @@ export function fsStore(folder: string | URL): Store {
     return located;
   };
   return {
-    async get(path, range) {
-      return ifPresent(range ? readRange(locate(path), range.offset, range.length) : readFile(locate(path)));
+    async get(path, range, mostBytes) {
+      return ifPresent(
+        range ? readRange(locate(path), range.offset, range.length) : readWhole(locate(path), mostBytes),
+      );
     },
     async size(path) {
       return (await ifPresent(stat(locate(path))))?.size;
@@ -98,6 +101,16 @@ async function writeWhole<T>(target: string, bytes: Uint8Array, finish: (draft: 
   } finally {
     // A temporary file that stays is harmless, and must not hide how the write went.
     await draft.abort().catch(() => {});
+  }
+}
+
+async function readWhole(path: string, mostBytes?: number): Promise<Uint8Array> {
+  const handle = await open(path);
+  try {
+    ensureWithin((await handle.stat()).size, mostBytes);
+    return await handle.readFile();
+  } finally {
+    await handle.close();
   }
 }
 

@@ -61,10 +61,10 @@ export function httpStore(url: string | URL, options: HttpStoreOptions = {}): St
 
   return {
     capabilities: { list: false, write: false },
-    async get(path, range) {
+    async get(path, range, mostBytes) {
       return ask(
         () => request("GET", path, range && rangeHeader(range)),
-        (response) => bytesOf(response, range),
+        (response) => bytesOf(response, range, mostBytes),
       );
     },
     async size(path) {

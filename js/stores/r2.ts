@@ -3,6 +3,7 @@ import { LithifyError, messageOf } from "../errors.js";
 import type { Store, StoreEntry, StoreUpload } from "../store.js";
 import { type Attempt, type AttemptOptions, attempts, PassingFailure } from "./shared/attempts.js";
 import { conditionalCreate, type Outcome } from "./shared/conditional.js";
+import { ensureWithin } from "./shared/limit.js";
 import { ATTEMPTS } from "./shared/options.js";
 import { namesOf, rootOf } from "./shared/paths.js";
 
@@ -12,7 +13,7 @@ export interface R2Binding {
   get(
     key: string,
     options?: { range?: { offset: number; length: number } },
-  ): Promise<{ arrayBuffer(): Promise<ArrayBuffer> } | null>;
+  ): Promise<{ size: number; arrayBuffer(): Promise<ArrayBuffer> } | null>;
   put(key: string, bytes: Uint8Array, options?: { onlyIf?: { etagDoesNotMatch?: string } }): Promise<object | null>;
   delete(key: string): Promise<void>;
   list(options: { prefix: string; delimiter: string; cursor?: string }): Promise<{
@@ -51,11 +52,12 @@ export function r2Store(bucket: R2Binding, path: string, options: R2StoreOptions
 
   const size: Store["size"] = (path) => attempt(async () => (await bucket.head(keyOf(path)))?.size);
 
-  const get: Store["get"] = async (path, range) => {
+  const get: Store["get"] = async (path, range, mostBytes) => {
     if (range?.length === 0) return (await size(path)) === undefined ? undefined : new Uint8Array();
     return attempt(async () => {
       try {
         const object = await bucket.get(keyOf(path), range && { range });
+        if (object && !range) ensureWithin(object.size, mostBytes);
         return object ? new Uint8Array(await object.arrayBuffer()) : undefined;
       } catch (error) {
         if (messageOf(error).includes(RANGE_PAST_END)) return new Uint8Array();

@@ -12,10 +12,10 @@ export type { S3Credentials, S3StoreOptions } from "./s3/settings.js";
 export function s3Store(url: string, options: S3StoreOptions = {}): Store {
   const client = new Client(settingsOf(url, options), options);
 
-  const get: Store["get"] = (path, range) =>
+  const get: Store["get"] = (path, range, mostBytes) =>
     client.send<Uint8Array | undefined>(
       { method: "GET", path, headers: range && { range: rangeHeader(range) } },
-      (response) => bytesOf(response, range),
+      (response) => bytesOf(response, range, mostBytes),
       (refusal) => (refusal.status === 416 ? { result: new Uint8Array() } : ifMissing(refusal)),
     );
 

@@ -1,7 +1,7 @@
 // Repeats requests that may do better next time, and bounds how many run at once.
 
 export interface AttemptOptions {
-  /** The most requests at once. The default is 16. */
+  /** The most requests at once. The default is 32. */
   concurrency?: number | undefined;
   /** How often a request is repeated after a passing failure, with growing pauses. The default is 6. */
   retries?: number | undefined;
@@ -24,7 +24,7 @@ export class PassingFailure extends Error {
 /** Runs `work` until it ends in anything but a `PassingFailure`, telling it how many of those came before. */
 export type Attempt = <T>(work: (failures: number) => Promise<T>) => Promise<T>;
 
-export function attempts({ concurrency = 16, retries = 6 }: AttemptOptions): Attempt {
+export function attempts({ concurrency = 32, retries = 6 }: AttemptOptions): Attempt {
   const inTurn = turns(concurrency);
   // A request keeps its turn while it pauses, so a server that asks for less gets less.
   return (work) =>

@@ -1,6 +1,7 @@
 // A store over the browser's directory handles. They have no exclusive create, and a new file is first seen empty.
 
 import type { Store, StoreEntry, StoreUpload } from "../../store.js";
+import { ensureWithin } from "./limit.js";
 import { namesOf } from "./paths.js";
 
 export interface HandleAccess {
@@ -53,8 +54,9 @@ export function handleStore({ top, root, prepare, mayMove }: HandleAccess): Stor
 
   return {
     prepare,
-    async get(path, range) {
+    async get(path, range, mostBytes) {
       return read(path, async (file) => {
+        if (!range) ensureWithin(file.size, mostBytes);
         const part = range ? file.slice(range.offset, range.offset + range.length) : file;
         return new Uint8Array(await part.arrayBuffer());
       });

@@ -2,6 +2,7 @@
 
 import { LithifyError, messageOf } from "../../errors.js";
 import { type Attempt, type AttemptOptions, attempts, PassingFailure } from "./attempts.js";
+import { ensureWithin } from "./limit.js";
 
 export interface NetworkOptions extends AttemptOptions {
   /** Used in place of the global `fetch`. */
@@ -96,10 +97,10 @@ export function totalOf(response: Response): number | undefined {
 }
 
 /** The bytes that a GET asked for, also from a server that ignores ranges. */
-export async function bytesOf(response: Response, range?: Range): Promise<Uint8Array> {
+export async function bytesOf(response: Response, range?: Range, mostBytes?: number): Promise<Uint8Array> {
   if (range && response.status === 416) return new Uint8Array();
   if (response.status !== 200 && !(range && response.status === 206)) throw failureOf(response);
-  if (!range) return new Uint8Array(await received(response.arrayBuffer()));
+  if (!range) return wholeOf(response, mostBytes);
   if (response.status === 200) return sliceOf(response, range);
   const bytes = new Uint8Array(await received(response.arrayBuffer())).subarray(0, range.length);
   const start = Number(/(\d+)-/.exec(response.headers.get("content-range") ?? "")?.[1] ?? range.offset);
@@ -127,6 +128,13 @@ export function httpUrl(url: string | URL, what: string): URL {
     // The parser's error quotes the URL.
   }
   throw new LithifyError("invalid-input", `${what} is not a valid http:// or https:// URL`);
+}
+
+async function wholeOf(response: Response, mostBytes = Infinity): Promise<Uint8Array> {
+  const told = response.headers.has("content-encoding") ? null : response.headers.get("content-length");
+  if (told === null) return sliceOf(response, { offset: 0, length: mostBytes + 1 });
+  ensureWithin(Number(told), mostBytes);
+  return new Uint8Array(await received(response.arrayBuffer()));
 }
 
 /** Holds no more than the range, and stops the download at its end. */
