@@ -1,4 +1,4 @@
-// Installs the Python peers that the interop suite runs.
+// Installs the programs that test suites run beside lithify.
 
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,4 +18,17 @@ export function peerPython() {
     writeFileSync(installed, readFileSync(requirements));
   }
   return python;
+}
+
+/**
+ * Installs the tools that a suite lists in a package.json of its own.
+ * @param {string} suite
+ */
+export function suiteTools(suite) {
+  const folder = join(ROOT, "tests", suite);
+  const [lock, installed] = [join(folder, "package-lock.json"), join(folder, "node_modules/installed.json")];
+  if (!existsSync(lock) || (existsSync(installed) && readFileSync(installed).equals(readFileSync(lock)))) return;
+  say(`installing the tools of tests/${suite} (once)`);
+  run(["npm", "ci", "--include=dev", "--prefix", folder], { aside: true });
+  writeFileSync(installed, readFileSync(lock));
 }
