@@ -1,5 +1,6 @@
-// `npm run build`. With `-- --quick` it skips link-time optimisation.
+// `npm run build`. With `-- --quick` it skips link-time optimisation and, unless `--plan` is given, the metadata build.
 
 import { build } from "./lib/build.js";
 
-build(process.argv.includes("--quick") ? "quick" : "release");
+const quick = process.argv.includes("--quick");
+build({ quick, plan: !quick || process.argv.includes("--plan") });

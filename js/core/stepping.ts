@@ -75,9 +75,7 @@ async function* drive<Result, Item>(
   }
 }
 
-async function ensureWritable(
-  store: Store & { prepare?(): unknown; capabilities?: { write?: boolean } },
-): Promise<void> {
+async function ensureWritable(store: Store): Promise<void> {
   try {
     await store.prepare?.();
   } catch (cause) {

@@ -1,35 +1,37 @@
 // Builds `pkg/` and `dist/`, each only if its sources have changed.
 
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { finishBindings } from "./bindings.js";
 import { nodeTool, ROOT, run, say } from "./run.js";
 import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
 
-/** @param {"release" | "quick"} profile */
-export function build(profile = "release") {
-  whenChanged("node_modules", "typescript", ["package-lock.json"], "", () => {
+const RUST_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js"];
+/** One way to decode, in place of several that each suit some input best. */
+const SMALL_ZSTD = {
+  TARGET_CFLAGS: "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE",
+};
+
+/** @param {{ quick?: boolean, plan?: boolean }} [options] `plan` is whether to make the metadata build too */
+export function build({ quick = false, plan = !quick } = {}) {
+  whenChanged("node_modules/.stamp", "node_modules/typescript", ["package-lock.json"], "", () => {
     // `npm install` runs this script too, and has then just filled node_modules.
     if (process.env.npm_lifecycle_event === "prepare" && existsSync(join(ROOT, "node_modules/typescript"))) return;
     run(["npm", "ci", "--ignore-scripts", "--include=dev"], { aside: true });
   });
-  whenChanged(
-    "pkg",
-    "lithify_bg.wasm",
-    ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js"],
-    profile,
-    () => {
-      say("compiling the core to WebAssembly");
-      const env = toolchain();
-      const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`];
-      run(["cargo", "build", ...flags], { env, aside: true });
-      const compiled = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile, "lithify.wasm");
-      run(bindgenCommand(env, compiled), { env, aside: true });
-      finishBindings("lithify");
-    },
-  );
-  whenChanged("dist", "cli/main.js", ["js", "tsconfig.json"], "", () => {
+  const profile = quick ? "quick" : "wasm";
+  whenChanged("pkg/.stamp", "pkg/lithify_bg.wasm", RUST_SOURCES, profile, () => {
+    say("compiling the core to WebAssembly");
+    compile("lithify", profile, []);
+  });
+  if (plan) {
+    whenChanged("pkg/.plan-stamp", "pkg/plan_bg.wasm", RUST_SOURCES, "", () => {
+      say("compiling its metadata build");
+      compile("plan", "plan", ["--no-default-features"], SMALL_ZSTD);
+    });
+  }
+  whenChanged("dist/.stamp", "dist/cli/main.js", ["js", "tsconfig.json"], "", () => {
     rmSync(join(ROOT, "dist"), { recursive: true, force: true });
     run(nodeTool("typescript/bin/tsc"), { aside: true });
     chmodSync(join(ROOT, "dist/cli/main.js"), 0o755);
@@ -37,17 +39,36 @@ export function build(profile = "release") {
 }
 
 /**
- * @param {string} folder what `make` fills
- * @param {string} product something within it that must exist
+ * @param {string} name of the files in pkg/
+ * @param {string} profile
+ * @param {string[]} features
+ * @param {NodeJS.ProcessEnv} [variables]
+ */
+function compile(name, profile, features, variables = {}) {
+  const env = { ...toolchain(), ...variables };
+  // Cargo skips link-time optimisation for a crate that is also built as an rlib.
+  const command = profile === "quick" ? ["build"] : ["rustc", "--crate-type=cdylib"];
+  const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`, ...features];
+  run(["cargo", ...command, ...flags], { env, aside: true });
+  const folder = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile);
+  // wasm-bindgen names its output after its input.
+  if (name !== "lithify") copyFileSync(join(folder, "lithify.wasm"), join(folder, `${name}.wasm`));
+  run(bindgenCommand(env, join(folder, `${name}.wasm`)), { env, aside: true });
+  finishBindings(name);
+}
+
+/**
+ * @param {string} stampPath where the sources' digest is kept
+ * @param {string} product something that `make` leaves
  * @param {string[]} sources
  * @param {string} variant
  * @param {() => void} make
  */
-function whenChanged(folder, product, sources, variant, make) {
+function whenChanged(stampPath, product, sources, variant, make) {
   const hash = createHash("sha256").update(variant);
   for (const file of sources.flatMap(filesUnder)) hash.update(file).update(readFileSync(join(ROOT, file)));
-  const [digest, stamp] = [hash.digest("hex"), join(ROOT, folder, ".stamp")];
-  if (existsSync(join(ROOT, folder, product)) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  const [digest, stamp] = [hash.digest("hex"), join(ROOT, stampPath)];
+  if (existsSync(join(ROOT, product)) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   rmSync(stamp, { force: true });
   make();
   writeFileSync(stamp, digest);

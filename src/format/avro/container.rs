@@ -3,7 +3,7 @@
 use super::decode::{Shape, Value, blocks, sized_bytes};
 use super::{Encoder, Record};
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
+use crate::format::codec::{crc32, deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
 use crate::format::cursor::{Cursor, cut_short, to_size};
 
 const MAGIC: &[u8] = b"Obj\x01";
@@ -84,7 +84,7 @@ fn compress(codec: Codec, block: Vec<u8>) -> Result<Vec<u8>> {
     match codec {
         Codec::Null => Ok(block),
         Codec::Deflate => deflate(&block),
-        Codec::Snappy => Ok([&snappy(&block)?[..], &crc32fast::hash(&block).to_be_bytes()].concat()),
+        Codec::Snappy => Ok([&snappy(&block)?[..], &crc32(&block).to_be_bytes()].concat()),
         Codec::Zstandard => zstd::bulk::compress(&block, 3).map_err(unencodable),
     }
 }
@@ -93,8 +93,14 @@ fn decompress(codec: &[u8], block: &[u8]) -> Result<Vec<u8>> {
     match &*String::from_utf8_lossy(codec) {
         "null" => Ok(block.to_vec()),
         "deflate" => read_limited("deflate", &mut flate2::bufread::DeflateDecoder::new(block), MOST_BLOCK_BYTES),
+        #[cfg(feature = "data")]
         "bzip2" => read_limited("bzip2", &mut bzip2::bufread::BzDecoder::new(block), MOST_BLOCK_BYTES),
+        #[cfg(feature = "data")]
         "xz" => read_limited("xz", &mut lzma_rust2::XzReader::new(block, true), MOST_BLOCK_BYTES),
+        #[cfg(not(feature = "data"))]
+        rare @ ("bzip2" | "xz") => {
+            Err(error!(Unsupported, "lithify/plan does not read {rare} manifests; the full build of lithify does"))
+        }
         "zstandard" => {
             let mut decoder = zstd::Decoder::with_buffer(block).map_err(|cause| undecodable("zstd", cause))?;
             read_limited("zstd", &mut decoder, MOST_BLOCK_BYTES)
@@ -102,7 +108,7 @@ fn decompress(codec: &[u8], block: &[u8]) -> Result<Vec<u8>> {
         "snappy" => {
             let (compressed, checksum) = block.split_last_chunk().ok_or_else(cut_short)?;
             let plain = unsnappy(compressed, MOST_BLOCK_BYTES)?;
-            ensure!(crc32fast::hash(&plain).to_be_bytes() == *checksum, Corrupt, "an Avro block fails its checksum");
+            ensure!(crc32(&plain).to_be_bytes() == *checksum, Corrupt, "an Avro block fails its checksum");
             Ok(plain)
         }
         other => Err(error!(Unsupported, "the Avro codec {other:?} is not supported")),
