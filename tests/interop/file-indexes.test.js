@@ -63,7 +63,11 @@ async function assertFiltersAgree(table) {
 
 for (const version of ["1", "2"]) {
   test(`bloom filters, and bitmaps of version ${version}, on every type`, async () => {
-    const options = { ...KEYED, "file-index.bloom-filter.columns": `${BLOOM}`, "file-index.bitmap.columns": `${BITMAP}` };
+    const options = {
+      ...KEYED,
+      "file-index.bloom-filter.columns": `${BLOOM}`,
+      "file-index.bitmap.columns": `${BITMAP}`,
+    };
     for (const [index, name] of BLOOM.entries()) {
       options[`file-index.bloom-filter.${name}.items`] = `${100 + 37 * index}`;
       options[`file-index.bloom-filter.${name}.fpp`] = `${0.5 / (1 + index * index)}`;
@@ -91,7 +95,14 @@ test("bitmaps of every form of container, a single null, and the keys of a map",
   });
   const rows = Array.from({ length: 70_000 }, (_, id) => row(id));
   const { indexes } = await compactBoth({
-    schema: { id: "INT NOT NULL", dense: "INT", runs: "BIGINT", sparse: "TINYINT", "é😀": "INT", attrs: "MAP<STRING, INT>" },
+    schema: {
+      id: "INT NOT NULL",
+      dense: "INT",
+      runs: "BIGINT",
+      sparse: "TINYINT",
+      "é😀": "INT",
+      attrs: "MAP<STRING, INT>",
+    },
     primaryKeys: ["id"],
     options: {
       ...KEYED,

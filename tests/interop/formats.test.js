@@ -15,7 +15,8 @@ after(java.stop);
 
 const PLAIN = fixture("basic/all-plain-types").scenario;
 const NESTED = fixture("basic/nested-types").scenario.schema;
-const without = (schema, ...names) => Object.fromEntries(Object.entries(schema).filter(([name]) => !names.includes(name)));
+const without = (schema, ...names) =>
+  Object.fromEntries(Object.entries(schema).filter(([name]) => !names.includes(name)));
 const EVERY_TYPE = {
   orc: { ...PLAIN.schema, ...NESTED },
   avro: without({ ...PLAIN.schema, ...NESTED }, "c_ts9", "c_ltz9"),
@@ -51,7 +52,10 @@ for (const [seed, [format, options]] of [
         { op: "random", seed, commits: 2, rows: 400, keys: 900, nullRate: 0.15, edgeRate: 0.2, deleteRate: 0.05 },
         { op: "random", seed, rows: 50, keys: 900, nullRate: 0 },
         { op: "random", seed, rows: 5, firstKey: 2000, nullRate: 1 },
-        { op: "write", rows: PLAIN.steps[1].rows.map((row) => (format === "avro" ? without(row, "c_ts9", "c_ltz9") : row)) },
+        {
+          op: "write",
+          rows: PLAIN.steps[1].rows.map((row) => (format === "avro" ? without(row, "c_ts9", "c_ltz9") : row)),
+        },
       ],
     });
     await assertReadAndCompacted(table, [format]);
@@ -96,7 +100,14 @@ for (const format of ["orc", "avro"]) {
 }
 
 test("three formats in one bucket, under changed columns", async () => {
-  const random = (seed, format) => ({ op: "random", seed, rows: 80, keys: 120, nullRate: 0.2, with: { "file.format": format } });
+  const random = (seed, format) => ({
+    op: "random",
+    seed,
+    rows: 80,
+    keys: 120,
+    nullRate: 0.2,
+    with: { "file.format": format },
+  });
   const table = await java.build({
     schema: { id: "STRING NOT NULL", n: "INT", old: "DOUBLE", point: "ROW<x INT, y STRING>" },
     primaryKeys: ["id"],
@@ -104,7 +115,14 @@ test("three formats in one bucket, under changed columns", async () => {
     steps: [
       random(1, "orc"),
       random(2, "avro"),
-      { op: "alter", changes: [{ add: "added", type: "DATE" }, { retype: "n", type: "BIGINT" }, { rename: "old", to: "new" }] },
+      {
+        op: "alter",
+        changes: [
+          { add: "added", type: "DATE" },
+          { retype: "n", type: "BIGINT" },
+          { rename: "old", to: "new" },
+        ],
+      },
       random(3, "parquet"),
       random(4, "orc"),
     ],
@@ -147,7 +165,11 @@ test("what pypaimon writes", async (t) => {
     execFileSync(process.env.LITHIFY_PYTHON, [join(ROOT, "tests/interop", script), ...words], { encoding: "utf8" });
   python("write_formats.py", warehouse, ...cases.map((parts) => parts.join("_")));
   const tables = cases.map((parts) => join(warehouse, "db.db", parts.join("_")));
-  const read = () => python("peer.py", "read", ...tables).trim().split("\n").map(JSON.parse);
+  const read = () =>
+    python("peer.py", "read", ...tables)
+      .trim()
+      .split("\n")
+      .map(JSON.parse);
   // Java cannot read the times before 1970 in pyarrow's ORC files.
   const expected = read().map(({ rows }) => rows);
   for (const [index, [format, codec]] of cases.entries()) {

@@ -188,7 +188,10 @@ for (const [name, make] of [
     await store.put(path, Uint8Array.of(5));
     assert.equal(await store.size(path), 1);
     assert.deepEqual(await store.list(""), [{ name: "a b", isDirectory: true }]);
-    assert.deepEqual(await store.list("a b/é%+"), [{ name: "file", isDirectory: false }]);
+    assert.deepEqual(
+      (await store.list("a b/é%+")).map(({ name, isDirectory, bytes }) => [name, isDirectory, bytes]),
+      [["file", false, 1]],
+    );
     await store.delete(path);
     await store.delete(path);
     assert.equal(await store.get(path), undefined);

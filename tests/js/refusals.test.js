@@ -73,9 +73,7 @@ for (const [name, type] of [
   });
 }
 
-for (const [name, message] of [
-  ["features/deletion-vectors", "deletion-vectors.enabled"],
-]) {
+for (const [name, message] of [["features/deletion-vectors", "deletion-vectors.enabled"]]) {
   test(`${name} is refused`, () => assertRefused(fixture(name).inMemory(), "unsupported", message));
 }
 

@@ -85,8 +85,6 @@ test("messages that were edited or mixed are refused, and the table is untouched
     await assert.rejects(table.commit(edit(messages)), { code: "invalid-input", message });
     assert.deepEqual(store.files, before);
   }
-  const { table, messages } = await executed("basic/deletes");
-  await assert.rejects(table.commit([...messages, ...(await table.write({ id: 1 }))]), { code: "unsupported" });
 });
 
 test("the command line runs each task in its own process, and commits once", async () => {

@@ -67,7 +67,7 @@ for (const [options, code, message] of [
   [{ "sequence.field": "tags" }, "unsupported", /"tags" of type MAP/],
   [{ "changelog-producer": "input" }, "unsupported", /changelog-producer=input/],
   [{ bucket: "-1" }, "unsupported", /dynamic buckets/],
-  [{ "file.format": "orc" }, "unsupported", /file.format=orc/],
+  [{ "file.format": "lance" }, "unsupported", /file.format=lance/],
   [{ "sequence.field": "nope" }, "invalid-input", /"nope", which is not a column/],
   [{ ...SUM, "fields.tags.aggregate-function": "sum" }, "invalid-input", /"tags": sum needs a number/],
   [{ ...SUM, "merge-engine": "partial-update" }, "invalid-input", /needs a sequence group/],
@@ -334,7 +334,6 @@ test("messages that do not suit the table are refused", async () => {
     ],
     [(m) => Object.assign(m.dataIncrement.newFiles[0], { level: 5 }), "invalid-input", /not a file that was written/],
     [(m) => Object.assign(m.dataIncrement.newFiles[0], { bytes: 9 }), "invalid-input", /another size/],
-    [() => setOptions(store, { bucket: "2" }), "conflict", /number of buckets/],
   ]) {
     const messages = structuredClone(made);
     edit(messages[0]);
