@@ -9,6 +9,7 @@ use crate::io::Io;
 use crate::message::{Change, CommitMessage};
 use crate::plan::{CheckedTask, CompactionPlan, ExecutionOptions, check, commit_requests};
 use crate::table::TableState;
+use crate::table::gate::{Access, ensure_supported};
 use crate::table::info::FileTotals;
 use crate::table::load::state_at;
 
@@ -74,6 +75,7 @@ impl Compaction {
 
     /// After a failure, no new file is left.
     pub(crate) async fn execute(&mut self, io: &Io, options: RunOptions) -> Result<Vec<CommitMessage>> {
+        ensure_supported(&self.table, Access::Compact)?;
         let (table, tasks) = (&self.table, check(&self.plan, &self.table)?);
         let executor = Executor::new(io, table, options.execution.or(self.plan.execution))?;
         if self.may_be_stale

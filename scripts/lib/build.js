@@ -1,7 +1,16 @@
 // Builds `pkg/` and `dist/`, each only if its sources have changed.
 
 import { createHash } from "node:crypto";
-import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { finishBindings } from "./bindings.js";
 import { nodeTool, ROOT, run, say } from "./run.js";

@@ -56,8 +56,7 @@ fn ensure_bucket_unchanged(
 
 /// Java lets a bucket's vectors be replaced by stale ones.
 fn ensure_same_vectors(planned: &TableState, latest: &TableState, message: &CommitMessage, now: &Bucket) -> Result<()> {
-    let is_per_file = latest.is_append() && latest.options().bucket_count()? == -1;
-    if !is_per_file
+    if !latest.is_unbucketed_append()
         && !planned.indexes_of(message.id(), DELETION_VECTORS).eq(latest.indexes_of(message.id(), DELETION_VECTORS))
     {
         return conflict(format!("another writer has deleted rows in {}", now.directory));
@@ -70,10 +69,12 @@ pub(super) fn conflict(what: String) -> Result<()> {
 }
 
 fn merge_options(schema: &Schema) -> Vec<(&String, &String)> {
-    const PREFIXES: [&str; 8] = [
+    const PREFIXES: [&str; 10] = [
         "changelog-producer",
         "deletion-vectors.enabled",
         "force-lookup",
+        "record-level.",
+        "index-file-in-data-file-dir",
         "merge-engine",
         "sequence.",
         "fields.",

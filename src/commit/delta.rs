@@ -69,7 +69,7 @@ impl<'a> Delta<'a> {
 
     /// The index files once it is applied; `None` if it changes none.
     pub(super) fn indexes_after(self, base: &TableState) -> Option<Vec<IndexEntry>> {
-        let is_unbucketed = base.is_append() && base.options().bucket_count().is_ok_and(|count| count == -1);
+        let is_unbucketed = base.is_unbucketed_append();
         // A bucket has one index of these kinds, which an added one replaces.
         let is_single = |file: &IndexFileMeta| match &*file.index_type {
             DELETION_VECTORS => !is_unbucketed,

@@ -1,7 +1,9 @@
 //! Runs a plan's tasks. It writes new data files and commits nothing.
 
+mod changes;
 #[cfg(test)]
 mod tests;
+mod vectors;
 mod verify;
 
 use std::cell::RefCell;
@@ -9,11 +11,13 @@ use std::cell::RefCell;
 use crate::datafile::{Destination, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::format::manifest::{DataFileMeta, SOURCE_COMPACT};
+use crate::format::schema::Schema;
 use crate::io::{Io, Phase};
 use crate::message::CommitMessage;
 use crate::plan::{CheckedTask, ExecutionOptions, total_buckets};
-use crate::read::BucketReader;
+use crate::read::{BucketReader, Marks};
 use crate::table::append_order::{number_within, sequence_range};
+use crate::table::record_expiry::RecordExpiry;
 use crate::table::{LiveFile, TableState};
 
 pub(crate) struct Executor<'a> {
@@ -21,26 +25,30 @@ pub(crate) struct Executor<'a> {
     table: &'a TableState,
     options: ExecutionOptions,
     memory: MemoryBudget,
+    expiry: Option<RecordExpiry>,
     /// The path of every file that was begun, finished or not.
     pub(crate) begun: RefCell<Vec<String>>,
 }
 
-/// One group of files, and what replaces it.
-struct Rewrite<'a> {
-    task: &'a CheckedTask<'a>,
-    old: &'a [&'a LiveFile],
-    new: Vec<DataFileMeta>,
+/// What one task wrote.
+#[derive(Default)]
+struct Outcome<'a> {
+    /// What replaces each of its groups.
+    new: Vec<Vec<DataFileMeta>>,
+    changelog: Vec<DataFileMeta>,
+    marks: Marks<'a>,
 }
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(io: &'a Io, table: &'a TableState, options: ExecutionOptions) -> Result<Self> {
-        Ok(Self { io, table, options, memory: options.memory()?, begun: RefCell::default() })
+        let expiry = RecordExpiry::of(&table.schema, table.now_millis)?;
+        Ok(Self { io, table, options, memory: options.memory()?, expiry, begun: RefCell::default() })
     }
 
     /// The messages, and how many tasks they are of: fewer than all only if the requests ran out.
     pub(crate) async fn execute(
         &self,
-        tasks: &[CheckedTask<'_>],
+        tasks: &[CheckedTask<'a>],
         verify: bool,
         most_requests: Option<u64>,
     ) -> Result<(Vec<CommitMessage>, usize)> {
@@ -63,47 +71,48 @@ impl<'a> Executor<'a> {
         Ok((messages, tasks.len()))
     }
 
-    async fn execute_all(&self, tasks: &[CheckedTask<'_>], verify: bool) -> Result<Vec<CommitMessage>> {
+    async fn execute_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
         if tasks.is_empty() {
             return Ok(Vec::new());
         }
-        let ExecutionOptions { target_file_bytes, target_file_rows, row_group_bytes, .. } = self.options;
-        let settings = tasks.iter().map(|task| {
-            let settings = WriteSettings::new(&self.table.schema, task.output_level, &self.memory)?;
-            Ok(settings.with_sizes(target_file_bytes, target_file_rows, row_group_bytes, &self.memory))
-        });
-        let settings: Vec<WriteSettings> = settings.collect::<Result<_>>()?;
-        let inputs = tasks.iter().flat_map(|task| task.rewrites.iter().flatten());
-        self.io.begin(Phase::Rewrite, inputs.map(|file| file.meta.row_count).sum());
-        let (mut messages, mut rewrites) = (Vec::new(), Vec::new());
-        for (task, settings) in tasks.iter().zip(&settings) {
+        // Options that are of no use fail here, before any file is begun.
+        tasks.iter().try_for_each(|task| self.settings(&self.table.schema, task, false).map(drop))?;
+        self.io.begin(Phase::Rewrite, self.records_to_read(tasks));
+        let (mut messages, mut outcomes) = (Vec::new(), Vec::new());
+        for task in tasks {
+            let mut outcome =
+                if task.minds_levels(self.table) { self.run_with_changes(task).await? } else { self.run(task).await? };
             let mut message = removal_of(self.table, task)?;
-            let after = &mut message.compact_increment.added;
-            after.extend(task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() }));
-            for old in &task.rewrites {
-                let new = self.rewrite(task, old, settings).await?;
-                after.extend_from_slice(&new);
-                rewrites.push(Rewrite { task, old, new });
-            }
+            let increment = &mut message.compact_increment;
+            let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
+            increment.added = moved.chain(outcome.new.concat()).collect();
+            increment.changelog = outcome.changelog.clone();
+            self.update_vectors(task, &std::mem::take(&mut outcome.marks), increment).await?;
             messages.push(message);
+            outcomes.push(outcome);
         }
         if verify {
-            self.verify(&rewrites).await?;
+            self.verify(tasks, &outcomes, &messages).await?;
         }
         Ok(messages)
     }
 
+    async fn run(&self, task: &CheckedTask<'a>) -> Result<Outcome<'a>> {
+        let (settings, mut outcome) = (self.settings(&self.table.schema, task, false)?, Outcome::default());
+        for files in &task.rewrites {
+            outcome.new.push(self.rewrite(task, files, &settings).await?);
+        }
+        Ok(outcome)
+    }
+
     async fn rewrite(
         &self,
-        task: &CheckedTask<'_>,
-        files: &[&LiveFile],
+        task: &CheckedTask<'a>,
+        files: &[&'a LiveFile],
         settings: &WriteSettings<'_>,
     ) -> Result<Vec<DataFileMeta>> {
-        let mut reader =
-            BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), task.keeps_deletes)?;
-        let destination =
-            Destination { directory: &task.bucket.directory, file_source: SOURCE_COMPACT, begun: &self.begun };
-        let mut writer = RollingWriter::new(self.io, settings, destination);
+        let mut reader = self.reader(task, files)?;
+        let mut writer = RollingWriter::new(self.io, settings, self.destination(task, SOURCE_COMPACT));
         while let Some(records) = reader.next().await? {
             writer.write(&records).await?;
         }
@@ -112,6 +121,31 @@ impl<'a> Executor<'a> {
             number_within(sequence_range(files.iter().map(|file| &file.meta)), &mut new);
         }
         Ok(new)
+    }
+
+    fn reader(&self, task: &CheckedTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
+        BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), task.keeps_deletes)
+            .map(|reader| reader.expiring(self.expiry))
+    }
+
+    /// A writer that `shares` its memory with a second one gets half.
+    fn settings<'s>(&self, schema: &'s Schema, task: &CheckedTask, shares: bool) -> Result<WriteSettings<'s>> {
+        let ExecutionOptions { target_file_bytes, target_file_rows, mut row_group_bytes, .. } = self.options;
+        if shares {
+            let wanted = row_group_bytes.map_or_else(|| self.table.options().row_group_size(), Ok)?;
+            row_group_bytes = Some(wanted.min(self.memory.row_group_bytes() as u64 / 2));
+        }
+        let settings = WriteSettings::new(schema, task.output_level, &self.memory)?;
+        Ok(settings.with_sizes(target_file_bytes, target_file_rows, row_group_bytes, &self.memory))
+    }
+
+    fn destination(&self, task: &CheckedTask<'a>, file_source: i32) -> Destination<'_> {
+        Destination { directory: &task.bucket.directory, file_source, begun: &self.begun }
+    }
+
+    fn records_to_read(&self, tasks: &[CheckedTask]) -> u64 {
+        let files = tasks.iter().flat_map(|task| [task.rewrites.concat(), task.moves_to_read(self.table)].concat());
+        files.map(|file| file.meta.row_count).sum()
     }
 }
 

@@ -1,41 +1,86 @@
 //! Reads old and new files back from the store, and compares their rows.
 
-use super::{Executor, Rewrite};
+use super::{Executor, Outcome};
 use crate::column::digest::Digest;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
+use crate::format::manifest::DataFileMeta;
 use crate::io::Phase;
+use crate::message::CommitMessage;
 use crate::plan::CheckedTask;
 use crate::read::BucketReader;
 use crate::table::LiveFile;
 
-impl Executor<'_> {
-    pub(super) async fn verify(&self, rewrites: &[Rewrite<'_>]) -> Result<()> {
-        let files = rewrites.iter().flat_map(|rewrite| rewrite.old.iter().map(|file| &file.meta).chain(&rewrite.new));
-        self.io.begin(Phase::Verify, files.map(|file| file.row_count).sum());
-        let key_fields = self.table.schema.fields_at(&self.table.schema.key_positions());
-        for Rewrite { task, old, new } in rewrites {
-            let new = new.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields));
-            let new: Vec<LiveFile> = new.collect::<Result<_>>()?;
-            let (old_rows, old_hash) = self.digest(task, old.to_vec()).await?;
-            let read_back = self.digest(task, new.iter().collect()).await;
-            let (new_rows, new_hash) = read_back.map_err(|cause| cause.at("verification failed"))?;
-            if (old_rows, old_hash) != (new_rows, new_hash) {
-                let old = format!("{old_rows} rows with digest {old_hash:016x}");
-                let new = format!("{new_rows} rows with digest {new_hash:016x}");
-                return Err(error!(Corrupt, "verification failed: the old files hold {old}, the new ones {new}")
-                    .in_file(&task.bucket.directory)
-                    .with_hint("Nothing was committed. Check the store, and report this if it is sound."));
+impl<'a> Executor<'a> {
+    pub(super) async fn verify(
+        &self,
+        tasks: &[CheckedTask<'a>],
+        outcomes: &[Outcome<'a>],
+        messages: &[CommitMessage],
+    ) -> Result<()> {
+        let new = outcomes.iter().flat_map(|outcome| outcome.new.iter().flatten().chain(&outcome.changelog));
+        self.io.begin(Phase::Verify, self.records_to_read(tasks) + new.map(|file| file.row_count).sum::<u64>());
+        for ((task, outcome), message) in tasks.iter().zip(outcomes).zip(messages) {
+            let (rewrites, changelog) = self.expected(task).await?;
+            for (expected, new) in rewrites.iter().zip(&outcome.new) {
+                self.ensure_holds(task, new, expected).await?;
+            }
+            self.ensure_holds(task, &outcome.changelog, &changelog).await?;
+            // Parsing a vector checks it against its checksum and its count.
+            let files = task.bucket.files.iter().map(|file| (&*file.meta.file_name, file)).collect();
+            for index in &message.compact_increment.added_indexes {
+                self.vectors_in(task, index, &files).await.map_err(failed)?;
             }
         }
         Ok(())
     }
 
-    async fn digest(&self, task: &CheckedTask<'_>, files: Vec<&LiveFile>) -> Result<(u64, u64)> {
-        let mut reader = BucketReader::new(self.io, &self.memory, self.table, task.bucket, files, task.keeps_deletes)?;
-        let mut digest = Digest::default();
-        while let Some(records) = reader.next().await? {
-            digest.add(&records);
+    /// The digests of each rewrite and of the changelog, from the old files.
+    async fn expected(&self, task: &CheckedTask<'a>) -> Result<(Vec<Digest>, Digest)> {
+        let (mut rewrites, mut changelog) = (Vec::new(), Digest::default());
+        if !task.minds_levels(self.table) {
+            for files in &task.rewrites {
+                rewrites.push(digest(self.reader(task, files)?).await?);
+            }
+            return Ok((rewrites, changelog));
         }
-        Ok(digest.finish())
+        rewrites.resize_with(task.rewrites.len(), Digest::default);
+        let mut reader = self.change_reader(task)?;
+        for unit in self.units(task) {
+            self.begin(&mut reader, task, &unit);
+            while let Some(changes) = reader.next().await? {
+                if let Some(index) = unit.rewrite.filter(|_| changes.records.len() > 0) {
+                    rewrites[index].add(&changes.records);
+                }
+                changes.changelog.iter().for_each(|records| changelog.add(records));
+            }
+        }
+        Ok((rewrites, changelog))
     }
+
+    async fn ensure_holds(&self, task: &CheckedTask<'_>, files: &[DataFileMeta], expected: &Digest) -> Result<()> {
+        let key_fields = self.table.schema.fields_at(&self.table.schema.key_positions());
+        let files = files.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields));
+        let files: Vec<LiveFile> = files.collect::<Result<_>>()?;
+        let reader = BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, files.iter().collect());
+        let [old, new] = [expected, &digest(reader).await.map_err(failed)?].map(Digest::finish);
+        if old == new {
+            return Ok(());
+        }
+        let [old, new] = [old, new].map(|(rows, hash)| format!("{rows} rows with digest {hash:016x}"));
+        Err(failed(error!(Corrupt, "the old files hold {old}, the new ones {new}"))
+            .in_file(&task.bucket.directory)
+            .with_hint("Nothing was committed. Check the store, and report this if it is sound."))
+    }
+}
+
+async fn digest(mut reader: BucketReader<'_>) -> Result<Digest> {
+    let mut digest = Digest::default();
+    while let Some(records) = reader.next().await? {
+        digest.add(&records);
+    }
+    Ok(digest)
+}
+
+fn failed(cause: Error) -> Error {
+    cause.at("verification failed")
 }

@@ -8,6 +8,7 @@ pub(crate) mod codec;
 pub(crate) mod column_list;
 pub(crate) mod cursor;
 pub(crate) mod datum;
+pub(crate) mod deletion_vector;
 pub(crate) mod file_format;
 pub(crate) mod index_manifest;
 pub(crate) mod java_hash;

@@ -10,5 +10,4 @@ mod sketch;
 mod sort_keys;
 
 pub(crate) use engine::Merge;
-pub(crate) use order::Input;
-use order::KeyGroups;
+pub(crate) use order::{Input, KeyGroups};

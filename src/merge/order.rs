@@ -26,6 +26,8 @@ pub(crate) struct KeyGroups {
     pub(crate) rows: Vec<RowRef>,
     /// Where each key's records end in `rows`.
     ends: Vec<usize>,
+    /// By key, whether even a lone record goes through the engine, as in a lookup table. Empty for none.
+    pub(crate) always_folded: Vec<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +76,9 @@ impl Merge<'_> {
         let place = |entry: &Entry| (entry.source as usize, entry.row as usize);
         let age = |(source, row): RowRef| (sources[source].sequence_numbers[row], inputs[source].recency);
         let within_key = |a: RowRef, b: RowRef| by_fields.compare(a, b).then_with(|| age(a).cmp(&age(b)));
-        let mut groups = KeyGroups { rows: Vec::with_capacity(entries.len()), ends: Vec::with_capacity(entries.len()) };
+        let mut groups = KeyGroups::default();
+        groups.rows.reserve(entries.len());
+        groups.ends.reserve(entries.len());
         for alike in entries.chunk_by_mut(|a, b| a.prefix == b.prefix) {
             if alike.len() > 1 {
                 alike.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| within_key(place(a), place(b))));
@@ -91,6 +95,10 @@ impl Merge<'_> {
 impl Input {
     pub(crate) fn is_used_up(&self) -> bool {
         self.position == self.records.len()
+    }
+
+    pub(crate) fn key(&self, row: usize) -> Key<&[u8]> {
+        self.keys.key(row)
     }
 
     pub(crate) fn last_key(&self) -> Key<&[u8]> {
@@ -134,7 +142,11 @@ impl KeyGroups {
         self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &[RowRef]> {
+    pub(super) fn is_always_folded(&self, key: usize) -> bool {
+        self.always_folded.get(key) == Some(&true)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[RowRef]> {
         self.ranges().map(|range| &self.rows[range])
     }
 

@@ -39,9 +39,9 @@ pub(super) struct Program {
 impl Program {
     pub(super) fn aggregation(sources: &[&Records], groups: &KeyGroups, remove_on_delete: bool) -> Self {
         let mut program = Self::new(1, groups);
-        for group in groups.iter().filter_map(|group| group.split_last()) {
+        for (key, group) in groups.iter().filter_map(|group| group.split_last()).enumerate() {
             let (&(source, row), earlier) = group;
-            if earlier.is_empty() {
+            if earlier.is_empty() && !groups.is_always_folded(key) {
                 program.pass_through(sources[source], row);
                 continue;
             }
@@ -69,7 +69,9 @@ impl Program {
         // For each sequence group, the record whose sequence fields the row holds.
         let mut stored: Vec<Option<RowRef>> = vec![None; orders.len()];
         for (key, group) in groups.iter().enumerate() {
-            if let [(source, row)] = *group {
+            if let [(source, row)] = *group
+                && !groups.is_always_folded(key)
+            {
                 program.pass_through(sources[source], row);
                 continue;
             }

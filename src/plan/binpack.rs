@@ -76,7 +76,7 @@ pub(super) struct Packer {
 
 impl Packer {
     pub(super) fn of(table: &TableState, own: &BinpackOptions) -> Result<Self> {
-        ensure_supported(table, Access::Compact)?;
+        ensure_supported(table, Access::Plan)?;
         ensure!(table.is_append(), InvalidInput, "the strategy binpack is for tables without a primary key; use full");
         let options = table.options();
         let target_bytes = own.target_bytes.map_or_else(|| table.target_file_size(), Ok)?;

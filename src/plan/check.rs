@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CompactionPlan, CompactionTask, PlannedFile, partial};
+use super::{CompactionPlan, CompactionTask, PlannedFile, lookups, partial};
 use crate::error::{Result, ensure, error};
 use crate::format::datum::Datum;
 use crate::table::append_order::{in_reading_order, may_end_before};
@@ -36,7 +36,8 @@ impl<'a> CheckedTask<'a> {
         if table.is_append() {
             ensure_keeps_order(&self, table.options().promises_order()?)?;
         } else {
-            self.keeps_deletes |= ensure_keeps_levels(table, &self)?;
+            let newer_need_deletes = ensure_keeps_levels(table, &self)?;
+            lookups::ensure_keeps_duties(table, &mut self, newer_need_deletes)?;
         }
         Ok(self)
     }

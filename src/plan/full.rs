@@ -10,7 +10,7 @@ use crate::table::{Bucket, TableState};
 /// Brings every bucket to one sorted run at the top level, with no deletes left.
 ///
 /// A file that overlaps no other and is at least `target-file-size` × `compaction.small-file-ratio` big moves up
-/// without being rewritten, unless it may hold deletes or holds a dropped column.
+/// without being rewritten, unless it may hold deletes, or holds expired records or a dropped column.
 #[derive(Debug, Clone, Default)]
 pub struct FullPlanner {
     options: FullOptions,
@@ -55,7 +55,10 @@ fn plan_bucket<'a>(bucket: &'a Bucket, rules: &LevelRules) -> Option<CheckedTask
     let top_level = rules.top_level(bucket);
     let is_compacted = bucket.files.iter().all(|file| file.meta.level == top_level);
     if is_compacted && !rules.rewrite_all {
-        return None;
+        let dirty = bucket.files.iter().filter(|file| file.vector.is_some() || rules.holds_expired(file));
+        let groups: Vec<_> = dirty.map(|file| vec![file]).collect();
+        let reason = format!("deleted or expired rows in {} of {} files", groups.len(), bucket.files.len());
+        return (!groups.is_empty()).then(|| CheckedTask::new(bucket, top_level, groups, reason));
     }
     let reason = match bucket.sorted_runs() {
         _ if is_compacted => "every file is to be rewritten".into(),

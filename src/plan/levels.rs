@@ -1,29 +1,43 @@
 //! Drafts the task that brings some files of a primary-key table to one level.
 
-use super::{CheckedTask, partial};
+use std::collections::BTreeSet;
+
+use super::{CheckedTask, lookups, partial};
 use crate::error::{Result, ensure};
 use crate::table::gate::{Access, ensure_supported};
+use crate::table::record_expiry::RecordExpiry;
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
-pub(super) struct LevelRules {
+pub(super) struct LevelRules<'t> {
+    table: &'t TableState,
     top_level: i32,
     small_file_size: u64,
     pub(super) rewrite_all: bool,
     /// Files of these schemas hold columns that have been dropped.
     outdated_schemas: Vec<i64>,
+    /// The names of the files that are known to hold expired records.
+    expired: BTreeSet<&'t str>,
 }
 
-impl LevelRules {
-    pub(super) fn of(table: &TableState, strategy: &str) -> Result<Self> {
-        ensure_supported(table, Access::Compact)?;
+impl<'t> LevelRules<'t> {
+    pub(super) fn of(table: &'t TableState, strategy: &str) -> Result<Self> {
+        ensure_supported(table, Access::Plan)?;
         ensure!(
             !table.is_append(),
             InvalidInput,
             "the strategy {strategy} is for tables with a primary key; use binpack"
         );
         let options = table.options();
+        let mut expired = BTreeSet::new();
+        if let Some(expiry) = RecordExpiry::of(&table.schema, table.now_millis)? {
+            for file in table.files() {
+                expired.extend(expiry.shows_in(table, file)?.then_some(&*file.file_name));
+            }
+        }
         Ok(Self {
+            table,
+            expired,
             top_level: options.level_count()? - 1,
             small_file_size: options.small_file_size(table.target_file_size()?)?,
             rewrite_all: options.flag("compaction.force-rewrite-all-files", false)?,
@@ -33,6 +47,10 @@ impl LevelRules {
 
     pub(super) fn top_level(&self, bucket: &Bucket) -> i32 {
         bucket.files.iter().map(|file| file.meta.level).fold(self.top_level, i32::max)
+    }
+
+    pub(super) fn holds_expired(&self, file: &LiveFile) -> bool {
+        self.expired.contains(&*file.meta.file_name)
     }
 
     /// The task for the newest `count` of the bucket's runs, widened as far as levels and rows demand.
@@ -78,6 +96,8 @@ impl LevelRules {
         let may_move = |file: &LiveFile| {
             (file.deleted_records() == Some(0) || !is_top)
                 && !self.rewrite_all
+                && !self.holds_expired(file)
+                && lookups::may_move(self.table, bucket, file, output_level)
                 && !self.outdated_schemas.contains(&file.meta.schema_id)
         };
         let mut task = CheckedTask::new(bucket, output_level, Vec::new(), reason);

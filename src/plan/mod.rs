@@ -8,6 +8,7 @@ mod estimate;
 mod execution;
 mod full;
 mod levels;
+mod lookups;
 mod notes;
 mod options;
 mod partial;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{CompactionPlan, CompactionTask};
+use super::{CompactionPlan, CompactionTask, partial};
 use crate::table::TableState;
+use crate::table::gate::{Access, ensure_supported};
 
 pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String> {
     let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
-    let mut notes = Vec::new();
+    let refusal = ensure_supported(table, Access::Compact).err();
+    let mut notes = Vec::from_iter(refusal.map(|refusal| format!("lithify cannot run this plan: {refusal}")));
     let rewritten: BTreeSet<&String> =
         tasks.iter().flat_map(|task| task.rewrites.iter().flatten()).map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
@@ -15,9 +17,21 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
         notes.push(format!("Dropped columns stay in files that need no compaction{unless}."));
     }
     let mut note = |applies: bool, text: &str| notes.extend((applies && !tasks.is_empty()).then(|| text.into()));
+    let (rules, at_level_zero) = (table.change_rules(), || table.files().filter(|file| file.level == 0));
+    let has_level_zero = at_level_zero().next().is_some();
+    let kind = if rules.has_vectors { "table with deletion vectors" } else { "first-row table" };
     note(
-        table.hides_level_zero() && table.files().any(|file| file.level == 0),
-        "Readers of a first-row table skip level 0, so this compaction makes the rows there visible.",
+        rules.hides_level_zero && has_level_zero,
+        &format!("Readers of a {kind} skip level 0, so this compaction makes the rows there visible."),
+    );
+    let may_retract = at_level_zero().any(|file| file.delete_row_count != Some(0));
+    note(
+        rules.looks_up && !rules.hides_level_zero && has_level_zero && partial::alters_lone_records(table, may_retract),
+        "As in Java's lookup compaction, a key's only record goes through the merge engine, which can change its row.",
+    );
+    note(
+        !table.is_append() && options.text("record-level.expire-time").is_some(),
+        "Records older than record-level.expire-time are dropped from the files that are rewritten.",
     );
     note(
         !options.is("write-only", "true") && !options.is("write.compaction-skip", "true"),
@@ -33,7 +47,7 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
     );
     let levels: BTreeSet<i32> =
         tasks.iter().filter(|task| !task.rewrites.is_empty()).map(|task| task.output_level).collect();
-    // An unknown format is refused before any plan is made.
+    // An unknown format has been noted as a refusal.
     notes.extend(
         levels.into_iter().flat_map(|level| options.format_notes(level).unwrap_or_default()).collect::<BTreeSet<_>>(),
     );

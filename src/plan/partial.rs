@@ -6,8 +6,13 @@ use crate::table::aggregate_options::{Aggregate, Function};
 use crate::table::merge_options::{Engine, MergeOptions};
 use crate::table::{LiveFile, TableState};
 
-/// Why merging only `newer` could change the rows, if it could. A reader folds from the oldest record on.
+/// Why merging only `newer` could change the rows, if it could. A lookup folds the older record in.
 pub(super) fn obstacle(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Result<Option<String>> {
+    if table.change_rules().looks_up { Ok(None) } else { obstacle_to_grouping(table, newer, older) }
+}
+
+/// A reader folds from the oldest record on.
+fn obstacle_to_grouping(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Result<Option<String>> {
     let options = MergeOptions::of(&table.schema)?;
     let aggregates: Vec<&Aggregate> = match &options.engine {
         Engine::Deduplicate => return Ok(None),
@@ -39,7 +44,7 @@ pub(super) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&
     if folds && older.iter().any(|file| file.meta.delete_row_count != Some(0)) {
         return Ok(Some("the older files may hold retractions".into()));
     }
-    obstacle(table, newer, older)
+    obstacle_to_grouping(table, newer, older)
 }
 
 /// Whether each record of `newer` merges after each of `older`.
@@ -49,12 +54,32 @@ pub(super) fn are_in_sequence(table: &TableState, newer: &[&LiveFile], older: &[
         && older.iter().all(|file| Some(file.meta.max_sequence_number) < first_new)
 }
 
+/// Whether folding a key's only record, which readers take as it is, can give another row.
+pub(super) fn alters_lone_records(table: &TableState, may_retract: bool) -> bool {
+    use Function::*;
+    let reworks = |aggregate: &Aggregate| match aggregate.function {
+        Sum | Product => false,
+        _ => !keeps_whole_values(aggregate),
+    };
+    match MergeOptions::of(&table.schema).map(|options| options.engine) {
+        Ok(Engine::PartialUpdate(engine)) => !engine.groups.is_empty(),
+        Ok(Engine::Aggregation { columns, .. }) => may_retract || columns.iter().any(reworks),
+        _ => false,
+    }
+}
+
+fn keeps_whole_values(aggregate: &Aggregate) -> bool {
+    use Function::*;
+    matches!(
+        aggregate.function,
+        Key | Last | LastNonNull | First | FirstNonNull | Min | Max | Collect { distinct: false }
+    )
+}
+
 /// Over records that retract nothing. An integer sum that overflows fails; it never gives another value.
 fn is_associative(field: &Field, aggregate: &Aggregate) -> bool {
-    use Function::*;
     match aggregate.function {
-        Key | Last | LastNonNull | First | FirstNonNull | Min | Max | Collect { distinct: false } => true,
-        Sum => matches!(field.kind(), Kind::TinyInt | Kind::SmallInt | Kind::Int | Kind::BigInt),
-        _ => false,
+        Function::Sum => matches!(field.kind(), Kind::TinyInt | Kind::SmallInt | Kind::Int | Kind::BigInt),
+        _ => keeps_whole_values(aggregate),
     }
 }

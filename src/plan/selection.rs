@@ -41,7 +41,7 @@ impl CompactionPlan {
         strategy: &str,
         selections: impl IntoIterator<Item = Selection>,
     ) -> Result<Self> {
-        ensure_supported(table, Access::Compact)?;
+        ensure_supported(table, Access::Plan)?;
         let mut by_path = BTreeMap::new();
         for (index, bucket) in table.buckets.iter().enumerate() {
             by_path.extend(bucket.files.iter().map(|file| (bucket.path_of(&file.meta), (index, file))));

@@ -47,7 +47,8 @@ impl CompactionPlanner for TieredPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let (rules, triggers) = (LevelRules::of(table, "tiered")?, Triggers::of(table.options(), &self.options)?);
         // Java's writers keep level 0 of such a table empty.
-        let empties_level_zero = triggers.empties_level_zero || table.hides_level_zero();
+        let empties_level_zero =
+            triggers.empties_level_zero || table.hides_level_zero() || table.change_rules().looks_up;
         let mut tasks = Vec::new();
         for bucket in &table.buckets {
             let runs = newest_first(&bucket.files);

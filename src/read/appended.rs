@@ -1,7 +1,8 @@
-//! Streams some of an append table's files, one after another.
+//! Streams files one after another, without merging them.
 
+use super::filtered::FilteredReader;
 use crate::column::Records;
-use crate::datafile::{DataFileReader, MemoryBudget, ReadContext};
+use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::Result;
 use crate::io::Io;
 use crate::table::{Bucket, LiveFile, TableState};
@@ -11,7 +12,7 @@ pub(crate) struct AppendedReader<'a> {
     table: &'a TableState,
     bucket: &'a Bucket,
     waiting: std::vec::IntoIter<&'a LiveFile>,
-    open: Option<DataFileReader<'a>>,
+    open: Option<FilteredReader<'a>>,
 }
 
 impl<'a> AppendedReader<'a> {
@@ -37,7 +38,7 @@ impl<'a> AppendedReader<'a> {
             // Its memory is needed for the next file.
             self.open = None;
             let Some(file) = self.waiting.next() else { return Ok(None) };
-            self.open = Some(DataFileReader::open(&self.context, self.table, self.bucket, file).await?);
+            self.open = Some(FilteredReader::open(&self.context, self.table, self.bucket, file, None).await?);
         }
     }
 }

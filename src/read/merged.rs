@@ -2,15 +2,15 @@
 
 use super::run::{RunReader, Scan};
 use crate::column::Records;
-use crate::datafile::{MemoryBudget, ReadContext};
+use crate::datafile::MemoryBudget;
 use crate::error::Result;
 use crate::io::{Io, try_join};
-use crate::merge::{Input, Merge};
+use crate::merge::Input;
 use crate::table::sections::runs;
 use crate::table::{Bucket, LiveFile, TableState};
 
 pub(crate) struct MergedReader<'a> {
-    scan: Scan<'a>,
+    pub(super) scan: Scan<'a>,
     runs: Vec<RunReader<'a>>,
     keeps_deletes: bool,
 }
@@ -26,8 +26,7 @@ impl<'a> MergedReader<'a> {
         keeps_deletes: bool,
     ) -> Result<Self> {
         let runs = runs(files);
-        let context = ReadContext::new(io, memory, runs.len());
-        let scan = Scan { context, table, bucket, merge: Merge::new(&table.schema)? };
+        let scan = Scan::new(io, memory, table, bucket, runs.len())?;
         let runs = runs.into_iter().map(|files| RunReader::new(&scan, files)).collect();
         Ok(Self { scan, runs, keeps_deletes })
     }

@@ -1,24 +1,35 @@
 //! Reads a table's merged rows.
 
 mod appended;
+mod changelog;
+mod changes;
+mod filtered;
+mod lookup;
 mod merged;
 mod run;
+mod vectors;
 
 use arrow_array::ArrayRef;
 
 use self::appended::AppendedReader;
+pub(crate) use self::changes::ChangeReader;
+pub(crate) use self::lookup::Marks;
 use self::merged::MergedReader;
+use self::run::Scan;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
 use crate::io::{Io, Phase};
 use crate::table::append_order::in_reading_order;
 use crate::table::gate::{Access, ensure_supported};
+use crate::table::record_expiry::RecordExpiry;
+use crate::table::sections::{newest_first, runs};
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// The records of some of a bucket's files: merged by key or, without a key, file after file.
 pub(crate) enum BucketReader<'a> {
     Merged(Box<MergedReader<'a>>),
+    LookedUp(Box<ChangeReader<'a>>),
     Appended(Box<AppendedReader<'a>>),
 }
 
@@ -32,19 +43,62 @@ impl<'a> BucketReader<'a> {
         keeps_deletes: bool,
     ) -> Result<Self> {
         Ok(if table.is_append() {
-            Self::Appended(AppendedReader::new(io, memory, table, bucket, files).into())
+            Self::unmerged(io, memory, table, bucket, files)
+        } else if table.change_rules().looks_up {
+            let mut reader = change_reader(io, memory, table, bucket, files.clone(), Vec::new(), keeps_deletes)?;
+            reader.begin(&files, None, None);
+            Self::LookedUp(reader.into())
         } else {
             Self::Merged(MergedReader::new(io, memory, table, bucket, files, keeps_deletes)?.into())
         })
+    }
+
+    /// Every record, file after file.
+    pub(crate) fn unmerged(
+        io: &Io,
+        memory: &MemoryBudget,
+        table: &'a TableState,
+        bucket: &'a Bucket,
+        files: Vec<&'a LiveFile>,
+    ) -> Self {
+        Self::Appended(AppendedReader::new(io, memory, table, bucket, files).into())
+    }
+
+    /// Has a plain merge drop expired records before it folds them.
+    pub(crate) fn expiring(mut self, expiry: Option<RecordExpiry>) -> Self {
+        if let Self::Merged(reader) = &mut self {
+            reader.scan.expiry = expiry;
+        }
+        self
     }
 
     /// Never an empty batch.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         match self {
             Self::Merged(reader) => reader.next().await,
+            Self::LookedUp(reader) => loop {
+                match reader.next().await?.map(|changes| changes.records) {
+                    Some(records) if records.len() == 0 => {}
+                    other => break Ok(other),
+                }
+            },
             Self::Appended(reader) => reader.next().await,
         }
     }
+}
+
+/// For groups of `files`, whose keys' older records are looked for in `deeper`.
+pub(crate) fn change_reader<'a>(
+    io: &Io,
+    memory: &MemoryBudget,
+    table: &'a TableState,
+    bucket: &'a Bucket,
+    files: Vec<&'a LiveFile>,
+    deeper: Vec<&'a LiveFile>,
+    keeps_deletes: bool,
+) -> Result<ChangeReader<'a>> {
+    let open_files = runs(files).len() + newest_first(deeper.iter().copied()).len();
+    ChangeReader::new(Scan::new(io, memory, table, bucket, open_files)?, deeper, keeps_deletes)
 }
 
 /// Hands the columns of each batch to `send`: bucket after bucket, in key order or else in the order of writing.

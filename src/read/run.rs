@@ -2,9 +2,13 @@
 
 use std::collections::VecDeque;
 
-use crate::datafile::{DataFileReader, ReadContext, Reservation};
+use super::filtered::FilteredReader;
+use crate::column::Records;
+use crate::datafile::{MemoryBudget, ReadContext, Reservation};
 use crate::error::Result;
+use crate::io::Io;
 use crate::merge::{Input, Merge};
+use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// What all the runs of one merge read from.
@@ -13,19 +17,39 @@ pub(super) struct Scan<'a> {
     pub(super) table: &'a TableState,
     pub(super) bucket: &'a Bucket,
     pub(super) merge: Merge<'a>,
+    pub(super) expiry: Option<RecordExpiry>,
+}
+
+impl<'a> Scan<'a> {
+    pub(super) fn new(
+        io: &Io,
+        memory: &MemoryBudget,
+        table: &'a TableState,
+        bucket: &'a Bucket,
+        open_files: usize,
+    ) -> Result<Self> {
+        let context = ReadContext::new(io, memory, open_files);
+        Ok(Self { context, table, bucket, merge: Merge::new(&table.schema)?, expiry: None })
+    }
+
+    pub(super) fn input(&self, file: &LiveFile, records: Records) -> Result<Input> {
+        self.merge.input(records, (-file.meta.level, file.commit_order))
+    }
 }
 
 pub(super) struct RunReader<'a> {
     /// `None` before the first batch and after the last.
     pub(super) input: Option<Input>,
+    /// Of the file that `input` came from.
+    pub(super) level: i32,
     waiting: VecDeque<&'a LiveFile>,
-    open: Option<DataFileReader<'a>>,
+    open: Option<FilteredReader<'a>>,
     memory: Reservation,
 }
 
 impl<'a> RunReader<'a> {
     pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
-        Self { input: None, waiting: files.into(), open: None, memory: scan.context.memory.reservation() }
+        Self { input: None, level: 0, waiting: files.into(), open: None, memory: scan.context.memory.reservation() }
     }
 
     pub(super) fn needs_batch(&self) -> bool {
@@ -39,19 +63,23 @@ impl<'a> RunReader<'a> {
             let mut reader = match self.open.take() {
                 Some(reader) => reader,
                 None => match self.waiting.pop_front() {
-                    Some(file) => DataFileReader::open(&scan.context, scan.table, scan.bucket, file).await?,
+                    Some(file) => {
+                        FilteredReader::open(&scan.context, scan.table, scan.bucket, file, scan.expiry).await?
+                    }
                     None => break,
                 },
             };
             let Some(records) = reader.next().await? else { continue };
+            let stored = &reader.stored;
+            self.level = stored.file.meta.level;
             let accept = || {
-                let mut input = scan.merge.input(records, (-reader.file.meta.level, reader.file.commit_order))?;
+                let mut input = scan.input(stored.file, records)?;
                 input.ensure_rises_from(previous_key.as_ref())?;
-                input.is_last = reader.rows_left == 0 && self.waiting.is_empty();
+                input.is_last = stored.rows_left == 0 && self.waiting.is_empty();
                 self.memory.resize(input.memory_size()).map(|()| input)
             };
-            self.input = Some(accept().map_err(|cause| cause.in_file(&reader.path))?);
-            self.open = (reader.rows_left > 0).then_some(reader);
+            self.input = Some(accept().map_err(|cause| cause.in_file(&stored.path))?);
+            self.open = (stored.rows_left > 0).then_some(reader);
         }
         Ok(())
     }

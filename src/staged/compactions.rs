@@ -36,12 +36,31 @@ fn ensure_message_sound(planned: &TableState, bucket: &Bucket, message: &CommitM
     if let Some(file) = increment.written().find(|file| live.contains_key(&file.file_name)) {
         return Err(error!(InvalidInput, "it adds {} again", file.file_name));
     }
+    ensure_keeps_vectors(planned, bucket, &inputs, increment)?;
     let task = if planned.is_append() {
         appended(bucket, &inputs, increment)
     } else {
         merged(planned, bucket, inputs, increment)
     };
     task?.checked(planned).map(drop)
+}
+
+/// A vector that is lost or shrinks brings deleted rows back.
+fn ensure_keeps_vectors(planned: &TableState, bucket: &Bucket, inputs: &Inputs, increment: &Increment) -> Result<()> {
+    let ranges = increment.added_indexes.iter().flat_map(|index| index.ranges());
+    let new: BTreeMap<&String, Option<u64>> = ranges.map(|range| (&range.data_file, range.cardinality)).collect();
+    let moved: BTreeSet<&String> = increment.added.iter().map(|file| &file.file_name).collect();
+    let replaces_all = !planned.is_unbucketed_append() && !increment.added_indexes.is_empty();
+    for LiveFile { meta: DataFileMeta { file_name: name, .. }, vector, .. } in &bucket.files {
+        let Some(old) = vector.as_ref().filter(|_| !inputs.contains_key(name) || moved.contains(name)) else {
+            continue;
+        };
+        let is_replaced =
+            replaces_all || increment.removed_indexes.iter().any(|index| index.file_name == old.index_file);
+        let is_kept = !is_replaced || new.get(name).is_some_and(|count| *count >= old.range.cardinality);
+        ensure!(is_kept, InvalidInput, "it loses the deletion vector of {name}");
+    }
+    Ok(())
 }
 
 fn appended<'a>(bucket: &'a Bucket, inputs: &Inputs, increment: &Increment) -> Result<CheckedTask<'a>> {

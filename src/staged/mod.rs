@@ -74,7 +74,8 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
         result.snapshot = Some(landed.snapshot);
     }
     if deltas[0].parts().next().is_some() && latest.hides_level_zero() {
-        result.notes.push("A first-row table shows new rows only after a compaction.".into());
+        let kind = if latest.change_rules().has_vectors { "table with deletion vectors" } else { "first-row table" };
+        result.notes.push(format!("A {kind} shows new rows only after a compaction."));
     }
     Ok(result)
 }

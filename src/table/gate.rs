@@ -1,13 +1,15 @@
 //! Refuses, by name and before anything is written, whatever could affect a result and is not implemented.
 
 use super::TableState;
+use super::change_rules::{ChangeRules, Producer, ensure_changelog_writable};
 use super::evolution;
 use super::index_options::FileIndex;
 use super::merge_options::MergeOptions;
 use super::options::{Options, POSTPONE_BUCKET};
+use super::record_expiry::RecordExpiry;
 use crate::error::{Result, error};
 use crate::format::file_format::FileFormat;
-use crate::format::index_manifest::HASH_INDEX;
+use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
 use crate::format::paths;
 use crate::format::schema::Schema;
 use crate::format::types::Kind;
@@ -17,18 +19,22 @@ pub(crate) enum Access {
     /// Reading metadata alone.
     Inspect,
     Read,
+    /// Saying what a compaction would do, even one that lithify cannot run.
+    Plan,
     Compact,
     Write,
     /// Committing files that Java or pypaimon wrote.
     Commit,
 }
 
-use Access::{Commit, Compact, Inspect, Read, Write};
+use Access::{Commit, Compact, Inspect, Plan, Read, Write};
 
-const ALL: &[Access] = &[Inspect, Read, Compact, Write, Commit];
+const ALL: &[Access] = &[Inspect, Read, Plan, Compact, Write, Commit];
 const DATA: &[Access] = &[Read, Compact, Write];
 const COMMITS: &[Access] = &[Compact, Write, Commit];
 const DATA_AND_COMMITS: &[Access] = &[Read, Compact, Write, Commit];
+/// For a table whose files are not what a planner takes them for.
+const ALL_BUT_INSPECTING: &[Access] = &[Read, Plan, Compact, Write, Commit];
 const OFF: &[&str] = &["false"];
 const UNSET: &[&str] = &[""];
 
@@ -37,31 +43,27 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("type", &["table", "materialized-table"], ALL),
     ("branch", &["main"], ALL),
     ("manifest.format", &["avro"], ALL),
-    ("sequence.snapshot-ordering", OFF, DATA_AND_COMMITS),
-    ("deletion-vectors.enabled", OFF, DATA),
-    ("changelog-producer", &["none", "input", "full-compaction"], &[Read]),
-    ("changelog-producer", &["none", "input"], &[Compact]),
-    ("changelog-producer", &["none"], &[Write]),
+    ("sequence.snapshot-ordering", OFF, ALL_BUT_INSPECTING),
+    ("changelog-producer", &["none", "input", "lookup", "full-compaction"], DATA),
+    ("changelog-producer", &["none", "lookup", "full-compaction"], &[Write]),
     ("upsert-key", UNSET, &[Write]),
     ("metastore.partitioned-table", OFF, &[Write, Commit]),
     ("partition.timestamp-format.strict", OFF, &[Write, Commit]),
-    ("force-lookup", OFF, DATA),
-    ("chain-table.enabled", OFF, DATA_AND_COMMITS),
+    ("chain-table.enabled", OFF, ALL_BUT_INSPECTING),
     ("scan.fallback-*branch", UNSET, &[Read]),
     ("scan.primary-branch", UNSET, &[Read]),
     ("query-auth.enabled", OFF, DATA_AND_COMMITS),
     ("row-tracking.enabled", OFF, &[Write]),
-    ("clustering.incremental", OFF, &[Compact]),
-    ("data-evolution.enabled", OFF, DATA),
-    ("pk-clustering-override", OFF, DATA_AND_COMMITS),
-    ("blob-*field", UNSET, DATA_AND_COMMITS),
+    ("clustering.incremental", OFF, &[Plan, Compact]),
+    ("data-evolution.enabled", OFF, &[Read, Plan, Compact, Write]),
+    ("pk-clustering-override", OFF, ALL_BUT_INSPECTING),
+    ("blob-*field", UNSET, ALL_BUT_INSPECTING),
     ("blob.stored-descriptor-fields", UNSET, DATA),
-    ("vector-field", UNSET, DATA_AND_COMMITS),
-    ("vector.file.format", UNSET, DATA_AND_COMMITS),
+    ("vector-field", UNSET, ALL_BUT_INSPECTING),
+    ("vector.file.format", UNSET, ALL_BUT_INSPECTING),
     ("fields.*.map.storage-layout", &["default"], DATA),
     ("parquet.encryption.*", UNSET, DATA),
     ("parquet.crypto.*", UNSET, DATA),
-    ("record-level.expire-time", UNSET, &[Compact]),
     ("pk-*.index.columns", UNSET, COMMITS),
     ("data-file.external-paths.strategy", &["none"], COMMITS),
     ("metadata.iceberg.storage", &["disabled"], COMMITS),
@@ -83,6 +85,9 @@ pub(crate) fn ensure_options_supported(schema: &Schema, access: Access) -> Resul
 
 /// For anything but inspecting.
 pub(crate) fn ensure_supported(table: &TableState, access: Access) -> Result<()> {
+    if access == Plan {
+        return ensure_plannable(table).map_err(|refusal| refusal.in_file(&paths::schema(table.schema.id)));
+    }
     if access == Commit {
         return ensure_options_supported(&table.schema, access).and_then(|()| ensure_committable(table, access));
     }
@@ -95,6 +100,15 @@ pub(crate) fn ensure_supported(table: &TableState, access: Access) -> Result<()>
         ensure_committable(table, access)?;
     }
     Ok(())
+}
+
+fn ensure_plannable(table: &TableState) -> Result<()> {
+    let (schema, options) = (&table.schema, table.options());
+    ensure_options_supported(schema, Plan)?;
+    if options.bucket_count()? == POSTPONE_BUCKET {
+        return Err(options.refusal("bucket"));
+    }
+    if table.is_append() { Ok(()) } else { MergeOptions::of(schema).map(drop) }
 }
 
 fn ensure_files_readable(table: &TableState) -> Result<()> {
@@ -135,6 +149,7 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
         FileIndex::all_of(schema)?;
         options.compression(if access == Write || !has_key { 0 } else { options.level_count()? - 1 })?;
     }
+    ensure_changes_supported(schema, access)?;
     if options.bucket_count()? == POSTPONE_BUCKET {
         return Err(options.refusal("bucket"));
     }
@@ -151,19 +166,44 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
     if has_key { MergeOptions::of(schema).map(drop) } else { Ok(()) }
 }
 
+fn ensure_changes_supported(schema: &Schema, access: Access) -> Result<()> {
+    let (options, rules) = (Options(schema), ChangeRules::of(schema));
+    for key in
+        ["deletion-vectors.enabled", "deletion-vectors.merge-on-read", "deletion-vectors.bitmap64", "force-lookup"]
+    {
+        options.flag(key, false)?;
+    }
+    if access == Read {
+        return Ok(());
+    }
+    rules.ensure_compatible(schema)?;
+    match (rules.producer, access == Write) {
+        (Producer::Input, true) => ensure_changelog_writable(schema, 0)?,
+        (Producer::Lookup | Producer::FullCompaction, false) => ensure_changelog_writable(schema, rules.last_level)?,
+        _ => {}
+    }
+    RecordExpiry::of(schema, 0).map(drop)
+}
+
 fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
     if let Some(snapshot) = &table.snapshot {
         let refuse = |what| Err(error!(Unsupported, "{what} is not supported").in_file(&paths::snapshot(snapshot.id)));
         if let Some(key) = snapshot.unknown_key() {
             return refuse(format!("the snapshot field {key:?}"));
         }
-        if let Some(index_type) = table
-            .indexes
-            .iter()
-            .map(|entry| &entry.file.index_type)
-            .find(|index_type| access != Commit && *index_type != HASH_INDEX)
-        {
-            return refuse(format!("an index of type {index_type:?}"));
+        for IndexFileMeta { index_type, vectors, .. } in table.indexes.iter().map(|entry| &entry.file) {
+            // Rewriting their files would settle whether those rows are deleted.
+            let is_dormant = vectors.iter().flatten().next().is_some() && !table.change_rules().has_vectors;
+            match &**index_type {
+                DELETION_VECTORS if is_dormant && access == Compact => {
+                    return refuse(
+                        "compacting files with deletion vectors while deletion-vectors.enabled is off".into(),
+                    );
+                }
+                DELETION_VECTORS | HASH_INDEX => {}
+                _ if access == Commit => {}
+                other => return refuse(format!("an index of type {other:?}")),
+            }
         }
     }
     Ok(())
@@ -173,5 +213,22 @@ fn matches(pattern: &str, key: &str) -> bool {
     match pattern.split_once('*') {
         Some((start, end)) => key.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => pattern == key,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// tests/js/support.test.js holds each row of that table to what lithify does.
+    #[test]
+    fn the_manual_has_a_row_for_every_rule() {
+        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/support.md")).unwrap();
+        let rows = manual.lines().filter(|line| line.starts_with('|') && line.contains("| no "));
+        let settings: Vec<_> = rows.flat_map(|row| row.split('`').filter_map(|span| span.split_once('='))).collect();
+        for (pattern, implemented, _) in RULES {
+            let is_listed = settings.iter().any(|(key, value)| matches(pattern, key) && !implemented.contains(value));
+            assert!(is_listed, "docs/support.md shows no refused value of {pattern}");
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::change_rules::ChangeRules;
 use super::gate::{Access, ensure_options_supported, ensure_supported};
 use super::ids::highest_id;
 use super::options::Options;
@@ -160,7 +161,10 @@ pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapsho
     }
     let entries = read_entries(io, &manifests).await?;
     let mut buckets = replay(&schema, &manifests, entries)?;
-    attach_vectors(&mut buckets, &indexes);
+    // As in Java, vectors count only while the option is on.
+    if ChangeRules::of(&schema).has_vectors {
+        attach_vectors(&mut buckets, &indexes);
+    }
     let (other_schemas, now_millis) = (BTreeMap::new(), io.now_millis());
     let mut table = TableState {
         schema,
@@ -186,7 +190,11 @@ fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {
     for Bucket { partition, number, files, .. } in buckets.iter_mut().filter(|_| !places.is_empty()) {
         for file in files {
             file.vector = places.get(&(partition, *number, file.meta.file_name.clone())).map(|(index, range)| {
-                Box::new(VectorPlace { index_file: index.file_name.clone(), range: (*range).clone() })
+                Box::new(VectorPlace {
+                    index_file: index.file_name.clone(),
+                    index_file_size: index.file_size,
+                    range: (*range).clone(),
+                })
             });
         }
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod aggregate_options;
 pub(crate) mod append_order;
+pub(crate) mod change_rules;
 pub(crate) mod evolution;
 pub(crate) mod file_list;
 pub(crate) mod gate;
@@ -12,6 +13,7 @@ pub(crate) mod load;
 mod locate;
 pub(crate) mod merge_options;
 pub(crate) mod options;
+pub(crate) mod record_expiry;
 pub(crate) mod sections;
 pub(crate) mod state;
 

@@ -114,6 +114,26 @@ impl<'a> Options<'a> {
         })
     }
 
+    /// Such as `7 d` or `90min`. A bare number counts milliseconds.
+    pub(crate) fn duration_millis(self, key: &str) -> Result<Option<u64>> {
+        self.parsed(key, |text| {
+            let text = text.trim().to_ascii_lowercase();
+            let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+            let nanos: u128 = match unit.trim() {
+                "d" | "day" | "days" => 86_400_000_000_000,
+                "h" | "hour" | "hours" => 3_600_000_000_000,
+                "m" | "min" | "minute" | "minutes" => 60_000_000_000,
+                "s" | "sec" | "secs" | "second" | "seconds" => 1_000_000_000,
+                "" | "ms" | "milli" | "millis" | "millisecond" | "milliseconds" => 1_000_000,
+                "µs" | "micro" | "micros" | "microsecond" | "microseconds" => 1000,
+                "ns" | "nano" | "nanos" | "nanosecond" | "nanoseconds" => 1,
+                _ => return None,
+            };
+            let count: u64 = text[..text.len() - unit.len()].parse().ok()?;
+            (u128::from(count) * nanos / 1_000_000).try_into().ok()
+        })
+    }
+
     pub(crate) fn partition_naming(self) -> Result<PartitionNaming> {
         let default_name = self.text("partition.default-name").unwrap_or("__DEFAULT_PARTITION__").into();
         Ok(PartitionNaming { default_name, legacy: self.flag("partition.legacy-name", true)? })

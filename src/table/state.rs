@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::change_rules::ChangeRules;
 use super::evolution::has_dropped_columns;
 use super::options::Options;
 use crate::error::{Result, ensure, error};
@@ -59,6 +60,7 @@ pub(crate) struct LiveFile {
 pub(crate) struct VectorPlace {
     /// The name of the index file that holds it.
     pub(crate) index_file: String,
+    pub(crate) index_file_size: u64,
     pub(crate) range: VectorRange,
 }
 
@@ -97,6 +99,10 @@ impl TableState {
         self.schema.is_append()
     }
 
+    pub(crate) fn is_unbucketed_append(&self) -> bool {
+        self.is_append() && self.options().bucket_count().is_ok_and(|count| count == -1)
+    }
+
     pub(crate) fn target_file_size(&self) -> Result<u64> {
         self.target_file_bytes.map_or_else(|| self.options().target_file_size(), Ok)
     }
@@ -116,9 +122,13 @@ impl TableState {
         of_bucket.map(|entry| &entry.file).filter(move |file| file.index_type == index_type)
     }
 
-    /// Java's readers of a first-row table see only what has been compacted.
+    pub(crate) fn change_rules(&self) -> ChangeRules {
+        ChangeRules::of(&self.schema)
+    }
+
+    /// Under first-row or with deletion vectors, Java's readers see only what has been compacted.
     pub(crate) fn hides_level_zero(&self) -> bool {
-        !self.is_append() && self.options().is("merge-engine", "first-row")
+        self.change_rules().hides_level_zero
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &DataFileMeta> {

@@ -9,6 +9,7 @@ import { columnList, randomRows, randomTable, seeded, seeds, VALUES } from "../s
 import { startOracle } from "../support/oracle.js";
 import { assertSameRows } from "../support/rows.js";
 import { collect, filesOf, newest, scratch } from "../support/tables.js";
+import { assertSameChangelog, randomChangeOptions } from "./changes.js";
 
 const java = startOracle();
 after(java.stop);
@@ -62,6 +63,7 @@ function randomScenario(random) {
   if (chance(35)) keyColumns.p = pick(PARTITION_TYPES);
   if (chance(30)) options["partition.legacy-name"] = "false";
   if (!isAppend && chance(20)) options["data-file.thin-mode"] = "true";
+  if (!isAppend && chance(40)) Object.assign(options, randomChangeOptions(random, table));
   const keys = { primaryKeys: isAppend ? [] : Object.keys(keyColumns), partitionKeys: keyColumns.p ? ["p"] : [] };
   return { ...table, keyColumns, options, keys };
 }
@@ -88,6 +90,7 @@ async function play(random, scenario) {
     if (!(await both(java.text("compact", ours), (await openTable(fsStore(javas))).compact({ verify: true })))) return;
     await readAlike(javas, ours);
   }
+  if (options["changelog-producer"]) await assertSameChangelog(java, [ours, 0], [javas, 0]);
   outcomes.agreed++;
 }
 

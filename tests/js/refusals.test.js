@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openTable } from "lithify";
-import { alter, collect, fixture, newest, setOptions } from "../support/tables.js";
+import { fixture, newest, setOptions } from "../support/tables.js";
 
 const { inMemory } = fixture("basic/single-bucket");
 
@@ -19,62 +19,28 @@ async function assertRefused(store, code, message, options) {
   assert.deepEqual(writes, []);
 }
 
-for (const [key, value, isReadable] of [
-  ["type", "format-table", false],
-  ["bucket", "-2", false],
-  ["merge-engine", "newest-engine", false],
-  ["sequence.snapshot-ordering", "true", false],
-  ["deletion-vectors.enabled", "TRUE", false],
-  ["changelog-producer", "lookup", false],
-  ["changelog-producer", "full-compaction", true],
-  ["force-lookup", "true", false],
-  ["chain-table.enabled", "true", false],
-  ["pk-clustering-override", "true", false],
-  ["fields.name.map.storage-layout", "shared-shredding", false],
-  ["blob-descriptor-field", "name", false],
-  ["manifest.format", "orc", false],
-  ["data-file.path-directory", "../elsewhere", false],
-  ["data-file.prefix", "../", true],
-  ["record-level.expire-time", "1 d", true],
-  ["file-index.bsi.columns", "id", true],
-  ["file-index.range-bitmap.columns", "name", true],
-  ["file-index.bloom-filter.columns", "absent", true],
-  ["file-index.bitmap.columns", "name[key]", true],
-  ["pk-btree.index.columns", "name", true],
-  ["metadata.iceberg.storage", "hadoop-catalog", true],
-  ["commit.callbacks", "com.example.Callback", true],
-  ["data-file.external-paths.strategy", "round-robin", true],
-  ["file.format", "csv", true],
-  ["file.format.per.level", "0:avro,5:lance", true],
-  ["file.compression", "brotli", true],
-  ["manifest.compression", "lzo", true],
+// tests/js/support.test.js has the options that the manual lists.
+for (const [options, code, message] of [
+  [{ "data-file.path-directory": "../elsewhere" }, "unsupported"],
+  [{ "data-file.prefix": "../" }, "unsupported"],
+  [{ "file-index.bloom-filter.columns": "absent" }, "unsupported"],
+  [{ "file-index.bitmap.columns": "name[key]" }, "unsupported"],
+  [{ "file.format.per.level": "0:avro,5:lance" }, "unsupported"],
+  [{ "changelog-file.prefix": "../", "changelog-producer": "lookup" }, "unsupported"],
+  [{ "changelog-file.compression": "brotli", "changelog-producer": "full-compaction" }, "unsupported"],
+  [{ "force-lookup": "true", "changelog-producer": "full-compaction" }, "unsupported"],
+  [{ "deletion-vectors.enabled": "yes" }, "corrupt"],
+  [{ "deletion-vectors.enabled": "TRUE", "merge-engine": "first-row" }, "invalid-input"],
+  [{ "changelog-producer": "input", "merge-engine": "first-row" }, "invalid-input"],
+  [{ "record-level.expire-time": "1 fortnight" }, "corrupt"],
+  [{ "record-level.expire-time": "1 d" }, "invalid-input", "record-level.time-field"],
+  [{ "record-level.time-field": "name", "record-level.expire-time": "1 d" }, "invalid-input"],
 ]) {
-  test(`${key}=${value} is refused`, async () => {
+  test(`${JSON.stringify(options)} is refused`, async () => {
     const store = inMemory();
-    setOptions(store, { [key]: value });
-    await assertRefused(store, "unsupported", key);
-    const table = await openTable(store);
-    await assert.rejects(table.plan(), { code: "unsupported" });
-    if (isReadable) assert.ok((await collect(table.rows())).length > 0);
-    else await assert.rejects(collect(table.rows()), { code: "unsupported" });
+    setOptions(store, options);
+    await assertRefused(store, code, message ?? Object.keys(options)[0]);
   });
-}
-
-for (const [name, type] of [
-  ["VARIANT", "VARIANT"],
-  ["BLOB", { type: "ARRAY", element: "BLOB" }],
-  ["VECTOR", { type: "VECTOR", element: "FLOAT", length: 3 }],
-]) {
-  test(`a ${name} column is refused, but can be inspected`, async () => {
-    const store = inMemory();
-    alter(store, (schema) => schema.fields.push({ id: 9, name: "extra", type }));
-    await assertRefused(store, "unsupported", `column "extra": the type ${name}`);
-    assert.match((await (await openTable(store)).info()).columns.at(-1).type, new RegExp(name));
-  });
-}
-
-for (const [name, message] of [["features/deletion-vectors", "deletion-vectors.enabled"]]) {
-  test(`${name} is refused`, () => assertRefused(fixture(name).inMemory(), "unsupported", message));
 }
 
 test("newer formats and unknown snapshot fields are refused", async () => {

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::format::datum::Datum;
 use crate::format::java_text::is_blank;
 use crate::format::types::Kind;
-use crate::merge::program::{Action, Fault};
+use crate::merge::program::{Action, Fault, Step};
 use crate::merge::sketch::Sketch;
 use crate::table::aggregate_options::Function;
 
@@ -18,7 +18,7 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     let keeps_order = matches!(aggregate.function, Function::Collect { .. }) && !aggregate.ignores_retractions;
     let mut computed = Vec::new();
     let rows = folding.each_key(|records, steps| {
-        if let [only] = records {
+        if let ([only], [Step { replaces: true, action: Action::Skip }]) = (records, steps) {
             return Ok(*only);
         }
         let mut held = Datum::Null;

@@ -1,0 +1,101 @@
+//! Keeps a bucket's index of deletion vectors exact: without those of rewritten files, and with the new marks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytes::Bytes;
+
+use super::Executor;
+use crate::error::{Result, ensure};
+use crate::format::deletion_vector::{DeletionVector, VectorFile};
+use crate::format::index_manifest::{DELETION_VECTORS, IndexFileMeta};
+use crate::io::Upload;
+use crate::message::Increment;
+use crate::plan::CheckedTask;
+use crate::read::Marks;
+use crate::table::LiveFile;
+
+impl Executor<'_> {
+    /// An index file is replaced whole, so the vectors that it holds for other files are copied.
+    pub(super) async fn update_vectors(
+        &self,
+        task: &CheckedTask<'_>,
+        marks: &Marks<'_>,
+        increment: &mut Increment,
+    ) -> Result<()> {
+        let rewritten: BTreeSet<&str> = task.rewrites.iter().flatten().map(|file| &*file.meta.file_name).collect();
+        let is_outdated =
+            |index: &&IndexFileMeta| index.ranges().iter().any(|range| rewritten.contains(&*range.data_file));
+        let indexes = || self.table.indexes_of((&task.bucket.partition, task.bucket.number), DELETION_VECTORS);
+        if !self.table.change_rules().has_vectors || marks.is_empty() && !indexes().any(|index| is_outdated(&index)) {
+            return Ok(());
+        }
+        // A bucket has a single index file; a table without buckets has any number.
+        let has_single = !self.table.is_unbucketed_append();
+        increment.removed_indexes = indexes().filter(|index| has_single || is_outdated(index)).cloned().collect();
+        let staying = task.bucket.files.iter().filter(|file| !rewritten.contains(&*file.meta.file_name));
+        let unchanged = staying.filter(|file| !marks.contains_key(&*file.meta.file_name));
+        let unchanged: BTreeMap<&str, &LiveFile> = unchanged.map(|file| (&*file.meta.file_name, file)).collect();
+        let most_bytes = self.table.options().size("deletion-vector.index-file.target-size")?.unwrap_or(2 << 20);
+        let mut file = VectorFile::new();
+        for index in &increment.removed_indexes {
+            for (name, vector) in self.vectors_in(task, index, &unchanged).await? {
+                file.push(name, &vector)?;
+                if !has_single && file.bytes.len() as u64 > most_bytes {
+                    let full = std::mem::replace(&mut file, VectorFile::new());
+                    increment.added_indexes.push(self.store(task, full).await?);
+                }
+            }
+        }
+        marks.iter().try_for_each(|(name, vector)| file.push(name, vector))?;
+        if !file.ranges.is_empty() {
+            increment.added_indexes.push(self.store(task, file).await?);
+        }
+        Ok(())
+    }
+
+    /// The vectors that an index file holds for these files.
+    pub(super) async fn vectors_in<'i>(
+        &self,
+        task: &CheckedTask<'_>,
+        index: &'i IndexFileMeta,
+        files: &BTreeMap<&str, &LiveFile>,
+    ) -> Result<Vec<(&'i str, DeletionVector)>> {
+        let path = self.table.index_path(&task.bucket.directory, &index.file_name);
+        let read = async {
+            let (mut bytes, mut held, mut vectors) = (Bytes::new(), self.memory.reservation(), Vec::new());
+            for range in index.ranges() {
+                let Some(file) = files.get(&*range.data_file) else { continue };
+                if vectors.is_empty() {
+                    held.resize(usize::try_from(index.file_size).unwrap_or(usize::MAX).saturating_mul(2))?;
+                    bytes = self.io.get(&path).await?;
+                    let (size, stated) = (bytes.len() as u64, index.file_size);
+                    ensure!(size == stated, Corrupt, "it has {size} bytes, not {stated}");
+                }
+                let (offset, _) = DeletionVector::span(range, index.file_size)?;
+                vectors.push((
+                    &*range.data_file,
+                    DeletionVector::parse(&bytes[offset as usize..], range, file.meta.row_count)?,
+                ));
+            }
+            Ok(vectors)
+        };
+        read.await.map_err(|cause: crate::error::Error| cause.in_file(&path))
+    }
+
+    async fn store(&self, task: &CheckedTask<'_>, file: VectorFile) -> Result<IndexFileMeta> {
+        let file_name = format!("index-{}-0", self.io.uuid());
+        let path = self.table.index_path(&task.bucket.directory, &file_name);
+        self.begun.borrow_mut().push(path.clone());
+        let mut upload = Upload::new(self.io, &path);
+        upload.write(&file.bytes).await?;
+        Ok(IndexFileMeta {
+            index_type: DELETION_VECTORS.into(),
+            file_name,
+            file_size: upload.finish().await?,
+            row_count: file.ranges.len() as u64,
+            vectors: Some(file.ranges),
+            external_path: None,
+            global_index: None,
+        })
+    }
+}

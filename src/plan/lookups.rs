@@ -1,0 +1,76 @@
+//! What lookups, deletion vectors and changelogs add to a task, and what they forbid.
+
+use super::{CheckedTask, partial};
+use crate::error::{Result, ensure};
+use crate::table::change_rules::Producer;
+use crate::table::{Bucket, LiveFile, TableState};
+
+impl<'a> CheckedTask<'a> {
+    /// Whether it does more than merge each key's records.
+    pub(crate) fn minds_levels(&self, table: &TableState) -> bool {
+        table.change_rules().looks_up || self.reports(table)
+    }
+
+    /// Whether it owes a changelog.
+    pub(crate) fn reports(&self, table: &TableState) -> bool {
+        table.change_rules().reports(&self.inputs().collect::<Vec<_>>(), self.output_level)
+    }
+
+    /// The deeper files that may hold older records of its keys at level 0.
+    pub(crate) fn looked_up(&self, table: &TableState) -> Vec<&'a LiveFile> {
+        if !table.change_rules().looks_up {
+            return Vec::new();
+        }
+        let lifted: Vec<&LiveFile> = self.inputs().filter(|file| file.meta.level == 0).collect();
+        let is_reached = |deep: &&LiveFile| lifted.iter().any(|file| deep.overlaps(&file.min_key, &file.max_key));
+        self.bucket.files.iter().filter(|file| file.meta.level > self.output_level).filter(is_reached).collect()
+    }
+
+    /// The files that only move, but whose keys are needed for the changelog or the deletion vectors.
+    pub(crate) fn moves_to_read(&self, table: &TableState) -> Vec<&'a LiveFile> {
+        let rules = table.change_rules();
+        let supersedes =
+            |file: &LiveFile| file.meta.level == 0 && !below(self.bucket, file, self.output_level).is_empty();
+        let is_needed =
+            |file: &&LiveFile| rules.reports(&[file], self.output_level) || rules.has_vectors && supersedes(file);
+        self.moves.iter().copied().filter(is_needed).collect()
+    }
+}
+
+/// Whether a file's records can stand at the level as they are. In a lookup table, each must be its key's whole state.
+pub(super) fn may_move(table: &TableState, bucket: &Bucket, file: &LiveFile, level: i32) -> bool {
+    let (rules, options) = (table.change_rules(), table.options());
+    let may_retract = file.meta.delete_row_count != Some(0);
+    if !rules.looks_up || file.meta.level > 0 {
+        return !(may_retract && rules.forbids_retractions(level));
+    }
+    let is_replacing = options.text("merge-engine").is_none() || options.is("merge-engine", "deduplicate");
+    let always_wins = || is_replacing && partial::are_in_sequence(table, &[file], &below(bucket, file, level));
+    !may_retract && (level >= rules.last_level && below(bucket, file, level).is_empty() || always_wins())
+}
+
+/// Settles whether the task keeps retractions. `newer_need_them` if files that it leaves above its own do.
+pub(super) fn ensure_keeps_duties(table: &TableState, task: &mut CheckedTask, newer_need_them: bool) -> Result<()> {
+    let (rules, level) = (table.change_rules(), task.output_level);
+    for file in &task.moves {
+        let name = &file.meta.file_name;
+        ensure!(may_move(table, task.bucket, file, level), InvalidInput, "{name} must be rewritten, not moved");
+    }
+    if rules.producer == Producer::FullCompaction {
+        let (deepest, last) = (table.top_level(task.bucket)?, rules.last_level);
+        let why = "under changelog-producer=full-compaction, level num-levels - 1 must be the deepest";
+        ensure!(deepest == last, Unsupported, "there are files at level {deepest}; {why}");
+        ensure!(level <= last, InvalidInput, "its output level is {level}; {why}");
+    }
+    task.keeps_deletes |= newer_need_them;
+    if rules.forbids_retractions(level) {
+        let may_retract = task.inputs().any(|file| file.meta.delete_row_count != Some(0));
+        ensure!(!(newer_need_them && may_retract), InvalidInput, "it leaves out newer files that need its deletes");
+        task.keeps_deletes = false;
+    }
+    Ok(())
+}
+
+fn below<'a>(bucket: &'a Bucket, file: &LiveFile, level: i32) -> Vec<&'a LiveFile> {
+    bucket.files.iter().filter(|deep| deep.meta.level > level && deep.overlaps(&file.min_key, &file.max_key)).collect()
+}

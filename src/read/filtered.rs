@@ -1,0 +1,84 @@
+//! Reads a data file without the rows that its deletion vector names, or that have expired.
+
+use std::iter::Peekable;
+
+use super::vectors::read_vector;
+use crate::column::{Records, RowRef, datum_at};
+use crate::datafile::{DataFileReader, ReadContext, Reservation};
+use crate::error::Result;
+use crate::format::deletion_vector::DeletionVector;
+use crate::format::types::Field;
+use crate::table::record_expiry::RecordExpiry;
+use crate::table::{Bucket, LiveFile, TableState};
+
+pub(super) struct FilteredReader<'a> {
+    pub(super) stored: DataFileReader<'a>,
+    context: ReadContext,
+    fields: &'a [Field],
+    deleted: Option<DeletedRows>,
+    expiry: Option<RecordExpiry>,
+}
+
+/// Walks a vector along with its file.
+pub(super) struct DeletedRows {
+    positions: Peekable<Box<dyn Iterator<Item = u64>>>,
+    _memory: Reservation,
+}
+
+impl<'a> FilteredReader<'a> {
+    pub(super) async fn open(
+        context: &ReadContext,
+        table: &'a TableState,
+        bucket: &Bucket,
+        file: &'a LiveFile,
+        expiry: Option<RecordExpiry>,
+    ) -> Result<Self> {
+        let vector = read_vector(&context.io, &context.memory, table, bucket, file).await?;
+        let deleted = vector.map(|vector| DeletedRows::new(context, &vector)).transpose()?;
+        let stored = DataFileReader::open(context, table, bucket, file).await?;
+        Ok(Self { stored, context: context.clone(), fields: &table.schema.fields, deleted, expiry })
+    }
+
+    /// Never an empty batch.
+    pub(super) async fn next(&mut self) -> Result<Option<Records>> {
+        loop {
+            let first = self.stored.file.meta.row_count - self.stored.rows_left;
+            let Some(records) = self.stored.next().await? else { return Ok(None) };
+            if self.deleted.is_none() && self.expiry.is_none() {
+                return Ok(Some(records));
+            }
+            let is_kept = |row: &usize| {
+                !self.deleted.as_mut().is_some_and(|deleted| deleted.holds(first + *row as u64))
+                    && !is_expired(self.expiry, self.fields, &records, *row)
+            };
+            let kept: Vec<RowRef> = (0..records.len()).filter(is_kept).map(|row| (0, row)).collect();
+            self.context.io.advance(records.len() - kept.len());
+            match kept.len() {
+                0 => self.context.io.checkpoint().await?,
+                all if all == records.len() => return Ok(Some(records)),
+                _ => return Records::gather(&[&records], &kept).map(Some),
+            }
+        }
+    }
+}
+
+impl DeletedRows {
+    pub(super) fn new(context: &ReadContext, vector: &DeletionVector) -> Result<Self> {
+        let mut memory = context.memory.reservation();
+        memory.resize(vector.memory_size())?;
+        let positions: Box<dyn Iterator<Item = u64>> = Box::new(vector.positions()?);
+        Ok(Self { positions: positions.peekable(), _memory: memory })
+    }
+
+    /// Positions must be asked for in rising order.
+    pub(super) fn holds(&mut self, position: u64) -> bool {
+        while self.positions.next_if(|deleted| *deleted < position).is_some() {}
+        self.positions.peek() == Some(&position)
+    }
+}
+
+pub(super) fn is_expired(expiry: Option<RecordExpiry>, fields: &[Field], records: &Records, row: usize) -> bool {
+    expiry.is_some_and(|expiry| {
+        expiry.has_passed(&datum_at(fields[expiry.position].kind(), &records.columns[expiry.position], row))
+    })
+}

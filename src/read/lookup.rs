@@ -1,0 +1,185 @@
+//! Finds keys in the levels below a compaction's output. Keys come in order, so each level is read once, forwards.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::filtered::{DeletedRows, is_expired};
+use super::run::Scan;
+use super::vectors::read_vector;
+use crate::column::{Records, RowRef};
+use crate::datafile::{DataFileReader, Reservation};
+use crate::error::{Result, error};
+use crate::format::deletion_vector::DeletionVector;
+use crate::merge::Input;
+use crate::table::LiveFile;
+use crate::table::sections::newest_first;
+
+/// Joining marks into a bitmap costs the bitmap's size, so it is done only for so many at a time.
+const MARKS_AT_ONCE: usize = 1 << 16;
+
+/// The new deletion vectors, by data file.
+pub(crate) type Marks<'a> = BTreeMap<&'a str, DeletionVector>;
+
+pub(super) struct Lookup<'a> {
+    /// The shallowest first.
+    levels: Vec<Level<'a>>,
+    marks: Marks<'a>,
+    memory: Reservation,
+}
+
+/// The records that were found for some keys.
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) inputs: Vec<Input>,
+    /// For each key, a row of `inputs`.
+    pub(super) rows: Vec<Option<RowRef>>,
+}
+
+struct Level<'a> {
+    waiting: VecDeque<&'a LiveFile>,
+    open: Option<OpenFile<'a>>,
+}
+
+struct OpenFile<'a> {
+    reader: DataFileReader<'a>,
+    /// `None` before the first and after the last.
+    batch: Option<Input>,
+    /// Rows of the batch before this are below every key that is yet to come.
+    row: usize,
+    memory: Reservation,
+    deleted: DeletedRows,
+    vector: DeletionVector,
+    /// Not yet in `vector`.
+    new_marks: Vec<u32>,
+    is_marked: bool,
+}
+
+/// The keys that are being looked for.
+struct Search<'s> {
+    inputs: &'s [&'s Input],
+    keys: &'s [RowRef],
+    found: Found,
+}
+
+impl<'a> Lookup<'a> {
+    pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
+        let levels = newest_first(files).into_iter().map(|files| Level { waiting: files.into(), open: None });
+        Self { levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
+    }
+
+    /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
+    pub(super) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
+        let mut search = Search { inputs, keys, found: Found { inputs: Vec::new(), rows: vec![None; keys.len()] } };
+        for index in 0..self.levels.len() {
+            let wanted: Vec<usize> = (0..keys.len()).filter(|key| search.found.rows[*key].is_none()).collect();
+            let mut rest = &wanted[..];
+            while let Some(&key) = rest.first() {
+                let level = &mut self.levels[index];
+                let Some(file) = &mut level.open else {
+                    // Only a file whose range holds a wanted key is opened.
+                    let (source, row) = keys[key];
+                    let schema = &scan.table.schema;
+                    let values = inputs[source].records.values_at(&schema.fields, &schema.key_positions(), row);
+                    while level.waiting.front().is_some_and(|file| file.max_key < values) {
+                        level.waiting.pop_front();
+                    }
+                    match level.waiting.front().copied() {
+                        None => break,
+                        Some(file) if values < file.min_key => rest = &rest[1..],
+                        Some(file) => {
+                            level.waiting.pop_front();
+                            level.open = Some(OpenFile::new(scan, file).await?);
+                        }
+                    }
+                    continue;
+                };
+                rest = file.search_batch(scan, &mut search, rest)?;
+                if !rest.is_empty() && !file.advance(scan).await? {
+                    self.close(index)?;
+                }
+            }
+        }
+        Ok(search.found)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Marks<'a>> {
+        (0..self.levels.len()).try_for_each(|index| self.close(index))?;
+        Ok(self.marks)
+    }
+
+    fn close(&mut self, level: usize) -> Result<()> {
+        if let Some(mut file) = self.levels[level].open.take().filter(|file| file.is_marked) {
+            file.vector.delete(&file.new_marks)?;
+            self.memory.grow(file.vector.memory_size())?;
+            self.marks.insert(&file.reader.file.meta.file_name, file.vector);
+        }
+        Ok(())
+    }
+}
+
+impl<'a> OpenFile<'a> {
+    async fn new(scan: &Scan<'a>, file: &'a LiveFile) -> Result<Self> {
+        let Scan { context, table, bucket, .. } = scan;
+        let is_wide = table.options().flag("deletion-vectors.bitmap64", false)?;
+        let vector = read_vector(&context.io, &context.memory, table, bucket, file).await?;
+        let vector = vector.unwrap_or_else(|| DeletionVector::empty(is_wide));
+        Ok(Self {
+            reader: DataFileReader::open(context, table, bucket, file).await?,
+            batch: None,
+            row: 0,
+            memory: context.memory.reservation(),
+            deleted: DeletedRows::new(context, &vector)?,
+            vector,
+            new_marks: Vec::new(),
+            is_marked: false,
+        })
+    }
+
+    /// False at the file's end.
+    async fn advance(&mut self, scan: &Scan<'a>) -> Result<bool> {
+        let previous_key = self.batch.take().map(|batch| batch.last_key().to_owned());
+        scan.context.io.checkpoint().await?;
+        let Some(records) = self.reader.next().await? else { return Ok(false) };
+        let accept = || {
+            let batch = scan.input(self.reader.file, records)?;
+            batch.ensure_rises_from(previous_key.as_ref())?;
+            self.memory.resize(batch.memory_size()).map(|()| batch)
+        };
+        (self.batch, self.row) = (Some(accept().map_err(|cause| cause.in_file(&self.reader.path))?), 0);
+        Ok(true)
+    }
+
+    /// Returns the wanted keys that lie beyond the batch.
+    fn search_batch<'w>(&mut self, scan: &Scan, search: &mut Search, wanted: &'w [usize]) -> Result<&'w [usize]> {
+        let Some(batch) = &self.batch else { return Ok(wanted) };
+        let key_of = |key: usize| search.inputs[search.keys[key].0].key(search.keys[key].1);
+        let (within, beyond) = wanted.split_at(wanted.partition_point(|key| key_of(*key) <= batch.last_key()));
+        let first = self.reader.file.meta.row_count - self.reader.rows_left - batch.records.len() as u64;
+        let (mut hits, marks) = (Vec::new(), scan.table.change_rules().has_vectors);
+        for &key in within {
+            while batch.key(self.row) < key_of(key) {
+                self.row += 1;
+            }
+            let position = first + self.row as u64;
+            if batch.key(self.row) != key_of(key) || self.deleted.holds(position) {
+                continue;
+            }
+            // An expired record is marked too, or readers would see its key twice.
+            if marks {
+                let too_far = |_| error!(Unsupported, "deleting a row beyond 2^32 is not supported");
+                self.new_marks.push(u32::try_from(position).map_err(too_far)?);
+                self.is_marked = true;
+            }
+            if !is_expired(scan.expiry, &scan.table.schema.fields, &batch.records, self.row) {
+                search.found.rows[key] = Some((search.found.inputs.len(), hits.len()));
+                hits.push((0, self.row));
+            }
+        }
+        if !hits.is_empty() {
+            search.found.inputs.push(scan.input(self.reader.file, Records::gather(&[&batch.records], &hits)?)?);
+        }
+        if self.new_marks.len() >= MARKS_AT_ONCE {
+            self.vector.delete(&std::mem::take(&mut self.new_marks))?;
+        }
+        Ok(beyond)
+    }
+}

@@ -1,0 +1,64 @@
+//! Record-level expiry: compactions drop the records whose time is too long ago. Readers do not.
+
+use super::options::Options;
+use super::{TableState, evolution};
+use crate::error::{Result, ensure, error};
+use crate::format::datum::{Datum, NANOS_PER_MILLI};
+use crate::format::manifest::DataFileMeta;
+use crate::format::schema::Schema;
+use crate::format::types::{Field, Kind};
+
+/// From here on, a BIGINT counts milliseconds rather than seconds.
+const LEAST_MILLIS: i64 = 1_000_000_000_000;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct RecordExpiry {
+    /// Of the time's column.
+    pub(crate) position: usize,
+    /// The earliest time that is kept, in seconds since 1970.
+    earliest: i64,
+}
+
+impl RecordExpiry {
+    /// `None` if records never expire. Java ignores the option in an append table.
+    pub(crate) fn of(schema: &Schema, now_millis: i64) -> Result<Option<Self>> {
+        const FIELD: &str = "record-level.time-field";
+        let options = Options(schema);
+        let Some(millis) = options.duration_millis("record-level.expire-time")?.filter(|_| !schema.is_append()) else {
+            return Ok(None);
+        };
+        let position = options.text(FIELD).and_then(|name| schema.position(name));
+        let position = position.ok_or_else(|| error!(InvalidInput, "{FIELD} must name a column"))?;
+        let is_time = matches!(schema.fields[position].kind(), Kind::Int | Kind::BigInt | Kind::Timestamp { .. });
+        ensure!(is_time, InvalidInput, "{FIELD} must name a column of type INT, BIGINT or TIMESTAMP");
+        Ok(Some(Self { position, earliest: (now_millis / 1000).saturating_sub_unsigned(millis / 1000) }))
+    }
+
+    /// A null never expires.
+    pub(crate) fn has_passed(self, time: &Datum) -> bool {
+        match *time {
+            Datum::Int(millis @ LEAST_MILLIS..) => millis / 1000 < self.earliest,
+            Datum::Int(seconds) => seconds < self.earliest,
+            Datum::Timestamp(nanos) => nanos.div_euclid(NANOS_PER_MILLI) / 1000 < self.earliest.into(),
+            _ => false,
+        }
+    }
+
+    /// Whether the file's statistics show an expired record. As in Java, a file without them holds none.
+    pub(crate) fn shows_in(self, table: &TableState, file: &DataFileMeta) -> Result<bool> {
+        let stored = table.schema_of(file)?;
+        let Some((column, cast)) = evolution::sources(stored, &table.schema)?.swap_remove(self.position) else {
+            return Ok(false);
+        };
+        let covered: Vec<Field> = match &file.value_stats_cols {
+            Some(names) => {
+                names.iter().filter_map(|name| Some(stored.fields[stored.position(name)?].clone())).collect()
+            }
+            None => stored.fields.clone(),
+        };
+        let Some(index) = covered.iter().position(|field| field.id == column.id) else { return Ok(false) };
+        // Other writers leave the bounds out altogether.
+        let least = file.value_stats.min_values.decode(&covered).and_then(|mut row| cast.apply(row.swap_remove(index)));
+        Ok(least.is_ok_and(|time| self.has_passed(&time)))
+    }
+}
