@@ -1,5 +1,6 @@
 export { type ErrorCode, LithifyError } from "./errors.js";
 export { messagesFromJava, messagesToJava } from "./java-messages.js";
+export type * from "./maintenance-types.js";
 export type * from "./plan-types.js";
 export type { Store, StoreCapabilities, StoreEntry, StoreUpload } from "./store.js";
 export { createTable, openTable, type Table } from "./table.js";
@@ -10,6 +11,7 @@ export type {
   FileTotals,
   InfoOptions,
   LevelInfo,
+  OpenOptions,
   OperationOptions,
   Progress,
   ReadOptions,
@@ -20,3 +22,4 @@ export type {
   WriteInput,
   WriteOptions,
 } from "./types.js";
+export type * from "./validate-types.js";

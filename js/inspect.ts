@@ -1,12 +1,14 @@
 // What both builds can do with a table: all that needs only its metadata.
 
-import { checkOptions, INFO, PLAN } from "./core/options.js";
+import { onBranch } from "./core/branch.js";
+import { checkOptions, INFO, OPEN, PLAN, VALIDATE } from "./core/options.js";
 import { planCall } from "./core/planning.js";
 import type { Driver } from "./core/stepping.js";
 import { LithifyError } from "./errors.js";
 import type { EstimatedPlan, FileList, PlanOptions } from "./plan-types.js";
 import type { Store } from "./store.js";
-import type { InfoOptions, TableInfo } from "./types.js";
+import type { InfoOptions, OpenOptions, TableInfo } from "./types.js";
+import type { ValidateOptions, Validation } from "./validate-types.js";
 
 /** A Paimon table's metadata. It holds no state and needs no closing: each call looks at the table afresh. */
 export interface Inspector {
@@ -16,15 +18,32 @@ export interface Inspector {
   files(options?: InfoOptions): Promise<FileList>;
   /** What a compaction would do. Nothing is written. */
   plan(options?: PlanOptions): Promise<EstimatedPlan>;
+  /** Checks the table, and goes on past what it finds. Damage does not reject: see `ok`. */
+  validate(options?: ValidateOptions): Promise<Validation>;
 }
 
 /** @internal */
 export function inspectorIn(run: Driver["run"], store: Store): Inspector {
   return {
-    info: async (options = {}) => run(store, "info", { snapshot: checkOptions(options, INFO).snapshot }, options),
-    files: async (options = {}) => run(store, "files", { snapshot: checkOptions(options, INFO).snapshot }, options),
+    info: async (options = {}) => run(store, "info", versionIn(checkOptions(options, INFO)), options),
+    files: async (options = {}) => run(store, "files", versionIn(checkOptions(options, INFO)), options),
     plan: async (options = {}) => run(store, "plan", ...planCall(checkOptions(options, PLAN))),
+    async validate(options = {}) {
+      const { deep = false, memoryBytes } = checkOptions(options, VALIDATE);
+      return run(store, "validate", { ...versionIn(options), deep, memoryBytes }, options);
+    },
   };
+}
+
+/** @internal Rejects unless the store holds the table and its branch. Operations on the result are on that branch. */
+export async function openStore(run: Driver["run"], store: Store, options: OpenOptions): Promise<Store> {
+  const opened = onBranch(checkStore(store), checkOptions(options, OPEN).branch);
+  await run(opened, "open", {}, options);
+  return opened;
+}
+
+function versionIn({ snapshot, tag }: InfoOptions): object {
+  return { snapshot, tag };
 }
 
 /** @internal */

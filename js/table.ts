@@ -1,15 +1,17 @@
 import { chunksOf } from "./core/chunks.js";
 import { run } from "./core/driver.js";
-import { checkOptions, DEFINITION, OPERATION, WRITE } from "./core/options.js";
+import { CLEAN, checkOptions, DEFINITION, EXPIRE, OPERATION, WRITE } from "./core/options.js";
 import { compactCall } from "./core/planning.js";
 import { readArrow, readRows } from "./core/rows.js";
 import { writeChunks } from "./core/write.js";
-import { checkStore, type Inspector, inspectorIn } from "./inspect.js";
+import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
+import type { CleanOptions, CleanResult, ExpireOptions, ExpireResult } from "./maintenance-types.js";
 import type { CompactionResult, CompactOptions } from "./plan-types.js";
 import type { Store } from "./store.js";
 import type {
   CommitMessage,
   CommitResult,
+  OpenOptions,
   OperationOptions,
   ReadOptions,
   Row,
@@ -28,6 +30,10 @@ export interface Table extends Inspector {
   write(rows: WriteInput, options?: WriteOptions): Promise<CommitMessage[]>;
   /** Commits new files as one snapshot, and compacted ones as the next. Committing them again changes nothing. */
   commit(messages: readonly CommitMessage[], options?: OperationOptions): Promise<CommitResult>;
+  /** Drops old snapshots, and the files that only they need. After a failure it is safe to try again. */
+  expire(options?: ExpireOptions): Promise<ExpireResult>;
+  /** Removes old files that no branch refers to. */
+  clean(options?: CleanOptions): Promise<CleanResult>;
   /** The merged rows: bucket after bucket, and in key order within each. */
   rows(options?: ReadOptions): AsyncGenerator<Row, void>;
   /** The same rows, each batch a whole Arrow IPC stream. A table without rows gives one that holds the schema. */
@@ -35,9 +41,8 @@ export interface Table extends Inspector {
 }
 
 /** Rejects unless the store holds a table. */
-export async function openTable(store: Store, options: OperationOptions = {}): Promise<Table> {
-  await run(checkStore(store), "open", {}, checkOptions(options, OPERATION));
-  return tableIn(store);
+export async function openTable(store: Store, options: OpenOptions = {}): Promise<Table> {
+  return tableIn(await openStore(run, store, options));
 }
 
 /** Creates a table in a store that holds none. */
@@ -48,7 +53,8 @@ export async function createTable(store: Store, definition: TableDefinition): Pr
   return tableIn(store);
 }
 
-function tableIn(store: Store): Table {
+/** @internal */
+export function tableIn(store: Store): Table {
   return {
     ...inspectorIn(run, store),
     compact: async (options = {}) => run(store, "compact", ...compactCall(options)),
@@ -56,6 +62,14 @@ function tableIn(store: Store): Table {
     write: async (rows, options = {}) => writeChunks(store, chunksOf(rows), checkOptions(options, WRITE)),
     async commit(messages, options = {}) {
       return run(store, "commit", { messages: JSON.stringify(messages ?? null) }, checkOptions(options, OPERATION));
+    },
+    async expire(options = {}) {
+      const { retain, olderThanMillis, dryRun = false } = checkOptions(options, EXPIRE);
+      return run(store, "expire", { retain, olderThanMillis, dryRun }, options);
+    },
+    async clean(options = {}) {
+      const { olderThanMillis, dryRun = false } = checkOptions(options, CLEAN);
+      return run(store, "clean", { olderThanMillis, dryRun }, options);
     },
     async *rows(options = {}) {
       for await (const { rows } of readRows(store, options)) yield* rows;

@@ -46,7 +46,7 @@ export interface LevelInfo {
 export interface Progress {
   /** Later releases may add phases. */
   phase: "read" | "write" | "rewrite" | "verify" | "commit" | "validate" | "remove";
-  /** Records handled so far in this phase. */
+  /** Records handled so far in this phase; files, while removing. */
   done: number;
   /** Records to handle in this phase; zero where that is not known. */
   total: number;
@@ -58,16 +58,19 @@ export interface OperationOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
+export interface OpenOptions extends OperationOptions {
+  /** Every call then works on this branch instead of `main`. */
+  branch?: string | undefined;
+}
+
 export interface InfoOptions extends OperationOptions {
   /** Looks at this snapshot, under the schema that it was committed with, instead of the newest. */
   snapshot?: number | undefined;
-}
-
-export interface ReadOptions extends OperationOptions {
-  /** Reads this snapshot, under the schema that it was committed with, instead of the newest. */
-  snapshot?: number | undefined;
   /** Likewise for a tag. */
   tag?: string | undefined;
+}
+
+export interface ReadOptions extends InfoOptions {
   /** The memory budget. The default is 1 GiB, of which only what is needed gets used. */
   memoryBytes?: number | undefined;
 }

@@ -1,6 +1,7 @@
 //! The Rust API: each operation behind the blocking driver.
 
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::fmt::Display;
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -12,23 +13,27 @@ use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, ensure, error};
 use crate::format::types::Field;
+use crate::history::open;
 use crate::input::arrow;
 use crate::io::blocking::{Driver, Watcher, run};
 use crate::io::store::Store;
-use crate::io::{Io, Progress};
+use crate::io::{Io, Outlet, Progress};
+use crate::maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult, clean, expire};
 use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionPlanner, ExecutionOptions, PlanOptions, Strategy, make_plan};
 use crate::read::read;
 use crate::staged::{CommitResult, commit_messages};
 use crate::table::TableState;
 use crate::table::info::TableInfo;
-use crate::table::load::{Version, latest_schema, load};
+use crate::table::load::{Version, load};
+use crate::validate::{ValidateOptions, Validation, validate};
 use crate::write::create::{TableDefinition, create};
 use crate::write::write;
 
 /// A Paimon table in a [`Store`]. It holds no state: each call looks at the table afresh.
 pub struct Table {
     store: Box<dyn Store>,
+    branch: Option<String>,
 }
 
 /// How to run a compaction.
@@ -112,7 +117,7 @@ impl Table {
     /// Creates a table in a store that holds none.
     pub fn create(store: impl Store + 'static, definition: TableDefinition) -> Result<Self> {
         run(&store, None, |io| async move { create(&io, definition).await })?;
-        Ok(Self { store: Box::new(store) })
+        Ok(Self { store: Box::new(store), branch: None })
     }
 
     /// Writes rows into new files, which no reader sees until the messages are [committed](Self::commit).
@@ -143,7 +148,7 @@ impl Table {
         let memory = MemoryBudget::new(options.memory_bytes)?;
         let inlet: Rc<Cell<Option<Result<RecordBatch>>>> = Rc::default();
         let offered = inlet.clone();
-        let mut driver = Driver::new(&*self.store, |io, outlet| async move {
+        let mut driver = self.driver(async move |io, outlet| {
             let mut source = arrow::Slices::default();
             let next = async |fields: &[Field]| loop {
                 if let Some(batch) = source.next(fields)? {
@@ -169,18 +174,39 @@ impl Table {
     /// messages again changes nothing, so after a failure it is safe to try again.
     pub fn commit(&self, messages: &[CommitMessage]) -> Result<CommitResult> {
         let messages = messages.to_vec();
-        run(&*self.store, None, |io| async move { commit_messages(&io, &messages).await })
+        self.run(None, async move |io| commit_messages(&io, &messages).await)
     }
 
     /// Fails unless the store holds a table.
     pub fn open(store: impl Store + 'static) -> Result<Self> {
-        run(&store, None, |io| async move { latest_schema(&io).await })?;
-        Ok(Self { store: Box::new(store) })
+        Self::open_branch(store, "main")
+    }
+
+    /// Fails unless the store holds a table with that branch. Every call then works on the branch.
+    pub fn open_branch(store: impl Store + 'static, branch: impl Into<String>) -> Result<Self> {
+        let table = Self { store: Box::new(store), branch: Some(branch.into()) };
+        table.run(None, async |io| open(&io).await).map(|()| table)
+    }
+
+    /// Checks the table, and goes on past what it finds. Damage is no error of this call: see [`Validation::ok`].
+    pub fn validate(&self, options: ValidateOptions) -> Result<Validation> {
+        self.run(None, async |io| validate(&io, options).await)
+    }
+
+    /// Drops old snapshots, and the files that no kept snapshot, tag, branch, consumer or changelog needs. If any
+    /// metadata cannot be read, nothing is removed. After a failure the table is valid, and it is safe to try again.
+    pub fn expire(&self, options: ExpireOptions) -> Result<ExpireResult> {
+        self.run(None, async |io| expire(&io, options).await)
+    }
+
+    /// Removes old files that no branch refers to. If any metadata cannot be read, nothing is removed.
+    pub fn clean(&self, options: CleanOptions) -> Result<CleanResult> {
+        self.run(None, async |io| clean(&io, options).await)
     }
 
     /// The schema, options, newest snapshot and files.
     pub fn info(&self) -> Result<TableInfo> {
-        run(&*self.store, None, |io| async move { Ok(load(&io, &Version::Latest).await?.info()) })
+        self.run(None, async |io| Ok(load(&io, &Version::Latest).await?.info()))
     }
 
     /// What `planner` would do to the table as it is now. Nothing is written.
@@ -218,9 +244,28 @@ impl Table {
         })
     }
 
+    fn run<T: 'static>(
+        &self,
+        watcher: Option<Watcher>,
+        work: impl AsyncFnOnce(Io) -> Result<T> + 'static,
+    ) -> Result<T> {
+        let ControlFlow::Break(result) = self.driver::<T, Infallible>(async |io, _| work(io).await)?.next(watcher);
+        result
+    }
+
+    fn driver<T: 'static, Item: 'static>(
+        &self,
+        work: impl AsyncFnOnce(Io, Outlet<Item>) -> Result<T> + 'static,
+    ) -> Result<Driver<'_, T, Item>> {
+        let branch = self.branch.clone();
+        Driver::new(&*self.store, |io, outlet| async move {
+            io.within(branch.as_deref(), async |io| work(io, outlet).await).await
+        })
+    }
+
     /// With the requests that it took.
     fn latest(&self) -> Result<(TableState, u64)> {
-        run(&*self.store, None, |io| async move { Ok((load(&io, &Version::Latest).await?, io.requests())) })
+        self.run(None, async |io| Ok((load(&io, &Version::Latest).await?, io.requests())))
     }
 
     fn run_plan<T: 'static>(
@@ -233,23 +278,19 @@ impl Table {
         let mut options = RunOptions { verify, execution, max_requests: None };
         if let Some(plan) = plan {
             ensure!(plan_options.is_none(), InvalidInput, "a plan's limits are set when it is made");
-            return run(&*self.store, on_progress, move |io| async move {
-                work(&io, Compaction::of(&io, plan).await?, options).await
-            });
+            return self.run(on_progress, async move |io| work(&io, Compaction::of(&io, plan).await?, options).await);
         }
         let ((mut table, requests), mut limits) = (self.latest()?, plan_options.unwrap_or_default());
         limits.execution = execution.or(limits.execution);
         options.max_requests = limits.max_requests.map(|most| most.saturating_sub(requests));
         let plan = make_plan(&mut table, planner, &limits, requests)?;
-        run(&*self.store, on_progress, move |io| async move {
-            work(&io, Compaction::just_planned(table, plan), options).await
-        })
+        self.run(on_progress, async move |io| work(&io, Compaction::just_planned(table, plan), options).await)
     }
 
     /// The merged rows: bucket after bucket, and in key order within each. An error is the last item.
     pub fn batches(&self, options: ReadOptions) -> Result<impl Iterator<Item = Result<RecordBatch>> + '_> {
         let memory = MemoryBudget::new(options.memory_bytes)?;
-        let mut driver = Some(Driver::new(&*self.store, |io, outlet| async move {
+        let mut driver = Some(self.driver(async move |io, outlet| {
             let table = load(&io, &options.version).await?;
             let send = async |columns: Vec<_>| outlet.send(record_batch(&table.schema.fields, &columns)?).await;
             read(&io, &table, &memory, send).await

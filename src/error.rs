@@ -96,6 +96,11 @@ impl Error {
         &self.0.tables
     }
 
+    /// The message without the file.
+    pub(crate) fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
     pub(crate) fn with_tables(mut self, tables: Vec<String>) -> Self {
         self.0.tables = tables;
         self

@@ -1,4 +1,4 @@
-//! Reads, writes, plans and compacts [Apache Paimon](https://paimon.apache.org) tables without a JVM.
+//! Validates, reads, writes, plans and compacts [Apache Paimon](https://paimon.apache.org) tables without a JVM.
 //!
 //! ```
 //! use lithify::{CompactOptions, FsStore, FullPlanner, ReadOptions, Table};
@@ -34,9 +34,12 @@ mod error;
 #[cfg(feature = "data")]
 mod execute;
 mod format;
+mod history;
 #[cfg(feature = "data")]
 mod input;
 mod io;
+#[cfg(feature = "data")]
+mod maintain;
 mod memory;
 #[cfg(feature = "data")]
 mod merge;
@@ -50,6 +53,7 @@ mod staged;
 mod table;
 #[cfg(test)]
 mod testing;
+mod validate;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 #[cfg(feature = "data")]
@@ -59,6 +63,8 @@ mod write;
 pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 pub use io::{Entry, Phase, Progress};
+#[cfg(feature = "data")]
+pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
 #[cfg(feature = "data")]
 pub use message::CommitMessage;
 pub use plan::{
@@ -71,6 +77,7 @@ pub use staged::CommitResult;
 pub use table::file_list::{BucketFiles, FileInfo, FileList};
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
+pub use validate::{Advice, Checked, Finding, Severity, ValidateOptions, Validation};
 #[cfg(feature = "data")]
 pub use write::create::TableDefinition;
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]

@@ -17,8 +17,6 @@ export interface Command {
   /** The last may end in `…`, for one or more. */
   operands: string[];
   flags: Record<string, Flag>;
-  /** Flags that are refused by name. */
-  unimplemented?: string[];
   run(invocation: Invocation): Promise<void>;
 }
 
@@ -102,7 +100,6 @@ export function parse(command: Command, args: string[]): Invocation {
     if (token.kind !== "option") continue;
     const { name, rawName, value } = token;
     const flag = flags.get(name);
-    if (command.unimplemented?.includes(name)) throw new LithifyError("unsupported", `${rawName} is not implemented`);
     if (!flag) {
       const guess = nearest(name, [...flags.keys()]);
       throw usageError(`${command.name} has no flag ${rawName}`, guess ? `Did you mean --${guess}?` : seeHelp);

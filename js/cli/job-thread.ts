@@ -1,6 +1,7 @@
 // A worker thread that runs its share of a plan's tasks.
 
 import { parentPort, workerData } from "node:worker_threads";
+import { onBranch } from "../core/branch.js";
 import { run } from "../core/driver.js";
 import { compactCall } from "../core/planning.js";
 import { LithifyError, messageOf } from "../errors.js";
@@ -8,13 +9,15 @@ import type { Progress } from "../types.js";
 import type { Report, Share } from "./jobs.js";
 import { storeAt } from "./location.js";
 
-const { table, options }: Share = workerData;
+const { table, branch, options }: Share = workerData;
 const send = (report: Report): void => parentPort?.postMessage(report);
 const controller = new AbortController();
 parentPort?.on("message", () => controller.abort());
 try {
   const hooks = { signal: controller.signal, onProgress: (progress: Progress) => send({ progress }) };
-  send({ messages: await run(await storeAt(table), "execute", ...compactCall({ ...options, ...hooks })) });
+  send({
+    messages: await run(onBranch(await storeAt(table), branch), "execute", ...compactCall({ ...options, ...hooks })),
+  });
 } catch (thrown) {
   const { code, message, file, hint } =
     thrown instanceof LithifyError ? thrown : new LithifyError("internal", messageOf(thrown));

@@ -23,6 +23,7 @@ const LEAST_MEMORY = 1 << 20;
 /** What a worker thread is given. `job-thread.ts` is the other side. */
 export interface Share {
   table: string;
+  branch: string | undefined;
   options: CompactOptions;
 }
 
@@ -64,7 +65,11 @@ export async function inJobs<Operation extends keyof Results>(
   const shares = shareOut(plan.tasks, most).map((tasks, _, all): Share => {
     const memoryBytes = memory && Math.floor(memory / all.length);
     const { verify, execution } = options;
-    return { table: invocation.table, options: { plan: { ...plan, tasks }, verify, execution, memoryBytes } };
+    return {
+      table: invocation.table,
+      branch: invocation.text("branch"),
+      options: { plan: { ...plan, tasks }, verify, execution, memoryBytes },
+    };
   });
   const { messages, failure } = await runShares(store, shares, options);
   const done = { plan: JSON.stringify(plan), messages: JSON.stringify(messages), verify: options.verify ?? false };

@@ -2,20 +2,23 @@
 import { readFile } from "node:fs/promises";
 import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
 import { type Command, helpOf, parse, usageError } from "./command.js";
+import { clean } from "./commands/clean.js";
 import { commit } from "./commands/commit.js";
 import { compact } from "./commands/compact.js";
 import { create } from "./commands/create.js";
 import { demo } from "./commands/demo.js";
 import { execute } from "./commands/execute.js";
+import { expire } from "./commands/expire.js";
 import { info } from "./commands/info.js";
 import { plan } from "./commands/plan.js";
 import { read } from "./commands/read.js";
+import { validate } from "./commands/validate.js";
 import { write } from "./commands/write.js";
 import { print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
 
-const COMMANDS: Command[] = [info, read, plan, compact, execute, commit, create, write, demo];
-const UNIMPLEMENTED = ["validate", "expire", "clean", "preview"];
+const COMMANDS: Command[] = [info, read, plan, compact, execute, commit, create, write, validate, expire, clean, demo];
+const UNIMPLEMENTED = ["preview"];
 
 const EXIT_STATUS: Record<ErrorCode, number> = {
   corrupt: 1,
@@ -30,7 +33,7 @@ const EXIT_STATUS: Record<ErrorCode, number> = {
 };
 
 const OVERVIEW = [
-  "lithify compacts and writes Apache Paimon tables without a JVM.",
+  "lithify validates, compacts and writes Apache Paimon tables without a JVM.",
   "",
   "Usage: lithify COMMAND [TABLE] [FLAGS]",
   "",

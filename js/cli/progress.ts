@@ -18,14 +18,17 @@ const REDRAW_MILLIS = 80;
 const CLEAR_LINE = "\r\x1b[K";
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-export async function withProgress<T>(work: (options: OperationOptions) => Promise<T>): Promise<T> {
+export async function withProgress<T>(
+  work: (options: OperationOptions) => Promise<T>,
+  stopping = "Stopping, and removing the new files.",
+): Promise<T> {
   const draw = process.stderr.isTTY && process.env.TERM !== "dumb" ? drawLine : undefined;
   const controller = new AbortController();
   // Only the first signal is ours; a second one ends the process at once.
   const stop = (): void => {
     for (const signal of SIGNALS) process.off(signal, stop);
     draw?.("");
-    warn(["Stopping, and removing the new files."]);
+    warn([stopping]);
     controller.abort();
   };
   let drawn = { at: 0, phase: "" };

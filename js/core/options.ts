@@ -7,6 +7,7 @@ type Rules = Readonly<Record<string, Rule>>;
 
 const COUNT: Rule = ["a whole number", (value) => Number.isSafeInteger(value) && (value as number) >= 0];
 const TEXT: Rule = ["a string", (value) => typeof value === "string"];
+const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
 const OBJECT: Rule = ["an object", (value) => typeof value === "object" && value !== null];
 const NAMES: Rule = ["an array of column names", (value) => Array.isArray(value) && value.every(TEXT[1])];
 const PARTITIONS: Rule = [
@@ -18,7 +19,11 @@ export const OPERATION: Rules = {
   signal: ["an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean"],
   onProgress: ["a function", (value) => typeof value === "function"],
 };
-export const INFO: Rules = { ...OPERATION, snapshot: COUNT };
+export const OPEN: Rules = { ...OPERATION, branch: TEXT };
+export const INFO: Rules = { ...OPERATION, snapshot: COUNT, tag: TEXT };
+export const VALIDATE: Rules = { ...INFO, deep: SWITCH, memoryBytes: COUNT };
+export const CLEAN: Rules = { ...OPERATION, olderThanMillis: COUNT, dryRun: SWITCH };
+export const EXPIRE: Rules = { ...CLEAN, retain: COUNT };
 export const EXECUTION: Rules = {
   targetFileBytes: COUNT,
   targetFileRows: COUNT,
@@ -51,7 +56,7 @@ export const COMPACT: Rules = {
   ...OPERATION,
   ...PLANNING,
   plan: OBJECT,
-  verify: ["true or false", (value) => typeof value === "boolean"],
+  verify: SWITCH,
   memoryBytes: COUNT,
 };
 export const WRITE: Rules = { ...OPERATION, memoryBytes: COUNT };
@@ -65,7 +70,7 @@ export const DEFINITION: Rules = {
       OBJECT[1](value) && Object.values(value as object).every((part) => /^(string|number|boolean)$/.test(typeof part)),
   ],
 };
-export const READ: Rules = { ...OPERATION, snapshot: COUNT, tag: TEXT, memoryBytes: COUNT };
+export const READ: Rules = { ...INFO, memoryBytes: COUNT };
 
 export function checkOptions<T extends object>(options: T, rules: Rules): T {
   if (!OBJECT[1](options)) throw new LithifyError("invalid-input", "options must be an object");

@@ -6,14 +6,14 @@ import { COMPACT, checkOptions, EXECUTION, SELECTION } from "./options.js";
 import type { Hooks } from "./stepping.js";
 
 export function planCall(options: PlanOptions): [args: object, hooks: Hooks] {
-  const { strategy, snapshot, maxBytes, maxTasks, maxRequests, signal, onProgress } = options;
+  const { strategy, snapshot, tag, maxBytes, maxTasks, maxRequests, signal, onProgress } = options;
   const asText = (values: object): object =>
     Object.fromEntries(
       Object.entries(values).map(([column, value]) => [column, value === null ? null : String(value)]),
     );
   const execution = checkOptions(options.execution ?? {}, EXECUTION);
   const limits = { partitions: options.partitions?.map(asText), maxBytes, maxTasks, maxRequests, execution };
-  const args = { at: { snapshot }, options: limits };
+  const args = { at: { snapshot, tag }, options: limits };
   if (typeof strategy === "function") return [args, { signal, onProgress, pull: (list) => picks(strategy, list) }];
   const named = typeof strategy === "string" ? { name: strategy } : (strategy ?? {});
   return [

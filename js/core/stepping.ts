@@ -3,6 +3,7 @@
 import { LithifyError, messageOf } from "../errors.js";
 import type { Store } from "../store.js";
 import type { OperationOptions, Progress } from "../types.js";
+import { withBranchOf } from "./branch.js";
 import { RequestServer } from "./requests.js";
 import { type Build, Core } from "./wasm.js";
 
@@ -38,7 +39,7 @@ async function* drive<Result, Item>(
 ): AsyncGenerator<Item, Result> {
   if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
   if (WRITING_OPERATIONS.includes(operation) && !("dryRun" in args && args.dryRun)) await ensureWritable(store);
-  const job = await core.begin(operation, args);
+  const job = await core.begin(operation, withBranchOf(store, args));
   const server = new RequestServer(store);
   let reported: Progress | undefined;
   let callerFailure: { thrown: unknown } | undefined;

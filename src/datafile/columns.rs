@@ -12,7 +12,8 @@ use crate::format::manifest::DataFileMeta;
 use crate::format::types::Field;
 use crate::table::options::Options;
 
-pub(super) enum ColumnReader {
+#[allow(private_interfaces, reason = "other modules only open it and take its batches")]
+pub(crate) enum ColumnReader {
     Parquet(ParquetReader),
     Orc(OrcReader),
     Avro(Box<AvroReader>),
@@ -20,7 +21,7 @@ pub(super) enum ColumnReader {
 
 impl ColumnReader {
     /// A column that the file lacks reads as null, if it may be null.
-    pub(super) async fn open(
+    pub(crate) async fn open(
         context: &ReadContext,
         options: Options<'_>,
         path: &str,
@@ -48,7 +49,7 @@ impl ColumnReader {
     }
 
     /// The number of rows, which is never zero, and the columns.
-    pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
+    pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         match self {
             Self::Parquet(reader) => reader.next_batch().await,
             Self::Orc(reader) => reader.next_batch().await,

@@ -13,7 +13,7 @@ pub(super) fn key_field(column: &Field) -> Field {
 }
 
 /// The sequence number, then the row kind; neither in an append table.
-pub(super) fn system_fields(schema: &Schema) -> Vec<Field> {
+pub(crate) fn system_fields(schema: &Schema) -> Vec<Field> {
     let fields = [
         Field::new(SEQUENCE_ID, SEQUENCE_NAME, Kind::BigInt.not_null()),
         Field::new(i32::MAX - 2, "_VALUE_KIND", Kind::TinyInt.not_null()),

@@ -14,7 +14,9 @@ mod window;
 mod writer;
 
 pub(crate) use crate::memory::{MemoryBudget, Reservation};
+pub(crate) use columns::ColumnReader;
 pub(crate) use context::ReadContext;
+pub(crate) use layout::system_fields;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use parquet::{ParquetReader, infer::infer_fields};
 pub(crate) use reader::DataFileReader;

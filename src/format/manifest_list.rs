@@ -16,17 +16,17 @@ pub(crate) struct ManifestFileMeta {
     pub(crate) file_size: u64,
     pub(crate) added_files: u64,
     pub(crate) deleted_files: u64,
-    partition_stats: Stats,
+    pub(crate) partition_stats: Stats,
     schema_id: i64,
-    min_bucket: Option<i32>,
-    max_bucket: Option<i32>,
-    min_level: Option<i32>,
-    max_level: Option<i32>,
+    pub(crate) min_bucket: Option<i32>,
+    pub(crate) max_bucket: Option<i32>,
+    pub(crate) min_level: Option<i32>,
+    pub(crate) max_level: Option<i32>,
     min_row_id: Option<i64>,
     max_row_id: Option<i64>,
     /// This and the next are newer than Java 2.0.0; pypaimon 2.1 has them.
     total_buckets: Option<i32>,
-    extra_files: Option<Vec<String>>,
+    pub(crate) extra_files: Option<Vec<String>>,
 }
 
 impl ManifestFileMeta {

@@ -31,8 +31,9 @@ pub(super) struct Mailbox {
 }
 
 /// Requests leave when they are made, not when they are awaited, so making several first runs them side by side.
+/// The second part names the branch, unless that is `main`.
 #[derive(Clone, Default)]
-pub(crate) struct Io(pub(super) Rc<RefCell<Mailbox>>);
+pub(crate) struct Io(pub(super) Rc<RefCell<Mailbox>>, pub(super) Option<Rc<str>>);
 
 /// The answer to one request. Dropping it discards the answer but does not recall the request.
 pub(crate) struct Reply<T> {
@@ -45,23 +46,23 @@ pub(crate) struct Reply<T> {
 impl Io {
     /// The whole file, or `None` if there is none.
     pub(crate) fn try_get(&self, path: &str) -> Reply<Option<Bytes>> {
-        self.send(path, Request::Get { path: path.into() }, |response| match response {
+        self.send(path, Request::Get { path: self.locate(path) }, |response| match response {
             Response::NotFound => Ok(None),
             other => bytes_of(other).map(Some),
         })
     }
 
     pub(crate) fn get(&self, path: &str) -> Reply<Bytes> {
-        self.send(path, Request::Get { path: path.into() }, bytes_of)
+        self.send(path, Request::Get { path: self.locate(path) }, bytes_of)
     }
 
     /// Fewer bytes come back if the file ends first.
     pub(crate) fn get_range(&self, path: &str, offset: u64, length: usize) -> Reply<Bytes> {
-        self.send(path, Request::GetRange { path: path.into(), offset, length }, bytes_of)
+        self.send(path, Request::GetRange { path: self.locate(path), offset, length }, bytes_of)
     }
 
     pub(crate) fn size(&self, path: &str) -> Reply<Option<u64>> {
-        self.send(path, Request::Size { path: path.into() }, |response| match response {
+        self.send(path, Request::Size { path: self.locate(path) }, |response| match response {
             Response::Size(size) => Ok(Some(size)),
             Response::NotFound => Ok(None),
             other => Err(failure(other)),
@@ -69,34 +70,34 @@ impl Io {
     }
 
     pub(crate) fn list(&self, path: &str) -> Reply<Vec<Entry>> {
-        self.send(path, Request::List { path: path.into() }, |response| match response {
+        self.send(path, Request::List { path: self.locate(path) }, |response| match response {
             Response::Entries(entries) => Ok(entries),
             other => Err(failure(other)),
         })
     }
 
     pub(crate) fn put(&self, path: &str, bytes: Bytes) -> Reply<()> {
-        self.send(path, Request::Put { path: path.into(), bytes }, done)
+        self.send(path, Request::Put { path: self.locate(path), bytes }, done)
     }
 
     pub(super) fn put_part(&self, path: &str, bytes: Bytes) -> Reply<()> {
-        self.send(path, Request::PutPart { path: path.into(), bytes }, done)
+        self.send(path, Request::PutPart { path: self.locate(path), bytes }, done)
     }
 
     pub(super) fn complete(&self, path: &str) -> Reply<()> {
-        self.send(path, Request::Complete { path: path.into() }, done)
+        self.send(path, Request::Complete { path: self.locate(path) }, done)
     }
 
     /// True if this call made the file; false if it was there already.
     pub(crate) fn create_if_absent(&self, path: &str, bytes: Bytes) -> Reply<bool> {
-        self.send(path, Request::CreateIfAbsent { path: path.into(), bytes }, |response| match response {
+        self.send(path, Request::CreateIfAbsent { path: self.locate(path), bytes }, |response| match response {
             Response::AlreadyExists => Ok(false),
             other => done(other).map(|()| true),
         })
     }
 
     pub(crate) fn delete(&self, path: &str) -> Reply<()> {
-        self.send(path, Request::Delete { path: path.into() }, done)
+        self.send(path, Request::Delete { path: self.locate(path) }, done)
     }
 
     pub(crate) fn wait(&self, millis: u32) -> Reply<()> {
@@ -107,7 +108,7 @@ impl Io {
     pub(crate) async fn discard(&self, paths: &[String]) {
         self.settle().await;
         for path in paths {
-            drop(self.send(path, Request::Abort { path: path.clone() }, done));
+            drop(self.send(path, Request::Abort { path: self.locate(path) }, done));
             drop(self.delete(path));
         }
         self.settle().await;
@@ -184,7 +185,7 @@ impl Io {
         mailbox.outbox.push((id, request));
         mailbox.answers.insert(id, None);
         mailbox.unanswered += 1;
-        Reply { io: self.clone(), id, path: path.into(), interpret }
+        Reply { io: self.clone(), id, path: self.locate(path), interpret }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod blocking;
+mod branch;
 mod concurrent;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod fs_store;

@@ -111,6 +111,10 @@ pub enum Phase {
     Verify,
     /// Writing manifests and the snapshot.
     Commit,
+    /// Checking a table. Records are counted once data files are read.
+    Validate,
+    /// Deleting files, which are counted in place of records.
+    Remove,
 }
 
 /// How far the current phase has come.

@@ -7,6 +7,7 @@ use wasm_bindgen::JsValue;
 use super::compaction::{CompactArguments, Staged};
 use super::input::Source;
 use super::job::Inlet;
+use super::maintenance::RemovalArguments;
 use super::rows;
 use super::wire::{from_js, to_js};
 use crate::datafile::MemoryBudget;
@@ -45,6 +46,7 @@ pub(super) async fn dispatch(
             to_js(&write(io, &memory, async |fields| source.next(fields).await).await?)
         }
         "commit" => to_js(&commit_messages(io, &from_js::<Staged>(arguments)?.messages()?).await?),
+        "expire" | "clean" => from_js::<RemovalArguments>(arguments)?.run(io, operation == "expire").await,
         "read" => rows::send(io, outlet, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
         other => Err(error!(Internal, "there is no operation {other:?}")),
     }

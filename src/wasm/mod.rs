@@ -8,6 +8,7 @@ mod data;
 #[cfg(feature = "data")]
 mod input;
 mod job;
+mod maintenance;
 mod planning;
 #[cfg(feature = "data")]
 mod rows;
@@ -16,11 +17,12 @@ mod wire;
 use wasm_bindgen::prelude::*;
 
 use self::job::{Inlet, Job};
+use self::maintenance::ValidateArguments;
 use self::planning::{At, Planning};
 use self::wire::{from_js, to_js};
 use crate::error::Result;
+use crate::history::open;
 use crate::io::{Io, Outlet};
-use crate::table::load::latest_schema;
 
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
@@ -29,7 +31,8 @@ pub fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
     fixed.copy_from_slice(seed);
     let inlet = Inlet::default();
     Job::new(fixed, inlet.clone(), move |io, outlet| async move {
-        dispatch(&io, &outlet, &inlet, &operation, arguments).await
+        let branch = js_sys::Reflect::get(&arguments, &"branch".into()).ok().and_then(|name| name.as_string());
+        io.within(branch.as_deref(), async |io| dispatch(&io, &outlet, &inlet, &operation, arguments).await).await
     })
 }
 
@@ -51,7 +54,8 @@ async fn dispatch(
     arguments: JsValue,
 ) -> Result<JsValue> {
     match operation {
-        "open" => latest_schema(io).await.map(|_| JsValue::UNDEFINED),
+        "open" => open(io).await.map(|()| JsValue::UNDEFINED),
+        "validate" => from_js::<ValidateArguments>(arguments)?.run(io).await,
         "info" => to_js(&from_js::<At>(arguments)?.load(io).await?.info()),
         "files" => planning::files(io, &from_js::<At>(arguments)?.load(io).await?).await,
         "plan" => to_js(&from_js::<Planning>(arguments)?.plan(io, outlet, inlet).await?.1),

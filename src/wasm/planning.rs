@@ -5,7 +5,7 @@ use wasm_bindgen::JsValue;
 
 use super::job::Inlet;
 use super::wire::{from_js, to_js};
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::io::{Io, Outlet};
 use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Strategy, make_plan};
 use crate::table::TableState;
@@ -16,12 +16,18 @@ use crate::table::load::{Version, load};
 #[derive(Deserialize)]
 pub(super) struct At {
     snapshot: Option<i64>,
+    tag: Option<String>,
 }
 
 impl At {
     pub(super) async fn load(&self, io: &Io) -> Result<TableState> {
-        load(io, &self.snapshot.map(Version::Snapshot).unwrap_or_default()).await
+        load(io, &version(self.snapshot, self.tag.clone())?).await
     }
+}
+
+pub(super) fn version(snapshot: Option<i64>, tag: Option<String>) -> Result<Version> {
+    ensure!(snapshot.is_none() || tag.is_none(), InvalidInput, "give a snapshot or a tag, not both");
+    Ok(snapshot.map(Version::Snapshot).or(tag.map(Version::Tag)).unwrap_or_default())
 }
 
 #[derive(Deserialize)]

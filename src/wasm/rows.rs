@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
 
+use super::planning::version;
 use super::wire::to_js;
 use crate::column::Layout;
 use crate::column::build::from_datums;
@@ -19,7 +20,7 @@ use crate::format::types::{Field, Kind};
 use crate::io::{Io, Outlet};
 use crate::read::read;
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::load::{Version, load};
+use crate::table::load::load;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,8 +46,7 @@ enum Form {
 
 pub(super) async fn send(io: &Io, outlet: &Outlet<JsValue>, arguments: ReadArguments) -> Result<()> {
     let memory = MemoryBudget::new(arguments.memory_bytes)?;
-    let version = arguments.snapshot.map(Version::Snapshot).or(arguments.tag.map(Version::Tag)).unwrap_or_default();
-    let table = load(io, &version).await?;
+    let table = load(io, &version(arguments.snapshot, arguments.tag)?).await?;
     ensure_supported(&table, Access::Read)?;
     let (fields, form) = (&table.schema.fields, arguments.form);
     let send_bytes = async |bytes: &[u8]| outlet.send(Uint8Array::from(bytes).into()).await;

@@ -1,25 +1,25 @@
 import { type Command, JSON_FLAG } from "../command.js";
 import { readMessages } from "../documents.js";
-import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
 import { plural } from "../text.js";
+import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
 
 export const commit: Command = {
   name: "commit",
   summary: "Commit files of messages, in JSON or Java's binary form; safe to repeat",
   operands: ["TABLE", "MESSAGES…"],
-  flags: { json: JSON_FLAG },
+  flags: { branch: BRANCH_FLAG, json: JSON_FLAG },
   async run(invocation) {
     const messages = [];
     for (const path of invocation.operands.slice(1)) messages.push(await readMessages(path));
     const all = messages.flat();
-    const { table } = await open(invocation.table);
+    const { table } = await openBranch(invocation);
     const result = await withProgress((hooks) => table.commit(all, hooks));
     if (invocation.has("json")) return printJson(result);
     const summary = result.committed
-      ? `Committed ${plural(all.length, "message")} to ${shown(invocation.table)}: snapshot ${result.snapshot}.`
+      ? `Committed ${plural(all.length, "message")} to ${nameOf(invocation)}: snapshot ${result.snapshot}.`
       : `Nothing to commit: ${all.length === 0 ? "there are no messages" : `snapshot ${result.snapshot} holds them already`}.`;
     await print([summary, ...noteLines(result)]);
   },

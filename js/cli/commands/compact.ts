@@ -3,11 +3,11 @@ import { compactCall } from "../../core/planning.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { readPlan } from "../documents.js";
 import { inJobs, JOBS_FLAG } from "../jobs.js";
-import { open, shown } from "../location.js";
 import { print, printJson, warn } from "../output.js";
 import { PLAN_FLAGS, planOptions } from "../plan-flags.js";
 import { withProgress } from "../progress.js";
 import { describeResult, noteLines } from "../reports.js";
+import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
 import { printPlan } from "./plan.js";
 
 export const compact: Command = {
@@ -20,9 +20,9 @@ export const compact: Command = {
     "dry-run": { help: "show the plan and change nothing" },
     verify: { help: "read old and new files back, and commit only if their rows agree" },
     jobs: JOBS_FLAG,
+    branch: BRANCH_FLAG,
     json: JSON_FLAG,
   },
-  unimplemented: ["branch"],
   async run(invocation) {
     const planFile = invocation.text("plan");
     const options = {
@@ -30,7 +30,7 @@ export const compact: Command = {
       plan: planFile === undefined ? undefined : await readPlan(planFile),
       verify: invocation.has("verify"),
     };
-    const { table, store } = await open(invocation.table);
+    const { table, store } = await openBranch(invocation);
     if (invocation.has("dry-run")) {
       if (options.plan) await run(store, "checkPlan", compactCall(options)[0], {});
       return printPlan(invocation, options.plan ?? (await table.plan(planOptions(invocation))));
@@ -46,6 +46,6 @@ export const compact: Command = {
     );
     if (invocation.has("json")) return printJson(result);
     const notes = result.notes.filter((note) => !told.includes(note));
-    await print(describeResult(shown(invocation.table), { ...result, notes }, (performance.now() - started) / 1000));
+    await print(describeResult(nameOf(invocation), { ...result, notes }, (performance.now() - started) / 1000));
   },
 };

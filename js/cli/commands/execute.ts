@@ -3,10 +3,10 @@ import type { CompactionPlan } from "../../plan-types.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG, usageError } from "../command.js";
 import { readPlan } from "../documents.js";
 import { inJobs, JOBS_FLAG } from "../jobs.js";
-import { open } from "../location.js";
 import { printJson, write } from "../output.js";
 import { withProgress } from "../progress.js";
 import { plural } from "../text.js";
+import { BRANCH_FLAG, openBranch } from "../versions.js";
 
 export const execute: Command = {
   name: "execute",
@@ -18,6 +18,7 @@ export const execute: Command = {
     memory: MEMORY_FLAG,
     jobs: JOBS_FLAG,
     java: { value: "VERSION", help: "print Java's binary form: 12 for Java 2.0.0, 13, or 14 for pypaimon 2.1" },
+    branch: BRANCH_FLAG,
     json: { ...JSON_FLAG, help: "print JSON, which is the default" },
   },
   async run(invocation) {
@@ -29,7 +30,7 @@ export const execute: Command = {
     const java = invocation.choice("java", ["12", "13", "14"]);
     if (java && invocation.has("json")) throw usageError("give --java or --json, not both");
     if (java && process.stdout.isTTY) throw usageError("Java's form is binary", "Send it to a file or a pipe.");
-    const { store } = await open(invocation.table);
+    const { store } = await openBranch(invocation);
     const messages = await withProgress((hooks) => inJobs("execute", invocation, store, { ...options, ...hooks }));
     await (java ? write(await messagesToJava(messages, { version: Number(java) as 12 })) : printJson(messages));
   },

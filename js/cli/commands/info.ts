@@ -1,18 +1,17 @@
 import type { BucketInfo, TableInfo } from "../../types.js";
 import { type Command, JSON_FLAG } from "../command.js";
-import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { columns, count, plural, size } from "../text.js";
+import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
 export const info: Command = {
   name: "info",
   summary: "Show the schema, options, snapshot, and files by bucket and level",
   operands: ["TABLE"],
-  flags: { json: JSON_FLAG },
-  unimplemented: ["branch"],
+  flags: { ...VERSION_FLAGS, json: JSON_FLAG },
   async run(invocation) {
-    const found = await (await open(invocation.table)).table.info();
-    await (invocation.has("json") ? printJson(found) : print(describeTable(shown(invocation.table), found)));
+    const found = await (await openBranch(invocation)).table.info(versionOf(invocation));
+    await (invocation.has("json") ? printJson(found) : print(describeTable(nameOf(invocation), found)));
   },
 };
 

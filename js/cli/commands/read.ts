@@ -2,9 +2,9 @@ import { readArrow, readJsonLines, readRows } from "../../core/rows.js";
 import type { Store } from "../../store.js";
 import type { ReadOptions } from "../../types.js";
 import { type Command, MEMORY_FLAG, usageError } from "../command.js";
-import { open } from "../location.js";
 import { write } from "../output.js";
 import { alignedTable, csv } from "../row-formats.js";
+import { openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
 type Format = (store: Store, options: ReadOptions) => AsyncIterable<string | Uint8Array>;
 
@@ -21,21 +21,18 @@ export const read: Command = {
   operands: ["TABLE"],
   flags: {
     format: { value: "FORMAT", help: "table (the default), jsonl, csv, or arrow (an IPC stream)" },
-    snapshot: { value: "N", help: "read this snapshot instead of the newest" },
-    tag: { value: "NAME", help: "read this tag" },
+    ...VERSION_FLAGS,
     memory: MEMORY_FLAG,
   },
-  unimplemented: ["branch"],
   async run(invocation) {
     const name = invocation.text("format") ?? "table";
     const format = FORMATS.get(name);
     if (!format) throw usageError(`there is no format "${name}"`, `The formats are ${[...FORMATS.keys()].join(", ")}.`);
     if (name === "arrow" && process.stdout.isTTY) throw usageError("Arrow is binary", "Send it to a file or a pipe.");
     const options = {
-      snapshot: invocation.integer("snapshot"),
-      tag: invocation.text("tag"),
+      ...versionOf(invocation),
       memoryBytes: invocation.size("memory"),
     };
-    for await (const chunk of format((await open(invocation.table)).store, options)) await write(chunk);
+    for await (const chunk of format((await openBranch(invocation)).store, options)) await write(chunk);
   },
 };

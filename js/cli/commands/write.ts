@@ -1,10 +1,10 @@
 import { writeChunks } from "../../core/write.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
-import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
 import { plural, size } from "../text.js";
+import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
 
 export const write: Command = {
   name: "write",
@@ -16,9 +16,9 @@ export const write: Command = {
     decimal: { value: "MARK", help: "point or comma, for numbers such as 1,234" },
     encoding: { value: "NAME", help: "the text encoding (default: UTF-8, UTF-16 or Windows-1252, by content)" },
     memory: MEMORY_FLAG,
+    branch: BRANCH_FLAG,
     json: JSON_FLAG,
   },
-  unimplemented: ["branch"],
   async run(invocation) {
     // Loaded here, so that the other commands start without the parsers.
     const { Inputs, FORMATS } = await import("../input/files.js");
@@ -29,7 +29,7 @@ export const write: Command = {
       encoding: invocation.text("encoding"),
     };
     const memoryBytes = invocation.size("memory");
-    const { table, store } = await open(invocation.table);
+    const { table, store } = await openBranch(invocation);
     const inputs = new Inputs(invocation.operands.slice(1), (await table.info()).columns, dialect);
     let rows = 0;
     const committed = await withProgress(async ({ signal, onProgress }) => {
@@ -47,7 +47,7 @@ export const write: Command = {
     if (invocation.has("json")) return printJson(result);
     const stored = `${plural(result.records, "record")} in ${plural(result.files, "file")}, ${size(result.bytes)}`;
     const summary = result.committed
-      ? `Wrote ${plural(rows, "row")} to ${shown(invocation.table)}: snapshot ${result.snapshot}, ${stored}.`
+      ? `Wrote ${plural(rows, "row")} to ${nameOf(invocation)}: snapshot ${result.snapshot}, ${stored}.`
       : `Nothing to write: ${rows === 0 ? "the input has no rows" : "the table's options ignore every row"}.`;
     await print([summary, ...noteLines(result)]);
   },

@@ -1,0 +1,78 @@
+import { onBranch } from "../../core/branch.js";
+import { LithifyError } from "../../errors.js";
+import { tableIn } from "../../table.js";
+import type { Finding, Validation } from "../../validate-types.js";
+import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
+import { storeAt } from "../location.js";
+import { print, printJson } from "../output.js";
+import { withProgress } from "../progress.js";
+import { count, plural } from "../text.js";
+import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
+
+const MOST_OF_A_CODE = 10;
+
+export const validate: Command = {
+  name: "validate",
+  summary: "Check the table for damage; exit with 1 if there is any",
+  operands: ["TABLE"],
+  flags: {
+    deep: { help: "also read the data files of the newest snapshot" },
+    ...VERSION_FLAGS,
+    memory: MEMORY_FLAG,
+    json: JSON_FLAG,
+  },
+  async run(invocation) {
+    const options = { ...versionOf(invocation), deep: invocation.has("deep"), memoryBytes: invocation.size("memory") };
+    const { table } = await openBranch(invocation).catch(async (error) => {
+      // A damaged schema is a finding like any other.
+      if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
+      return { table: tableIn(onBranch(await storeAt(invocation.table), invocation.text("branch"))) };
+    });
+    const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.");
+    if (!report.ok) process.exitCode = 1;
+    await (invocation.has("json") ? printJson(report) : print(describe(nameOf(invocation), report)));
+  },
+};
+
+function describe(name: string, report: Validation): string[] {
+  const { findings, advice, checked, newestWholeSnapshot: whole } = report;
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const counts = [plural(errors, "error"), plural(findings.length - errors, "warning")];
+  const scope = [
+    checked.snapshots + checked.tags === 0 ? "no snapshot" : "",
+    checked.snapshots > 0 ? plural(checked.snapshots, "snapshot") : "",
+    checked.tags > 0 ? plural(checked.tags, "tag") : "",
+  ].filter(Boolean);
+  const branches = checked.branches > 1 ? ` in ${count(checked.branches)} branches` : "";
+  const data = report.deep
+    ? `, and read ${plural(checked.records, "record")} in ${plural(checked.dataFiles, "data file")}.`
+    : ". --deep reads the data too.";
+  const codes = [...new Set(findings.map(({ code }) => code))];
+  const verdict = whole === null ? "No snapshot is whole." : `The newest whole snapshot is ${whole}.`;
+  return [
+    ...codes.flatMap((code) => describeFindings(findings.filter((finding) => finding.code === code))),
+    ...advice.flatMap(({ code, file, message, remedy }) => [
+      `advice ${code}`,
+      `  ${file}: ${message}`,
+      `  ${remedy}`,
+      "",
+    ]),
+    `${name} is ${report.ok ? "sound" : "damaged"}${findings.length > 0 ? `: ${counts.join(", ")}` : ""}.`,
+    ...(report.ok ? [] : [verdict]),
+    `Checked the metadata of ${scope.join(" and ")}${branches}${data}`,
+    ...report.notes,
+  ];
+}
+
+function describeFindings(same: Finding[]): string[] {
+  const listed = same.slice(0, MOST_OF_A_CODE);
+  const line = ({ file, message, usedBy }: Finding): string =>
+    `  ${file}: ${message}${usedBy === null || usedBy === file ? "" : ` (last used by ${usedBy})`}`;
+  return [
+    `${same[0]?.severity} ${same[0]?.code}`,
+    ...listed.map(line),
+    ...(same.length > listed.length ? [`  and ${count(same.length - listed.length)} more, which --json lists`] : []),
+    ...new Set(listed.map(({ remedy }) => `  ${remedy}`)),
+    "",
+  ];
+}

@@ -1,0 +1,37 @@
+// The flags that choose a branch, and a snapshot or tag of it.
+
+import { run } from "../core/driver.js";
+import { openStore } from "../inspect.js";
+import type { Store } from "../store.js";
+import { type Table, tableIn } from "../table.js";
+import type { InfoOptions } from "../types.js";
+import type { Flag, Invocation } from "./command.js";
+import { open, shown, storeAt } from "./location.js";
+
+export const BRANCH_FLAG: Flag = { value: "NAME", help: "work on this branch instead of main" };
+export const VERSION_FLAGS: Record<string, Flag> = {
+  snapshot: { value: "N", help: "this snapshot instead of the newest" },
+  tag: { value: "NAME", help: "this tag instead of the newest snapshot" },
+  branch: BRANCH_FLAG,
+};
+
+export function versionOf(invocation: Invocation): InfoOptions {
+  return { snapshot: invocation.integer("snapshot"), tag: invocation.text("tag") };
+}
+
+export async function openBranch(invocation: Invocation): Promise<{ table: Table; store: Store }> {
+  const branch = invocation.text("branch");
+  if (branch === undefined) return open(invocation.table);
+  const store = await openStore(run, await storeAt(invocation.table), { branch }).catch(async (error) => {
+    // That explains what lies there instead.
+    if (error?.code === "not-a-table") await open(invocation.table);
+    throw error;
+  });
+  return { table: tableIn(store), store };
+}
+
+/** For reports. */
+export function nameOf(invocation: Invocation): string {
+  const branch = invocation.text("branch");
+  return shown(invocation.table) + (branch === undefined ? "" : ` (branch ${branch})`);
+}

@@ -1,0 +1,41 @@
+//! Where the files that manifests name lie.
+
+use crate::error::Result;
+use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::IndexEntry;
+use crate::format::manifest::DataFileMeta;
+use crate::format::paths::ensure_plain_name;
+use crate::format::schema::Schema;
+use crate::format::types::Field;
+use crate::table::options::Options;
+
+/// Like Java, it goes by the newest schema.
+pub(crate) struct Layout<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) partition_fields: Vec<Field>,
+}
+
+impl<'a> Layout<'a> {
+    pub(crate) fn of(schema: &'a Schema) -> Self {
+        Self { schema, partition_fields: schema.fields_at(&schema.partition_positions()) }
+    }
+
+    pub(crate) fn directory(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
+        let values = partition.decode(&self.partition_fields)?;
+        Options(self.schema).bucket_directory(&self.partition_fields, &values, bucket)
+    }
+
+    /// The data file's, then those of its extra files.
+    pub(crate) fn paths(&self, partition: &BinaryRow, bucket: i32, file: &DataFileMeta) -> Result<Vec<String>> {
+        let directory = self.directory(partition, bucket)?;
+        let names = std::iter::once(&file.file_name).chain(&file.extra_files);
+        names.map(|name| ensure_plain_name(name).map(|()| format!("{directory}/{name}"))).collect()
+    }
+
+    pub(crate) fn index_path(&self, entry: &IndexEntry) -> Result<String> {
+        let is_beside_data =
+            Options(self.schema).is("index-file-in-data-file-dir", "true") && entry.file.global_index.is_none();
+        let folder = if is_beside_data { self.directory(&entry.partition, entry.bucket)? } else { "index".into() };
+        Ok(format!("{folder}/{}", entry.file.file_name))
+    }
+}

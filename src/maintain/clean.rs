@@ -1,0 +1,131 @@
+//! Removes files that nothing refers to.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::needs::{Needs, Reach};
+use super::{journal, name_in, remove, with_branches};
+use crate::error::Result;
+use crate::format::binary_row::BinaryRow;
+use crate::format::paths::SNAPSHOT_FOLDER;
+use crate::format::schema::Schema;
+use crate::history::{Branch, Layout, branch_names};
+use crate::io::{Entry, Io, Phase, try_join};
+use crate::table::load::latest_schema;
+
+const DAY: Duration = Duration::from_secs(86_400);
+
+/// Which orphans to remove.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct CleanOptions {
+    pub(crate) older_than: Option<Duration>,
+    pub(crate) dry_run: bool,
+}
+
+impl CleanOptions {
+    /// Spares younger files. Nothing else protects those that a writer has yet to commit. The default is a day.
+    pub fn older_than(self, age: Duration) -> Self {
+        Self { older_than: Some(age), ..self }
+    }
+
+    /// Only reports what would be removed.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+}
+
+/// The orphans that were removed or, in a dry run, would be.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CleanResult {
+    /// Whether the table was left as it is.
+    pub dry_run: bool,
+    /// How many there were.
+    pub files: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// Their paths, relative to the table.
+    pub paths: Vec<String>,
+    /// Why no more was removed.
+    pub notes: Vec<String>,
+}
+
+pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult> {
+    let io = &io.on_branch("main")?;
+    let age = i64::try_from(options.older_than.unwrap_or(DAY).as_millis()).unwrap_or(i64::MAX);
+    let cutoff = io.now_millis().saturating_sub(age);
+    // Listed first, so that whatever is committed meanwhile is seen to be needed.
+    let mut files = candidates(io, &latest_schema(io).await?).await?;
+    let (branches, needed) = with_branches(io, async |branches: &[Branch]| {
+        let mut needs = Needs::default();
+        for branch in branches {
+            needs.add(branch, &branch.roots.iter().collect::<Vec<_>>(), Reach::Named).await?;
+        }
+        Ok(needs.names())
+    })
+    .await?;
+    files.retain(|file| {
+        let name = name_in(&file.name);
+        let checksummed = name.strip_prefix('.').and_then(|rest| rest.strip_suffix(".crc"));
+        // Packs of blobs are named only inside other files.
+        !needed.contains(checksummed.unwrap_or(name)) && !name.ends_with(".managed.blob")
+    });
+    let mut notes = Vec::new();
+    let mut spare = |why: &str, is_spared: &dyn Fn(&Entry) -> bool| {
+        let count = files.extract_if(.., |file| is_spared(file)).count();
+        notes.extend((count > 0).then(|| format!("Kept {count} that nothing refers to: {why}.")));
+    };
+    let has_snapshots = !branches[0].snapshot_ids.is_empty();
+    spare("the table has no snapshot, so they may be all that is left of it", &|_| !has_snapshots);
+    spare("the store does not tell their age", &|file| file.modified_millis.is_none());
+    spare("a running writer may yet commit them", &|file| file.modified_millis > Some(cutoff));
+    let unsized_files = files.iter().filter(|file| file.bytes.is_none());
+    let asked = try_join(unsized_files.map(|file| io.size(&file.name))).await?;
+    let bytes = files.iter().map(|file| file.bytes).chain(asked).flatten().sum();
+    let mut paths: Vec<String> = files.into_iter().map(|file| file.name).collect();
+    paths.sort();
+    if !options.dry_run {
+        io.begin(Phase::Remove, paths.len() as u64);
+        remove(io, &paths).await?;
+    }
+    Ok(CleanResult { dry_run: options.dry_run, files: paths.len() as u64, bytes, paths, notes })
+}
+
+/// The files in the folders that Paimon owns, but for snapshots and hints. Their names are whole paths.
+async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
+    let unpartitioned = Schema { partition_keys: Vec::new(), ..schema.clone() };
+    let bucket = Layout::of(&unpartitioned).directory(&BinaryRow::encode([], &[]), 0)?;
+    let mut folders = vec![bucket.rsplit_once('/').map_or("", |(data_folder, _)| data_folder).to_owned()];
+    for depth in (0..=schema.partition_keys.len()).rev() {
+        let is_data = |name: &str| if depth == 0 { is_bucket(name) } else { name.contains('=') };
+        let inner = entries_in(io, &folders).await?.into_iter().filter(|entry| entry.is_directory);
+        folders = inner.map(|entry| entry.name).filter(|path| is_data(name_in(path))).collect();
+    }
+    folders.extend(["manifest", "index", "statistics"].map(String::from));
+    let mut files = entries_in(io, &folders).await?;
+    for name in branch_names(io).await?.iter().map(String::as_str).chain(["main"]) {
+        let branch = io.on_branch(name)?;
+        let folders = [SNAPSHOT_FOLDER, "changelog"].map(|folder| branch.locate(folder));
+        let owned = ["snapshot-", "changelog-", "EARLIEST", "LATEST", journal::PREFIX];
+        let is_stray = |entry: &Entry| !owned.iter().any(|start| name_in(&entry.name).starts_with(start));
+        files.extend(entries_in(io, &folders).await?.into_iter().filter(is_stray));
+    }
+    files.retain(|entry| !entry.is_directory);
+    Ok(files)
+}
+
+fn is_bucket(name: &str) -> bool {
+    name.strip_prefix("bucket-").is_some_and(|rest| rest == "postpone" || rest.parse::<i32>().is_ok())
+}
+
+async fn entries_in(io: &Io, folders: &[String]) -> Result<Vec<Entry>> {
+    let listings = try_join(folders.iter().map(|folder| async move {
+        let within = |entry: Entry| Entry { name: format!("{folder}/{}", entry.name), ..entry };
+        let entries = io.list(folder).await?;
+        Ok(if folder.is_empty() { entries } else { entries.into_iter().map(within).collect() })
+    }));
+    Ok(listings.await?.concat())
+}

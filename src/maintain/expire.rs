@@ -1,0 +1,221 @@
+//! Drops old snapshots, and the files that only they need.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::cut::Cut;
+use super::journal::Journal;
+use super::needs::{Needs, Reach};
+use super::{name_in, remove, with_branches};
+use crate::error::{Result, ensure, error};
+use crate::format::paths::{self, LATEST_HINT};
+use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names};
+use crate::io::{Io, Phase};
+use crate::table::options::Options;
+
+/// Which snapshots to expire. By default, those that the table's retention options let go.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct ExpireOptions {
+    pub(crate) retain: Option<u64>,
+    pub(crate) older_than: Option<Duration>,
+    pub(crate) dry_run: bool,
+}
+
+impl ExpireOptions {
+    /// Keeps the newest `count` snapshots and, unless [`older_than`](Self::older_than) is given too, no others.
+    pub fn retain(self, count: u64) -> Self {
+        Self { retain: Some(count), ..self }
+    }
+
+    /// Keeps every snapshot that was the newest at some time within this age.
+    pub fn older_than(self, age: Duration) -> Self {
+        Self { older_than: Some(age), ..self }
+    }
+
+    /// Only reports what would be removed.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+}
+
+/// What an expiry removed or, in a dry run, would remove.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ExpireResult {
+    /// Whether the table was left as it is.
+    pub dry_run: bool,
+    /// How many snapshots expired.
+    pub snapshots: u64,
+    /// How many long-lived changelogs expired.
+    pub changelogs: u64,
+    /// The oldest snapshot that is kept; `None` before the first commit.
+    pub earliest_snapshot: Option<i64>,
+    /// How many files were removed, those of the snapshots included.
+    pub files: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// Their paths, relative to the table.
+    pub paths: Vec<String>,
+    /// Why no more was removed.
+    pub notes: Vec<String>,
+}
+
+#[derive(Default)]
+struct Expiry {
+    /// The oldest snapshot that is kept.
+    end: i64,
+    /// Oldest first.
+    snapshots: Vec<i64>,
+    new_changelogs: Vec<i64>,
+    old_changelogs: Vec<i64>,
+    /// The oldest changelog that is kept, if that changes.
+    changelog_end: Option<i64>,
+    garbage: Vec<String>,
+    /// Those of earlier runs that this one finishes.
+    journals: Vec<String>,
+    notes: Vec<String>,
+}
+
+pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResult> {
+    ensure!(options.retain != Some(0), InvalidInput, "at least one snapshot must be retained");
+    let (branches, mut expiry) = with_branches(io, async |branches| Expiry::decide(branches, &options).await).await?;
+    let snapshots = expiry.snapshots.iter().map(|id| paths::snapshot(*id));
+    let roots = snapshots.chain(expiry.old_changelogs.iter().map(|id| changelog_path(*id)));
+    let mut paths: Vec<String> = roots.map(|path| io.locate(&path)).chain(expiry.garbage.iter().cloned()).collect();
+    let mut sizes = Sizes::default();
+    sizes.learn(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+    paths.retain(|path| sizes.of(path).is_some());
+    expiry.garbage.retain(|path| sizes.of(path).is_some());
+    if !options.dry_run {
+        io.begin(Phase::Remove, paths.len() as u64);
+        expiry.carry_out(&branches).await?;
+    }
+    Ok(ExpireResult {
+        dry_run: options.dry_run,
+        snapshots: expiry.snapshots.len() as u64,
+        changelogs: expiry.old_changelogs.len() as u64,
+        earliest_snapshot: Some(expiry.end).filter(|end| *end > 0),
+        files: paths.len() as u64,
+        bytes: paths.iter().filter_map(|path| sizes.of(path)).sum(),
+        paths,
+        notes: expiry.notes,
+    })
+}
+
+impl Expiry {
+    async fn decide(branches: &[Branch], options: &ExpireOptions) -> Result<Self> {
+        let branch = &branches[0];
+        let (Some(schema), false) = (branch.schema(), branch.snapshot_ids.is_empty()) else {
+            return Ok(Self::default());
+        };
+        const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
+        // Java makes such tags just before it expires their snapshots.
+        if ["process-time", "watermark"].iter().any(|mode| Options(schema).is(AUTOMATIC_TAGS, mode)) {
+            return Err(Options(schema).refusal(AUTOMATIC_TAGS));
+        }
+        let cut = Cut::new(branch, Retention::of(Options(schema))?, options);
+        let (end, note) = cut.snapshot_end();
+        let is_expired = |root: &&Root| root.kind == RootKind::Snapshot && root.snapshot.id < end;
+        let (expired, mut kept): (Vec<&Root>, Vec<&Root>) = branch.roots.iter().partition(is_expired);
+        let mut expiry = Self { end, notes: note.into_iter().collect(), ..Self::default() };
+        expiry.snapshots = branch.strays.iter().copied().chain(expired.iter().map(|root| root.snapshot.id)).collect();
+
+        // One below the hint is named in a journal; or a late committer made it, and will commit its files again.
+        let mut dropped: Vec<&Root> = expired;
+        dropped.retain(|root| Some(root.snapshot.id) >= branch.earliest_hint);
+        let mut copies = Vec::new();
+        if let Some(window) = cut.changelog_window() {
+            let has_copy = |id| branch.roots_of(RootKind::Changelog).any(|root| root.snapshot.id == id);
+            let uncopied = dropped.iter().filter(|root| !has_copy(root.snapshot.id));
+            copies.extend(uncopied.map(|&root| Root { kind: RootKind::Changelog, ..root.clone() }));
+            let all: Vec<&Root> = branch.roots_of(RootKind::Changelog).chain(&copies).collect();
+            let changelog_end = cut.changelog_end(window, &all);
+            let is_old = |root: &Root| root.kind == RootKind::Changelog && root.snapshot.id < changelog_end;
+            expiry.changelog_end = all.iter().any(|root| is_old(root)).then_some(changelog_end);
+            copies.retain(|root| !is_old(root));
+            expiry.new_changelogs = copies.iter().map(|root| root.snapshot.id).collect();
+            let old: Vec<&Root> = kept.extract_if(.., |root| is_old(root)).collect();
+            expiry.old_changelogs = old.iter().map(|root| root.snapshot.id).collect();
+            dropped.extend(old);
+        }
+        kept.extend(&copies);
+
+        let (mut candidates, mut needs) = (Needs::default(), Needs::default());
+        for (path, journal) in Journal::read_all(branch).await? {
+            candidates.paths.extend(journal.paths);
+            expiry.journals.extend((journal.keeps <= end).then_some(path));
+        }
+        candidates.add(branch, &dropped, Reach::Live).await?;
+        needs.add(branch, &kept, Reach::Live).await?;
+        for other in &branches[1..] {
+            needs.add(other, &other.roots.iter().collect::<Vec<_>>(), Reach::Live).await?;
+        }
+        let needed = needs.names();
+        let is_garbage = |path: &String| !needed.contains(name_in(path));
+        if let Some(path) = candidates.external.into_iter().find(is_garbage) {
+            return Err(error!(Unsupported, "removing files at an external path is not supported").in_file(&path));
+        }
+        expiry.garbage = candidates.paths.into_iter().filter(is_garbage).collect();
+        Ok(expiry)
+    }
+
+    /// Nothing is removed before all that names it has gone, so the table is valid at every step.
+    async fn carry_out(&mut self, branches: &[Branch]) -> Result<()> {
+        let (branch, io) = (&branches[0], &branches[0].io);
+        io.checkpoint().await?;
+        let has_roots = !self.snapshots.is_empty() || !self.old_changelogs.is_empty();
+        if has_roots && !self.garbage.is_empty() {
+            self.journals.push(Journal { keeps: self.end, paths: self.garbage.clone() }.write(io).await?);
+        }
+        for &id in &self.new_changelogs {
+            io.create_if_absent(&changelog_path(id), io.get(&paths::snapshot(id)).await?).await?;
+        }
+        // Java trusts a LATEST that has expired.
+        let latest = branch.snapshot_ids.last().filter(|_| branch.latest_hint.is_some_and(|hint| hint < self.end));
+        let hints = [
+            ("changelog/LATEST", self.new_changelogs.last().copied()),
+            ("changelog/EARLIEST", self.changelog_end),
+            (LATEST_HINT, latest.copied()),
+            (Branch::EARLIEST_HINT, Some(self.end).filter(|end| has_roots && branch.earliest_hint < Some(*end))),
+        ];
+        for (path, id) in hints.into_iter().filter_map(|(path, id)| Some((path, id?))) {
+            // A full disk has no room for a hint, and readers list without one.
+            if io.put(path, id.to_string().into()).await.is_err() && path.ends_with("LATEST") {
+                io.delete(path).await?;
+            }
+        }
+        let changelogs = self.old_changelogs.iter().map(|id| changelog_path(*id));
+        // One by one: a reader takes a snapshot that is there as proof that no later one has expired.
+        for path in changelogs.chain(self.snapshots.iter().map(|id| paths::snapshot(*id))) {
+            remove(io, &[path]).await?;
+        }
+        if !self.garbage.is_empty() {
+            ensure_no_new_holders(branches).await?;
+        }
+        remove(io, &self.garbage).await?;
+        for path in &self.journals {
+            io.delete(path).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A tag or branch may have been made from a snapshot just before it went.
+async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
+    let (own, mut is_same) = (&branches[0], true);
+    let known: BTreeSet<&String> = own.roots.iter().map(|root| &root.path).collect();
+    let tags = own.io.locate("tag");
+    is_same &= own.list_roots().await?.iter().all(|path| !path.starts_with(&tags) || known.contains(path));
+    let is_known = |name: &String| branches.iter().any(|branch| branch.io.branch() == Some(name));
+    is_same &= branch_names(&own.io).await?.iter().all(is_known);
+    let changed = || error!(Conflict, "a tag or branch was made while snapshots expired");
+    is_same.then_some(()).ok_or_else(|| changed().with_hint("Its files are safe. Run again to remove the others."))
+}
+
+fn changelog_path(id: i64) -> String {
+    format!("changelog/changelog-{id}")
+}

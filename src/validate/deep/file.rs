@@ -1,0 +1,241 @@
+//! Checks the records of one data file, as they are stored.
+
+use std::cmp::Ordering;
+
+use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, Int64Type};
+
+use super::columns::{contradiction, stats_of};
+use crate::column::{Records, RowKind};
+use crate::datafile::{ColumnReader, ReadContext, system_fields};
+use crate::error::{Result, ensure, error};
+use crate::format::binary_row::BinaryRow;
+use crate::format::datum::Datum;
+use crate::format::java_hash::row_hash;
+use crate::format::manifest::ManifestEntry;
+use crate::format::schema::Schema;
+use crate::format::stats::{ColumnStats, Stats, StatsMode};
+use crate::format::types::{DataType, Field, Kind};
+use crate::history::{Code, Fault};
+use crate::table::options::{Options, POSTPONE_BUCKET};
+use crate::validate::entries::{column_stats, is_clustered, key_range};
+use crate::write::route::Router;
+
+const TRACKING_COLUMNS: [&str; 2] = ["_ROW_ID", "_SEQUENCE_NUMBER"];
+
+pub(super) struct FileCheck<'a> {
+    /// The file's own, less the columns that it does not hold.
+    schema: &'a Schema,
+    path: &'a str,
+    entry: &'a ManifestEntry,
+    faults: &'a mut Vec<Fault>,
+    rows: u64,
+    retractions: u64,
+    last_key: Option<Vec<Datum>>,
+    /// For each column, unless its type cannot be read.
+    found: Vec<Option<ColumnStats>>,
+}
+
+impl<'a> FileCheck<'a> {
+    /// Returns how many records it read. `hashes` are those of the bucket's hash index, if that can be read.
+    pub(super) async fn run(
+        context: &ReadContext,
+        schema: &Schema,
+        path: &str,
+        entry: &ManifestEntry,
+        hashes: Option<&[i32]>,
+        faults: &mut Vec<Fault>,
+    ) -> Result<u64> {
+        let schema = &as_written(schema, entry);
+        let is_readable = |field: &Field| field.kind().find(&|kind| matches!(kind, Kind::Other(_))).is_none();
+        let found = schema.fields.iter().map(|field| is_readable(field).then_some(ColumnStats::EMPTY)).collect();
+        let mut check = FileCheck { schema, path, entry, faults, rows: 0, retractions: 0, last_key: None, found };
+        let mut fields = system_fields(schema);
+        for field in &schema.fields {
+            let (mut name, mut kind) = (field.name.clone(), field.kind().clone());
+            if !is_readable(field) {
+                check.report(Code::NotChecked, format!("the column {name:?} is of type {kind}, which is not read"));
+                // No file has a column of this name, so it reads as null.
+                (name, kind) = (format!("\0{name}"), Kind::Int);
+            }
+            fields.push(Field::new(field.id, name, DataType { kind, nullable: true }));
+        }
+        let router = (entry.total_buckets > 1 && entry.bucket >= 0).then(|| Router::new(schema).ok()).flatten();
+        let is_keyed_within = schema.partition_keys.iter().all(|key| schema.primary_keys.contains(key));
+        let hashes = hashes.filter(|_| !schema.is_append() && is_keyed_within && entry.total_buckets == -1);
+        let mut reader = ColumnReader::open(context, Options(schema), path, &entry.file, fields).await?;
+        while let Some((rows, arrays)) = reader.next_batch().await? {
+            let records = records(schema, rows, arrays)?;
+            check.values(&records);
+            if !schema.is_append() {
+                check.keys(&records, hashes);
+                check.sequence_numbers(&records);
+            }
+            if let Some(router) = &router {
+                check.buckets(&records, router);
+            }
+            check.rows += rows as u64;
+            context.io.advance(rows);
+            context.io.checkpoint().await?;
+        }
+        check.totals();
+        Ok(check.rows)
+    }
+
+    fn report(&mut self, code: Code, message: String) {
+        if self.faults.iter().all(|fault| fault.code != code) {
+            self.faults.push(Fault::new(code, self.path, message));
+        }
+    }
+
+    fn report_row(&mut self, code: Code, row: usize, problem: &str) {
+        self.report(code, format!("record {} {problem}", self.rows + row as u64 + 1));
+    }
+
+    fn values(&mut self, records: &Records) {
+        let schema = self.schema;
+        for (position, (field, column)) in schema.fields.iter().zip(&records.columns).enumerate() {
+            let Some(found) = &mut self.found[position] else { continue };
+            found.include(&stats_of(field.kind(), column));
+            let is_key = schema.primary_keys.contains(&field.name);
+            // Readers take partition values from the manifest, and a retraction needs only its key.
+            if !field.data_type.nullable && column.null_count() > 0 && !schema.partition_keys.contains(&field.name) {
+                let is_wrong = |row: &usize| column.is_null(*row) && (is_key || !records.kinds[*row].is_retraction());
+                if let Some(row) = (0..records.len()).find(is_wrong) {
+                    self.report_row(Code::NullValue, row, &format!("has null in the NOT NULL column {:?}", field.name));
+                }
+            }
+        }
+        self.retractions += records.kinds.iter().filter(|kind| kind.is_retraction()).count() as u64;
+    }
+
+    fn keys(&mut self, records: &Records, hashes: Option<&[i32]>) {
+        // The files of a postponed bucket are in the order of writing.
+        if self.entry.bucket == POSTPONE_BUCKET || is_clustered(self.schema) {
+            return;
+        }
+        let (positions, range) = (self.schema.key_positions(), key_range(self.schema, self.entry).ok());
+        let fields = self.schema.fields_at(&positions);
+        for row in 0..records.len() {
+            let key = records.values_at(&self.schema.fields, &positions, row);
+            match self.last_key.as_ref().map(|last| last.cmp(&key)) {
+                Some(Ordering::Greater) => self.report_row(Code::KeyOrder, row, "has a lower key than the one before"),
+                Some(Ordering::Equal) => self.report_row(Code::KeyDuplicate, row, "repeats the key of the one before"),
+                _ => {}
+            }
+            if range.as_ref().is_some_and(|[min, max]| key < *min || *max < key) {
+                self.report_row(Code::KeyRange, row, "has a key outside the range that its manifest gives");
+            }
+            if hashes.is_some_and(|all| all.binary_search(&row_hash(&BinaryRow::encode(&fields, &key))).is_err()) {
+                self.report_row(Code::KeyUnindexed, row, "has a key that its bucket's hash index lacks");
+            }
+            self.last_key = Some(key);
+        }
+    }
+
+    fn sequence_numbers(&mut self, records: &Records) {
+        let range = self.entry.file.min_sequence_number..=self.entry.file.max_sequence_number;
+        // Then a commit stamps its files with the snapshot's id, whatever they hold.
+        let is_stamped = Options(self.schema).is("sequence.snapshot-ordering", "true");
+        if let Some(row) = records.sequence_numbers.iter().position(|number| !range.contains(number))
+            && !is_stamped
+            && self.entry.bucket != POSTPONE_BUCKET
+        {
+            let (number, (min, max)) = (records.sequence_numbers[row], range.into_inner());
+            self.report_row(Code::SequenceRange, row, &format!("has sequence number {number}, not {min} to {max}"));
+        }
+    }
+
+    fn buckets(&mut self, records: &Records, router: &Router) {
+        let (own, routes) = (self.entry.bucket, router.route(records));
+        let strays = routes.iter().filter(|((_, bucket), _)| *bucket != own);
+        if let Some((row, bucket)) = strays.map(|((_, bucket), rows)| (rows[0], *bucket)).min() {
+            self.report_row(Code::WrongBucket, row, &format!("belongs in bucket {bucket}"));
+        }
+    }
+
+    fn totals(&mut self) {
+        let (schema, file, counted) = (self.schema, &self.entry.file, self.retractions);
+        if let Some(stated) = file.delete_row_count.filter(|stated| !schema.is_append() && *stated != counted) {
+            self.report(Code::RowCount, format!("it has {counted} retractions, but its manifest says {stated}"));
+        }
+        let partition = schema.partition_positions();
+        let values = self.entry.partition.decode(&schema.fields_at(&partition)).unwrap_or_default();
+        for (position, value) in partition.into_iter().zip(values) {
+            let is_other = |bound: &Datum| !bound.is_null() && *bound != value;
+            if self.found[position].as_ref().is_some_and(|found| is_other(&found.min) || is_other(&found.max)) {
+                let name = &schema.fields[position].name;
+                self.report(Code::WrongPartition, format!("the column {name:?} holds another partition's value"));
+            }
+        }
+        let all = || schema.fields.iter().map(|field| &*field.name).collect();
+        let listed = file.value_stats_cols.as_ref().or(file.write_cols.as_ref());
+        let mut names: Vec<&str> = listed.map_or_else(all, |names| names.iter().map(|name| &**name).collect());
+        if listed.is_none() && file.value_stats.null_counts.as_ref().is_some_and(|all| all.len() > names.len()) {
+            names.extend(TRACKING_COLUMNS);
+        }
+        self.statistics(&file.value_stats, &names, "column");
+        if !schema.is_append() && self.entry.bucket != POSTPONE_BUCKET {
+            let names: Vec<&str> = schema.key_positions().iter().map(|at| &*schema.fields[*at].name).collect();
+            self.statistics(&file.key_stats, &names, "key");
+        }
+    }
+
+    fn statistics(&mut self, stats: &Stats, names: &[&str], what: &str) {
+        let schema = self.schema;
+        let field = |name: &&str| match schema.position(name) {
+            Some(position) => Ok(schema.fields[position].clone()),
+            None if TRACKING_COLUMNS.contains(name) => Ok(Field::new(0, *name, Kind::BigInt.not_null())),
+            None => Err(error!(Corrupt, "there is no column {name:?}")),
+        };
+        let fields = names.iter().map(field).collect::<Result<Vec<_>>>();
+        let stated = match fields.and_then(|fields| column_stats(stats, &fields)) {
+            _ if names.is_empty() => return,
+            Ok(stated) => stated,
+            Err(cause) => return self.report(Code::Statistics, format!("its {what} statistics are damaged: {cause}")),
+        };
+        for (name, stated) in names.iter().zip(stated) {
+            let Some(position) = schema.position(name) else { continue };
+            let kind = schema.fields[position].kind();
+            // ORC's bounds are of the padded values, which its readers trim.
+            let is_padded = matches!(kind, Kind::Char(_)) && self.path.ends_with(".orc");
+            let stated = if is_padded { stated.reduced(kind, StatsMode::Counts) } else { stated };
+            // Files that were migrated from Hive lack their partition columns.
+            let is_partition = schema.partition_positions().contains(&position);
+            let found = self.found[position].as_ref().filter(|found| !is_partition || !found.min.is_null());
+            if let Some(problem) = found.and_then(|found| contradiction(kind, &stated, found)) {
+                self.report(Code::Statistics, format!("the {what} {name:?} {problem}"));
+            }
+        }
+    }
+}
+
+/// With the columns that the file holds, and the number of buckets that it was written for.
+fn as_written(schema: &Schema, entry: &ManifestEntry) -> Schema {
+    let mut schema = schema.clone();
+    schema.options.insert("bucket".into(), entry.total_buckets.to_string());
+    if let Some(names) = entry.file.write_cols.as_ref().filter(|_| schema.is_append()) {
+        let held = names.iter().filter_map(|name| schema.position(name)).collect::<Vec<_>>();
+        schema.fields = schema.fields_at(&held);
+        if schema.partition_positions().len() < schema.partition_keys.len() {
+            schema.partition_keys.clear();
+        }
+    }
+    schema
+}
+
+fn records(schema: &Schema, rows: usize, mut arrays: Vec<ArrayRef>) -> Result<Records> {
+    if schema.is_append() {
+        return Ok(Records::inserts(rows, arrays));
+    }
+    let columns = arrays.split_off(2);
+    ensure!(arrays.iter().all(|array| array.null_count() == 0), Corrupt, "a record lacks its sequence number or kind");
+    let kinds = arrays[1].as_primitive::<Int32Type>().values();
+    ensure!(kinds.iter().all(|kind| (0..4).contains(kind)), Corrupt, "a record is of no known kind");
+    Ok(Records {
+        sequence_numbers: arrays[0].as_primitive::<Int64Type>().values().to_vec(),
+        kinds: kinds.iter().map(|kind| RowKind::ALL[*kind as usize]).collect(),
+        columns,
+    })
+}

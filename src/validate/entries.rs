@@ -1,0 +1,125 @@
+//! Checks manifest entries one at a time: against their list, their schema and the store.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Result, ensure};
+use crate::format::datum::Datum;
+use crate::format::manifest::{FileKind, ManifestEntry};
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::paths;
+use crate::format::schema::Schema;
+use crate::format::stats::{ColumnStats, Stats};
+use crate::format::types::Field;
+use crate::history::{Branch, Code, Fault, Layout, List, Manifest, fault};
+use crate::table::options::POSTPONE_BUCKET;
+
+/// A file that must be in the store, with its size where that is recorded.
+pub(super) type Expected = (String, Option<u64>);
+
+/// What is wrong with the entry of a live file, and the files that it names.
+pub(super) fn inspect(
+    branch: &Branch,
+    layout: &Layout,
+    manifest: &str,
+    entry: &ManifestEntry,
+) -> Result<(Vec<Fault>, Vec<Expected>)> {
+    let file = &entry.file;
+    let paths = match layout.paths(&entry.partition, entry.bucket, file) {
+        Ok(paths) => paths,
+        Err(cause) => {
+            return Ok((vec![Fault::of_error(Code::EntryInvalid, manifest, cause.at(&file.file_name))?], Vec::new()));
+        }
+    };
+    let mut faults = Vec::new();
+    match branch.schemas.get(&file.schema_id).map(|schema| ensure_sound(schema, entry)) {
+        Some(Ok(())) => {}
+        Some(Err(cause)) => faults.push(Fault::of_error(Code::EntryInvalid, &paths[0], cause.at(manifest))?),
+        None => faults.push(unread_schema(branch, file.schema_id)),
+    }
+    if file.external_path.is_some() {
+        faults.push(fault!(NotChecked, &paths[0], "it lies at an external path"));
+        return Ok((faults, Vec::new()));
+    }
+    let sizes = std::iter::once(Some(file.file_size)).chain(std::iter::repeat(None));
+    Ok((faults, paths.into_iter().zip(sizes).collect()))
+}
+
+pub(super) fn unread_schema(branch: &Branch, id: i64) -> Fault {
+    let path = branch.io.locate(&paths::schema(id));
+    let known = branch.faults.iter().find(|(_, fault)| fault.file == path);
+    known.map_or_else(|| Fault::missing(&path), |(_, fault)| fault.clone())
+}
+
+pub(super) fn key_range(schema: &Schema, entry: &ManifestEntry) -> Result<[Vec<Datum>; 2]> {
+    let fields = schema.fields_at(&schema.key_positions());
+    Ok([entry.file.min_key.decode(&fields)?, entry.file.max_key.decode(&fields)?])
+}
+
+/// One for each of `fields`.
+pub(super) fn column_stats(stats: &Stats, fields: &[Field]) -> Result<Vec<ColumnStats>> {
+    let bounds = stats.min_values.decode(fields)?.into_iter().zip(stats.max_values.decode(fields)?);
+    let count = |index: usize| *stats.null_counts.as_ref()?.get(index)?;
+    Ok(bounds.enumerate().map(|(index, (min, max))| ColumnStats { min, max, null_count: count(index) }).collect())
+}
+
+fn ensure_sound(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
+    let ManifestEntry { bucket, total_buckets, file, .. } = entry;
+    let is_waiting = *bucket == POSTPONE_BUCKET;
+    let is_within = *bucket >= 0 && (*total_buckets <= 0 || bucket < total_buckets);
+    ensure!(is_waiting || is_within, Corrupt, "it is in bucket {bucket} of {total_buckets}");
+    ensure!(file.delete_row_count <= Some(file.row_count), Corrupt, "it has more deletes than records");
+    // The files of a postponed bucket are not sorted.
+    if !schema.is_append() && !is_waiting {
+        let [min, max] = key_range(schema, entry)?;
+        ensure!(min <= max || is_clustered(schema), Corrupt, "its first key is above its last");
+        let is_ordered = file.min_sequence_number <= file.max_sequence_number;
+        ensure!(is_ordered, Corrupt, "its lowest sequence number is above its highest");
+    }
+    Ok(())
+}
+
+/// Such a table sorts its files by other columns than the key.
+pub(super) fn is_clustered(schema: &Schema) -> bool {
+    crate::table::options::Options(schema).is("pk-clustering-override", "true")
+}
+
+/// Scans skip a manifest by the ranges in its list, so an entry outside them is missed.
+pub(super) fn outside_ranges(layout: &Layout, meta: &ManifestFileMeta, manifest: &Manifest) -> Option<Fault> {
+    let fields = &layout.partition_fields;
+    let Ok(bounds) = column_stats(&meta.partition_stats, fields) else {
+        let fault = || fault!(ManifestRange, &manifest.path, "its list's range of partitions cannot be read");
+        return (!fields.is_empty()).then(fault);
+    };
+    let within = |value, min: Option<i32>, max: Option<i32>| min <= Some(value) && max.is_none_or(|max| value <= max);
+    let admits = |(value, bounds): (&Datum, &ColumnStats)| match value {
+        Datum::Null => bounds.null_count != Some(0),
+        _ => bounds.min <= *value && (bounds.max.is_null() || *value <= bounds.max),
+    };
+    manifest.entries.iter().find_map(|entry| {
+        let what = match () {
+            () if !within(entry.bucket, meta.min_bucket, meta.max_bucket) => "bucket",
+            () if !within(entry.file.level, meta.min_level, meta.max_level) => "level",
+            () if !entry.partition.decode(fields).ok()?.iter().zip(&bounds).all(admits) => "partition",
+            () => return None,
+        };
+        let name = &entry.file.file_name;
+        Some(fault!(ManifestRange, &manifest.path, "the {what} of {name} is outside the range that its list gives"))
+    })
+}
+
+/// Java's expiry removes a file whose last entry in a commit is a deletion.
+pub(super) fn misordered_move(delta: &List) -> Option<Fault> {
+    let mut added = BTreeSet::new();
+    let mut pending = std::collections::BTreeMap::new();
+    for entry in delta.entries() {
+        let (file, level) = ((&entry.partition, entry.bucket, &entry.file.file_name), entry.file.level);
+        if entry.kind == FileKind::Add {
+            added.insert((file, level));
+            pending.remove(&file);
+        } else if !added.remove(&(file, level)) && added.range((file, 0)..=(file, i32::MAX)).next().is_some() {
+            pending.insert(file, level);
+        }
+    }
+    let ((.., name), level) = pending.pop_first()?;
+    Some(fault!(MoveOrder, &delta.path, "it adds {name} at a new level before it deletes it at level {level}"))
+}

@@ -1,0 +1,114 @@
+//! Checks a table, and goes on past what it finds.
+
+mod advice;
+mod bucket;
+#[cfg(feature = "data")]
+mod deep;
+mod entries;
+mod report;
+mod schemas;
+mod walk;
+
+use self::report::Findings;
+pub use self::report::{Advice, Checked, Finding, Severity, Validation};
+use self::walk::Walk;
+use crate::error::{ErrorKind, Result, ensure, error};
+use crate::format::paths;
+use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
+use crate::io::{Io, Phase};
+use crate::memory::MemoryBudget;
+use crate::table::load::{Version, latest_schema};
+
+/// What to check. By default, the metadata of every snapshot, tag and branch.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct ValidateOptions {
+    pub(crate) version: Version,
+    pub(crate) deep: bool,
+    pub(crate) memory_bytes: Option<u64>,
+}
+
+impl ValidateOptions {
+    /// Also reads the data files of the newest snapshot, or of the one that is asked for.
+    pub fn deep(self, deep: bool) -> Self {
+        Self { deep, ..self }
+    }
+
+    /// Checks only this snapshot.
+    pub fn snapshot(self, id: i64) -> Self {
+        Self { version: Version::Snapshot(id), ..self }
+    }
+
+    /// Checks only this tag.
+    pub fn tag(self, name: impl Into<String>) -> Self {
+        Self { version: Version::Tag(name.into()), ..self }
+    }
+
+    /// The memory budget for reading data files. The default is 1 GiB, of which only what is needed gets used.
+    pub fn memory_bytes(self, bytes: u64) -> Self {
+        Self { memory_bytes: Some(bytes), ..self }
+    }
+}
+
+pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Validation> {
+    ensure!(cfg!(feature = "data") || !options.deep, Unsupported, "the metadata build cannot read data files");
+    #[cfg_attr(not(feature = "data"), expect(unused_variables))]
+    let memory = MemoryBudget::new(options.memory_bytes)?;
+    match latest_schema(io).await {
+        Err(cause) if cause.kind() != ErrorKind::Corrupt => return Err(cause),
+        _ => io.begin(Phase::Validate, 0),
+    }
+    let (mut findings, mut sizes) = (Findings::default(), Sizes::default());
+    let mut branch = Branch::survey(io).await?;
+    let snapshot = narrow(&mut branch, &options.version)?;
+    let mut walk = Walk::new(&branch, &mut sizes);
+    let mut whole = walk.check_all(&mut findings).await?;
+    whole.retain(|root| root.kind == RootKind::Snapshot || options.version != Version::Latest);
+    let advice = walk.advice;
+    #[cfg(feature = "data")]
+    if options.deep {
+        let asked = branch.roots.iter().rfind(|root| Some(root.snapshot.id) == snapshot);
+        deep::check(&branch, &memory, asked, &mut whole, &mut findings).await?;
+    }
+    let newest_whole_snapshot = whole.last().map(|root: &&Root| root.snapshot.id);
+    findings.forget_expired(&branch).await?;
+    let mut notes = Vec::new();
+    if !branch.is_listed {
+        notes.push("The store cannot list, so other tags, branches and consumers were not looked for.".into());
+    } else if io.branch().is_none() && options.version == Version::Latest {
+        for name in branch_names(io).await? {
+            let other = Branch::survey(&io.on_branch(&name)?).await?;
+            Walk::new(&other, &mut sizes).check_all(&mut findings).await?;
+            findings.forget_expired(&other).await?;
+        }
+    }
+    let (findings, checked) = findings.finish();
+    let ok = findings.iter().all(|finding| finding.severity != Severity::Error);
+    Ok(Validation { ok, deep: options.deep, snapshot, newest_whole_snapshot, checked, findings, advice, notes })
+}
+
+/// Leaves in the branch only what is to be checked, and gives the snapshot that the report is about.
+fn narrow(branch: &mut Branch, version: &Version) -> Result<Option<i64>> {
+    let (path, absent) = match version {
+        Version::Latest => {
+            let is_expired = |id: i64| Some(id) < branch.earliest_hint;
+            let expired = branch.snapshot_ids.iter().filter(|id| is_expired(**id));
+            for path in branch.strays.iter().chain(expired).map(|id| branch.io.locate(&paths::snapshot(*id))) {
+                let stray = fault!(SnapshotStray, &path, "it has expired, but is still there; it was not checked");
+                branch.faults.push((Some(path), stray));
+            }
+            branch.roots.retain(|root| root.kind != RootKind::Snapshot || !is_expired(root.snapshot.id));
+            return Ok(branch.snapshot_ids.last().copied());
+        }
+        Version::Snapshot(id) => (paths::snapshot(*id), format!("snapshot {id}: it has expired or was never made")),
+        Version::Tag(name) => (paths::tag(name), format!("tag {name:?}")),
+    };
+    let path = branch.io.locate(&path);
+    branch.roots.retain(|root| root.path == path);
+    let is_damaged = branch.faults.iter().any(|(_, fault)| fault.file == path);
+    branch.faults.retain(|(_, fault)| fault.file == path || fault.code == crate::history::Code::SchemaInvalid);
+    match branch.roots.first() {
+        None if !is_damaged => Err(error!(InvalidInput, "there is no {absent}")),
+        root => Ok(root.map(|root| root.snapshot.id)),
+    }
+}

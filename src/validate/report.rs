@@ -1,0 +1,145 @@
+//! What `validate` reports.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::history::{Branch, Code, Fault};
+
+/// The state of a table.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Validation {
+    /// Whether no finding is an error.
+    pub ok: bool,
+    /// Whether data files were read.
+    pub deep: bool,
+    /// The newest snapshot, or the one that was asked for; `None` before the first commit.
+    pub snapshot: Option<i64>,
+    /// The newest snapshot in which nothing is damaged, if there is one.
+    pub newest_whole_snapshot: Option<i64>,
+    /// How much was looked at.
+    pub checked: Checked,
+    /// Errors first.
+    pub findings: Vec<Finding>,
+    /// What is sound but slow.
+    pub advice: Vec<Advice>,
+    /// What was left out.
+    pub notes: Vec<String>,
+}
+
+/// How much a validation looked at.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Checked {
+    /// In all branches.
+    pub snapshots: u64,
+    /// In all branches.
+    pub tags: u64,
+    /// With `main`.
+    pub branches: u64,
+    /// The data files that were read.
+    pub data_files: u64,
+    /// Their records.
+    pub records: u64,
+}
+
+/// One thing that is wrong with one file.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name, such as `file-missing`. Later releases may add more.
+    pub code: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Relative to the table.
+    pub file: String,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub remedy: String,
+    /// The path of the newest snapshot or tag that it affects; `None` if it concerns no particular one.
+    pub used_by: Option<String>,
+}
+
+/// How much a finding matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Some reader or writer fails, or gets wrong rows.
+    Error,
+    /// Out of the ordinary, but no rows are known to be affected.
+    Warning,
+}
+
+/// A way to make a sound table faster.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// A stable name, such as `sorted-runs`. Later releases may add more.
+    pub code: &'static str,
+    /// The folder of the bucket that is worst off.
+    pub file: String,
+    /// What is slow.
+    pub message: String,
+    /// What to do about it.
+    pub remedy: String,
+}
+
+/// A file has one finding of each code, however many snapshots share it.
+#[derive(Default)]
+pub(super) struct Findings {
+    found: BTreeMap<(Code, String), Finding>,
+    /// Those of the branches that are done.
+    settled: BTreeMap<(Code, String), Finding>,
+    pub(super) checked: Checked,
+}
+
+impl Findings {
+    /// Roots must come oldest first.
+    pub(super) fn add(&mut self, root: Option<&str>, fault: &Fault) {
+        let finding = self.found.entry((fault.code, fault.file.clone())).or_insert_with(|| Finding {
+            code: fault.code.name(),
+            severity: if fault.code.is_error() { Severity::Error } else { Severity::Warning },
+            file: fault.file.clone(),
+            message: fault.message.clone(),
+            remedy: fault.remedy().into(),
+            used_by: None,
+        });
+        finding.used_by = root.map(Into::into).or(finding.used_by.take());
+    }
+
+    /// For roots that come newest first.
+    pub(super) fn add_if_new(&mut self, root: &str, fault: &Fault) {
+        if !self.found.contains_key(&(fault.code, fault.file.clone())) {
+            self.add(Some(root), fault);
+        }
+    }
+
+    /// Whether the file is known to be missing, or of the wrong size.
+    pub(super) fn is_absent(&self, path: &str) -> bool {
+        [Code::FileMissing, Code::FileSize].iter().any(|code| self.found.contains_key(&(*code, path.into())))
+    }
+
+    /// Ends a branch. What an expiry removed while it was being checked is no damage.
+    pub(super) async fn forget_expired(&mut self, branch: &Branch) -> Result<()> {
+        let mut found = std::mem::take(&mut self.found);
+        if branch.is_listed && !found.is_empty() {
+            let present = branch.list_roots().await?;
+            found.retain(|_, finding| finding.used_by.as_ref().is_none_or(|root| present.contains(root)));
+        }
+        for (key, finding) in found {
+            self.settled.entry(key).or_insert(finding);
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> (Vec<Finding>, Checked) {
+        (self.settled.into_values().collect(), self.checked)
+    }
+}

@@ -1,0 +1,235 @@
+//! Checks a branch's metadata, root after root. What one root shares with the last is not checked again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::advice::advise;
+use super::bucket::BucketCheck;
+use super::entries::{self, Expected};
+use super::report::{Advice, Findings};
+use super::schemas;
+use crate::error::Result;
+use crate::format::index_manifest::IndexEntry;
+use crate::format::manifest::FileKind;
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::history::{
+    Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Replay, Root, RootKind, Sizes, fault,
+};
+
+pub(super) struct Walk<'a> {
+    branch: &'a Branch,
+    sizes: &'a mut Sizes,
+    replay: Replay,
+    /// The snapshot that `replay` holds, if it holds all of one.
+    replayed: Option<i64>,
+    indexes: BTreeMap<BucketId, Vec<IndexEntry>>,
+    /// Only for live files that have any.
+    file_faults: BTreeMap<EntryRef, Vec<Fault>>,
+    /// Only for buckets that have any.
+    bucket_faults: BTreeMap<BucketId, Vec<Fault>>,
+    records: BTreeMap<BucketId, u64>,
+    ranges: BTreeMap<String, (ManifestFileMeta, Option<Fault>)>,
+    pub(super) advice: Vec<Advice>,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(branch: &'a Branch, sizes: &'a mut Sizes) -> Self {
+        Self {
+            branch,
+            sizes,
+            replay: Replay::default(),
+            replayed: None,
+            indexes: BTreeMap::new(),
+            file_faults: BTreeMap::new(),
+            bucket_faults: BTreeMap::new(),
+            records: BTreeMap::new(),
+            ranges: BTreeMap::new(),
+            advice: Vec::new(),
+        }
+    }
+
+    /// Returns the roots without errors, oldest first.
+    pub(super) async fn check_all(&mut self, findings: &mut Findings) -> Result<Vec<&'a Root>> {
+        let branch = self.branch;
+        findings.checked.branches += 1;
+        branch.faults.iter().for_each(|(root, fault)| findings.add(root.as_deref(), fault));
+        let schema_faults = schemas::faults(branch)?;
+        schema_faults.iter().for_each(|fault| findings.add(None, fault));
+        let Some(layout) = branch.schema().map(Layout::of) else { return Ok(Vec::new()) };
+        let roots: Vec<&Root> = branch.roots.iter().collect();
+        let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
+        let (mut manifests, mut whole) = (Manifests::default(), Vec::new());
+        for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
+            manifests.load(&branch.io, window).await?;
+            for &root in window {
+                let mut faults = self.check(&layout, root, &manifests.contents(root)).await?;
+                if newest.is_some_and(|newest| newest.path == root.path) && self.replayed.is_some() {
+                    self.advice = advise(&layout, &self.replay, &self.indexes);
+                    faults.extend(self.mixed_bucket_counts(&layout));
+                }
+                faults.iter().for_each(|fault| findings.add(Some(&root.path), fault));
+                whole.extend(faults.iter().all(|fault| !fault.code.is_error()).then_some(root));
+                findings.checked.snapshots += u64::from(root.kind == RootKind::Snapshot);
+                findings.checked.tags += u64::from(root.kind == RootKind::Tag);
+            }
+        }
+        Ok(whole)
+    }
+
+    async fn check(&mut self, layout: &Layout<'_>, root: &Root, contents: &Contents<'_>) -> Result<Vec<Fault>> {
+        let mut faults = Vec::new();
+        // A tag does not keep its snapshot's changelog.
+        if let Some(list) = contents.changelog.as_ref().filter(|_| root.kind != RootKind::Tag) {
+            faults = self.check_changelog(layout, root, list).await?;
+        }
+        if root.kind == RootKind::Changelog {
+            return Ok(faults);
+        }
+        let snapshot = &root.snapshot;
+        if !self.branch.schemas.contains_key(&snapshot.schema_id) {
+            faults.push(entries::unread_schema(self.branch, snapshot.schema_id));
+        }
+        let Contents { base, delta, indexes, .. } = contents;
+        let is_complete = base.faults.is_empty() && delta.faults.is_empty();
+        faults.extend(base.faults.iter().chain(&delta.faults).chain(indexes.as_ref().err()).cloned());
+        faults.extend(entries::misordered_move(delta));
+        self.check_ranges(layout, [base, delta], &mut faults);
+
+        let mut touched = BTreeSet::new();
+        if is_complete && root.kind == RootKind::Snapshot && self.replayed == Some(snapshot.id - 1) {
+            let moved = self.replay.move_to(&base.readable().collect::<Vec<_>>());
+            let mut changed = moved.iter().filter(|(entry, was_live)| self.replay.live(entry).is_some() != **was_live);
+            if let Some((entry, _)) = changed.next() {
+                let (name, before) = (&entry.file.file_name, snapshot.id - 1);
+                faults.push(fault!(ChainBroken, &root.path, "its base and snapshot {before} disagree on {name}"));
+            }
+            touched.extend(moved.into_keys());
+        }
+        touched.extend(self.replay.move_to(&contents.certain_manifests()).into_keys());
+        self.replayed = is_complete.then_some(snapshot.id);
+        self.check_files(layout, &touched).await?;
+        let indexes = indexes.as_ref().map_or(&[][..], |indexes| indexes);
+        self.check_buckets(layout, &touched, indexes);
+        let of_buckets = self.bucket_faults.values().flatten();
+        let is_certain =
+            |fault: &&Fault| is_complete || !matches!(fault.code, Code::DeleteWithoutAdd | Code::VectorStale);
+        faults.extend(self.file_faults.values().flatten().chain(of_buckets.filter(is_certain)).cloned());
+
+        let mut expected: Vec<Expected> = Vec::new();
+        expected.extend(snapshot.statistics.iter().map(|name| (format!("statistics/{name}"), None)));
+        for index in indexes {
+            match layout.index_path(index) {
+                Ok(path) if index.file.external_path.is_some() => {
+                    faults.push(fault!(NotChecked, &path, "it lies at an external path"));
+                }
+                Ok(path) => expected.push((path, Some(index.file.file_size))),
+                Err(cause) => faults.push(Fault::of_error(Code::EntryInvalid, &root.path, cause)?),
+            }
+        }
+        faults.extend(self.absent(&expected).await?);
+        if is_complete {
+            faults.extend(self.miscounted(root, contents));
+        }
+        Ok(faults)
+    }
+
+    async fn absent(&mut self, expected: &[Expected]) -> Result<Vec<Fault>> {
+        self.sizes.learn(&self.branch.io, &expected.iter().map(|(path, _)| &**path).collect::<Vec<_>>()).await?;
+        Ok(expected.iter().filter_map(|(path, size)| Fault::of_size(path, self.sizes.of(path), *size)).collect())
+    }
+
+    async fn check_changelog(&mut self, layout: &Layout<'_>, root: &Root, list: &List<'_>) -> Result<Vec<Fault>> {
+        let (mut faults, mut expected) = (list.faults.clone(), Vec::new());
+        for entry in list.entries().filter(|entry| entry.file.external_path.is_none()) {
+            match layout.directory(&entry.partition, entry.bucket) {
+                Ok(folder) => expected.push((format!("{folder}/{}", entry.file.file_name), Some(entry.file.file_size))),
+                Err(cause) => faults.push(Fault::of_error(Code::EntryInvalid, &list.path, cause)?),
+            }
+        }
+        faults.extend(self.absent(&expected).await?);
+        for fault in faults.iter_mut().filter(|fault| root.may_be_forked && fault.code == Code::FileMissing) {
+            *fault = fault!(ChangelogGone, &fault.file, "it is missing; another branch's expiry may have removed it");
+        }
+        Ok(faults)
+    }
+
+    fn check_ranges(&mut self, layout: &Layout, lists: [&List; 2], faults: &mut Vec<Fault>) {
+        let mut known = std::mem::take(&mut self.ranges);
+        for &(meta, manifest) in lists.iter().flat_map(|list| &list.manifests) {
+            let Some(manifest) = manifest else { continue };
+            let same = known.remove(&meta.file_name).filter(|(checked, _)| checked == meta);
+            let checked = same.unwrap_or_else(|| (meta.clone(), entries::outside_ranges(layout, meta, manifest)));
+            faults.extend(checked.1.clone());
+            self.ranges.insert(meta.file_name.clone(), checked);
+        }
+    }
+
+    async fn check_files(&mut self, layout: &Layout<'_>, touched: &BTreeSet<EntryRef>) -> Result<()> {
+        const FILES_AT_ONCE: usize = 4096;
+        self.file_faults.retain(|entry, _| !touched.contains(entry));
+        let live: Vec<EntryRef> = touched.iter().filter_map(|entry| self.replay.live(entry)).cloned().collect();
+        for some in live.chunks(FILES_AT_ONCE) {
+            let inspect = |entry: &EntryRef| entries::inspect(self.branch, layout, &entry.manifest.path, entry);
+            let inspected = some.iter().map(inspect).collect::<Result<Vec<_>>>()?;
+            let paths = inspected.iter().flat_map(|(_, expected)| expected).map(|(path, _)| &**path);
+            self.sizes.learn(&self.branch.io, &paths.collect::<Vec<_>>()).await?;
+            for (entry, (mut faults, expected)) in some.iter().zip(inspected) {
+                faults.extend(
+                    expected.iter().filter_map(|(path, size)| Fault::of_size(path, self.sizes.of(path), *size)),
+                );
+                self.file_faults.extend((!faults.is_empty()).then(|| (entry.clone(), faults)));
+            }
+            self.branch.io.checkpoint().await?;
+        }
+        Ok(())
+    }
+
+    fn check_buckets(&mut self, layout: &Layout, touched: &BTreeSet<EntryRef>, indexes: &[IndexEntry]) {
+        let mut by_bucket: BTreeMap<BucketId, Vec<IndexEntry>> = BTreeMap::new();
+        for index in indexes {
+            by_bucket.entry((index.partition.clone(), index.bucket)).or_default().push(index.clone());
+        }
+        let before = std::mem::replace(&mut self.indexes, by_bucket);
+        let reindexed = before.keys().chain(self.indexes.keys()).filter(|id| before.get(id) != self.indexes.get(id));
+        let changed: BTreeSet<BucketId> = touched.iter().map(EntryRef::bucket_id).chain(reindexed.cloned()).collect();
+        for id in changed {
+            let indexes = self.indexes.get(&id).map_or(&[][..], Vec::as_slice);
+            let (faults, records) = BucketCheck::run(layout, &self.replay, &id, indexes);
+            self.bucket_faults.remove(&id);
+            self.bucket_faults.extend((!faults.is_empty()).then(|| (id.clone(), faults)));
+            self.records.insert(id, records);
+        }
+    }
+
+    fn miscounted(&self, root: &Root, Contents { delta, changelog, .. }: &Contents) -> Option<Fault> {
+        let snapshot = &root.snapshot;
+        let rows = |list: &List, kind| {
+            let of_kind = list.entries().filter(|entry| entry.kind == kind);
+            of_kind.map(|entry| i128::from(entry.file.row_count)).sum::<i128>()
+        };
+        let (added, deleted) = (rows(delta, FileKind::Add), rows(delta, FileKind::Delete));
+        let total: i128 = self.records.values().map(|records| i128::from(*records)).sum();
+        let changes = changelog.as_ref().filter(|list| list.faults.is_empty()).map(|list| rows(list, FileKind::Add));
+        let counts = [
+            ("totalRecordCount", snapshot.total_record_count, Some(total)),
+            ("deltaRecordCount", snapshot.delta_record_count, Some(added - deleted)),
+            ("changelogRecordCount", snapshot.others.get("changelogRecordCount").and_then(|n| n.as_i64()), changes),
+        ];
+        counts.into_iter().find_map(|(key, stated, counted)| {
+            let (stated, counted) = stated.zip(counted).filter(|(stated, counted)| i128::from(*stated) != *counted)?;
+            Some(fault!(RecordCount, &root.path, "its {key} is {stated}, but its manifests give {counted}"))
+        })
+    }
+
+    fn mixed_bucket_counts(&self, layout: &Layout) -> Vec<Fault> {
+        let (mut counts, mut faults) = (BTreeMap::new(), Vec::new());
+        for id in self.replay.buckets.keys() {
+            let mut totals = self.replay.live_in(id).map(|entry| entry.total_buckets).filter(|total| *total > 0);
+            let first =
+                totals.find_map(|total| Some([*counts.entry(&id.0).or_insert(total), total]).filter(|[a, b]| a != b));
+            if let (Some([one, other]), Ok(folder)) = (first, layout.directory(&id.0, id.1)) {
+                faults.push(fault!(BucketCount, &folder, "its partition has files for {one} and for {other} buckets"));
+            }
+        }
+        faults
+    }
+}
