@@ -41,13 +41,13 @@ pub(crate) fn encode_row<'a>(fields: impl IntoIterator<Item = &'a Field>, values
 
 pub(crate) fn decode_row(row: &[u8], fields: &[Field], may_nest: bool) -> Result<Vec<Datum>> {
     let mut cursor = Cursor(row);
-    let header = cursor.take(header_size(fields.len()))?;
+    let (header, mut pointed_bytes) = (cursor.take(header_size(fields.len()))?, 0);
     let decode = |(index, field): (usize, &Field)| {
         let slot = cursor.array()?;
         match field.kind() {
             _ if header[1 + index / 8] >> (index % 8) & 1 == 1 => Ok(Datum::Null),
             kind if kind.is_nested() && !may_nest => Err(unsupported(kind)),
-            kind => decode_slot(row, kind, slot),
+            kind => count_pointed(&mut pointed_bytes, row, kind, slot).and_then(|()| decode_slot(row, kind, slot)),
         }
         .map_err(|cause| cause.in_column(&field.name))
     };
@@ -86,14 +86,19 @@ fn decode_array(array: &[u8], element: &Kind) -> Result<Vec<Datum>> {
         if nulls[index / 8] >> (index % 8) & 1 == 1 {
             return Ok(Datum::Null);
         }
-        // Elements that all point at the same bytes would decode to the square of the array's size.
-        if !element.is_numeric() && slot[7] < 0x80 {
-            pointed_bytes += u64::from(u64::from_le_bytes(slot) as u32);
-            ensure!(pointed_bytes <= array.len() as u64, Corrupt, "an array's elements overlap");
-        }
+        count_pointed(&mut pointed_bytes, array, element, slot)?;
         decode_slot(array, element, slot)
     };
     (0..count).map(decode).collect()
+}
+
+/// Values that all point at the same bytes would decode to the square of their holder's size.
+fn count_pointed(total: &mut u64, holder: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<()> {
+    if kind.is_nested() || (kind.is_text() || kind.is_binary()) && slot[7] < 0x80 {
+        *total += u64::from(u64::from_le_bytes(slot) as u32);
+        ensure!(*total <= holder.len() as u64, Corrupt, "stored values overlap, or are longer than their row");
+    }
+    Ok(())
 }
 
 fn header_size(fields: usize) -> usize {

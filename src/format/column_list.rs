@@ -1,7 +1,9 @@
 //! Parses a list of columns in SQL, as in `id BIGINT NOT NULL, tags ARRAY<STRING>`.
 
-use super::type_text;
+use std::collections::BTreeSet;
+
 use super::types::{DataType, Field, Kind};
+use super::{limits, type_text};
 use crate::error::{Result, ensure, error};
 
 const MOST_DEPTH: usize = 20;
@@ -22,13 +24,14 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn fields(&mut self) -> Result<Vec<Field>> {
-        let mut fields: Vec<Field> = Vec::new();
+        let (mut fields, mut names) = (Vec::new(), BTreeSet::new());
         loop {
             let (name, id) = (self.name()?, self.next_id);
-            ensure!(fields.iter().all(|field| field.name != name), InvalidInput, "column {name:?} is defined twice");
+            ensure!(names.insert(name.clone()), InvalidInput, "column {name:?} is defined twice");
             self.next_id += 1;
             let data_type = self.data_type().map_err(|cause| cause.in_column(&name))?;
             fields.push(Field::new(id, name, data_type));
+            limits::COLUMNS.check(fields.len())?;
             if !self.eat(",") {
                 return Ok(fields);
             }

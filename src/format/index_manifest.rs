@@ -3,6 +3,7 @@
 use super::avro::encode::{BYTES, INT, LONG, STRING, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
+use super::external::ensure_address_of;
 use super::paths::ensure_plain_name;
 use crate::error::{Result, ensure};
 
@@ -63,7 +64,7 @@ impl IndexEntry {
                 external_path: record.take("_EXTERNAL_PATH")?,
                 global_index: record.take("_GLOBAL_INDEX")?,
             };
-            ensure_plain_name(&file.file_name)?;
+            file.ensure_plain_names()?;
             Ok(Self { partition: record.take("_PARTITION")?, bucket: record.take("_BUCKET")?, file })
         })
     }
@@ -90,6 +91,11 @@ impl IndexEntry {
 }
 
 impl IndexFileMeta {
+    pub(crate) fn ensure_plain_names(&self) -> Result<()> {
+        ensure_plain_name(&self.file_name)?;
+        ensure_address_of(&self.file_name, self.external_path.as_deref())
+    }
+
     pub(crate) fn ranges(&self) -> &[VectorRange] {
         self.vectors.as_deref().unwrap_or_default()
     }

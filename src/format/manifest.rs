@@ -3,6 +3,7 @@
 use super::avro::encode::{BYTES, INT, LONG, STRING, STRINGS, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
+use super::external::ensure_address_of;
 use super::paths::ensure_plain_name;
 use super::stats::Stats;
 use crate::error::{Result, ensure, error};
@@ -98,6 +99,24 @@ impl DataFileMeta {
         (&self.file_name, self.level, &self.extra_files, index, external)
     }
 
+    /// Where it lies, if its bucket's folder is `directory`.
+    pub(crate) fn path_in(&self, directory: &str) -> String {
+        self.external_path.clone().unwrap_or_else(|| format!("{directory}/{}", self.file_name))
+    }
+
+    /// Where its extra files lie, which is beside it.
+    pub(crate) fn extra_paths_in<'a>(&'a self, directory: &'a str) -> impl Iterator<Item = String> + 'a {
+        let outside = self.external_path.as_ref().and_then(|address| address.rsplit_once('/'));
+        let folder = outside.map_or(directory, |(folder, _)| folder);
+        self.extra_files.iter().map(move |name| format!("{folder}/{name}"))
+    }
+
+    /// Its names may lead to nothing but itself and files beside it.
+    pub(crate) fn ensure_plain_names(&self) -> Result<()> {
+        self.extra_files.iter().chain([&self.file_name]).try_for_each(|name| ensure_plain_name(name))?;
+        ensure_address_of(&self.file_name, self.external_path.as_deref())
+    }
+
     /// Its first row id, and the one after its last.
     pub(crate) fn row_ids(&self) -> Option<(i64, i64)> {
         self.first_row_id.map(|first| (first, first.saturating_add_unsigned(self.row_count)))
@@ -127,7 +146,7 @@ impl DataFileMeta {
             write_cols: record.take("_WRITE_COLS")?,
             write_cols_sequences: record.take("_WRITE_COLS_SEQUENCES")?,
         };
-        ensure_plain_name(&file.file_name)?;
+        file.ensure_plain_names()?;
         ensure!(file.level >= 0, Corrupt, "{} is at level {}", file.file_name, file.level);
         Ok(file)
     }

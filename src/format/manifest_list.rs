@@ -1,12 +1,15 @@
 //! Manifest lists: the manifests of a snapshot, with the ranges that readers skip them by.
 
+use std::collections::BTreeSet;
+
 use super::avro::encode::{INT, LONG, STRING, STRINGS, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder};
+use super::limits;
 use super::manifest::{FileKind, ManifestEntry};
 use super::paths::ensure_plain_name;
 use super::stats::{ColumnStats, Stats, StatsMode};
 use super::types::Field;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 
 const VERSION: i32 = 2;
 
@@ -61,6 +64,22 @@ impl ManifestFileMeta {
     }
 
     pub(crate) fn read_all(file: &[u8]) -> Result<Vec<Self>> {
+        Self::decode(file).and_then(|list| Self::ensure_bounded(&list).map(|()| list))
+    }
+
+    /// A short list could otherwise ask for endless work.
+    fn ensure_bounded(list: &[Self]) -> Result<()> {
+        let (mut names, mut entries) = (BTreeSet::new(), 0);
+        for Self { file_name, file_size, added_files, deleted_files, .. } in list {
+            ensure!(names.insert(file_name), Corrupt, "it lists {file_name} twice");
+            entries += added_files + deleted_files;
+            limits::LISTED_ENTRIES.check(entries.try_into().unwrap_or(usize::MAX))?;
+            limits::MANIFEST_BYTES.check((*file_size).try_into().unwrap_or(usize::MAX))?;
+        }
+        Ok(())
+    }
+
+    fn decode(file: &[u8]) -> Result<Vec<Self>> {
         avro::read_records(file, VERSION, |record| {
             let meta = Self {
                 file_name: record.take("_FILE_NAME")?,
@@ -78,11 +97,13 @@ impl ManifestFileMeta {
                 total_buckets: record.take("_TOTAL_BUCKETS")?,
                 extra_files: record.take("_EXTRA_FILES")?,
             };
-            ensure_plain_name(&meta.file_name).map(|()| meta)
+            meta.extra_files.iter().flatten().chain([&meta.file_name]).try_for_each(|name| ensure_plain_name(name))?;
+            Ok(meta)
         })
     }
 
     pub(crate) fn write_all(list: &[Self], codec: Codec, marker: [u8; 16]) -> Result<Vec<u8>> {
+        Self::ensure_bounded(list)?;
         let with_newer_fields = list.iter().any(|meta| meta.total_buckets.is_some() || meta.extra_files.is_some());
         let mut fields = vec![
             required("_VERSION", INT),

@@ -1,10 +1,11 @@
 //! A schema file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::limits;
 use super::types::Field;
 use crate::error::{Result, ensure, error};
 
@@ -32,6 +33,7 @@ struct Stored {
 
 impl Schema {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
+        limits::JSON_BYTES.check(bytes.len())?;
         let stored: Stored = serde_json::from_slice(bytes).map_err(|e| error!(Corrupt, "not a valid schema: {e}"))?;
         let version = stored.version.unwrap_or(1);
         ensure!(version <= NEWEST_VERSION, Unsupported, "schema format version {version} is not supported");
@@ -50,8 +52,13 @@ impl Schema {
     }
 
     pub(crate) fn ensure_valid_keys(&self) -> Result<()> {
-        for key in self.primary_keys.iter().chain(&self.partition_keys) {
-            ensure!(self.position(key).is_some(), Corrupt, "the key {key:?} is not a column");
+        let columns: BTreeSet<&String> = self.fields.iter().map(|field| &field.name).collect();
+        for keys in [&self.primary_keys, &self.partition_keys] {
+            let mut named = BTreeSet::new();
+            for key in keys {
+                ensure!(columns.contains(key), Corrupt, "the key {key:?} is not a column");
+                ensure!(named.insert(key), Corrupt, "a key column is named twice");
+            }
         }
         let has_key = self.primary_keys.is_empty() || !self.key_positions().is_empty();
         ensure!(has_key, Corrupt, "the primary key holds nothing but partition columns");

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::limits;
 use super::paths::ensure_plain_name;
 use crate::error::{Result, ensure, error};
 
@@ -52,6 +53,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
+        limits::JSON_BYTES.check(bytes.len())?;
         let snapshot: Self = serde_json::from_slice(bytes).map_err(|e| error!(Corrupt, "not a valid snapshot: {e}"))?;
         let version = snapshot.version.unwrap_or(1);
         ensure!(version <= VERSION, Unsupported, "snapshot format version {version} is not supported");
@@ -60,6 +62,7 @@ impl Snapshot {
         for name in lists.into_iter().chain(&snapshot.index_manifest).chain(&snapshot.statistics) {
             ensure_plain_name(name)?;
         }
+        snapshot.others.get("changelogManifestList").and_then(Value::as_str).map_or(Ok(()), ensure_plain_name)?;
         Ok(snapshot)
     }
 

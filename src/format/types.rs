@@ -1,8 +1,10 @@
 //! Column types, and their form in a schema file.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
-use super::type_text;
+use super::{limits, type_text};
 use crate::error::{Result, ensure, error};
 
 /// The length of STRING and BYTES.
@@ -123,19 +125,21 @@ impl Kind {
 }
 
 impl DataType {
-    pub(crate) fn from_json(json: &Value) -> Result<Self> {
+    /// `depth` counts the types that it lies within.
+    fn from_json(json: &Value, depth: usize) -> Result<Self> {
+        limits::TYPE_DEPTH.check(depth)?;
         if let Some(text) = json.as_str() {
             return type_text::parse(text);
         }
         let text = json["type"].as_str().ok_or_else(|| error!(Corrupt, "a column has no type"))?;
         // Some writers spell the parameters out after the name; Java ignores them.
         let name = text.split([' ', '<']).next().unwrap_or(text);
-        let inner = |key: &str| Self::from_json(&json[key]).map(Box::new);
+        let inner = |key: &str| Self::from_json(&json[key], depth + 1).map(Box::new);
         let kind = match name {
             "ARRAY" => Kind::Array(inner("element")?),
             "MULTISET" => Kind::Multiset(inner("element")?),
             "MAP" => Kind::Map(inner("key")?, inner("value")?),
-            "ROW" => Kind::Row(Field::list_from_json(&json["fields"])?),
+            "ROW" => Kind::Row(Field::nested_from_json(&json["fields"], depth + 1)?),
             other => Kind::Other(other.into()),
         };
         Ok(Self { kind, nullable: !text.contains("NOT NULL") })
@@ -183,13 +187,19 @@ impl Field {
     }
 
     pub(crate) fn list_from_json(json: &Value) -> Result<Vec<Self>> {
-        let mut fields: Vec<Self> = Vec::new();
-        for field in json.as_array().ok_or_else(|| error!(Corrupt, "a list of fields is missing"))? {
+        Self::nested_from_json(json, 0)
+    }
+
+    fn nested_from_json(json: &Value, depth: usize) -> Result<Vec<Self>> {
+        let stored = json.as_array().ok_or_else(|| error!(Corrupt, "a list of fields is missing"))?;
+        limits::COLUMNS.check(stored.len())?;
+        let (mut fields, mut ids, mut names) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        for field in stored {
             let name = field["name"].as_str().ok_or_else(|| error!(Corrupt, "a column has no name"))?;
             let id = field["id"].as_i64().and_then(|id| i32::try_from(id).ok());
             let id = id.ok_or_else(|| error!(Corrupt, "it has no id").in_column(name))?;
-            ensure!(fields.iter().all(|f| f.id != id && f.name != name), Corrupt, "column {name:?} is defined twice");
-            let data_type = DataType::from_json(&field["type"]).map_err(|cause| cause.in_column(name))?;
+            ensure!(ids.insert(id) && names.insert(name), Corrupt, "column {name:?} is defined twice");
+            let data_type = DataType::from_json(&field["type"], depth).map_err(|cause| cause.in_column(name))?;
             fields.push(Self {
                 default_value: field["defaultValue"].as_str().map(Into::into),
                 ..Self::new(id, name, data_type)

@@ -1,9 +1,12 @@
 //! Decodes values by the schema that their file carries.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::{Cursor, to_size};
+use crate::format::limits;
 
 /// An Avro type, reduced to what decides its bytes and their meaning.
 #[derive(Clone)]
@@ -35,30 +38,54 @@ pub(crate) enum Value<'a> {
     Other,
 }
 
+/// A shape, and how deep it nests.
+type Parsed = (Shape, usize);
+
 impl Shape {
     pub(crate) fn parse(schema: &[u8]) -> Result<Self> {
+        limits::JSON_BYTES.check(schema.len())?;
         let json = serde_json::from_slice(schema).map_err(|cause| error!(Corrupt, "a damaged Avro schema: {cause}"))?;
-        Self::from_json(&json, &mut Vec::new())
+        Self::part(&json, &mut BTreeMap::new()).map(|(shape, _)| shape)
     }
 
     pub(crate) fn skip(&self, cursor: &mut Cursor) -> Result<()> {
-        let mut rest = *cursor;
-        Value::decode(self, &mut rest)?;
-        cursor.take(cursor.0.len() - rest.0.len()).map(drop)
+        match self {
+            Self::Array(item) => blocks(cursor, &mut |cursor| item.skip(cursor)),
+            Self::Map(value) => blocks(cursor, &mut |cursor| sized_bytes(cursor).and_then(|_| value.skip(cursor))),
+            Self::Union(branches) => branch(branches, cursor)?.skip(cursor),
+            Self::Record(fields) => fields.iter().try_for_each(|(_, shape)| shape.skip(cursor)),
+            Self::Null => Ok(()),
+            Self::Boolean => cursor.byte().map(drop),
+            Self::Integer | Self::Timestamp(_) => cursor.varint().map(drop),
+            Self::Fixed(size) | Self::Float(size) => cursor.take(*size).map(drop),
+            Self::Bytes | Self::Decimal(_) => sized_bytes(cursor).map(drop),
+        }
     }
 
-    fn from_json<'a>(json: &'a Json, named: &mut Vec<(&'a str, Self)>) -> Result<Self> {
+    /// A field or item. Each must take a byte, or a short file could hold any number of them.
+    fn part<'a>(json: &'a Json, named: &mut BTreeMap<&'a str, Parsed>) -> Result<Parsed> {
+        let (shape, depth) = Self::from_json(json, named)?;
+        let is_empty = matches!(&shape, Self::Record(fields) if fields.is_empty());
+        let has_bytes = !is_empty && !matches!(shape, Self::Null | Self::Fixed(0));
+        ensure!(has_bytes, Unsupported, "an Avro field or item that takes no bytes is not supported");
+        Ok((shape, depth))
+    }
+
+    fn from_json<'a>(json: &'a Json, named: &mut BTreeMap<&'a str, Parsed>) -> Result<Parsed> {
         let damaged = || error!(Corrupt, "a damaged Avro schema");
         let short = |name: &'a str| name.rsplit('.').next().unwrap_or(name);
+        // Names let a flat schema nest deeper than JSON's own limit.
+        let mut deepest = 0;
+        let mut within = |(shape, depth): Parsed| {
+            deepest = deepest.max(depth + 1);
+            limits::AVRO_DEPTH.check(deepest).map(|()| shape)
+        };
         if let Some(branches) = json.as_array() {
-            return branches
-                .iter()
-                .map(|branch| Self::from_json(branch, named))
-                .collect::<Result<_>>()
-                .map(Self::Union);
+            let branches: Result<_> = branches.iter().map(|branch| within(Self::from_json(branch, named)?)).collect();
+            return Ok((Self::Union(branches?), deepest));
         }
         let logical = json["logicalType"].as_str().unwrap_or_default();
-        Ok(match json.as_str().or(json["type"].as_str()).ok_or_else(damaged)? {
+        let shape = match json.as_str().or(json["type"].as_str()).ok_or_else(damaged)? {
             "null" => Self::Null,
             "boolean" => Self::Boolean,
             "long" if logical.ends_with("timestamp-millis") => Self::Timestamp(1_000_000),
@@ -69,53 +96,55 @@ impl Shape {
             "double" => Self::Float(8),
             "fixed" => Self::Fixed(to_size(json["size"].as_u64().ok_or_else(damaged)?)?),
             "bytes" | "string" => Self::Bytes,
-            "array" => Self::Array(Box::new(Self::from_json(&json["items"], named)?)),
-            "map" => Self::Map(Box::new(Self::from_json(&json["values"], named)?)),
+            "array" => Self::Array(Box::new(within(Self::part(&json["items"], named)?)?)),
+            "map" => Self::Map(Box::new(within(Self::from_json(&json["values"], named)?)?)),
             "record" => {
                 let mut fields = Vec::new();
                 for field in json["fields"].as_array().ok_or_else(damaged)? {
                     let name = field["name"].as_str().ok_or_else(damaged)?;
-                    fields.push((name.to_owned(), Self::from_json(&field["type"], named)?));
+                    fields.push((name.to_owned(), within(Self::part(&field["type"], named)?)?));
                 }
                 let record = Self::Record(fields.into());
-                named.push((short(json["name"].as_str().ok_or_else(damaged)?), record.clone()));
+                named.entry(short(json["name"].as_str().ok_or_else(damaged)?)).or_insert((record.clone(), deepest));
                 record
             }
-            name => named.iter().find(|(known, _)| *known == short(name)).ok_or_else(damaged)?.1.clone(),
-        })
+            name => return named.get(short(name)).cloned().ok_or_else(damaged),
+        };
+        Ok((shape, deepest))
     }
 }
 
 impl<'a> Value<'a> {
-    pub(super) fn decode(shape: &'a Shape, cursor: &mut Cursor<'a>) -> Result<Self> {
+    /// `count` is the values of the entry so far, each of which takes more memory than its bytes.
+    pub(super) fn decode(shape: &'a Shape, cursor: &mut Cursor<'a>, count: &mut usize) -> Result<Self> {
+        if let Shape::Union(branches) = shape {
+            return Self::decode(branch(branches, cursor)?, cursor, count);
+        }
+        *count += 1;
+        limits::ENTRY_VALUES.check(*count)?;
         Ok(match shape {
             Shape::Null => Self::Null,
-            Shape::Boolean => cursor.byte().map(|_| Self::Other)?,
             Shape::Integer | Shape::Timestamp(_) => Self::Integer(cursor.zigzag()?),
-            Shape::Fixed(size) | Shape::Float(size) => cursor.take(*size).map(|_| Self::Other)?,
             Shape::Bytes | Shape::Decimal(_) => Self::Bytes(sized_bytes(cursor)?),
             Shape::Array(item) => {
                 let mut items = Vec::new();
-                blocks(cursor, &mut |cursor| Self::decode(item, cursor).map(|value| items.push(value)))?;
+                blocks(cursor, &mut |cursor| Self::decode(item, cursor, count).map(|value| items.push(value)))?;
                 Self::Array(items)
             }
-            Shape::Map(value) => {
-                blocks(cursor, &mut |cursor| sized_bytes(cursor).and_then(|_| Self::decode(value, cursor)).map(drop))?;
-                Self::Other
-            }
-            Shape::Union(branches) => {
-                let branch = branches.get(to_size(cursor.zigzag()?)?);
-                Self::decode(branch.ok_or_else(|| error!(Corrupt, "an Avro union has no such branch"))?, cursor)?
-            }
             Shape::Record(fields) => {
-                let mut values = Vec::with_capacity(fields.len());
+                let mut values = Vec::with_capacity(fields.len().min(cursor.0.len()));
                 for (name, shape) in fields.iter() {
-                    values.push((name.as_str(), Self::decode(shape, cursor)?));
+                    values.push((name.as_str(), Self::decode(shape, cursor, count)?));
                 }
                 Self::Record(values)
             }
+            other => other.skip(cursor).map(|()| Self::Other)?,
         })
     }
+}
+
+fn branch<'a>(branches: &'a [Shape], cursor: &mut Cursor) -> Result<&'a Shape> {
+    branches.get(to_size(cursor.zigzag()?)?).ok_or_else(|| error!(Corrupt, "an Avro union has no such branch"))
 }
 
 pub(crate) fn sized_bytes<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8]> {
