@@ -5,11 +5,10 @@ use super::{Encoder, Record};
 use crate::error::{Result, ensure, error};
 use crate::format::codec::{crc32, deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
 use crate::format::cursor::{Cursor, cut_short, to_size};
+use crate::format::limits;
 
 const MAGIC: &[u8] = b"Obj\x01";
-const BLOCK_BYTES: usize = 64_000;
-/// Writers cut blocks near `BLOCK_BYTES`, so only damage comes near this.
-const MOST_BLOCK_BYTES: usize = 256 << 20;
+const FULL_BLOCK_BYTES: usize = 64_000;
 
 /// The codecs that lithify writes. It also reads bzip2 and xz.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +21,7 @@ pub(crate) enum Codec {
 
 /// Reads every record, after checking that its `_VERSION` is the given one.
 pub(crate) fn read_records<T>(file: &[u8], version: i32, read: fn(&mut Record) -> Result<T>) -> Result<Vec<T>> {
+    limits::MANIFEST_BYTES.check(file.len())?;
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
     let (mut schema, mut codec) = (&[][..], &b"null"[..]);
     blocks(&mut cursor, &mut |cursor| {
@@ -33,15 +33,14 @@ pub(crate) fn read_records<T>(file: &[u8], version: i32, read: fn(&mut Record) -
         Ok(())
     })?;
     let shape = Shape::parse(schema)?;
-    let marker = cursor.take(16)?;
-    let mut records = Vec::new();
-    while !cursor.0.is_empty() {
-        let count = to_size(cursor.zigzag()?)?;
-        let block = decompress(codec, sized_bytes(&mut cursor)?)?;
-        ensure!(cursor.take(16)? == marker, Corrupt, "an Avro block does not end in the file's marker");
+    let (mut records, mut expanded_bytes) = (Vec::new(), 0);
+    for (count, stored) in stored_blocks(cursor)? {
+        let block = decompress(codec, stored)?;
+        expanded_bytes += block.len();
+        limits::EXPANDED_BYTES.check(expanded_bytes)?;
         let mut rest = Cursor(&block);
         for _ in 0..count {
-            records.push(Record::read(Value::decode(&shape, &mut rest)?, |record| {
+            records.push(Record::read(Value::decode(&shape, &mut rest, &mut 0)?, |record| {
                 let found: i32 = record.take("_VERSION")?;
                 ensure!(found == version, Unsupported, "manifest format version {found} is not supported");
                 read(record)
@@ -52,6 +51,20 @@ pub(crate) fn read_records<T>(file: &[u8], version: i32, read: fn(&mut Record) -
     Ok(records)
 }
 
+/// Each block's number of records and its bytes. All are framed before any is decoded, so that too many cost nothing.
+fn stored_blocks(mut cursor: Cursor<'_>) -> Result<Vec<(usize, &[u8])>> {
+    let (marker, mut blocks, mut records) = (cursor.take(16)?, Vec::new(), 0usize);
+    while !cursor.0.is_empty() {
+        let (count, stored) = (to_size(cursor.zigzag()?)?, sized_bytes(&mut cursor)?);
+        ensure!(cursor.take(16)? == marker, Corrupt, "an Avro block does not end in the file's marker");
+        records = records.saturating_add(count.max(1));
+        limits::MANIFEST_ENTRIES.check(records)?;
+        blocks.push((count, stored));
+    }
+    Ok(blocks)
+}
+
+/// A file that is too large to be read back is refused.
 pub(crate) fn write_records<T>(
     schema: &str,
     codec: Codec,
@@ -68,16 +81,20 @@ pub(crate) fn write_records<T>(
     let mut file = Encoder(MAGIC.to_vec());
     file.array(&[("avro.schema", schema), ("avro.codec", name)], |out, (key, value)| out.text(key).text(value));
     file.0.extend(marker);
-    let (mut block, mut count) = (Encoder(Vec::new()), 0);
+    limits::MANIFEST_ENTRIES.check(records.len())?;
+    let (mut block, mut count, mut expanded_bytes) = (Encoder(Vec::new()), 0, 0);
     for (index, record) in records.iter().enumerate() {
         write(&mut block, record);
         count += 1;
-        if block.0.len() >= BLOCK_BYTES || index + 1 == records.len() {
+        if block.0.len() >= FULL_BLOCK_BYTES || index + 1 == records.len() {
+            expanded_bytes += block.0.len();
+            limits::BLOCK_BYTES.check(block.0.len())?;
+            limits::EXPANDED_BYTES.check(expanded_bytes)?;
             file.long(std::mem::take(&mut count)).bytes(&compress(codec, std::mem::take(&mut block.0))?);
             file.0.extend(marker);
         }
     }
-    Ok(file.0)
+    limits::MANIFEST_BYTES.check(file.0.len()).map(|()| file.0)
 }
 
 fn compress(codec: Codec, block: Vec<u8>) -> Result<Vec<u8>> {
@@ -90,24 +107,25 @@ fn compress(codec: Codec, block: Vec<u8>) -> Result<Vec<u8>> {
 }
 
 fn decompress(codec: &[u8], block: &[u8]) -> Result<Vec<u8>> {
+    let most = limits::BLOCK_BYTES.most;
     match &*String::from_utf8_lossy(codec) {
-        "null" => Ok(block.to_vec()),
-        "deflate" => read_limited("deflate", &mut flate2::bufread::DeflateDecoder::new(block), MOST_BLOCK_BYTES),
+        "null" => limits::BLOCK_BYTES.check(block.len()).map(|()| block.to_vec()),
+        "deflate" => read_limited("deflate", &mut flate2::bufread::DeflateDecoder::new(block), most),
         #[cfg(feature = "data")]
-        "bzip2" => read_limited("bzip2", &mut bzip2::bufread::BzDecoder::new(block), MOST_BLOCK_BYTES),
+        "bzip2" => read_limited("bzip2", &mut bzip2::bufread::BzDecoder::new(block), most),
         #[cfg(feature = "data")]
-        "xz" => read_limited("xz", &mut lzma_rust2::XzReader::new(block, true), MOST_BLOCK_BYTES),
+        "xz" => read_limited("xz", &mut lzma_rust2::XzReader::new_mem_limit(block, true, limits::XZ_MEMORY_KIB), most),
         #[cfg(not(feature = "data"))]
         rare @ ("bzip2" | "xz") => {
             Err(error!(Unsupported, "lithify/plan does not read {rare} manifests; the full build of lithify does"))
         }
         "zstandard" => {
             let mut decoder = zstd::Decoder::with_buffer(block).map_err(|cause| undecodable("zstd", cause))?;
-            read_limited("zstd", &mut decoder, MOST_BLOCK_BYTES)
+            read_limited("zstd", &mut decoder, most)
         }
         "snappy" => {
             let (compressed, checksum) = block.split_last_chunk().ok_or_else(cut_short)?;
-            let plain = unsnappy(compressed, MOST_BLOCK_BYTES)?;
+            let plain = unsnappy(compressed, most)?;
             ensure!(crc32(&plain).to_be_bytes() == *checksum, Corrupt, "an Avro block fails its checksum");
             Ok(plain)
         }
