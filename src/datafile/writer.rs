@@ -10,6 +10,7 @@ use super::statistics::StatsPolicy;
 use crate::column::{Records, build};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
+use crate::format::external::is_address;
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
@@ -204,6 +205,8 @@ impl<'a> RollingWriter<'a> {
             upload.write(&bytes).await?;
             upload.finish().await?;
         }
+        let directory = self.destination.directory;
+        let external_path = is_address(directory).then(|| format!("{directory}/{}", file.name));
         self.finished.push(DataFileMeta {
             file_name: file.name,
             file_size,
@@ -222,7 +225,7 @@ impl<'a> RollingWriter<'a> {
             embedded_file_index: index.map(Into::into),
             file_source: Some(self.destination.file_source),
             value_stats_cols: stats.value_columns,
-            external_path: None,
+            external_path,
             first_row_id: None,
             write_cols: (*tracking_columns > 0).then(|| fields.iter().map(|field| field.name.clone()).collect()),
             write_cols_sequences: None,

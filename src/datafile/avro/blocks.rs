@@ -11,6 +11,7 @@ use crate::error::{Result, ensure, error};
 use crate::format::avro::Shape;
 use crate::format::codec::{undecodable, unsnappy};
 use crate::format::cursor::{Cursor, cut_short, to_size};
+use crate::format::limits::XZ_MEMORY_KIB;
 
 /// Java cuts blocks at 64,000 bytes and a record.
 const STEP_BYTES: usize = 80 << 10;
@@ -65,7 +66,7 @@ impl Blocks {
             "null" => self.expand("uncompressed", &mut { stored }),
             "deflate" => self.expand("deflate", &mut flate2::bufread::DeflateDecoder::new(stored)),
             "bzip2" => self.expand("bzip2", &mut bzip2::bufread::BzDecoder::new(stored)),
-            "xz" => self.expand("xz", &mut lzma_rust2::XzReader::new(stored, true)),
+            "xz" => self.expand("xz", &mut lzma_rust2::XzReader::new_mem_limit(stored, true, XZ_MEMORY_KIB)),
             "zstandard" => {
                 self.expand("zstd", &mut zstd::Decoder::with_buffer(stored).map_err(|e| undecodable("zstd", e))?)
             }
