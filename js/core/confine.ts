@@ -6,7 +6,7 @@ import type { Store } from "../store.js";
 const ADDRESS = /^([^/]*:)?\//;
 
 /** The store that serves a request, and the path within it. The core names an external file by its whole address. */
-export function confine(table: Store & { external?: Record<string, Store> | undefined }, path: string): [Store, string] {
+export function confine(table: Store, path: string): [Store, string] {
   if (path.split(/[/\\]/).includes("..") || path.startsWith("\\")) throw new Error("the path leads outside the table");
   if (!ADDRESS.test(path)) return [table, path];
   const names = partsOf(path);

@@ -3,6 +3,7 @@
 import { LithifyError, messageOf } from "../errors.js";
 import type { Store, StoreUpload } from "../store.js";
 import { ensureWithin } from "../stores/shared/limit.js";
+import { confine } from "./confine.js";
 import type { Request, Response } from "./protocol.js";
 
 /** Stays well inside any limit on open files or connections. */
@@ -95,8 +96,7 @@ export class RequestServer {
   }
 
   async #serve(request: Request): Promise<Response> {
-    const store = this.#store;
-    const { path } = request;
+    const [store, path] = confine(this.#store, request.path);
     if (this.#refusal || (this.#prepared && !READS.includes(request.kind))) await this.ensureAllowed();
     switch (request.kind) {
       case "get": {
@@ -120,12 +120,12 @@ export class RequestServer {
         await store.put(path, request.bytes);
         break;
       case "putPart":
-        await (await this.#upload(path)).write(request.bytes);
+        await (await this.#upload(request.path)).write(request.bytes);
         break;
       case "complete":
       case "abort":
-        await this.#uploads.get(path)?.[request.kind]();
-        this.#uploads.delete(path);
+        await this.#uploads.get(request.path)?.[request.kind]();
+        this.#uploads.delete(request.path);
         break;
       case "delete":
         await store.delete(path);
@@ -136,9 +136,10 @@ export class RequestServer {
     return "done";
   }
 
-  async #upload(path: string): Promise<StoreUpload> {
-    const upload = this.#uploads.get(path) ?? (await this.#store.upload?.(path)) ?? gatheredUpload(this.#store, path);
-    this.#uploads.set(path, upload);
+  async #upload(requested: string): Promise<StoreUpload> {
+    const [store, path] = confine(this.#store, requested);
+    const upload = this.#uploads.get(requested) ?? (await store.upload?.(path)) ?? gatheredUpload(store, path);
+    this.#uploads.set(requested, upload);
     return upload;
   }
 }

@@ -7,6 +7,7 @@ use super::{CommitMessage, Increment};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::cursor::{Cursor, to_size};
+use crate::format::limits;
 
 const VERSIONS: RangeInclusive<u32> = 12..=14;
 const SNAPSHOT_SINCE: u32 = 14;
@@ -16,6 +17,7 @@ impl CommitMessage {
     /// as big-endian 32-bit integers, then each message's bytes.
     pub fn from_java(bytes: &[u8]) -> Result<Vec<Self>> {
         let read = || {
+            limits::DOCUMENT_BYTES.check(bytes.len())?;
             let mut cursor = Cursor(bytes);
             let version = u32::from_be_bytes(cursor.array()?);
             ensure_version(version)?;

@@ -1,6 +1,6 @@
 //! Creates a table.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
@@ -77,7 +77,6 @@ fn checked_schema(
     let schema = Schema { id: 0, fields, partition_keys, primary_keys, options };
     schema.ensure_valid_keys()?;
     for keys in [&schema.primary_keys, &schema.partition_keys] {
-        ensure!(keys.iter().collect::<BTreeSet<_>>().len() == keys.len(), InvalidInput, "a key column is named twice");
         let nested = schema.fields.iter().find(|field| keys.contains(&field.name) && field.kind().is_nested());
         nested.map_or(Ok(()), |field| {
             Err(error!(InvalidInput, "{} cannot be a key", field.kind()).in_column(&field.name))
