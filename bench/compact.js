@@ -1,106 +1,69 @@
-// `npm run bench [-- SCENARIO.json]`: `lithify compact` beside Java Paimon's own full compaction, on one table.
+// `npm run bench`: lithify beside Java Paimon, paimon-rust and DuckDB, on the same tables in one run.
 
-import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
-import { gzipSync } from "node:zlib";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { fail, ROOT, say } from "../scripts/lib/run.js";
+import { chart } from "./chart.js";
+import { buildNative, CONTENDERS } from "./contenders.js";
+import { measure } from "./measure.js";
+import { figuresTable, targetsTable, withFigures } from "./report.js";
+import { cachedTable } from "./tables.js";
+import { WORKLOADS } from "./workloads.js";
 
-const RUNS = 5;
-const ORACLE = join(ROOT, "tests/oracle/oracle");
-const LITHIFY = [
-  process.execPath,
-  "--import",
-  new URL("report-usage.js", import.meta.url).href,
-  join(ROOT, "dist/cli/main.js"),
-];
+const USAGE = `usage: npm run bench -- [WORKLOAD…] [--repeats N] [--only CONTENDER,…] [--print] [--prepare] [--quick]
+Workloads: ${WORKLOADS.map(({ name }) => name).join(", ")}
+Contenders: ${Object.keys(CONTENDERS).join(", ")}`;
 
-/** @typedef {{ wallMs: number, cpuMs: number, peakRssBytes: number }} Cost */
+const { workloads, only, repeats, flags } = readArguments();
+const needsNative =
+  workloads.some(({ contenders }) => contenders.includes("native")) && only?.includes("native") !== false;
+const native = needsNative ? buildNative(flags.quick ? "quick" : "release") : "";
+workloads.forEach(cachedTable);
+if (flags.prepare) process.exit();
 
-const scenario = resolve(process.env.INIT_CWD ?? ".", process.argv[2] ?? join(ROOT, "bench/dedup.json"));
-const scratch = mkdtempSync(join(tmpdir(), "lithify-bench-"));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
-const [original, ours, javas] = [join(scratch, "original"), join(scratch, "ours"), join(scratch, "javas")];
+/** @type {import("./targets.js").Outcomes} */
+const outcomes = {};
+for (const workload of workloads) {
+  const outcome = measure(workload, { repeats, only, native });
+  outcomes[workload.name] = outcome;
+  console.log(`${workload.name}\n\n${figuresTable(outcome)}\n`);
+}
+console.log(targetsTable(outcomes));
+if (!flags.print && !only) rewriteDocs();
 
-say(`Java builds the table of ${basename(scenario)}`);
-execute([ORACLE, "build", scenario, original]);
-say(`timing ${RUNS} compactions by each`);
-const java = JSON.parse(execute([ORACLE, "bench", original, "--runs", `${RUNS + 1}`]).stdout);
-const runs = Array.from({ length: RUNS }, timeLithify);
-/** @type {Cost} */
-const lithify = { wallMs: median("wallMs"), cpuMs: median("cpuMs"), peakRssBytes: median("peakRssBytes") };
-
-say("Java reads both results");
-cpSync(original, javas, { recursive: true });
-execute([ORACLE, "compact", javas]);
-if (digestOfRows(ours) !== digestOfRows(javas)) fail("the two compactions gave different rows");
-
-const wasm = gzipSync(readFileSync(join(ROOT, "pkg/lithify_bg.wasm")), { level: 9 });
-console.log(
-  `${basename(scenario)}: ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, medians of ${RUNS}\n`,
-);
-console.log("| Contender | Wall | CPU | Peak memory | Output |\n| --- | --- | --- | --- | --- |");
-console.log(row("lithify (wasm, whole process)", lithify, ours));
-console.log(row(`Java Paimon ${java.paimon}, warm`, { ...java.warmMedian, peakRssBytes: java.peakRssBytes }, javas));
-console.log(row(`Java Paimon ${java.paimon}, cold (one run)`, java.cold, javas));
-console.log(`\nlithify uses ${(lithify.cpuMs / java.warmMedian.cpuMs).toFixed(2)} of warm Java's CPU time.`);
-console.log(`Java reads the same rows from both. The wasm module is ${(wasm.length / 1e6).toFixed(2)} MB gzipped.`);
-
-/** @returns {Cost} */
-function timeLithify() {
-  rmSync(ours, { recursive: true, force: true });
-  cpSync(original, ours, { recursive: true });
-  const started = performance.now();
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(execute([...LITHIFY, "compact", ours]).output[3] ?? "");
-  return {
-    wallMs: performance.now() - started,
-    cpuMs: (userCPUTime + systemCPUTime) / 1000,
-    peakRssBytes: maxRSS * 1024,
-  };
+function rewriteDocs() {
+  const page = join(ROOT, "docs/performance.md");
+  const build = flags.quick ? " lithify was built without link-time optimisation." : "";
+  writeFileSync(
+    page,
+    withFigures(readFileSync(page, "utf8"), outcomes, `Each figure is the median of ${repeats}.${build}`),
+  );
+  const { dedup, aggregate } = outcomes;
+  if (dedup && aggregate) {
+    const drawing = chart([
+      ["Deduplicate", dedup],
+      ["Aggregate", aggregate],
+    ]);
+    writeFileSync(join(ROOT, "docs/performance.svg"), drawing);
+  }
+  say("the figures are in docs/performance.md");
 }
 
-/**
- * @param {keyof Cost} part
- * @returns {number}
- */
-function median(part) {
-  return runs.map((cost) => cost[part]).sort((a, b) => a - b)[RUNS >> 1] ?? Number.NaN;
-}
-
-/**
- * @param {string} table
- * @returns {string}
- */
-function digestOfRows(table) {
-  return createHash("sha256")
-    .update(execute([ORACLE, "read", table]).stdout)
-    .digest("hex");
-}
-
-/**
- * @param {string} name
- * @param {Cost} cost
- * @param {string} table
- * @returns {string}
- */
-function row(name, { wallMs, cpuMs, peakRssBytes }, table) {
-  const { bytes } = JSON.parse(execute([...LITHIFY, "info", table, "--json"]).stdout);
-  const seconds = [wallMs, cpuMs].map((millis) => `${(millis / 1000).toFixed(2)} s`);
-  return `| ${[name, ...seconds, `${Math.round(peakRssBytes / 2 ** 20)} MiB`, `${(bytes / 2 ** 20).toFixed(1)} MiB`].join(" | ")} |`;
-}
-
-/**
- * @param {string[]} command
- * @returns {import("node:child_process").SpawnSyncReturns<string>}
- */
-function execute([program = "", ...words]) {
-  const done = spawnSync(program, words, {
-    encoding: "utf8",
-    maxBuffer: 500 << 20,
-    stdio: ["ignore", "pipe", 2, "pipe"],
-  });
-  if (done.status !== 0) fail(`${basename(program)} ${words.join(" ")} failed`);
-  return done;
+function readArguments() {
+  const [text, flag] = /** @type {const} */ ([{ type: "string" }, { type: "boolean" }]);
+  const options = { repeats: text, only: text, print: flag, prepare: flag, quick: flag };
+  try {
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    const [only, repeats] = [values.only?.split(","), Number(values.repeats ?? 3)];
+    const unknown =
+      positionals.find((word) => !WORKLOADS.some(({ name }) => name === word)) ??
+      only?.find((name) => !Object.hasOwn(CONTENDERS, name));
+    if (unknown !== undefined) throw new Error(`"${unknown}" is not known`);
+    if (!(Number.isInteger(repeats) && repeats > 0)) throw new Error("--repeats takes a number above 0");
+    const workloads = WORKLOADS.filter(({ name }) => positionals.length === 0 || positionals.includes(name));
+    return { workloads, only, repeats, flags: values };
+  } catch (error) {
+    return fail(`${error instanceof Error ? error.message : error}\n${USAGE}`);
+  }
 }

@@ -4,9 +4,13 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CACHE, ROOT, run, say } from "./run.js";
 
-/** @returns {string} a Python that has them */
-export function peerPython() {
-  const [folder, requirements] = [join(CACHE, "python"), join(ROOT, "tests/interop/requirements.txt")];
+/**
+ * @param {string} list of requirements
+ * @param {string} name of the folder in the cache
+ * @returns {string} a Python that has them
+ */
+export function peerPython(list = "tests/interop/requirements.txt", name = "python") {
+  const [folder, requirements] = [join(CACHE, name), join(ROOT, list)];
   const [python, installed] = [join(folder, "bin/python"), join(folder, "installed.txt")];
   if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync(requirements))) {
     say(`installing pypaimon in ${folder} (once)`);

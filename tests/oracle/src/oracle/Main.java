@@ -32,7 +32,10 @@ public final class Main {
                    oracle commit TABLE_DIR MESSAGE_FILE
                    oracle messages TABLE_DIR MESSAGE_FILE
                    oracle expire TABLE_DIR --retain N
-                   oracle bench TABLE_DIR --runs N
+                   oracle bench TABLE_DIR --runs N [--keep DIR]
+                   oracle time-scans TABLE_DIR TABLE_DIR --runs N
+                   oracle time-listings TABLE_DIR --runs N
+                   oracle multiply TABLE_DIR --times N
                    oracle fixture FIXTURE_DIR...
                    oracle vectors CASES.jsonl
                    oracle filters TABLE_DIR
@@ -128,8 +131,20 @@ public final class Main {
                 out.println(Json.object().put("expired", expired));
             }
             case "bench" -> {
+                Args args = Args.parse(words, 1, "runs", "keep");
+                out.println(Bench.run(args.path(0), args.positive("runs"), args.option("keep")));
+            }
+            case "time-scans" -> {
+                Args args = Args.parse(words, 2, "runs");
+                out.println(Timings.scans(List.of(args.path(0), args.path(1)), args.positive("runs")));
+            }
+            case "time-listings" -> {
                 Args args = Args.parse(words, 1, "runs");
-                out.println(Bench.run(args.path(0), args.positive("runs")));
+                out.println(Timings.listings(args.path(0), args.positive("runs")));
+            }
+            case "multiply" -> {
+                Args args = Args.parse(words, 1, "times");
+                Timings.multiply(Tables.open(args.path(0)), args.positive("times"));
             }
             case "fixture" -> {
                 return Fixtures.recordAll(words, out);

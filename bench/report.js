@@ -1,0 +1,81 @@
+// Puts figures into Markdown tables, and those between the marks of docs/performance.md.
+
+import { cpus } from "node:os";
+import { fail } from "../scripts/lib/run.js";
+import { MEMORY_CAP } from "./contenders.js";
+import { ORACLE, output } from "./programs.js";
+import { targetRows } from "./targets.js";
+
+/** @type {Record<string, string>} */
+export const LABELS = {
+  wasm: "lithify, wasm",
+  "wasm-jobs": "lithify, wasm, 2 jobs",
+  "wasm-capped": `lithify, wasm, ${MEMORY_CAP} budget`,
+  native: "lithify, native",
+  "java-warm": "Java, warm",
+  "java-cold": "Java, cold",
+  "paimon-rust": "paimon-rust",
+  duckdb: "DuckDB",
+};
+
+const TARGETS_HEAD = ["Measure", "Target", "Worst", "Verdict"];
+
+/**
+ * @param {import("./measure.js").Outcome} outcome
+ * @returns {string}
+ */
+export function figuresTable({ figures }) {
+  /** @type {(value: number | undefined, unit: string, size: number, digits: number) => string} */
+  const cell = (value, unit, size, digits) => (value ? `${(value / size).toFixed(digits)}${unit}` : "");
+  const rows = Object.entries(figures).map(([name, { wallMs, cpuMs, peakRssBytes, outputBytes = 0, requests }]) => [
+    LABELS[name] ?? name,
+    ...[wallMs, cpuMs].map((millis) => cell(millis, " s", 1000, millis < 100 ? 3 : 2)),
+    cell(peakRssBytes, " MiB", 2 ** 20, 0),
+    outputBytes < 2 ** 20 ? cell(outputBytes, " KiB", 2 ** 10, 1) : cell(outputBytes, " MiB", 2 ** 20, 1),
+    cell(requests, "", 1, 0),
+  ]);
+  return table([["Contender", "Wall", "CPU", "Peak memory", "Output", "Requests"], ...rows]);
+}
+
+/** @type {(outcomes: import("./targets.js").Outcomes) => string} */
+export const targetsTable = (outcomes) => table([TARGETS_HEAD, ...targetRows(outcomes)]);
+
+/**
+ * What was not measured stays as it is.
+ * @param {string} page
+ * @param {import("./targets.js").Outcomes} outcomes
+ * @param {string} method
+ * @returns {string}
+ */
+export function withFigures(page, outcomes, method) {
+  const cells = (/** @type {string} */ line) => line.split(/\s*\|\s*/).slice(1, -1);
+  const kept = (marked("targets").exec(page)?.[2] ?? "").split("\n").filter(Boolean).slice(2).map(cells);
+  const targets = new Map([...kept, ...targetRows(outcomes)].map((row) => [row[0], row]));
+  const blocks = [
+    ["machine", `${machine()}\n${method}`],
+    ["targets", table([TARGETS_HEAD, ...targets.values()])],
+    ...Object.entries(outcomes).map(([name, outcome]) => [name, figuresTable(outcome)]),
+  ];
+  return blocks.reduce((text, [name = "", block]) => {
+    if (!marked(name).test(text)) fail(`docs/performance.md has no place for "${name}"`);
+    return text.replace(marked(name), (_, start, __, end) => `${start}\n\n${block}\n\n${end}`);
+  }, page);
+}
+
+/** @type {(name: string) => RegExp} */
+const marked = (name) => new RegExp(`(<!-- ${name} -->)(.*?)(<!-- end -->)`, "s");
+
+/** @returns {string} */
+function machine() {
+  const { paimon, java } = JSON.parse(output([ORACLE, "version"]));
+  const processor = `${cpus().length} cores of ${cpus()[0]?.model.trim()}`;
+  return `Measured on ${processor}, with Node ${process.versions.node}, JDK ${java} and Java Paimon ${paimon}.`;
+}
+
+/** @type {(rows: string[][]) => string} */
+function table([head = [], ...body]) {
+  const widths = head.map((_, column) => Math.max(...[head, ...body].map((row) => row[column]?.length ?? 0)));
+  const line = (/** @type {string[]} */ row) =>
+    `| ${row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join(" | ")} |`;
+  return [head, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
+}
