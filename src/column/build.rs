@@ -27,12 +27,21 @@ pub(crate) fn primitives<T: Primitive>(values: Vec<T>, nulls: Option<NullBuffer>
 }
 
 pub(crate) fn booleans(values: &[bool], nulls: Option<NullBuffer>) -> ArrayRef {
-    Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(values.len(), |index| values[index]), nulls))
+    bits(BooleanBuffer::collect_bool(values.len(), |index| values[index]), nulls)
+}
+
+pub(super) fn bits(values: BooleanBuffer, nulls: Option<NullBuffer>) -> ArrayRef {
+    Arc::new(BooleanArray::new(values, nulls))
 }
 
 /// `ends` holds where each value ends in `data`.
 pub(crate) fn bytes(ends: &[usize], data: Vec<u8>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     Ok(Arc::new(BinaryArray::try_new(offsets(ends)?, data.into(), nulls).map_err(inconsistent)?))
+}
+
+/// `offsets` rise from zero.
+pub(super) fn bytes_between(offsets: Vec<i32>, data: Vec<u8>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    Ok(Arc::new(BinaryArray::try_new(OffsetBuffer::new(offsets.into()), data.into(), nulls).map_err(inconsistent)?))
 }
 
 /// `ends` holds where each list ends in `items`.
@@ -113,11 +122,18 @@ fn struct_of(kinds: Vec<&Kind>, rows: &[&Datum], nulls: Option<NullBuffer>) -> R
     structs(rows.len(), kinds.into_iter().enumerate().map(part).collect::<Result<_>>()?, nulls)
 }
 
+#[inline(never)]
 fn offsets(ends: &[usize]) -> Result<OffsetBuffer<i32>> {
-    if ends.last().is_some_and(|end| i32::try_from(*end).is_err()) {
-        return Err(error!(MemoryLimit, "one batch of a column holds more than 2 GiB"));
-    }
-    Ok(OffsetBuffer::new(std::iter::once(0).chain(ends.iter().map(|end| *end as i32)).collect::<Vec<_>>().into()))
+    batch_bytes(ends.last().map_or(0, |end| *end as u64))?;
+    let mut offsets = vec![0; ends.len() + 1];
+    offsets[1..].iter_mut().zip(ends).for_each(|(offset, end)| *offset = *end as i32);
+    Ok(OffsetBuffer::new(offsets.into()))
+}
+
+/// Fails for a size that offsets cannot reach.
+pub(crate) fn batch_bytes(size: u64) -> Result<usize> {
+    let size = i32::try_from(size).map_err(|_| error!(MemoryLimit, "one batch of a column holds more than 2 GiB"))?;
+    Ok(size as usize)
 }
 
 pub(super) fn inconsistent(cause: ArrowError) -> Error {

@@ -3,14 +3,17 @@
 //! Kernels are written once for each layout rather than each type. Arrow's own logical types appear only in `export`.
 
 pub(crate) mod build;
+pub(crate) mod bytes;
 pub(crate) mod digest;
 pub(crate) mod export;
+mod gather;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod json;
 mod layout;
 mod records;
 mod view;
 
+pub(crate) use gather::gather;
 pub(crate) use layout::{Layout, nanos_per_unit};
-pub(crate) use records::{Records, RowKind, RowRef, bytes_of, gather};
-pub(crate) use view::{View, datum_at, item_range};
+pub(crate) use records::{Records, RowKind, RowRef, bytes_of};
+pub(crate) use view::{Bits, View, datum_at, item_range};

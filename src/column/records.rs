@@ -1,10 +1,10 @@
 //! A batch of stored records.
 
 use arrow_array::{Array, ArrayRef};
-use arrow_select::interleave::interleave;
 
+use super::gather::Selection;
 use super::{View, datum_at};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::format::datum::Datum;
 use crate::format::types::Field;
 
@@ -59,10 +59,11 @@ impl Records {
 
     /// Whole records, in the order given. `sources` may not be empty.
     pub(crate) fn gather(sources: &[&Self], rows: &[RowRef]) -> Result<Self> {
-        let column = |index| gather(&Self::column_of(sources, index), rows);
+        let selection = Selection::new(rows);
+        let column = |index| selection.column(&Self::column_of(sources, index));
         Ok(Self {
-            sequence_numbers: rows.iter().map(|&(source, row)| sources[source].sequence_numbers[row]).collect(),
-            kinds: rows.iter().map(|&(source, row)| sources[source].kinds[row]).collect(),
+            sequence_numbers: selection.values(&Vec::from_iter(sources.iter().map(|from| &*from.sequence_numbers))),
+            kinds: selection.values(&Vec::from_iter(sources.iter().map(|from| &*from.kinds))),
             columns: (0..sources[0].columns.len()).map(column).collect::<Result<_>>()?,
         })
     }
@@ -90,8 +91,4 @@ pub(crate) fn bytes_of(array: &dyn Array) -> usize {
             View::List(list) => 4 * rows + bytes_of(list.values()),
             View::Struct(parts) => parts.columns().iter().map(|part| bytes_of(part)).sum(),
         }
-}
-
-pub(crate) fn gather(sources: &[&dyn Array], rows: &[RowRef]) -> Result<ArrayRef> {
-    interleave(sources, rows).map_err(|cause| error!(MemoryLimit, "cannot gather a column: {cause}"))
 }

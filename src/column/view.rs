@@ -43,6 +43,26 @@ impl<'a> View<'a> {
     }
 }
 
+/// Bits that are read without a branch on their value.
+#[derive(Clone, Copy)]
+pub(crate) struct Bits<'a> {
+    bytes: &'a [u8],
+    first: usize,
+}
+
+impl<'a> Bits<'a> {
+    /// Without a buffer, every bit is set.
+    pub(crate) fn of(bits: Option<&'a BooleanBuffer>) -> Self {
+        bits.map_or(Self { bytes: &[], first: 0 }, |bits| Self { bytes: bits.values(), first: bits.offset() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, row: usize) -> bool {
+        let bit = self.first + row;
+        self.bytes.get(bit / 8).map_or(u8::MAX, |byte| *byte) >> (bit % 8) & 1 == 1
+    }
+}
+
 /// Where a row's items lie among the list's values.
 pub(crate) fn item_range(list: &ListArray, row: usize) -> Range<usize> {
     let offsets = list.value_offsets();

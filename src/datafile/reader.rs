@@ -66,6 +66,7 @@ impl<'a> DataFileReader<'a> {
         records.map_err(|cause| cause.in_file(&self.path))
     }
 
+    #[inline(never)]
     fn records(&mut self, rows: usize, arrays: &[ArrayRef]) -> Result<Records> {
         let rows_before = self.file.meta.row_count - self.rows_left;
         self.rows_left -= rows as u64;

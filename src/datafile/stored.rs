@@ -41,13 +41,34 @@ pub(super) fn column<T: Primitive>(dense: Vec<T>, nulls: Option<NullBuffer>) -> 
 
 /// Puts a default value at each null.
 pub(super) fn spread<T: Copy + Default>(dense: Vec<T>, nulls: &Option<NullBuffer>) -> Vec<T> {
-    let Some(nulls) = nulls else { return dense };
-    let mut all = vec![T::default(); nulls.len()];
-    nulls.valid_indices().zip(dense).for_each(|(row, value)| all[row] = value);
+    match nulls {
+        Some(nulls) => spread_with(&dense, nulls, |value| value),
+        None => dense,
+    }
+}
+
+/// As [`spread`], reading each value on the way.
+#[inline(never)]
+pub(super) fn spread_with<S: Copy, T: Copy + Default>(
+    dense: &[S],
+    nulls: &NullBuffer,
+    read: impl Fn(S) -> T,
+) -> Vec<T> {
+    let (mut all, mut dense) = (vec![T::default(); nulls.len().next_multiple_of(64)], dense.iter());
+    for (slots, mut word) in all.as_chunks_mut::<64>().0.iter_mut().zip(nulls.inner().bit_chunks().iter_padded()) {
+        while word != 0
+            && let Some(value) = dense.next()
+        {
+            slots[word.trailing_zeros() as usize % 64] = read(*value);
+            word &= word - 1;
+        }
+    }
+    all.truncate(nulls.len());
     all
 }
 
 /// Makes each null end where the value before it does.
+#[inline(never)]
 pub(super) fn spread_ends(dense: Vec<usize>, nulls: &Option<NullBuffer>) -> Vec<usize> {
     let mut ends = spread(dense, nulls);
     if nulls.is_some() {

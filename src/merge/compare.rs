@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use arrow_array::Array;
 use arrow_buffer::NullBuffer;
 
-use crate::column::{Records, RowRef, View, datum_at};
+use crate::column::{Records, RowRef, View, bytes, datum_at};
 use crate::format::datum::ordered_bits;
 use crate::format::types::{Field, Kind};
 
@@ -42,7 +42,7 @@ impl<'a> Column<'a> {
             (View::Int128(a), View::Int128(b)) => a[i].cmp(&b[j]),
             (View::Float32(a), View::Float32(b)) => ordered_bits(a[i].into()).cmp(&ordered_bits(b[j].into())),
             (View::Float64(a), View::Float64(b)) => ordered_bits(a[i]).cmp(&ordered_bits(b[j])),
-            (View::Bytes(a), View::Bytes(b)) => a.value(i).cmp(b.value(j)),
+            (View::Bytes(a), View::Bytes(b)) => bytes::compare(a.value(i), b.value(j)),
             _ => datum_at(self.kind, self.arrays[left], i).cmp(&datum_at(self.kind, self.arrays[right], j)),
         }
     }

@@ -86,10 +86,16 @@ impl<'a> Merge<'a> {
     }
 
     /// For the engines that pick one whole record.
+    #[inline(never)]
     fn winners(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Vec<RowRef>, Fault> {
         let is_add = |&(source, row): &RowRef| !sources[source].kinds[row].is_retraction();
         let (takes_first, ignore_delete) =
             (matches!(self.options.engine, Engine::FirstRow), self.options.ignore_delete);
+        if !takes_first && !ignore_delete {
+            let mut winners = groups.last_records();
+            winners.retain(|winner| keep_retractions || is_add(winner));
+            return Ok(winners);
+        }
         let mut winners = Vec::with_capacity(groups.len());
         for (key, group) in groups.iter().enumerate() {
             let winner = match group {
@@ -98,8 +104,7 @@ impl<'a> Merge<'a> {
                     return Err((key, retraction_refused("first-row")));
                 }
                 _ if takes_first => group.iter().copied().find(is_add),
-                _ if ignore_delete => group.iter().copied().rfind(is_add),
-                _ => group.last().copied(),
+                _ => group.iter().copied().rfind(is_add),
             };
             winners.extend(winner.filter(|winner| keep_retractions || is_add(winner)));
         }
@@ -107,6 +112,7 @@ impl<'a> Merge<'a> {
     }
 
     /// `columns` gives each column's track and function.
+    #[inline(never)]
     fn run<'b>(
         &self,
         sources: &[&Records],
@@ -114,15 +120,24 @@ impl<'a> Merge<'a> {
         program: Program,
         columns: impl Iterator<Item = (usize, &'b Aggregate)>,
     ) -> Result<Records, Fault> {
+        let keys = program.only_adds.then(|| groups.key_numbers());
         let fold = |(position, (track, aggregate)): (usize, (usize, &Aggregate))| {
             let (field, column) = (&self.fields[position], Column::new(self.fields, sources, position));
-            let folding = Folding { field, column, aggregate, groups, steps: &program.tracks[track] };
+            let folding = Folding {
+                field,
+                column,
+                aggregate,
+                groups,
+                steps: &program.tracks[track],
+                keys: keys.as_deref().filter(|_| track == 0),
+            };
             folding.run().map_err(|(key, cause)| (key, cause.in_column(&field.name)))
         };
         let columns = columns.enumerate().map(fold).collect::<Result<_, _>>()?;
         Ok(Records { sequence_numbers: program.sequence_numbers, kinds: program.kinds, columns })
     }
 
+    #[cold]
     fn naming_key(&self, sources: &[&Records], groups: &KeyGroups, (key, cause): Fault) -> Error {
         let Some(&[(source, row), ..]) = groups.iter().nth(key) else { return cause };
         let part = |&position: &usize| {

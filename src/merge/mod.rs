@@ -6,6 +6,7 @@ mod compare;
 mod engine;
 mod order;
 mod program;
+mod radix;
 mod sketch;
 mod sort_keys;
 

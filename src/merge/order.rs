@@ -1,9 +1,11 @@
 //! Puts records in merge order: by key, then by the `sequence.field` columns, then by sequence number.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Merge;
 use super::compare::RowOrder;
+use super::radix::{Entry, mend, sort_by_prefix};
 use super::sort_keys::{Key, SortKeys};
 use crate::column::{Records, RowRef};
 use crate::error::{Result, ensure};
@@ -30,18 +32,11 @@ pub(crate) struct KeyGroups {
     pub(crate) always_folded: Vec<bool>,
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
-    prefix: u64,
-    source: u32,
-    row: u32,
-}
-
 impl Merge<'_> {
     pub(crate) fn input(&self, records: Records, recency: (i32, usize)) -> Result<Input> {
         let columns: Vec<_> = self.key_positions.iter().map(|position| &*records.columns[*position]).collect();
         ensure!(columns.iter().all(|column| column.null_count() == 0), Corrupt, "a primary key is null");
-        Ok(Input { keys: SortKeys::new(&columns, records.len()), records, position: 0, recency, is_last: false })
+        Ok(Input { keys: SortKeys::new(&columns, records.len())?, records, position: 0, recency, is_last: false })
     }
 
     /// Takes every key that no later batch can hold again. `inputs` are sorted, and at least one gets used up.
@@ -54,8 +49,11 @@ impl Merge<'_> {
         let last = filled().map(|(input, rows)| input.keys.key(rows.end - 1)).max();
         let shared_bytes = first.zip(last).map_or(0, |(first, last)| first.shared_with(last));
         let mut entries = Vec::with_capacity(taken.iter().map(Range::len).sum());
-        for (source, (input, rows)) in shared.iter().zip(&taken).enumerate() {
-            entries.extend(rows.clone().map(|row| input.entry(source, row, shared_bytes)));
+        // With the oldest run first, a stable sort leaves most keys' records in order.
+        let mut by_age: Vec<usize> = (0..shared.len()).collect();
+        by_age.sort_by_key(|source| shared[*source].recency);
+        for source in by_age {
+            shared[source].push_entries(source, taken[source].clone(), shared_bytes, &mut entries);
         }
         let groups = self.group(&shared, entries);
         inputs.iter_mut().zip(taken).for_each(|(input, rows)| input.position = rows.end);
@@ -68,28 +66,51 @@ impl Merge<'_> {
     }
 
     fn group(&self, inputs: &[&Input], mut entries: Vec<Entry>) -> KeyGroups {
-        // The stable sort finds sorted runs and only merges them.
-        entries.sort_by_key(|entry| entry.prefix);
+        sort_by_prefix(&mut entries);
         let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
         let by_fields = RowOrder::new(self.fields, &sources, &self.options.sequence, self.options.descending);
         let key = |entry: &Entry| inputs[entry.source as usize].keys.key(entry.row as usize);
         let place = |entry: &Entry| (entry.source as usize, entry.row as usize);
         let age = |(source, row): RowRef| (sources[source].sequence_numbers[row], inputs[source].recency);
         let within_key = |a: RowRef, b: RowRef| by_fields.compare(a, b).then_with(|| age(a).cmp(&age(b)));
-        let mut groups = KeyGroups::default();
-        groups.rows.reserve(entries.len());
-        groups.ends.reserve(entries.len());
-        for alike in entries.chunk_by_mut(|a, b| a.prefix == b.prefix) {
-            if alike.len() > 1 {
-                alike.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| within_key(place(a), place(b))));
-            }
-            for same_key in alike.chunk_by(|a, b| key(a) == key(b)) {
-                groups.rows.extend(same_key.iter().map(place));
-                groups.ends.push(groups.rows.len());
-            }
+        let order = |a: &Entry, b: &Entry| key(a).compare(key(b)).then_with(|| within_key(place(a), place(b)));
+        let (prefix, sort) = (|entry: &Entry| entry.prefix, |alike: &mut [Entry]| sort_alike(alike, &order));
+        let prefix_is_key = inputs.first().is_none_or(|input| matches!(input.keys, SortKeys::Packed(_)));
+        if prefix_is_key && self.options.sequence.is_empty() {
+            let numbers: Vec<&[i64]> = sources.iter().map(|records| &*records.sequence_numbers).collect();
+            let number = |entry: &Entry| numbers[entry.source as usize][entry.row as usize];
+            mend(&mut entries, prefix, |a, b| (a.prefix == b.prefix) & (number(a) >= number(b)), sort);
+        } else {
+            mend(&mut entries, prefix, |a, b| a.prefix == b.prefix && order(a, b).is_gt(), sort);
         }
-        groups
+        let ends = match prefix_is_key {
+            true => key_ends(&entries, |a, b| a.prefix != b.prefix),
+            false => key_ends(&entries, |a, b| a.prefix != b.prefix || key(a).compare(key(b)).is_ne()),
+        };
+        KeyGroups { rows: places(&entries), ends, ..KeyGroups::default() }
     }
+}
+
+#[inline(never)]
+fn sort_alike(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Ordering) {
+    entries.sort_by(order);
+}
+
+#[inline(never)]
+fn places(entries: &[Entry]) -> Vec<RowRef> {
+    entries.iter().map(|entry| (entry.source as usize, entry.row as usize)).collect()
+}
+
+#[inline(never)]
+fn key_ends(entries: &[Entry], differ: impl Fn(&Entry, &Entry) -> bool) -> Vec<usize> {
+    let (mut ends, mut keys) = (vec![0; entries.len()], 0);
+    // A key's end moves on with each of its records, which needs no branch.
+    for (at, entry) in entries.iter().enumerate() {
+        ends[keys] = at + 1;
+        keys += usize::from(entries.get(at + 1).is_none_or(|next| differ(entry, next)));
+    }
+    ends.truncate(keys);
+    ends
 }
 
 impl Input {
@@ -113,6 +134,11 @@ impl Input {
 
     pub(crate) fn memory_size(&self) -> usize {
         self.records.memory_size() + self.keys.memory_size()
+    }
+
+    #[inline(never)]
+    fn push_entries(&self, source: usize, rows: Range<usize>, shared_bytes: usize, entries: &mut Vec<Entry>) {
+        entries.extend(rows.map(|row| self.entry(source, row, shared_bytes)));
     }
 
     #[inline]
@@ -148,6 +174,25 @@ impl KeyGroups {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[RowRef]> {
         self.ranges().map(|range| &self.rows[range])
+    }
+
+    /// For each record, the number of its key.
+    #[inline(never)]
+    pub(super) fn key_numbers(&self) -> Vec<u32> {
+        let mut numbers = vec![0; self.rows.len() + 1];
+        self.ends.iter().for_each(|end| numbers[*end] = 1);
+        numbers.pop();
+        numbers.iter_mut().fold(0, |key, starts| {
+            *starts += key;
+            *starts
+        });
+        numbers
+    }
+
+    /// Each key's last record.
+    #[inline(never)]
+    pub(super) fn last_records(&self) -> Vec<RowRef> {
+        self.ends.iter().map(|end| self.rows[end - 1]).collect()
     }
 
     /// Pieces of whole keys, each of about so many records.

@@ -31,14 +31,17 @@ pub(super) type Fault = (usize, Error);
 pub(super) struct Program {
     /// A step for each record: for the columns in no sequence group, then for each group.
     pub(super) tracks: Vec<Vec<Step>>,
+    /// No record retracts, so on the first track each is added to those before it.
+    pub(super) only_adds: bool,
     /// For each key.
     pub(super) kinds: Vec<RowKind>,
     pub(super) sequence_numbers: Vec<i64>,
 }
 
 impl Program {
+    #[inline(never)]
     pub(super) fn aggregation(sources: &[&Records], groups: &KeyGroups, remove_on_delete: bool) -> Self {
-        let mut program = Self::new(1, groups);
+        let mut program = Self::new(1, sources, groups);
         for (key, group) in groups.iter().filter_map(|group| group.split_last()).enumerate() {
             let (&(source, row), earlier) = group;
             if earlier.is_empty() && !groups.is_always_folded(key) {
@@ -58,6 +61,7 @@ impl Program {
     }
 
     /// `orders` has one for each of the engine's sequence groups.
+    #[inline(never)]
     pub(super) fn partial_update(
         sources: &[&Records],
         groups: &KeyGroups,
@@ -65,7 +69,7 @@ impl Program {
         orders: &[RowOrder],
         ignore_delete: bool,
     ) -> Result<Self, Fault> {
-        let mut program = Self::new(1 + orders.len(), groups);
+        let mut program = Self::new(1 + orders.len(), sources, groups);
         // For each sequence group, the record whose sequence fields the row holds.
         let mut stored: Vec<Option<RowRef>> = vec![None; orders.len()];
         for (key, group) in groups.iter().enumerate() {
@@ -117,8 +121,10 @@ impl Program {
         Ok(program)
     }
 
-    fn new(tracks: usize, groups: &KeyGroups) -> Self {
+    #[inline(never)]
+    fn new(tracks: usize, sources: &[&Records], groups: &KeyGroups) -> Self {
         Self {
+            only_adds: !groups.rows.iter().any(|&(source, row)| sources[source].kinds[row].is_retraction()),
             tracks: (0..tracks).map(|_| Vec::with_capacity(groups.rows.len())).collect(),
             kinds: Vec::with_capacity(groups.len()),
             sequence_numbers: Vec::with_capacity(groups.len()),

@@ -1,17 +1,19 @@
 //! Keys in a form that sorts as Java sorts them, by plain comparison.
 
-use arrow_array::Array;
+use std::cmp::Ordering;
 
-use crate::column::View;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, BinaryArray};
+
+use crate::column::{View, build, bytes, bytes_of};
+use crate::error::Result;
 use crate::format::datum::ordered_bits;
 
 pub(crate) enum SortKeys {
     /// For keys of fixed width up to eight bytes.
     Packed(Vec<u64>),
-    Bytes {
-        data: Vec<u8>,
-        ends: Vec<usize>,
-    },
+    /// A key that is one string is that column itself.
+    Bytes(BinaryArray),
 }
 
 /// One row's key. Those of one table are all of the same variant.
@@ -29,6 +31,15 @@ impl Key<&[u8]> {
         }
     }
 
+    /// The same order as `cmp`, sooner.
+    #[inline]
+    pub(super) fn compare(self, other: Self) -> Ordering {
+        match (self, other) {
+            (Self::Bytes(a), Self::Bytes(b)) => bytes::compare(a, b),
+            _ => self.cmp(&other),
+        }
+    }
+
     /// How many leading bytes every key from this one to `last` has in common.
     pub(super) fn shared_with(self, last: Self) -> usize {
         match (self, last) {
@@ -42,25 +53,26 @@ impl Key<&[u8]> {
     pub(super) fn prefix(self, shared: usize) -> u64 {
         match self {
             Self::Packed(word) => word,
-            Self::Bytes(bytes) => match bytes[shared..].first_chunk() {
-                Some(word) => u64::from_be_bytes(*word),
-                None => bytes[shared..].iter().zip((0..8).rev()).map(|(byte, at)| u64::from(*byte) << (8 * at)).sum(),
-            },
+            Self::Bytes(key) => bytes::word_at(key, shared).swap_bytes(),
         }
     }
 }
 
 impl SortKeys {
     /// The columns are neither nested nor null.
-    pub(super) fn new(columns: &[&dyn Array], rows: usize) -> Self {
+    #[inline(never)]
+    pub(super) fn new(columns: &[&dyn Array], rows: usize) -> Result<Self> {
         let views: Vec<View> = columns.iter().map(|column| View::of(*column)).collect();
         if views.iter().map(|view| word_bits(*view)).sum::<Option<u32>>().is_some_and(|bits| bits <= 64) {
             let mut words = vec![0u64; rows];
             for view in views {
                 let bits = word_bits(view).unwrap_or(0);
-                words.iter_mut().enumerate().for_each(|(row, key)| *key = key.unbounded_shl(bits) | word(view, row));
+                append_words(&mut words, view, bits);
             }
-            return Self::Packed(words);
+            return Ok(Self::Packed(words));
+        }
+        if let [View::Bytes(only)] = views[..] {
+            return Ok(Self::Bytes(only.clone()));
         }
         let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(rows));
         for row in 0..rows {
@@ -69,30 +81,31 @@ impl SortKeys {
             }
             ends.push(data.len());
         }
-        Self::Bytes { data, ends }
+        Ok(Self::Bytes(build::bytes(&ends, data, None)?.as_binary().clone()))
     }
 
     #[inline]
     pub(super) fn key(&self, row: usize) -> Key<&[u8]> {
         match self {
             Self::Packed(words) => Key::Packed(words[row]),
-            Self::Bytes { data, ends } => {
-                Key::Bytes(&data[row.checked_sub(1).map_or(0, |before| ends[before])..ends[row]])
-            }
+            Self::Bytes(keys) => Key::Bytes(keys.value(row)),
         }
     }
 
+    #[inline(never)]
     pub(super) fn rise_strictly(&self) -> bool {
         match self {
             Self::Packed(words) => words.is_sorted_by(|a, b| a < b),
-            Self::Bytes { ends, .. } => (1..ends.len()).all(|row| self.key(row - 1) < self.key(row)),
+            Self::Bytes(keys) => {
+                (1..keys.len()).all(|row| bytes::compare(keys.value(row - 1), keys.value(row)).is_lt())
+            }
         }
     }
 
     pub(super) fn memory_size(&self) -> usize {
         match self {
             Self::Packed(words) => size_of_val(&**words),
-            Self::Bytes { data, ends } => data.capacity() + size_of_val(&**ends),
+            Self::Bytes(keys) => bytes_of(keys),
         }
     }
 }
@@ -103,6 +116,14 @@ fn word_bits(view: View) -> Option<u32> {
         View::Int32(_) => Some(32),
         View::Int64(_) | View::Float32(_) | View::Float64(_) => Some(64),
         _ => None,
+    }
+}
+
+#[inline(never)]
+fn append_words(keys: &mut [u64], view: View, bits: u32) {
+    match view {
+        View::Int64(values) => keys.iter_mut().zip(values).for_each(|(key, value)| *key = *value as u64 ^ 1 << 63),
+        _ => keys.iter_mut().enumerate().for_each(|(row, key)| *key = key.unbounded_shl(bits) | word(view, row)),
     }
 }
 

@@ -1,15 +1,46 @@
 //! Parquet's mix of run lengths and bit packing, which holds levels and dictionary indices.
 
+use crate::column::bytes::word_at;
 use crate::error::{Result, ensure};
 use crate::format::cursor::{Cursor, put_varint, to_size};
 
-pub(super) trait Packed: Copy + PartialEq + Into<u32> {
+/// The lowest bit of each byte.
+pub(super) const ONES: u64 = 0x0101_0101_0101_0101;
+
+pub(super) trait Packed: Copy + Default + PartialEq + Into<u32> {
     fn truncated(value: u64) -> Self;
+
+    /// Fills `out`, and returns the greatest value or, for single bits, 1. Bytes past the end read as zero.
+    fn unpack(bytes: &[u8], width: usize, out: &mut [Self]) -> u32 {
+        unpack(bytes, width, out)
+    }
+
+    /// Pads to a multiple of eight values.
+    fn pack(values: &[Self], width: u8, out: &mut Vec<u8>) {
+        pack(values, width, out);
+    }
 }
 
 impl Packed for u8 {
     fn truncated(value: u64) -> Self {
         value as Self
+    }
+
+    #[inline(never)]
+    fn unpack(bytes: &[u8], width: usize, out: &mut [Self]) -> u32 {
+        if width != 1 {
+            return unpack(bytes, width, out);
+        }
+        let (words, rest) = out.as_chunks_mut::<8>();
+        for (word, byte) in words.iter_mut().zip(bytes) {
+            *word = nonzero_bytes((ONES * u64::from(*byte)) & 0x8040_2010_0804_0201).to_le_bytes();
+        }
+        unpack(bytes.get(words.len()..).unwrap_or_default(), 1, rest);
+        1
+    }
+
+    fn pack(values: &[Self], width: u8, out: &mut Vec<u8>) {
+        if width == 1 { out.extend(nonzero_bits(values)) } else { pack(values, width, out) }
     }
 }
 
@@ -19,54 +50,72 @@ impl Packed for u32 {
     }
 }
 
+/// 1 in each byte that is not zero.
+#[inline(always)]
+pub(super) fn nonzero_bytes(word: u64) -> u64 {
+    (((word & (0x7f * ONES)) + 0x7f * ONES) | word) >> 7 & ONES
+}
+
+/// A bit for each byte, set unless it is zero.
+#[inline(never)]
+pub(super) fn nonzero_bits(bytes: &[u8]) -> Vec<u8> {
+    let gathered = |word: u64| (nonzero_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    (0..bytes.len().div_ceil(8)).map(|at| gathered(word_at(bytes, 8 * at))).collect()
+}
+
 pub(super) fn bit_width(greatest: u32) -> u8 {
     (u32::BITS - greatest.leading_zeros()) as u8
 }
 
-pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize) -> Result<Vec<T>> {
+/// `None` if a value is above `greatest`.
+#[inline(never)]
+pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize, greatest: u32) -> Result<Option<Vec<T>>> {
     ensure!(usize::from(width) <= 8 * size_of::<T>(), Corrupt, "packed values are {width} bits wide");
-    let (mut cursor, mut out, width) = (Cursor(bytes), Vec::with_capacity(count), usize::from(width));
-    while out.len() < count {
+    let (mut cursor, mut out, width) = (Cursor(bytes), vec![T::default(); count], usize::from(width));
+    let (mut filled, mut found) = (0, 0);
+    while filled < count {
         let header = cursor.varint()?;
-        let (length, wanted) = (to_size(header >> 1)?, count - out.len());
+        let (length, wanted) = (to_size(header >> 1)?, &mut out[filled..]);
         if header & 1 == 0 {
-            let value = word_at(cursor.take(width.div_ceil(8))?, 0);
-            out.resize(out.len() + length.min(wanted), T::truncated(value));
+            let (value, values) = (word_at(cursor.take(width.div_ceil(8))?, 0), length.min(wanted.len()));
+            wanted[..values].fill(T::truncated(value));
+            found = found.max(if values > 0 { value as u32 } else { 0 });
+            filled += values;
         } else {
             // Some writers leave out the padding of the last group.
-            let values = length.saturating_mul(8).min(wanted);
+            let values = length.saturating_mul(8).min(wanted.len());
             let rest = cursor.0;
             cursor.take(to_size((values as u64 * width as u64).div_ceil(8))?)?;
-            unpack(rest, width, values, &mut out);
+            found = found.max(T::unpack(rest, width, &mut wanted[..values]));
+            filled += values;
         }
     }
-    Ok(out)
+    Ok((found <= greatest).then_some(out))
 }
 
-/// Bytes past the end read as zero. `width` is at most 32.
-pub(super) fn unpack<T: Packed>(bytes: &[u8], width: usize, count: usize, out: &mut Vec<T>) {
-    let mask = (1u64 << width) - 1;
-    out.extend((0..count as u64).map(|index| {
-        let bit = index * width as u64;
-        T::truncated(word_at(bytes, (bit / 8) as usize) >> (bit % 8) & mask)
-    }));
-}
-
-#[inline]
-pub(super) fn word_at(bytes: &[u8], start: usize) -> u64 {
-    let rest = bytes.get(start..).unwrap_or_default();
-    match rest.first_chunk() {
-        Some(word) => u64::from_le_bytes(*word),
-        None => rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+/// `width` is at most 32.
+#[inline(never)]
+fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
+    let (mask, mut bit, mut greatest) = ((1u64 << width) - 1, 0u64, 0);
+    for slot in out {
+        let value = word_at(bytes, (bit / 8) as usize) >> (bit % 8) & mask;
+        *slot = T::truncated(value);
+        greatest = greatest.max(value as u32);
+        bit += width as u64;
     }
+    greatest
 }
 
+#[inline(never)]
 pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     // A shorter run would cost more in headers than it saves, and break up what the compressor sees.
     let least_run = (64 / usize::from(width.max(1))).max(8);
     let (mut packed_from, mut position) = (0, 0);
     while let Some(&value) = values.get(position) {
-        let run = values[position..].iter().take_while(|other| **other == value).count();
+        // Looking at a few far apart rules out most runs without a branch that is guessed wrong.
+        let is_at = |step: usize| values.get(position + step) == Some(&value);
+        let may_run = is_at(least_run - 1) & is_at(least_run / 2) & is_at(1);
+        let run = if may_run { values[position..].iter().take_while(|other| **other == value).count() } else { 0 };
         if run < least_run {
             position += 8;
             continue;
@@ -83,23 +132,22 @@ pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
 fn push_groups<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     if !values.is_empty() {
         put_varint(out, (values.len().div_ceil(8) as u64) << 1 | 1);
-        pack(values, width, out);
+        T::pack(values, width, out);
     }
 }
 
-/// Pads to a multiple of eight values.
-pub(super) fn pack<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
-    let end = out.len() + values.len().div_ceil(8) * usize::from(width);
-    let (mut pending, mut bits) = (0u64, 0);
+#[inline(never)]
+fn pack<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
+    let (mut at, end) = (out.len(), out.len() + values.len().div_ceil(8) * usize::from(width));
+    out.resize(end + 8, 0);
+    let (bytes, mut pending, mut bits) = (&mut out[..], 0u64, 0u32);
     for &value in values {
         pending |= u64::from(value.into()) << bits;
-        bits += width;
-        if bits >= 32 {
-            out.extend((pending as u32).to_le_bytes());
-            pending >>= 32;
-            bits -= 32;
-        }
+        bits += u32::from(width);
+        bytes[at..at + 8].copy_from_slice(&pending.to_le_bytes());
+        at += bits as usize / 8;
+        pending >>= bits & !7;
+        bits %= 8;
     }
-    out.extend((pending as u32).to_le_bytes());
-    out.resize(end, 0);
+    out.truncate(end);
 }

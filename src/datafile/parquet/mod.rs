@@ -3,6 +3,7 @@
 //! The parquet crate reads and writes footers, schemas and page indexes. Pages are coded here, because its column
 //! readers cannot wait for bytes in mid-chunk and because of their size and speed in wasm; see `docs/architecture.md`.
 
+mod checksum;
 mod compression;
 mod hybrid;
 #[cfg(target_arch = "wasm32")]

@@ -81,7 +81,7 @@ pub(super) fn write(is_dictionary: bool, encoding: i64, values: usize, plain_siz
         }
     };
     let (page_type, field_step, inner_fields) = if is_dictionary { (2, 3, 2) } else { (0, 1, 4) };
-    let checksum = crc32fast::hash(stored) as i32;
+    let checksum = super::checksum::crc32(stored) as i32;
     let mut out = Vec::with_capacity(32);
     push_numbers(&mut out, &[page_type, plain_size as i64, stored.len() as i64, checksum.into()]);
     out.push(field_step << 4 | STRUCT);

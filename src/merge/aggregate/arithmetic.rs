@@ -45,6 +45,7 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     }
 }
 
+#[inline(never)]
 fn run<T: Primitive>(
     folding: &Folding,
     values_of: for<'a> fn(View<'a>) -> &'a [T],
@@ -55,7 +56,39 @@ fn run<T: Primitive>(
     let is_sum = folding.aggregate.function == Function::Sum;
     let (adding, retracting) =
         if is_sum { (Operator::Add, Operator::Subtract) } else { (Operator::Multiply, Operator::Divide) };
-    let results = folding.each_key(|records, steps| {
+    let results = match folding.keys {
+        Some(keys) => add_all(folding, keys, &values, |a, b| apply(adding, a, b))?,
+        None => step_by_step(folding, &values, adding, retracting, &apply)?,
+    };
+    let nulls = build::validity(results.len(), |key| results[key].is_some());
+    Ok(build::primitives(results.into_iter().map(Option::unwrap_or_default).collect(), nulls))
+}
+
+#[inline(never)]
+fn add_all<T: Primitive>(
+    folding: &Folding,
+    keys: &[u32],
+    values: &[&[T]],
+    add: impl Fn(T, T) -> Result<Option<T>>,
+) -> Result<Vec<Option<T>>, Fault> {
+    let mut results = vec![None; folding.groups.len()];
+    for (key, (source, row)) in folding.present(keys) {
+        let (held, new) = (&mut results[key as usize], values[source][row]);
+        *held = held.map_or(Ok(Some(new)), |held| add(held, new)).map_err(|cause| (key as usize, cause))?;
+    }
+    Ok(results)
+}
+
+#[inline(never)]
+fn step_by_step<T: Primitive>(
+    folding: &Folding,
+    values: &[&[T]],
+    adding: Operator,
+    retracting: Operator,
+    apply: &dyn Fn(Operator, T, T) -> Result<Option<T>>,
+) -> Result<Vec<Option<T>>, Fault> {
+    let (column, is_sum) = (&folding.column, adding == Operator::Add);
+    folding.each_key(|records, steps| {
         let mut held = None;
         for (&record, &step) in records.iter().zip(steps) {
             let new = (!column.is_null(record)).then(|| values[record.0][record.1]);
@@ -72,9 +105,7 @@ fn run<T: Primitive>(
             };
         }
         Ok(held)
-    })?;
-    let nulls = build::validity(results.len(), |key| results[key].is_some());
-    Ok(build::primitives(results.into_iter().map(Option::unwrap_or_default).collect(), nulls))
+    })
 }
 
 #[inline]

@@ -12,8 +12,44 @@ use crate::table::aggregate_options::Function;
 type Choice = Option<RowRef>;
 
 pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
-    let (column, function) = (&folding.column, &folding.aggregate.function);
+    use Function::*;
+    let column = &folding.column;
     let null_row = (column.arrays.len(), 0);
+    let rows = match (&folding.aggregate.function, folding.keys) {
+        (Key, _) | (Last, Some(_)) => folding.groups.last_records(),
+        (LastNonNull, Some(keys)) => among_present(folding, keys, null_row, |_, _| true),
+        (FirstNonNull, Some(keys)) => among_present(folding, keys, null_row, |held, _| held == null_row),
+        (function @ (Min | Max), Some(keys)) => among_present(folding, keys, null_row, |held, new| {
+            held == null_row || column.compare_values(held, new).is_lt() == matches!(function, Max)
+        }),
+        _ => step_by_step(folding, null_row)?,
+    };
+    let gathered = build::repeated(column.kind, &Datum::Null, 1)
+        .and_then(|null| gather(&[&column.arrays[..], &[&*null]].concat(), &rows));
+    gathered.map_err(|cause| (usize::MAX, cause))
+}
+
+/// `replaces` gets the row chosen so far and the next that is not null.
+#[inline(never)]
+fn among_present(
+    folding: &Folding,
+    keys: &[u32],
+    null_row: RowRef,
+    replaces: impl Fn(RowRef, RowRef) -> bool,
+) -> Vec<RowRef> {
+    let mut chosen = vec![null_row; folding.groups.len()];
+    for (key, record) in folding.present(keys) {
+        let held = &mut chosen[key as usize];
+        if replaces(*held, record) {
+            *held = record;
+        }
+    }
+    chosen
+}
+
+#[inline(never)]
+fn step_by_step(folding: &Folding, null_row: RowRef) -> Result<Vec<RowRef>, Fault> {
+    let (column, function) = (&folding.column, &folding.aggregate.function);
     let add = |held: Choice, new: Choice, has_first: &mut bool| match (function, held, new) {
         (Function::First, ..) | (Function::FirstNonNull, _, Some(_)) if !std::mem::replace(has_first, true) => new,
         (Function::First | Function::FirstNonNull, ..) => held,
@@ -34,7 +70,7 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
         (Function::Min | Function::Max | Function::LastNonNull, ..) => new.or(held),
         _ => new,
     };
-    let rows = folding.each_key(|records, steps| {
+    folding.each_key(|records, steps| {
         let (mut held, mut has_first): (Choice, bool) = (None, false);
         for (&record, &step) in records.iter().zip(steps) {
             let new = (!column.is_null(record)).then_some(record);
@@ -42,7 +78,6 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
                 held = new;
             }
             held = match (folding.action(step)?, function) {
-                (_, Function::Key) => new,
                 (Action::Skip, _)
                 | (Action::AddOlder | Action::RetractOlder, Function::GroupSequence | Function::GroupMember) => held,
                 (Action::Add, _) => add(held, new, &mut has_first),
@@ -53,8 +88,5 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
             };
         }
         Ok(held.unwrap_or(null_row))
-    })?;
-    let gathered = build::repeated(column.kind, &Datum::Null, 1)
-        .and_then(|null| gather(&[&column.arrays[..], &[&*null]].concat(), &rows));
-    gathered.map_err(|cause| (usize::MAX, cause))
+    })
 }

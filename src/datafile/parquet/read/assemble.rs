@@ -1,11 +1,12 @@
 //! Rebuilds a column, nested or not, from its leaves' levels and values.
 
 use arrow_array::ArrayRef;
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::leaf::LeafBatch;
 use super::shape::{Leaf, Levels, Node, Shape};
 use crate::column::build;
+use crate::datafile::parquet::hybrid;
 use crate::error::{Result, ensure};
 use crate::format::datum::Datum;
 use crate::format::types::Kind;
@@ -45,6 +46,7 @@ fn array(shape: &Shape, leaves: &[Leaf], batches: &mut [LeafBatch]) -> Result<Ar
 }
 
 /// A level that continues the innermost list must have an item in it.
+#[inline(never)]
 fn is_well_formed(leaf: Levels, batch: &LeafBatch) -> bool {
     pairs(batch).all(|(repetition, definition)| repetition < leaf.repetition || definition >= leaf.slot)
 }
@@ -58,7 +60,7 @@ fn takes_slot(levels: Levels, (repetition, definition): (u8, u8)) -> bool {
 }
 
 fn nulls(levels: Levels, batch: &LeafBatch) -> Option<NullBuffer> {
-    let validity = |definitions: &[u8]| build::validity(definitions.len(), |slot| definitions[slot] >= levels.present);
+    let validity = |definitions: &[u8]| validity(definitions, levels.present);
     if levels.present == levels.slot {
         None
     } else if batch.repetitions.is_empty() {
@@ -68,6 +70,17 @@ fn nulls(levels: Levels, batch: &LeafBatch) -> Option<NullBuffer> {
     }
 }
 
+/// `None` if every level reaches `present`.
+#[inline(never)]
+fn validity(definitions: &[u8], present: u8) -> Option<NullBuffer> {
+    if present > 1 {
+        return build::validity(definitions.len(), |slot| definitions[slot] >= present);
+    }
+    let bits = BooleanBuffer::new(hybrid::nonzero_bits(definitions).into(), 0, definitions.len());
+    Some(NullBuffer::new(bits)).filter(|nulls| nulls.null_count() > 0)
+}
+
+#[inline(never)]
 fn list_ends(list: Levels, item: Levels, batch: &LeafBatch) -> Vec<usize> {
     let (mut ends, mut items) = (Vec::new(), 0);
     for pair in pairs(batch) {

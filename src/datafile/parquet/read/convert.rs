@@ -6,10 +6,10 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::schema::types::Type;
 
 use super::values::{Values, Width};
-use crate::column::build;
+use crate::column::build::{self, Primitive};
 use crate::column::{Layout, nanos_per_unit};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
-use crate::datafile::stored::{column, spread, spread_ends, too_large};
+use crate::datafile::stored::{column, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
 use crate::format::calendar::NANOS_PER_DAY;
 use crate::format::cursor::big_endian_i128;
@@ -23,12 +23,18 @@ pub(super) struct Conversion {
 
 #[derive(Clone, Copy)]
 enum Rule {
-    Boolean,
     Int32,
     Int64,
     Float,
     Double,
     Bytes,
+    Other(Change),
+}
+
+/// For values that are not stored as their column holds them.
+#[derive(Clone, Copy)]
+enum Change {
+    Boolean,
     Int32FromInt64,
     FloatFromDouble,
     DecimalFromInt32,
@@ -53,31 +59,37 @@ impl Conversion {
         let rule = match (kind, Layout::of(kind), *physical_type) {
             (Kind::Decimal { scale, .. }, ..) if is_decimal && *stored_scale != i32::from(*scale) => return None,
             (Kind::Decimal { scale: 0, .. }, _, Physical::INT32 | Physical::INT64) if is_unsigned => {
-                Rule::DecimalFromUnsigned
+                Rule::Other(Change::DecimalFromUnsigned)
             }
             (Kind::Time(_), _, Physical::INT64) => match basic_info.logical_type_ref() {
-                Some(LogicalType::Time(time)) if time.unit == TimeUnit::NANOS => Rule::TimeFromInt64(1_000_000),
-                _ => Rule::TimeFromInt64((basic_info.converted_type() == ConvertedType::TIME_MICROS).then_some(1000)?),
+                Some(LogicalType::Time(time)) if time.unit == TimeUnit::NANOS => {
+                    Rule::Other(Change::TimeFromInt64(1_000_000))
+                }
+                _ => Rule::Other(Change::TimeFromInt64(
+                    (basic_info.converted_type() == ConvertedType::TIME_MICROS).then_some(1000)?,
+                )),
             },
-            (Kind::Decimal { .. }, _, Physical::INT32) => Rule::DecimalFromInt32,
-            (Kind::Decimal { .. }, _, Physical::INT64) => Rule::DecimalFromInt64,
-            (Kind::Decimal { .. }, _, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::DecimalFromBytes,
+            (Kind::Decimal { .. }, _, Physical::INT32) => Rule::Other(Change::DecimalFromInt32),
+            (Kind::Decimal { .. }, _, Physical::INT64) => Rule::Other(Change::DecimalFromInt64),
+            (Kind::Decimal { .. }, _, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => {
+                Rule::Other(Change::DecimalFromBytes)
+            }
             (Kind::Timestamp { precision, .. }, _, Physical::INT96) => {
-                Rule::Timestamp(None, nanos_per_unit(*precision))
+                Rule::Other(Change::Timestamp(None, nanos_per_unit(*precision)))
             }
             (Kind::Timestamp { precision, .. }, layout, Physical::INT64) => {
                 let unit = nanos_per_unit(*precision);
                 match stored_unit(stored).unwrap_or(unit) {
                     same if same == unit && layout == Layout::Int64 => Rule::Int64,
-                    other => Rule::Timestamp(Some(other), unit),
+                    other => Rule::Other(Change::Timestamp(Some(other), unit)),
                 }
             }
-            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::INT64) => Rule::Int32FromInt64,
-            (_, Layout::Boolean, Physical::BOOLEAN) => Rule::Boolean,
+            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::INT64) => Rule::Other(Change::Int32FromInt64),
+            (_, Layout::Boolean, Physical::BOOLEAN) => Rule::Other(Change::Boolean),
             (_, Layout::Int32, Physical::INT32) => Rule::Int32,
             (_, Layout::Int64, Physical::INT64) => Rule::Int64,
             (_, Layout::Float32, Physical::FLOAT) => Rule::Float,
-            (_, Layout::Float32, Physical::DOUBLE) => Rule::FloatFromDouble,
+            (_, Layout::Float32, Physical::DOUBLE) => Rule::Other(Change::FloatFromDouble),
             (_, Layout::Float64, Physical::DOUBLE) => Rule::Double,
             (_, Layout::Bytes, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::Bytes,
             _ => return None,
@@ -95,21 +107,34 @@ impl Conversion {
 
     /// `values` has one for each row that `nulls` leaves valid.
     pub(super) fn apply(self, mut values: Values, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        match self.rule {
+            Rule::Int32 => Ok(as_stored(&values.data, nulls, i32::from_le_bytes)),
+            Rule::Int64 => Ok(as_stored(&values.data, nulls, i64::from_le_bytes)),
+            Rule::Float => Ok(as_stored(&values.data, nulls, f32::from_le_bytes)),
+            Rule::Double => Ok(as_stored(&values.data, nulls, f64::from_le_bytes)),
+            Rule::Bytes => {
+                values.mark_ends(self.width);
+                build::bytes(&spread_ends(values.ends, &nulls), values.data, nulls)
+            }
+            Rule::Other(change) => change.apply(self.width, values, nulls),
+        }
+    }
+}
+
+impl Change {
+    #[inline(never)]
+    fn apply(self, width: Width, mut values: Values, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         let data = &values.data;
         let words = || data.as_chunks().0.iter().map(|bytes| i64::from_le_bytes(*bytes));
         let half_words = || data.as_chunks().0.iter().map(|bytes| i32::from_le_bytes(*bytes));
-        Ok(match self.rule {
-            Rule::Boolean => build::booleans(&spread(data.iter().map(|byte| *byte != 0).collect(), &nulls), nulls),
-            Rule::Int32 => column(half_words().collect(), nulls),
-            Rule::Int64 => column(words().collect(), nulls),
-            Rule::Float => column(half_words().map(|bits| f32::from_bits(bits as u32)).collect(), nulls),
-            Rule::Double => column(words().map(|bits| f64::from_bits(bits as u64)).collect(), nulls),
-            Rule::FloatFromDouble => column(words().map(|bits| f64::from_bits(bits as u64) as f32).collect(), nulls),
-            Rule::Int32FromInt64 => {
+        Ok(match self {
+            Self::Boolean => build::booleans(&spread(data.iter().map(|byte| *byte != 0).collect(), &nulls), nulls),
+            Self::FloatFromDouble => column(words().map(|bits| f64::from_bits(bits as u64) as f32).collect(), nulls),
+            Self::Int32FromInt64 => {
                 let narrow: Result<_, _> = words().map(i32::try_from).collect();
                 column(narrow.map_err(|_| too_large())?, nulls)
             }
-            Rule::TimeFromInt64(units) => {
+            Self::TimeFromInt64(units) => {
                 let millis = words().map(|time| i32::try_from(time / units).ok().filter(|_| time % units == 0));
                 column(
                     millis
@@ -118,17 +143,17 @@ impl Conversion {
                     nulls,
                 )
             }
-            Rule::DecimalFromUnsigned if self.width == Width::Fixed(4) => {
+            Self::DecimalFromUnsigned if width == Width::Fixed(4) => {
                 column(half_words().map(|n| i128::from(n as u32)).collect(), nulls)
             }
-            Rule::DecimalFromUnsigned => column(words().map(|number| i128::from(number as u64)).collect(), nulls),
-            Rule::DecimalFromInt32 => column(half_words().map(i128::from).collect(), nulls),
-            Rule::DecimalFromInt64 => column(words().map(i128::from).collect(), nulls),
-            Rule::DecimalFromBytes => {
-                values.mark_ends(self.width);
+            Self::DecimalFromUnsigned => column(words().map(|number| i128::from(number as u64)).collect(), nulls),
+            Self::DecimalFromInt32 => column(half_words().map(i128::from).collect(), nulls),
+            Self::DecimalFromInt64 => column(words().map(i128::from).collect(), nulls),
+            Self::DecimalFromBytes => {
+                values.mark_ends(width);
                 column((0..values.ends.len()).map(|i| big_endian_i128(values.value(i))).collect::<Result<_>>()?, nulls)
             }
-            Rule::Timestamp(stored_unit, unit) => {
+            Self::Timestamp(stored_unit, unit) => {
                 let nanos: Vec<i128> = match stored_unit {
                     Some(stored_unit) => words().map(|count| i128::from(count) * stored_unit).collect(),
                     None => data.as_chunks().0.iter().map(int96_nanos).collect(),
@@ -138,12 +163,22 @@ impl Conversion {
                     _ => column(nanos.iter().map(|nanos| nanos.div_euclid(unit) as i64).collect(), nulls),
                 }
             }
-            Rule::Bytes => {
-                values.mark_ends(self.width);
-                build::bytes(&spread_ends(values.ends, &nulls), values.data, nulls)?
-            }
         })
     }
+}
+
+#[inline(never)]
+fn as_stored<T: Primitive, const N: usize>(
+    data: &[u8],
+    nulls: Option<NullBuffer>,
+    read: impl Fn([u8; N]) -> T,
+) -> ArrayRef {
+    let dense = data.as_chunks().0;
+    let values = match &nulls {
+        Some(nulls) => spread_with(dense, nulls, read),
+        None => dense.iter().map(|bytes| read(*bytes)).collect(),
+    };
+    build::primitives(values, nulls)
 }
 
 fn stored_unit(stored: &Type) -> Option<i128> {

@@ -1,8 +1,8 @@
 //! Rewrites the delta encodings, which Parquet's writer version 2 uses, as PLAIN.
 
 use super::values::Width;
+use crate::column::bytes::word_at;
 use crate::datafile::Reservation;
-use crate::datafile::parquet::hybrid::word_at;
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::{Cursor, to_size};
 

@@ -4,9 +4,11 @@ use bytes::{Buf, Bytes};
 use parquet::basic::CompressionCodec;
 
 use super::shape::Levels;
-use super::values::{Values, Width, ensure_within};
+use super::values::{Values, Width};
 use super::{ReadContext, delta};
+use crate::column::bytes::SPARE_BYTES;
 use crate::datafile::Reservation;
+use crate::datafile::parquet::checksum::crc32;
 use crate::datafile::parquet::compression::decompress;
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
@@ -49,7 +51,7 @@ pub(super) struct PageDecoder {
 impl PageDecoder {
     /// `None` for a dictionary, which the decoder keeps.
     pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
-        let intact = header.checksum.is_none_or(|checksum| checksum == crc32fast::hash(&stored));
+        let intact = header.checksum.is_none_or(|checksum| checksum == crc32(&stored));
         ensure!(intact, Corrupt, "a page fails its checksum");
         let mut memory = self.context.memory.reservation();
         let (Levels { present, repetition, .. }, length) = (self.levels, header.values);
@@ -61,8 +63,10 @@ impl PageDecoder {
             PageKind::Dictionary => {
                 let plain = decompress(self.codec, stored, header.plain_size)?;
                 let mut values = Values::default();
-                values.data.reserve_exact(plain.len());
+                values.data.reserve_exact(plain.len() + SPARE_BYTES);
                 values.push_plain(&mut Cursor(&plain), self.width, length)?;
+                // So that even the last entry is copied the quick way.
+                values.data.extend([0; SPARE_BYTES]);
                 memory.resize(plain.len() + size_of_val(&*values.ends))?;
                 self.dictionary = Some(Dictionary { values, entries: length, _memory: memory });
                 return Ok(None);
@@ -88,7 +92,6 @@ impl PageDecoder {
 
     /// Moves the page's next `count` values to `out`.
     pub(super) fn take_values(&self, page: &mut DataPage, count: usize, out: &mut Values) -> Result<()> {
-        out.data.reserve(count.saturating_mul(page.value_bytes).min(self.context.bytes_per_file));
         match (&mut page.values, &self.dictionary) {
             (Stored::Plain(plain), _) => {
                 let mut cursor = Cursor(plain);
@@ -97,7 +100,7 @@ impl PageDecoder {
             }
             (Stored::Indices { indices, position }, dictionary) => {
                 let dictionary = dictionary.as_ref().ok_or_else(cut_short)?;
-                out.push_entries(&dictionary.values, self.width, &indices[*position..*position + count]);
+                out.push_entries(&dictionary.values, self.width, &indices[*position..*position + count])?;
                 *position += count;
             }
         }
@@ -109,8 +112,8 @@ impl PageDecoder {
             _ if count == 0 => Vec::new(),
             (encoding::PLAIN, Width::Bit) => {
                 memory.grow(count)?;
-                let mut bits = Vec::new();
-                hybrid::unpack(&split(&mut body, count.div_ceil(8))?, 1, count, &mut bits);
+                let mut bits = vec![0; count];
+                hybrid::Packed::unpack(&split(&mut body, count.div_ceil(8))?, 1, &mut bits);
                 bits
             }
             (encoding::PLAIN, _) => return Ok(Stored::Plain(body)),
@@ -121,8 +124,10 @@ impl PageDecoder {
             (encoding::PLAIN_DICTIONARY | encoding::RLE_DICTIONARY, _) => {
                 memory.grow(count.saturating_mul(4))?;
                 let width = split(&mut body, 1)?[0];
-                let indices = hybrid::decode(&body, width, count)?;
-                ensure_within(&indices, self.dictionary.as_ref().map_or(0, |dictionary| dictionary.entries))?;
+                let past_end = || error!(Corrupt, "a page points past the end of its dictionary");
+                let last = self.dictionary.as_ref().and_then(|dictionary| dictionary.entries.checked_sub(1));
+                let indices =
+                    hybrid::decode(&body, width, count, last.ok_or_else(past_end)? as u32)?.ok_or_else(past_end)?;
                 return Ok(Stored::Indices { indices, position: 0 });
             }
             (encoding::DELTA_BINARY_PACKED, _) => delta::integers(&body, self.width, count, memory)?,
@@ -133,6 +138,7 @@ impl PageDecoder {
         Ok(Stored::Plain(plain.into()))
     }
 
+    #[inline(never)]
     fn total_bytes(&self, values: &Stored) -> usize {
         match (values, &self.dictionary) {
             (Stored::Plain(plain), _) => plain.len(),
@@ -144,8 +150,12 @@ impl PageDecoder {
     }
 }
 
+#[inline(never)]
 pub(super) fn count_equal(levels: &[u8], level: u8) -> usize {
-    levels.iter().filter(|found| **found == level).count()
+    let (words, rest) = levels.as_chunks();
+    let unequal = |word: &[u8; 8]| hybrid::nonzero_bytes(u64::from_le_bytes(*word) ^ (hybrid::ONES * u64::from(level)));
+    let in_words: usize = words.iter().map(|word| 8 - unequal(word).count_ones() as usize).sum();
+    in_words + rest.iter().filter(|found| **found == level).count()
 }
 
 fn split(bytes: &mut Bytes, length: usize) -> Result<Bytes> {
@@ -165,7 +175,6 @@ fn levels(bytes: &[u8], greatest: u8, count: usize) -> Result<Vec<u8>> {
     if greatest == 0 {
         return Ok(Vec::new());
     }
-    let levels: Vec<u8> = hybrid::decode(bytes, hybrid::bit_width(greatest.into()), count)?;
-    ensure!(levels.iter().copied().max() <= Some(greatest), Corrupt, "a level is deeper than the schema");
-    Ok(levels)
+    hybrid::decode(bytes, hybrid::bit_width(greatest.into()), count, greatest.into())?
+        .ok_or_else(|| error!(Corrupt, "a level is deeper than the schema"))
 }

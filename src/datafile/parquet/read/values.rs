@@ -1,6 +1,10 @@
 //! Stored values of any physical type, as bytes.
 
-use crate::error::{Result, error};
+use std::ops::Range;
+
+use crate::column::build::batch_bytes;
+use crate::column::bytes::{SPARE_BYTES, copy_ahead};
+use crate::error::Result;
 use crate::format::cursor::{Cursor, cut_short};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,30 +39,74 @@ impl Values {
             self.data.extend_from_slice(plain.take(bytes.checked_mul(count).ok_or_else(cut_short)?)?);
             return Ok(());
         }
-        self.ends.reserve(count.min(plain.0.len() / 4));
-        for _ in 0..count {
-            let length = u32::from_le_bytes(plain.array()?);
-            self.data.extend_from_slice(plain.take(length as usize)?);
-            self.ends.push(self.data.len());
+        self.push_prefixed(plain, count)
+    }
+
+    #[inline(never)]
+    fn push_prefixed(&mut self, plain: &mut Cursor, count: usize) -> Result<()> {
+        let (stored, first, mut end) = (plain.0, self.ends.len(), self.data.len());
+        if count > stored.len() / 4 {
+            return Err(cut_short());
         }
+        self.ends.resize(first + count, 0);
+        let mut rest = stored;
+        for slot in &mut self.ends[first..] {
+            let (length, value) = rest.split_first_chunk().ok_or_else(cut_short)?;
+            let length = u32::from_le_bytes(*length) as usize;
+            rest = value.get(length..).ok_or_else(cut_short)?;
+            end += length;
+            *slot = end;
+        }
+        plain.0 = rest;
+        let mut from = 0;
+        self.fill(first, |_, length| {
+            from += 4 + length;
+            &stored[from - length..]
+        });
         Ok(())
     }
 
-    /// The indices must have passed [`ensure_within`].
-    pub(super) fn push_entries(&mut self, dictionary: &Self, width: Width, indices: &[u32]) {
+    /// The indices must lie within the dictionary.
+    pub(super) fn push_entries(&mut self, dictionary: &Self, width: Width, indices: &[u32]) -> Result<()> {
         match width.bytes() {
             Some(4) => self.push_fixed::<4>(dictionary, indices),
             Some(8) => self.push_fixed::<8>(dictionary, indices),
             Some(bytes) => {
                 indices.iter().for_each(|&i| self.data.extend(&dictionary.data[i as usize * bytes..][..bytes]))
             }
-            None => self.ends.extend(indices.iter().map(|&index| {
-                self.data.extend_from_slice(dictionary.value(index as usize));
-                self.data.len()
-            })),
+            None => return self.push_varying(dictionary, indices),
         }
+        Ok(())
     }
 
+    #[inline(never)]
+    fn push_varying(&mut self, dictionary: &Self, indices: &[u32]) -> Result<()> {
+        let (first, mut end) = (self.ends.len(), self.data.len() as u64);
+        self.ends.resize(first + indices.len(), 0);
+        for (slot, index) in self.ends[first..].iter_mut().zip(indices) {
+            end += dictionary.place(*index as usize).len() as u64;
+            *slot = end as usize;
+        }
+        batch_bytes(end)?;
+        self.fill(first, |at, _| &dictionary.data[dictionary.place(indices[at] as usize).start..]);
+        Ok(())
+    }
+
+    /// Adds the bytes of the values from `first` on, whose ends are known. `source` gets each one's number among them
+    /// and its length, and gives bytes that start with it.
+    #[inline(always)]
+    fn fill<'a>(&mut self, first: usize, mut source: impl FnMut(usize, usize) -> &'a [u8]) {
+        let (mut start, total) = (self.data.len(), self.ends.last().copied().unwrap_or(0));
+        self.data.resize(total + SPARE_BYTES, 0);
+        let data = &mut self.data[..];
+        for (at, &end) in self.ends[first..].iter().enumerate() {
+            copy_ahead(&mut data[start..], source(at, end - start), end - start);
+            start = end;
+        }
+        self.data.truncate(total);
+    }
+
+    #[inline(never)]
     fn push_fixed<const N: usize>(&mut self, dictionary: &Self, indices: &[u32]) {
         let (entries, start) = (dictionary.data.as_chunks::<N>().0, self.data.len());
         self.data.resize(start + N * indices.len(), 0);
@@ -76,15 +124,12 @@ impl Values {
 
     #[inline]
     pub(super) fn value(&self, index: usize) -> &[u8] {
-        &self.data[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+        &self.data[self.place(index)]
     }
-}
 
-pub(super) fn ensure_within(indices: &[u32], entries: usize) -> Result<()> {
-    match indices.iter().copied().max() {
-        Some(index) if index as usize >= entries => {
-            Err(error!(Corrupt, "a page points past the end of its dictionary"))
-        }
-        _ => Ok(()),
+    #[inline(always)]
+    fn place(&self, index: usize) -> Range<usize> {
+        // The first start is zero; a branch for it would be guessed wrong in small dictionaries.
+        self.ends[index.saturating_sub(1)] * usize::from(index > 0)..self.ends[index]
     }
 }

@@ -3,6 +3,7 @@
 use arrow_array::Array;
 
 use super::plain;
+use crate::column::bytes::{compare, cut, word_at};
 use crate::column::{View, build, datum_at};
 use crate::error::Result;
 use crate::format::datum::{Datum, ordered_bits};
@@ -20,14 +21,14 @@ pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: us
         View::Int128(values) => extremes(rows, |row| values[row]),
         View::Float32(values) => extremes(rows, |row| ordered_bits(values[row].into())),
         View::Float64(values) => extremes(rows, |row| ordered_bits(values[row])),
-        // The first byte settles most comparisons without a call.
-        View::Bytes(values) => extremes(rows, |row| (values.value(row).first().copied(), values.value(row))),
+        View::Bytes(values) => extreme_bytes(values.value_offsets(), values.value_data(), rows),
         View::List(_) | View::Struct(_) => None,
     };
     let [min, max] = extremes.map_or([Datum::Null, Datum::Null], |rows| rows.map(|row| datum_at(kind, array, row)));
     ColumnStats { min, max, null_count: Some((levels - rows.len()) as i64) }
 }
 
+#[inline(never)]
 fn extremes<T: Ord + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
     let first = *rows.first()?;
     let (mut least, mut greatest) = ((value_of(first), first), (value_of(first), first));
@@ -37,6 +38,24 @@ fn extremes<T: Ord + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Opt
             greatest = (value, row);
         } else if value < least.0 {
             least = (value, row);
+        }
+    }
+    Some([least.1, greatest.1])
+}
+
+#[inline(never)]
+fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize; 2]> {
+    let value = |row: usize| &data[offsets[row] as usize..offsets[row + 1] as usize];
+    // The first bytes settle most comparisons.
+    let head = |row: usize| cut(word_at(data, offsets[row] as usize), value(row).len()).swap_bytes();
+    let first = *rows.first()?;
+    let (mut least, mut greatest) = ((head(first), first), (head(first), first));
+    for &row in rows {
+        let own = head(row);
+        if own > greatest.0 || own == greatest.0 && compare(value(row), value(greatest.1)).is_gt() {
+            greatest = (own, row);
+        } else if own < least.0 || own == least.0 && compare(value(row), value(least.1)).is_lt() {
+            least = (own, row);
         }
     }
     Some([least.1, greatest.1])

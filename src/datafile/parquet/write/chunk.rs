@@ -94,7 +94,7 @@ impl ChunkWriter {
         push_levels(&open.definitions, self.leaf.most_definition, &mut body);
         match &indices {
             Some(indices) => body.extend_from_slice(indices),
-            None if self.leaf.kind == Kind::Boolean => hybrid::pack(&open.plain, 1, &mut body),
+            None if self.leaf.kind == Kind::Boolean => body.extend(hybrid::nonzero_bits(&open.plain)),
             None => body.extend_from_slice(&open.plain),
         }
         let (levels, encoding) =

@@ -1,38 +1,44 @@
 //! Dictionary encoding, over PLAIN bytes so that one table serves every type.
 
-use hashbrown::HashTable;
+use crate::column::bytes::{compare, cut, word_at};
+use crate::datafile::parquet::hybrid;
 
-use crate::datafile::parquet::hybrid::{self, word_at};
+const LEAST_SLOTS: usize = 64;
+const EMPTY: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Dictionary {
     /// The entries, as the dictionary page holds them.
     pub(super) plain: Vec<u8>,
-    table: HashTable<Entry>,
+    entries: Vec<Entry>,
+    /// Open addressing, at most half full.
+    slots: Vec<u32>,
 }
 
+/// The first and last eight bytes, which for most values is all of them.
+type Ends = (u64, u64);
+
 struct Entry {
-    /// The first eight bytes, which for most values is all of them.
-    head: u64,
+    ends: Ends,
+    hash: u32,
     start: u32,
-    length: u32,
-    index: u32,
 }
 
 impl Dictionary {
     pub(super) fn len(&self) -> usize {
-        self.table.len()
+        self.entries.len()
     }
 
     /// The body of a data page for `count` values. Unless they are `length_prefixed`, all are equally wide.
     pub(super) fn encode(&mut self, values: &[u8], count: usize, length_prefixed: bool) -> Vec<u8> {
-        let (mut indices, mut start, width) = (Vec::with_capacity(count), 0, values.len() / count.max(1));
-        for _ in 0..count {
-            let word = word_at(values, start);
-            let length = if length_prefixed { 4 + word as u32 as usize } else { width };
-            let head = if length < 8 { word & ((1 << (8 * length)) - 1) } else { word };
-            indices.push(self.index_of(head, &values[start..start + length]));
-            start += length;
+        let (mut indices, width) = (vec![0; count], values.len() / count.max(1));
+        if self.slots.is_empty() {
+            self.spread_over(LEAST_SLOTS);
+        }
+        if length_prefixed || width > 8 {
+            self.index_long(values, (!length_prefixed).then_some(width), &mut indices);
+        } else {
+            self.index_words(values, width, &mut indices);
         }
         let bit_width = hybrid::bit_width(self.len().saturating_sub(1) as u32);
         let mut body = vec![bit_width];
@@ -40,28 +46,79 @@ impl Dictionary {
         body
     }
 
-    #[inline]
-    fn index_of(&mut self, head: u64, value: &[u8]) -> u32 {
-        let stored = |entry: &Entry| &self.plain[entry.start as usize..][..entry.length as usize];
-        let value_hash = hash(head, value);
-        let is_same = |entry: &Entry| entry.head == head && (value.len() <= 8 || stored(entry) == value);
-        if let Some(entry) = self.table.find(value_hash, is_same) {
-            return entry.index;
+    #[inline(never)]
+    fn index_words(&mut self, values: &[u8], width: usize, indices: &mut [u32]) {
+        let mask = cut(u64::MAX, width);
+        for (at, index) in indices.iter_mut().enumerate() {
+            let word = word_at(values, at * width) & mask;
+            let hash = (mix(word) >> 32) as u32;
+            *index = match self.find(hash, |entry| entry.ends.0 == word) {
+                Ok(found) => found,
+                Err(slot) => self.insert(slot, hash, (word, 0), &values[at * width..][..width]),
+            };
         }
-        let index = self.table.len() as u32;
-        let entry = Entry { head, start: self.plain.len() as u32, length: value.len() as u32, index };
-        self.table.insert_unique(value_hash, entry, |entry| hash(entry.head, stored(entry)));
+    }
+
+    #[inline(never)]
+    fn index_long(&mut self, values: &[u8], width: Option<usize>, indices: &mut [u32]) {
+        let mut start = 0;
+        for index in indices {
+            let head = word_at(values, start);
+            let length = width.unwrap_or(4 + head as u32 as usize);
+            let ends = (cut(head, length), cut(word_at(values, start + length.saturating_sub(8)), length));
+            let value = &values[start..start + length];
+            let (mut state, mut middle) = (mix(ends.0), 8);
+            while middle + 8 < length {
+                state = mix(state ^ word_at(value, middle));
+                middle += 8;
+            }
+            let hash = (mix(state ^ ends.1) >> 32) as u32;
+            // Equal ends mean equal lengths.
+            let has_same_middle = |entry: &Entry| compare(&self.plain[entry.start as usize..][..length], value).is_eq();
+            *index = match self.find(hash, |entry| entry.ends == ends && (length <= 16 || has_same_middle(entry))) {
+                Ok(found) => found,
+                Err(slot) => self.insert(slot, hash, ends, value),
+            };
+            start += length;
+        }
+    }
+
+    /// The entry's index, or else the slot for it.
+    #[inline(always)]
+    fn find(&self, hash: u32, is_same: impl Fn(&Entry) -> bool) -> Result<u32, usize> {
+        let mut slot = ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize;
+        loop {
+            match self.entries.get(self.slots[slot] as usize) {
+                None => return Err(slot),
+                Some(entry) if is_same(entry) => return Ok(self.slots[slot]),
+                Some(_) => slot = (slot + 1) & (self.slots.len() - 1),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, slot: usize, hash: u32, ends: Ends, value: &[u8]) -> u32 {
+        let index = self.len() as u32;
+        self.slots[slot] = index;
+        self.entries.push(Entry { ends, hash, start: self.plain.len() as u32 });
         self.plain.extend_from_slice(value);
+        if 2 * self.len() > self.slots.len() {
+            self.spread_over(4 * self.slots.len());
+        }
         index
+    }
+
+    fn spread_over(&mut self, slots: usize) {
+        self.slots = vec![EMPTY; slots];
+        for (entry, index) in self.entries.iter().zip(0..) {
+            if let Err(slot) = self.find(entry.hash, |_| false) {
+                self.slots[slot] = index;
+            }
+        }
     }
 }
 
-#[inline]
-fn hash(head: u64, value: &[u8]) -> u64 {
-    let mix = |state: u64| {
-        let product = (state ^ state >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        product ^ product >> 32
-    };
-    // Each later word, the last one ending where the value does.
-    (8..value.len()).step_by(8).fold(mix(head), |state, start| mix(state ^ word_at(value, start.min(value.len() - 8))))
+#[inline(always)]
+fn mix(word: u64) -> u64 {
+    (word ^ word >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

@@ -18,7 +18,7 @@ use parquet::schema::types::SchemaDescPtr;
 
 use super::bounds::{self, StoredBounds};
 use super::chunk::{Chunk, Page};
-use crate::datafile::parquet::hybrid::word_at;
+use crate::column::bytes::word_at;
 use crate::error::{Error, Result, error};
 
 /// Java ignores the statistics of strings unless this has the form that it parses.

@@ -2,6 +2,7 @@
 
 use super::schema::decimal_bytes;
 use crate::column::View;
+use crate::column::bytes::{SPARE_BYTES, copy_ahead};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
 use crate::error::{Result, ensure};
 use crate::format::datum::NANOS_PER_MILLI;
@@ -9,13 +10,14 @@ use crate::format::types::Kind;
 
 const MILLIS_PER_DAY: i128 = 86_400_000;
 
+/// `rows` rise.
 pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -> Result<()> {
     match (view, kind) {
         (View::Boolean(values), _) => out.extend(rows.iter().map(|row| u8::from(values.value(*row)))),
-        (View::Int32(values), _) => push_fixed(rows, out, |row| values[row].to_le_bytes()),
-        (View::Int64(values), _) => push_fixed(rows, out, |row| values[row].to_le_bytes()),
-        (View::Float32(values), _) => push_fixed(rows, out, |row| values[row].to_le_bytes()),
-        (View::Float64(values), _) => push_fixed(rows, out, |row| values[row].to_le_bytes()),
+        (View::Int32(values), _) => push_fixed(values, rows, out, i32::to_le_bytes),
+        (View::Int64(values), _) => push_fixed(values, rows, out, i64::to_le_bytes),
+        (View::Float32(values), _) => push_fixed(values, rows, out, f32::to_le_bytes),
+        (View::Float64(values), _) => push_fixed(values, rows, out, f64::to_le_bytes),
         (View::Int128(values), Kind::Decimal { precision, .. }) => {
             let width = match precision {
                 ..=9 => 4,
@@ -30,22 +32,44 @@ pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -
                 }
             }
         }
-        (View::Int128(values), _) => push_fixed(rows, out, |row| int96(values[row])),
-        (View::Bytes(values), _) => {
-            for value in rows.iter().map(|row| values.value(*row)) {
-                out.extend((value.len() as u32).to_le_bytes());
-                out.extend_from_slice(value);
-            }
-        }
+        (View::Int128(values), _) => push_fixed(values, rows, out, int96),
+        (View::Bytes(values), _) => push_bytes(values.value_offsets(), values.value_data(), rows, out),
         (View::List(_) | View::Struct(_), _) => {}
     }
     Ok(())
 }
 
-fn push_fixed<const N: usize>(rows: &[usize], out: &mut Vec<u8>, bytes_of: impl Fn(usize) -> [u8; N]) {
+#[inline(never)]
+fn push_fixed<T: Copy, const N: usize>(
+    values: &[T],
+    rows: &[usize],
+    out: &mut Vec<u8>,
+    bytes_of: impl Fn(T) -> [u8; N],
+) {
     let start = out.len();
     out.resize(start + N * rows.len(), 0);
-    out[start..].as_chunks_mut().0.iter_mut().zip(rows).for_each(|(slot, row)| *slot = bytes_of(*row));
+    let slots = out[start..].as_chunks_mut().0.iter_mut();
+    if rows.len() == values.len() {
+        slots.zip(values).for_each(|(slot, value)| *slot = bytes_of(*value));
+    } else {
+        slots.zip(rows).for_each(|(slot, row)| *slot = bytes_of(values[*row]));
+    }
+}
+
+#[inline(never)]
+fn push_bytes(offsets: &[i32], data: &[u8], rows: &[usize], out: &mut Vec<u8>) {
+    let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return };
+    let mut at = out.len();
+    out.resize(at + 4 * rows.len() + (offsets[last + 1] - offsets[*first]) as usize + SPARE_BYTES, 0);
+    let bytes = &mut out[..];
+    for &row in rows {
+        let (start, length) = (offsets[row] as usize, (offsets[row + 1] - offsets[row]) as usize);
+        let (prefix, value) = bytes[at..].split_at_mut(4);
+        prefix.copy_from_slice(&(length as u32).to_le_bytes());
+        copy_ahead(value, &data[start..], length);
+        at += 4 + length;
+    }
+    out.truncate(at);
 }
 
 /// Days round towards 1970, as in Java, so before then the time of day is negative.

@@ -5,6 +5,7 @@ use arrow_buffer::NullBuffer;
 
 use super::schema::Leaf;
 use crate::column::{View, item_range};
+use crate::datafile::parquet::hybrid::Packed;
 use crate::error::{Result, ensure};
 
 #[derive(Default)]
@@ -49,6 +50,7 @@ impl Shredded {
         Ok(array)
     }
 
+    #[inline(never)]
     fn fill_flat(&mut self, nullable: bool, column: &dyn Array) -> Result<()> {
         match column.nulls().filter(|nulls| nulls.null_count() > 0) {
             None => {
@@ -57,9 +59,16 @@ impl Shredded {
             }
             Some(nulls) => {
                 ensure!(nullable, Corrupt, "{NULL_IN_REQUIRED}");
-                self.rows.extend(nulls.valid_indices());
                 self.definitions.resize(column.len(), 0);
-                self.rows.iter().for_each(|row| self.definitions[*row] = 1);
+                u8::unpack(&nulls.inner().sliced(), 1, &mut self.definitions);
+                // Each row is written, and kept only if it is not null.
+                self.rows.resize(column.len(), 0);
+                let (rows, mut kept) = (&mut self.rows[..], 0);
+                for (row, level) in self.definitions.iter().enumerate() {
+                    rows[kept] = row;
+                    kept += usize::from(*level);
+                }
+                self.rows.truncate(kept);
             }
         }
         Ok(())

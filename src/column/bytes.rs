@@ -1,0 +1,68 @@
+//! Kernels for short byte strings. In wasm, `memcpy` leaves the module and `memcmp` goes byte by byte.
+
+use std::cmp::Ordering;
+
+/// So many bytes are moved at once, if there are that many on both sides.
+pub(crate) const SPARE_BYTES: usize = 32;
+
+/// Copies `length` bytes from the start of `from` to the start of `to`. It may overwrite what follows them there.
+#[inline(always)]
+pub(crate) fn copy_ahead(to: &mut [u8], from: &[u8], length: usize) {
+    match (to.first_chunk_mut::<SPARE_BYTES>(), from.first_chunk()) {
+        (Some(to), Some(from)) if length <= SPARE_BYTES => *to = *from,
+        _ => to[..length].copy_from_slice(&from[..length]),
+    }
+}
+
+/// The eight bytes from `start`, little-endian. Those past the end read as zero.
+#[inline(always)]
+pub(crate) fn word_at(bytes: &[u8], start: usize) -> u64 {
+    let rest = bytes.get(start..).unwrap_or_default();
+    rest.first_chunk().map_or_else(|| short_word(rest), |word| u64::from_le_bytes(*word))
+}
+
+#[inline(never)]
+fn short_word(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte))
+}
+
+/// Keeps the first `length` bytes of a little-endian word.
+#[inline(always)]
+pub(crate) fn cut(word: u64, length: usize) -> u64 {
+    word & u64::MAX.unbounded_shr(64 - 8 * length.min(8) as u32)
+}
+
+/// The order of slices, a word at a time.
+#[inline]
+pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
+    let (shared, mut at) = (a.len().min(b.len()), 0);
+    while at < shared {
+        // The last word ends where the shorter value does.
+        let start = at.min(shared.saturating_sub(8));
+        let (left, right) = (word_at(a, start), word_at(b, start));
+        let difference = cut(left ^ right, shared);
+        if difference != 0 {
+            let shift = difference.trailing_zeros() & !7;
+            return ((left >> shift) as u8).cmp(&((right >> shift) as u8));
+        }
+        at += 8;
+    }
+    a.len().cmp(&b.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Random;
+
+    #[test]
+    fn compares_as_slices_do() {
+        let mut random = Random(1);
+        let mut value = || -> Vec<u8> {
+            (0..random.below(27)).map(|_| [0, 0x80, 0xff].get(random.below(40) as usize).map_or(7, |b| *b)).collect()
+        };
+        for _ in 0..20_000 {
+            let (a, b) = (value(), value());
+            assert_eq!(super::compare(&a, &b), a.cmp(&b), "{a:?} {b:?}");
+        }
+    }
+}

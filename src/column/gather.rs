@@ -1,0 +1,198 @@
+//! Makes one column of chosen rows of several.
+
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer};
+
+use super::build::{self, Primitive};
+use super::bytes::{SPARE_BYTES, copy_ahead};
+use super::{Bits, RowRef, View, item_range};
+use crate::error::Result;
+
+/// Shorter stretches are quicker to copy row by row.
+const LEAST_MEAN_STRETCH: usize = 16;
+
+/// Neighbouring rows of one source.
+type Stretch = (usize, Range<usize>);
+
+/// Rows, in the order that they are wanted in.
+pub(super) struct Selection<'a> {
+    rows: &'a [RowRef],
+    /// The same rows, if most follow the one before.
+    stretches: Option<Vec<Stretch>>,
+}
+
+/// `sources` are of one layout, and there is at least one.
+pub(crate) fn gather(sources: &[&dyn Array], rows: &[RowRef]) -> Result<ArrayRef> {
+    Selection::new(rows).column(sources)
+}
+
+impl<'a> Selection<'a> {
+    pub(super) fn new(rows: &'a [RowRef]) -> Self {
+        let most = rows.len() / LEAST_MEAN_STRETCH;
+        let mut stretches = Vec::new();
+        for rows in rows.chunk_by(|a, b| (a.0, a.1 + 1) == *b).take(most + 1) {
+            stretches.push((rows[0].0, rows[0].1..rows[0].1 + rows.len()));
+        }
+        Self { rows, stretches: (stretches.len() <= most).then_some(stretches) }
+    }
+
+    pub(super) fn column(&self, sources: &[&dyn Array]) -> Result<ArrayRef> {
+        let nulls = self.nulls(sources);
+        Ok(match View::of(sources[0]) {
+            View::Boolean(_) => {
+                let bits: Vec<_> = sources.iter().map(|array| Some(array.as_boolean().values())).collect();
+                build::bits(self.bits(&bits), nulls)
+            }
+            View::Int32(_) => self.primitives::<i32>(sources, nulls),
+            View::Int64(_) => self.primitives::<i64>(sources, nulls),
+            View::Int128(_) => self.primitives::<i128>(sources, nulls),
+            View::Float32(_) => self.primitives::<f32>(sources, nulls),
+            View::Float64(_) => self.primitives::<f64>(sources, nulls),
+            View::Bytes(_) => self.bytes(sources, nulls)?,
+            View::List(_) => self.lists(sources, nulls)?,
+            View::Struct(first) => {
+                let part = |index| {
+                    self.column(&sources.iter().map(|array| &**array.as_struct().column(index)).collect::<Vec<_>>())
+                };
+                build::structs(self.rows.len(), (0..first.num_columns()).map(part).collect::<Result<_>>()?, nulls)?
+            }
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn values<T: Copy>(&self, sources: &[&[T]]) -> Vec<T> {
+        let Some(stretches) = &self.stretches else {
+            return self.rows.iter().map(|&(source, row)| sources[source][row]).collect();
+        };
+        let mut values = Vec::with_capacity(self.rows.len());
+        stretches.iter().for_each(|(source, rows)| values.extend_from_slice(&sources[*source][rows.clone()]));
+        values
+    }
+
+    fn primitives<T: Primitive>(&self, sources: &[&dyn Array], nulls: Option<NullBuffer>) -> ArrayRef {
+        let values: Vec<&[T]> = sources.iter().map(|array| &**array.as_primitive::<T::Arrow>().values()).collect();
+        build::primitives(self.values(&values), nulls)
+    }
+
+    fn nulls(&self, sources: &[&dyn Array]) -> Option<NullBuffer> {
+        let bits: Vec<_> = sources.iter().map(|array| array.nulls().map(NullBuffer::inner)).collect();
+        let nulls = bits.iter().any(Option::is_some).then(|| NullBuffer::new(self.bits(&bits)));
+        nulls.filter(|nulls| nulls.null_count() > 0)
+    }
+
+    /// A source without bits has all of them set.
+    fn bits(&self, sources: &[Option<&BooleanBuffer>]) -> BooleanBuffer {
+        let Some(stretches) = &self.stretches else {
+            let words = single_bits(&sources.iter().copied().map(Bits::of).collect::<Vec<_>>(), self.rows);
+            return BooleanBuffer::new(Buffer::from_vec(words), 0, self.rows.len());
+        };
+        let mut all = BooleanBufferBuilder::new(self.rows.len());
+        for (source, rows) in stretches {
+            match sources[*source] {
+                Some(bits) => {
+                    all.append_packed_range(bits.offset() + rows.start..bits.offset() + rows.end, bits.values())
+                }
+                None => all.append_n(rows.len(), true),
+            }
+        }
+        all.finish()
+    }
+
+    #[inline(never)]
+    fn bytes(&self, sources: &[&dyn Array], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let arrays = sources.iter().map(|array| array.as_binary::<i32>());
+        let sources: Vec<(&[i32], &[u8])> = arrays.map(|array| (array.value_offsets(), array.value_data())).collect();
+        let (mut offsets, mut total) = (vec![0; self.rows.len() + 1], 0u64);
+        for (end, &(source, row)) in offsets[1..].iter_mut().zip(self.rows) {
+            let starts = sources[source].0;
+            total += (starts[row + 1] - starts[row]) as u64;
+            *end = total as i32;
+        }
+        let total = build::batch_bytes(total)?;
+        let mut data = vec![0; total + SPARE_BYTES];
+        let mut copy = |to: &[i32], source: usize, row: usize| {
+            let (starts, values) = sources[source];
+            let (start, end) = (to[0] as usize, to[to.len() - 1] as usize);
+            copy_ahead(&mut data[start..], &values[starts[row] as usize..], end - start);
+        };
+        match &self.stretches {
+            None => offsets.windows(2).zip(self.rows).for_each(|(to, &(source, row))| copy(to, source, row)),
+            Some(stretches) => {
+                let mut at = 0;
+                for (source, rows) in stretches {
+                    copy(&offsets[at..=at + rows.len()], *source, rows.start);
+                    at += rows.len();
+                }
+            }
+        }
+        data.truncate(total);
+        build::bytes_between(offsets, data, nulls)
+    }
+
+    fn lists(&self, sources: &[&dyn Array], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let lists: Vec<_> = sources.iter().map(|array| array.as_list::<i32>()).collect();
+        let (mut items, mut ends) = (Vec::new(), Vec::with_capacity(self.rows.len()));
+        for &(source, row) in self.rows {
+            items.extend(item_range(lists[source], row).map(|item| (source, item)));
+            ends.push(items.len());
+        }
+        build::lists(&ends, gather(&lists.iter().map(|list| &**list.values()).collect::<Vec<_>>(), &items)?, nulls)
+    }
+}
+
+#[inline(never)]
+fn single_bits(sources: &[Bits], rows: &[RowRef]) -> Vec<u64> {
+    let mut words = vec![0; rows.len().div_ceil(64)];
+    for (slot, rows) in words.iter_mut().zip(rows.chunks(64)) {
+        let mut word = 0u64;
+        for &(source, row) in rows.iter().rev() {
+            word = word << 1 | u64::from(sources[source].get(row));
+        }
+        *slot = word.to_le();
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::column::{RowRef, build, datum_at};
+    use crate::format::datum::Datum;
+    use crate::format::type_text::parse;
+    use crate::format::types::{DataType, Field, Kind};
+    use crate::testing::Random;
+
+    #[test]
+    fn single_rows_and_stretches_of_every_layout_keep_their_values() {
+        let plain = ["BOOLEAN", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(30, 2)", "STRING"];
+        let mut types: Vec<DataType> = plain.iter().map(|text| parse(text).unwrap()).collect();
+        let row = Kind::Row(vec![Field::new(0, "a", types[0].clone()), Field::new(1, "b", types[6].clone())]);
+        types.push(DataType { kind: row, nullable: true });
+        types.push(DataType { kind: Kind::Array(Box::new(types[7].clone())), nullable: true });
+        let mut random = Random(1);
+        for data_type in types {
+            let kind = &data_type.kind;
+            // One source has no nulls, and none starts at the start of its buffers.
+            let mut source = |nullable| -> Vec<Datum> {
+                (0..300).map(|_| random.datum(&DataType { nullable, ..data_type.clone() }, u64::MAX)).collect()
+            };
+            let values = [true, false, true].map(&mut source);
+            let arrays =
+                values.each_ref().map(|all| build::from_datums(kind, &Vec::from_iter(all)).unwrap().slice(3, 297));
+            for longest in [0, 1, 5, 200] {
+                let mut stretch = |_| {
+                    let (source, start) = (random.below(3) as usize, random.below(97) as usize);
+                    (start..start + random.below(longest + 1) as usize).map(move |row| (source, row))
+                };
+                let rows: Vec<RowRef> = (0..150).flat_map(&mut stretch).collect();
+                let gathered = super::gather(&arrays.each_ref().map(|array| &**array), &rows).unwrap();
+                assert_eq!(gathered.len(), rows.len());
+                for (at, (source, row)) in rows.into_iter().enumerate() {
+                    assert_eq!(datum_at(kind, &gathered, at), values[source][row + 3], "{kind}");
+                }
+            }
+        }
+    }
+}
