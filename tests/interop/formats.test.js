@@ -162,7 +162,10 @@ test("what pypaimon writes", async (t) => {
   ];
   const warehouse = scratch();
   const python = (script, ...words) =>
-    execFileSync(process.env.LITHIFY_PYTHON, [join(ROOT, "tests/interop", script), ...words], { encoding: "utf8" });
+    execFileSync(process.env.LITHIFY_PYTHON, [join(ROOT, "tests/interop", script), ...words], {
+      encoding: "utf8",
+      maxBuffer: 64 << 20,
+    });
   python("write_formats.py", warehouse, ...cases.map((parts) => parts.join("_")));
   const tables = cases.map((parts) => join(warehouse, "db.db", parts.join("_")));
   const read = () =>

@@ -20,7 +20,10 @@ test("a small index is embedded, and a larger one lies beside its file", async (
   assert.deepEqual(sideFiles(small), []);
   assert.deepEqual(sideFiles(large), [`bucket-0/${beside.name}.index`]);
   assert.deepEqual(beside.extraFiles, [`${beside.name}.index`]);
-  assert.deepEqual(Buffer.from(embedding.embeddedIndex, "base64"), Buffer.from(large.files.get(sideFiles(large)[0])));
+  assert.deepEqual(
+    Buffer.from(embedding.embeddedIndex.bytes, "base64"),
+    Buffer.from(large.files.get(sideFiles(large)[0])),
+  );
 });
 
 test("a failure after an index file is written removes it", async () => {

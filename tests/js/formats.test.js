@@ -24,7 +24,11 @@ for (const name of ["orc", "avro", "format-per-level", "orc-encodings"]) {
     const [table, schema] = [await openTable(store), newest(store.files, "schema")];
     assertSameRows(schema, await collect(table.rows()), expected);
     const before = new Set(store.files.keys());
-    await table.compact({ verify: true });
+    const saysParquet = ({ notes }) => notes.some((note) => note.startsWith("New files will be Parquet, not "));
+    // The table with a format for each level has Parquet at the top.
+    const isAnnounced = name !== "format-per-level";
+    assert.equal(saysParquet(await table.plan()), isAnnounced);
+    assert.equal(saysParquet(await table.compact({ verify: true })), isAnnounced);
     const added = [...store.files.keys()].filter((path) => path.includes("bucket-") && !before.has(path));
     assert.ok(added.length > 0 && added.every((path) => path.endsWith(".parquet")));
     assertSameRows(schema, await collect(table.rows()), expected);
