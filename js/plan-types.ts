@@ -100,7 +100,8 @@ export type Strategy =
       deletedShare?: number | undefined;
     }
   | { name: "deletes"; deletedShare?: number | undefined }
-  | { name: "recent"; maxAgeMillis?: number | undefined };
+  | { name: "recent"; maxAgeMillis?: number | undefined }
+  | { name: "horizontal" };
 
 /** Picks the files to merge. What could change the rows is refused with the reason. */
 export type Planner = (list: FileList) => Iterable<Selection> | Promise<Iterable<Selection>>;

@@ -69,8 +69,8 @@ pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
 pub use message::CommitMessage;
 pub use plan::{
     BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
-    ExecutionOptions, FullOptions, FullPlanner, PlanOptions, PlannedFile, RecentOptions, RecentPlanner, Selection,
-    TaskEstimate, TieredOptions, TieredPlanner,
+    ExecutionOptions, FullOptions, FullPlanner, HorizontalPlanner, PlanOptions, PlannedFile, RecentOptions,
+    RecentPlanner, Selection, TaskEstimate, TieredOptions, TieredPlanner,
 };
 #[cfg(feature = "data")]
 pub use staged::CommitResult;

@@ -6,7 +6,7 @@ import { type Flag, type Invocation, MEMORY_FLAG, usageError } from "./command.j
 export const PLAN_FLAGS: Record<string, Flag> = {
   strategy: {
     value: "NAME",
-    help: "full (the default with a primary key), binpack (the default without), tiered, deletes or recent",
+    help: "full (the default with a primary key), binpack (the default without), tiered, deletes, recent or horizontal",
   },
   "max-age": { value: "TIME", help: "for recent: how new a file must be, such as 6h (default 1d)" },
   "target-rows": { value: "N", help: "for binpack: join files up to this many rows" },

@@ -1,8 +1,12 @@
 //! The conflicts that Java misses, which only the state that a compaction was planned from can show.
 
+use std::collections::BTreeSet;
+
 use super::delta::{Delta, identities};
 use crate::error::{Result, error};
+use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::DELETION_VECTORS;
+use crate::format::manifest::FileIdentity;
 use crate::format::schema::Schema;
 use crate::message::{CommitMessage, Increment};
 use crate::table::append_order::sequence_range;
@@ -19,6 +23,12 @@ pub(crate) fn ensure_unchanged(planned: &TableState, latest: &TableState, delta:
         {
             return conflict(format!("another writer has compacted or removed {}", then.path_of(file)));
         }
+        if then.is_some_and(Bucket::is_postponed) {
+            let placed = |table| real_files(table, &message.partition);
+            if placed(planned) != placed(latest) {
+                return conflict("another writer has changed the buckets that postponed rows were placed in".into());
+            }
+        }
         if let Some(now) = now {
             ensure_bucket_unchanged(latest, then, now, increment)?;
             ensure_same_vectors(planned, latest, message, now)?;
@@ -28,6 +38,10 @@ pub(crate) fn ensure_unchanged(planned: &TableState, latest: &TableState, delta:
         return conflict("the options that decide how rows merge have changed".into());
     }
     ensure_supported(latest, Access::Compact)
+}
+
+fn real_files<'a>(table: &'a TableState, partition: &'a BinaryRow) -> BTreeSet<FileIdentity<'a>> {
+    table.real_buckets_of(partition).flat_map(|bucket| identities(Some(bucket))).collect()
 }
 
 fn ensure_bucket_unchanged(

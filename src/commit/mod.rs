@@ -5,6 +5,7 @@ mod conflict;
 mod delta;
 mod draft;
 mod earlier;
+mod hashes;
 mod manifests;
 
 use bytes::Bytes;
@@ -80,6 +81,7 @@ impl<'a> Committer<'a> {
                 return Ok(Committed { snapshot, is_new: false, before, after: before });
             }
             self.ensure_no_conflict(base)?;
+            hashes::ensure_unchanged(self.io, base, self.delta).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed {

@@ -42,9 +42,22 @@ impl<'a> DataFileReader<'a> {
         bucket: &Bucket,
         file: &'a LiveFile,
     ) -> Result<Self> {
+        Self::open_some(context, table, bucket, file, &|_| true).await
+    }
+
+    /// The columns at the positions that are not `wanted` read as null.
+    pub(crate) async fn open_some(
+        context: &ReadContext,
+        table: &'a TableState,
+        bucket: &Bucket,
+        file: &'a LiveFile,
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> Result<Self> {
         let (schema, path, rows) = (&table.schema, bucket.path_of(&file.meta), file.meta.row_count);
         let found = evolution::sources(table.schema_of(&file.meta)?, schema)?.into_iter();
         let mut sources: Vec<Source> = found
+            .enumerate()
+            .map(|(position, found)| found.filter(|_| wanted(position)))
             .map(|found| found.map_or(Source::Constant(Datum::Null), |(field, cast)| Source::Stored(field, cast)))
             .collect();
         for (position, value) in schema.partition_positions().into_iter().zip(&bucket.partition_values) {
@@ -117,7 +130,8 @@ impl<'a> DataFileReader<'a> {
     /// Plans and merges rest on these ranges.
     fn ensure_within_key_range(&self, records: &Records) -> Result<()> {
         let key = |row| records.values_at(&self.schema.fields, &self.schema.key_positions(), row);
-        let within = self.file.min_key <= key(0) && key(records.len() - 1) <= self.file.max_key;
+        let (min_key, max_key) = (&self.file.min_key, &self.file.max_key);
+        let within = min_key.is_empty() || *min_key <= key(0) && key(records.len() - 1) <= *max_key;
         ensure!(within, Corrupt, "it holds keys outside the range that its manifest gives");
         Ok(())
     }

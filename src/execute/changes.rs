@@ -17,7 +17,7 @@ pub(super) struct Unit<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub(super) async fn run_with_changes(&self, task: &CheckedTask<'a>) -> Result<Outcome<'a>> {
+    pub(super) async fn run_with_changes(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
         let log_schema = changelog_schema(&self.table.schema);
         let reports = task.reports(self.table);
         let settings = self.settings(&self.table.schema, task, reports)?;

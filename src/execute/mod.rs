@@ -1,6 +1,8 @@
 //! Runs a plan's tasks. It writes new data files and commits nothing.
 
 mod changes;
+mod placing;
+mod spill;
 #[cfg(test)]
 mod tests;
 mod vectors;
@@ -18,6 +20,7 @@ use crate::plan::{CheckedTask, ExecutionOptions, total_buckets};
 use crate::read::{BucketReader, Marks};
 use crate::table::append_order::{number_within, sequence_range};
 use crate::table::record_expiry::RecordExpiry;
+use crate::table::row_ranges::{stored_schema, take_over_rows};
 use crate::table::{LiveFile, TableState};
 
 pub(crate) struct Executor<'a> {
@@ -32,11 +35,11 @@ pub(crate) struct Executor<'a> {
 
 /// What one task wrote.
 #[derive(Default)]
-struct Outcome<'a> {
+struct Outcome {
     /// What replaces each of its groups.
     new: Vec<Vec<DataFileMeta>>,
     changelog: Vec<DataFileMeta>,
-    marks: Marks<'a>,
+    marks: Marks,
 }
 
 impl<'a> Executor<'a> {
@@ -72,6 +75,15 @@ impl<'a> Executor<'a> {
     }
 
     async fn execute_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
+        let (placing, merging): (Vec<_>, Vec<_>) = tasks.iter().cloned().partition(|task| task.bucket.is_postponed());
+        let mut messages = self.merge_all(&merging, verify).await?;
+        for task in &placing {
+            messages.extend(self.place(task, verify).await?);
+        }
+        Ok(messages)
+    }
+
+    async fn merge_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
         if tasks.is_empty() {
             return Ok(Vec::new());
         }
@@ -80,8 +92,7 @@ impl<'a> Executor<'a> {
         self.io.begin(Phase::Rewrite, self.records_to_read(tasks));
         let (mut messages, mut outcomes) = (Vec::new(), Vec::new());
         for task in tasks {
-            let mut outcome =
-                if task.minds_levels(self.table) { self.run_with_changes(task).await? } else { self.run(task).await? };
+            let mut outcome = self.with_room(task, async |task| self.run(task).await).await?;
             let mut message = removal_of(self.table, task)?;
             let increment = &mut message.compact_increment;
             let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
@@ -97,8 +108,12 @@ impl<'a> Executor<'a> {
         Ok(messages)
     }
 
-    async fn run(&self, task: &CheckedTask<'a>) -> Result<Outcome<'a>> {
-        let (settings, mut outcome) = (self.settings(&self.table.schema, task, false)?, Outcome::default());
+    async fn run(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
+        if task.minds_levels(self.table) {
+            return self.run_with_changes(task).await;
+        }
+        let schema = stored_schema(self.table);
+        let (settings, mut outcome) = (self.settings(&schema, task, false)?, Outcome::default());
         for files in &task.rewrites {
             outcome.new.push(self.rewrite(task, files, &settings).await?);
         }
@@ -117,7 +132,9 @@ impl<'a> Executor<'a> {
             writer.write(&records).await?;
         }
         let mut new = writer.finish().await?;
-        if self.table.is_append() && !self.table.options().tracks_rows() {
+        if self.table.joins_columns() {
+            take_over_rows(files, &mut new)?;
+        } else if self.table.is_append() && !self.table.options().tracks_rows() {
             number_within(sequence_range(files.iter().map(|file| &file.meta)), &mut new);
         }
         Ok(new)
@@ -130,7 +147,11 @@ impl<'a> Executor<'a> {
 
     /// A writer that `shares` its memory with a second one gets half.
     fn settings<'s>(&self, schema: &'s Schema, task: &CheckedTask, shares: bool) -> Result<WriteSettings<'s>> {
-        let ExecutionOptions { target_file_bytes, target_file_rows, mut row_group_bytes, .. } = self.options;
+        let ExecutionOptions { mut target_file_bytes, mut target_file_rows, mut row_group_bytes, .. } = self.options;
+        if self.table.joins_columns() {
+            // Cutting a range of rows in two would fail the updates that are under way for it.
+            (target_file_bytes, target_file_rows) = (Some(u64::MAX), None);
+        }
         if shares {
             let wanted = row_group_bytes.map_or_else(|| self.table.options().row_group_size(), Ok)?;
             row_group_bytes = Some(wanted.min(self.memory.row_group_bytes() as u64 / 2));

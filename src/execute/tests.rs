@@ -93,6 +93,7 @@ impl Sample {
             partition_values: None,
             total_buckets: Some(1),
             from_java: false,
+            together: None,
             check_from_snapshot: None,
             schema_id: None,
             data_increment: Increment { added: vec![file], ..Default::default() },

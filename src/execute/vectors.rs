@@ -19,7 +19,7 @@ impl Executor<'_> {
     pub(super) async fn update_vectors(
         &self,
         task: &CheckedTask<'_>,
-        marks: &Marks<'_>,
+        marks: &Marks,
         increment: &mut Increment,
     ) -> Result<()> {
         let rewritten: BTreeSet<&str> = task.rewrites.iter().flatten().map(|file| &*file.meta.file_name).collect();

@@ -14,13 +14,13 @@ impl<'a> Executor<'a> {
     pub(super) async fn verify(
         &self,
         tasks: &[CheckedTask<'a>],
-        outcomes: &[Outcome<'a>],
+        outcomes: &[Outcome],
         messages: &[CommitMessage],
     ) -> Result<()> {
         let new = outcomes.iter().flat_map(|outcome| outcome.new.iter().flatten().chain(&outcome.changelog));
         self.io.begin(Phase::Verify, self.records_to_read(tasks) + new.map(|file| file.row_count).sum::<u64>());
         for ((task, outcome), message) in tasks.iter().zip(outcomes).zip(messages) {
-            let (rewrites, changelog) = self.expected(task).await?;
+            let (rewrites, changelog) = self.with_room(task, async |task| self.expected(task).await).await?;
             for (expected, new) in rewrites.iter().zip(&outcome.new) {
                 self.ensure_holds(task, new, expected).await?;
             }
@@ -73,7 +73,7 @@ impl<'a> Executor<'a> {
     }
 }
 
-async fn digest(mut reader: BucketReader<'_>) -> Result<Digest> {
+pub(super) async fn digest(mut reader: BucketReader<'_>) -> Result<Digest> {
     let mut digest = Digest::default();
     while let Some(records) = reader.next().await? {
         digest.add(&records);

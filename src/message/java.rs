@@ -50,6 +50,7 @@ impl CommitMessage {
             check_from_snapshot: snapshot.map(i64::from_be_bytes),
             schema_id: None,
             from_java: true,
+            together: None,
             data_increment,
             compact_increment,
         })

@@ -176,6 +176,7 @@ impl Json for CommitMessage {
             ("checkFromSnapshot", self.check_from_snapshot.to_json()),
             ("schemaId", self.schema_id.to_json()),
             ("fromJava", self.from_java.then_some(true).to_json()),
+            ("together", self.together.to_json()),
             ("dataIncrement", self.data_increment.to_json(DATA_NAMES)),
             ("compactIncrement", compaction.map_or(Value::Null, |increment| increment.to_json(COMPACT_NAMES))),
         ])
@@ -194,6 +195,7 @@ impl Json for CommitMessage {
             check_from_snapshot: fields.take("checkFromSnapshot")?,
             schema_id: fields.take("schemaId")?,
             from_java: fields.take::<Option<_>>("fromJava")?.unwrap_or(false),
+            together: fields.take("together")?,
             data_increment: Increment::from_json(Some(fields.take("dataIncrement")?), DATA_NAMES)?,
             compact_increment: Increment::from_json(fields.take("compactIncrement")?, COMPACT_NAMES)?,
         };

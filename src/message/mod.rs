@@ -30,6 +30,8 @@ pub struct CommitMessage {
     pub(crate) schema_id: Option<i64>,
     /// It came in Java's form, which need not say which snapshot the work began from.
     pub(crate) from_java: bool,
+    /// For a task that placed postponed rows: how many messages it gave, which only make sense together.
+    pub(crate) together: Option<u64>,
     pub(crate) data_increment: Increment,
     pub(crate) compact_increment: Increment,
 }
@@ -62,6 +64,7 @@ impl CommitMessage {
             check_from_snapshot: table.snapshot_id(),
             schema_id: None,
             from_java: false,
+            together: None,
             data_increment: Increment::default(),
             compact_increment: Increment::default(),
         })

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 
-use super::{CheckedTask, CompactionPlan, CompactionPlanner, ExecutionOptions};
+use super::{CheckedTask, CompactionPlan, CompactionPlanner, ExecutionOptions, horizontal};
 use crate::error::{Result, ensure};
 use crate::table::append_order::{in_reading_order, may_end_before};
 use crate::table::gate::{Access, ensure_supported};
+use crate::table::row_ranges::RowRange;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Joins neighbouring small files of an append table, keeping their rows in order, and rewrites any file with many
@@ -57,7 +58,7 @@ pub(super) fn passes_share(file: &LiveFile, share: f64) -> bool {
 impl CompactionPlanner for BinpackPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let packer = Packer::of(table, &self.options)?;
-        let tasks = table.buckets.iter().filter_map(|bucket| packer.task(bucket, &|_| true)).collect();
+        let tasks = packer.tasks(table, &|_| true)?;
         let (target_file_bytes, target_file_rows) = (self.options.target_bytes, self.options.target_rows);
         let execution = ExecutionOptions { target_file_bytes, target_file_rows, ..Default::default() };
         CompactionPlan::new(table, "binpack", tasks, execution)
@@ -92,7 +93,27 @@ impl Packer {
     }
 
     /// Only the files that `admits` accepts are candidates.
-    pub(super) fn task<'a>(&self, bucket: &'a Bucket, admits: &dyn Fn(&LiveFile) -> bool) -> Option<CheckedTask<'a>> {
+    pub(super) fn tasks<'a>(
+        &self,
+        table: &'a TableState,
+        admits: &dyn Fn(&LiveFile) -> bool,
+    ) -> Result<Vec<CheckedTask<'a>>> {
+        if !table.joins_columns() {
+            return Ok(table.buckets.iter().filter_map(|bucket| self.task(bucket, admits)).collect());
+        }
+        let size = |range: &RowRange| match self.counts_rows {
+            true => range.files[0].meta.row_count,
+            false => range.files.iter().map(|file| file.meta.file_size).sum(),
+        };
+        let may_grow = |ranges: &[RowRange]| {
+            ranges.iter().all(|range| size(range) < self.small)
+                && ranges.iter().rev().skip(1).map(size).sum::<u64>() < self.target
+        };
+        let admits = |range: &RowRange| range.files.iter().any(|file| admits(file));
+        table.buckets.iter().filter_map(|bucket| horizontal::task(bucket, &admits, &may_grow).transpose()).collect()
+    }
+
+    fn task<'a>(&self, bucket: &'a Bucket, admits: &dyn Fn(&LiveFile) -> bool) -> Option<CheckedTask<'a>> {
         let files = in_reading_order(bucket);
         let is_dirty = |file: &LiveFile| passes_share(file, self.deleted_share);
         let size = |file: &LiveFile| if self.counts_rows { file.meta.row_count } else { file.meta.file_size };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CompactionPlan, CompactionTask, PlannedFile, lookups, partial};
+use super::{CompactionPlan, CompactionTask, PlannedFile, horizontal, lookups, partial, placing};
 use crate::error::{Result, ensure, error};
 use crate::format::datum::Datum;
 use crate::table::append_order::{in_reading_order, may_end_before};
@@ -33,7 +33,11 @@ impl<'a> CheckedTask<'a> {
     pub(crate) fn checked(mut self, table: &TableState) -> Result<Self> {
         self.rewrites.retain(|group| !group.is_empty());
         total_buckets(self.bucket)?;
-        if table.is_append() {
+        if self.bucket.is_postponed() {
+            placing::ensure_oldest_first(&self)?;
+        } else if table.joins_columns() {
+            horizontal::ensure_whole_ranges(&self)?;
+        } else if table.is_append() {
             ensure_keeps_order(&self, table.options().promises_order()?)?;
         } else {
             let newer_need_deletes = ensure_keeps_levels(table, &self)?;
@@ -75,7 +79,8 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
     let named = |task: &CompactionTask| {
         check_task(task).map_err(|cause| cause.at(format_args!("the task for {}", task.directory)))
     };
-    plan.tasks.iter().map(named).collect()
+    let tasks: Vec<CheckedTask> = plan.tasks.iter().map(named).collect::<Result<_>>()?;
+    placing::ensure_alone(&tasks).map(|()| tasks)
 }
 
 /// The `bucket` option may have changed since the files were written, so the files decide.

@@ -46,10 +46,10 @@ impl CompactionPlanner for DeletesPlanner {
         let is_dirty = |file: &LiveFile| passes_share(file, share);
         let tasks = if table.is_append() {
             let packer = Packer::of(table, &BinpackOptions { deleted_share: Some(share), ..Default::default() })?;
-            table.buckets.iter().filter_map(|bucket| packer.task(bucket, &is_dirty)).collect()
+            packer.tasks(table, &is_dirty)?
         } else {
             let rules = LevelRules::of(table, "deletes")?;
-            table.buckets.iter().filter_map(|bucket| plan_bucket(bucket, &rules, is_dirty)).collect()
+            table.real_buckets().filter_map(|bucket| plan_bucket(bucket, &rules, is_dirty)).collect()
         };
         CompactionPlan::new(table, "deletes", tasks, Default::default())
     }

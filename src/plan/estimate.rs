@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckedTask, CompactionTask, ExecutionOptions};
+use super::{CheckedTask, CompactionTask, ExecutionOptions, placing};
 use crate::error::Result;
 use crate::memory::MemoryBudget;
 use crate::table::info::FileTotals;
+use crate::table::options::POSTPONE_BUCKET;
 use crate::table::sections::runs;
 use crate::table::state::sorted_runs;
-use crate::table::{LiveFile, TableState};
+use crate::table::{Bucket, LiveFile, TableState};
 
 const UPLOAD_PART_BYTES: u64 = 5 << 20;
 
@@ -47,7 +48,7 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
         let (bytes, records) = (sum(|file| file.meta.file_size), sum(|file| file.meta.row_count));
         let deleted = if task.keeps_deletes { 0 } else { sum(|file| file.deleted_records().unwrap_or(0)).min(records) };
         let by_rows = execution.target_file_rows.map_or(0, |rows| (records - deleted).div_ceil(rows));
-        let written = bytes.div_ceil(target_bytes).max(by_rows);
+        let written = if table.joins_columns() { 1 } else { bytes.div_ceil(target_bytes).max(by_rows) };
         estimate.bytes += bytes;
         estimate.records += records;
         estimate.deleted_records += deleted;
@@ -60,7 +61,7 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
         estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
         estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
     }
-    Ok(estimate)
+    if task.bucket.is_postponed() { placing::estimate(table, task, estimate) } else { Ok(estimate) }
 }
 
 /// A small file takes one request. A big one is read through a window on each column.
@@ -91,7 +92,9 @@ pub(super) fn totals_after(table: &TableState, checked: &[CheckedTask], tasks: &
         totals.records = totals.records.saturating_sub(estimate.deleted_records);
     }
     let busy: BTreeSet<_> = checked.iter().map(|task| (&task.bucket.partition, task.bucket.number)).collect();
-    let idle = table.buckets.iter().filter(|bucket| !busy.contains(&(&bucket.partition, bucket.number)));
+    let is_busy =
+        |bucket: &Bucket| [bucket.number, POSTPONE_BUCKET].iter().any(|at| busy.contains(&(&bucket.partition, *at)));
+    let idle = table.buckets.iter().filter(|bucket| !is_busy(bucket));
     let runs = idle.map(|bucket| bucket.sorted_runs() as u64).chain(tasks.iter().map(|t| t.estimate.sorted_runs_after));
     totals.max_sorted_runs = runs.max().filter(|_| !table.is_append()).unwrap_or(0);
     totals

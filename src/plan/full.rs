@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::levels::LevelRules;
+use super::placing::with_placing;
 use super::{CheckedTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
 use crate::table::{Bucket, TableState};
@@ -45,9 +46,14 @@ impl CompactionPlanner for FullPlanner {
         let mut rules = LevelRules::of(table, "full")?;
         rules.rewrite_all = self.options.rewrite_all.unwrap_or(rules.rewrite_all);
         let least_runs = self.options.min_sorted_runs.unwrap_or(1) as usize;
-        let buckets = table.buckets.iter().filter(|bucket| bucket.sorted_runs() >= least_runs);
+        let buckets = table.real_buckets().filter(|bucket| bucket.sorted_runs() >= least_runs);
         let tasks = buckets.filter_map(|bucket| plan_bucket(bucket, &rules)).collect();
-        CompactionPlan::new(table, "full", tasks, Default::default())
+        CompactionPlan::new(
+            table,
+            "full",
+            with_placing(table, tasks, table.options().level_count()? - 1),
+            Default::default(),
+        )
     }
 }
 

@@ -34,6 +34,13 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
         "Records older than record-level.expire-time are dropped from the files that are rewritten.",
     );
     note(
+        table
+            .buckets
+            .iter()
+            .any(|bucket| bucket.is_postponed() && tasks.iter().any(|task| task.directory == bucket.directory)),
+        "Readers skip postponed rows, so placing them in buckets changes what the table shows.",
+    );
+    note(
         !options.is("write-only", "true") && !options.is("write.compaction-skip", "true"),
         "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.",
     );

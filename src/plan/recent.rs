@@ -48,10 +48,10 @@ impl CompactionPlanner for RecentPlanner {
         let mut tasks = Vec::new();
         if table.is_append() {
             let packer = Packer::of(table, &BinpackOptions::default())?;
-            tasks.extend(table.buckets.iter().filter_map(|bucket| packer.task(bucket, &is_recent)));
+            tasks = packer.tasks(table, &is_recent)?;
         } else {
             let rules = LevelRules::of(table, "recent")?;
-            for bucket in &table.buckets {
+            for bucket in table.real_buckets() {
                 let runs = newest_first(&bucket.files);
                 let last = runs.iter().rposition(|run| run.iter().any(|file| is_recent(file)));
                 // One run that is already above level 0 gains nothing.

@@ -76,7 +76,9 @@ fn task<'a>(
     ensure!(levels.len() <= 1, InvalidInput, "the selections of one bucket must have one output level");
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
-    if table.is_append() {
+    if bucket.is_postponed() {
+        groups.iter_mut().for_each(|group| group.sort_by_key(|file| (file.meta.creation_time, file.commit_order)));
+    } else if table.is_append() {
         let places: BTreeMap<&String, usize> =
             in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();
         groups.iter_mut().for_each(|group| group.sort_by_key(|file| places.get(&file.meta.file_name)));

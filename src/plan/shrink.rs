@@ -3,6 +3,7 @@
 use super::CheckedTask;
 use super::levels::LevelRules;
 use crate::error::Result;
+use crate::table::row_ranges::row_ranges;
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};
 
@@ -11,6 +12,8 @@ type Fits<'f> = &'f dyn Fn(&CheckedTask) -> bool;
 pub(super) fn shrink<'a>(table: &TableState, task: &CheckedTask<'a>, fits: Fits) -> Result<Option<CheckedTask<'a>>> {
     let is_usable = |part: CheckedTask<'a>| part.checked(table).ok().filter(|part| fits(part));
     let part = match some_groups(task, &is_usable) {
+        None if task.bucket.is_postponed() => oldest_postponed(task, &is_usable),
+        None if table.joins_columns() => some_ranges(task, &is_usable)?,
         None if table.is_append() => some_neighbours(task, &is_usable),
         None => some_runs(task, &LevelRules::of(table, "")?, &is_usable),
         found => found,
@@ -32,6 +35,24 @@ fn some_groups<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<Che
             ..task.clone()
         })
     })
+}
+
+fn oldest_postponed<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {
+    let files: Vec<&LiveFile> = task.inputs().collect();
+    longest(1, files.len(), |count| {
+        usable(CheckedTask::new(task.bucket, 0, vec![files[..count].to_vec()], String::new()))
+    })
+}
+
+fn some_ranges<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Result<Option<CheckedTask<'a>>> {
+    let ranges = row_ranges(task.inputs())?;
+    let from = |start: usize| {
+        longest(if ranges[start].files.len() > 1 { 1 } else { 2 }, ranges.len() - start, |count| {
+            let files = ranges[start..start + count].iter().flat_map(|range| range.files.iter().copied());
+            usable(CheckedTask { rewrites: vec![files.collect()], ..task.clone() })
+        })
+    };
+    Ok((0..ranges.len()).find_map(from))
 }
 
 fn some_neighbours<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {

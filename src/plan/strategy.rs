@@ -5,7 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{
-    BinpackPlanner, CompactionPlan, CompactionPlanner, DeletesPlanner, FullPlanner, RecentPlanner, TieredPlanner,
+    BinpackPlanner, CompactionPlan, CompactionPlanner, DeletesPlanner, FullPlanner, HorizontalPlanner, RecentPlanner,
+    TieredPlanner,
 };
 use crate::error::{Result, error};
 use crate::table::TableState;
@@ -19,6 +20,10 @@ pub(crate) struct Strategy {
     options: Map<String, Value>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoOptions {}
+
 impl CompactionPlanner for Strategy {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         match self.name.as_deref().unwrap_or(if table.is_append() { "binpack" } else { "full" }) {
@@ -27,8 +32,9 @@ impl CompactionPlanner for Strategy {
             "binpack" => BinpackPlanner::with_options(self.options()?)?.plan(table),
             "deletes" => DeletesPlanner::with_options(self.options()?)?.plan(table),
             "recent" => RecentPlanner::with_options(self.options()?)?.plan(table),
+            "horizontal" => self.options::<NoOptions>().and_then(|_| HorizontalPlanner::new().plan(table)),
             other => Err(error!(Unsupported, "the strategy {other:?} is not supported")
-                .with_hint("The strategies are: full, tiered, binpack, deletes, recent.")),
+                .with_hint("The strategies are: full, tiered, binpack, deletes, recent, horizontal.")),
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::levels::LevelRules;
+use super::placing::with_placing;
 use super::{CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
 use crate::table::options::Options;
@@ -50,14 +51,14 @@ impl CompactionPlanner for TieredPlanner {
         let empties_level_zero =
             triggers.empties_level_zero || table.hides_level_zero() || table.change_rules().looks_up;
         let mut tasks = Vec::new();
-        for bucket in &table.buckets {
+        for bucket in table.real_buckets() {
             let runs = newest_first(&bucket.files);
             let sizes: Vec<Run> = runs.iter().map(|files| Run::of(files)).collect();
             if let Some((count, cause)) = triggers.pick(&sizes, rules.top_level(bucket), empties_level_zero) {
                 tasks.extend(rules.prefix_task(table, bucket, &runs, count, cause)?);
             }
         }
-        CompactionPlan::new(table, "tiered", tasks, Default::default())
+        CompactionPlan::new(table, "tiered", with_placing(table, tasks, 0), Default::default())
     }
 }
 

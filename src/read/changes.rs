@@ -97,7 +97,7 @@ impl<'a> ChangeReader<'a> {
     }
 
     /// The vectors of the deeper files in which records were superseded.
-    pub(crate) fn finish(self) -> Result<Marks<'a>> {
+    pub(crate) fn finish(self) -> Result<Marks> {
         self.lookup.finish()
     }
 

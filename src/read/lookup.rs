@@ -17,12 +17,12 @@ use crate::table::sections::newest_first;
 const MARKS_AT_ONCE: usize = 1 << 16;
 
 /// The new deletion vectors, by data file.
-pub(crate) type Marks<'a> = BTreeMap<&'a str, DeletionVector>;
+pub(crate) type Marks = BTreeMap<String, DeletionVector>;
 
 pub(super) struct Lookup<'a> {
     /// The shallowest first.
     levels: Vec<Level<'a>>,
-    marks: Marks<'a>,
+    marks: Marks,
     memory: Reservation,
 }
 
@@ -101,7 +101,7 @@ impl<'a> Lookup<'a> {
         Ok(search.found)
     }
 
-    pub(super) fn finish(mut self) -> Result<Marks<'a>> {
+    pub(super) fn finish(mut self) -> Result<Marks> {
         (0..self.levels.len()).try_for_each(|index| self.close(index))?;
         Ok(self.marks)
     }
@@ -110,7 +110,7 @@ impl<'a> Lookup<'a> {
         if let Some(mut file) = self.levels[level].open.take().filter(|file| file.is_marked) {
             file.vector.delete(&file.new_marks)?;
             self.memory.grow(file.vector.memory_size())?;
-            self.marks.insert(&file.reader.file.meta.file_name, file.vector);
+            self.marks.insert(file.reader.file.meta.file_name.clone(), file.vector);
         }
         Ok(())
     }

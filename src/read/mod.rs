@@ -4,18 +4,22 @@ mod appended;
 mod changelog;
 mod changes;
 mod filtered;
+mod joined;
 mod lookup;
 mod merged;
 mod run;
+mod unfolded;
 mod vectors;
 
 use arrow_array::ArrayRef;
 
 use self::appended::AppendedReader;
 pub(crate) use self::changes::ChangeReader;
+use self::joined::JoinedReader;
 pub(crate) use self::lookup::Marks;
 use self::merged::MergedReader;
 use self::run::Scan;
+pub(crate) use self::unfolded::UnfoldedReader;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
@@ -31,6 +35,7 @@ pub(crate) enum BucketReader<'a> {
     Merged(Box<MergedReader<'a>>),
     LookedUp(Box<ChangeReader<'a>>),
     Appended(Box<AppendedReader<'a>>),
+    Joined(Box<JoinedReader<'a>>),
 }
 
 impl<'a> BucketReader<'a> {
@@ -42,7 +47,9 @@ impl<'a> BucketReader<'a> {
         files: Vec<&'a LiveFile>,
         keeps_deletes: bool,
     ) -> Result<Self> {
-        Ok(if table.is_append() {
+        Ok(if table.joins_columns() {
+            Self::Joined(JoinedReader::new(io, memory, table, bucket, files)?.into())
+        } else if table.is_append() {
             Self::unmerged(io, memory, table, bucket, files)
         } else if table.change_rules().looks_up {
             let mut reader = change_reader(io, memory, table, bucket, files.clone(), Vec::new(), keeps_deletes)?;
@@ -83,6 +90,7 @@ impl<'a> BucketReader<'a> {
                 }
             },
             Self::Appended(reader) => reader.next().await,
+            Self::Joined(reader) => reader.next().await,
         }
     }
 }
@@ -110,8 +118,9 @@ pub(crate) async fn read(
 ) -> Result<()> {
     ensure_supported(table, Access::Read)?;
     let least_level = i32::from(table.hides_level_zero());
-    io.begin(Phase::Read, table.files().filter(|file| file.level >= least_level).map(|file| file.row_count).sum());
-    for bucket in &table.buckets {
+    let files = table.real_buckets().flat_map(|bucket| &bucket.files).filter(|file| file.meta.level >= least_level);
+    io.begin(Phase::Read, files.map(|file| file.meta.row_count).sum());
+    for bucket in table.real_buckets() {
         let visible = || bucket.files.iter().filter(|file| file.meta.level >= least_level).collect();
         let files = if table.is_append() { in_reading_order(bucket) } else { visible() };
         let mut reader = BucketReader::new(io, memory, table, bucket, files, false)?;

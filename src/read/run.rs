@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::filtered::FilteredReader;
+use super::unfolded::WholeKeys;
 use crate::column::Records;
 use crate::datafile::{MemoryBudget, ReadContext, Reservation};
 use crate::error::Result;
@@ -44,12 +45,20 @@ pub(super) struct RunReader<'a> {
     pub(super) level: i32,
     waiting: VecDeque<&'a LiveFile>,
     open: Option<FilteredReader<'a>>,
+    whole_keys: WholeKeys,
     memory: Reservation,
 }
 
 impl<'a> RunReader<'a> {
     pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
-        Self { input: None, level: 0, waiting: files.into(), open: None, memory: scan.context.memory.reservation() }
+        Self {
+            input: None,
+            level: 0,
+            waiting: files.into(),
+            open: None,
+            whole_keys: WholeKeys::default(),
+            memory: scan.context.memory.reservation(),
+        }
     }
 
     pub(super) fn needs_batch(&self) -> bool {
@@ -69,12 +78,21 @@ impl<'a> RunReader<'a> {
                     None => break,
                 },
             };
-            let Some(records) = reader.next().await? else { continue };
+            let mut records = reader.next().await?;
             let stored = &reader.stored;
+            if stored.file.is_spill {
+                records = self.whole_keys.cut(&scan.table.schema, records, stored.rows_left == 0)?;
+            }
+            let Some(records) = records else {
+                self.open = (stored.rows_left > 0).then_some(reader);
+                continue;
+            };
             self.level = stored.file.meta.level;
             let accept = || {
                 let mut input = scan.input(stored.file, records)?;
-                input.ensure_rises_from(previous_key.as_ref())?;
+                if !stored.file.is_spill {
+                    input.ensure_rises_from(previous_key.as_ref())?;
+                }
                 input.is_last = stored.rows_left == 0 && self.waiting.is_empty();
                 self.memory.resize(input.memory_size()).map(|()| input)
             };

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::placing;
 use crate::commit::Delta;
 use crate::error::{Result, ensure, error};
 use crate::format::manifest::DataFileMeta;
 use crate::message::{CommitMessage, Increment};
 use crate::plan::{CheckedTask, total_buckets};
 use crate::table::append_order::in_reading_order;
+use crate::table::row_ranges::{row_ranges, take_over_rows};
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -16,7 +18,14 @@ type Inputs<'a> = BTreeMap<&'a String, &'a LiveFile>;
 
 pub(super) fn ensure_sound(planned: &TableState, delta: Delta) -> Result<()> {
     let mut buckets = planned.buckets_by_id();
-    for (message, _) in delta.parts() {
+    let placing = placing::ensure_complete(planned, delta)?;
+    for (message, increment) in delta.parts() {
+        if placing.contains(&message.partition) {
+            if let Some(bucket) = buckets.remove(&message.id()) {
+                ensure_keeps_vectors(planned, bucket, &inputs_of(bucket, increment)?, increment)?;
+            }
+            continue;
+        }
         let bucket = buckets.remove(&message.id());
         let bucket = bucket.ok_or_else(|| error!(InvalidInput, "a message's bucket has no files, or two messages"))?;
         ensure_message_sound(planned, bucket, message)
@@ -25,19 +34,26 @@ pub(super) fn ensure_sound(planned: &TableState, delta: Delta) -> Result<()> {
     Ok(())
 }
 
-fn ensure_message_sound(planned: &TableState, bucket: &Bucket, message: &CommitMessage) -> Result<()> {
-    let increment = &message.compact_increment;
+fn inputs_of<'a>(bucket: &'a Bucket, increment: &Increment) -> Result<Inputs<'a>> {
     let live: Inputs = bucket.files.iter().map(|file| (&file.meta.file_name, file)).collect();
     let find = |file: &DataFileMeta| live.get_key_value(&file.file_name).filter(|(_, live)| live.meta == *file);
     let inputs: Inputs = increment.removed.iter().filter_map(find).map(|(name, file)| (*name, *file)).collect();
     ensure!(inputs.len() == increment.removed.len(), InvalidInput, "it removes a file that the table did not hold");
-    let has_same_total = message.total_buckets == Some(total_buckets(bucket)?);
-    ensure!(has_same_total, InvalidInput, "its number of buckets is not its files'");
     if let Some(file) = increment.written().find(|file| live.contains_key(&file.file_name)) {
         return Err(error!(InvalidInput, "it adds {} again", file.file_name));
     }
+    Ok(inputs)
+}
+
+fn ensure_message_sound(planned: &TableState, bucket: &Bucket, message: &CommitMessage) -> Result<()> {
+    let increment = &message.compact_increment;
+    let inputs = inputs_of(bucket, increment)?;
+    let has_same_total = message.total_buckets == Some(total_buckets(bucket)?);
+    ensure!(has_same_total, InvalidInput, "its number of buckets is not its files'");
     ensure_keeps_vectors(planned, bucket, &inputs, increment)?;
-    let task = if planned.is_append() {
+    let task = if planned.joins_columns() {
+        joined(bucket, &inputs, increment)
+    } else if planned.is_append() {
         appended(bucket, &inputs, increment)
     } else {
         merged(planned, bucket, inputs, increment)
@@ -61,6 +77,25 @@ fn ensure_keeps_vectors(planned: &TableState, bucket: &Bucket, inputs: &Inputs, 
         ensure!(is_kept, InvalidInput, "it loses the deletion vector of {name}");
     }
     Ok(())
+}
+
+/// Each new file must stand for whole neighbouring ranges of rows, and be as new as the newest of their files.
+fn joined<'a>(bucket: &'a Bucket, inputs: &Inputs<'a>, increment: &Increment) -> Result<CheckedTask<'a>> {
+    let (ranges, mut rewrites) = (row_ranges(inputs.values().copied())?, Vec::new());
+    let mut added: Vec<&DataFileMeta> = increment.added.iter().collect();
+    added.sort_by_key(|file| file.first_row_id);
+    let mut rest = &ranges[..];
+    for file in added {
+        let count = rest.iter().take_while(|range| file.row_ids().is_some_and(|ids| range.ids.1 <= ids.1)).count();
+        let group: Vec<&LiveFile> = rest[..count].iter().flat_map(|range| range.files.iter().copied()).collect();
+        let mut expected = [DataFileMeta { write_cols: None, level: 0, ..file.clone() }];
+        let is_sound = count > 0 && take_over_rows(&group, &mut expected).is_ok() && expected[0] == *file;
+        ensure!(is_sound, InvalidInput, "{} does not hold the rows of the files that it replaces", file.file_name);
+        rewrites.push(group);
+        rest = &rest[count..];
+    }
+    ensure!(rest.is_empty(), InvalidInput, "it changes the number of rows");
+    Ok(CheckedTask::new(bucket, 0, rewrites, String::new()))
 }
 
 fn appended<'a>(bucket: &'a Bucket, inputs: &Inputs, increment: &Increment) -> Result<CheckedTask<'a>> {

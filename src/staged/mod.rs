@@ -2,6 +2,7 @@
 
 mod compactions;
 mod files;
+mod placing;
 
 use serde::Serialize;
 

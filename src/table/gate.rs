@@ -45,7 +45,6 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("manifest.format", &["avro"], ALL),
     ("sequence.snapshot-ordering", OFF, ALL_BUT_INSPECTING),
     ("changelog-producer", &["none", "input", "lookup", "full-compaction"], DATA),
-    ("changelog-producer", &["none", "lookup", "full-compaction"], &[Write]),
     ("upsert-key", UNSET, &[Write]),
     ("metastore.partitioned-table", OFF, &[Write, Commit]),
     ("partition.timestamp-format.strict", OFF, &[Write, Commit]),
@@ -55,7 +54,8 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("query-auth.enabled", OFF, DATA_AND_COMMITS),
     ("row-tracking.enabled", OFF, &[Write]),
     ("clustering.incremental", OFF, &[Plan, Compact]),
-    ("data-evolution.enabled", OFF, &[Read, Plan, Compact, Write]),
+    ("data-evolution.row-sidecar.enabled", OFF, &[Compact]),
+    ("postpone.merge-on-read", OFF, &[Read]),
     ("pk-clustering-override", OFF, ALL_BUT_INSPECTING),
     ("blob-*field", UNSET, ALL_BUT_INSPECTING),
     ("blob.stored-descriptor-fields", UNSET, DATA),
@@ -103,12 +103,22 @@ pub(crate) fn ensure_supported(table: &TableState, access: Access) -> Result<()>
 }
 
 fn ensure_plannable(table: &TableState) -> Result<()> {
-    let (schema, options) = (&table.schema, table.options());
+    let schema = &table.schema;
     ensure_options_supported(schema, Plan)?;
-    if options.bucket_count()? == POSTPONE_BUCKET {
+    ensure_layout_supported(schema)?;
+    if table.is_append() { Ok(()) } else { MergeOptions::of(schema).map(drop) }
+}
+
+/// Java allows none of these.
+fn ensure_layout_supported(schema: &Schema) -> Result<()> {
+    let options = Options(schema);
+    if schema.is_append() && options.bucket_count()? == POSTPONE_BUCKET {
         return Err(options.refusal("bucket"));
     }
-    if table.is_append() { Ok(()) } else { MergeOptions::of(schema).map(drop) }
+    if options.flag("data-evolution.enabled", false)? && !options.tracks_rows() {
+        return Err(options.refusal("data-evolution.enabled"));
+    }
+    Ok(())
 }
 
 fn ensure_files_readable(table: &TableState) -> Result<()> {
@@ -116,6 +126,10 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
         evolution::sources(stored, &table.schema).map_err(|refusal| refusal.in_file(&paths::schema(stored.id)))?;
     }
     for bucket in &table.buckets {
+        if table.joins_columns() && bucket.files.iter().any(|file| file.vector.is_some()) {
+            let what = "deletion vectors together with data-evolution.enabled are not supported";
+            return Err(error!(Unsupported, "{what}").in_file(&bucket.directory));
+        }
         for meta in bucket.files.iter().map(|file| &file.meta) {
             let refuse = |what: &str| Err(error!(Unsupported, "{what} not supported").in_file(&bucket.path_of(meta)));
             FileFormat::of(&meta.file_name).map_err(|refusal| refusal.in_file(&bucket.path_of(meta)))?;
@@ -125,9 +139,11 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
                     .is_ok_and(|schema| schema.fields.iter().any(|field| !columns.contains(&field.name)))
             };
             match () {
-                () if bucket.number < 0 => return refuse("files in a postponed bucket are"),
+                () if bucket.number < 0 && (table.is_append() || !bucket.is_postponed()) => {
+                    return refuse("files in a bucket below 0 are");
+                }
                 () if meta.external_path.is_some() => return refuse("data files at an external path are"),
-                () if meta.write_cols.as_ref().is_some_and(lacks) => {
+                () if !table.joins_columns() && meta.write_cols.as_ref().is_some_and(lacks) => {
                     return refuse("files that hold only some columns are");
                 }
                 () => {}
@@ -150,7 +166,8 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
         options.compression(if access == Write || !has_key { 0 } else { options.level_count()? - 1 })?;
     }
     ensure_changes_supported(schema, access)?;
-    if options.bucket_count()? == POSTPONE_BUCKET {
+    ensure_layout_supported(schema)?;
+    if access == Write && options.bucket_count()? == POSTPONE_BUCKET {
         return Err(options.refusal("bucket"));
     }
     for field in &schema.fields {

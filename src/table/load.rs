@@ -6,6 +6,7 @@ use super::change_rules::ChangeRules;
 use super::gate::{Access, ensure_options_supported, ensure_supported};
 use super::ids::highest_id;
 use super::options::Options;
+use super::options::POSTPONE_BUCKET;
 use super::state::VectorPlace;
 use super::{Bucket, LiveFile, TableState, locate};
 use crate::error::{Result, ensure, error};
@@ -222,7 +223,8 @@ fn replay(schema: &Schema, manifests: &[ManifestFileMeta], entries: Vec<Vec<Mani
                 if files.is_empty() {
                     partition_values = partition.decode(&partition_fields)?;
                 }
-                LiveFile::new(entry.file, entry.total_buckets, files.len(), &key_fields).map(|file| files.push(file))
+                let key = if entry.bucket == POSTPONE_BUCKET { &[] } else { &key_fields[..] };
+                LiveFile::new(entry.file, entry.total_buckets, files.len(), key).map(|file| files.push(file))
             };
             add().map_err(|cause| cause.at(&name).in_file(&paths::manifest(&manifest.file_name)))?;
         }

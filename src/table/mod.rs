@@ -13,7 +13,9 @@ pub(crate) mod load;
 mod locate;
 pub(crate) mod merge_options;
 pub(crate) mod options;
+mod postponed;
 pub(crate) mod record_expiry;
+pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;
 

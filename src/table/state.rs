@@ -34,7 +34,7 @@ pub struct TableState {
     pub(crate) target_file_bytes: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Bucket {
     pub(crate) partition: BinaryRow,
     pub(crate) partition_values: Vec<Datum>,
@@ -44,19 +44,22 @@ pub(crate) struct Bucket {
     pub(crate) files: Vec<LiveFile>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct LiveFile {
     pub(crate) meta: DataFileMeta,
     pub(crate) total_buckets: i32,
     /// Its place among the bucket's files, by the commit that added it.
     pub(crate) commit_order: usize,
+    /// Both are empty without a primary key, and in a postponed bucket.
     pub(crate) min_key: Vec<Datum>,
     pub(crate) max_key: Vec<Datum>,
     pub(crate) vector: Option<Box<VectorPlace>>,
+    /// It is scratch, which holds the records of several files in order but unfolded.
+    pub(crate) is_spill: bool,
 }
 
 /// A file's deletion vector.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct VectorPlace {
     /// The name of the index file that holds it.
     pub(crate) index_file: String,
@@ -164,7 +167,7 @@ impl LiveFile {
         let decode = |row: &BinaryRow| if key.is_empty() { Ok(Vec::new()) } else { row.decode(key) };
         let (min_key, max_key) = (decode(&meta.min_key)?, decode(&meta.max_key)?);
         ensure!(min_key <= max_key, Corrupt, "its first key is above its last");
-        Ok(Self { meta, total_buckets, commit_order, min_key, max_key, vector: None })
+        Ok(Self { meta, total_buckets, commit_order, min_key, max_key, vector: None, is_spill: false })
     }
 
     /// Retractions, and rows in its deletion vector; `None` if unknown.

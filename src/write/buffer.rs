@@ -16,6 +16,7 @@ use crate::io::Io;
 use crate::merge::{Input, Merge};
 use crate::message::CommitMessage;
 use crate::table::TableState;
+use crate::table::options::POSTPONE_BUCKET;
 use crate::table::state::{BucketsById, stored_totals};
 
 /// What sorting takes for each row, beyond the row itself.
@@ -27,6 +28,8 @@ pub(super) struct Buffer<'a> {
     table: &'a TableState,
     merge: &'a Merge<'a>,
     settings: &'a WriteSettings<'a>,
+    /// For a table whose changelog is its input.
+    pub(super) log_settings: Option<&'a WriteSettings<'a>>,
     begun: &'a RefCell<Vec<String>>,
     stored: BucketsById<'a>,
     batches: Vec<Input>,
@@ -41,6 +44,7 @@ struct Target {
     next_sequence_number: i64,
     rows: Vec<RowRef>,
     files: Vec<DataFileMeta>,
+    changelog: Vec<DataFileMeta>,
 }
 
 impl<'a> Buffer<'a> {
@@ -52,7 +56,18 @@ impl<'a> Buffer<'a> {
         begun: &'a RefCell<Vec<String>>,
     ) -> Self {
         let stored = table.buckets_by_id();
-        Self { io, table, merge, settings, begun, stored, batches: Vec::new(), bytes: 0, buckets: BTreeMap::new() }
+        Self {
+            io,
+            table,
+            merge,
+            settings,
+            log_settings: None,
+            begun,
+            stored,
+            batches: Vec::new(),
+            bytes: 0,
+            buckets: BTreeMap::new(),
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -99,7 +114,16 @@ impl<'a> Buffer<'a> {
                     self.io.checkpoint().await?;
                 }
             } else {
-                for piece in self.merge.sort(&inputs, &rows).pieces(piece_rows) {
+                let sorted = self.merge.sort(&inputs, &rows);
+                if let Some(settings) = self.log_settings {
+                    let mut log = RollingWriter::new(self.io, settings, destination);
+                    for piece in sorted.rows.chunks(piece_rows) {
+                        log.write(&Records::gather(&sources, piece)?).await.map_err(Error::blaming_input)?;
+                        self.io.checkpoint().await?;
+                    }
+                    target.changelog.extend(log.finish().await?);
+                }
+                for piece in sorted.pieces(piece_rows) {
                     // What cannot be folded or stored here is the input's fault, not the table's.
                     let folded = self.merge.fold(&sources, &piece, true).map_err(Error::blaming_input)?;
                     writer.write(&folded).await.map_err(Error::blaming_input)?;
@@ -116,6 +140,7 @@ impl<'a> Buffer<'a> {
         let message = |((partition, bucket), target): ((BinaryRow, i32), Target)| {
             let mut message = CommitMessage::new(self.table, partition, bucket, target.total_buckets)?;
             message.data_increment.added = target.files;
+            message.data_increment.changelog = target.changelog;
             Ok(message)
         };
         written.map(message).collect()
@@ -125,7 +150,9 @@ impl<'a> Buffer<'a> {
 impl Target {
     fn new(table: &TableState, partition: &BinaryRow, number: i32, stored: &BucketsById) -> Result<Self> {
         let (directory, total_buckets) = (table.directory_of(partition, number)?, table.options().bucket_count()?);
-        if let Some(stored) = stored_totals(stored, partition).find(|stored| *stored != total_buckets) {
+        if let Some(stored) =
+            stored_totals(stored, partition).find(|stored| ![total_buckets, POSTPONE_BUCKET].contains(stored))
+        {
             return Err(error!(
                 Unsupported,
                 "its partition has {stored} buckets, but the table's option says {total_buckets}"
@@ -141,6 +168,13 @@ impl Target {
         let greatest =
             in_files.chain(table.snapshot.as_ref().and_then(Snapshot::max_sequence_number)).max().unwrap_or(-1);
         ensure!(greatest < i64::MAX / 2, Corrupt, "{directory} has run out of sequence numbers");
-        Ok(Self { directory, total_buckets, next_sequence_number: greatest + 1, rows: Vec::new(), files: Vec::new() })
+        Ok(Self {
+            directory,
+            total_buckets,
+            next_sequence_number: greatest + 1,
+            rows: Vec::new(),
+            files: Vec::new(),
+            changelog: Vec::new(),
+        })
     }
 }

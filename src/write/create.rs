@@ -11,6 +11,7 @@ use crate::format::column_list;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::io::Io;
+use crate::table::gate::{Access, ensure_schema_supported};
 use crate::table::options::Options;
 
 const RESERVED_NAMES: [&str; 5] = ["_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind"];
@@ -71,7 +72,7 @@ fn checked_schema(
         field.data_type.nullable &= !primary_keys.contains(&field.name);
     }
     if !primary_keys.is_empty() {
-        // Java's default, dynamic buckets, could not be written to.
+        // Java's default, dynamic buckets, allows only one writer at a time.
         options.entry("bucket".into()).or_insert_with(|| "1".into());
     }
     let schema = Schema { id: 0, fields, partition_keys, primary_keys, options };
@@ -88,6 +89,7 @@ fn checked_schema(
         return Err(error!(Unsupported, "a partition column outside the primary key is not supported").in_column(key));
     }
     schema.options.keys().try_for_each(|key| ensure_option_applies(&schema, key))?;
+    ensure_schema_supported(&schema, Access::Write)?;
     Rules::new(&schema, &MemoryBudget::new(None)?)?;
     Ok(schema)
 }

@@ -2,12 +2,14 @@
 
 mod buffer;
 pub(crate) mod create;
+mod dynamic;
 mod prepare;
 pub(crate) mod route;
 
 use std::cell::RefCell;
 
 use self::buffer::Buffer;
+use self::dynamic::DynamicBuckets;
 use self::prepare::Preparation;
 use self::route::Router;
 use crate::datafile::{MemoryBudget, WriteSettings};
@@ -18,40 +20,63 @@ use crate::input::Batch;
 use crate::io::{Io, Phase};
 use crate::merge::Merge;
 use crate::message::CommitMessage;
-use crate::table::gate::{Access, ensure_schema_supported, ensure_supported};
+use crate::table::TableState;
+use crate::table::change_rules::{Producer, changelog_schema};
+use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Version, load};
 
 /// Writes the batches that `next` gives for the table's columns. After a failure no file is left.
 pub(crate) async fn write(
     io: &Io,
     memory: &MemoryBudget,
-    mut next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
+    next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
 ) -> Result<Vec<CommitMessage>> {
     let table = load(io, &Version::Latest).await?;
     ensure_supported(&table, Access::Write)?;
-    let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, memory)?;
-    let begun = RefCell::default();
-    let mut buffer = Buffer::new(io, &table, &merge, &settings, &begun);
     io.begin(Phase::Write, 0);
-    let written = async {
-        while let Some(batch) = next(&table.schema.fields).await? {
-            io.advance(batch.records.len());
-            let records = preparation.apply(batch, &merge)?;
-            buffer.add(router.route(&records), records)?;
-            if buffer.bytes() >= memory.write_buffer_bytes() {
-                buffer.flush().await?;
-            }
-            io.checkpoint().await?;
+    let begun = RefCell::default();
+    let written = write_into(io, &table, memory, &begun, next).await;
+    if written.is_err() {
+        io.discard(&begun.take()).await;
+    }
+    written
+}
+
+/// `begun` gets the path of each file before its first byte.
+pub(crate) async fn write_into(
+    io: &Io,
+    table: &TableState,
+    memory: &MemoryBudget,
+    begun: &RefCell<Vec<String>>,
+    mut next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
+) -> Result<Vec<CommitMessage>> {
+    let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, memory)?;
+    let log_schema = (table.change_rules().producer == Producer::Input).then(|| changelog_schema(&table.schema));
+    let log_settings = log_schema.as_ref().map(|schema| WriteSettings::new(schema, 0, memory)).transpose()?;
+    let mut dynamic = DynamicBuckets::of(io, table, memory)?;
+    let mut buffer = Buffer::new(io, table, &merge, &settings, begun);
+    buffer.log_settings = log_settings.as_ref();
+    while let Some(batch) = next(&table.schema.fields).await? {
+        io.advance(batch.records.len());
+        let records = preparation.apply(batch, &merge)?;
+        let mut routes = router.route(&records);
+        if let Some(dynamic) = &mut dynamic {
+            routes = dynamic.assign(&router, &records, routes).await?;
         }
-        buffer.flush().await
-    };
-    match written.await {
-        Ok(()) => buffer.into_messages(),
-        Err(cause) => {
-            io.discard(&begun.take()).await;
-            Err(cause)
+        buffer.add(routes, records)?;
+        if buffer.bytes() >= memory.write_buffer_bytes() {
+            buffer.flush().await?;
+        }
+        io.checkpoint().await?;
+    }
+    buffer.flush().await?;
+    let mut messages = buffer.into_messages()?;
+    if let Some(dynamic) = &dynamic {
+        for message in &mut messages {
+            dynamic.store(message, begun).await?;
         }
     }
+    Ok(messages)
 }
 
 /// All that a table's options say about writing. Making it checks them, before any row is looked at.
@@ -64,7 +89,6 @@ struct Rules<'a> {
 
 impl<'a> Rules<'a> {
     fn new(schema: &'a Schema, memory: &MemoryBudget) -> Result<Self> {
-        ensure_schema_supported(schema, Access::Write)?;
         let settings = WriteSettings::new(schema, 0, memory)?;
         Ok(Self {
             preparation: Preparation::new(schema)?,

@@ -18,7 +18,7 @@ pub(crate) struct Router<'a> {
     schema: &'a Schema,
     partition: Vec<usize>,
     bucket_key: Vec<usize>,
-    /// -1 for an append table without buckets, whose files all lie in bucket 0.
+    /// With -1, every row is routed to bucket 0; dynamic buckets are chosen afterwards.
     bucket_count: i32,
     function: Function,
 }
@@ -38,10 +38,11 @@ impl<'a> Router<'a> {
             names.split(',').map(|name| key_column(schema, name)).collect()
         })?;
         if bucket_count == -1 {
+            let crosses = schema.partition_keys.iter().any(|key| !schema.primary_keys.contains(key));
             ensure!(
-                schema.primary_keys.is_empty(),
+                schema.is_append() || !crosses,
                 Unsupported,
-                "writing to dynamic buckets (bucket=-1) is not supported"
+                "writing to a table whose primary key lacks a partition column is not supported"
             );
             ensure!(named.is_none(), InvalidInput, "bucket-key needs a number of buckets: set bucket too");
         } else {
@@ -71,6 +72,11 @@ impl<'a> Router<'a> {
             routes.entry((self.encode(&self.partition, &values(&self.partition, row)), bucket)).or_default().push(row);
         }
         routes
+    }
+
+    /// What the index of a dynamic bucket holds.
+    pub(super) fn key_hash(&self, records: &Records, row: usize) -> i32 {
+        row_hash(&self.encode(&self.bucket_key, &records.values_at(&self.schema.fields, &self.bucket_key, row)))
     }
 
     fn bucket(&self, key: &[Datum]) -> i32 {

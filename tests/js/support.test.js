@@ -44,6 +44,7 @@ function variantsOf(label, settings) {
 
 function tableFor(label) {
   if (label.includes("row tracking")) return "append/row-tracking";
+  if (label.includes("data evolution")) return "features/data-evolution";
   if (label.includes("dynamic")) return "features/dynamic-bucket";
   return label.startsWith("append") ? "append/unaware" : "basic/single-bucket";
 }
@@ -66,7 +67,7 @@ for (const [label, settings, ...verdicts] of rows) {
         assert.equal(refusal ? "no" : "yes", verdicts[index], `${word}, operation ${index + 1}: ${refusal}`);
         if (!refusal) continue;
         assert.equal(refusal.code, "unsupported", refusal.message);
-        assert.ok(refusal.message.includes(word) || label.includes("dynamic"), refusal.message);
+        assert.ok(refusal.message.includes(word) || label.includes("data evolution"), refusal.message);
         assert.deepEqual([...store.files.keys()], before);
       }
       const [, plan, compacted] = results;

@@ -1,0 +1,159 @@
+//! Makes room for a merge that does not fit the budget, by replacing its files with fewer that have small pages.
+//!
+//! Those are ordered but not folded, since many folds depend on grouping. Each stands for files of one level.
+
+use std::collections::BTreeMap;
+
+use super::Executor;
+use crate::datafile::{RollingWriter, WriteSettings};
+use crate::error::{ErrorKind, Result};
+use crate::format::manifest::SOURCE_COMPACT;
+use crate::format::schema::Schema;
+use crate::plan::CheckedTask;
+use crate::read::UnfoldedReader;
+use crate::table::LiveFile;
+
+/// The most files at level 0 that are tried at once.
+const MOST_OPEN: usize = 64;
+/// With more files at level 0 than this, deeper levels are left alone at first.
+const MANY: usize = 8;
+
+/// A task's own file, or a spill that stands for some.
+enum Source<'a> {
+    Stored(&'a LiveFile),
+    Spill(Box<LiveFile>),
+}
+
+impl Source<'_> {
+    fn file(&self) -> &LiveFile {
+        match self {
+            Self::Stored(file) => file,
+            Self::Spill(file) => file,
+        }
+    }
+}
+
+impl<'a> Executor<'a> {
+    /// Runs `work` on the task and, for as long as it lacks memory, on one with fewer runs and the same records.
+    pub(super) async fn with_room<T>(
+        &self,
+        task: &CheckedTask<'a>,
+        work: impl AsyncFn(&CheckedTask<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let stored = |files: &Vec<&'a LiveFile>| files.iter().map(|file| Source::Stored(file)).collect();
+        let mut groups: Vec<Vec<Source>> = task.rewrites.iter().map(stored).collect();
+        loop {
+            let rewrites = groups.iter().map(|group| group.iter().map(Source::file).collect()).collect();
+            let begun = self.begun.borrow().len();
+            let cause = match work(&CheckedTask { rewrites, ..task.clone() }).await {
+                Err(cause) if cause.kind() == ErrorKind::MemoryLimit && !self.table.is_append() => cause,
+                outcome => {
+                    self.remove(task, groups.iter().flatten()).await;
+                    return outcome;
+                }
+            };
+            self.discard_since(begun).await;
+            let mut has_changed = false;
+            for group in &mut groups {
+                has_changed |= self.thin_out(task, group).await?;
+            }
+            if !has_changed {
+                return Err(cause);
+            }
+        }
+    }
+
+    /// False if each level is one spill already.
+    async fn thin_out(&self, task: &CheckedTask<'a>, group: &mut Vec<Source<'a>>) -> Result<bool> {
+        let mut levels: BTreeMap<i32, Vec<Source>> = BTreeMap::new();
+        group.drain(..).for_each(|source| levels.entry(source.file().meta.level).or_default().push(source));
+        let (is_crowded, mut has_changed) = (levels.get(&0).is_some_and(|files| files.len() > MANY), false);
+        for (level, mut sources) in levels {
+            if level > 0 && (is_crowded || sources[0].file().is_spill) {
+                group.extend(sources);
+                continue;
+            }
+            // Neighbours in this order, so that ties between sequence numbers fall as they did.
+            sources.sort_by_key(|source| source.file().commit_order);
+            let spills = self.spill_level(task, &sources, if level == 0 { MOST_OPEN } else { usize::MAX }).await?;
+            let is_no_gain = spills.len() >= sources.len() && sources.iter().all(|source| source.file().is_spill);
+            if is_no_gain || spills.is_empty() {
+                self.remove(task, spills.iter()).await;
+                group.extend(sources);
+            } else {
+                self.remove(task, sources.iter()).await;
+                group.extend(spills);
+                has_changed = true;
+            }
+        }
+        Ok(has_changed)
+    }
+
+    async fn spill_level(
+        &self,
+        task: &CheckedTask<'a>,
+        sources: &[Source<'a>],
+        mut most: usize,
+    ) -> Result<Vec<Source<'a>>> {
+        let (files, mut spills): (Vec<&LiveFile>, _) = (sources.iter().map(Source::file).collect(), Vec::new());
+        let mut rest = &files[..];
+        while !rest.is_empty() {
+            let (some, begun) = (&rest[..most.min(rest.len())], self.begun.borrow().len());
+            match self.spill(task, some, &mut spills).await {
+                Ok(()) => rest = &rest[some.len()..],
+                Err(cause) if cause.kind() == ErrorKind::MemoryLimit && some.len() > 1 => {
+                    self.discard_since(begun).await;
+                    most = some.len() / 2;
+                }
+                Err(cause) => return Err(cause),
+            }
+        }
+        Ok(spills)
+    }
+
+    async fn spill(&self, task: &CheckedTask<'a>, files: &[&LiveFile], spills: &mut Vec<Source<'a>>) -> Result<()> {
+        let schema = spill_schema(&self.table.schema);
+        let settings = WriteSettings::new(&schema, files[0].meta.level, &self.memory)?;
+        let mut writer = RollingWriter::new(self.io, &settings, self.destination(task, SOURCE_COMPACT));
+        let mut reader = UnfoldedReader::new(self.io, &self.memory, self.table, task.bucket, files)?;
+        while let Some(records) = reader.next().await? {
+            // A page ends only between writes.
+            let rows = (self.memory.bytes_per_file(MOST_OPEN)
+                / records.memory_size().div_ceil(records.len().max(1)).max(1))
+            .max(1);
+            for start in (0..records.len()).step_by(rows) {
+                writer.write(&records.slice(start, rows.min(records.len() - start))).await?;
+            }
+        }
+        let key = schema.fields_at(&schema.key_positions());
+        for meta in writer.finish().await? {
+            spills
+                .push(Source::Spill(LiveFile { is_spill: true, ..LiveFile::new(meta, 0, spills.len(), &key)? }.into()));
+        }
+        Ok(())
+    }
+
+    async fn remove<'s>(&self, task: &CheckedTask<'a>, sources: impl Iterator<Item = &'s Source<'s>>) {
+        let spills = sources.map(Source::file).filter(|file| file.is_spill);
+        self.io.discard(&spills.map(|file| task.bucket.path_of(&file.meta)).collect::<Vec<_>>()).await;
+    }
+
+    async fn discard_since(&self, begun: usize) {
+        let paths = self.begun.borrow_mut().split_off(begun);
+        self.io.discard(&paths).await;
+    }
+}
+
+/// Its files are quick to write, and need little memory to read.
+fn spill_schema(schema: &Schema) -> Schema {
+    let options = [
+        ("data-file.prefix", "spill-"),
+        ("data-file.thin-mode", "true"),
+        ("file.compression", "lz4"),
+        ("metadata.stats-mode", "none"),
+        ("parquet.enable.dictionary", "false"),
+        ("parquet.page.size", "16kb"),
+        ("target-file-size", "2gb"),
+    ];
+    Schema { options: options.map(|(key, value)| (key.into(), value.into())).into(), ..schema.clone() }
+}

@@ -1,0 +1,117 @@
+//! Streams the rows of a table with data evolution, each column from the newest file that has it.
+
+use crate::column::{Records, build};
+use crate::datafile::{DataFileReader, MemoryBudget, ReadContext};
+use crate::error::{Result, ensure, error};
+use crate::io::{Io, try_join};
+use crate::table::row_ranges::{RowRange, row_ranges};
+use crate::table::{Bucket, LiveFile, TableState, evolution};
+
+pub(crate) struct JoinedReader<'a> {
+    context: ReadContext,
+    table: &'a TableState,
+    bucket: &'a Bucket,
+    waiting: std::vec::IntoIter<RowRange<'a>>,
+    /// Of every row: that of the newest file, as in the file that would replace them all.
+    sequence_number: i64,
+    /// The open range's newest file comes first.
+    parts: Vec<Part<'a>>,
+    /// How many files the open range has, needed or not.
+    range_files: usize,
+}
+
+struct Part<'a> {
+    reader: DataFileReader<'a>,
+    /// Of the columns that it gives.
+    positions: Vec<usize>,
+    batch: Option<Records>,
+    used: usize,
+}
+
+impl<'a> JoinedReader<'a> {
+    pub(super) fn new(
+        io: &Io,
+        memory: &MemoryBudget,
+        table: &'a TableState,
+        bucket: &'a Bucket,
+        files: Vec<&'a LiveFile>,
+    ) -> Result<Self> {
+        let sequence_number = files.iter().map(|file| file.meta.max_sequence_number).max().unwrap_or(0);
+        let ranges = row_ranges(files).map_err(|cause| cause.in_file(&bucket.directory))?;
+        let most_open = ranges.iter().map(|range| range.files.len()).max().unwrap_or(1).min(table.schema.fields.len());
+        let (context, waiting) = (ReadContext::new(io, memory, most_open), ranges.into_iter());
+        Ok(Self { context, table, bucket, waiting, sequence_number, parts: Vec::new(), range_files: 0 })
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Option<Records>> {
+        loop {
+            self.context.io.checkpoint().await?;
+            try_join(self.parts.iter_mut().map(Part::fill)).await?;
+            if let Some(records) = self.join() {
+                self.context.io.advance(records.len() * self.range_files);
+                return Ok(Some(records));
+            }
+            if let Some(part) = self.parts.iter().find(|part| part.batch.is_some()) {
+                return Err(
+                    error!(Corrupt, "it has more rows than the other files of its range").in_file(&part.reader.path)
+                );
+            }
+            self.parts.clear();
+            let Some(range) = self.waiting.next() else { return Ok(None) };
+            self.open(&range).await?;
+        }
+    }
+
+    async fn open(&mut self, range: &RowRange<'a>) -> Result<()> {
+        let schema = &self.table.schema;
+        let mut missing: Vec<usize> = (0..schema.fields.len()).collect();
+        for file in &range.files {
+            let sources = evolution::sources(self.table.schema_of(&file.meta)?, schema)?;
+            let is_written = |name| file.meta.write_cols.as_ref().is_none_or(|written| written.contains(name));
+            let positions: Vec<usize>;
+            (positions, missing) = missing
+                .iter()
+                .partition(|at| sources[**at].as_ref().is_some_and(|(stored, _)| is_written(&stored.name)));
+            if self.parts.is_empty() || !positions.is_empty() {
+                let wanted = |position| positions.contains(&position);
+                let reader = DataFileReader::open_some(&self.context, self.table, self.bucket, file, &wanted).await?;
+                self.parts.push(Part { reader, positions, batch: None, used: 0 });
+            }
+        }
+        self.range_files = range.files.len();
+        for field in missing.iter().map(|position| &schema.fields[*position]) {
+            let (name, is_known) =
+                (&field.name, field.data_type.nullable || schema.partition_keys.contains(&field.name));
+            ensure!(is_known, Corrupt, "no file of the rows from {} has the NOT NULL column {name:?}", range.ids.0);
+        }
+        Ok(())
+    }
+
+    /// As many rows as every part has at hand.
+    fn join(&mut self) -> Option<Records> {
+        let rows = self.parts.iter().map(Part::rows_at_hand).min().filter(|rows| *rows > 0)?;
+        let mut records = self.parts[0].batch.as_ref()?.slice(self.parts[0].used, rows);
+        for part in &mut self.parts {
+            for &position in &part.positions {
+                records.columns[position] = part.batch.as_ref()?.columns[position].slice(part.used, rows);
+            }
+            part.used += rows;
+        }
+        records.sequence_numbers.fill(self.sequence_number);
+        *records.columns.last_mut()? = build::primitives(records.sequence_numbers.clone(), None);
+        Some(records)
+    }
+}
+
+impl Part<'_> {
+    fn rows_at_hand(&self) -> usize {
+        self.batch.as_ref().map_or(0, |batch| batch.len() - self.used)
+    }
+
+    async fn fill(&mut self) -> Result<()> {
+        if self.rows_at_hand() == 0 {
+            (self.batch, self.used) = (self.reader.next().await?, 0);
+        }
+        Ok(())
+    }
+}

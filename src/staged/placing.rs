@@ -1,0 +1,38 @@
+//! Holds together the messages of a task that placed postponed rows. Committing only some would lose or repeat rows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::commit::Delta;
+use crate::error::{Result, ensure};
+use crate::format::binary_row::BinaryRow;
+use crate::message::CommitMessage;
+use crate::table::TableState;
+use crate::table::options::POSTPONE_BUCKET;
+
+/// Gives the partitions that such tasks are for.
+pub(super) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Result<BTreeSet<&'a BinaryRow>> {
+    let mut by_partition: BTreeMap<&BinaryRow, Vec<&CommitMessage>> = BTreeMap::new();
+    delta.parts().for_each(|(message, _)| by_partition.entry(&message.partition).or_default().push(message));
+    by_partition.retain(|_, messages| {
+        messages.iter().any(|message| message.together.is_some() || message.bucket == POSTPONE_BUCKET)
+    });
+    let buckets = planned.buckets_by_id();
+    for (partition, messages) in &by_partition {
+        let by_bucket: BTreeMap<i32, &CommitMessage> =
+            messages.iter().map(|message| (message.bucket, *message)).collect();
+        let count = Some(by_bucket.len() as u64).filter(|_| by_bucket.len() == messages.len());
+        let removal = by_bucket
+            .get(&POSTPONE_BUCKET)
+            .filter(|_| count.is_some() && messages.iter().all(|one| one.together == count));
+        let removed = removal.map_or(&[][..], |message| &message.compact_increment.removed);
+        let oldest =
+            buckets.get(&(*partition, POSTPONE_BUCKET)).map(|bucket| bucket.in_replay_order()).unwrap_or_default();
+        ensure!(
+            !removed.is_empty() && removed.iter().eq(oldest.iter().take(removed.len()).map(|file| &file.meta)),
+            InvalidInput,
+            "all the messages of the task for {} must be committed together, as it gave them",
+            planned.directory_of(partition, POSTPONE_BUCKET)?
+        );
+    }
+    Ok(by_partition.into_keys().collect())
+}

@@ -1,0 +1,63 @@
+//! With data evolution, the files of a range of row ids each hold some of its columns.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use super::append_order::sequence_range;
+use super::{LiveFile, TableState};
+use crate::error::{Result, ensure, error};
+use crate::format::manifest::DataFileMeta;
+use crate::format::schema::Schema;
+
+pub(crate) struct RowRange<'a> {
+    /// The first row's id, and the one after the last.
+    pub(crate) ids: (i64, i64),
+    /// The newest first: a column is read from the first file that has it.
+    pub(crate) files: Vec<&'a LiveFile>,
+}
+
+impl TableState {
+    pub(crate) fn joins_columns(&self) -> bool {
+        self.options().is("data-evolution.enabled", "true")
+    }
+}
+
+/// In the order of their ids.
+pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Result<Vec<RowRange<'a>>> {
+    let mut files: Vec<&LiveFile> = files.into_iter().collect();
+    files.sort_by_key(|file| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order));
+    let mut ranges: Vec<RowRange> = Vec::new();
+    for file in files {
+        let name = &file.meta.file_name;
+        let ids = file.meta.row_ids().ok_or_else(|| error!(Corrupt, "{name} has no first row id"))?;
+        match ranges.last_mut().filter(|last| ids.0 < last.ids.1) {
+            Some(last) if last.ids == ids => last.files.push(file),
+            Some(last) => {
+                return Err(error!(Corrupt, "{name} holds only some of the rows of {}", last.files[0].meta.file_name));
+            }
+            None => ranges.push(RowRange { ids, files: vec![file] }),
+        }
+    }
+    Ok(ranges)
+}
+
+/// The schema that rewritten files are stored in. With data evolution they store no ids, which follow from their place.
+pub(crate) fn stored_schema(table: &TableState) -> Cow<'_, Schema> {
+    let mut schema = Cow::Borrowed(&table.schema);
+    if table.joins_columns() {
+        schema.to_mut().options.remove("row-tracking.enabled");
+    }
+    schema
+}
+
+/// Gives the new file the ids and sequence numbers of the old ones.
+pub(crate) fn take_over_rows(old: &[&LiveFile], new: &mut [DataFileMeta]) -> Result<()> {
+    let ids = || old.iter().filter_map(|file| file.meta.row_ids());
+    let (first, end) = (ids().map(|ids| ids.0).min(), ids().map(|ids| ids.1).max());
+    let [file] = new else { return Err(error!(Unsupported, "joining rows into a file above 2 GiB is not supported")) };
+    file.first_row_id = first;
+    (file.min_sequence_number, file.max_sequence_number) =
+        sequence_range(old.iter().map(|file| &file.meta)).into_inner();
+    ensure!(file.row_ids().map(|ids| ids.1) == end, Corrupt, "the joined file has another number of rows");
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! Dynamic buckets: a key stays in the bucket whose index holds its hash, and new keys fill one bucket after another.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+
+use super::route::{Router, Routes};
+use crate::column::Records;
+use crate::datafile::{MemoryBudget, Reservation};
+use crate::error::{Result, ensure, error};
+use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::{HASH_INDEX, IndexFileMeta};
+use crate::io::{Io, Upload};
+use crate::message::CommitMessage;
+use crate::table::TableState;
+
+/// Java keeps a bucket's number in a `short`.
+const MOST_BUCKETS: i32 = i16::MAX as i32;
+/// With room for the map to grow.
+const BYTES_PER_NEW_HASH: usize = 32;
+const HASHES_PER_WRITE: usize = 1 << 16;
+
+pub(super) struct DynamicBuckets<'a> {
+    io: &'a Io,
+    table: &'a TableState,
+    target_keys: u64,
+    most_buckets: i32,
+    partitions: BTreeMap<BinaryRow, PartitionIndex>,
+    memory: Reservation,
+}
+
+#[derive(Default)]
+struct PartitionIndex {
+    buckets: BTreeMap<i32, BucketIndex>,
+    new: HashMap<i32, i32>,
+}
+
+#[derive(Default)]
+struct BucketIndex {
+    /// Sorted.
+    stored: Vec<i32>,
+    new: Vec<i32>,
+}
+
+impl<'a> DynamicBuckets<'a> {
+    /// `None` for a table whose buckets are fixed.
+    pub(super) fn of(io: &'a Io, table: &'a TableState, memory: &MemoryBudget) -> Result<Option<Self>> {
+        const MOST: &str = "dynamic-bucket.max-buckets";
+        let options = table.options();
+        if table.is_append() || options.bucket_count()? != -1 {
+            return Ok(None);
+        }
+        let most_buckets = options.number(MOST)?.filter(|most| *most != -1).unwrap_or(MOST_BUCKETS);
+        ensure!((1..=MOST_BUCKETS).contains(&most_buckets), InvalidInput, "{MOST} must be from 1 to {MOST_BUCKETS}");
+        let target_keys = options.number("dynamic-bucket.target-row-num")?.unwrap_or(2_000_000);
+        Ok(Some(Self {
+            io,
+            table,
+            target_keys,
+            most_buckets,
+            partitions: BTreeMap::new(),
+            memory: memory.reservation(),
+        }))
+    }
+
+    /// `routes` divide the rows by partition only.
+    pub(super) async fn assign(&mut self, router: &Router<'_>, records: &Records, routes: Routes) -> Result<Routes> {
+        let mut assigned = Routes::new();
+        for ((partition, _), rows) in routes {
+            let mut index = match self.partitions.remove(&partition) {
+                Some(index) => index,
+                None => self.load(&partition).await?,
+            };
+            let (known, mut by_bucket) = (index.new.len(), BTreeMap::<i32, Vec<usize>>::new());
+            for row in rows {
+                let bucket = index.bucket_of(router.key_hash(records, row), self.target_keys, self.most_buckets);
+                by_bucket.entry(bucket).or_default().push(row);
+            }
+            self.hold((index.new.len() - known) * BYTES_PER_NEW_HASH)?;
+            assigned.extend(by_bucket.into_iter().map(|(bucket, rows)| ((partition.clone(), bucket), rows)));
+            self.partitions.insert(partition, index);
+        }
+        Ok(assigned)
+    }
+
+    /// Replaces the index of each bucket that has gained a key.
+    pub(super) async fn store(&self, message: &mut CommitMessage, begun: &RefCell<Vec<String>>) -> Result<()> {
+        let index = self.partitions.get(&message.partition).and_then(|index| index.buckets.get(&message.bucket));
+        let Some(index) = index.filter(|index| !index.new.is_empty()) else { return Ok(()) };
+        let file_name = format!("index-{}-0", self.io.uuid());
+        let path = self.table.index_path(&self.table.directory_of(&message.partition, message.bucket)?, &file_name);
+        begun.borrow_mut().push(path.clone());
+        let mut upload = Upload::new(self.io, &path);
+        for hashes in index.stored.chunks(HASHES_PER_WRITE).chain(index.new.chunks(HASHES_PER_WRITE)) {
+            upload.write(&hashes.iter().flat_map(|hash| hash.to_be_bytes()).collect::<Vec<u8>>()).await?;
+        }
+        message.data_increment.added_indexes.push(IndexFileMeta {
+            index_type: HASH_INDEX.into(),
+            file_name,
+            file_size: upload.finish().await?,
+            row_count: index.keys(),
+            vectors: None,
+            external_path: None,
+            global_index: None,
+        });
+        Ok(())
+    }
+
+    async fn load(&mut self, partition: &BinaryRow) -> Result<PartitionIndex> {
+        let (table, mut index) = (self.table, PartitionIndex::default());
+        let entries = table.indexes.iter().filter(|entry| entry.partition == *partition);
+        for entry in entries.filter(|entry| entry.file.index_type == HASH_INDEX) {
+            let path = table.index_path(&table.directory_of(partition, entry.bucket)?, &entry.file.file_name);
+            let stored = self.read(&path, &entry.file).await.map_err(|cause| cause.in_file(&path))?;
+            index.buckets.insert(entry.bucket, BucketIndex { stored, new: Vec::new() });
+        }
+        let mut buckets = table.buckets.iter().filter(|bucket| bucket.partition == *partition);
+        match buckets.find(|bucket| !index.buckets.contains_key(&bucket.number)) {
+            Some(bucket) => {
+                Err(error!(Unsupported, "writing to a dynamic bucket without a hash index is not supported")
+                    .in_file(&bucket.directory))
+            }
+            None => Ok(index),
+        }
+    }
+
+    async fn read(&mut self, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
+        ensure!(file.external_path.is_none(), Unsupported, "a hash index at an external path is not supported");
+        self.hold(usize::try_from(file.file_size).unwrap_or(usize::MAX))?;
+        let bytes = self.io.get(path).await?;
+        let is_whole = bytes.len() as u64 == file.file_size && file.row_count.checked_mul(4) == Some(file.file_size);
+        ensure!(is_whole, Corrupt, "it does not hold the {} hashes that its manifest says", file.row_count);
+        let mut hashes: Vec<i32> = bytes.as_chunks().0.iter().map(|hash| i32::from_be_bytes(*hash)).collect();
+        hashes.sort_unstable();
+        Ok(hashes)
+    }
+
+    /// Twice over, since the write buffer has half of the budget.
+    fn hold(&mut self, bytes: usize) -> Result<()> {
+        self.memory.grow(bytes.saturating_mul(2)).map_err(|cause| {
+            cause.with_hint("Raise the budget. A write holds the hash of every key of each partition that it touches.")
+        })
+    }
+}
+
+impl PartitionIndex {
+    fn bucket_of(&mut self, hash: i32, target_keys: u64, most_buckets: i32) -> i32 {
+        let stored = || self.buckets.iter().find(|(_, index)| index.stored.binary_search(&hash).is_ok());
+        if let Some(bucket) = self.new.get(&hash).or_else(|| stored().map(|(bucket, _)| bucket)) {
+            return *bucket;
+        }
+        let with_room = self.buckets.iter().find(|(_, index)| index.keys() < target_keys).map(|(bucket, _)| *bucket);
+        let unused = || (0..most_buckets).find(|bucket| !self.buckets.contains_key(bucket));
+        let bucket = with_room.or_else(unused).unwrap_or(hash.rem_euclid(most_buckets));
+        self.buckets.entry(bucket).or_default().new.push(hash);
+        self.new.insert(hash, bucket);
+        bucket
+    }
+}
+
+impl BucketIndex {
+    fn keys(&self) -> u64 {
+        (self.stored.len() + self.new.len()) as u64
+    }
+}
