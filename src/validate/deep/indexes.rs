@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::{Result, ensure};
+use crate::error::{ErrorKind, Result, ensure};
+use crate::format::deletion_vector::DeletionVector;
 use crate::format::index_manifest::IndexFileMeta;
-use crate::history::{Code, Fault};
+use crate::history::{Code, Fault, fault};
 use crate::io::Io;
 
 /// The hashes of the keys that a dynamic bucket has been given, in order.
@@ -24,6 +25,20 @@ pub(super) async fn check_vectors(
     file: &IndexFileMeta,
     rows: &BTreeMap<&str, u64>,
 ) -> Result<Option<Fault>> {
-    let _ = (io, path, file, rows, Code::VectorInvalid);
-    Ok(None)
+    let read = async {
+        let bytes = if file.ranges().is_empty() { return Ok(()) } else { io.get(path).await? };
+        ensure!(bytes.first() == Some(&1), Corrupt, "it does not begin with version 1");
+        for range in file.ranges() {
+            let Some(rows) = rows.get(&*range.data_file) else { continue };
+            let (offset, _) = DeletionVector::span(range, bytes.len() as u64)?;
+            DeletionVector::parse(&bytes[offset as usize..], range, *rows)?;
+        }
+        Ok(())
+    };
+    let checked: Result<()> = read.await;
+    match checked {
+        Ok(()) => Ok(None),
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => Ok(Some(fault!(NotChecked, path, "{}", cause.cause()))),
+        Err(cause) => Fault::of_error(Code::VectorInvalid, path, cause).map(Some),
+    }
 }
