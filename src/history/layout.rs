@@ -4,7 +4,6 @@ use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::DataFileMeta;
-use crate::format::paths::ensure_plain_name;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
 use crate::table::options::Options;
@@ -28,11 +27,13 @@ impl<'a> Layout<'a> {
     /// The data file's, then those of its extra files.
     pub(crate) fn paths(&self, partition: &BinaryRow, bucket: i32, file: &DataFileMeta) -> Result<Vec<String>> {
         let directory = self.directory(partition, bucket)?;
-        let names = std::iter::once(&file.file_name).chain(&file.extra_files);
-        names.map(|name| ensure_plain_name(name).map(|()| format!("{directory}/{name}"))).collect()
+        Ok(std::iter::once(file.path_in(&directory)).chain(file.extra_paths_in(&directory)).collect())
     }
 
     pub(crate) fn index_path(&self, entry: &IndexEntry) -> Result<String> {
+        if let Some(address) = &entry.file.external_path {
+            return Ok(address.clone());
+        }
         let is_beside_data =
             Options(self.schema).is("index-file-in-data-file-dir", "true") && entry.file.global_index.is_none();
         let folder = if is_beside_data { self.directory(&entry.partition, entry.bucket)? } else { "index".into() };

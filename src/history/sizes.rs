@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::{Fault, fault};
 use crate::error::{ErrorKind, Result};
+use crate::format::external::is_address;
 use crate::io::{Io, try_join};
 
 #[derive(Default)]
 pub(crate) struct Sizes {
     listed: BTreeSet<String>,
-    known: BTreeMap<String, Option<u64>>,
+    /// The error is the refusal of an external path for which no store was passed.
+    known: BTreeMap<String, Result<Option<u64>>>,
 }
 
 impl Sizes {
-    /// Lists each folder once, and asks for a file itself only where the listing does not tell.
+    /// Lists each of the table's folders once, and asks for a file itself only where the listing does not tell.
     pub(crate) async fn learn(&mut self, io: &Io, paths: &[&str]) -> Result<()> {
-        let folders = paths.iter().filter_map(|path| Some(path.rsplit_once('/')?.0));
+        let folders = paths.iter().filter(|path| !is_address(path)).filter_map(|path| Some(path.rsplit_once('/')?.0));
         let unlisted: Vec<&str> = folders.filter(|folder| self.listed.insert((*folder).into())).collect();
         let listings = try_join(unlisted.iter().map(|folder| async {
             match io.list(folder).await {
@@ -23,17 +26,32 @@ impl Sizes {
             }
         }));
         for (folder, entries) in unlisted.iter().zip(listings.await?) {
-            let told = entries.into_iter().filter(|entry| entry.bytes.is_some() || entry.is_directory);
-            self.known.extend(told.map(|entry| (format!("{folder}/{}", entry.name), entry.bytes)));
+            for entry in entries.into_iter().filter(|entry| entry.bytes.is_some() || entry.is_directory) {
+                self.known.insert(format!("{folder}/{}", entry.name), Ok(entry.bytes));
+            }
         }
         let unknown: Vec<&str> = paths.iter().copied().filter(|path| !self.known.contains_key(*path)).collect();
-        let sizes = try_join(unknown.iter().map(|path| io.size(path))).await?;
-        self.known.extend(unknown.into_iter().map(String::from).zip(sizes));
+        let sizes = try_join(unknown.iter().map(|path| async {
+            match io.size(path).await {
+                Err(cause) if cause.kind() != ErrorKind::Unsupported || !is_address(path) => Err(cause),
+                size => Ok(size),
+            }
+        }));
+        for (path, size) in unknown.iter().zip(sizes.await?) {
+            self.known.insert((*path).into(), size);
+        }
         Ok(())
     }
 
     /// For a path that has been learnt; `None` if there is no such file.
-    pub(crate) fn of(&self, path: &str) -> Option<u64> {
-        self.known.get(path).copied().flatten()
+    pub(crate) fn of(&self, path: &str) -> Result<Option<u64>> {
+        self.known.get(path).cloned().unwrap_or(Ok(None))
+    }
+
+    pub(crate) fn fault(&self, path: &str, expected: Option<u64>) -> Option<Fault> {
+        match self.of(path) {
+            Ok(found) => Fault::of_size(path, found, expected),
+            Err(refusal) => Some(fault!(NotChecked, path, "{}", refusal.cause())),
+        }
     }
 }

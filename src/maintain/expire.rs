@@ -88,8 +88,10 @@ pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResu
     let mut paths: Vec<String> = roots.map(|path| io.locate(&path)).chain(expiry.garbage.iter().cloned()).collect();
     let mut sizes = Sizes::default();
     sizes.learn(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-    paths.retain(|path| sizes.of(path).is_some());
-    expiry.garbage.retain(|path| sizes.of(path).is_some());
+    let bytes = paths.iter().map(|path| Ok(sizes.of(path)?.unwrap_or(0))).sum::<Result<u64>>()?;
+    let is_there = |path: &String| matches!(sizes.of(path), Ok(Some(_)));
+    paths.retain(is_there);
+    expiry.garbage.retain(is_there);
     if !options.dry_run {
         io.begin(Phase::Remove, paths.len() as u64);
         expiry.carry_out(&branches).await?;
@@ -100,7 +102,7 @@ pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResu
         changelogs: expiry.old_changelogs.len() as u64,
         earliest_snapshot: Some(expiry.end).filter(|end| *end > 0),
         files: paths.len() as u64,
-        bytes: paths.iter().filter_map(|path| sizes.of(path)).sum(),
+        bytes,
         paths,
         notes: expiry.notes,
     })
@@ -156,9 +158,6 @@ impl Expiry {
         }
         let needed = needs.names();
         let is_garbage = |path: &String| !needed.contains(name_in(path));
-        if let Some(path) = candidates.external.into_iter().find(is_garbage) {
-            return Err(error!(Unsupported, "removing files at an external path is not supported").in_file(&path));
-        }
         expiry.garbage = candidates.paths.into_iter().filter(is_garbage).collect();
         Ok(expiry)
     }
@@ -206,10 +205,10 @@ impl Expiry {
 
 /// A tag or branch may have been made from a snapshot just before it went.
 async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
-    let (own, mut is_same) = (&branches[0], true);
+    let own = &branches[0];
     let known: BTreeSet<&String> = own.roots.iter().map(|root| &root.path).collect();
     let tags = own.io.locate("tag");
-    is_same &= own.list_roots().await?.iter().all(|path| !path.starts_with(&tags) || known.contains(path));
+    let mut is_same = own.list_roots().await?.iter().all(|path| !path.starts_with(&tags) || known.contains(path));
     let is_known = |name: &String| branches.iter().any(|branch| branch.io.branch() == Some(name));
     is_same &= branch_names(&own.io).await?.iter().all(is_known);
     let changed = || error!(Conflict, "a tag or branch was made while snapshots expired");

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, error};
+use crate::format::external;
 use crate::format::paths::{SNAPSHOT_FOLDER, is_plain_name};
 use crate::history::Branch;
 use crate::io::{Io, try_join};
@@ -40,6 +41,9 @@ impl Journal {
 }
 
 fn is_removable(path: &str) -> bool {
+    if external::is_address(path) {
+        return external::parts(path).all(is_plain_name);
+    }
     let parts: Vec<&str> = path.split('/').collect();
     parts.iter().all(|part| is_plain_name(part))
         && match parts[..] {

@@ -12,8 +12,6 @@ use crate::table::options::Options;
 #[derive(Default)]
 pub(super) struct Needs {
     pub(super) paths: BTreeSet<String>,
-    /// Where those at external paths would lie within the table.
-    pub(super) external: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,8 +49,13 @@ impl Needs {
         Ok(())
     }
 
+    fn add_file(&mut self, layout: &Layout, entry: &ManifestEntry) -> Result<()> {
+        self.paths.extend(layout.paths(&entry.partition, entry.bucket, &entry.file)?);
+        Ok(())
+    }
+
     pub(super) fn names(&self) -> Names {
-        self.paths.iter().chain(&self.external).map(|path| name_in(path).into()).collect()
+        self.paths.iter().map(|path| name_in(path).into()).collect()
     }
 }
 
@@ -86,8 +89,7 @@ impl Collector<'_> {
             indexes => indexes.as_ref().map_err(refusal)?,
         };
         for index in indexes {
-            let set = if index.file.external_path.is_some() { &mut self.needs.external } else { &mut self.needs.paths };
-            set.insert(self.layout.index_path(index)?);
+            self.needs.paths.insert(self.layout.index_path(index)?);
         }
         Ok(())
     }
@@ -131,13 +133,5 @@ impl Collector<'_> {
         let mut needed =
             live.chain(deleted).filter(|entry| !is_changelog || entry.file.file_source != Some(SOURCE_COMPACT));
         needed.try_for_each(|entry| self.needs.add_file(&self.layout, entry))
-    }
-}
-
-impl Needs {
-    fn add_file(&mut self, layout: &Layout, entry: &ManifestEntry) -> Result<()> {
-        let set = if entry.file.external_path.is_some() { &mut self.external } else { &mut self.paths };
-        set.extend(layout.paths(&entry.partition, entry.bucket, &entry.file)?);
-        Ok(())
     }
 }

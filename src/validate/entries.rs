@@ -36,10 +36,6 @@ pub(super) fn inspect(
         Some(Err(cause)) => faults.push(Fault::of_error(Code::EntryInvalid, &paths[0], cause.at(manifest))?),
         None => faults.push(unread_schema(branch, file.schema_id)),
     }
-    if file.external_path.is_some() {
-        faults.push(fault!(NotChecked, &paths[0], "it lies at an external path"));
-        return Ok((faults, Vec::new()));
-    }
     let sizes = std::iter::once(Some(file.file_size)).chain(std::iter::repeat(None));
     Ok((faults, paths.into_iter().zip(sizes).collect()))
 }

@@ -95,7 +95,7 @@ impl<'a> Walk<'a> {
         self.check_ranges(layout, [base, delta], &mut faults);
 
         let mut touched = BTreeSet::new();
-        if is_complete && root.kind == RootKind::Snapshot && self.replayed == Some(snapshot.id - 1) {
+        if is_complete && self.replayed == Some(snapshot.id - 1) {
             let moved = self.replay.move_to(&base.readable().collect::<Vec<_>>());
             let mut changed = moved.iter().filter(|(entry, was_live)| self.replay.live(entry).is_some() != **was_live);
             if let Some((entry, _)) = changed.next() {
@@ -118,9 +118,6 @@ impl<'a> Walk<'a> {
         expected.extend(snapshot.statistics.iter().map(|name| (format!("statistics/{name}"), None)));
         for index in indexes {
             match layout.index_path(index) {
-                Ok(path) if index.file.external_path.is_some() => {
-                    faults.push(fault!(NotChecked, &path, "it lies at an external path"));
-                }
                 Ok(path) => expected.push((path, Some(index.file.file_size))),
                 Err(cause) => faults.push(Fault::of_error(Code::EntryInvalid, &root.path, cause)?),
             }
@@ -134,14 +131,14 @@ impl<'a> Walk<'a> {
 
     async fn absent(&mut self, expected: &[Expected]) -> Result<Vec<Fault>> {
         self.sizes.learn(&self.branch.io, &expected.iter().map(|(path, _)| &**path).collect::<Vec<_>>()).await?;
-        Ok(expected.iter().filter_map(|(path, size)| Fault::of_size(path, self.sizes.of(path), *size)).collect())
+        Ok(expected.iter().filter_map(|(path, size)| self.sizes.fault(path, *size)).collect())
     }
 
     async fn check_changelog(&mut self, layout: &Layout<'_>, root: &Root, list: &List<'_>) -> Result<Vec<Fault>> {
         let (mut faults, mut expected) = (list.faults.clone(), Vec::new());
-        for entry in list.entries().filter(|entry| entry.file.external_path.is_none()) {
+        for entry in list.entries() {
             match layout.directory(&entry.partition, entry.bucket) {
-                Ok(folder) => expected.push((format!("{folder}/{}", entry.file.file_name), Some(entry.file.file_size))),
+                Ok(folder) => expected.push((entry.file.path_in(&folder), Some(entry.file.file_size))),
                 Err(cause) => faults.push(Fault::of_error(Code::EntryInvalid, &list.path, cause)?),
             }
         }
@@ -173,9 +170,7 @@ impl<'a> Walk<'a> {
             let paths = inspected.iter().flat_map(|(_, expected)| expected).map(|(path, _)| &**path);
             self.sizes.learn(&self.branch.io, &paths.collect::<Vec<_>>()).await?;
             for (entry, (mut faults, expected)) in some.iter().zip(inspected) {
-                faults.extend(
-                    expected.iter().filter_map(|(path, size)| Fault::of_size(path, self.sizes.of(path), *size)),
-                );
+                faults.extend(expected.iter().filter_map(|(path, size)| self.sizes.fault(path, *size)));
                 self.file_faults.extend((!faults.is_empty()).then(|| (entry.clone(), faults)));
             }
             self.branch.io.checkpoint().await?;

@@ -212,7 +212,7 @@ test("a tag that is made during an expiry keeps its files", async () => {
 
 test("a forged journal removes nothing that is needed, or outside Paimon's folders", async () => {
   const forge = await Forge.of(STEPS);
-  const paths = [...pathsOf(forge.store), forge.put("notes.txt", "mine"), "../bucket-0/x", "/bucket-0/x"];
+  const paths = [...pathsOf(forge.store), forge.put("notes.txt", "mine"), "../bucket-0/x", "/bucket-0/../x"];
   forge.put("snapshot/EXPIRING-1", JSON.stringify({ keeps: 1, paths }));
   assert.deepEqual((await forge.table.expire()).paths, []);
 });

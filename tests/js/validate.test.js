@@ -36,7 +36,7 @@ const SHALLOW = [
   ["file-missing", 3, (forge) => forge.editSnapshot(4, { schemaId: 7 }) && "schema/schema-7"],
   ["file-missing", 3, (forge) => forge.editSnapshot(4, { statistics: "stat-1" }) && "statistics/stat-1"],
   ["file-missing", 3, (forge) => change(4, { _EXTRA_FILES: ["x.index"] })(forge) && "p=a/bucket-0/x.index"],
-  ["file-missing", 1, (forge) => eachIndex(forge, (path) => forge.remove(path)), java("features/deletion-vectors")],
+  ["file-missing", 3, (forge) => eachIndex(forge, (path) => forge.remove(path)), java("features/deletion-vectors")],
   ["file-size", 3, (forge) => forge.put(forge.dataFile(4), "cut")],
   ["file-size", 3, (forge) => forge.put(forge.manifest(4), "")],
   ["file-damaged", 3, (forge) => flip(forge, forge.manifest(4), 0)],
@@ -116,7 +116,7 @@ const DEEP = [
   ],
   [
     "vector-invalid",
-    1,
+    3,
     (forge) => eachIndex(forge, (path) => flip(forge, path, -6)),
     java("features/deletion-vectors"),
   ],
@@ -139,10 +139,10 @@ const WARNINGS = [
     },
   ],
   ["bucket-count", 4, (forge) => forge.editEntries(4, ([entry]) => entry._TOTAL_BUCKETS++) && "p=a/bucket-0"],
-  ["not-checked", 4, (forge) => change(4, { _EXTERNAL_PATH: "s3://elsewhere/x.parquet" })(forge) && /\.parquet$/],
+  ["not-checked", 4, (forge) => change(4, { _FILE_NAME: "x.parquet", _EXTERNAL_PATH: "far://x.parquet" })(forge) && "far://x.parquet"],
   [
     "vector-stale",
-    5,
+    9,
     async (forge) => {
       const { indexManifest } = newest(forge.files, "snapshot");
       const { snapshot } = await forge.table.compact();
@@ -152,7 +152,7 @@ const WARNINGS = [
   ],
   [
     "changelog-gone",
-    4,
+    5,
     (forge) => {
       forge.put("tag/tag-fork", forge.files.get("snapshot/snapshot-1"));
       return forge.remove(`manifest/${forge.snapshot(1).changelogManifestList}`);
@@ -187,7 +187,7 @@ for (const cases of [SHALLOW, DEEP, WARNINGS]) {
 
 test("the manual lists exactly the codes that are proven here", () => {
   const [findings] = readFileSync(join(ROOT, "docs/validate.md"), "utf8").split("## Advice");
-  const listed = [...findings.matchAll(/^\| `([a-z-]+)`/gm)].map(([, code]) => code);
+  const listed = [...findings.matchAll(/^\| `([a-z][a-z-]+)`/gm)].map(([, code]) => code);
   const source = readFileSync(join(ROOT, "src/history/fault.rs"), "utf8");
   const defined = [...source.matchAll(/"([a-z-]+)" (?:ERROR|WARNING)/g)].map(([, code]) => code);
   const proven = new Set([SHALLOW, DEEP, WARNINGS].flat().map(([code]) => code));
@@ -268,7 +268,8 @@ test("a failing store is an error, and an expiry that runs meanwhile is no damag
   const during = async (work) => {
     let done;
     const get = async (path, range) => {
-      if (path.startsWith("manifest/")) await (done ??= work());
+      if (path.startsWith("manifest/")) done ??= work();
+      await done;
       return store.get(path, range);
     };
     return (await openTable({ ...store, get })).validate({ deep: true });

@@ -56,7 +56,7 @@ impl Deep<'_> {
         let contents = manifests.contents(root);
         replay.move_to(&contents.certain_manifests());
         let mut indexes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for index in contents.indexes.iter().copied().flatten().filter(|index| index.file.external_path.is_none()) {
+        for index in contents.indexes.iter().copied().flatten() {
             let Ok(path) = layout.index_path(index) else { continue };
             indexes.entry((index.partition.clone(), index.bucket)).or_default().push((path, &index.file));
         }
@@ -69,8 +69,8 @@ impl Deep<'_> {
             let (hash_files, vector_files): (Vec<_>, Vec<_>) =
                 of_bucket.partition(|(_, file)| file.index_type == HASH_INDEX);
             let mut files = Vec::new();
-            for entry in replay.live_in(id).filter(|entry| entry.file.external_path.is_none()) {
-                let path = format!("{directory}/{}", entry.file.file_name);
+            for entry in replay.live_in(id) {
+                let path = entry.file.path_in(&directory);
                 files.extend(self.branch.schemas.get(&entry.file.schema_id).map(|schema| (path, entry, schema)));
             }
             let (paths, mut unread): (Vec<String>, _) = (files.iter().map(|(path, ..)| path.clone()).collect(), files);
