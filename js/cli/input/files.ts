@@ -10,7 +10,6 @@ import type { Chunk } from "../../core/protocol.js";
 import { LithifyError, messageOf } from "../../errors.js";
 import type { Store } from "../../store.js";
 import { fsStore } from "../../stores/fs.js";
-import { csvRows } from "./csv.js";
 import { type Column, type Dialect, inputError, type TextRow } from "./dialect.js";
 import { decode, detectEncoding, PIECE_BYTES } from "./encoding.js";
 import { jsonRows } from "./json.js";
@@ -114,10 +113,11 @@ export class Inputs {
     if (!head.trim()) this.notes.push(`${file} is empty.`);
     const [columns, notes, spellings] = [this.columns, this.notes, new Spellings(this.dialect)];
     const isJson = format ? format !== "csv" : /^\s*(\{|\[\s*[{\]])/.test(head);
-    if (head.trim())
-      yield* isJson
-        ? jsonRows(file, text(), columns, spellings)
-        : csvRows({ file, head, text: text(), columns, spellings, notes });
+    if (!head.trim()) return;
+    if (isJson) return yield* jsonRows(file, text(), columns, spellings);
+    // Loading the parser would cost every other command 10 ms.
+    const { csvRows } = await import("./csv.js");
+    yield* csvRows({ file, head, text: text(), columns, spellings, notes });
   }
 }
 
