@@ -11,7 +11,9 @@ for (const crate of ["--manifest-path=Cargo.toml", "--manifest-path=scripts/bind
   run(["cargo", "fmt", crate, "--check"], { env });
   run(["cargo", "clippy", crate, "--locked", "--all-targets", ...DENY], { env });
 }
-run(["cargo", "clippy", "--locked", "--lib", `--target=${WASM_TARGET}`, ...DENY], { env });
+for (const features of [[], ["--no-default-features"]]) {
+  run(["cargo", "clippy", "--locked", "--lib", `--target=${WASM_TARGET}`, ...features, ...DENY], { env });
+}
 run(["cargo", "doc", "--locked", "--no-deps"], { env: { ...env, RUSTDOCFLAGS: "-D warnings" } });
 
 const tree = probe(["cargo", "tree", "--locked", "--target=all", "--all-features", "--prefix=none"], env);
@@ -20,4 +22,4 @@ if (/^tokio[ -]/m.test(tree)) fail("tokio has entered the dependency tree; `carg
 
 run([...nodeTool("@biomejs/biome/bin/biome"), "ci", "--error-on-warnings"]);
 run([...nodeTool("typescript/bin/tsc"), "--noEmit"]);
-run([...nodeTool("typescript/bin/tsc"), "--project", "scripts"]);
+for (const project of ["js/preview/page", "scripts"]) run([...nodeTool("typescript/bin/tsc"), "--project", project]);

@@ -11,14 +11,28 @@ import { execute } from "./commands/execute.js";
 import { expire } from "./commands/expire.js";
 import { info } from "./commands/info.js";
 import { plan } from "./commands/plan.js";
+import { preview } from "./commands/preview.js";
 import { read } from "./commands/read.js";
 import { validate } from "./commands/validate.js";
 import { write } from "./commands/write.js";
 import { print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
 
-const COMMANDS: Command[] = [info, read, plan, compact, execute, commit, create, write, validate, expire, clean, demo];
-const UNIMPLEMENTED = ["preview"];
+const COMMANDS: Command[] = [
+  info,
+  read,
+  plan,
+  compact,
+  execute,
+  commit,
+  create,
+  write,
+  validate,
+  expire,
+  clean,
+  preview,
+  demo,
+];
 
 const EXIT_STATUS: Record<ErrorCode, number> = {
   corrupt: 1,
@@ -60,7 +74,6 @@ async function main([name, ...words]: string[]): Promise<void> {
 }
 
 function refuse(name: string): never {
-  if (UNIMPLEMENTED.includes(name)) throw new LithifyError("unsupported", `the command ${name} is not implemented`);
   const names = COMMANDS.map((command) => command.name);
   const guess = nearest(name, names);
   throw usageError(`there is no command "${name}"`, guess ? `Did you mean ${guess}?` : "See lithify --help.");

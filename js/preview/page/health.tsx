@@ -1,0 +1,76 @@
+// What `validate` finds, in one line that opens into a list.
+
+import { useCallback } from "preact/hooks";
+import type { Advice, Finding, Validation } from "../../plan.js";
+import type { RemoteTable } from "./remote.js";
+import { useLatest } from "./use-latest.js";
+import { count, plural, sentence } from "./wording.js";
+
+const MOST_LISTED = 50;
+
+interface Props {
+  table: RemoteTable;
+  onShow(snapshot: number): void;
+}
+
+export function Health({ table, onShow }: Props) {
+  const [outcome, isStale] = useLatest(useCallback(() => table.ask("validate"), [table]));
+  if (!outcome || isStale) return <Line tone="" verdict="Checking the metadata…" />;
+  if (outcome.failure) return <Line tone="warning" verdict="Not checked." text={sentence(outcome.failure.message)} />;
+
+  const { ok, snapshot, newestWholeSnapshot: whole, findings, advice, notes, checked } = outcome.value;
+  const tone = !ok ? "error" : findings.length > 0 ? "warning" : "sound";
+  const items = [...findings, ...advice];
+  return (
+    <section class={`health ${tone}`} aria-label="Health">
+      <details open={!ok}>
+        <summary>
+          <b class="verdict">{ok ? "The metadata is sound." : "The table is damaged."}</b> {tally(outcome.value)}
+        </summary>
+        <ul>
+          {items.slice(0, MOST_LISTED).map((item, index) => (
+            <Item key={index} item={item} />
+          ))}
+        </ul>
+        <p class="muted">
+          {items.length > MOST_LISTED && `lithify validate lists ${count(items.length - MOST_LISTED)} more. `}
+          Checked the metadata of {plural(checked.snapshots, "snapshot")}; lithify validate --deep also reads the rows.{" "}
+          {notes.map(sentence).join(" ")}
+        </p>
+        {whole !== null && whole !== snapshot && (
+          <button type="button" onClick={() => onShow(whole)}>
+            Show snapshot {whole}, the newest that is whole
+          </button>
+        )}
+      </details>
+    </section>
+  );
+}
+
+function Line({ tone, verdict, text }: { tone: string; verdict: string; text?: string }) {
+  return (
+    <section class={`health ${tone}`} aria-label="Health">
+      <b class="verdict">{verdict}</b> {text}
+    </section>
+  );
+}
+
+function Item({ item }: { item: Finding | Advice }) {
+  const kind = "severity" in item ? item.severity : "advice";
+  return (
+    <li>
+      <p>
+        <span class={`kind ${kind}`}>{kind}</span> <b>{sentence(item.message)}</b>
+      </p>
+      <p>{sentence(item.remedy)}</p>
+      <code class="muted">{[item.code, item.file].filter(Boolean).join(" · ")}</code>
+    </li>
+  );
+}
+
+function tally({ findings, advice }: Validation): string {
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const counts = { error: errors, warning: findings.length - errors, suggestion: advice.length };
+  const parts = Object.entries(counts).flatMap(([noun, number]) => (number > 0 ? [plural(number, noun)] : []));
+  return parts.length > 0 ? `${parts.join(", ")}.` : "Nothing needs attention.";
+}

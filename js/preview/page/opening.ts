@@ -1,0 +1,118 @@
+// The ways to get at a table: a drop, a picker, a URL, the demo, or the server.
+
+import { LithifyError } from "../../errors.js";
+import { httpStore } from "../../stores/http.js";
+import { opfsStore } from "../../stores/opfs.js";
+import type { SiteIndex } from "../site-index.js";
+import type { Source } from "./source.js";
+
+declare global {
+  // Only Chromium has these.
+  var showDirectoryPicker: ((options: { id: string }) => Promise<FileSystemDirectoryHandle>) | undefined;
+  interface DataTransferItem {
+    getAsFileSystemHandle?(): Promise<FileSystemHandle | null>;
+  }
+  interface FileSystemHandle {
+    requestPermission?(wanted: { mode: "readwrite" }): Promise<PermissionState>;
+  }
+}
+
+const DEMO_FOLDER = "lithify-preview-demo";
+const DEMO_NAME = "orders (demo)";
+
+const beside = (path: string): string => new URL(path, location.href).href;
+
+export function servedSource({ name, canList }: NonNullable<SiteIndex["served"]>): Source {
+  return { kind: "url", name, url: beside("table"), listUrl: canList ? beside("list") : undefined };
+}
+
+export function urlSource(text: string): Source {
+  if (/^s3[an]?:/i.test(text)) {
+    const hint = "Give the bucket's https:// address, or run: lithify preview s3://BUCKET/PATH";
+    throw new LithifyError("invalid-input", "a page cannot open an s3:// address", { hint });
+  }
+  httpStore(text);
+  const url = new URL(text, location.href);
+  // The rest may hold a password or a signature.
+  return { kind: "url", name: url.host + url.pathname.replace(/\/$/, ""), url: url.href };
+}
+
+/** A fresh copy that can be compacted or, where the browser gives no storage, the original. */
+export async function demoSource(paths: string[]): Promise<Source> {
+  const original = httpStore(beside("demo"));
+  try {
+    const copy = opfsStore(DEMO_FOLDER);
+    const storage = await navigator.storage.getDirectory();
+    await storage.getDirectoryHandle(DEMO_FOLDER, { create: true });
+    await storage.removeEntry(DEMO_FOLDER, { recursive: true });
+    const copyFile = async (path: string): Promise<void> => {
+      const bytes = await original.get(path);
+      if (!bytes) throw new Error(`demo/${path} is missing`);
+      await copy.put(path, bytes);
+    };
+    await Promise.all(paths.map(copyFile));
+    return { kind: "copy", name: DEMO_NAME, path: DEMO_FOLDER };
+  } catch {
+    return { kind: "url", name: DEMO_NAME, url: beside("demo") };
+  }
+}
+
+/** `undefined` if the user closes the picker. */
+export async function pickedSource(): Promise<Source | undefined> {
+  try {
+    const handle = await globalThis.showDirectoryPicker?.({ id: "table" });
+    return handle && { kind: "folder", name: handle.name, handle };
+  } catch (thrown) {
+    if (thrown instanceof DOMException && thrown.name === "AbortError") return undefined;
+    throw thrown;
+  }
+}
+
+/** From `<input webkitdirectory>`, whose paths begin with the folder's name. */
+export function chosenSource(chosen: File[]): Source {
+  const name = chosen[0]?.webkitRelativePath.split("/")[0] ?? "";
+  const files = new Map(chosen.map((file) => [file.webkitRelativePath.slice(name.length + 1), file]));
+  return { kind: "files", name, files };
+}
+
+export async function droppedSource(item: DataTransferItem | undefined): Promise<Source> {
+  // Both must be asked for before the drop event returns.
+  const [entry, asHandle] = [item?.webkitGetAsEntry(), item?.getAsFileSystemHandle?.()];
+  const handle = await asHandle;
+  if (handle?.kind === "directory") {
+    return { kind: "folder", name: handle.name, handle: handle as FileSystemDirectoryHandle };
+  }
+  if (entry?.isDirectory) {
+    return { kind: "files", name: entry.name, files: new Map(await filesBelow(entry as FileSystemDirectoryEntry, "")) };
+  }
+  const hint = "A table is a folder: the one that holds schema, snapshot and manifest.";
+  throw new LithifyError("invalid-input", "that is not a folder", { hint });
+}
+
+/** A table inside a warehouse that was opened by mistake. */
+export async function sourceWithin(source: Source, path: string): Promise<Source> {
+  const name = `${source.name}/${path}`;
+  if (source.kind === "folder") {
+    let { handle } = source;
+    for (const part of path.split("/")) handle = await handle.getDirectoryHandle(part);
+    return { kind: "folder", name, handle };
+  }
+  if (source.kind !== "files") throw new LithifyError("invalid-input", `add /${path} to the address`);
+  const inside = [...source.files].filter(([key]) => key.startsWith(`${path}/`));
+  return { kind: "files", name, files: new Map(inside.map(([key, file]) => [key.slice(path.length + 1), file])) };
+}
+
+async function filesBelow(folder: FileSystemDirectoryEntry, prefix: string): Promise<[string, File][]> {
+  const reader = folder.createReader();
+  const found: Promise<[string, File][]>[] = [];
+  const visit = async (entry: FileSystemEntry): Promise<[string, File][]> => {
+    const path = prefix + entry.name;
+    if (entry.isDirectory) return filesBelow(entry as FileSystemDirectoryEntry, `${path}/`);
+    return [[path, await new Promise((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject))]];
+  };
+  for (;;) {
+    const entries = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    if (entries.length === 0) return (await Promise.all(found)).flat();
+    for (const entry of entries) found.push(visit(entry));
+  }
+}

@@ -1,0 +1,157 @@
+// The choice of strategy and budget, and what the plan costs.
+
+import type { ComponentChildren } from "preact";
+import type { EstimatedPlan, TableInfo } from "../../plan.js";
+import { sum } from "./layout.js";
+import { Problem } from "./problem.js";
+import type { Outcome } from "./remote.js";
+import { count, sentence, size } from "./wording.js";
+
+const STRATEGIES = {
+  full: "One sorted run in each bucket",
+  tiered: "What a Paimon writer would merge",
+  binpack: "Join small files",
+  deletes: "Only what holds deleted rows",
+  recent: "Only the last day's files",
+  horizontal: "Join the column files of each range of rows",
+};
+
+type Strategy = keyof typeof STRATEGIES;
+
+export interface Choice {
+  strategy?: Strategy | undefined;
+  maxBytes?: number | undefined;
+  maxTasks?: number | undefined;
+}
+
+interface Props {
+  choice: Choice;
+  onChoose(choice: Choice): void;
+  info: TableInfo;
+  plan: Outcome<EstimatedPlan>;
+  isStale: boolean;
+  /** Further actions. */
+  children: ComponentChildren;
+}
+
+export function Planner({ choice, onChoose, info, plan, isStale, children }: Props) {
+  const offered = strategiesFor(info);
+  const budgets = budgetsFor(info.bytes, choice.maxBytes);
+  const budget = choice.maxBytes === undefined ? "No limit" : size(choice.maxBytes);
+  const chooseTasks = ({ value, validity }: HTMLInputElement): void => {
+    if (validity.valid) onChoose({ ...choice, maxTasks: value === "" ? undefined : Number(value) });
+  };
+  return (
+    <section class="card planner" aria-label="Plan">
+      <fieldset>
+        <legend>Strategy</legend>
+        {offered.map((strategy) => (
+          <label key={strategy} class="strategy">
+            <input
+              type="radio"
+              name="strategy"
+              checked={strategy === (choice.strategy ?? offered[0])}
+              onChange={() => onChoose({ ...choice, strategy })}
+            />
+            <span>
+              <b>{strategy}</b> <span class="muted">{STRATEGIES[strategy]}</span>
+            </span>
+          </label>
+        ))}
+      </fieldset>
+      <fieldset>
+        <legend>Budget</legend>
+        <div class="field">
+          <label for="max-bytes">Bytes to rewrite</label>
+          <b>{budget}</b>
+        </div>
+        <input
+          id="max-bytes"
+          type="range"
+          max={budgets.length}
+          value={choice.maxBytes === undefined ? budgets.length : budgets.indexOf(choice.maxBytes)}
+          aria-valuetext={budget}
+          onInput={(event) => onChoose({ ...choice, maxBytes: budgets[event.currentTarget.valueAsNumber] })}
+        />
+        <label class="field">
+          Most tasks
+          <input
+            type="number"
+            min={1}
+            max={1e9}
+            placeholder="No limit"
+            onInput={(event) => chooseTasks(event.currentTarget)}
+          />
+        </label>
+      </fieldset>
+      <div class="cost" aria-live="polite">
+        <h2>Cost</h2>
+        {plan.failure ? <Problem title="No plan" failure={plan.failure} /> : <Cost plan={plan.value} />}
+      </div>
+      <div class="actions">
+        {children}
+        <button
+          type="button"
+          disabled={!plan.value?.tasks.length}
+          onClick={() => plan.value && !isStale && download(plan.value)}
+        >
+          Download plan
+        </button>
+        <p class="muted">
+          To run it anywhere: <code>lithify compact TABLE --plan plan.json</code>
+        </p>
+      </div>
+    </section>
+  );
+}
+
+function Cost({ plan: { tasks, notes } }: { plan: EstimatedPlan }) {
+  const estimates = tasks.map(({ estimate }) => estimate);
+  const figures = {
+    Tasks: count(tasks.length),
+    "Files rewritten": count(tasks.flatMap(({ rewrites }) => rewrites.flat()).length),
+    "Files moved": count(tasks.flatMap(({ moves }) => moves).length),
+    "Bytes rewritten": size(sum(estimates, "bytes")),
+    "Requests, about": count(sum(estimates, "requests")),
+  };
+  return (
+    <>
+      <dl>
+        {Object.entries(figures).map(([name, figure]) => (
+          <div key={name} class="field">
+            <dt>{name}</dt>
+            <dd>{figure}</dd>
+          </div>
+        ))}
+      </dl>
+      {tasks.length === 0 && notes.length === 0 && <p class="note">This strategy finds nothing to do.</p>}
+      {notes.map((note) => (
+        <p key={note} class="note">
+          {sentence(note)}
+        </p>
+      ))}
+    </>
+  );
+}
+
+/** The table's default comes first. */
+function strategiesFor({ primaryKeys, options }: TableInfo): Strategy[] {
+  if (primaryKeys.length > 0) return ["full", "tiered", "deletes", "recent"];
+  const evolves = options["data-evolution.enabled"]?.toLowerCase() === "true";
+  return ["binpack", ...(evolves ? (["horizontal"] as const) : []), "deletes", "recent"];
+}
+
+/** Round sizes from a five-hundredth of the table to all of it, and the chosen one. */
+function budgetsFor(tableBytes: number, chosen: number | undefined): number[] {
+  const round = Array.from({ length: 80 }, (_, step) => (step % 2 ? 1536 : 1024) * 2 ** (step >> 1));
+  const fits = (bytes: number): boolean => bytes >= tableBytes / 512 && bytes < Math.max(tableBytes, 2048);
+  return round.filter((bytes) => fits(bytes) || bytes === chosen);
+}
+
+function download(plan: EstimatedPlan): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([`${JSON.stringify(plan, null, 2)}\n`], { type: "application/json" }));
+  link.download = "plan.json";
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

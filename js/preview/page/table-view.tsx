@@ -1,0 +1,123 @@
+// An open table: its health, one of its snapshots, and a plan for that.
+
+import { useCallback, useState } from "preact/hooks";
+import type { EstimatedPlan, FileList, TableInfo } from "../../plan.js";
+import { Buckets } from "./buckets.js";
+import { Compaction } from "./compaction.js";
+import { Health } from "./health.js";
+import { type Choice, Planner } from "./planner.js";
+import { Problem } from "./problem.js";
+import type { Outcome, RemoteTable } from "./remote.js";
+import { Snapshots } from "./snapshots.js";
+import { isWritable } from "./source.js";
+import { Totals } from "./totals.js";
+import { useLatest } from "./use-latest.js";
+import { plural } from "./wording.js";
+
+export interface Snapshot {
+  info: TableInfo;
+  files: FileList;
+}
+
+export interface OpenTable {
+  table: RemoteTable;
+  /** A table whose newest snapshot is damaged is still shown, for its findings. */
+  newest: Outcome<Snapshot>;
+}
+
+export async function readSnapshot(table: RemoteTable, snapshot?: number): Promise<Outcome<Snapshot>> {
+  const info = await table.ask("info", { snapshot });
+  if (info.failure) return info;
+  const files = await table.ask("files", { snapshot });
+  return files.failure ? files : { value: { info: info.value, files: files.value } };
+}
+
+export function TableView({ opened, onReload }: { opened: OpenTable; onReload(): void }) {
+  const { table, newest } = opened;
+  const [choice, setChoice] = useState<Choice>({});
+  const [stepped, setStepped] = useState<{ opened: OpenTable; snapshot: number }>();
+  const [compacting, setCompacting] = useState<EstimatedPlan>();
+  const { snapshot: newestId = null, earliestSnapshot = null } = newest.value?.files ?? {};
+  const older = stepped?.opened === opened && stepped.snapshot !== newestId ? stepped.snapshot : undefined;
+
+  const read = useCallback(async () => {
+    return { table, older, snapshot: older === undefined ? newest : await readSnapshot(table, older) };
+  }, [table, newest, older]);
+  const [loaded, isLoading] = useLatest(read);
+  // Files are drawn only with the plan that was made for them.
+  const makePlan = useCallback(async () => {
+    return loaded && { ...loaded, plan: await loaded.table.ask("plan", { ...choice, snapshot: loaded.older }) };
+  }, [loaded, choice]);
+  const [drawn, isPlanning] = useLatest(makePlan);
+  const isStale = isLoading || isPlanning;
+  const { info, files } = drawn?.snapshot.value ?? {};
+  const plan = drawn?.plan.value;
+  const show = (snapshot: number): void => setStepped({ opened, snapshot });
+
+  return (
+    <main class="table-view" aria-busy={isStale}>
+      <div class="heading">
+        <div>
+          <h1>
+            <bdi>{table.source.name}</bdi>
+          </h1>
+          <p class="muted">
+            {newest.value ? describe(info ?? newest.value.info) : info && `Snapshot ${info.snapshot}`}
+          </p>
+        </div>
+        {newestId !== null && (
+          <Snapshots
+            earliest={earliestSnapshot ?? newestId}
+            newest={newestId}
+            chosen={older ?? newestId}
+            info={info}
+            onChoose={show}
+          />
+        )}
+      </div>
+      <Health table={table} onShow={show} />
+      {drawn?.snapshot.failure && <Problem title="This snapshot cannot be read" failure={drawn.snapshot.failure} />}
+      {drawn && info && files && (
+        <>
+          <Totals now={info} after={plan?.after} hasPrimaryKey={files.hasPrimaryKey} />
+          <div class="columns">
+            <Planner choice={choice} onChoose={setChoice} info={info} plan={drawn.plan} isStale={isStale}>
+              {isWritable(table.source) && (
+                <button
+                  type="button"
+                  class="primary"
+                  disabled={!plan?.tasks.length || older !== undefined}
+                  onClick={() => !isStale && setCompacting(plan)}
+                >
+                  Compact…
+                </button>
+              )}
+              {older !== undefined && <p class="note">This plan is for an older snapshot, whose files may be gone.</p>}
+            </Planner>
+            <Buckets files={files} plan={plan} />
+          </div>
+        </>
+      )}
+      {compacting && (
+        <Compaction
+          source={table.source}
+          plan={compacting}
+          onClose={(hasRun) => {
+            setCompacting(undefined);
+            if (hasRun) onReload();
+          }}
+        />
+      )}
+    </main>
+  );
+}
+
+function describe({ columns, primaryKeys, partitionKeys, options }: TableInfo): string {
+  const parts = [
+    primaryKeys.length > 0 ? `Primary key (${primaryKeys.join(", ")})` : "Append table",
+    partitionKeys.length > 0 && `partitioned by ${partitionKeys.join(", ")}`,
+    options["merge-engine"],
+    plural(columns.length, "column"),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

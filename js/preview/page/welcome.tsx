@@ -1,0 +1,76 @@
+// The first screen, which offers the ways to open a table.
+
+import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
+import { chosenSource, pickedSource, urlSource } from "./opening.js";
+import type { Source } from "./source.js";
+
+export type Finder = () => Source | Promise<Source | undefined>;
+
+interface Props {
+  onOpen(find: Finder): void;
+  onDemo(): void;
+  /** How the last attempt goes, or went. */
+  children: ComponentChildren;
+}
+
+export function Welcome({ onOpen, onDemo, children }: Props) {
+  const chooser = useRef<HTMLInputElement>(null);
+  return (
+    <main class="welcome">
+      <h1>See what a compaction would do</h1>
+      <p class="lead">
+        Open an Apache Paimon table to check its health, see its files and try out plans. It all runs in your browser:
+        nothing is uploaded.
+      </p>
+      <div class="drop">
+        <img src="icon.svg" alt="" width="44" height="44" />
+        <b>Drop a table's folder here</b>
+        <span class="muted">It is the one that holds schema, snapshot and manifest.</span>
+        <div class="buttons">
+          <button
+            type="button"
+            class="primary"
+            onClick={() => (globalThis.showDirectoryPicker ? onOpen(pickedSource) : chooser.current?.click())}
+          >
+            Choose a folder
+          </button>
+          <button type="button" onClick={onDemo}>
+            Open the demo table
+          </button>
+        </div>
+        <input
+          ref={chooser}
+          type="file"
+          hidden
+          {...{ webkitdirectory: true }}
+          onChange={({ currentTarget: input }) => {
+            const files = [...(input.files ?? [])];
+            input.value = "";
+            onOpen(() => chosenSource(files));
+          }}
+        />
+      </div>
+      <form
+        class="address"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const text = String(new FormData(event.currentTarget).get("url")).trim();
+          onOpen(() => urlSource(text));
+        }}
+      >
+        <label for="url">Or give its URL</label>
+        <input
+          id="url"
+          name="url"
+          type="url"
+          required
+          autocomplete="off"
+          placeholder="https://example.com/shop.db/orders"
+        />
+        <button type="submit">Open</button>
+      </form>
+      {children}
+    </main>
+  );
+}

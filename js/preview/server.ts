@@ -1,0 +1,104 @@
+// Serves the preview page and one table on loopback, to read only.
+
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { extname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { messageOf } from "../errors.js";
+import type { Store } from "../store.js";
+
+export type ReadableStore = Pick<Store, "get" | "size" | "list">;
+
+const PIECE_BYTES = 4 << 20;
+const CONTENT_TYPES: Record<string, string> = {
+  ".css": "text/css; charset=utf-8",
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript; charset=utf-8",
+  ".json": "application/json",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
+const EVERY_ANSWER = {
+  "cache-control": "no-store",
+  "content-type": "application/octet-stream",
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+};
+
+export async function serve(site: Map<string, Uint8Array>, table: ReadableStore | undefined, port: number) {
+  const server: Server = createServer((request, response) => {
+    response.setHeaders(new Headers(EVERY_ANSWER));
+    answer(site, table, request, response).catch((thrown) => {
+      if (response.headersSent) response.destroy();
+      else refuse(response, 500, messageOf(thrown));
+    });
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  return server;
+}
+
+async function answer(
+  site: Map<string, Uint8Array>,
+  table: ReadableStore | undefined,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  // A site that points a name of its own at loopback could otherwise read the table.
+  if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(request.headers.host ?? "")) {
+    return refuse(response, 403, "open this page at 127.0.0.1 or localhost");
+  }
+  if (request.method !== "GET" && request.method !== "HEAD") {
+    return refuse(response.setHeader("allow", "GET, HEAD"), 405, "the preview only reads");
+  }
+  const names = namesIn(request.url ?? "");
+  if (!names) return refuse(response, 400, "not a valid path");
+  const [first, path] = [names[0], names.slice(1).join("/")];
+  if (table && first === "table" && path) return sendFile(table, path, request, response);
+  if (table && first === "list") {
+    const listing = JSON.stringify(await table.list(path));
+    return void response.setHeader("content-type", "application/json").end(listing);
+  }
+  const name = names.join("/") || "index.html";
+  if (!site.has(name)) return refuse(response, 404, "not found");
+  response.setHeader("content-type", CONTENT_TYPES[extname(name)] ?? EVERY_ANSWER["content-type"]).end(site.get(name));
+}
+
+/** `undefined` unless each part of the path is one plain name. */
+function namesIn(target: string): string[] | undefined {
+  try {
+    const names = target.replace(/\?.*/s, "").replace(/\/$/, "").split("/").slice(1).map(decodeURIComponent);
+    return names.some((name) => /^\.{0,2}$|[/\\\0]/.test(name)) ? undefined : names;
+  } catch {
+    return undefined;
+  }
+}
+
+async function sendFile(table: ReadableStore, path: string, request: IncomingMessage, response: ServerResponse) {
+  const size = await table.size(path);
+  if (size === undefined) return refuse(response, 404, "not found");
+  const [, from, to] = /^bytes=(\d+)-(\d*)$/.exec(request.headers.range ?? "") ?? [];
+  const [start, end] = [Number(from ?? 0), to ? Math.min(Number(to) + 1, size) : size];
+  if (from !== undefined && start >= end) {
+    return refuse(response.setHeader("content-range", `bytes */${size}`), 416, "no such range");
+  }
+  const read = async (offset: number): Promise<Uint8Array> => {
+    const length = Math.min(PIECE_BYTES, end - offset);
+    const piece = await table.get(path, { offset, length });
+    if (piece?.length !== length) throw new Error("the file changed while it was read");
+    return piece;
+  };
+  // Read before the headers, so that a failure still gets its status.
+  const first = request.method === "GET" && start < end ? await read(start) : undefined;
+  if (from !== undefined) response.setHeader("content-range", `bytes ${start}-${end - 1}/${size}`);
+  response.writeHead(from === undefined ? 200 : 206, { "content-length": end - start });
+  await pipeline(async function* () {
+    if (!first) return;
+    yield first;
+    for (let offset = start + PIECE_BYTES; offset < end; offset += PIECE_BYTES) yield await read(offset);
+  }, response);
+}
+
+function refuse(response: ServerResponse, status: number, reason: string): void {
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${reason}\n`);
+}

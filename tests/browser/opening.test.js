@@ -1,0 +1,85 @@
+// The ways to open a table in the preview page.
+
+import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { serve, staticFiles } from "../support/servers.js";
+import { filesOf, fixture, scratch } from "../support/tables.js";
+import { button, drawn, drop, figures, pageAt, preview } from "./preview.js";
+
+const LEVELS = fixture("basic/several-levels");
+
+async function assertOpen(page, { facts }) {
+  assert.match((await figures(page))["Data files"], new RegExp(`^${facts.stored.files.length}\\b`));
+  await page.getByText("The metadata is sound.").waitFor();
+}
+
+test("a dropped folder opens, and a dropped file is explained", async (t) => {
+  const page = await pageAt(t, await preview(t));
+  await button(page, "Choose a folder").waitFor();
+  await drop(page, join(LEVELS.table, "schema/schema-0"));
+  assert.match(await page.getByRole("alert").innerText(), /not a folder/);
+  await drop(page, LEVELS.copy());
+  await assertOpen(page, LEVELS);
+});
+
+test("a browser without folder handles reads a dropped or chosen folder, and offers no compaction", async (t) => {
+  const page = await pageAt(t, await preview(t));
+  await page.evaluate(() => {
+    globalThis.showDirectoryPicker = undefined;
+    DataTransferItem.prototype.getAsFileSystemHandle = undefined;
+  });
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Choose a folder").click()]);
+  await chooser.setFiles(LEVELS.copy());
+  await assertOpen(page, LEVELS);
+  assert.equal(await button(page, "Compact…").count(), 0);
+
+  await button(page, "Open another").click();
+  const partitioned = fixture("basic/partitioned");
+  await drop(page, partitioned.copy());
+  await assertOpen(page, partitioned);
+});
+
+test("a warehouse offers its tables", async (t) => {
+  const warehouse = scratch();
+  cpSync(LEVELS.table, join(warehouse, "shop.db/levels"), { recursive: true });
+  const page = await pageAt(t, await preview(t));
+  await button(page, "Choose a folder").waitFor();
+  await drop(page, warehouse);
+  await button(page, "shop.db/levels").click();
+  await assertOpen(page, LEVELS);
+});
+
+test("a URL that CORS blocks names the headers, and opens once the server sends those", async (t) => {
+  const headers = {};
+  const origin = await serve(t, staticFiles(filesOf(LEVELS.table), { headers }));
+  const page = await pageAt(t, await preview(t));
+  await page.getByLabel("Or give its URL").fill(`${origin}/table?signature=sesame`);
+  await button(page, "Open").click();
+  const lines = (await page.getByRole("alert").locator("pre").innerText()).split("\n");
+  assert.doesNotMatch(await page.getByRole("alert").innerText(), /sesame/);
+  Object.assign(headers, Object.fromEntries(lines.map((line) => line.split(": "))));
+  assert.equal(headers["Access-Control-Allow-Origin"], new URL(page.url()).origin);
+
+  await button(page, "Open").click();
+  await assertOpen(page, LEVELS);
+  assert.doesNotMatch((await page.title()) + (await page.locator("body").innerText()), /sesame/);
+  assert.equal(await button(page, "Compact…").count(), 0);
+});
+
+test("an s3:// address and manifests that the small build cannot read are explained", async (t) => {
+  const page = await pageAt(t, await preview(t));
+  await page.getByLabel("Or give its URL").fill("s3://lake/orders");
+  await button(page, "Open").click();
+  assert.match(await page.getByRole("alert").innerText(), /lithify preview s3:/);
+  await drop(page, fixture("basic/manifest-codecs").copy());
+  await page.getByText(/does not read (bzip2|xz) manifests/).waitFor();
+});
+
+test("a table without snapshots is shown as empty", async (t) => {
+  const page = await pageAt(t, await preview(t, fixture("basic/empty").table));
+  await drawn(page);
+  await page.getByText("The table holds no data files.").waitFor();
+  assert.ok(await button(page, "Download plan").isDisabled());
+});

@@ -1,0 +1,72 @@
+// The preview page on a phone, in the dark, to a screen reader, and with a large table.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import axe from "axe-core";
+import { createTable } from "../../dist/index.js";
+import { serve } from "../../dist/preview/server.js";
+import { siteFiles } from "../../dist/preview/site.js";
+import { memoryStore } from "../../dist/stores/memory.js";
+import { button, drawn, figures, pageAt, preview } from "./preview.js";
+
+const SCREENS = {
+  "a desktop in the light": { colorScheme: "light" },
+  "a phone in the dark": { colorScheme: "dark", viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true },
+};
+
+for (const [name, screen] of Object.entries(SCREENS)) {
+  test(`on ${name}, each view fits and axe finds nothing`, async (t) => {
+    const page = await pageAt(t, await preview(t), screen);
+    await page.evaluate(axe.source);
+    const check = async (view) => {
+      const { violations } = await page.evaluate(() => axe.run());
+      const faults = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+      assert.deepEqual(faults, [], view);
+      const width = await page.evaluate(() => document.documentElement.scrollWidth);
+      assert.ok(width <= page.viewportSize().width, `${view} is ${width} wide`);
+    };
+    await button(page, "Choose a folder").waitFor();
+    const [red] = /\d+/.exec(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+    assert.equal(red < 128, screen.colorScheme === "dark");
+    await check("the welcome");
+    await button(page, "Open the demo table").click();
+    await drawn(page);
+    await page.getByText("The metadata is sound.").click();
+    await check("the table");
+    await button(page, "Compact…").click();
+    await check("the dialog");
+  });
+}
+
+test("10,000 files, half of them in one bucket, make a page of bounded size", async (t) => {
+  const store = memoryStore();
+  const definition = { schema: "p INT, id INT", primaryKeys: ["p", "id"], partitionKeys: ["p"] };
+  const table = await createTable(store, { ...definition, options: { "file.compression": "none" } });
+  const messages = [];
+  for (let id = 0; id < 5000; id++) {
+    const crowded = [id, id + 700].map((key) => ({ p: 0, id: key }));
+    messages.push(...(await table.write([...crowded, { p: 1 + (id % 500), id }])));
+  }
+  await table.commit(messages);
+  const server = await serve(await siteFiles({ name: "large", canList: true }), store, 0);
+  t.after(() => server.close().closeAllConnections());
+
+  const page = await pageAt(t, `http://127.0.0.1:${server.address().port}/`);
+  assert.match((await figures(page))["Data files"], /^10,000 → /);
+  await page.getByText("The metadata is sound.").waitFor();
+  assert.ok((await page.locator("*").count()) < 2000);
+  const labels = await page
+    .getByRole("listbox", { name: "Files of p=0/bucket-0 now" })
+    .getByRole("option")
+    .evaluateAll((boxes) => boxes.map((box) => box.ariaLabel));
+  const files = labels.reduce((sum, label) => sum + Number(/: (\d+) files/.exec(label)?.[1] ?? 1), 0);
+  assert.equal(files, 5000);
+
+  await page.getByLabel("Most tasks").fill("7");
+  assert.equal((await figures(page)).Tasks, "7");
+  await page.getByLabel("Only with a task").check();
+  assert.equal(await page.getByRole("article").count(), 7);
+  await page.getByLabel("Only with a task").uncheck();
+  await page.getByLabel("Filter buckets").fill("p=499");
+  assert.deepEqual(await page.getByRole("heading", { level: 3 }).allTextContents(), ["p=499bucket-0"]);
+});
