@@ -1,4 +1,5 @@
-// `npm run build`. With `-- --quick` it skips link-time optimisation and, unless `--plan` is given, the metadata build.
+// `npm run build`. With `-- --quick` it skips link-time optimisation and, unless `--plan` is given, the metadata build
+// and the preview page.
 
 import { build } from "./lib/build.js";
 

@@ -13,16 +13,20 @@ import {
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { finishBindings } from "./bindings.js";
+import { bundlePage } from "./page.js";
 import { nodeTool, ROOT, run, say } from "./run.js";
 import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
 
-const RUST_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js"];
+const RUST_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js", "scripts/lib/heat.js"];
+const WASM_FEATURES = ["simd", "bulk-memory", "sign-ext", "reference-types", "multivalue", "nontrapping-float-to-int"];
+/** Faster in V8, and smaller. */
+const FAST_ZSTD = { TARGET_CFLAGS: "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072" };
 /** One way to decode, in place of several that each suit some input best. */
 const SMALL_ZSTD = {
   TARGET_CFLAGS: "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE",
 };
 
-/** @param {{ quick?: boolean, plan?: boolean }} [options] `plan` is whether to make the metadata build too */
+/** @param {{ quick?: boolean, plan?: boolean }} [options] `plan` is whether to make the metadata build and the page too */
 export function build({ quick = false, plan = !quick } = {}) {
   whenChanged("node_modules/.stamp", "node_modules/typescript", ["package-lock.json"], "", () => {
     // `npm install` runs this script too, and has then just filled node_modules.
@@ -32,7 +36,8 @@ export function build({ quick = false, plan = !quick } = {}) {
   const profile = quick ? "quick" : "wasm";
   whenChanged("pkg/.stamp", "pkg/lithify_bg.wasm", RUST_SOURCES, profile, () => {
     say("compiling the core to WebAssembly");
-    compile("lithify", profile, []);
+    if (quick) compile("lithify", profile, []);
+    else compile("lithify", profile, ...byModule());
   });
   if (plan) {
     whenChanged("pkg/.plan-stamp", "pkg/plan_bg.wasm", RUST_SOURCES, "", () => {
@@ -40,30 +45,57 @@ export function build({ quick = false, plan = !quick } = {}) {
       compile("plan", "plan", ["--no-default-features"], SMALL_ZSTD);
     });
   }
-  whenChanged("dist/.stamp", "dist/cli/main.js", ["js", "tsconfig.json"], "", () => {
+  whenChanged("dist/.stamp", "dist/cli/main.js", ["js", "tsconfig.json", "scripts/lib/page.js"], `${plan}`, () => {
     rmSync(join(ROOT, "dist"), { recursive: true, force: true });
     run(nodeTool("typescript/bin/tsc"), { aside: true });
+    if (plan) bundlePage();
     chmodSync(join(ROOT, "dist/cli/main.js"), 0o755);
   });
 }
 
 /**
+ * Sends the crate through `scripts/rustc-by-module.js`. Windows cannot run a script so, and gets a larger module.
+ * @returns {[words: string[], variables: NodeJS.ProcessEnv]}
+ */
+function byModule() {
+  if (process.platform === "win32") return [[], FAST_ZSTD];
+  // Cargo notices a change of flags, but not of the wrapper.
+  const tiers = `--cfg=tiers_${digestOf(["scripts/lib/heat.js"], "").slice(0, 8)}`;
+  const wrapper = join(ROOT, "scripts/rustc-by-module.js");
+  return [["--", "-Csymbol-mangling-version=v0", tiers], { ...FAST_ZSTD, RUSTC_WORKSPACE_WRAPPER: wrapper }];
+}
+
+/**
  * @param {string} name of the files in pkg/
  * @param {string} profile
- * @param {string[]} features
+ * @param {string[]} words further ones for Cargo
  * @param {NodeJS.ProcessEnv} [variables]
  */
-function compile(name, profile, features, variables = {}) {
+function compile(name, profile, words, variables = {}) {
+  /** @type {NodeJS.ProcessEnv} */
   const env = { ...toolchain(), ...variables };
   // Cargo skips link-time optimisation for a crate that is also built as an rlib.
   const command = profile === "quick" ? ["build"] : ["rustc", "--crate-type=cdylib"];
-  const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`, ...features];
+  const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`, ...words];
   run(["cargo", ...command, ...flags], { env, aside: true });
   const folder = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile);
   // wasm-bindgen names its output after its input.
   if (name !== "lithify") copyFileSync(join(folder, "lithify.wasm"), join(folder, `${name}.wasm`));
+  if (profile !== "quick") env.LITHIFY_KEEP_NAMES = "1";
   run(bindgenCommand(env, join(folder, `${name}.wasm`)), { env, aside: true });
+  if (profile !== "quick") groupFunctions(`pkg/${name}_bg.wasm`);
   finishBindings(name);
+}
+
+/**
+ * Puts the instances of each generic function side by side, within gzip's window, and then drops the names.
+ * @param {string} module
+ */
+function groupFunctions(module) {
+  const passes = ["--reorder-functions-by-name", "--generate-stack-ir", "--optimize-stack-ir"];
+  const names = process.env.LITHIFY_KEEP_NAMES ? ["--debuginfo"] : [];
+  const features = WASM_FEATURES.map((feature) => `--enable-${feature}`);
+  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...passes, ...names, module, "-o", module], { aside: true });
 }
 
 /**
@@ -74,13 +106,21 @@ function compile(name, profile, features, variables = {}) {
  * @param {() => void} make
  */
 function whenChanged(stampPath, product, sources, variant, make) {
-  const hash = createHash("sha256").update(variant);
-  for (const file of sources.flatMap(filesUnder)) hash.update(file).update(readFileSync(join(ROOT, file)));
-  const [digest, stamp] = [hash.digest("hex"), join(ROOT, stampPath)];
+  const [digest, stamp] = [digestOf(sources, variant), join(ROOT, stampPath)];
   if (existsSync(join(ROOT, product)) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   rmSync(stamp, { force: true });
   make();
   writeFileSync(stamp, digest);
+}
+
+/**
+ * @param {string[]} sources
+ * @param {string} variant
+ */
+function digestOf(sources, variant) {
+  const hash = createHash("sha256").update(variant);
+  for (const file of sources.flatMap(filesUnder)) hash.update(file).update(readFileSync(join(ROOT, file)));
+  return hash.digest("hex");
 }
 
 /**

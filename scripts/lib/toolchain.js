@@ -36,7 +36,8 @@ export function toolchain() {
  */
 export function bindgenCommand(env, input) {
   if (probe(["wasm-bindgen", "--version"], env)?.split(" ")[1] === BINDGEN_VERSION) {
-    const flags = ["--target=web", "--omit-default-module-path", "--remove-name-section", "--remove-producers-section"];
+    const flags = ["--target=web", "--omit-default-module-path", "--remove-producers-section"];
+    if (!env.LITHIFY_KEEP_NAMES) flags.push("--remove-name-section");
     return ["wasm-bindgen", ...flags, "--out-dir=pkg", input];
   }
   const folder = join(CACHE, `bindgen-${BINDGEN_VERSION}`);

@@ -1,0 +1,55 @@
+// Which of the core's functions are compiled for size, by the modules that their names mention.
+
+/** The first tier that matches decides. A function that none matches is compiled for speed. */
+const TIERS = /** @type {const} */ ([
+  // Once for each file or less, although hot modules hold or use them.
+  ["cold", /btree::|serde\w*::|flatbuffers::|arrow_ipc::|fmt::Debug/],
+  [
+    "cold",
+    within("datafile::parquet::(read::footer|read::shape|write::footer|write::schema|infer)", "datafile::orc::footer"),
+  ],
+  // For each batch or file: the large async functions that call the kernels.
+  ["cold", /^<?lithify::(datafile::(writer|columns|reader)|read::(merged|run)|wasm::rows)::[\w:<>]*::\{closure#0\}$/],
+  ["cold", within("column::export", "input::ipc", "write::create")],
+  // For each value, but of the rarer formats and functions.
+  ["warm", within("datafile::(orc|avro|index)", "merge::sketch", "merge::aggregate::(collections|nested|values)")],
+  ["warm", within("input", "read::(changes|changelog|lookup|filtered)", "datafile::statistics")],
+  ["warm", /drop_in_place|drop_glue/],
+  ["hot", within("merge", "column", "datafile", "read", "write::(buffer|route)", "wasm::rows")],
+  // For each manifest entry or request.
+  ["warm", within("format::(avro|binary_row|cursor|datum|java_hash|roaring)", "io")],
+  ["cold", within("commit", "compact", "error", "execute", "format", "history", "maintain", "message", "plan")],
+  ["cold", within("staged", "table", "validate", "wasm", "write")],
+  // Libraries' generic code over their own types.
+  ["cold", /slice::sort::/],
+  ["warm", /std::io::|core::str::|lzma_rust2::|flate2::|bzip2::|parquet::|arrow_schema::/],
+]);
+
+/** @type {Record<string, string[]>} */
+const ATTRIBUTES = { cold: ["optsize", "minsize"], warm: ["optsize"] };
+
+const FUNCTION = /^; (.*)\n(; Function Attrs:.*\n)?define [^@]*@(_R\w+)\(([\s\S]*?)\n}/gm;
+
+/**
+ * @param {string} module unoptimised LLVM IR, in which rustc has put each function's name above it
+ * @returns {[symbol: string, attribute: string][]}
+ */
+export function attributesFor(module) {
+  const functions = Array.from(module.matchAll(FUNCTION), ([, name = "", attributes = "", symbol = "", body = ""]) => ({
+    symbol,
+    heat: TIERS.find(([, pattern]) => pattern.test(name))?.[0] ?? "",
+    mustInline: attributes.includes("alwaysinline"),
+    callees: body.match(/(?<=@)_R\w+/g) ?? [],
+  }));
+  const calledWhenHot = new Set(functions.flatMap(({ heat, callees }) => (heat in ATTRIBUTES ? [] : callees)));
+  return functions.flatMap(({ symbol, heat, mustInline }) => {
+    // Inlined into its only caller, a hot function would be compiled as that one is.
+    const staysApart = heat === "hot" && !mustInline && !calledWhenHot.has(symbol);
+    return (staysApart ? ["noinline"] : (ATTRIBUTES[heat] ?? [])).map((attribute) => [symbol, attribute]);
+  });
+}
+
+/** @param {string[]} modules */
+function within(...modules) {
+  return new RegExp(`\\blithify::(${modules.join("|")})::`);
+}
