@@ -14,7 +14,10 @@ export const CASES = {
     after: rows([1, 11], [3, 31], [4, 40]),
   },
   append: {
-    definition: { schema: "id INT, n INT", options: { "compaction.min.file-num": 2, "file-index.bitmap.columns": "n" } },
+    definition: {
+      schema: "id INT, n INT",
+      options: { "compaction.min.file-num": 2, "file-index.bitmap.columns": "n" },
+    },
     steps: [rows([1, 10]), rows([1, 10]), rows([2, null])],
     pending: rows([3, 30]),
     before: rows([1, 10], [1, 10], [2, null]),

@@ -73,14 +73,19 @@ function exportsOf(path) {
 /** One line for each member, inherited ones included. */
 function describe(path, name, owner = name) {
   const statements = declarations(path).split(/\n(?=[a-z])/);
-  const found = statements.find((text) => new RegExp(`^(\\w+ )*(function|class|interface|type|const) ${name}\\b`).test(text));
+  const found = statements.find((text) =>
+    new RegExp(`^(\\w+ )*(function|class|interface|type|const) ${name}\\b`).test(text),
+  );
   if (!found) {
     const link = [...links(path, "export"), ...links(path, "import")].find((link) => link.name === name && link.file);
     return link ? describe(link.file, name, owner) : [];
   }
   const [, bases = "", body] = /^[\w ]*?(?:class|interface) \w+(?: extends ([^{]*))? ?\{([\s\S]*)\}/.exec(found) ?? [];
   if (body === undefined) return [oneLine(found.replace(/^export (declare )?/, ""))];
-  const members = body.split(/\n {4}(?=[\w[#])/).map(oneLine).filter(Boolean);
+  const members = body
+    .split(/\n {4}(?=[\w[#])/)
+    .map(oneLine)
+    .filter(Boolean);
   const inherited = (bases.match(/\w+/g) ?? []).flatMap((base) => describe(path, base, owner));
   return [...members.map((member) => `${owner}: ${member}`), ...inherited];
 }

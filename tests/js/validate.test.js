@@ -139,7 +139,11 @@ const WARNINGS = [
     },
   ],
   ["bucket-count", 4, (forge) => forge.editEntries(4, ([entry]) => entry._TOTAL_BUCKETS++) && "p=a/bucket-0"],
-  ["not-checked", 4, (forge) => change(4, { _FILE_NAME: "x.parquet", _EXTERNAL_PATH: "far://x.parquet" })(forge) && "far://x.parquet"],
+  [
+    "not-checked",
+    4,
+    (forge) => change(4, { _FILE_NAME: "x.parquet", _EXTERNAL_PATH: "far://x.parquet" })(forge) && "far://x.parquet",
+  ],
   [
     "vector-stale",
     9,

@@ -1,29 +1,16 @@
 // The package works when it is installed outside the checkout.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { ROOT, scratch } from "../support/tables.js";
-
-/** As in a user's shell, not inside an npm script. */
-const SHELL = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD|NODE_TEST)/.test(name)),
-);
-
-function project(env) {
-  const cwd = scratch();
-  writeFileSync(join(cwd, "package.json"), '{"type":"module","private":true}');
-  return { cwd, run: (program, ...words) => execFileSync(program, words, { cwd, env, encoding: "utf8" }) };
-}
+import { ROOT } from "../support/tables.js";
+import { packedProject, project, SHELL } from "./project.js";
 
 test("from npm pack, with no Rust: the demo, the README's example and the types", () => {
   const withoutRust = SHELL.PATH.split(delimiter).filter((folder) => !existsSync(join(folder, "cargo")));
-  const { cwd, run } = project({ ...SHELL, PATH: withoutRust.join(delimiter), LITHIFY_CACHE: "/dev/null" });
-  const packed = execFileSync("npm", ["pack", "--silent", "--pack-destination", cwd], { cwd: ROOT, env: SHELL });
-  run("npm", "install", `./${`${packed}`.trim()}`);
+  const { cwd, run } = packedProject({ ...SHELL, PATH: withoutRust.join(delimiter), LITHIFY_CACHE: "/dev/null" });
   assert.match(run("npx", "--no", "lithify", "demo"), /Files +24 +→ +2 /);
 
   run("npx", "--no", "--", "lithify", "demo", "--keep", "warehouse/shop.db/orders");

@@ -1,0 +1,3 @@
+import { exercise } from "./exercise.js";
+
+exercise().then(postMessage, (error) => postMessage(String(error)));

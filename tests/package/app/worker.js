@@ -1,0 +1,3 @@
+import { exercise } from "./exercise.js";
+
+export default { fetch: async () => new Response(await exercise()) };
