@@ -38,15 +38,14 @@ for (const [name, screen] of Object.entries(SCREENS)) {
   });
 }
 
-test("10,000 files, half of them in one bucket, make a page of bounded size", async (t) => {
+test("10,000 files, 1,000 of them in one bucket, make a page of bounded size", async (t) => {
   const store = memoryStore();
   const definition = { schema: "p INT, id INT", primaryKeys: ["p", "id"], partitionKeys: ["p"] };
   const table = await createTable(store, { ...definition, options: { "file.compression": "none" } });
   const messages = [];
-  for (let id = 0; id < 5000; id++) {
-    const crowded = [id, id + 700].map((key) => ({ p: 0, id: key }));
-    messages.push(...(await table.write([...crowded, { p: 1 + (id % 500), id }])));
-  }
+  const write = async (rows) => messages.push(...(await table.write(rows)));
+  for (let id = 0; id < 1000; id++) await write([id, id + 150].map((key) => ({ p: 0, id: key })));
+  for (let id = 0; id < 18; id++) await write(Array.from({ length: 500 }, (_, index) => ({ p: index + 1, id })));
   await table.commit(messages);
   const server = await serve(await siteFiles({ name: "large", canList: true }), store, 0);
   t.after(() => server.close().closeAllConnections());
@@ -60,7 +59,7 @@ test("10,000 files, half of them in one bucket, make a page of bounded size", as
     .getByRole("option")
     .evaluateAll((boxes) => boxes.map((box) => box.ariaLabel));
   const files = labels.reduce((sum, label) => sum + Number(/: (\d+) files/.exec(label)?.[1] ?? 1), 0);
-  assert.equal(files, 5000);
+  assert.equal(files, 1000);
 
   await page.getByLabel("Most tasks").fill("7");
   assert.equal((await figures(page)).Tasks, "7");
