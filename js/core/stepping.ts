@@ -1,6 +1,6 @@
 // Steps an operation of the core against a store.
 
-import { LithifyError, messageOf } from "../errors.js";
+import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
 import type { OperationOptions, Progress } from "../types.js";
 import { withBranchOf } from "./branch.js";
@@ -38,15 +38,16 @@ async function* drive<Result, Item>(
   { signal, onProgress, pull }: Hooks,
 ): AsyncGenerator<Item, Result> {
   if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
-  if (WRITING_OPERATIONS.includes(operation) && !("dryRun" in args && args.dryRun)) await ensureWritable(store);
+  const writes = WRITING_OPERATIONS.includes(operation) && !("dryRun" in args && args.dryRun);
   const job = await core.begin(operation, withBranchOf(store, args));
-  const server = new RequestServer(store);
+  const server = new RequestServer(store, writes);
   let reported: Progress | undefined;
   let callerFailure: { thrown: unknown } | undefined;
   try {
     for (let steps = 1; ; steps++) {
       if (signal?.aborted || callerFailure) job.cancel();
       const step = job.step<Result, Item>(server.takeAnswers());
+      if (step.state === "done" || step.state === "failed") await server.ensureAllowed();
       if (step.state === "done") return step.value;
       if (step.state === "failed") {
         const { code, message, ...details } = step.error;
@@ -73,17 +74,6 @@ async function* drive<Result, Item>(
   } finally {
     job.free();
     await server.close();
-  }
-}
-
-async function ensureWritable(store: Store): Promise<void> {
-  try {
-    await store.prepare?.();
-  } catch (cause) {
-    throw cause instanceof LithifyError ? cause : new LithifyError("storage", messageOf(cause), { cause });
-  }
-  if (store.capabilities?.write === false) {
-    throw new LithifyError("unsupported", "the store is read-only", { hint: "Open the table in a store that writes." });
   }
 }
 
