@@ -39,7 +39,6 @@ export type R2StoreOptions = AttemptOptions;
 /** R2 tells its errors apart only by a number in the message: internal, unavailable, disconnected, too many. */
 const PASSING = /\((10001|10043|10054|10058)\)|network connection lost/i;
 const NO_SUCH_UPLOAD = "(10024)";
-const RANGE_PAST_END = "(10039)";
 
 /** A table in an R2 bucket that is bound to a Worker. `path` leads from the bucket to the table's folder. */
 export function r2Store(bucket: R2Binding, path: string, options: R2StoreOptions = {}): Store {
@@ -54,16 +53,19 @@ export function r2Store(bucket: R2Binding, path: string, options: R2StoreOptions
 
   const get: Store["get"] = async (path, range, mostBytes) => {
     if (range?.length === 0) return (await size(path)) === undefined ? undefined : new Uint8Array();
-    return attempt(async () => {
-      try {
+    try {
+      return await attempt(async () => {
         const object = await bucket.get(keyOf(path), range && { range });
         if (object && !range) ensureWithin(object.size, mostBytes);
         return object ? new Uint8Array(await object.arrayBuffer()) : undefined;
-      } catch (error) {
-        if (messageOf(error).includes(RANGE_PAST_END)) return new Uint8Array();
-        throw error;
+      });
+    } catch (error) {
+      // R2 fails a range that begins at or past the end, and not always with the same code.
+      if (range && !(error instanceof PassingFailure) && range.offset >= ((await size(path)) ?? Infinity)) {
+        return new Uint8Array();
       }
-    });
+      throw error;
+    }
   };
 
   const put: Store["put"] = async (path, bytes) => {

@@ -106,7 +106,7 @@ export class Client {
     const signer = new AwsV4Signer({
       url,
       method,
-      // With the hash signed, the server refuses a body that was damaged on its way.
+      // With the hash signed, a server that checks it refuses a body that was damaged on its way.
       headers: { ...headers, "x-amz-content-sha256": await sha256(bytes ?? new Uint8Array()) },
       accessKeyId,
       secretAccessKey,
