@@ -282,6 +282,7 @@ impl Table {
         }
         let ((mut table, requests), mut limits) = (self.latest()?, plan_options.unwrap_or_default());
         limits.execution = execution.or(limits.execution);
+        limits.verifies = verify;
         options.max_requests = limits.max_requests.map(|most| most.saturating_sub(requests));
         let plan = make_plan(&mut table, planner, &limits, requests)?;
         self.run(on_progress, async move |io| work(&io, Compaction::just_planned(table, plan), options).await)

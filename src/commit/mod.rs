@@ -21,7 +21,7 @@ use crate::message::Change;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::info::FileTotals;
-use crate::table::load::{latest_schema, latest_snapshot, listed_latest_snapshot, load_files};
+use crate::table::load::{latest_schema, latest_schema_and_snapshot, listed_latest_snapshot, load_files};
 
 const CREATE_TRIES: u32 = 4;
 
@@ -170,8 +170,7 @@ impl<'a> Committer<'a> {
 
 /// The table's latest state, unless that is still `known`.
 pub(crate) async fn newer_state(io: &Io, known: &TableState) -> Result<Option<TableState>> {
-    let snapshot = latest_snapshot(io).await?;
-    let schema = latest_schema(io).await?;
+    let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
     if schema == known.schema && snapshot == known.snapshot {
         return Ok(None);
     }

@@ -1,5 +1,6 @@
 //! Runs a plan's tasks. It writes new data files and commits nothing.
 
+mod ahead;
 mod changes;
 mod placing;
 mod spill;
@@ -63,7 +64,7 @@ impl<'a> Executor<'a> {
             let outcome = self.execute_all(task, verify).await;
             self.io.limit_requests(None);
             match outcome {
-                Err(cause) if cause.kind() == ErrorKind::Aborted && self.io.requests() > most => {
+                Err(cause) if cause.kind() == ErrorKind::Aborted && self.io.requests() >= most => {
                     let unfinished = self.begun.borrow_mut().split_off(begun_before);
                     self.io.discard(&unfinished).await;
                     return Ok((messages, index));
@@ -91,6 +92,7 @@ impl<'a> Executor<'a> {
         tasks.iter().try_for_each(|task| self.settings(&self.table.schema, task, false).map(drop))?;
         self.io.begin(Phase::Rewrite, self.records_to_read(tasks));
         let (mut messages, mut outcomes) = (Vec::new(), Vec::new());
+        let overlap = self.read_ahead(tasks);
         for task in tasks {
             let mut outcome = self.with_room(task, async |task| self.run(task).await).await?;
             let mut message = removal_of(self.table, task)?;
@@ -102,6 +104,7 @@ impl<'a> Executor<'a> {
             messages.push(message);
             outcomes.push(outcome);
         }
+        overlap.finish().await?;
         if verify {
             self.verify(tasks, &outcomes, &messages).await?;
         }

@@ -19,6 +19,7 @@ impl<'a> Executor<'a> {
     ) -> Result<()> {
         let new = outcomes.iter().flat_map(|outcome| outcome.new.iter().flatten().chain(&outcome.changelog));
         self.io.begin(Phase::Verify, self.records_to_read(tasks) + new.map(|file| file.row_count).sum::<u64>());
+        let overlap = self.read_ahead(tasks);
         for ((task, outcome), message) in tasks.iter().zip(outcomes).zip(messages) {
             let (rewrites, changelog) = self.with_room(task, async |task| self.expected(task).await).await?;
             for (expected, new) in rewrites.iter().zip(&outcome.new) {
@@ -31,7 +32,7 @@ impl<'a> Executor<'a> {
                 self.vectors_in(task, index, &files).await.map_err(failed)?;
             }
         }
-        Ok(())
+        overlap.finish().await
     }
 
     /// The digests of each rewrite and of the changelog, from the old files.

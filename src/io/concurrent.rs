@@ -1,13 +1,30 @@
 //! Runs futures side by side within one operation.
 
 use std::future::{Future, poll_fn};
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::task::Poll;
 
 use crate::error::Result;
 
 /// Bounds the answers held at once, and the polling that each step repeats.
 const MOST_AT_ONCE: usize = 128;
+
+pub(crate) async fn join<A, B>(first: impl Future<Output = A>, second: impl Future<Output = B>) -> (A, B) {
+    let (mut first, mut second, mut early) = (pin!(first), pin!(second), None);
+    let first = poll_fn(|context| {
+        if early.is_none()
+            && let Poll::Ready(value) = second.as_mut().poll(context)
+        {
+            early = Some(value);
+        }
+        first.as_mut().poll(context)
+    });
+    let first = first.await;
+    match early {
+        Some(second) => (first, second),
+        None => (first, second.await),
+    }
+}
 
 /// The results in order, or the first error. A future is only made once there is room to run it.
 pub(crate) async fn try_join<T, F: Future<Output = Result<T>>>(futures: impl IntoIterator<Item = F>) -> Result<Vec<T>> {

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::future::{Future, poll_fn};
 use std::pin::Pin;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use twox_hash::XxHash64;
 
-use super::{Entry, Phase, Progress, Request, RequestId, Response};
+use super::{Entry, Overlap, Phase, Progress, Request, RequestId, Response};
 use crate::error::{Error, Result, ensure, error};
 
 #[derive(Default)]
@@ -25,6 +25,8 @@ pub(super) struct Mailbox {
     pub(super) paused: bool,
     pub(super) cancelled: bool,
     pub(super) seed: [u8; 16],
+    pub(super) overlap: Weak<Overlap>,
+    requests: u64,
     most_requests: Option<u64>,
     next_id: RequestId,
     draws: u64,
@@ -58,6 +60,13 @@ impl Io {
 
     /// Fewer bytes come back if the file ends first.
     pub(crate) fn get_range(&self, path: &str, offset: u64, length: usize) -> Reply<Bytes> {
+        match self.overlap() {
+            Some(overlap) => overlap.get_range(path, offset, length),
+            None => self.request_range(path, offset, length),
+        }
+    }
+
+    pub(super) fn request_range(&self, path: &str, offset: u64, length: usize) -> Reply<Bytes> {
         self.send(path, Request::GetRange { path: self.locate(path), offset, length }, bytes_of)
     }
 
@@ -106,20 +115,26 @@ impl Io {
 
     /// Removes files, finished or not, that no snapshot names. One that stays is only an orphan, so failures pass.
     pub(crate) async fn discard(&self, paths: &[String]) {
+        // Settling would also wait for what is fetched ahead.
+        if paths.is_empty() {
+            return;
+        }
         self.settle().await;
+        let limit = self.0.borrow_mut().most_requests.take();
         for path in paths {
             drop(self.send(path, Request::Abort { path: self.locate(path) }, done));
             drop(self.delete(path));
         }
+        self.limit_requests(limit);
         self.settle().await;
     }
 
     /// How many requests the operation has made.
     pub(crate) fn requests(&self) -> u64 {
-        self.0.borrow().next_id.into()
+        self.0.borrow().requests
     }
 
-    /// Once that many have been made, a checkpoint fails as if the operation had been stopped.
+    /// Once that many have been made, any more fail as if the operation had been stopped.
     pub(crate) fn limit_requests(&self, most: Option<u64>) {
         self.0.borrow_mut().most_requests = most;
     }
@@ -156,8 +171,6 @@ impl Io {
     pub(crate) async fn checkpoint(&self) -> Result<()> {
         self.pause().await;
         ensure!(!self.0.borrow().cancelled, Aborted, "the operation was stopped");
-        let is_within = self.0.borrow().most_requests.is_none_or(|most| self.requests() <= most);
-        ensure!(is_within, Aborted, "the budget of requests is used up");
         Ok(())
     }
 
@@ -178,13 +191,32 @@ impl Io {
         poll_fn(|_| if self.0.borrow().unanswered == 0 { Poll::Ready(()) } else { Poll::Pending }).await;
     }
 
+    pub(super) fn overlap(&self) -> Option<Rc<Overlap>> {
+        self.0.borrow().overlap.upgrade()
+    }
+
+    pub(super) fn answer_at_once(&self, path: &str, bytes: Bytes) -> Reply<Bytes> {
+        self.reply(path, Some(Response::Bytes(bytes)), bytes_of)
+    }
+
     fn send<T>(&self, path: &str, request: Request, interpret: fn(Response) -> Result<T>) -> Reply<T> {
+        if self.0.borrow().most_requests.is_some_and(|most| self.requests() >= most) {
+            return self.reply("", Some(Response::Done), |_| Err(error!(Aborted, "the budget of requests is used up")));
+        }
+        let reply = self.reply(path, None, interpret);
+        let mut mailbox = self.0.borrow_mut();
+        // The one that completes an upload also stands for the one that began it.
+        mailbox.requests += 1 + u64::from(matches!(request, Request::Complete { .. }));
+        mailbox.outbox.push((reply.id, request));
+        mailbox.unanswered += 1;
+        reply
+    }
+
+    fn reply<T>(&self, path: &str, answer: Option<Response>, interpret: fn(Response) -> Result<T>) -> Reply<T> {
         let mut mailbox = self.0.borrow_mut();
         let id = mailbox.next_id;
         mailbox.next_id = id.wrapping_add(1);
-        mailbox.outbox.push((id, request));
-        mailbox.answers.insert(id, None);
-        mailbox.unanswered += 1;
+        mailbox.answers.insert(id, answer);
         Reply { io: self.clone(), id, path: self.locate(path), interpret }
     }
 }

@@ -10,14 +10,16 @@ mod host;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod memory_store;
 mod operation;
+mod overlap;
 mod request;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod store;
 mod upload;
 
-pub(crate) use concurrent::try_join;
+pub(crate) use concurrent::{join, try_join};
 pub(crate) use host::{Io, Reply};
 pub(crate) use operation::{Operation, Outlet, Step};
+pub(crate) use overlap::Overlap;
 pub use request::{Entry, Phase, Progress};
 pub(crate) use request::{Request, RequestId, Response};
 pub(crate) use upload::Upload;

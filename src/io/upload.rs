@@ -44,7 +44,10 @@ impl Upload {
     /// Returns the file's size once the store holds all of it.
     pub(crate) async fn finish(mut self) -> Result<u64> {
         if self.previous_part.is_none() {
-            self.io.put(&self.path, self.part.into()).await?;
+            match self.io.overlap() {
+                Some(overlap) => overlap.put(&self.path, self.part.into()).await?,
+                None => self.io.put(&self.path, self.part.into()).await?,
+            }
         } else {
             self.send_part().await?;
             self.await_previous_part().await?;

@@ -1,6 +1,7 @@
 //! Spends a budget on the tasks that gain most for each byte.
 
 use super::estimate::estimate;
+use super::requests::RequestModel;
 use super::shrink::shrink;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::Result;
@@ -12,7 +13,11 @@ const MOST_NAMED: usize = 5;
 pub(super) struct Budget {
     pub(super) bytes: u64,
     pub(super) tasks: u64,
+    /// For the tasks.
     pub(super) requests: u64,
+    /// If requests are limited, those that go to reading the table and committing.
+    pub(super) overhead: Option<u64>,
+    pub(super) verifies: bool,
 }
 
 impl Budget {
@@ -29,14 +34,19 @@ pub(super) fn spend<'a>(
     tasks: Vec<CheckedTask<'a>>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<CheckedTask<'a>>> {
-    let fits = |task: &CheckedTask| estimate(table, task, execution).is_ok_and(|cost| budget.covers(&cost));
+    let model = RequestModel::new(table, execution)?;
+    let cost_of = |task: &CheckedTask| {
+        let verifying = if budget.verifies { model.to_verify(task)? } else { 0 };
+        estimate(table, task, execution).map(|cost| TaskEstimate { requests: cost.requests + verifying, ..cost })
+    };
+    let fits = |task: &CheckedTask| cost_of(task).is_ok_and(|cost| budget.covers(&cost));
     let (mut affordable, mut stuck, mut unfinished) = (Vec::new(), Vec::new(), 0);
     for task in tasks {
-        let whole = estimate(table, &task, execution)?;
+        let whole = cost_of(&task)?;
         if budget.covers(&whole) {
             affordable.push((whole, task));
         } else if let Some(part) = shrink(table, &task, &fits)? {
-            affordable.push((estimate(table, &part, execution)?, part));
+            affordable.push((cost_of(&part)?, part));
             unfinished += 1;
         } else {
             stuck.push((&task.bucket.directory, whole));
@@ -50,6 +60,7 @@ pub(super) fn spend<'a>(
                 bytes: left.bytes - cost.bytes,
                 tasks: left.tasks - 1,
                 requests: left.requests - cost.requests,
+                ..left
             };
             chosen.push(task);
         } else {
@@ -67,6 +78,9 @@ pub(super) fn spend<'a>(
     }
     if stuck.len() > MOST_NAMED {
         notes.push(format!("The same holds for {} more buckets.", stuck.len() - MOST_NAMED));
+    }
+    if let Some(overhead) = budget.overhead.filter(|_| !stuck.is_empty()) {
+        notes.push(format!("Beside those, {overhead} requests are set aside for reading the table and committing."));
     }
     Ok(chosen)
 }

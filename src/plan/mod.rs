@@ -13,8 +13,10 @@ mod lookups;
 mod notes;
 mod options;
 mod partial;
+mod passes;
 mod placing;
 mod recent;
+mod requests;
 mod selection;
 mod shrink;
 mod strategy;
@@ -25,12 +27,12 @@ pub use binpack::{BinpackOptions, BinpackPlanner};
 pub(crate) use check::{CheckedTask, check, total_buckets};
 pub use deletes::{DeletesOptions, DeletesPlanner};
 pub use estimate::TaskEstimate;
-pub(crate) use estimate::commit_requests;
 pub use execution::ExecutionOptions;
 pub use full::{FullOptions, FullPlanner};
 pub use horizontal::HorizontalPlanner;
 pub use options::PlanOptions;
 pub use recent::{RecentOptions, RecentPlanner};
+pub(crate) use requests::commit_requests;
 pub use selection::Selection;
 pub(crate) use strategy::Strategy;
 pub use task::{CompactionPlan, CompactionTask, PlannedFile};
@@ -81,7 +83,7 @@ pub(crate) fn make_plan(
     if !table.buckets.is_empty() && !table.buckets.iter().any(|bucket| options.covers(table, bucket)) {
         remarks.push("No partition with files has the values that were asked for.".into());
     }
-    if let Some(budget) = options.budget(requests + commit_requests(table)) {
+    if let Some(budget) = options.budget(requests + requests::RECHECK_REQUESTS + commit_requests(table)) {
         tasks = budget::spend(table, execution, budget, tasks, &mut remarks)?;
     }
     let mut plan = CompactionPlan::new(table, &plan.strategy, tasks, execution)?;

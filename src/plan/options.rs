@@ -23,6 +23,9 @@ pub struct PlanOptions {
     max_bytes: Option<u64>,
     max_tasks: Option<u64>,
     pub(crate) max_requests: Option<u64>,
+    /// The run will read its files back, which takes requests too.
+    #[serde(skip)]
+    pub(crate) verifies: bool,
     pub(crate) execution: ExecutionOptions,
 }
 
@@ -70,6 +73,8 @@ impl PlanOptions {
             bytes: self.max_bytes.unwrap_or(u64::MAX),
             tasks: self.max_tasks.unwrap_or(u64::MAX),
             requests: self.max_requests.map_or(u64::MAX, |most| most.saturating_sub(overhead)),
+            overhead: self.max_requests.map(|_| overhead),
+            verifies: self.verifies,
         })
     }
 

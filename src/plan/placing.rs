@@ -49,7 +49,6 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, alone: TaskEstima
         (table.buckets_for(task.bucket)? as u64, alone.files_before - task.inputs().count() as u64);
     let (placed, deepest) = (buckets.min(alone.records), real().map(|bucket| bucket.sorted_runs()).max().unwrap_or(0));
     let mut whole = TaskEstimate {
-        requests: alone.requests + placed,
         files_after: (staying + placed).max(alone.files_after),
         sorted_runs_after: staying.max(deepest as u64 + 1),
         ..alone
@@ -60,7 +59,6 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, alone: TaskEstima
             whole.records += file.meta.row_count;
             whole.files_before += 1;
         }
-        whole.requests += 3 * buckets + (whole.files_before - alone.files_before);
         whole.files_after = staying + buckets.max(whole.bytes.div_ceil(table.target_file_size()?.max(1)));
         whole.sorted_runs_after = staying.max(1);
     }

@@ -17,7 +17,7 @@ use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
-use crate::io::{Io, try_join};
+use crate::io::{Io, join, try_join};
 
 /// Which state of a table to read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -34,9 +34,8 @@ pub(crate) enum Version {
 pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
     let snapshot = match version {
         Version::Latest => {
-            // The snapshot first: a schema read after it is at least as new as any of its files.
-            let snapshot = latest_snapshot(io).await?;
-            return load_files(io, latest_schema(io).await?, snapshot).await;
+            let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
+            return load_files(io, schema, snapshot).await;
         }
         Version::Snapshot(id) => try_snapshot(io, *id)
             .await?
@@ -83,18 +82,42 @@ pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<Schema> {
     .await
 }
 
-/// The hint saves a listing when it is right. It may be stale, missing or damaged.
+/// A schema that is read after a snapshot was made is at least as new as any of that snapshot's files.
+pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Option<Snapshot>)> {
+    // The hint is written after its snapshot, so the schema need not wait for more.
+    if let Some(id) = hinted_id(io).await? {
+        let (snapshot, schema) = join(snapshot_if_last(io, id), latest_schema(io)).await;
+        if let (Some(snapshot), schema) = (snapshot?, schema?)
+            && snapshot.schema_id <= schema.id
+        {
+            return Ok((schema, Some(snapshot)));
+        }
+    }
+    let snapshot = listed_latest_snapshot(io).await?;
+    Ok((latest_schema(io).await?, snapshot))
+}
+
 pub(crate) async fn latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
-    let hint = io.try_get(paths::LATEST_HINT).await?;
-    let hinted = hint.and_then(|bytes| str::from_utf8(&bytes).ok()?.parse::<u32>().ok());
-    if let Some(id) = hinted.map(i64::from)
-        && io.size(&paths::snapshot(id + 1)).await?.is_none()
-        // Only now: expiry goes oldest first, so this proves that the next one had not expired.
-        && let Some(snapshot) = try_snapshot(io, id).await?
+    if let Some(id) = hinted_id(io).await?
+        && let Some(snapshot) = snapshot_if_last(io, id).await?
     {
         return Ok(Some(snapshot));
     }
     listed_latest_snapshot(io).await
+}
+
+/// The hint saves a listing when it is right. It may be stale, missing or damaged.
+async fn hinted_id(io: &Io) -> Result<Option<i64>> {
+    let hint = io.try_get(paths::LATEST_HINT).await?;
+    Ok(hint.and_then(|bytes| str::from_utf8(&bytes).ok()?.parse::<u32>().ok()).map(i64::from))
+}
+
+async fn snapshot_if_last(io: &Io, id: i64) -> Result<Option<Snapshot>> {
+    if io.size(&paths::snapshot(id + 1)).await?.is_some() {
+        return Ok(None);
+    }
+    // Only now: expiry goes oldest first, so this proves that the next one had not expired.
+    try_snapshot(io, id).await
 }
 
 pub(crate) async fn listed_latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {

@@ -40,7 +40,14 @@ pub(super) struct Staged {
 }
 
 impl CompactArguments {
-    pub(super) async fn run(self, io: &Io, outlet: &Outlet<JsValue>, inlet: &Inlet, commits: bool) -> Result<JsValue> {
+    pub(super) async fn run(
+        mut self,
+        io: &Io,
+        outlet: &Outlet<JsValue>,
+        inlet: &Inlet,
+        commits: bool,
+    ) -> Result<JsValue> {
+        self.planning.options.verifies = self.verify;
         let limits = &self.planning.options;
         let options =
             RunOptions { verify: self.verify, execution: limits.execution, max_requests: limits.max_requests };
