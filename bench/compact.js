@@ -11,7 +11,7 @@ import { figuresTable, targetsTable, withFigures } from "./report.js";
 import { cachedTable } from "./tables.js";
 import { WORKLOADS } from "./workloads.js";
 
-const USAGE = `usage: npm run bench -- [WORKLOAD…] [--repeats N] [--only CONTENDER,…] [--print] [--prepare] [--quick]
+const USAGE = `usage: npm run bench -- [WORKLOAD…] [--repeats N] [--only CONTENDER,…] [--print | --write] [--prepare] [--quick]
 Workloads: ${WORKLOADS.map(({ name }) => name).join(", ")}
 Contenders: ${Object.keys(CONTENDERS).join(", ")}`;
 
@@ -30,11 +30,11 @@ for (const workload of workloads) {
   console.log(`${workload.name}\n\n${figuresTable(outcome)}\n`);
 }
 console.log(targetsTable(outcomes));
-if (!flags.print && !only) rewriteDocs();
+if (flags.write || !(flags.print || only)) rewriteDocs();
 
 function rewriteDocs() {
   const page = join(ROOT, "docs/performance.md");
-  const build = flags.quick ? " lithify was built without link-time optimisation." : "";
+  const build = flags.quick ? " lithify is a quick build, which is slower." : "";
   writeFileSync(
     page,
     withFigures(readFileSync(page, "utf8"), outcomes, `Each figure is the median of ${repeats}.${build}`),
@@ -52,7 +52,7 @@ function rewriteDocs() {
 
 function readArguments() {
   const [text, flag] = /** @type {const} */ ([{ type: "string" }, { type: "boolean" }]);
-  const options = { repeats: text, only: text, print: flag, prepare: flag, quick: flag };
+  const options = { repeats: text, only: text, print: flag, write: flag, prepare: flag, quick: flag };
   try {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const [only, repeats] = [values.only?.split(","), Number(values.repeats ?? 3)];

@@ -82,6 +82,6 @@ function onCopies({ table, result, repeats }, compact) {
 }
 
 /** @type {(table: string) => number} */
-function liveBytes(table) {
+export function liveBytes(table) {
   return JSON.parse(output([...LITHIFY, "info", table, "--json"])).bytes;
 }

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fail, say } from "../scripts/lib/run.js";
-import { CONTENDERS } from "./contenders.js";
+import { CONTENDERS, liveBytes } from "./contenders.js";
 import { costOf, LITHIFY, median, medianCost, ORACLE, output, peer } from "./programs.js";
 import { cachedTable } from "./tables.js";
 
@@ -12,6 +12,7 @@ import { cachedTable } from "./tables.js";
  * @typedef {import("./programs.js").Cost} Cost
  * @typedef {object} Outcome
  * @property {Record<string, Cost & { outputBytes?: number, requests?: number }>} figures by contender
+ * @property {number} [inputBytes]
  * @property {Record<string, number>} [scans] by reader, its time on lithify's output over that on Java's
  * @typedef {{ repeats: number, only: string[] | undefined, native: string }} Settings
  */
@@ -32,7 +33,7 @@ export function measure(workload, { repeats: asked, only, native }) {
   const names = workload.contenders.filter((name) => only?.includes(name) ?? true);
   const results = names.map((name) => join(scratch, name));
   /** @type {Outcome} */
-  const outcome = { figures: {} };
+  const outcome = { figures: {}, inputBytes: liveBytes(table) };
   for (const name of names) {
     say(`${workload.name}: ${name}`);
     const trial = { table, result: join(scratch, name), repeats, warmUps: workload.warmUps ?? 2, native };
@@ -40,7 +41,8 @@ export function measure(workload, { repeats: asked, only, native }) {
   }
   // Without Java's result, the others are held to the table as it was.
   ensureSameRows(workload.name, names.includes("java") ? join(scratch, "java") : table, results);
-  if (workload.name === "dedup" && !only) outcome.scans = scans(join(scratch, "wasm"), join(scratch, "java"));
+  if (workload.name === "dedup" && names.includes("wasm") && names.includes("java"))
+    outcome.scans = scans(join(scratch, "wasm"), join(scratch, "java"));
   process.off("exit", remove);
   remove();
   return outcome;

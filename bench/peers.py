@@ -64,25 +64,26 @@ def merge_query(schema):
     if not keys:
         return "FROM read_parquet($files)"
 
-    def merged(name):
+    def merged(field):
+        name = field["name"]
         if name in keys:
             return f'"{name}"'
         function = options.get(f"fields.{name}.aggregate-function")
         if function:
-            return f'{function}("{name}") AS "{name}"'
+            return f'{function}("{name}")::{field["type"]} AS "{name}"'
         latest = "arg_max" if "merge-engine" in options else "arg_max_null"
         return f'{latest}("{name}", _SEQUENCE_NUMBER) AS "{name}"'
 
     system = [f'"{key}" AS "_KEY_{key}"' for key in keys]
     system += ["max(_SEQUENCE_NUMBER) AS _SEQUENCE_NUMBER", "0::TINYINT AS _VALUE_KIND"]
-    columns = ", ".join(system + [merged(field["name"]) for field in schema["fields"]])
+    columns = ", ".join(system + [merged(field) for field in schema["fields"]])
     key_list = ", ".join(f'"{key}"' for key in keys)
     return f"SELECT {columns} FROM read_parquet($files) GROUP BY {key_list} ORDER BY {key_list}"
 
 
 def duckdb_merge(folder, target):
     query, connection = merge_query(json.loads(schema_text(folder))), one_thread()
-    copy = f"COPY ({query}) TO $target (COMPRESSION zstd, COMPRESSION_LEVEL 1)"
+    copy = f"COPY ({query}) TO $target (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"
     files = glob.glob(f"{glob.escape(folder)}/bucket-*/*.parquet")
     return cost_of(lambda: connection.execute(copy, {"files": files, "target": target}))
 
@@ -98,7 +99,7 @@ def digest(result):
     else:
         rows = connection.read_parquet(result)
     columns = [(f'"{name}"', str(kind)) for name, kind in zip(rows.columns, rows.types) if not name.startswith("_")]
-    forms = {"DOUBLE": "round({}, 6)", "HUGEINT": "{}::BIGINT", "INTEGER": "{}::BIGINT", "TIMESTAMP_MS": "{}::TIMESTAMP"}
+    forms = {"DOUBLE": "round({}, 6)", "TIMESTAMP_MS": "{}::TIMESTAMP"}
     exact = ", ".join(name for name, _ in columns)
     rounded = ", ".join(forms.get(kind, "{}").format(name) for name, kind in columns)
     count, *sums = rows.aggregate(f"count(*), sum(hash({exact})), sum(hash({rounded}))").fetchall()[0]

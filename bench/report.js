@@ -54,12 +54,27 @@ export function withFigures(page, outcomes, method) {
   const blocks = [
     ["machine", `${machine()}\n${method}`],
     ["targets", table([TARGETS_HEAD, ...targets.values()])],
+    ...workerBlock(outcomes.large),
     ...Object.entries(outcomes).map(([name, outcome]) => [name, figuresTable(outcome)]),
   ];
   return blocks.reduce((text, [name = "", block]) => {
     if (!marked(name).test(text)) fail(`docs/performance.md has no place for "${name}"`);
     return text.replace(marked(name), (_, start, __, end) => `${start}\n\n${block}\n\n${end}`);
   }, page);
+}
+
+/** @type {(large: import("./measure.js").Outcome | undefined) => string[][]} */
+function workerBlock(large) {
+  const capped = large?.figures["wasm-capped"];
+  if (!capped?.requests || !large?.inputBytes) return [];
+  const fitting = (/** @type {number} */ share) =>
+    `${Math.floor(((large.inputBytes ?? 0) * share) / 2 ** 20 / 10) * 10} MiB`;
+  const rows = [
+    ["A paid Worker's limit", "Largest bucket"],
+    ["30 s of CPU, the default", fitting(30_000 / capped.cpuMs)],
+    ["10,000 subrequests", fitting(10_000 / capped.requests)],
+  ];
+  return [["worker", table(rows)]];
 }
 
 /** @type {(name: string) => RegExp} */
