@@ -5,16 +5,13 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
+import { launch } from "../browser/chromium.js";
 import { assertSameRows } from "../support/rows.js";
 import { serve, staticFiles } from "../support/servers.js";
 import { filesOf, fixture, newest, ROOT } from "../support/tables.js";
 import { assertCompacted, example, javaReads } from "./support/checks.js";
-import { chromiumPath } from "./support/tools.js";
 
-const browser = await chromium.launch({
-  executablePath: chromiumPath(),
-  args: ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-});
+const browser = await launch(chromium);
 after(() => browser.close());
 
 const { exports, imports } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));

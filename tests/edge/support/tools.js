@@ -1,16 +1,11 @@
-// Installs and finds the servers and the browser that this suite runs.
+// Installs the S3 server that this suite runs.
 
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { CACHE } from "../../../scripts/lib/run.js";
 
 const SEAWEEDFS = "4.18";
-
-/** As in a user's shell, not inside an npm script. */
-export const SHELL = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|INIT_CWD|NODE_TEST)/.test(name)),
-);
 
 export function weed() {
   const folder = installed(`seaweedfs-${SEAWEEDFS}`, (draft) => {
@@ -18,14 +13,6 @@ export function weed() {
     execFileSync("micromamba", ["create", ...words, `seaweedfs=${SEAWEEDFS}`]);
   });
   return join(folder, "env/bin/weed");
-}
-
-export function chromiumPath() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const paths = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  const path = process.env.LITHIFY_CHROMIUM ?? paths.find(existsSync);
-  if (!path) throw new Error("found no Chromium: install it, or set LITHIFY_CHROMIUM");
-  return path;
 }
 
 /** Test files may run side by side, so a folder gets its name only when it is whole. */

@@ -5,8 +5,8 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { Miniflare } from "miniflare";
+import { SHELL } from "../../package/project.js";
 import { ROOT, scratch } from "../../support/tables.js";
-import { SHELL } from "./tools.js";
 
 const require = createRequire(import.meta.url);
 const project = scratch();
