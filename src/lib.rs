@@ -34,6 +34,8 @@ mod error;
 #[cfg(feature = "data")]
 mod execute;
 mod format;
+#[cfg(target_arch = "wasm32")]
+mod growth;
 mod history;
 #[cfg(feature = "data")]
 mod input;

@@ -66,6 +66,8 @@ impl Reservation {
             )
             .with_hint("Raise the budget. A merge holds a page of each column of each sorted run."));
         }
+        #[cfg(target_arch = "wasm32")]
+        crate::growth::keep_ahead();
         held.set(wanted);
         self.bytes = bytes;
         Ok(())

@@ -17,6 +17,7 @@ import { validate } from "./commands/validate.js";
 import { write } from "./commands/write.js";
 import { print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
+import { tuneCompiler } from "./tuning.js";
 
 const COMMANDS: Command[] = [
   info,
@@ -79,6 +80,7 @@ function refuse(name: string): never {
   throw usageError(`there is no command "${name}"`, guess ? `Did you mean ${guess}?` : "See lithify --help.");
 }
 
+tuneCompiler();
 const words = process.argv.slice(2);
 try {
   await main(words);

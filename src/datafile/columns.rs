@@ -10,6 +10,7 @@ use crate::error::{Result, ensure};
 use crate::format::file_format::FileFormat;
 use crate::format::manifest::DataFileMeta;
 use crate::format::types::Field;
+use crate::io::apart;
 use crate::table::options::Options;
 
 #[allow(private_interfaces, reason = "other modules only open it and take its batches")]
@@ -31,17 +32,17 @@ impl ColumnReader {
         let (size, expected) = (meta.file_size, meta.row_count);
         let (rows, reader) = match FileFormat::of(&meta.file_name)? {
             FileFormat::Parquet => {
-                let reader = ParquetReader::open(context, path, size, |_| Ok(fields)).await?;
+                let reader = apart(ParquetReader::open(context, path, size, |_| Ok(fields))).await?;
                 (reader.row_count(), Self::Parquet(reader))
             }
             FileFormat::Orc => {
                 let has_legacy_instants = options.flag("orc.timestamp-ltz.legacy.type", true)?;
-                let reader = OrcReader::open(context, path, size, fields, has_legacy_instants).await?;
+                let reader = apart(OrcReader::open(context, path, size, fields, has_legacy_instants)).await?;
                 (reader.row_count(), Self::Orc(reader))
             }
             // Only reading to the end counts its rows.
             FileFormat::Avro => {
-                (expected, Self::Avro(Box::new(AvroReader::open(context, path, size, expected, fields).await?)))
+                (expected, Self::Avro(Box::new(apart(AvroReader::open(context, path, size, expected, fields)).await?)))
             }
         };
         ensure!(rows == expected, Corrupt, "it has {rows} rows, but its manifest says {expected}");
@@ -52,8 +53,8 @@ impl ColumnReader {
     pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         match self {
             Self::Parquet(reader) => reader.next_batch().await,
-            Self::Orc(reader) => reader.next_batch().await,
-            Self::Avro(reader) => reader.next_batch().await,
+            Self::Orc(reader) => apart(reader.next_batch()).await,
+            Self::Avro(reader) => apart(reader.next_batch()).await,
         }
     }
 }

@@ -103,6 +103,7 @@ impl<'a> DataFileReader<'a> {
     }
 
     /// What a row does not store follows from its place in the file.
+    #[inline(never)]
     fn track(&self, records: &mut Records, ids: &ArrayRef, numbers: &ArrayRef, rows_before: u64) {
         let meta = &self.file.meta;
         let id = |(stored, row): (Option<i64>, u64)| stored.or_else(|| meta.first_row_id?.checked_add_unsigned(row));
@@ -137,6 +138,7 @@ impl<'a> DataFileReader<'a> {
     }
 }
 
+#[inline(never)]
 fn cast_column(array: &ArrayRef, from: &Kind, cast: &Cast, to: &Kind) -> Result<ArrayRef> {
     if *cast == Cast::Same {
         return Ok(array.clone());

@@ -14,7 +14,7 @@ use crate::format::external::is_address;
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
-use crate::io::{Io, Upload};
+use crate::io::{Io, Upload, apart};
 use crate::table::index_options::FileIndex;
 use crate::table::options::{Compression, Options};
 
@@ -46,6 +46,7 @@ pub(crate) struct WriteSettings<'a> {
 }
 
 impl<'a> WriteSettings<'a> {
+    #[inline(never)]
     pub(crate) fn new(schema: &'a Schema, level: i32, memory: &MemoryBudget) -> Result<Self> {
         let options = Options(schema);
         let size = |key, default: u64| options.size(key).map(|size| size.unwrap_or(default).min(64 << 20) as usize);
@@ -148,13 +149,16 @@ impl<'a> RollingWriter<'a> {
             start += slice.len();
             let mut file = match self.open.take() {
                 Some(file) => file,
-                None => self.begin_file(&slice).await?,
+                None => apart(self.begin_file(&slice)).await?,
             };
-            file.max_key = self.key(&slice, slice.len() - 1);
             file.index.add(&self.settings.schema.fields, &slice.columns)?;
             file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
-            if file.rows == self.settings.target_rows || file.is_full(self.settings.target_size)? {
-                self.finish_file(file).await?;
+            let is_full = file.rows == self.settings.target_rows || file.is_full(self.settings.target_size)?;
+            if is_full || start == records.len() {
+                file.max_key = self.key(records, start - 1);
+            }
+            if is_full {
+                apart(self.finish_file(file)).await?;
             } else {
                 self.open = Some(file);
             }
@@ -164,7 +168,7 @@ impl<'a> RollingWriter<'a> {
 
     pub(crate) async fn finish(mut self) -> Result<Vec<DataFileMeta>> {
         if let Some(file) = self.open.take() {
-            self.finish_file(file).await?;
+            apart(self.finish_file(file)).await?;
         }
         Ok(self.finished)
     }
@@ -233,6 +237,7 @@ impl<'a> RollingWriter<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn key(&self, records: &Records, row: usize) -> BinaryRow {
         let (fields, positions) = (&self.settings.schema.fields, self.settings.schema.key_positions());
         let values = records.values_at(fields, &positions, row);

@@ -15,7 +15,7 @@ use crate::datafile::{Destination, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::format::manifest::{DataFileMeta, SOURCE_COMPACT};
 use crate::format::schema::Schema;
-use crate::io::{Io, Phase};
+use crate::io::{Io, Phase, apart};
 use crate::message::CommitMessage;
 use crate::plan::{CheckedTask, ExecutionOptions, total_buckets};
 use crate::read::{BucketReader, Marks};
@@ -100,20 +100,20 @@ impl<'a> Executor<'a> {
             let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
             increment.added = moved.chain(outcome.new.concat()).collect();
             increment.changelog = outcome.changelog.clone();
-            self.update_vectors(task, &std::mem::take(&mut outcome.marks), increment).await?;
+            apart(self.update_vectors(task, &std::mem::take(&mut outcome.marks), increment)).await?;
             messages.push(message);
             outcomes.push(outcome);
         }
         overlap.finish().await?;
         if verify {
-            self.verify(tasks, &outcomes, &messages).await?;
+            apart(self.verify(tasks, &outcomes, &messages)).await?;
         }
         Ok(messages)
     }
 
     async fn run(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
         if task.minds_levels(self.table) {
-            return self.run_with_changes(task).await;
+            return apart(self.run_with_changes(task)).await;
         }
         let schema = stored_schema(self.table);
         let (settings, mut outcome) = (self.settings(&schema, task, false)?, Outcome::default());

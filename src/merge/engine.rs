@@ -1,7 +1,7 @@
 //! Folds each key's records into one, by the table's merge engine.
 
 use super::KeyGroups;
-use super::aggregate::{self, Folding};
+use super::aggregate::{self, Adds, Folding};
 use super::compare::{Column, RowOrder};
 use super::program::{Fault, Program, retraction_refused};
 use crate::column::{Records, RowKind, RowRef, datum_at};
@@ -25,6 +25,7 @@ impl<'a> Merge<'a> {
     }
 
     /// At most one record for each key. Retractions must be kept while older records of their keys may exist.
+    #[inline(never)]
     pub(crate) fn fold(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Records> {
         let mut folded = match &self.options.engine {
             Engine::Deduplicate | Engine::FirstRow => {
@@ -120,7 +121,7 @@ impl<'a> Merge<'a> {
         program: Program,
         columns: impl Iterator<Item = (usize, &'b Aggregate)>,
     ) -> Result<Records, Fault> {
-        let keys = program.only_adds.then(|| groups.key_numbers());
+        let adds = program.only_adds.then(|| Adds::new(groups, sources.len()));
         let fold = |(position, (track, aggregate)): (usize, (usize, &Aggregate))| {
             let (field, column) = (&self.fields[position], Column::new(self.fields, sources, position));
             let folding = Folding {
@@ -129,7 +130,7 @@ impl<'a> Merge<'a> {
                 aggregate,
                 groups,
                 steps: &program.tracks[track],
-                keys: keys.as_deref().filter(|_| track == 0),
+                adds: adds.as_ref().filter(|_| track == 0),
             };
             folding.run().map_err(|(key, cause)| (key, cause.in_column(&field.name)))
         };

@@ -33,6 +33,7 @@ pub(crate) struct KeyGroups {
 }
 
 impl Merge<'_> {
+    #[inline(never)]
     pub(crate) fn input(&self, records: Records, recency: (i32, usize)) -> Result<Input> {
         let columns: Vec<_> = self.key_positions.iter().map(|position| &*records.columns[*position]).collect();
         ensure!(columns.iter().all(|column| column.null_count() == 0), Corrupt, "a primary key is null");
@@ -40,6 +41,7 @@ impl Merge<'_> {
     }
 
     /// Takes every key that no later batch can hold again. `inputs` are sorted, and at least one gets used up.
+    #[inline(never)]
     pub(crate) fn next_groups(&self, inputs: &mut [&mut Input]) -> KeyGroups {
         let shared: Vec<&Input> = inputs.iter().map(|input| &**input).collect();
         let bound = shared.iter().filter(|input| !input.is_last).map(|input| input.last_key()).min();

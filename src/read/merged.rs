@@ -9,10 +9,16 @@ use crate::merge::Input;
 use crate::table::sections::runs;
 use crate::table::{Bucket, LiveFile, TableState};
 
+const RECORDS_PER_STEP: usize = 32 << 10;
+/// A round of few records may hold long ones.
+const LEAST_ROUND_RECORDS: usize = 4 << 10;
+
 pub(crate) struct MergedReader<'a> {
     pub(super) scan: Scan<'a>,
     runs: Vec<RunReader<'a>>,
     keeps_deletes: bool,
+    /// Records that may still be merged in this step, and the number of requests when it began.
+    step: (usize, u64),
 }
 
 impl<'a> MergedReader<'a> {
@@ -28,14 +34,18 @@ impl<'a> MergedReader<'a> {
         let runs = runs(files);
         let scan = Scan::new(io, memory, table, bucket, runs.len())?;
         let runs = runs.into_iter().map(|files| RunReader::new(&scan, files)).collect();
-        Ok(Self { scan, runs, keeps_deletes })
+        Ok(Self { scan, runs, keeps_deletes, step: (0, 0) })
     }
 
     /// The next records in key order; never an empty batch.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         let io = &self.scan.context.io;
         loop {
-            io.checkpoint().await?;
+            // A request leaves only when the step ends.
+            if self.step.0 == 0 || self.step.1 != io.requests() {
+                io.checkpoint().await?;
+                self.step = (RECORDS_PER_STEP, io.requests());
+            }
             try_join(self.runs.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(&self.scan))).await?;
             self.runs.retain(|run| run.input.is_some());
             let mut inputs: Vec<&mut Input> = self.runs.iter_mut().filter_map(|run| run.input.as_mut()).collect();
@@ -44,6 +54,7 @@ impl<'a> MergedReader<'a> {
             }
             let groups = self.scan.merge.next_groups(&mut inputs);
             io.advance(groups.rows.len());
+            self.step.0 = self.step.0.saturating_sub(groups.rows.len().max(LEAST_ROUND_RECORDS));
             let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
             let merged = self
                 .scan

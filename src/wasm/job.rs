@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 
 use super::wire::{error_to_js, object, request_to_js, response_from_js, to_js};
 use crate::error::Result;
+use crate::growth::keep_ahead;
 use crate::io::{Io, Operation, Outlet, RequestId, Response, Step};
 
 /// Where the host leaves what the last item asked for.
@@ -35,6 +36,7 @@ impl Job {
 impl Job {
     /// Keeps an answer for the next step.
     pub fn respond(&mut self, id: u32, response: JsValue) {
+        keep_ahead();
         self.responses.push((id, response_from_js(response)));
     }
 
@@ -45,6 +47,7 @@ impl Job {
 
     /// Does a bounded amount of work.
     pub fn step(&mut self, now_millis: f64) -> JsValue {
+        keep_ahead();
         match self.operation.step(now_millis as i64, std::mem::take(&mut self.responses)) {
             Step::Done(Ok(value)) => object(&[("state", "done".into()), ("value", value)]),
             Step::Done(Err(error)) => object(&[("state", "failed".into()), ("error", error_to_js(&error))]),

@@ -22,7 +22,7 @@ use self::planning::{At, Planning};
 use self::wire::{from_js, to_js};
 use crate::error::Result;
 use crate::history::open;
-use crate::io::{Io, Outlet};
+use crate::io::{Io, Outlet, apart};
 
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
@@ -54,11 +54,11 @@ async fn dispatch(
     arguments: JsValue,
 ) -> Result<JsValue> {
     match operation {
-        "open" => open(io).await.map(|()| JsValue::UNDEFINED),
-        "validate" => from_js::<ValidateArguments>(arguments)?.run(io).await,
-        "info" => to_js(&from_js::<At>(arguments)?.load(io).await?.info()),
-        "files" => planning::files(io, &from_js::<At>(arguments)?.load(io).await?).await,
-        "plan" => to_js(&from_js::<Planning>(arguments)?.plan(io, outlet, inlet).await?.1),
+        "open" => apart(open(io)).await.map(|()| JsValue::UNDEFINED),
+        "validate" => apart(from_js::<ValidateArguments>(arguments)?.run(io)).await,
+        "info" => to_js(&apart(from_js::<At>(arguments)?.load(io)).await?.info()),
+        "files" => apart(planning::files(io, &apart(from_js::<At>(arguments)?.load(io)).await?)).await,
+        "plan" => to_js(&apart(from_js::<Planning>(arguments)?.plan(io, outlet, inlet)).await?.1),
         #[cfg(feature = "data")]
         other => data::dispatch(io, outlet, inlet, other, arguments).await,
         #[cfg(not(feature = "data"))]

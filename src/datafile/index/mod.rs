@@ -41,6 +41,7 @@ impl<'a> IndexWriter<'a> {
     }
 
     /// `columns` are those of the table's `fields`.
+    #[inline(never)]
     pub(super) fn add(&mut self, fields: &[Field], columns: &[ArrayRef]) -> Result<()> {
         for (index, builder) in self.indexes.iter().zip(&mut self.builders) {
             let (kind, column) = (fields[index.position].kind(), &columns[index.position]);

@@ -20,6 +20,7 @@ pub(super) fn ensure_supported(codec: CompressionCodec) -> Result<()> {
     Ok(())
 }
 
+#[inline(never)]
 pub(super) fn decompress(context: &ReadContext, codec: CompressionCodec, stored: Bytes, size: usize) -> Result<Bytes> {
     let plain: Bytes = match codec {
         _ if size == 0 => Bytes::new(),
@@ -42,6 +43,7 @@ fn raw_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
 }
 
 /// Each block is its plain size, then chunks with their stored sizes until it is full.
+#[inline(never)]
 fn hadoop_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
     let (mut cursor, mut plain, mut filled) = (Cursor(stored), vec![0; size], 0);
     while filled < size {

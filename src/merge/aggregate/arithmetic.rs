@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use arrow_array::ArrayRef;
 use arrow_buffer::i256;
 
-use super::Folding;
+use super::{Adds, Folding};
 use crate::column::View;
 use crate::column::build::{self, Primitive};
 use crate::error::{Result, ensure, error};
@@ -56,8 +56,8 @@ fn run<T: Primitive>(
     let is_sum = folding.aggregate.function == Function::Sum;
     let (adding, retracting) =
         if is_sum { (Operator::Add, Operator::Subtract) } else { (Operator::Multiply, Operator::Divide) };
-    let results = match folding.keys {
-        Some(keys) => add_all(folding, keys, &values, |a, b| apply(adding, a, b))?,
+    let results = match folding.adds {
+        Some(adds) => add_all(folding, adds, &values, |a, b| apply(adding, a, b))?,
         None => step_by_step(folding, &values, adding, retracting, &apply)?,
     };
     let nulls = build::validity(results.len(), |key| results[key].is_some());
@@ -67,12 +67,12 @@ fn run<T: Primitive>(
 #[inline(never)]
 fn add_all<T: Primitive>(
     folding: &Folding,
-    keys: &[u32],
+    adds: &Adds,
     values: &[&[T]],
     add: impl Fn(T, T) -> Result<Option<T>>,
 ) -> Result<Vec<Option<T>>, Fault> {
     let mut results = vec![None; folding.groups.len()];
-    for (key, (source, row)) in folding.present(keys) {
+    for (key, (source, row)) in adds.present(&folding.column) {
         let (held, new) = (&mut results[key as usize], values[source][row]);
         *held = held.map_or(Ok(Some(new)), |held| add(held, new)).map_err(|cause| (key as usize, cause))?;
     }
@@ -137,6 +137,7 @@ where
 }
 
 /// A result with too many digits is null.
+#[inline(never)]
 fn decimal(precision: u8, scale: u8, operator: Operator, a: i128, b: i128) -> Result<Option<i128>> {
     let one = 10i128.pow(scale.into());
     let result = match operator {

@@ -2,7 +2,7 @@
 
 use arrow_array::ArrayRef;
 
-use super::Folding;
+use super::{Adds, Folding};
 use crate::column::{RowRef, build, gather};
 use crate::format::datum::Datum;
 use crate::merge::program::{Action, Fault};
@@ -15,11 +15,11 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     use Function::*;
     let column = &folding.column;
     let null_row = (column.arrays.len(), 0);
-    let rows = match (&folding.aggregate.function, folding.keys) {
+    let rows = match (&folding.aggregate.function, folding.adds) {
         (Key, _) | (Last, Some(_)) => folding.groups.last_records(),
-        (LastNonNull, Some(keys)) => among_present(folding, keys, null_row, |_, _| true),
-        (FirstNonNull, Some(keys)) => among_present(folding, keys, null_row, |held, _| held == null_row),
-        (function @ (Min | Max), Some(keys)) => among_present(folding, keys, null_row, |held, new| {
+        (LastNonNull, Some(adds)) => among_present(folding, adds, null_row, |_, _| true),
+        (FirstNonNull, Some(adds)) => among_present(folding, adds, null_row, |held, _| held == null_row),
+        (function @ (Min | Max), Some(adds)) => among_present(folding, adds, null_row, |held, new| {
             held == null_row || column.compare_values(held, new).is_lt() == matches!(function, Max)
         }),
         _ => step_by_step(folding, null_row)?,
@@ -33,12 +33,12 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
 #[inline(never)]
 fn among_present(
     folding: &Folding,
-    keys: &[u32],
+    adds: &Adds,
     null_row: RowRef,
     replaces: impl Fn(RowRef, RowRef) -> bool,
 ) -> Vec<RowRef> {
     let mut chosen = vec![null_row; folding.groups.len()];
-    for (key, record) in folding.present(keys) {
+    for (key, record) in adds.present(&folding.column) {
         let held = &mut chosen[key as usize];
         if replaces(*held, record) {
             *held = record;

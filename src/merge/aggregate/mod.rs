@@ -3,6 +3,7 @@
 //! Functions that choose among the values and arithmetic run straight over the arrays. The others, whose results
 //! are collections, work on one value at a time, and only for keys with several records.
 
+mod adds;
 mod arithmetic;
 mod choose;
 mod collections;
@@ -11,12 +12,12 @@ mod nested;
 mod values;
 
 use arrow_array::ArrayRef;
-use arrow_buffer::NullBuffer;
 
+pub(super) use self::adds::Adds;
 use super::KeyGroups;
 use super::compare::Column;
 use super::program::{Action, Fault, Step};
-use crate::column::{Bits, RowRef};
+use crate::column::RowRef;
 use crate::error::{Error, Result, error};
 use crate::format::types::Field;
 use crate::table::aggregate_options::{Aggregate, Function};
@@ -28,8 +29,8 @@ pub(super) struct Folding<'a> {
     pub(super) groups: &'a KeyGroups,
     /// One for each record of `groups`.
     pub(super) steps: &'a [Step],
-    /// The number of each record's key, if every record is simply added. Most functions then need not see the nulls.
-    pub(super) keys: Option<&'a [u32]>,
+    /// Set if every record is simply added. Most functions then need not see the nulls.
+    pub(super) adds: Option<&'a Adds<'a>>,
 }
 
 impl Folding<'_> {
@@ -53,20 +54,6 @@ impl Folding<'_> {
             );
         }
         Ok(results)
-    }
-
-    /// The records that are not null, in merge order, each with the number of its key.
-    #[inline(never)]
-    fn present(&self, keys: &[u32]) -> Vec<(u32, RowRef)> {
-        let validity: Vec<_> =
-            self.column.arrays.iter().map(|array| Bits::of(array.nulls().map(NullBuffer::inner))).collect();
-        let (mut present, mut kept) = (vec![(0, (0, 0)); keys.len()], 0);
-        for (&key, &(source, row)) in keys.iter().zip(&self.groups.rows) {
-            present[kept] = (key, (source, row));
-            kept += usize::from(validity[source].get(row));
-        }
-        present.truncate(kept);
-        present
     }
 
     /// The step's action once `ignore-retract` has had its say.

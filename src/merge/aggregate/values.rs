@@ -12,6 +12,7 @@ use crate::merge::program::{Action, Fault, Step};
 use crate::merge::sketch::Sketch;
 use crate::table::aggregate_options::Function;
 
+#[inline(never)]
 pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     let (column, aggregate) = (&folding.column, folding.aggregate);
     // An older record goes before what is held, but for Java's `collect` when nothing wraps it.

@@ -50,6 +50,7 @@ pub(super) struct PageDecoder {
 
 impl PageDecoder {
     /// `None` for a dictionary, which the decoder keeps.
+    #[inline(never)]
     pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
         let intact = header.checksum.is_none_or(|checksum| checksum == crc32(&stored));
         ensure!(intact, Corrupt, "a page fails its checksum");

@@ -64,6 +64,7 @@ impl ChunkWriter {
         self.page_bytes + self.dictionary.plain.len() + self.open.bytes()
     }
 
+    #[inline(never)]
     pub(super) fn append(
         &mut self,
         array: &dyn Array,

@@ -19,7 +19,7 @@ use super::compression::Compressor;
 use crate::error::Result;
 use crate::format::stats::ColumnStats;
 use crate::format::types::Field;
-use crate::io::Upload;
+use crate::io::{Upload, apart};
 use crate::table::options::Compression;
 
 #[derive(Debug, Clone, Copy)]
@@ -85,7 +85,7 @@ impl ParquetWriter {
         }
         self.buffered_rows += arrays.first().map_or(0, |array| array.len() as u64);
         if self.buffered_bytes() >= self.options.row_group_bytes {
-            self.flush_row_group().await?;
+            apart(self.flush_row_group()).await?;
         }
         Ok(())
     }
@@ -104,7 +104,7 @@ impl ParquetWriter {
     /// The file's size, and the exact statistics of each of `fields` that is not nested.
     pub(crate) async fn finish(mut self) -> Result<(u64, Vec<ColumnStats>)> {
         if self.buffered_rows > 0 {
-            self.flush_row_group().await?;
+            apart(self.flush_row_group()).await?;
         }
         self.upload.write(&self.footer.finish(self.upload.size())?).await?;
         Ok((self.upload.finish().await?, self.stats))

@@ -27,6 +27,7 @@ const NULL_IN_REQUIRED: &str = "it is NOT NULL, but a value to be written is nul
 
 impl Shredded {
     /// Replaces the contents, and returns the leaf's array.
+    #[inline(never)]
     pub(super) fn fill<'a>(&mut self, leaf: &Leaf, column: &'a dyn Array) -> Result<&'a dyn Array> {
         self.definitions.clear();
         self.repetitions.clear();

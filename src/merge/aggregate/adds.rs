@@ -1,0 +1,48 @@
+//! Finds the values that a column has, without visiting the runs that leave it null, as partial updates do.
+
+use arrow_buffer::NullBuffer;
+
+use crate::column::{Bits, RowRef};
+use crate::merge::KeyGroups;
+use crate::merge::compare::Column;
+
+/// Records that are all simply added to their keys. It serves every column.
+pub(in crate::merge) struct Adds<'a> {
+    rows: &'a [RowRef],
+    /// For each record, the number of its key.
+    keys: Vec<u32>,
+    /// For each source, its records' places in `rows`.
+    places: Vec<Vec<u32>>,
+}
+
+impl<'a> Adds<'a> {
+    #[inline(never)]
+    pub(in crate::merge) fn new(groups: &'a KeyGroups, sources: usize) -> Self {
+        let mut places = vec![Vec::new(); sources];
+        groups.rows.iter().zip(0..).for_each(|((source, _), place)| places[*source].push(place));
+        Self { rows: &groups.rows, keys: groups.key_numbers(), places }
+    }
+
+    /// The records that are not null, in merge order, each with the number of its key.
+    #[inline(never)]
+    pub(super) fn present(&self, column: &Column) -> Vec<(u32, RowRef)> {
+        let mut words = vec![0u64; self.rows.len().div_ceil(64)];
+        for (array, places) in column.arrays.iter().zip(&self.places) {
+            if array.null_count() < array.len() {
+                let validity = Bits::of(array.nulls().map(NullBuffer::inner));
+                for place in places.iter().map(|place| *place as usize) {
+                    words[place / 64] |= u64::from(validity.get(self.rows[place].1)) << (place % 64);
+                }
+            }
+        }
+        let mut present = Vec::with_capacity(words.iter().map(|word| word.count_ones() as usize).sum());
+        for (index, mut word) in words.into_iter().enumerate() {
+            while word != 0 {
+                let place = 64 * index + word.trailing_zeros() as usize;
+                present.push((self.keys[place], self.rows[place]));
+                word &= word - 1;
+            }
+        }
+        present
+    }
+}
