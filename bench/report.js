@@ -50,7 +50,9 @@ export const targetsTable = (outcomes) => table([TARGETS_HEAD, ...targetRows(out
 export function withFigures(page, outcomes, method) {
   const cells = (/** @type {string} */ line) => line.split(/\s*\|\s*/).slice(1, -1);
   const kept = (marked("targets").exec(page)?.[2] ?? "").split("\n").filter(Boolean).slice(2).map(cells);
-  const targets = new Map([...kept, ...targetRows(outcomes)].map((row) => [row[0], row]));
+  const measured = targetRows(outcomes);
+  const isPartial = kept.some(([what]) => !measured.some((row) => row[0] === what));
+  const targets = new Map([...(isPartial ? kept : []), ...measured].map((row) => [row[0], row]));
   const blocks = [
     ["machine", `${machine()}\n${method}`],
     ["targets", table([TARGETS_HEAD, ...targets.values()])],
