@@ -5,9 +5,9 @@ use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::Result;
 use crate::format::manifest::{SOURCE_APPEND, SOURCE_COMPACT};
 use crate::plan::CheckedTask;
-use crate::read::{ChangeReader, change_reader};
-use crate::table::LiveFile;
+use crate::read::{ChangeReader, Deeper, change_reader};
 use crate::table::change_rules::changelog_schema;
+use crate::table::{LiveFile, TableState};
 
 /// Files that are read together: a group that is rewritten, or a file that moves.
 pub(super) struct Unit<'a> {
@@ -26,7 +26,8 @@ impl<'a> Executor<'a> {
         let mut log = log_settings
             .as_ref()
             .map(|settings| RollingWriter::new(self.io, settings, self.destination(task, SOURCE_APPEND)));
-        let (mut reader, mut outcome) = (self.change_reader(task)?, Outcome::default());
+        let key_view = task.only_marks(self.table).then(|| self.table.key_view());
+        let (mut reader, mut outcome) = (self.change_reader(task, key_view.as_ref())?, Outcome::default());
         outcome.new.resize_with(task.rewrites.len(), Vec::new);
         for unit in self.units(task) {
             self.begin(&mut reader, task, &unit);
@@ -49,8 +50,15 @@ impl<'a> Executor<'a> {
         Ok(Outcome { marks: reader.finish()?, ..outcome })
     }
 
-    pub(super) fn change_reader(&self, task: &CheckedTask<'a>) -> Result<ChangeReader<'a>> {
-        let (files, deeper) = (task.inputs().collect(), task.looked_up(self.table));
+    pub(super) fn change_reader<'r>(
+        &self,
+        task: &CheckedTask<'r>,
+        key_view: Option<&'r TableState>,
+    ) -> Result<ChangeReader<'r>>
+    where
+        'a: 'r,
+    {
+        let (files, deeper) = (task.inputs().collect(), Deeper { files: task.looked_up(self.table), key_view });
         change_reader(self.io, &self.memory, self.table, task.bucket, files, deeper, task.keeps_deletes)
     }
 
@@ -65,7 +73,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Nothing expires in a file that only moves.
-    pub(super) fn begin(&self, reader: &mut ChangeReader<'a>, task: &CheckedTask<'a>, unit: &Unit<'a>) {
+    pub(super) fn begin<'r>(&self, reader: &mut ChangeReader<'r>, task: &CheckedTask, unit: &Unit<'r>) {
         reader.begin(&unit.files, Some(task.output_level), self.expiry.filter(|_| unit.rewrite.is_some()));
     }
 }

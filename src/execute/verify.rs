@@ -45,7 +45,8 @@ impl<'a> Executor<'a> {
             return Ok((rewrites, changelog));
         }
         rewrites.resize_with(task.rewrites.len(), Digest::default);
-        let mut reader = self.change_reader(task)?;
+        let key_view = task.only_marks(self.table).then(|| self.table.key_view());
+        let mut reader = self.change_reader(task, key_view.as_ref())?;
         for unit in self.units(task) {
             self.begin(&mut reader, task, &unit);
             while let Some(changes) = reader.next().await? {

@@ -26,6 +26,15 @@ impl<'a> CheckedTask<'a> {
         self.bucket.files.iter().filter(|file| file.meta.level > self.output_level).filter(is_reached).collect()
     }
 
+    /// Whether its new records replace whatever is looked up, so that only the positions of those are needed.
+    pub(crate) fn only_marks(&self, table: &TableState) -> bool {
+        let lifted: Vec<&LiveFile> = self.inputs().filter(|file| file.meta.level == 0).collect();
+        table.change_rules().has_vectors
+            && !self.reports(table)
+            && table.options().ignores_deletes().is_ok_and(|ignores| !ignores)
+            && always_wins(table, &lifted, &self.looked_up(table))
+    }
+
     /// The files that only move, but whose keys are needed for the changelog or the deletion vectors.
     pub(crate) fn moves_to_read(&self, table: &TableState) -> Vec<&'a LiveFile> {
         let rules = table.change_rules();
@@ -39,14 +48,19 @@ impl<'a> CheckedTask<'a> {
 
 /// Whether a file's records can stand at the level as they are. In a lookup table, each must be its key's whole state.
 pub(super) fn may_move(table: &TableState, bucket: &Bucket, file: &LiveFile, level: i32) -> bool {
-    let (rules, options) = (table.change_rules(), table.options());
+    let rules = table.change_rules();
     let may_retract = file.meta.delete_row_count != Some(0);
     if !rules.looks_up || file.meta.level > 0 {
         return !(may_retract && rules.forbids_retractions(level));
     }
+    let older = below(bucket, file, level);
+    !may_retract && (level >= rules.last_level && older.is_empty() || always_wins(table, &[file], &older))
+}
+
+fn always_wins(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> bool {
+    let options = table.options();
     let is_replacing = options.text("merge-engine").is_none() || options.is("merge-engine", "deduplicate");
-    let always_wins = || is_replacing && partial::are_in_sequence(table, &[file], &below(bucket, file, level));
-    !may_retract && (level >= rules.last_level && below(bucket, file, level).is_empty() || always_wins())
+    is_replacing && partial::are_in_sequence(table, newer, older)
 }
 
 /// Settles whether the task keeps retractions. `newer_need_them` if files that it leaves above its own do.

@@ -1,5 +1,7 @@
 //! Words the difference between each key's old record and its new one.
 
+use std::collections::BTreeMap;
+
 use crate::column::{Records, RowKind, RowRef, datum_at};
 use crate::error::Result;
 use crate::format::datum::Datum;
@@ -55,27 +57,29 @@ impl<'a> Changelog<'a> {
     fn are_alike(&self, sources: &[&Records], before: RowRef, after: RowRef) -> bool {
         let is_same = |&position: &usize| {
             let kind = self.fields[position].kind();
-            let value =
-                |(source, row): RowRef| canonical(kind, datum_at(kind, &sources[source].columns[position], row));
-            value(before) == value(after)
+            let value = |(source, row): RowRef| datum_at(kind, &sources[source].columns[position], row);
+            are_equal(kind, &value(before), &value(after))
         };
         self.compared.as_ref().is_some_and(|columns| columns.iter().all(is_same))
     }
 }
 
-/// The order of a map's entries is no part of its value.
-fn canonical(kind: &Kind, value: Datum) -> Datum {
-    let Datum::List(items) = value else { return value };
-    Datum::List(match (kind, kind.entry_types()) {
-        (_, Some([_, values])) => {
-            let entry =
-                |entry: Datum| Datum::List(vec![entry.item(0).clone(), canonical(&values.kind, entry.item(1).clone())]);
-            let mut entries: Vec<Datum> = items.into_iter().map(entry).collect();
-            entries.sort();
-            entries
+/// As Java compares them: a map's entries in any order, and a null inside an array or a map equal to nothing.
+fn are_equal(kind: &Kind, left: &Datum, right: &Datum) -> bool {
+    let (Datum::List(left), Datum::List(right)) = (left, right) else { return left == right };
+    let items_equal = |kind: &Kind, a: &Datum, b: &Datum| !a.is_null() && are_equal(kind, a, b);
+    left.len() == right.len()
+        && match (kind, kind.entry_types()) {
+            (_, Some([_, values])) => {
+                let by_key: BTreeMap<&Datum, &Datum> =
+                    right.iter().map(|entry| (entry.item(0), entry.item(1))).collect();
+                left.iter()
+                    .all(|entry| by_key.get(entry.item(0)).is_some_and(|b| items_equal(&values.kind, entry.item(1), b)))
+            }
+            (Kind::Array(element), _) => left.iter().zip(right).all(|(a, b)| items_equal(&element.kind, a, b)),
+            (Kind::Row(fields), _) => {
+                fields.iter().zip(left.iter().zip(right)).all(|(field, (a, b))| are_equal(field.kind(), a, b))
+            }
+            _ => left == right,
         }
-        (Kind::Array(element), _) => items.into_iter().map(|item| canonical(&element.kind, item)).collect(),
-        (Kind::Row(fields), _) => fields.iter().zip(items).map(|(field, item)| canonical(field.kind(), item)).collect(),
-        _ => items,
-    })
 }

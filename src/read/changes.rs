@@ -43,13 +43,12 @@ struct Split {
 }
 
 impl<'a> ChangeReader<'a> {
-    /// `deeper` are the files that older records are looked for in.
-    pub(super) fn new(scan: Scan<'a>, deeper: Vec<&'a LiveFile>, keeps_deletes: bool) -> Result<Self> {
+    pub(super) fn new(scan: Scan<'a>, lookup: Lookup<'a>, keeps_deletes: bool) -> Result<Self> {
         Ok(Self {
             rules: scan.table.change_rules(),
             options: MergeOptions::of(&scan.table.schema)?,
             changelog: Changelog::new(&scan.table.schema)?,
-            lookup: Lookup::new(&scan, deeper),
+            lookup,
             scan,
             keeps_deletes,
             runs: Vec::new(),

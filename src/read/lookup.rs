@@ -20,6 +20,8 @@ const MARKS_AT_ONCE: usize = 1 << 16;
 pub(crate) type Marks = BTreeMap<String, DeletionVector>;
 
 pub(super) struct Lookup<'a> {
+    /// Reads the deeper files' keys alone, where the records themselves are not needed.
+    key_scan: Option<Scan<'a>>,
     /// The shallowest first.
     levels: Vec<Level<'a>>,
     marks: Marks,
@@ -30,7 +32,7 @@ pub(super) struct Lookup<'a> {
 #[derive(Default)]
 pub(super) struct Found {
     pub(super) inputs: Vec<Input>,
-    /// For each key, a row of `inputs`.
+    /// For each key, a row of `inputs`. Empty if only marks were asked for.
     pub(super) rows: Vec<Option<RowRef>>,
 }
 
@@ -61,23 +63,22 @@ struct Search<'s> {
 }
 
 impl<'a> Lookup<'a> {
-    pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
+    pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>, key_scan: Option<Scan<'a>>) -> Self {
         let levels = newest_first(files).into_iter().map(|files| Level { waiting: files.into(), open: None });
-        Self { levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
+        Self { key_scan, levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
     }
 
     /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
     pub(super) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
         let mut search = Search { inputs, keys, found: Found { inputs: Vec::new(), rows: vec![None; keys.len()] } };
-        for index in 0..self.levels.len() {
+        let (schema, scan) = (&scan.table.schema, self.key_scan.as_ref().unwrap_or(scan));
+        for level in &mut self.levels {
             let wanted: Vec<usize> = (0..keys.len()).filter(|key| search.found.rows[*key].is_none()).collect();
             let mut rest = &wanted[..];
             while let Some(&key) = rest.first() {
-                let level = &mut self.levels[index];
                 let Some(file) = &mut level.open else {
                     // Only a file whose range holds a wanted key is opened.
                     let (source, row) = keys[key];
-                    let schema = &scan.table.schema;
                     let values = inputs[source].records.values_at(&schema.fields, &schema.key_positions(), row);
                     while level.waiting.front().is_some_and(|file| file.max_key < values) {
                         level.waiting.pop_front();
@@ -94,23 +95,25 @@ impl<'a> Lookup<'a> {
                 };
                 rest = file.search_batch(scan, &mut search, rest)?;
                 if !rest.is_empty() && !file.advance(scan).await? {
-                    self.close(index)?;
+                    level.close(&mut self.marks, &mut self.memory)?;
                 }
             }
         }
-        Ok(search.found)
+        Ok(if self.key_scan.is_some() { Found::default() } else { search.found })
     }
 
     pub(super) fn finish(mut self) -> Result<Marks> {
-        (0..self.levels.len()).try_for_each(|index| self.close(index))?;
+        self.levels.iter_mut().try_for_each(|level| level.close(&mut self.marks, &mut self.memory))?;
         Ok(self.marks)
     }
+}
 
-    fn close(&mut self, level: usize) -> Result<()> {
-        if let Some(mut file) = self.levels[level].open.take().filter(|file| file.is_marked) {
+impl Level<'_> {
+    fn close(&mut self, marks: &mut Marks, memory: &mut Reservation) -> Result<()> {
+        if let Some(mut file) = self.open.take().filter(|file| file.is_marked) {
             file.vector.delete(&file.new_marks)?;
-            self.memory.grow(file.vector.memory_size())?;
-            self.marks.insert(file.reader.file.meta.file_name.clone(), file.vector);
+            memory.grow(file.vector.memory_size())?;
+            marks.insert(file.reader.file.meta.file_name.clone(), file.vector);
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ use arrow_array::ArrayRef;
 use self::appended::AppendedReader;
 pub(crate) use self::changes::ChangeReader;
 use self::joined::JoinedReader;
+use self::lookup::Lookup;
 pub(crate) use self::lookup::Marks;
 use self::merged::MergedReader;
 use self::run::Scan;
@@ -52,7 +53,7 @@ impl<'a> BucketReader<'a> {
         } else if table.is_append() {
             Self::unmerged(io, memory, table, bucket, files)
         } else if table.change_rules().looks_up {
-            let mut reader = change_reader(io, memory, table, bucket, files.clone(), Vec::new(), keeps_deletes)?;
+            let mut reader = change_reader(io, memory, table, bucket, files.clone(), Deeper::default(), keeps_deletes)?;
             reader.begin(&files, None, None);
             Self::LookedUp(reader.into())
         } else {
@@ -95,18 +96,29 @@ impl<'a> BucketReader<'a> {
     }
 }
 
-/// For groups of `files`, whose keys' older records are looked for in `deeper`.
+/// Where older records are looked for.
+#[derive(Default)]
+pub(crate) struct Deeper<'a> {
+    pub(crate) files: Vec<&'a LiveFile>,
+    /// If they are only to be marked, the table without its other columns.
+    pub(crate) key_view: Option<&'a TableState>,
+}
+
+/// For groups of `files`.
 pub(crate) fn change_reader<'a>(
     io: &Io,
     memory: &MemoryBudget,
     table: &'a TableState,
     bucket: &'a Bucket,
     files: Vec<&'a LiveFile>,
-    deeper: Vec<&'a LiveFile>,
+    deeper: Deeper<'a>,
     keeps_deletes: bool,
 ) -> Result<ChangeReader<'a>> {
-    let open_files = runs(files).len() + newest_first(deeper.iter().copied()).len();
-    ChangeReader::new(Scan::new(io, memory, table, bucket, open_files)?, deeper, keeps_deletes)
+    let open_files = runs(files).len() + newest_first(deeper.files.iter().copied()).len();
+    let scan_of = |table| Scan::new(io, memory, table, bucket, open_files);
+    let scan = scan_of(table)?;
+    let lookup = Lookup::new(&scan, deeper.files, deeper.key_view.map(scan_of).transpose()?);
+    ChangeReader::new(scan, lookup, keeps_deletes)
 }
 
 /// Hands the columns of each batch to `send`: bucket after bucket, in key order or else in the order of writing.

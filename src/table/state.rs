@@ -84,6 +84,26 @@ impl TableState {
         found.or(self.other_schemas.get(&file.schema_id)).ok_or_else(|| error!(Internal, "a schema was not loaded"))
     }
 
+    /// The table as if all columns but the primary key had been dropped, for reading only those of its files.
+    pub(crate) fn key_view(&self) -> Self {
+        // No file has this id, so each is read by its own schema.
+        let mut schema = Schema { id: -1, ..self.schema.clone() };
+        schema.fields.retain(|field| {
+            self.schema.primary_keys.contains(&field.name) || self.schema.partition_keys.contains(&field.name)
+        });
+        let mut other_schemas = self.other_schemas.clone();
+        other_schemas.insert(self.schema.id, self.schema.clone());
+        Self {
+            schema,
+            other_schemas,
+            snapshot: None,
+            manifests: Vec::new(),
+            indexes: Vec::new(),
+            buckets: Vec::new(),
+            ..*self
+        }
+    }
+
     pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
         self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)).collect()
     }

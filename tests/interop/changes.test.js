@@ -2,13 +2,15 @@
 // must agree, and either copy then goes on to the next round.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
-import { openTable } from "lithify";
+import { messagesToJava, openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
 import { randomRows, randomTable, seeded, seeds } from "../support/histories.js";
 import { startOracle } from "../support/oracle.js";
 import { assertSameRows } from "../support/rows.js";
-import { collect, copyOf, filesOf, newest } from "../support/tables.js";
+import { collect, copyOf, filesOf, fixture, newest, scratch } from "../support/tables.js";
 import { assertSameChangelog, randomChangeOptions, snapshotOf } from "./changes.js";
 
 const java = startOracle();
@@ -26,6 +28,7 @@ for (const seed of seeds(24)) {
     const random = seeded(seed);
     const table = seed % 4 === 0 ? PLAIN : randomTable(random);
     const options = { ...table.options, ...randomChangeOptions(random, table), bucket: "1", "write-only": "true" };
+    if (random.chance(30)) options["data-file.thin-mode"] = "true";
     // Every file then counts as big, and moves if it can.
     if (random.chance(40)) options["compaction.small-file-ratio"] = "0.000001";
     await play(random, table, options).catch((error) => {
@@ -42,7 +45,7 @@ test("the histories reach each case", { skip: process.env.LITHIFY_SEED && "only 
 });
 
 async function play(random, table, options) {
-  const schema = { id: "INT NOT NULL", ...table.columns, pad: "STRING" };
+  const schema = { ...table.columns, id: "INT NOT NULL", pad: "STRING" };
   let folder = await java.build({ schema, primaryKeys: ["id"], options });
   const write = (count, keyOf) => java.play(folder, { op: "write", rows: randomRows(random, table, count, keyOf) });
   // Elsewhere lithify merges more runs than Java does, where Java's pick could change the rows.
@@ -61,6 +64,7 @@ async function play(random, table, options) {
       assert.match(error.message, /overflow|expansion|by zero|undefined/i);
       return reached.bothFailed++;
     }
+    if (round === 2) await java.play(folder, { op: "alter", changes: [{ add: "added", type: "INT" }] });
     const copies = await compactBoth(folder, round > 0 && picksAlike && random.chance(80));
     if (!copies) return reached.bothFailed++;
     folder = random.pick(copies);
@@ -110,4 +114,94 @@ async function compactBoth(javas, isMinor) {
 async function marksAtTop(folder) {
   const files = (await java.lines("files", folder)).filter((file) => file.level === 5);
   return files.filter((file) => file.dvCardinality).map((file) => [file.rowCount, file.dvCardinality]);
+}
+
+const ROW = "ROW<d DOUBLE, m MAP<INT NOT NULL, INT>>";
+for (const producer of ["lookup", "full-compaction"]) {
+  test(`row-deduplicate under ${producer} finds the same values equal as Java`, async () => {
+    const schema = {
+      id: "INT NOT NULL",
+      f: "FLOAT",
+      d: "DOUBLE",
+      b: "BYTES",
+      a: "ARRAY<DOUBLE>",
+      m: "MAP<STRING NOT NULL, DOUBLE>",
+      s: "MULTISET<INT NOT NULL>",
+      r: ROW,
+      rs: `ARRAY<${ROW}>`,
+    };
+    const floats = [
+      ["NaN", "NaN"],
+      [0, "-0.0"],
+      [1.5, 1.5],
+      [null, null],
+      [null, 0],
+    ];
+    const entries = (a, b) => [
+      [
+        [a, b],
+        [a, b],
+      ],
+      [
+        [a, b],
+        [b, a],
+      ],
+      [[a], [a, b]],
+      [[], null],
+    ];
+    const pairs = [
+      ...floats.flatMap((pair) =>
+        [
+          (f) => ({ f }),
+          (d) => ({ d }),
+          (d) => ({ a: [d] }),
+          (d) => ({ m: [["k", d]] }),
+          (d) => ({ r: { d, m: null } }),
+        ].map((row) => pair.map(row)),
+      ),
+      ...entries(["a", 1], ["b", null]).map((pair) => pair.map((m) => ({ m }))),
+      ...entries([1, 1], [2, 3]).flatMap((pair) => [
+        pair.map((s) => ({ s })),
+        pair.map((m) => ({ r: { d: null, m } })),
+      ]),
+      [{ rs: [{ d: null, m: [] }] }, { rs: [{ d: null, m: [] }] }],
+      [{ b: "AAE=" }, { b: "AAE=" }],
+      [{ a: [1, 2] }, { a: [2, 1] }],
+    ];
+    const [before, later] = [0, 1].map((side) => ({
+      op: "write",
+      rows: pairs.map((pair, id) => ({ id, ...pair[side] })),
+    }));
+    const options = {
+      bucket: "1",
+      "write-only": "true",
+      "changelog-producer": producer,
+      "changelog-producer.row-deduplicate": "true",
+    };
+    const javas = await java.build({ schema, primaryKeys: ["id"], options, steps: [before, { op: "compact" }, later] });
+    const ours = copyOf(javas);
+    await (await openTable(fsStore(ours))).compact();
+    await java.text("compact", javas);
+    const updated = async (folder) =>
+      (await java.lines("changelog", folder, 3, 4))
+        .filter((row) => row._kind === "+U")
+        .map(({ id }) => JSON.stringify(pairs[id]));
+    assert.deepEqual(await updated(ours), await updated(javas));
+  });
+}
+
+for (const name of ["deletion-vectors-level-0", "changelog-lookup", "append-dv-partial-compaction"]) {
+  test(`Java commits lithify's message for ${name}, and carries on`, async () => {
+    const { copy, expectedCompacted } = fixture(`features/${name}`);
+    const [folder, twin, file] = [copy(), copy(), join(scratch(), "messages")];
+    const [since, strategy] = [snapshotOf(folder), name.startsWith("append") ? "binpack" : "tiered"];
+    writeFileSync(file, await messagesToJava(await (await openTable(fsStore(folder))).execute({ strategy })));
+    await java.text("commit", folder, file);
+    await (await openTable(fsStore(twin))).compact({ strategy });
+    await assertSameChangelog(java, [folder, since], [twin, since]);
+    for (const command of [["read"], ["compact"], ["expire", "--retain", 1]]) {
+      await java.text(command[0], folder, ...command.slice(1));
+      assertSameRows(newest(filesOf(folder), "schema"), await java.text("read", folder), expectedCompacted);
+    }
+  });
 }

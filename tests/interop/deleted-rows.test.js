@@ -61,6 +61,21 @@ for (const seed of seeds(6)) {
   });
 }
 
+test("a bucketed append table keeps one index file, and the order of its rows", async () => {
+  const options = { "write-only": "true", "deletion-vectors.enabled": "true", bucket: "1", "bucket-key": "n" };
+  const steps = [{ op: "random", seed: 3, commits: 5, rows: 50 }];
+  const folder = await java.build({ schema: { n: "INT NOT NULL" }, options, steps });
+  // The oracle marks rows only where there are no buckets, and one index file is the same in either kind of table.
+  await java.play(folder, { op: "mark-deleted", seed: 1, rate: 0.3, with: { bucket: "-1" } });
+  const [table, expected] = [await openTable(fsStore(folder)), await java.text("read", folder)];
+  assert.ok(expected.split("\n").length < 220);
+  await table.compact({ strategy: ({ buckets }) => [{ files: buckets[0].files.slice(1, 3) }], verify: true });
+  assert.equal(await java.text("read", folder), expected);
+  // Java's own full compaction takes the files in the order of its heap.
+  await java.text("compact", folder);
+  assertSameRows(newest(filesOf(folder), "schema"), await java.text("read", folder), expected);
+});
+
 for (const op of ["mark-deleted", "drop-deletion-vectors"]) {
   test(`Java's ${op} between plan and commit is a conflict`, async () => {
     const folder = fixture("features/append-deletion-vectors").copy();

@@ -181,3 +181,20 @@ test("a row that supersedes an expired one marks it, so that its key is not ther
     ],
   );
 });
+
+test("binpack and deletes rewrite a big file once its deleted share passes the threshold", async () => {
+  const { store, table, facts } = await opened("append-dv-partial-compaction");
+  const big = facts.stored.files.reduce((a, b) => (a.rowCount > b.rowCount ? a : b));
+  const share = big.dvCardinality / big.rowCount;
+  const isRewritten = async (strategy) =>
+    (await table.plan({ strategy })).tasks.some((task) => task.rewrites.flat().some((file) => file.name === big.file));
+  for (const [threshold, expected] of [
+    [share * 0.99, true],
+    [share * 1.01, false],
+  ]) {
+    for (const name of ["binpack", "deletes"])
+      assert.equal(await isRewritten({ name, deletedShare: threshold }), expected);
+    setOptions(store, { "compaction.delete-ratio-threshold": `${threshold}` });
+    assert.equal(await isRewritten("binpack"), expected);
+  }
+});
