@@ -27,6 +27,11 @@ export function randomChangeOptions(random, { options, columns }) {
   return chosen;
 }
 
+/** A planner that brings level 0 up and leaves the older levels to be looked up. */
+export function liftLevelZero({ buckets }) {
+  return buckets.map(({ files }) => ({ files: files.filter((file) => file.level === 0) }));
+}
+
 export function snapshotOf(folder) {
   return newest(filesOf(folder), "snapshot")?.id ?? 0;
 }

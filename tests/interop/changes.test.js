@@ -11,7 +11,7 @@ import { randomRows, randomTable, seeded, seeds } from "../support/histories.js"
 import { startOracle } from "../support/oracle.js";
 import { assertSameRows } from "../support/rows.js";
 import { collect, copyOf, filesOf, fixture, newest, scratch } from "../support/tables.js";
-import { assertSameChangelog, randomChangeOptions, snapshotOf } from "./changes.js";
+import { assertSameChangelog, liftLevelZero, randomChangeOptions, snapshotOf } from "./changes.js";
 
 const java = startOracle();
 after(java.stop);
@@ -98,6 +98,7 @@ async function compactBoth(javas, isMinor) {
   const expected = await java.text("read", javas);
   assertSameRows(schema, await java.text("read", ours), expected, { message: "Java's read" });
   assertSameRows(schema, await collect(table.rows()), expected, { message: "lithify's read" });
+  assert.deepEqual((await table.validate({ deep: true })).findings, []);
   reached.reported += await assertSameChangelog(java, [ours, since], [javas, since]);
   const [task] = plan.tasks;
   if (task?.outputLevel < 5) {
@@ -194,7 +195,7 @@ for (const name of ["deletion-vectors-level-0", "changelog-lookup", "append-dv-p
   test(`Java commits lithify's message for ${name}, and carries on`, async () => {
     const { copy, expectedCompacted } = fixture(`features/${name}`);
     const [folder, twin, file] = [copy(), copy(), join(scratch(), "messages")];
-    const [since, strategy] = [snapshotOf(folder), name.startsWith("append") ? "binpack" : "tiered"];
+    const [since, strategy] = [snapshotOf(folder), name.startsWith("append") ? "binpack" : liftLevelZero];
     writeFileSync(file, await messagesToJava(await (await openTable(fsStore(folder))).execute({ strategy })));
     await java.text("commit", folder, file);
     await (await openTable(fsStore(twin))).compact({ strategy });

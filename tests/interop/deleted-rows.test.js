@@ -6,9 +6,10 @@ import { openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
 import { seeded, seeds } from "../support/histories.js";
 import { startOracle } from "../support/oracle.js";
+import { python } from "../support/python.js";
 import { assertSameRows } from "../support/rows.js";
 import { collect, copyOf, filesOf, fixture, newest } from "../support/tables.js";
-import { assertSameChangelog, snapshotOf } from "./changes.js";
+import { assertSameChangelog, liftLevelZero, snapshotOf } from "./changes.js";
 
 const java = startOracle();
 after(java.stop);
@@ -83,6 +84,24 @@ for (const op of ["mark-deleted", "drop-deletion-vectors"]) {
     const messages = await table.execute();
     await java.play(folder, { op, seed: 5, rate: 0.2 });
     await assert.rejects(table.commit(messages), { code: "conflict" });
+  });
+}
+
+for (const [name, strategy] of [
+  ["deletion-vectors-level-0", liftLevelZero],
+  ["append-dv-partial-compaction", { name: "binpack", deletedShare: 1 }],
+]) {
+  test(`pypaimon applies the vectors that lithify wrote for ${name}`, async () => {
+    const { copy, expectedCompacted } = fixture(`features/${name}`);
+    const folder = copy();
+    const table = await openTable(fsStore(folder));
+    await table.compact({ strategy });
+    assert.ok((await table.files()).buckets[0].files.some((file) => file.deletedRecords > 0));
+    assertSameRows(
+      newest(filesOf(folder), "schema"),
+      (await python("peer.py", "read", folder)).rows,
+      expectedCompacted,
+    );
   });
 }
 

@@ -198,3 +198,38 @@ test("binpack and deletes rewrite a big file once its deleted share passes the t
     assert.equal(await isRewritten("binpack"), expected);
   }
 });
+
+test("level 0 is lifted by way of spills when its files do not fit the memory", async () => {
+  const store = memoryStore();
+  const options = {
+    bucket: "1",
+    "deletion-vectors.enabled": "true",
+    "changelog-producer": "lookup",
+    "merge-engine": "aggregation",
+    "fields.n.aggregate-function": "sum",
+  };
+  const table = await createTable(store, {
+    schema: "id INT NOT NULL, n INT, text STRING",
+    primaryKeys: ["id"],
+    options,
+  });
+  const rows = (count) => Array.from({ length: count }, (_, id) => ({ id, n: 1, text: `${id} `.repeat(200) }));
+  await table.commit(await table.write(rows(150)));
+  await table.compact();
+  const messages = [];
+  for (let file = 0; file < 60; file++) messages.push(...(await table.write(rows(100))));
+  await table.commit(messages);
+  const paths = [];
+  const watched = await openTable({ ...store, put: (path, ...rest) => paths.push(path) && store.put(path, ...rest) });
+  await watched.compact({ ...lifting(4), memoryBytes: 1 << 20 });
+  assert.ok(paths.some((path) => path.includes("spill-")));
+  assert.deepEqual(
+    (await collect(table.rows())).map(({ n }) => n),
+    [...Array(100).fill(61), ...Array(50).fill(1)],
+  );
+  assert.deepEqual(
+    (await filesIn(table)).map((file) => file.deletedRecords),
+    [0, 100],
+  );
+  assert.equal(newest(store.files, "snapshot").changelogRecordCount, 200);
+});
