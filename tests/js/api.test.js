@@ -155,7 +155,7 @@ test("a wrong option is an error, not ignored", async () => {
       (error) => error instanceof LithifyError && error.code === "invalid-input",
     );
   }
-  await assert.rejects(table.plan({ strategy: "horizontal" }), { code: "unsupported" });
+  await assert.rejects(table.plan({ strategy: "diagonal" }), { code: "unsupported" });
   await assert.rejects(openTable("a/path"), { code: "invalid-input", hint: /fsStore/ });
 });
 
