@@ -10,7 +10,7 @@ const RELOAD: &str = "Roll the table back to a whole snapshot, or overwrite the 
 
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident $remedy:expr;)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) enum Code { $($variant),* }
 
         impl Code {
@@ -50,6 +50,7 @@ codes! {
     RowIdOverlap "row-id-overlap" ERROR ROLL_BACK;
     RecordCount "record-count" ERROR "Correct the number in the snapshot's file, and report the writer.";
     VectorInvalid "vector-invalid" ERROR RESTORE;
+    VectorMissing "vector-missing" ERROR RELOAD;
     RowCount "row-count" ERROR RESTORE;
     KeyOrder "key-order" ERROR RELOAD;
     KeyDuplicate "key-duplicate" ERROR RELOAD;

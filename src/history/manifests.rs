@@ -1,9 +1,8 @@
 //! Reads the manifests of many snapshots, a few snapshots at a time, and each manifest once.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Code, Fault, Root, fault};
+use super::{Code, Fault, Map, Root, Set, fault};
 use crate::error::Result;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::{FileKind, ManifestEntry};
@@ -43,14 +42,14 @@ pub(crate) struct List<'a> {
 }
 
 /// By name: the size, if the file is there, and what it holds.
-struct Cache<T>(BTreeMap<String, (Option<u64>, Result<T, Fault>)>);
+struct Cache<T>(Map<String, (Option<u64>, Result<T, Fault>)>);
 
 impl Manifests {
     /// So many share their round trips.
     pub(crate) const ROOTS_AT_ONCE: usize = 16;
 
     pub(crate) async fn load(&mut self, io: &Io, roots: &[&Root]) -> Result<()> {
-        let mut lists = BTreeSet::new();
+        let mut lists = Set::default();
         for root in roots {
             lists.extend([&*root.snapshot.base_manifest_list, &root.snapshot.delta_manifest_list]);
             lists.extend(root.changelog_list().map(|(name, _)| name));
@@ -137,12 +136,12 @@ impl Manifest {
 
 impl<T> Default for Cache<T> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self(Map::default())
     }
 }
 
 impl<T> Cache<T> {
-    async fn load(&mut self, io: &Io, names: BTreeSet<&str>, parse: fn(&str, &[u8]) -> Result<T>) -> Result<()> {
+    async fn load(&mut self, io: &Io, names: Set<&str>, parse: fn(&str, &[u8]) -> Result<T>) -> Result<()> {
         self.0.retain(|name, _| names.contains(&**name));
         let reads = names.iter().filter(|name| !self.0.contains_key(**name)).map(|&name| async move {
             let path = paths::manifest(name);

@@ -1,6 +1,7 @@
 //! Everything that a table's kept versions refer to, read without stopping at damage. `validate` reports the damage;
 //! `expire` and `clean` refuse it.
 
+mod collections;
 mod fault;
 mod layout;
 mod manifests;
@@ -10,6 +11,7 @@ mod retention;
 mod sizes;
 mod survey;
 
+pub(crate) use collections::{Map, Set, sorted};
 pub(crate) use fault::{Code, Fault, fault};
 pub(crate) use layout::Layout;
 pub(crate) use manifests::{Contents, List, Manifest, Manifests};

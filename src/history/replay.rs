@@ -1,11 +1,10 @@
 //! Follows the live files from one snapshot to the next, at the cost of the manifests in which they differ.
 
-use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use super::Manifest;
+use super::{Manifest, Map};
 use crate::format::binary_row::BinaryRow;
 use crate::format::manifest::{FileKind, ManifestEntry};
 
@@ -28,19 +27,18 @@ pub(crate) struct Slot {
 #[derive(Default)]
 pub(crate) struct Replay {
     /// By path, with how often each is listed.
-    applied: BTreeMap<String, (Rc<Manifest>, usize)>,
-    /// Within a bucket, by file name first.
-    pub(crate) buckets: BTreeMap<BucketId, BTreeMap<EntryRef, Slot>>,
+    applied: Map<String, (Rc<Manifest>, usize)>,
+    pub(crate) buckets: Map<BucketId, Map<EntryRef, Slot>>,
 }
 
 impl Replay {
     /// Makes these the manifests. Returns the files that were touched, and whether each was live before.
-    pub(crate) fn move_to(&mut self, manifests: &[&Rc<Manifest>]) -> BTreeMap<EntryRef, bool> {
-        let mut wanted: BTreeMap<String, (Rc<Manifest>, usize)> = BTreeMap::new();
+    pub(crate) fn move_to(&mut self, manifests: &[&Rc<Manifest>]) -> Map<EntryRef, bool> {
+        let mut wanted: Map<String, (Rc<Manifest>, usize)> = Map::default();
         for &manifest in manifests {
             wanted.entry(manifest.path.clone()).or_insert_with(|| (manifest.clone(), 0)).1 += 1;
         }
-        let (applied, mut touched) = (std::mem::take(&mut self.applied), BTreeMap::new());
+        let (applied, mut touched) = (std::mem::take(&mut self.applied), Map::default());
         for (from, to, is_added) in [(&applied, &wanted, false), (&wanted, &applied, true)] {
             for (path, (manifest, times)) in from {
                 for _ in to.get(path).map_or(0, |(_, times)| *times)..*times {
@@ -52,20 +50,16 @@ impl Replay {
         touched
     }
 
-    pub(crate) fn slot(&self, entry: &EntryRef) -> Option<&Slot> {
-        self.buckets.get(&entry.bucket_id())?.get(entry)
-    }
-
     /// The entry that adds the file, if it is live.
     pub(crate) fn live(&self, entry: &EntryRef) -> Option<&EntryRef> {
-        self.slot(entry)?.live()
+        self.buckets.get(&entry.bucket_id())?.get(entry)?.live()
     }
 
     pub(crate) fn live_in(&self, bucket: &BucketId) -> impl Iterator<Item = &EntryRef> + use<'_> {
         self.buckets.get(bucket).into_iter().flat_map(|slots| slots.values()).filter_map(Slot::live)
     }
 
-    fn apply(&mut self, manifest: &Rc<Manifest>, is_added: bool, touched: &mut BTreeMap<EntryRef, bool>) {
+    fn apply(&mut self, manifest: &Rc<Manifest>, is_added: bool, touched: &mut Map<EntryRef, bool>) {
         for index in 0..manifest.entries.len() {
             let entry = EntryRef { manifest: manifest.clone(), index };
             let slots = self.buckets.entry(entry.bucket_id()).or_default();
@@ -111,22 +105,15 @@ impl Deref for EntryRef {
     }
 }
 
-impl Ord for EntryRef {
-    fn cmp(&self, other: &Self) -> Ordering {
-        let by_file = self.file.identity().cmp(&other.file.identity());
-        by_file.then_with(|| (&self.partition, self.bucket).cmp(&(&other.partition, other.bucket)))
-    }
-}
-
-impl PartialOrd for EntryRef {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+impl Hash for EntryRef {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.file.file_name, &self.partition, self.bucket).hash(hasher);
     }
 }
 
 impl PartialEq for EntryRef {
     fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
+        (self.file.identity(), &self.partition, self.bucket) == (other.file.identity(), &other.partition, other.bucket)
     }
 }
 

@@ -1,6 +1,6 @@
 //! How long a table's options keep its snapshots and changelogs.
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 use crate::format::paths;
 use crate::table::options::Options;
 
@@ -50,30 +50,11 @@ impl Window {
 
     fn of(options: Options, prefix: &str, default: Self) -> Result<Self> {
         let count = |key| Ok(options.number::<i32>(&format!("{prefix}.num-retained.{key}"))?.map(i64::from));
-        let key = format!("{prefix}.time-retained");
-        let invalid =
-            |text| error!(Corrupt, "{text:?} is not a valid value of {key}").in_file(&paths::schema(options.0.id));
-        let millis = options.text(&key).map(|text| parse_millis(text).ok_or_else(|| invalid(text))).transpose()?;
+        let millis = options.duration_millis(&format!("{prefix}.time-retained"))?;
         Ok(Self {
             least: count("min")?.unwrap_or(default.least),
             most: count("max")?.unwrap_or(default.most),
-            millis: millis.unwrap_or(default.millis),
+            millis: millis.map_or(default.millis, |millis| millis.try_into().unwrap_or(i64::MAX)),
         })
     }
-}
-
-fn parse_millis(text: &str) -> Option<i64> {
-    let text = text.trim().to_lowercase();
-    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let number: i64 = text[..text.len() - unit.len()].parse().ok()?;
-    Some(match unit.trim() {
-        "ns" | "nano" | "nanos" | "nanosecond" | "nanoseconds" => number / 1_000_000,
-        "µs" | "micro" | "micros" | "microsecond" | "microseconds" => number / 1000,
-        "" | "ms" | "milli" | "millis" | "millisecond" | "milliseconds" => number,
-        "s" | "sec" | "secs" | "second" | "seconds" => number.saturating_mul(1000),
-        "m" | "min" | "minute" | "minutes" => number.saturating_mul(60_000),
-        "h" | "hour" | "hours" => number.saturating_mul(3_600_000),
-        "d" | "day" | "days" => number.saturating_mul(86_400_000),
-        _ => return None,
-    })
 }

@@ -1,17 +1,15 @@
 //! Learns the sizes of many files in few requests.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::{Fault, fault};
+use super::{Fault, Map, Set, fault};
 use crate::error::{ErrorKind, Result};
 use crate::format::external::is_address;
 use crate::io::{Io, try_join};
 
 #[derive(Default)]
 pub(crate) struct Sizes {
-    listed: BTreeSet<String>,
+    listed: Set<String>,
     /// The error is the refusal of an external path for which no store was passed.
-    known: BTreeMap<String, Result<Option<u64>>>,
+    known: Map<String, Result<Option<u64>>>,
 }
 
 impl Sizes {

@@ -1,11 +1,9 @@
 //! Finds and reads one branch's schemas, snapshots, tags and long-lived changelogs.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use bytes::Bytes;
 use serde::Deserialize;
 
-use super::{Code, Fault, fault};
+use super::{Code, Fault, Map, Set, fault, sorted};
 use crate::error::{ErrorKind, Result};
 use crate::format::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
@@ -39,7 +37,7 @@ pub(crate) struct Branch {
     pub(crate) is_listed: bool,
     pub(crate) schema_ids: Vec<i64>,
     /// Those that can be read.
-    pub(crate) schemas: BTreeMap<i64, Schema>,
+    pub(crate) schemas: Map<i64, Schema>,
     /// Rising, and without the strays.
     pub(crate) snapshot_ids: Vec<i64>,
     /// Snapshot files cut off from the chain, below the EARLIEST hint. Late committers leave them.
@@ -66,9 +64,8 @@ struct Consumer {
 /// Those beside `main`.
 pub(crate) async fn branch_names(io: &Io) -> Result<Vec<String>> {
     let folders = io.list("branch").await?.into_iter().filter(|entry| entry.is_directory);
-    let names: BTreeSet<String> =
-        folders.filter_map(|entry| Some(entry.name.strip_prefix("branch-")?.into())).collect();
-    Ok(names.into_iter().filter(|name| name != "main").collect())
+    let names = folders.filter_map(|entry| Some(entry.name.strip_prefix("branch-")?.to_owned()));
+    Ok(sorted(names.filter(|name| name != "main")))
 }
 
 impl Root {
@@ -87,7 +84,7 @@ impl Branch {
             io: io.clone(),
             is_listed: true,
             schema_ids: Vec::new(),
-            schemas: BTreeMap::new(),
+            schemas: Map::default(),
             snapshot_ids: Vec::new(),
             strays: Vec::new(),
             roots: Vec::new(),
@@ -110,7 +107,7 @@ impl Branch {
 
     /// The newest that can be read.
     pub(crate) fn schema(&self) -> Option<&Schema> {
-        self.schemas.values().next_back()
+        self.schema_ids.iter().rev().find_map(|id| self.schemas.get(id))
     }
 
     pub(crate) fn roots_of(&self, kind: RootKind) -> impl DoubleEndedIterator<Item = &Root> {
@@ -118,7 +115,7 @@ impl Branch {
     }
 
     /// The paths of the roots that are there now.
-    pub(crate) async fn list_roots(&self) -> Result<BTreeSet<String>> {
+    pub(crate) async fn list_roots(&self) -> Result<Set<String>> {
         let folders = [SNAPSHOT_FOLDER, "tag", "changelog"];
         let found = try_join(folders.map(|folder| self.files_in(folder))).await?;
         Ok(found.concat().iter().map(|path| self.io.locate(path)).collect())
@@ -128,8 +125,9 @@ impl Branch {
     async fn files_in(&self, folder: &str) -> Result<Vec<String>> {
         let entries = if self.is_listed { self.io.list(folder).await? } else { Vec::new() };
         let (prefix, files) = (format!("{folder}-"), entries.iter().filter(|entry| !entry.is_directory));
-        let names: BTreeSet<_> = files.map(|entry| &entry.name).filter(|name| name.starts_with(&prefix)).collect();
-        Ok(names.into_iter().map(|name| format!("{folder}/{name}")).collect())
+        Ok(sorted(
+            files.filter(|entry| entry.name.starts_with(&prefix)).map(|entry| format!("{folder}/{}", entry.name)),
+        ))
     }
 
     fn blame(&mut self, root: Option<&str>, mut fault: Fault) {
@@ -142,8 +140,7 @@ impl Branch {
             Err(cause) if cause.kind() == ErrorKind::Unsupported => return self.probe_snapshots().await,
             listed => listed?.into_iter().map(|entry| entry.name).collect(),
         };
-        let listed: BTreeSet<i64> =
-            self.snapshot_names.iter().filter_map(|name| paths::id_in_name(SNAPSHOT_FOLDER, name)).collect();
+        let listed = sorted(self.snapshot_names.iter().filter_map(|name| paths::id_in_name(SNAPSHOT_FOLDER, name)));
         for id in listed {
             // A listing can miss a file that is made while it runs, and still show the next.
             while let Some(next) = self.snapshot_ids.last().map(|last| last + 1).filter(|next| *next < id)
@@ -213,7 +210,7 @@ impl Branch {
             .collect();
         let read =
             try_join(found.iter().map(|(_, path)| async { Ok(try_snapshot_file(&self.io, path).await) })).await?;
-        let mut by_id: BTreeMap<i64, Vec<Root>> = BTreeMap::new();
+        let mut by_id: Map<i64, Vec<Root>> = Map::default();
         for ((kind, path), read) in found.into_iter().zip(read) {
             let fault = match read {
                 Ok(Some(other)) if kind != RootKind::Tag && Some(other.id) != id_in_path(&path) => {
@@ -231,7 +228,7 @@ impl Branch {
             };
             self.blame(Some(&path), fault);
         }
-        self.roots = by_id.into_values().flatten().collect();
+        self.roots = sorted(by_id.keys().copied()).iter().filter_map(|id| by_id.remove(id)).flatten().collect();
         Ok(())
     }
 
@@ -251,10 +248,9 @@ impl Branch {
     }
 
     async fn read_schemas(&mut self) -> Result<()> {
-        let listed: BTreeSet<i64> =
-            self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)).collect();
+        let listed = sorted(self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)));
         self.schema_ids = match self.is_listed {
-            true => listed.into_iter().collect(),
+            true => listed,
             false => (0..=latest_schema(&self.io).await?.id).collect(),
         };
         if self.schema_ids.is_empty() {

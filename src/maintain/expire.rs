@@ -74,6 +74,7 @@ struct Expiry {
     old_changelogs: Vec<i64>,
     /// The oldest changelog that is kept, if that changes.
     changelog_end: Option<i64>,
+    latest_changelog: Option<i64>,
     garbage: Vec<String>,
     /// Those of earlier runs that this one finishes.
     journals: Vec<String>,
@@ -138,6 +139,7 @@ impl Expiry {
             let changelog_end = cut.changelog_end(window, &all);
             let is_old = |root: &Root| root.kind == RootKind::Changelog && root.snapshot.id < changelog_end;
             expiry.changelog_end = all.iter().any(|root| is_old(root)).then_some(changelog_end);
+            expiry.latest_changelog = all.iter().map(|root| root.snapshot.id).max();
             copies.retain(|root| !is_old(root));
             expiry.new_changelogs = copies.iter().map(|root| root.snapshot.id).collect();
             let old: Vec<&Root> = kept.extract_if(.., |root| is_old(root)).collect();
@@ -176,7 +178,7 @@ impl Expiry {
         // Java trusts a LATEST that has expired.
         let latest = branch.snapshot_ids.last().filter(|_| branch.latest_hint.is_some_and(|hint| hint < self.end));
         let hints = [
-            ("changelog/LATEST", self.new_changelogs.last().copied()),
+            ("changelog/LATEST", self.latest_changelog.filter(|_| has_roots)),
             ("changelog/EARLIEST", self.changelog_end),
             (LATEST_HINT, latest.copied()),
             (Branch::EARLIEST_HINT, Some(self.end).filter(|end| has_roots && branch.earliest_hint < Some(*end))),

@@ -1,10 +1,8 @@
 //! Says what is sound but slow.
 
-use std::collections::BTreeMap;
-
 use super::report::Advice;
 use crate::format::index_manifest::IndexEntry;
-use crate::history::{BucketId, Layout, Replay};
+use crate::history::{BucketId, Layout, Map, Replay};
 use crate::table::options::{Options, POSTPONE_BUCKET};
 use crate::table::state::sorted_runs;
 
@@ -18,7 +16,7 @@ const KINDS: [(&str, &str, &str); 4] = [
     ("postponed-rows", "records that no reader sees until they are placed in buckets", COMPACT),
 ];
 
-pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &BTreeMap<BucketId, Vec<IndexEntry>>) -> Vec<Advice> {
+pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, Vec<IndexEntry>>) -> Vec<Advice> {
     let options = Options(layout.schema);
     let count = |key| options.number::<u64>(key).ok().flatten().unwrap_or(5);
     let (most_runs, least_files) =

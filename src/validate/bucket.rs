@@ -1,16 +1,17 @@
 //! Checks the entries of one bucket against each other.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::entries::{is_clustered, key_range};
+use crate::format::datum::Datum;
 use crate::format::index_manifest::IndexEntry;
-use crate::history::{BucketId, EntryRef, Fault, Layout, Replay, fault};
+use crate::history::{BucketId, EntryRef, Fault, Layout, Map, Replay, fault, sorted};
 use crate::table::options::Options;
+
+/// A group, and the first and last value.
+type Range = (i32, [Vec<Datum>; 2]);
 
 pub(super) struct BucketCheck<'a> {
     layout: &'a Layout<'a>,
     directory: String,
-    /// By name.
     live: Vec<&'a EntryRef>,
     faults: Vec<Fault>,
 }
@@ -28,29 +29,36 @@ impl<'a> BucketCheck<'a> {
         for (entry, slot) in replay.buckets.get(id).into_iter().flatten() {
             let (adds, level) = (slot.adds.len(), entry.file.level);
             if slot.deletes > adds {
-                let message = format!("it is deleted at level {level}, where it was never added");
-                check.faults.push(fault!(DeleteWithoutAdd, &check.path(entry), "{message}"));
+                check.faults.push(fault!(
+                    DeleteWithoutAdd,
+                    &check.path(entry),
+                    "it is deleted at level {level}, but not added"
+                ));
             } else if adds > slot.deletes + 1 {
                 check.faults.push(fault!(DuplicateAdd, &check.path(entry), "it is added {adds} times"));
             }
         }
-        check.names();
         check.levels();
         check.row_ids();
-        check.vectors(indexes);
+        let by_name = check.names();
+        check.vectors(indexes, &by_name);
         let records = check.live.iter().fold(0, |sum, entry| entry.file.row_count.saturating_add(sum));
         (check.faults, records)
     }
 
     fn path(&self, entry: &EntryRef) -> String {
-        format!("{}/{}", self.directory, entry.file.file_name)
+        entry.file.path_in(&self.directory)
     }
 
-    fn names(&mut self) {
-        for pair in self.live.windows(2).filter(|pair| pair[0].file.file_name == pair[1].file.file_name) {
-            let (first, second) = (pair[0].file.level, pair[1].file.level);
-            self.faults.push(fault!(DuplicateAdd, &self.path(pair[0]), "it is live at levels {first} and {second}"));
+    fn names(&mut self) -> Map<&'a str, &'a EntryRef> {
+        let mut by_name = Map::default();
+        for &entry in &self.live {
+            if let Some(other) = by_name.insert(&*entry.file.file_name, entry) {
+                let (one, other) = (entry.file.level, other.file.level);
+                self.faults.push(fault!(DuplicateAdd, &self.path(entry), "it is live at levels {one} and {other}"));
+            }
         }
+        by_name
     }
 
     fn levels(&mut self) {
@@ -58,42 +66,49 @@ impl<'a> BucketCheck<'a> {
         if schema.is_append() || is_clustered(schema) {
             return;
         }
-        let sorted = self.live.iter().filter(|entry| entry.file.level > 0);
-        let ranges: BTreeSet<_> =
-            sorted.filter_map(|entry| Some((entry.file.level, key_range(schema, entry).ok()?, *entry))).collect();
-        let mut furthest: Option<&(i32, [_; 2], &EntryRef)> = None;
-        for range @ (level, [min, max], entry) in &ranges {
-            furthest = furthest.filter(|(other, ..)| other == level);
-            if let Some((.., other)) = furthest.filter(|(_, [_, end], _)| min <= end) {
-                let name = &other.file.file_name;
-                self.faults.push(fault!(LevelOverlap, &self.path(entry), "its keys overlap {name}'s at level {level}"));
-            }
-            furthest = furthest.filter(|(_, [_, end], _)| max <= end).or(Some(range));
+        let range =
+            |entry: &EntryRef| Some((Some(entry.file.level).filter(|l| *l > 0)?, key_range(schema, entry).ok()?));
+        for [other, entry] in self.overlapping(&range, false) {
+            let (name, level) = (&other.file.file_name, entry.file.level);
+            self.faults.push(fault!(LevelOverlap, &self.path(entry), "its keys overlap {name}'s at level {level}"));
         }
     }
 
     /// With data evolution, the files of one range of rows hold its columns between them.
     fn row_ids(&mut self) {
         let may_share = Options(self.layout.schema).is("data-evolution.enabled", "true");
-        let is_own_store = |name: &str| name.ends_with(".blob") || name.contains(".vector");
-        let files = self.live.iter().filter(|entry| !is_own_store(&entry.file.file_name));
-        let ranges: BTreeSet<_> = files.filter_map(|entry| Some((entry.file.row_ids()?, *entry))).collect();
-        for ((before, other), (range, entry)) in ranges.iter().zip(ranges.iter().skip(1)) {
-            if range.0 < before.1 && !(may_share && range == before) {
-                let name = &other.file.file_name;
-                self.faults.push(fault!(RowIdOverlap, &self.path(entry), "its row ids overlap {name}'s"));
-            }
+        let range = |entry: &EntryRef| {
+            // Blobs and vectors are cut into files by their own size.
+            let is_apart = entry.file.file_name.ends_with(".blob") || entry.file.file_name.contains(".vector");
+            let (first, end) = entry.file.row_ids().filter(|(first, end)| first < end && !is_apart)?;
+            Some((0, [first, end - 1].map(|id| vec![Datum::Int(id)])))
+        };
+        for [other, entry] in self.overlapping(&range, may_share) {
+            let name = &other.file.file_name;
+            self.faults.push(fault!(RowIdOverlap, &self.path(entry), "its row ids overlap {name}'s"));
         }
     }
 
-    fn vectors(&mut self, indexes: &[IndexEntry]) {
-        let mut holders = BTreeMap::new();
+    /// Each file whose range begins within that of another of its group, after that other.
+    fn overlapping(&self, range: &dyn Fn(&EntryRef) -> Option<Range>, may_be_equal: bool) -> Vec<[&'a EntryRef; 2]> {
+        let ranges = sorted(self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))));
+        let (mut pairs, mut furthest) = (Vec::new(), None::<&(Range, usize)>);
+        for current @ ((group, ends @ [first, last]), at) in &ranges {
+            furthest = furthest.filter(|((other, _), _)| other == group);
+            let within = furthest.filter(|((_, other), _)| *first <= other[1] && !(may_be_equal && other == ends));
+            pairs.extend(within.map(|(_, other)| [self.live[*other], self.live[*at]]));
+            furthest = furthest.filter(|((_, [_, end]), _)| last <= end).or(Some(current));
+        }
+        pairs
+    }
+
+    fn vectors(&mut self, indexes: &[IndexEntry], by_name: &Map<&str, &EntryRef>) {
+        let mut holders = Map::default();
         for index in indexes {
             let path = self.layout.index_path(index).unwrap_or_else(|_| index.file.file_name.clone());
             for range in index.file.ranges() {
                 let name = &range.data_file;
-                let found = self.live.binary_search_by(|entry| entry.file.file_name.cmp(name));
-                let Ok(rows) = found.map(|at| self.live[at].file.row_count) else {
+                let Some(rows) = by_name.get(&**name).map(|entry| entry.file.row_count) else {
                     self.faults.push(fault!(VectorStale, &path, "it has a vector for {name}, which is not live"));
                     continue;
                 };

@@ -1,7 +1,5 @@
 //! Checks manifest entries one at a time: against their list, their schema and the store.
 
-use std::collections::BTreeSet;
-
 use crate::error::{Result, ensure};
 use crate::format::datum::Datum;
 use crate::format::manifest::{FileKind, ManifestEntry};
@@ -10,7 +8,7 @@ use crate::format::paths;
 use crate::format::schema::Schema;
 use crate::format::stats::{ColumnStats, Stats};
 use crate::format::types::Field;
-use crate::history::{Branch, Code, Fault, Layout, List, Manifest, fault};
+use crate::history::{Branch, Code, Fault, Layout, List, Manifest, Map, fault};
 use crate::table::options::POSTPONE_BUCKET;
 
 /// A file that must be in the store, with its size where that is recorded.
@@ -105,17 +103,16 @@ pub(super) fn outside_ranges(layout: &Layout, meta: &ManifestFileMeta, manifest:
 
 /// Java's expiry removes a file whose last entry in a commit is a deletion.
 pub(super) fn misordered_move(delta: &List) -> Option<Fault> {
-    let mut added = BTreeSet::new();
-    let mut pending = std::collections::BTreeMap::new();
+    // For each file: the level that this commit leaves it at, and the one that it is then deleted from.
+    let mut files: Map<_, (Option<i32>, Option<i32>)> = Map::default();
     for entry in delta.entries() {
-        let (file, level) = ((&entry.partition, entry.bucket, &entry.file.file_name), entry.file.level);
-        if entry.kind == FileKind::Add {
-            added.insert((file, level));
-            pending.remove(&file);
-        } else if !added.remove(&(file, level)) && added.range((file, 0)..=(file, i32::MAX)).next().is_some() {
-            pending.insert(file, level);
+        let (added, deleted) = files.entry((&entry.partition, entry.bucket, &entry.file.file_name)).or_default();
+        match (entry.kind, Some(entry.file.level)) {
+            (FileKind::Add, level) => (*added, *deleted) = (level, None),
+            (FileKind::Delete, level) if level == *added => *added = None,
+            (FileKind::Delete, level) => *deleted = level,
         }
     }
-    let ((.., name), level) = pending.pop_first()?;
+    let (name, level) = files.iter().find_map(|((.., name), (added, deleted))| Some((name, added.and(*deleted)?)))?;
     Some(fault!(MoveOrder, &delta.path, "it adds {name} at a new level before it deletes it at level {level}"))
 }

@@ -1,11 +1,9 @@
 //! What `validate` reports.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::history::{Branch, Code, Fault};
+use crate::history::{Branch, Code, Fault, Map, sorted};
 
 /// The state of a table.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -94,9 +92,9 @@ pub struct Advice {
 /// A file has one finding of each code, however many snapshots share it.
 #[derive(Default)]
 pub(super) struct Findings {
-    found: BTreeMap<(Code, String), Finding>,
+    found: Map<(Code, String), Finding>,
     /// Those of the branches that are done.
-    settled: BTreeMap<(Code, String), Finding>,
+    settled: Map<(Code, String), Finding>,
     pub(super) checked: Checked,
 }
 
@@ -115,6 +113,7 @@ impl Findings {
     }
 
     /// For roots that come newest first.
+    #[cfg(feature = "data")]
     pub(super) fn add_if_new(&mut self, root: &str, fault: &Fault) {
         if !self.found.contains_key(&(fault.code, fault.file.clone())) {
             self.add(Some(root), fault);
@@ -122,6 +121,7 @@ impl Findings {
     }
 
     /// Whether the file is known to be missing, or of the wrong size.
+    #[cfg(feature = "data")]
     pub(super) fn is_absent(&self, path: &str) -> bool {
         [Code::FileMissing, Code::FileSize].iter().any(|code| self.found.contains_key(&(*code, path.into())))
     }
@@ -139,7 +139,7 @@ impl Findings {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> (Vec<Finding>, Checked) {
-        (self.settled.into_values().collect(), self.checked)
+    pub(super) fn finish(mut self) -> (Vec<Finding>, Checked) {
+        (sorted(self.settled.keys().cloned()).iter().filter_map(|key| self.settled.remove(key)).collect(), self.checked)
     }
 }

@@ -1,12 +1,10 @@
 //! Checks a branch's schemas, and the options of the newest.
 
-use std::collections::BTreeSet;
-
 use crate::error::{ErrorKind, Result, ensure};
 use crate::format::paths;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
-use crate::history::{Branch, Code, Fault, Retention, fault};
+use crate::history::{Branch, Code, Fault, Retention, Set, fault};
 use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::merge_options::MergeOptions;
 use crate::table::options::{Options, POSTPONE_BUCKET};
@@ -15,7 +13,7 @@ pub(super) fn faults(branch: &Branch) -> Result<Vec<Fault>> {
     let path = |schema: &Schema| branch.io.locate(&paths::schema(schema.id));
     let mut faults = Vec::new();
     for schema in branch.schemas.values() {
-        let (mut ids, mut names) = (BTreeSet::new(), BTreeSet::new());
+        let (mut ids, mut names) = (Set::default(), Set::default());
         let repeated = |field: &&Field| !ids.insert(field.id) || !names.insert(field.name.clone());
         if let Some(field) = schema.fields.iter().find(repeated) {
             faults.push(fault!(SchemaInvalid, &path(schema), "the column {:?} repeats a name or an id", field.name));

@@ -1,7 +1,5 @@
 //! Checks a branch's metadata, root after root. What one root shares with the last is not checked again.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::advice::advise;
 use super::bucket::BucketCheck;
 use super::entries::{self, Expected};
@@ -12,7 +10,8 @@ use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::FileKind;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::history::{
-    Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Replay, Root, RootKind, Sizes, fault,
+    Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Map, Replay, Root, RootKind, Set,
+    Sizes, fault,
 };
 
 pub(super) struct Walk<'a> {
@@ -21,13 +20,13 @@ pub(super) struct Walk<'a> {
     replay: Replay,
     /// The snapshot that `replay` holds, if it holds all of one.
     replayed: Option<i64>,
-    indexes: BTreeMap<BucketId, Vec<IndexEntry>>,
+    indexes: Map<BucketId, Vec<IndexEntry>>,
     /// Only for live files that have any.
-    file_faults: BTreeMap<EntryRef, Vec<Fault>>,
+    file_faults: Map<EntryRef, Vec<Fault>>,
     /// Only for buckets that have any.
-    bucket_faults: BTreeMap<BucketId, Vec<Fault>>,
-    records: BTreeMap<BucketId, u64>,
-    ranges: BTreeMap<String, (ManifestFileMeta, Option<Fault>)>,
+    bucket_faults: Map<BucketId, Vec<Fault>>,
+    records: Map<BucketId, u64>,
+    ranges: Map<String, (ManifestFileMeta, Option<Fault>)>,
     pub(super) advice: Vec<Advice>,
 }
 
@@ -38,11 +37,11 @@ impl<'a> Walk<'a> {
             sizes,
             replay: Replay::default(),
             replayed: None,
-            indexes: BTreeMap::new(),
-            file_faults: BTreeMap::new(),
-            bucket_faults: BTreeMap::new(),
-            records: BTreeMap::new(),
-            ranges: BTreeMap::new(),
+            indexes: Map::default(),
+            file_faults: Map::default(),
+            bucket_faults: Map::default(),
+            records: Map::default(),
+            ranges: Map::default(),
             advice: Vec::new(),
         }
     }
@@ -94,7 +93,7 @@ impl<'a> Walk<'a> {
         faults.extend(entries::misordered_move(delta));
         self.check_ranges(layout, [base, delta], &mut faults);
 
-        let mut touched = BTreeSet::new();
+        let mut touched = Set::default();
         if is_complete && self.replayed == Some(snapshot.id - 1) {
             let moved = self.replay.move_to(&base.readable().collect::<Vec<_>>());
             let mut changed = moved.iter().filter(|(entry, was_live)| self.replay.live(entry).is_some() != **was_live);
@@ -160,7 +159,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    async fn check_files(&mut self, layout: &Layout<'_>, touched: &BTreeSet<EntryRef>) -> Result<()> {
+    async fn check_files(&mut self, layout: &Layout<'_>, touched: &Set<EntryRef>) -> Result<()> {
         const FILES_AT_ONCE: usize = 4096;
         self.file_faults.retain(|entry, _| !touched.contains(entry));
         let live: Vec<EntryRef> = touched.iter().filter_map(|entry| self.replay.live(entry)).cloned().collect();
@@ -178,14 +177,14 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn check_buckets(&mut self, layout: &Layout, touched: &BTreeSet<EntryRef>, indexes: &[IndexEntry]) {
-        let mut by_bucket: BTreeMap<BucketId, Vec<IndexEntry>> = BTreeMap::new();
+    fn check_buckets(&mut self, layout: &Layout, touched: &Set<EntryRef>, indexes: &[IndexEntry]) {
+        let mut by_bucket: Map<BucketId, Vec<IndexEntry>> = Map::default();
         for index in indexes {
             by_bucket.entry((index.partition.clone(), index.bucket)).or_default().push(index.clone());
         }
         let before = std::mem::replace(&mut self.indexes, by_bucket);
         let reindexed = before.keys().chain(self.indexes.keys()).filter(|id| before.get(id) != self.indexes.get(id));
-        let changed: BTreeSet<BucketId> = touched.iter().map(EntryRef::bucket_id).chain(reindexed.cloned()).collect();
+        let changed: Set<BucketId> = touched.iter().map(EntryRef::bucket_id).chain(reindexed.cloned()).collect();
         for id in changed {
             let indexes = self.indexes.get(&id).map_or(&[][..], Vec::as_slice);
             let (faults, records) = BucketCheck::run(layout, &self.replay, &id, indexes);
@@ -216,7 +215,7 @@ impl<'a> Walk<'a> {
     }
 
     fn mixed_bucket_counts(&self, layout: &Layout) -> Vec<Fault> {
-        let (mut counts, mut faults) = (BTreeMap::new(), Vec::new());
+        let (mut counts, mut faults) = (Map::default(), Vec::new());
         for id in self.replay.buckets.keys() {
             let mut totals = self.replay.live_in(id).map(|entry| entry.total_buckets).filter(|total| *total > 0);
             let first =

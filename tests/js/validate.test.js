@@ -89,6 +89,12 @@ const SHALLOW = [
 ];
 
 const DEEP = [
+  [
+    "vector-missing",
+    7,
+    (forge) => forge.editSnapshot(8, { indexManifest: null }) && /\.parquet$/,
+    java("features/deletion-vectors"),
+  ],
   ["file-damaged", 3, (forge) => flip(forge, forge.dataFile(4), -1)],
   ["file-damaged", 2, (forge) => flip(forge, forge.dataFile(3), -1)],
   ["row-count", 3, change(4, { _ROW_COUNT: 4 })],
@@ -256,6 +262,14 @@ test("advice is kept apart from findings", async () => {
   );
   await table.compact();
   assert.deepEqual((await table.validate()).advice, []);
+});
+
+test("rows that wait in a postponed bucket get advice", async () => {
+  const { advice } = await (await openTable(fixture("features/postpone-bucket").inMemory())).validate();
+  assert.deepEqual(
+    advice.map(({ code, file }) => [code, file]),
+    [["postponed-rows", "bucket-postpone"]],
+  );
 });
 
 test("a store that cannot list is checked by asking for each file", async () => {

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
+use twox_hash::XxHash64;
 
 use super::columns::{contradiction, stats_of};
 use crate::column::{Records, RowKind};
@@ -24,6 +25,13 @@ use crate::write::route::Router;
 
 const TRACKING_COLUMNS: [&str; 2] = ["_ROW_ID", "_SEQUENCE_NUMBER"];
 
+pub(super) struct File<'a> {
+    pub(super) path: String,
+    pub(super) entry: &'a ManifestEntry,
+    pub(super) schema: &'a Schema,
+    pub(super) wants_keys: bool,
+}
+
 pub(super) struct FileCheck<'a> {
     /// The file's own, less the columns that it does not hold.
     schema: &'a Schema,
@@ -33,24 +41,25 @@ pub(super) struct FileCheck<'a> {
     rows: u64,
     retractions: u64,
     last_key: Option<Vec<Datum>>,
+    key_hashes: Option<Vec<u64>>,
     /// For each column, unless its type cannot be read.
     found: Vec<Option<ColumnStats>>,
 }
 
 impl<'a> FileCheck<'a> {
-    /// Returns how many records it read. `hashes` are those of the bucket's hash index, if that can be read.
+    /// Returns the hashes of its keys, if they are wanted. `hashes` are those of the bucket's hash index, if that can be read.
     pub(super) async fn run(
         context: &ReadContext,
-        schema: &Schema,
-        path: &str,
-        entry: &ManifestEntry,
+        &File { ref path, entry, schema, wants_keys }: &File<'_>,
         hashes: Option<&[i32]>,
         faults: &mut Vec<Fault>,
-    ) -> Result<u64> {
+    ) -> Result<Vec<u64>> {
         let schema = &as_written(schema, entry);
         let is_readable = |field: &Field| field.kind().find(&|kind| matches!(kind, Kind::Other(_))).is_none();
         let found = schema.fields.iter().map(|field| is_readable(field).then_some(ColumnStats::EMPTY)).collect();
-        let mut check = FileCheck { schema, path, entry, faults, rows: 0, retractions: 0, last_key: None, found };
+        let key_hashes = wants_keys.then(Vec::new);
+        let mut check =
+            FileCheck { schema, path, entry, faults, rows: 0, retractions: 0, last_key: None, found, key_hashes };
         let mut fields = system_fields(schema);
         for field in &schema.fields {
             let (mut name, mut kind) = (field.name.clone(), field.kind().clone());
@@ -80,7 +89,7 @@ impl<'a> FileCheck<'a> {
             context.io.checkpoint().await?;
         }
         check.totals();
-        Ok(check.rows)
+        Ok(check.key_hashes.unwrap_or_default())
     }
 
     fn report(&mut self, code: Code, message: String) {
@@ -129,6 +138,9 @@ impl<'a> FileCheck<'a> {
             }
             if hashes.is_some_and(|all| all.binary_search(&row_hash(&BinaryRow::encode(&fields, &key))).is_err()) {
                 self.report_row(Code::KeyUnindexed, row, "has a key that its bucket's hash index lacks");
+            }
+            if let Some(all) = &mut self.key_hashes {
+                all.push(XxHash64::oneshot(0, &BinaryRow::encode(&fields, &key).0));
             }
             self.last_key = Some(key);
         }

@@ -1,15 +1,55 @@
-//! Reads hash indexes and deletion vectors.
+//! Reads a bucket's hash index and deletion vectors.
 
-use std::collections::BTreeMap;
-
-use crate::error::{ErrorKind, Result, ensure};
+use super::as_fault;
+use crate::error::{Result, ensure};
 use crate::format::deletion_vector::DeletionVector;
-use crate::format::index_manifest::IndexFileMeta;
-use crate::history::{Code, Fault, fault};
-use crate::io::Io;
+use crate::format::index_manifest::{HASH_INDEX, IndexEntry, IndexFileMeta};
+use crate::history::{Code, EntryRef, Fault, Layout, Map};
+use crate::io::{Io, try_join};
+use crate::validate::report::Findings;
 
-/// The hashes of the keys that a dynamic bucket has been given, in order.
-pub(super) async fn hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
+/// Each part is `None` if any of it cannot be read.
+pub(super) struct Indexes {
+    /// Of the keys that a dynamic bucket has been given, in order.
+    pub(super) hashes: Option<Vec<i32>>,
+    /// By the name of the data file.
+    pub(super) vectors: Option<Map<String, DeletionVector>>,
+}
+
+impl Indexes {
+    /// `entries` is `None` if the index manifest cannot be read.
+    pub(super) async fn read(
+        io: &Io,
+        layout: &Layout<'_>,
+        entries: Option<Vec<&IndexEntry>>,
+        live: &[&EntryRef],
+        findings: &Findings,
+    ) -> Result<(Self, Vec<Fault>)> {
+        let Some(entries) = entries else { return Ok((Self { hashes: None, vectors: None }, Vec::new())) };
+        let (mut all, mut faults) = (Self { hashes: Some(Vec::new()), vectors: Some(Map::default()) }, Vec::new());
+        let rows: Map<&str, u64> = live.iter().map(|entry| (&*entry.file.file_name, entry.file.row_count)).collect();
+        for entry @ IndexEntry { file, .. } in entries {
+            let (path, is_hashes) = (layout.index_path(entry)?, file.index_type == HASH_INDEX);
+            if findings.is_absent(&path) {
+                (all.hashes, all.vectors) = (None, None);
+            } else if is_hashes {
+                all.hashes = as_fault(read_hashes(io, &path, file).await, &path, &mut faults)?;
+            } else if !file.ranges().is_empty() {
+                let read = as_fault(read_vectors(io, &path, file, &rows).await, &path, &mut faults)?;
+                for fault in faults.iter_mut().filter(|fault| fault.file == path && fault.code == Code::FileDamaged) {
+                    fault.code = Code::VectorInvalid;
+                }
+                all.vectors = all.vectors.zip(read).map(|(mut known, read)| {
+                    known.extend(read);
+                    known
+                });
+            }
+        }
+        Ok((all, faults))
+    }
+}
+
+async fn read_hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
     let bytes = io.get(path).await?;
     let (size, count) = (bytes.len() as u64, file.row_count);
     ensure!(size == 4 * count, Corrupt, "its {size} bytes are not {count} hashes");
@@ -19,26 +59,18 @@ pub(super) async fn hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Result<
 }
 
 /// `rows` has the row count of each live data file.
-pub(super) async fn check_vectors(
+async fn read_vectors(
     io: &Io,
     path: &str,
     file: &IndexFileMeta,
-    rows: &BTreeMap<&str, u64>,
-) -> Result<Option<Fault>> {
-    let read = async {
-        let bytes = if file.ranges().is_empty() { return Ok(()) } else { io.get(path).await? };
-        ensure!(bytes.first() == Some(&1), Corrupt, "it does not begin with version 1");
-        for range in file.ranges() {
-            let Some(rows) = rows.get(&*range.data_file) else { continue };
-            let (offset, _) = DeletionVector::span(range, bytes.len() as u64)?;
-            DeletionVector::parse(&bytes[offset as usize..], range, *rows)?;
-        }
-        Ok(())
-    };
-    let checked: Result<()> = read.await;
-    match checked {
-        Ok(()) => Ok(None),
-        Err(cause) if cause.kind() == ErrorKind::Unsupported => Ok(Some(fault!(NotChecked, path, "{}", cause.cause()))),
-        Err(cause) => Fault::of_error(Code::VectorInvalid, path, cause).map(Some),
-    }
+    rows: &Map<&str, u64>,
+) -> Result<Vec<(String, DeletionVector)>> {
+    ensure!(io.get_range(path, 0, 1).await?[..] == [1], Corrupt, "it does not begin with version 1");
+    let live = file.ranges().iter().filter_map(|range| Some((range, *rows.get(&*range.data_file)?)));
+    try_join(live.map(|(range, rows)| async move {
+        let (offset, length) = DeletionVector::span(range, file.file_size)?;
+        let vector = DeletionVector::parse(&io.get_range(path, offset, length).await?, range, rows)?;
+        Ok((range.data_file.clone(), vector))
+    }))
+    .await
 }
