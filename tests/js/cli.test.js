@@ -92,7 +92,7 @@ test("each kind of failure has its exit status", () => {
   assertFails(["compact", table, "--memory", "lots"], 2, /takes a size/);
   assertFails(["compact", table, "--plan", CLI], 2, /not JSON/);
   assertFails(["read", table, "--format", "xml"], 2, /no format "xml"/);
-  assertFails(["compact", table, "--strategy", "fastest"], 2, /fastest/);
+  assertFails(["compact", table, "--strategy", "fastest"], 3, /fastest/);
   assertFails(["compact", table, "--partition", "a=1"], 2, /"a"/);
   assertFails(["info", "gs://key:secret@bucket/table"], 3, /^lithify: tables at gs:\/\/ URLs are not supported\n$/);
   const manifest = [...filesOf(table).keys()].find((path) => /manifest-[0-9a-f]/.test(path));
