@@ -93,7 +93,7 @@ test("each kind of failure has its exit status", () => {
   assertFails(["compact", table, "--plan", CLI], 2, /not JSON/);
   assertFails(["read", table, "--format", "xml"], 2, /no format "xml"/);
   assertFails(["compact", table, "--strategy", "fastest"], 3, /fastest/);
-  assertFails(["compact", table, "--partition", "a=1"], 2, /"a"/);
+  assertFails(["compact", table, "--partition", "a=1"], 2, /has no partitions/);
   assertFails(["info", "gs://key:secret@bucket/table"], 3, /^lithify: tables at gs:\/\/ URLs are not supported\n$/);
   const manifest = [...filesOf(table).keys()].find((path) => /manifest-[0-9a-f]/.test(path));
   rmSync(join(table, manifest));
