@@ -16,6 +16,7 @@ use crate::format::types::Field;
 use crate::history::open;
 use crate::input::arrow;
 use crate::io::blocking::{Driver, Watcher, run};
+use crate::io::confined::Confined;
 use crate::io::store::Store;
 use crate::io::{Io, Outlet, Progress};
 use crate::maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult, clean, expire};
@@ -32,7 +33,7 @@ use crate::write::write;
 
 /// A Paimon table in a [`Store`]. It holds no state: each call looks at the table afresh.
 pub struct Table {
-    store: Box<dyn Store>,
+    store: Confined,
     branch: Option<String>,
 }
 
@@ -117,7 +118,7 @@ impl Table {
     /// Creates a table in a store that holds none.
     pub fn create(store: impl Store + 'static, definition: TableDefinition) -> Result<Self> {
         run(&store, None, |io| async move { create(&io, definition).await })?;
-        Ok(Self { store: Box::new(store), branch: None })
+        Ok(Self { store: Confined::new(store), branch: None })
     }
 
     /// Writes rows into new files, which no reader sees until the messages are [committed](Self::commit).
@@ -184,8 +185,16 @@ impl Table {
 
     /// Fails unless the store holds a table with that branch. Every call then works on the branch.
     pub fn open_branch(store: impl Store + 'static, branch: impl Into<String>) -> Result<Self> {
-        let table = Self { store: Box::new(store), branch: Some(branch.into()) };
+        let table = Self { store: Confined::new(store), branch: Some(branch.into()) };
         table.run(None, async |io| open(&io).await).map(|()| table)
+    }
+
+    /// Lets the table reach its files under `address`, such as `s3://bucket/data`, through `store`, whose root is that
+    /// address. Without it, whatever needs a file at an external path is refused.
+    #[must_use]
+    pub fn with_external_store(mut self, address: impl Into<String>, store: impl Store + 'static) -> Self {
+        self.store.add_external(address.into(), store);
+        self
     }
 
     /// Checks the table, and goes on past what it finds. Damage is no error of this call: see [`Validation::ok`].
@@ -258,7 +267,7 @@ impl Table {
         work: impl AsyncFnOnce(Io, Outlet<Item>) -> Result<T> + 'static,
     ) -> Result<Driver<'_, T, Item>> {
         let branch = self.branch.clone();
-        Driver::new(&*self.store, |io, outlet| async move {
+        Driver::new(&self.store, |io, outlet| async move {
             io.within(branch.as_deref(), async |io| work(io, outlet).await).await
         })
     }

@@ -34,6 +34,9 @@ mod error;
 #[cfg(feature = "data")]
 mod execute;
 mod format;
+#[cfg(all(feature = "data", any(test, fuzzing)))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(target_arch = "wasm32")]
 mod growth;
 mod history;

@@ -1,8 +1,13 @@
 //! Seeded values, and a count of the heap, for the unit tests.
 #![allow(unsafe_code, reason = "a global allocator cannot be written without")]
 
+#[cfg(feature = "data")]
+mod simulation;
+
 use std::alloc::{GlobalAlloc, Layout as AllocLayout, System};
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
 use twox_hash::XxHash64;
 
@@ -16,6 +21,14 @@ impl Random {
     pub(crate) fn below(&mut self, limit: u64) -> u64 {
         self.0 = XxHash64::oneshot(self.0, b"next");
         self.0 % limit
+    }
+
+    pub(crate) fn chance(&mut self, percent: u64) -> bool {
+        self.below(100) < percent
+    }
+
+    pub(crate) fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
+        &choices[self.below(choices.len() as u64) as usize]
     }
 
     /// One of at most `distinct` values.
@@ -52,6 +65,30 @@ impl Random {
             (_, Layout::Struct(fields)) => Datum::List(fields.iter().map(|field| self.any(&field.data_type)).collect()),
         }
     }
+}
+
+/// Runs a test from each of `usual` seeds, on every core, and returns how many there were. `LITHIFY_SEEDS` gives
+/// another number, and `LITHIFY_SEED` one seed alone.
+pub(crate) fn for_each_seed(usual: u64, test: impl Fn(u64) + Sync) -> u64 {
+    const MOST_FAILURES: usize = 20;
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("a number"));
+    let seeds = setting("LITHIFY_SEED").map_or(0..setting("LITHIFY_SEEDS").unwrap_or(usual), |seed| seed..seed + 1);
+    let (waiting, failed) = (Mutex::new(seeds.clone()), Mutex::new(Vec::new()));
+    let next = || waiting.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < MOST_FAILURES);
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some(seed) = next() {
+                    if catch_unwind(AssertUnwindSafe(|| test(seed))).is_err() {
+                        eprintln!("LITHIFY_SEED={seed} failed");
+                        failed.lock().unwrap().push(seed);
+                    }
+                }
+            });
+        }
+    });
+    assert_eq!(failed.into_inner().unwrap(), [0; 0], "these seeds failed");
+    seeds.end - seeds.start
 }
 
 /// The most that this thread's heap grew while `work` ran. zstd's contexts, which C allocates, are not seen.

@@ -13,7 +13,7 @@ pub(crate) const JSON_BYTES: Limit = Limit { most: 16 << 20, what: "bytes in a s
 pub(crate) const COLUMNS: Limit = Limit { most: 32_768, what: "columns in a table or ROW" };
 pub(crate) const TYPE_DEPTH: Limit = Limit { most: 40, what: "levels of nesting in a type" };
 /// A nullable MAP takes three levels for each of its type's.
-pub(crate) const AVRO_DEPTH: Limit = Limit { most: 128, what: "levels of nesting in an Avro schema" };
+pub(crate) const FILE_SCHEMA_DEPTH: Limit = Limit { most: 128, what: "levels of nesting in a file's schema" };
 pub(crate) const MANIFEST_BYTES: Limit = Limit { most: 256 << 20, what: "bytes in a manifest" };
 pub(crate) const BLOCK_BYTES: Limit = Limit { most: 64 << 20, what: "bytes in a manifest's block, decompressed" };
 pub(crate) const EXPANDED_BYTES: Limit = Limit { most: 512 << 20, what: "bytes in a manifest, decompressed" };

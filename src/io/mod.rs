@@ -6,6 +6,8 @@ pub(crate) mod blocking;
 mod branch;
 mod concurrent;
 #[cfg(not(target_arch = "wasm32"))]
+pub(crate) mod confined;
+#[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod fs_store;
 mod host;
 #[cfg(not(target_arch = "wasm32"))]

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::{Cursor, put_zigzag, to_size};
+use crate::format::limits;
 
 pub(super) const PLAIN: i64 = 0;
 pub(super) const PLAIN_DICTIONARY: i64 = 2;
@@ -88,6 +89,28 @@ pub(super) fn write(is_dictionary: bool, encoding: i64, values: usize, plain_siz
     push_numbers(&mut out, &[values as i64, encoding, RLE, RLE][..inner_fields]);
     out.extend([0, 0]);
     out
+}
+
+/// The `parquet` crate builds a footer's schema by recursion, so one that nests without end would overflow the stack.
+pub(super) fn ensure_shallow_schema(footer: &[u8]) -> Result<()> {
+    const VERSION: u8 = 1 << 4 | I32;
+    const SCHEMA: u8 = 1 << 4 | 9;
+    const CHILD_COUNT: usize = 5;
+    let mut cursor = Cursor(footer);
+    // Thrift writes fields in the order of their ids, and requires both of these.
+    let (version, _, schema, list) = (cursor.byte()?, cursor.varint()?, cursor.byte()?, cursor.byte()?);
+    ensure!((version, schema) == (VERSION, SCHEMA), Corrupt, "a damaged footer: it does not begin with a schema");
+    let count = if list >> 4 == 15 { cursor.varint()? } else { (list >> 4).into() };
+    // For each group that is open, its children that are still to come.
+    let mut open: Vec<i32> = Vec::new();
+    for _ in 0..count {
+        let element = read_struct(&mut cursor, 0, &mut Numbers::default()).map_err(|e| e.at("a damaged footer"))?;
+        open.last_mut().into_iter().for_each(|left| *left -= 1);
+        open.push(element[CHILD_COUNT].unwrap_or(0) as i32);
+        while open.pop_if(|left| *left <= 0).is_some() {}
+        limits::FILE_SCHEMA_DEPTH.check(open.len())?;
+    }
+    Ok(())
 }
 
 /// `child` receives the numbers of the last struct directly inside.

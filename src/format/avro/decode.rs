@@ -78,7 +78,7 @@ impl Shape {
         let mut deepest = 0;
         let mut within = |(shape, depth): Parsed| {
             deepest = deepest.max(depth + 1);
-            limits::AVRO_DEPTH.check(deepest).map(|()| shape)
+            limits::FILE_SCHEMA_DEPTH.check(deepest).map(|()| shape)
         };
         if let Some(branches) = json.as_array() {
             let branches: Result<_> = branches.iter().map(|branch| within(Self::from_json(branch, named)?)).collect();

@@ -11,6 +11,7 @@ use parquet::schema::types::SchemaDescPtr;
 
 use crate::datafile::parquet::MAGIC;
 use crate::datafile::parquet::compression::ensure_supported;
+use crate::datafile::parquet::page_header::ensure_shallow_schema;
 use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::Cursor;
@@ -43,6 +44,7 @@ impl Footer {
         ensure!(&ending[4..] != b"PARE", Unsupported, "encrypted Parquet files are not supported");
         ensure!(&ending[4..] == MAGIC, Corrupt, "not a Parquet file");
         let bytes = before(source.size - 8, u32::from_le_bytes(Cursor(&ending).array()?) as usize).await?;
+        ensure_shallow_schema(&bytes)?;
         let options = ParquetMetaDataOptions::new()
             .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)

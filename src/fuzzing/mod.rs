@@ -1,0 +1,144 @@
+//! What must hold for any bytes that a parser is given. `fuzz/` feeds these from libFuzzer, and the tests from seeds.
+#![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
+
+mod samples;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Debug;
+
+use crate::error::{ErrorKind, Result};
+use crate::format::avro::Codec;
+use crate::format::binary_row::BinaryRow;
+use crate::format::deletion_vector::DeletionVector;
+use crate::format::index_manifest::{IndexEntry, VectorRange};
+use crate::format::manifest::ManifestEntry;
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::paths::{PartitionNaming, is_plain_name};
+use crate::format::schema::Schema;
+use crate::format::snapshot::Snapshot;
+use crate::format::{column_list, roaring};
+use crate::message::json::Json;
+use crate::{CommitMessage, CompactOptions, CompactionPlan};
+
+/// A family of parsers.
+pub struct Target {
+    check: fn(&[u8]) -> Result<()>,
+    samples: fn() -> Vec<Vec<u8>>,
+}
+
+/// A list of columns in SQL, a line break, and a row of them.
+pub const BINARY_ROW: Target = Target { check: binary_row, samples: samples::binary_rows };
+/// A manifest, manifest list or index manifest.
+pub const MANIFEST: Target = Target { check: manifest, samples: samples::manifests };
+/// A schema file, a snapshot file or a list of columns in SQL.
+pub const SCHEMA: Target = Target { check: schema, samples: samples::schemas };
+/// Messages in JSON or in Java's form, which are then committed.
+pub const MESSAGE: Target = Target { check: message, samples: samples::messages };
+/// A plan, which is then run.
+pub const PLAN: Target = Target { check: plan, samples: samples::plans };
+/// A deletion vector without its frame: a magic number, and a bitmap as aggregates hold them too.
+pub const BITMAP: Target = Target { check: bitmap, samples: samples::bitmaps };
+/// All the files of a table, which reach the readers of data files, indexes and sketches.
+pub const TABLE: Target = Target { check: table::check, samples: samples::tables };
+
+impl Target {
+    /// Panics unless the bytes are refused as the input's fault, or accepted and sound. Says which.
+    pub fn accepts(&self, bytes: &[u8]) -> bool {
+        let result = (self.check)(bytes);
+        assert!(!result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal), "{result:?}");
+        result.is_ok()
+    }
+
+    /// Writes sound inputs into a folder, for a fuzzer to begin from.
+    pub fn write_samples(&self, folder: &str) {
+        std::fs::create_dir_all(folder).unwrap();
+        for (number, sample) in (self.samples)().iter().enumerate() {
+            std::fs::write(format!("{folder}/sample-{number}"), sample).unwrap();
+        }
+    }
+}
+
+fn binary_row(bytes: &[u8]) -> Result<()> {
+    let (columns, row) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').map_or(0, |at| at + 1));
+    let fields = column_list::parse(&String::from_utf8_lossy(columns))?;
+    let values = BinaryRow(row.into()).decode(&fields)?;
+    assert_eq!(BinaryRow::encode(&fields, &values).decode(&fields).unwrap(), values);
+    for legacy in [true, false] {
+        let folder = PartitionNaming { default_name: "null".into(), legacy }.folder(&fields, &values);
+        assert_eq!(folder.split('/').filter(|name| is_plain_name(name)).count(), fields.len(), "{folder}");
+    }
+    Ok(())
+}
+
+type Writer<T> = fn(&[T], Codec, [u8; 16]) -> Result<Vec<u8>>;
+
+fn manifest(bytes: &[u8]) -> Result<()> {
+    fn survives<T: PartialEq + Debug>(bytes: &[u8], read: fn(&[u8]) -> Result<Vec<T>>, write: Writer<T>) -> Result<()> {
+        read(bytes).map(|records| assert_eq!(read(&write(&records, Codec::Null, [7; 16]).unwrap()).unwrap(), records))
+    }
+    survives(bytes, ManifestEntry::read_all, ManifestEntry::write_all)
+        .or_else(|_| survives(bytes, ManifestFileMeta::read_all, ManifestFileMeta::write_all))
+        .or_else(|_| survives(bytes, IndexEntry::read_all, IndexEntry::write_all))
+}
+
+fn schema(bytes: &[u8]) -> Result<()> {
+    if let Ok(snapshot) = Snapshot::parse(bytes) {
+        let again = Snapshot::parse(&snapshot.to_json().unwrap()).unwrap();
+        assert_eq!((again.id, again.unknown_key()), (snapshot.id, snapshot.unknown_key()));
+        return Ok(());
+    }
+    if let Ok(schema) = Schema::parse(bytes) {
+        return table::use_schema(schema);
+    }
+    let fields = column_list::parse(&String::from_utf8_lossy(bytes))?;
+    let (partition_keys, primary_keys, options) = Default::default();
+    let schema = Schema { id: 0, fields, partition_keys, primary_keys, options };
+    assert_eq!(Schema::parse(schema.to_json(0).as_bytes()).unwrap(), schema);
+    Ok(())
+}
+
+fn message(bytes: &[u8]) -> Result<()> {
+    let messages = match serde_json::from_slice(bytes) {
+        Ok(json) => Vec::<CommitMessage>::from_json(json)?,
+        Err(_) => CommitMessage::from_java(bytes)?,
+    };
+    assert_eq!(Vec::<CommitMessage>::from_json(messages.to_json()).unwrap(), messages);
+    let carried = CommitMessage::from_java(&CommitMessage::to_java(&messages, 14).unwrap()).unwrap();
+    assert_eq!(carried.len(), messages.len());
+    for (carried, message) in carried.into_iter().zip(messages.clone()) {
+        assert_eq!(carried, CommitMessage { partition_values: None, schema_id: None, from_java: true, ..message });
+    }
+    table::on_stored_table(|table| table.commit(&messages).map(drop))
+}
+
+fn plan(bytes: &[u8]) -> Result<()> {
+    let plan = CompactionPlan::from_json(&String::from_utf8_lossy(bytes))?;
+    assert_eq!(CompactionPlan::from_json(&serde_json::to_string(&plan).unwrap()).unwrap(), plan);
+    table::on_stored_table(|table| {
+        let before = table::rows(table).unwrap();
+        table.compact(CompactOptions::default().plan(plan))?;
+        assert_eq!(table::rows(table).unwrap(), before, "a plan changed the rows");
+        Ok(())
+    })
+}
+
+fn bitmap(bytes: &[u8]) -> Result<()> {
+    let members = |bytes: &[u8]| -> Result<Vec<(u64, u32)>> {
+        let count = |container: &roaring::container::Container| container.runs().iter().map(|r| r.end - r.start).sum();
+        Ok(roaring::read(bytes)?.iter().map(|container| (container.key, count(container))).collect())
+    };
+    let (bytes, framed) = (bytes.get(4..).unwrap_or_default(), [&(bytes.len() as u32).to_be_bytes(), bytes].concat());
+    let framed = [&framed[..], &crc32fast::hash(&framed[4..]).to_be_bytes()].concat();
+    for length in [framed.len() as i32 - 8, framed.len() as i32] {
+        let range = VectorRange { data_file: String::new(), offset: 0, length, cardinality: None };
+        if let Ok(vector) = DeletionVector::parse(&framed, &range, 1 << 20) {
+            let positions: Vec<u64> = vector.positions().unwrap().collect();
+            assert!(positions.is_sorted_by(|a, b| a < b) && positions.len() as u64 == vector.cardinality);
+        }
+    }
+    let stored = members(bytes)?;
+    assert_eq!(members(&roaring::union(bytes, bytes).unwrap()).unwrap(), stored);
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! Watches every change to the store, and holds the table to the model after each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::files::Files;
+use super::jobs::{self, Job, ORPHAN_AGE};
+use super::model::{Model, Row, Variant};
+use super::planning::Planning;
+use crate::format::paths;
+use crate::io::{Request, Response};
+use crate::table::load::Version;
+use crate::testing::Random;
+use crate::validate::{ValidateOptions, validate};
+use crate::write::create::create;
+
+#[derive(Clone)]
+pub(super) struct AuditedTable {
+    pub(super) files: Files,
+    pub(super) model: Model,
+    /// By the path of a snapshot or tag that is still there: its id, and the files that reading it takes.
+    kept: BTreeMap<String, (i64, BTreeSet<String>)>,
+    /// Rises with each commit, change of schema, and removal of a file that a snapshot has needed.
+    pub(super) changes: u64,
+    /// Rises with the removals alone.
+    pub(super) removals: u64,
+    ever_needed: BTreeSet<String>,
+}
+
+impl AuditedTable {
+    pub(super) fn new(variant: &'static Variant, random: &mut Random) -> Self {
+        let (mut files, definition) = (Files::new(), variant.definition(random));
+        files.run(|io| async move { create(&io, definition).await }).unwrap();
+        let (kept, ever_needed) = Default::default();
+        Self { files, model: Model::new(variant), kept, changes: 0, removals: 0, ever_needed }
+    }
+
+    /// Carries out a request of the job that holds `write`. Gives the answer, and the snapshot that it committed.
+    pub(super) fn serve(&mut self, request: Request, write: Option<usize>) -> (Response, Option<i64>) {
+        self.files.now_millis += 1;
+        let next = self.model.newest() + 1;
+        match &request {
+            Request::CreateIfAbsent { path, bytes } if *path == paths::snapshot(next) => {
+                let is_compaction = serde_json::from_slice::<Value>(bytes).unwrap()["commitKind"] == "COMPACT";
+                assert!(is_compaction || write.is_some(), "a job without new rows committed some");
+                self.model.commit(write.filter(|_| !is_compaction));
+                let response = self.files.serve(request);
+                self.audit_commit();
+                return (response, Some(next));
+            }
+            Request::Put { path, bytes } if !path.starts_with("snapshot/") || path.contains("/snapshot-") => {
+                assert!(self.files.get(path).is_none_or(|old| old == bytes), "{path} was overwritten");
+                assert!(!path.starts_with("snapshot/"), "{path} was put without a condition");
+            }
+            Request::Delete { path } if self.files.get(path).is_some() => self.audit_removal(path),
+            _ => {}
+        }
+        // Any other file is new or unused, and so changes nothing that a reader or `validate` looks at.
+        let is_visible = match &request {
+            Request::Put { path, .. } | Request::CreateIfAbsent { path, .. } | Request::Delete { path } => {
+                path.starts_with("snapshot/") && path != paths::LATEST_HINT
+            }
+            _ => false,
+        };
+        let response = self.files.serve(request);
+        if is_visible && matches!(response, Response::Done) {
+            self.assert_valid(false);
+        }
+        (response, None)
+    }
+
+    /// What ALTER TABLE does.
+    pub(super) fn add_last_column(&mut self) {
+        let mut schema: Value = serde_json::from_slice(self.files.get(&paths::schema(0)).unwrap()).unwrap();
+        schema["fields"].as_array_mut().unwrap().push(json!({ "id": 4, "name": "x", "type": "BIGINT" }));
+        (schema["id"], schema["highestFieldId"]) = (1.into(), 4.into());
+        self.files.put(&paths::schema(1), schema.to_string().into());
+        self.model.has_last_column = true;
+        self.changes += 1;
+    }
+
+    pub(super) fn tag_newest(&mut self) {
+        let path = paths::snapshot(self.model.newest());
+        if let Some((bytes, kept)) = self.files.get(&path).cloned().zip(self.kept.get(&path).cloned()) {
+            let tag = paths::tag(&kept.0.to_string());
+            self.files.put(&tag, bytes);
+            self.kept.insert(tag, kept);
+        }
+    }
+
+    /// With nothing else running, every kept version reads as it did, and maintenance works and leaves nothing over.
+    pub(super) fn audit_end(mut self) {
+        for (path, (id, _)) in self.kept.clone() {
+            let version = if path.starts_with("tag/") { Version::Tag(id.to_string()) } else { Version::Snapshot(id) };
+            let (_, rows) = read(&mut self.files, version);
+            self.model.assert_visible(id, rows);
+        }
+        self.assert_valid(true);
+        self.files.now_millis += 2 * ORPHAN_AGE.as_millis() as i64;
+        for job in [Job::Expire { retain: 1 }, Job::Clean] {
+            self.files.run(|io| job.run(io)).expect("maintenance failed with nothing in its way");
+        }
+        self.assert_valid(false);
+        let needed = self.audit_rows();
+        let tagged = self.kept.iter().filter(|(path, _)| path.starts_with("tag/")).flat_map(|(_, (_, needs))| needs);
+        let needed: BTreeSet<&String> = tagged.chain(&needed).collect();
+        needed.iter().for_each(|path| assert!(self.files.get(path).is_some(), "maintenance removed {path}"));
+        let mut data = self.files.paths().filter(|path| path.contains("/data-") && path.ends_with(".parquet"));
+        assert_eq!(data.find(|path| !needed.contains(path)), None, "expire and clean left a file that nothing needs");
+    }
+
+    fn audit_commit(&mut self) {
+        let (id, needs) = (self.model.newest(), self.audit_rows());
+        self.ever_needed.extend(needs.iter().cloned());
+        self.kept.insert(paths::snapshot(id), (id, needs));
+        self.changes += 1;
+        self.assert_valid(false);
+    }
+
+    /// Files never change, so a version reads the same for as long as those that it takes are there.
+    fn audit_removal(&mut self, path: &str) {
+        assert_ne!(path, paths::snapshot(self.model.newest()), "the newest snapshot was removed");
+        let holder = self.kept.iter().find(|(_, (_, needs))| needs.contains(path)).map(|(holder, _)| holder);
+        assert_eq!(holder, None, "{path} was removed while it was needed");
+        if self.kept.remove(path).is_some() || self.ever_needed.contains(path) || path.starts_with("snapshot/") {
+            self.changes += 1;
+            self.removals += 1;
+        }
+    }
+
+    /// Gives the files that the newest rows are read from.
+    fn audit_rows(&self) -> BTreeSet<String> {
+        let (mut copy, newest) = (self.files.clone(), self.model.newest());
+        copy.fetched.clear();
+        let (id, rows) = read(&mut copy, Version::Latest);
+        assert_eq!(id, newest, "a reader does not find the newest snapshot");
+        self.model.assert_visible(id, rows);
+        if self.model.variant.hides_new_rows {
+            let job = Job::Compact { planning: Planning::usual(), verify: false };
+            copy.run(|io| job.run(io)).expect("a copy of the table cannot be compacted");
+            self.model.assert_rows(id, read(&mut copy, Version::Latest).1);
+        }
+        copy.fetched.retain(|path| !path.starts_with("snapshot/") && self.files.get(path).is_some());
+        copy.fetched
+    }
+
+    fn assert_valid(&mut self, deep: bool) {
+        let options = ValidateOptions::default().deep(deep);
+        let validation = self.files.run(|io| async move { validate(&io, options).await }).unwrap();
+        assert!(validation.ok, "the table does not validate: {:#?}", validation.findings);
+    }
+}
+
+fn read(files: &mut Files, version: Version) -> (i64, Vec<Row>) {
+    files.run(|io| async move { jobs::read(&io, &version).await }).expect("the table cannot be read")
+}

@@ -1,0 +1,93 @@
+//! Deterministic simulation: writers, compactors, readers and expiry share one table through a store that fails
+//! them, and the table is held to a model after each change. `docs/guarantees.md` describes it.
+#![allow(clippy::unwrap_used, reason = "only tests run it")]
+
+mod audit;
+mod files;
+mod jobs;
+mod model;
+mod planning;
+mod process;
+mod workload;
+mod world;
+
+use std::sync::Mutex;
+
+use self::audit::AuditedTable;
+use self::jobs::{Form, Job, Output};
+use self::model::VARIANTS;
+use self::planning::Planning;
+use self::workload::Workload;
+use self::world::{FAULTS, Fault, Faults, Tally, World};
+use super::{Random, for_each_seed};
+
+#[test]
+fn no_interleaving_or_fault_changes_the_rows() {
+    let total = Mutex::new(Tally::new());
+    let seeds = for_each_seed(2000, |seed| {
+        let mut workload = Workload::new(seed);
+        workload.play();
+        workload.world.table.clone().audit_end();
+        let mut total = total.lock().unwrap();
+        workload.world.tally.iter().for_each(|(event, count)| *total.entry(event.clone()).or_default() += count);
+    });
+    let total = total.into_inner().unwrap();
+    println!("{seeds} seeds: {total:#?}");
+    let endings = ["done", "conflict", "storage", "crash"];
+    let endings = ["commit", "compact", "execute", "expire"].map(|job| endings.map(|end| format!("{job}: {end}")));
+    for event in FAULTS.iter().map(|fault| format!("{fault:?}")).chain(endings.concat()) {
+        assert!(seeds < 2000 || total.contains_key(&event), "no seed led to {event}");
+    }
+}
+
+#[test]
+fn a_seed_replays_request_for_request() {
+    let trace = |seed| {
+        let mut workload = Workload::new(seed);
+        workload.play();
+        workload.world.trace.clone()
+    };
+    for seed in 0..VARIANTS.len() as u64 {
+        assert_eq!(trace(seed), trace(seed));
+    }
+    assert_ne!(trace(0), trace(VARIANTS.len() as u64));
+}
+
+#[test]
+fn a_fault_at_any_request_leaves_a_table_that_a_second_run_finishes() {
+    for_each_seed(VARIANTS.len() as u64, |seed| {
+        let mut random = Random(seed);
+        let table = AuditedTable::new(&VARIANTS[seed as usize % VARIANTS.len()], &mut random);
+        let mut world = World::new(table, random, Faults::None);
+        let compact = Job::Compact { planning: Planning::usual(), verify: false };
+        for round in 0..3 {
+            let write = world.table.model.draw_write(0, &mut world.random);
+            let job = Job::Write { write, rows: world.table.model.writes[write].rows.clone() };
+            let mut run = |job| if round < 2 { world.run_alone(job).unwrap().unwrap() } else { sweep(&mut world, job) };
+            let Output::Messages(messages) = run(job) else { unreachable!() };
+            run(Job::Commit { write: Some(write), form: Form::Json, messages });
+        }
+        for job in [compact, Job::Expire { retain: 1 }] {
+            sweep(&mut world, job);
+        }
+    });
+}
+
+/// Tries each fault at each request in turn on a copy of the table, and then runs the job on the table itself.
+fn sweep(world: &mut World, job: Job) -> Output {
+    for fault in [Fault::Crash, Fault::Refusal, Fault::LostReply, Fault::Cancel] {
+        for before in 0.. {
+            let mut copy = World::new(world.table.clone(), Random(before as u64), Faults::Once(fault, before));
+            copy.run_alone(job.clone());
+            if copy.faults != Faults::None {
+                assert!(before > 0);
+                break;
+            }
+            copy.run_alone(job.clone()).unwrap().expect("the second run failed");
+            if fault == Fault::Crash {
+                copy.table.clone().audit_end();
+            }
+        }
+    }
+    world.run_alone(job).unwrap().unwrap()
+}

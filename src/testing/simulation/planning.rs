@@ -1,0 +1,68 @@
+//! How a simulated compactor plans: by any strategy and budget, or by picking files blindly.
+
+use serde_json::{Value, json};
+
+use crate::error::{ErrorKind, Result};
+use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Strategy, make_plan};
+use crate::table::TableState;
+use crate::testing::Random;
+
+#[derive(Clone, Debug)]
+pub(super) struct Planning {
+    /// A strategy as JavaScript gives it, or the seed of a blind planner.
+    strategy: Value,
+    options: Value,
+}
+
+impl Planning {
+    /// The table's default strategy.
+    pub(super) fn usual() -> Self {
+        Self { strategy: json!({}), options: json!({}) }
+    }
+
+    pub(super) fn draw(has_key: bool, random: &mut Random) -> Self {
+        let strategy = match random.below(9) {
+            0..=2 => json!(random.below(u64::MAX)),
+            3 => json!({ "name": "deletes" }),
+            4 => json!({ "name": "recent", "maxAgeMillis": 1 + random.below(400) }),
+            5 | 6 if has_key => json!({ "name": "tiered", "sizeAmplificationPercent": random.pick(&[200, 100_000]) }),
+            5 | 6 => json!({ "name": "binpack", "targetRows": 2 + random.below(8) }),
+            7 if has_key => json!({ "name": "full", "rewriteAll": true }),
+            _ => json!({}),
+        };
+        let options = json!({
+            "maxTasks": random.chance(15).then_some(1),
+            "maxBytes": random.chance(20).then(|| 1000 + random.below(5000)),
+            "execution": { "targetFileRows": random.chance(35).then(|| 2 + random.below(4)) },
+        });
+        Self { strategy, options }
+    }
+
+    pub(super) fn plan(&self, table: &mut TableState) -> Result<CompactionPlan> {
+        let options: PlanOptions = serde_json::from_value(self.options.clone()).unwrap();
+        let planner: Box<dyn CompactionPlanner> = match self.strategy.as_u64() {
+            Some(seed) => Box::new(Blind(seed)),
+            None => Box::new(serde_json::from_value::<Strategy>(self.strategy.clone()).unwrap()),
+        };
+        make_plan(table, &*planner, &options, 0)
+    }
+}
+
+/// A user's planner that knows nothing of levels, so that only the check of plans keeps the rows safe.
+struct Blind(u64);
+
+impl CompactionPlanner for Blind {
+    fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
+        let (mut random, buckets) = (Random(self.0), table.file_list()?.buckets);
+        for bucket in buckets.iter().cycle().take(8) {
+            let selection = Selection::new(bucket.files.iter().filter(|_| random.chance(55)), "picked blindly");
+            let level = random.chance(60).then(|| random.below(bucket.top_level as u64 + 1) as i32);
+            let selection = level.into_iter().fold(selection, Selection::output_level);
+            match CompactionPlan::from_selections(table, "blind", [selection]) {
+                Err(refusal) if refusal.kind() == ErrorKind::InvalidInput => {}
+                plan => return plan,
+            }
+        }
+        CompactionPlan::from_selections(table, "blind", [])
+    }
+}

@@ -1,0 +1,115 @@
+//! One running job, and what it may truthfully report at its end.
+
+use super::audit::AuditedTable;
+use super::jobs::{Job, Output};
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::{Operation, Request, RequestId, Response, Step};
+
+pub(super) struct Process {
+    pub(super) number: usize,
+    pub(super) job: Job,
+    operation: Operation<Output>,
+    pub(super) requests: Vec<(RequestId, Request)>,
+    pub(super) answers: Vec<(RequestId, Response)>,
+    is_blocked: bool,
+    /// It stands still until so many jobs have ended.
+    pub(super) wakes_at: usize,
+    /// So many of its next requests fail.
+    pub(super) outage: u64,
+    pub(super) has_met_fault: bool,
+    is_cancelled: bool,
+    pub(super) written: Vec<String>,
+    pub(super) committed: Vec<i64>,
+    /// The table's newest snapshot, changes and removals when the job's work began.
+    began: (i64, u64, u64),
+}
+
+impl Process {
+    pub(super) fn new(number: usize, job: Job, table: &AuditedTable) -> Self {
+        let work = job.clone();
+        let seed = (i128::from(table.files.now_millis) << 32 | number as i128).to_le_bytes();
+        Self {
+            number,
+            job,
+            operation: Operation::new(seed, |io, _| work.run(io)),
+            requests: Vec::new(),
+            answers: Vec::new(),
+            is_blocked: false,
+            wakes_at: 0,
+            outage: 0,
+            has_met_fault: false,
+            is_cancelled: false,
+            written: Vec::new(),
+            committed: Vec::new(),
+            began: (table.model.newest(), table.changes, table.removals),
+        }
+    }
+
+    pub(super) fn can_step(&self) -> bool {
+        !self.is_blocked || !self.answers.is_empty()
+    }
+
+    pub(super) fn cancel(&mut self) {
+        self.operation.cancel();
+        self.is_cancelled = true;
+    }
+
+    /// The result, once there is one.
+    pub(super) fn step(&mut self, now_millis: i64) -> Option<Result<Output>> {
+        match self.operation.step(now_millis, std::mem::take(&mut self.answers)) {
+            Step::Done(result) => {
+                assert!(self.requests.is_empty(), "a job ended with requests outstanding");
+                return Some(result);
+            }
+            Step::Running { requests, blocked, .. } => {
+                self.requests.extend(requests);
+                self.is_blocked = blocked;
+            }
+        }
+        assert!(self.can_step() || !self.requests.is_empty(), "a job waits for nothing");
+        None
+    }
+
+    pub(super) fn assert_truthful(&self, result: &Result<Output>, table: &AuditedTable) {
+        match result {
+            Err(error) => self.assert_explained(error, table),
+            Ok(Output::Rows(snapshot, rows)) => {
+                assert!(
+                    *snapshot >= self.began.0,
+                    "a reader got snapshot {snapshot}, which was outdated when it began"
+                );
+                table.model.assert_visible(*snapshot, rows.clone());
+            }
+            Ok(Output::Committed(id)) if matches!(self.job, Job::Compact { .. }) => {
+                assert_eq!(self.committed, [*id], "a compaction reports a commit that it did not make");
+            }
+            Ok(Output::Committed(_)) => {}
+            Ok(_) => assert_eq!(self.committed, [0; 0], "a job does not report its commit"),
+        }
+        if let (Ok(_), Job::Commit { write: Some(write), .. }) = (result, &self.job) {
+            assert!(table.model.writes[*write].landed_in.is_some(), "a commit succeeded, but its rows are lost");
+        }
+    }
+
+    /// Each failure has its cause in what was done to the job.
+    fn assert_explained(&self, error: &Error, table: &AuditedTable) {
+        let is_staged = matches!(self.job, Job::Execute(_) | Job::Commit { .. });
+        let is_explained = match error.kind() {
+            ErrorKind::Storage => self.has_met_fault,
+            ErrorKind::Aborted => self.is_cancelled,
+            ErrorKind::Conflict => is_staged || table.changes > self.began.1 || matches!(self.job, Job::Expire { .. }),
+            ErrorKind::Corrupt => table.removals > self.began.2 && error.to_string().contains("missing"),
+            _ => false,
+        };
+        assert!(is_explained, "nothing explains the error {error:?}");
+        let hint = error.hint().unwrap_or_default();
+        if hint.starts_with("Nothing was committed") || error.kind() == ErrorKind::Aborted && hint.is_empty() {
+            assert_eq!(self.committed, [0; 0], "a job that committed says that it did not: {error:?}");
+        }
+        let tidies_up = matches!(self.job, Job::Write { .. } | Job::Compact { .. } | Job::Execute(_));
+        if tidies_up && !self.has_met_fault && !hint.contains("may or may not") && self.committed.is_empty() {
+            let left = self.written.iter().find(|path| table.files.get(path).is_some());
+            assert_eq!(left, None, "a job that failed left a file behind");
+        }
+    }
+}

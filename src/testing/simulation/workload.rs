@@ -1,0 +1,131 @@
+//! Decides which jobs begin, and what follows from each that ends.
+
+use super::audit::AuditedTable;
+use super::jobs::{Form, Job, Output};
+use super::model::VARIANTS;
+use super::planning::Planning;
+use super::world::{Ending, Faults, World};
+use crate::message::CommitMessage;
+use crate::testing::Random;
+
+const FRESH_JOBS: usize = 14;
+
+pub(super) struct Workload {
+    pub(super) world: World,
+    /// Jobs that earlier ones have led to.
+    backlog: Vec<Job>,
+    most_awake: usize,
+    /// The fewest snapshots that an expiry keeps; `None` for no expiry.
+    least_retained: Option<u32>,
+}
+
+impl Workload {
+    pub(super) fn new(seed: u64) -> Self {
+        let mut random = Random(seed);
+        let table = AuditedTable::new(&VARIANTS[seed as usize % VARIANTS.len()], &mut random);
+        let faults = *random.pick(&[Faults::None, Faults::Random(0), Faults::Random(5), Faults::Random(25)]);
+        let (most_awake, least_retained) = (1 + random.below(4) as usize, *random.pick(&[None, Some(1), Some(2)]));
+        Self { world: World::new(table, random, faults), backlog: Vec::new(), most_awake, least_retained }
+    }
+
+    pub(super) fn play(&mut self) {
+        let mut fresh = FRESH_JOBS;
+        while fresh > 0 || !self.backlog.is_empty() || !self.world.is_idle() {
+            let awake = self.world.awake();
+            if awake == 0 || awake < self.most_awake && self.world.random.chance(10) {
+                if !self.backlog.is_empty() && (fresh == 0 || self.world.random.chance(75)) {
+                    let job = self.take_from_backlog();
+                    self.world.begin(job);
+                } else if fresh > 0 {
+                    fresh -= 1;
+                    self.begin_fresh(fresh);
+                }
+            }
+            if let Some(ending) = self.world.tick() {
+                self.follow(ending);
+            }
+        }
+    }
+
+    fn begin_fresh(&mut self, jobs_left: usize) {
+        let free_lane = self.free_lane();
+        let is_expiring = self.world.running().any(|job| matches!(job, Job::Expire { .. }));
+        let World { table, random, trace, .. } = &mut self.world;
+        if !table.model.has_last_column && random.chance(4) {
+            trace.push("a column is added".into());
+            table.add_last_column();
+        }
+        // As in Java, an expiry does not see a tag that is made while it runs.
+        if !is_expiring && random.chance(3) {
+            trace.push("the newest snapshot is tagged".into());
+            table.tag_newest();
+        }
+        let planning = Planning::draw(table.model.variant.has_key(), random);
+        let draw = if jobs_left + 2 >= FRESH_JOBS { 0 } else { random.below(100) };
+        let job = match (draw, free_lane, self.least_retained) {
+            (0..42, Some(lane), _) => {
+                let write = table.model.draw_write(lane, random);
+                Job::Write { write, rows: table.model.writes[write].rows.clone() }
+            }
+            (42..58, _, Some(least)) => Job::Expire { retain: least + random.below(2) as u32 },
+            (58..60, ..) => Job::Clean,
+            (60..65, ..) => Job::Read,
+            (65..80, ..) => Job::Plan(planning),
+            _ => Job::Compact { planning, verify: random.chance(15) },
+        };
+        self.world.begin(job);
+    }
+
+    fn free_lane(&mut self) -> Option<u64> {
+        let model = &self.world.table.model;
+        let open = self.world.open_writes().chain(self.backlog.iter().filter_map(Job::write));
+        let unsettled = open.map(|write| &model.writes[write]).filter(|write| write.landed_in.is_none());
+        let (busy, lanes): (Vec<u64>, _) = (unsettled.map(|write| write.lane).collect(), model.variant.lanes());
+        let first = self.world.random.below(lanes);
+        (first..first + lanes).map(|lane| lane % lanes).find(|lane| !busy.contains(lane))
+    }
+
+    /// Now and then, a write's messages and a compaction's are committed in one call.
+    fn take_from_backlog(&mut self) -> Job {
+        let mut job = self.backlog.swap_remove(self.world.random.below(self.backlog.len() as u64) as usize);
+        if let Job::Commit { write: Some(_), messages, .. } = &mut job
+            && messages.iter().all(|message| message.compact_increment.is_empty())
+            && let Some(Job::Commit { write: None, messages: compacted, .. }) = self.backlog.last()
+            && self.world.random.chance(30)
+        {
+            messages.extend_from_slice(compacted);
+        }
+        job
+    }
+
+    fn follow(&mut self, (job, result): Ending) {
+        let random = &mut self.world.random;
+        match (result, job) {
+            (Some(Ok(Output::Plan(plan))), _) if plan.tasks.is_empty() => {}
+            (Some(Ok(Output::Plan(plan))), _) => {
+                for tasks in plan.tasks.chunks(*random.pick(&[1, usize::MAX])) {
+                    let mut share = plan.clone();
+                    share.tasks = tasks.to_vec();
+                    self.deliver(Job::Execute(share));
+                }
+            }
+            (Some(Ok(Output::Messages(messages))), job) => self.deliver_messages(job.write(), messages),
+            (Some(Ok(_)), job @ Job::Commit { .. }) if random.chance(12) => self.backlog.push(job),
+            (None | Some(Err(_)), job @ Job::Commit { .. }) if random.chance(65) => self.backlog.push(job),
+            _ => {}
+        }
+    }
+
+    fn deliver_messages(&mut self, write: Option<usize>, messages: Vec<CommitMessage>) {
+        let form = *self.world.random.pick(&[Form::Json, Form::Json, Form::Json, Form::Java(12), Form::Java(14)]);
+        if !messages.is_empty() {
+            self.deliver(Job::Commit { write, form, messages });
+        }
+    }
+
+    /// At least once, as a queue does.
+    fn deliver(&mut self, job: Job) {
+        self.backlog.extend(self.world.random.chance(12).then(|| job.clone()));
+        self.backlog.push(job);
+    }
+}
