@@ -11,6 +11,8 @@ use crate::table::TableState;
 
 /// Keeps a manifest near Java's 8 MB target even for wide tables.
 const MOST_ENTRIES: usize = 20_000;
+/// Of statistics and indexes, which keeps a manifest of the widest table within what is read back.
+const MOST_BYTES: usize = 64 << 20;
 
 pub(super) struct ManifestWriter<'a> {
     io: &'a Io,
@@ -59,7 +61,13 @@ impl<'a> ManifestWriter<'a> {
     ) -> Result<(String, Option<i64>)> {
         let mut manifests = Vec::new();
         loop {
-            let some: Vec<ManifestEntry> = entries.by_ref().take(MOST_ENTRIES).collect();
+            let (mut some, mut bytes) = (Vec::new(), 0);
+            while some.len() < MOST_ENTRIES && bytes < MOST_BYTES {
+                let Some(entry) = entries.next() else { break };
+                bytes += entry.file.value_stats.min_values.0.len() * 2;
+                bytes += entry.file.embedded_file_index.as_ref().map_or(0, |index| index.len());
+                some.push(entry);
+            }
             if some.is_empty() {
                 return self.list(&manifests);
             }

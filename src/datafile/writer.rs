@@ -10,7 +10,7 @@ use super::statistics::StatsPolicy;
 use crate::column::{Records, build};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
-use crate::format::external::is_address;
+use crate::format::external::{ExternalPaths, is_address};
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
@@ -33,6 +33,7 @@ pub(crate) struct WriteSettings<'a> {
     target_rows: u64,
     name_prefix: &'a str,
     name_suffix: String,
+    external_paths: ExternalPaths<'a>,
     /// The system columns, the table's, then row tracking's.
     fields: Vec<Field>,
     tracking_columns: usize,
@@ -76,6 +77,7 @@ impl<'a> WriteSettings<'a> {
             target_rows: u64::MAX,
             name_prefix: options.data_file_prefix()?,
             name_suffix: format!("{codec_suffix}.parquet"),
+            external_paths: ExternalPaths::of(schema)?,
             key_copies: schema.key_positions().into_iter().filter(|_| !thin).map(copy).collect(),
             fields: system.iter().chain(&schema.fields).chain(&tracking).cloned().collect(),
             tracking_columns: tracking.len(),
@@ -124,6 +126,7 @@ pub(crate) struct RollingWriter<'a> {
 
 struct OpenFile<'a> {
     name: String,
+    folder: String,
     parquet: ParquetWriter,
     index: IndexWriter<'a>,
     min_key: BinaryRow,
@@ -176,11 +179,13 @@ impl<'a> RollingWriter<'a> {
     async fn begin_file(&self, first: &Records) -> Result<OpenFile<'a>> {
         let settings = self.settings;
         let name = format!("{}{}-{}{}", settings.name_prefix, self.uuid, self.finished.len(), settings.name_suffix);
-        let upload = self.begin_upload(&name);
+        let folder = settings.external_paths.folder(self.destination.directory, || self.io.random());
+        let upload = self.begin_upload(&folder, &name);
         let parquet = ParquetWriter::new(upload, &settings.fields, &settings.key_copies, settings.parquet).await?;
         let (min_key, max_key) = (self.key(first, 0), self.key(first, 0));
         Ok(OpenFile {
             name,
+            folder,
             parquet,
             index: IndexWriter::new(&settings.indexes, &settings.memory)?,
             min_key,
@@ -191,8 +196,8 @@ impl<'a> RollingWriter<'a> {
         })
     }
 
-    fn begin_upload(&self, name: &str) -> Upload {
-        let path = format!("{}/{name}", self.destination.directory);
+    fn begin_upload(&self, folder: &str, name: &str) -> Upload {
+        let path = format!("{folder}/{name}");
         self.destination.begun.borrow_mut().push(path.clone());
         Upload::new(self.io, &path)
     }
@@ -205,12 +210,11 @@ impl<'a> RollingWriter<'a> {
         let (mut index, mut extra_files) = (file.index.finish()?, Vec::new());
         if let Some(bytes) = index.take_if(|bytes| bytes.len() as u64 > self.settings.most_embedded_bytes) {
             extra_files.push(format!("{}.index", file.name));
-            let mut upload = self.begin_upload(&extra_files[0]);
+            let mut upload = self.begin_upload(&file.folder, &extra_files[0]);
             upload.write(&bytes).await?;
             upload.finish().await?;
         }
-        let directory = self.destination.directory;
-        let external_path = is_address(directory).then(|| format!("{directory}/{}", file.name));
+        let external_path = is_address(&file.folder).then(|| format!("{}/{}", file.folder, file.name));
         self.finished.push(DataFileMeta {
             file_name: file.name,
             file_size,

@@ -186,7 +186,7 @@ pub(crate) fn removal_of(table: &TableState, task: &CheckedTask) -> Result<Commi
 pub(crate) fn new_paths(table: &TableState, message: &CommitMessage) -> Result<Vec<String>> {
     let (directory, increment) = (table.directory_of(&message.partition, message.bucket)?, &message.compact_increment);
     let files = increment.written().chain(&increment.changelog);
-    let names = files.flat_map(|file| file.extra_files.iter().chain([&file.file_name]));
-    let indexes = increment.added_indexes.iter().map(|index| table.index_path(&directory, &index.file_name));
-    Ok(names.map(|name| format!("{directory}/{name}")).chain(indexes).collect())
+    let data = files.flat_map(|file| file.extra_paths_in(&directory).chain([file.path_in(&directory)]));
+    let indexes = increment.added_indexes.iter().map(|index| table.path_of_index(&directory, index));
+    Ok(data.chain(indexes).collect())
 }

@@ -60,7 +60,7 @@ impl Executor<'_> {
         index: &'i IndexFileMeta,
         files: &BTreeMap<&str, &LiveFile>,
     ) -> Result<Vec<(&'i str, DeletionVector)>> {
-        let path = self.table.index_path(&task.bucket.directory, &index.file_name);
+        let path = self.table.path_of_index(&task.bucket.directory, index);
         let read = async {
             let (mut bytes, mut held, mut vectors) = (Bytes::new(), self.memory.reservation(), Vec::new());
             for range in index.ranges() {

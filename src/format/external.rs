@@ -28,25 +28,34 @@ pub(crate) fn ensure_address_of(file_name: &str, address: Option<&str>) -> Resul
     Ok(())
 }
 
-/// Where new files of the bucket at `directory` go: there, or under the external path that a random `draw` picks.
-pub(crate) fn new_files_directory(schema: &Schema, directory: &str, draw: impl FnOnce() -> u64) -> Result<String> {
-    let roots = weighted_roots(schema)?;
-    let total: u64 = roots.iter().map(|(_, weight)| weight).sum();
-    let mut rest = if total == 0 { 0 } else { draw() % total };
-    let picked = roots.iter().find(|(_, weight)| rest.checked_sub(*weight).map(|left| rest = left).is_none());
-    Ok(picked.map_or_else(|| directory.into(), |(root, _)| format!("{root}/{directory}")))
+/// The addresses under which a table wants its new data files, each with its weight; none for its own folder.
+pub(crate) struct ExternalPaths<'a>(Vec<(&'a str, u64)>);
+
+impl<'a> ExternalPaths<'a> {
+    pub(crate) fn of(schema: &'a Schema) -> Result<Self> {
+        weighted_roots(schema).map(Self)
+    }
+
+    /// The folder for a new file of the bucket at `directory`, picked by a random `draw`.
+    pub(crate) fn folder(&self, directory: &str, draw: impl FnOnce() -> u64) -> String {
+        let total: u64 = self.0.iter().map(|(_, weight)| weight).sum();
+        let mut rest = if total == 0 { 0 } else { draw() % total };
+        let picked = self.0.iter().find(|(_, weight)| rest.checked_sub(*weight).map(|left| rest = left).is_none());
+        picked.map_or_else(|| directory.into(), |(root, _)| format!("{root}/{directory}"))
+    }
 }
 
 fn weighted_roots(schema: &Schema) -> Result<Vec<(&str, u64)>> {
     let text = |key: &str| schema.options.get(key).map_or("", |value| value.trim());
     let invalid = |key: &str| error!(InvalidInput, "the option {key} does not suit {STRATEGY}={}", text(STRATEGY));
     let strategy = text(STRATEGY).to_ascii_lowercase();
+    let is_known = matches!(&*strategy, "" | "none" | "round-robin" | "specific-fs" | "weight-robin");
+    ensure!(is_known, Unsupported, "the option {STRATEGY}={strategy} is not supported");
     if text(PATHS).is_empty() || matches!(&*strategy, "" | "none") {
         return Ok(Vec::new());
     }
     let mut roots: Vec<_> = text(PATHS).split(',').map(|root| (root.trim().trim_end_matches('/'), 1)).collect();
     match &*strategy {
-        "round-robin" => {}
         "specific-fs" => {
             let wanted = text("data-file.external-paths.specific-fs");
             roots.retain(|(root, _)| root.split(':').next().is_some_and(|scheme| scheme.eq_ignore_ascii_case(wanted)));
@@ -60,7 +69,7 @@ fn weighted_roots(schema: &Schema) -> Result<Vec<(&str, u64)>> {
                 roots.iter_mut().zip(weights).for_each(|(root, weight)| root.1 = weight.into());
             }
         }
-        other => return Err(error!(Unsupported, "the option {STRATEGY}={other} is not supported")),
+        _ => {}
     }
     let is_sound = |root: &str| is_address(root) && !root.starts_with('/') && parts(root).all(is_plain_name);
     if roots.is_empty() || !roots.iter().all(|(root, _)| is_sound(root)) { Err(invalid(PATHS)) } else { Ok(roots) }

@@ -108,7 +108,10 @@ fn message(bytes: &[u8]) -> Result<()> {
     let carried = CommitMessage::from_java(&CommitMessage::to_java(&messages, 14).unwrap()).unwrap();
     assert_eq!(carried.len(), messages.len());
     for (carried, message) in carried.into_iter().zip(messages.clone()) {
-        assert_eq!(carried, CommitMessage { partition_values: None, schema_id: None, from_java: true, ..message });
+        assert_eq!(
+            carried,
+            CommitMessage { partition_values: None, schema_id: None, together: None, from_java: true, ..message }
+        );
     }
     table::on_stored_table(|table| table.commit(&messages).map(drop))
 }

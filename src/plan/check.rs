@@ -86,7 +86,10 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
 /// The `bucket` option may have changed since the files were written, so the files decide.
 pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
     let totals: BTreeSet<i32> = bucket.files.iter().map(|file| file.total_buckets).collect();
-    ensure!(totals.range(1..).count() <= 1, Corrupt, "its files disagree on the number of buckets: {totals:?}");
+    if totals.range(1..).count() > 1 {
+        let disagreement = error!(Corrupt, "its files disagree on the number of buckets: {totals:?}");
+        return Err(disagreement.in_file(&bucket.directory));
+    }
     Ok(totals.last().copied().unwrap_or(-1))
 }
 

@@ -7,6 +7,7 @@ use super::estimate::{estimate, totals_after};
 use super::notes::notes;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::{Result, ensure, error};
+use crate::format::limits;
 use crate::table::info::FileTotals;
 use crate::table::{LiveFile, TableState};
 
@@ -107,6 +108,7 @@ impl CompactionPlan {
 
     /// Reads what `lithify plan --json` prints, or what serde_json made of a plan.
     pub fn from_json(text: &str) -> Result<Self> {
+        limits::DOCUMENT_BYTES.check(text.len())?;
         let invalid = |cause| error!(InvalidInput, "not a valid plan: {cause}");
         // The version first, so that a newer plan is not mistaken for a damaged one.
         let json: Value = serde_json::from_str(text).map_err(invalid)?;

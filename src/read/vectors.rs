@@ -15,7 +15,7 @@ pub(crate) async fn read_vector(
     file: &LiveFile,
 ) -> Result<Option<DeletionVector>> {
     let Some(place) = &file.vector else { return Ok(None) };
-    let path = table.index_path(&bucket.directory, &place.index_file);
+    let path = place.external_path.clone().unwrap_or_else(|| table.index_path(&bucket.directory, &place.index_file));
     let fetched = async {
         let (offset, length) = DeletionVector::span(&place.range, place.index_file_size)?;
         let mut held = memory.reservation();

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use crate::commit::Delta;
 use crate::error::{Error, Result, ensure, error};
 use crate::format::manifest::DataFileMeta;
-use crate::format::paths::is_plain_name;
 use crate::io::{Io, try_join};
 use crate::message::{Change, CommitMessage, Increment, tagged};
 use crate::table::ids::earliest_snapshot_id;
@@ -66,10 +65,9 @@ fn place_of(table: &TableState, message: &CommitMessage) -> Result<String> {
 
 fn ensure_suits(table: &TableState, message: &CommitMessage, change: Change, file: &DataFileMeta) -> Result<()> {
     let name = &file.file_name;
-    ensure!(file.external_path.is_none(), Unsupported, "{name:?} is at an external path, which is not supported");
     let is_dedicated = name.ends_with(".blob") || name.contains(".vector.");
     ensure!(!is_dedicated, Unsupported, "{name:?} is a blob or vector file, which is not supported");
-    let is_ours = file.extra_files.iter().chain([name]).all(|name| is_plain_name(name))
+    let is_ours = file.ensure_plain_names().is_ok()
         && (file.level == 0 || file.level > 0 && (change == Change::Compaction || message.from_java))
         && (0..=table.schema.id).contains(&file.schema_id);
     ensure!(is_ours, InvalidInput, "{name:?} is not a file that was written for this table");
@@ -83,16 +81,19 @@ fn ensure_suits(table: &TableState, message: &CommitMessage, change: Change, fil
 fn new_paths(table: &TableState, directory: &str, increment: &Increment) -> Result<Vec<(String, Option<u64>)>> {
     let mut paths = Vec::new();
     for file in increment.added.iter().chain(&increment.changelog) {
-        paths.push((format!("{directory}/{}", file.file_name), Some(file.file_size)));
-        paths.extend(file.extra_files.iter().map(|name| (format!("{directory}/{name}"), None)));
+        paths.push((file.path_in(directory), Some(file.file_size)));
+        paths.extend(file.extra_paths_in(directory).map(|path| (path, None)));
     }
     for index in &increment.added_indexes {
         let name = &index.file_name;
-        ensure!(index.external_path.is_none(), Unsupported, "{name:?} is at an external path, which is not supported");
-        ensure!(is_plain_name(name), InvalidInput, "{name:?} is not a file that was written for this table");
+        ensure!(
+            index.ensure_plain_names().is_ok(),
+            InvalidInput,
+            "{name:?} is not a file that was written for this table"
+        );
         // Global indexes never lie in a bucket's folder.
-        let path =
-            if index.global_index.is_some() { format!("index/{name}") } else { table.index_path(directory, name) };
+        let is_global = index.global_index.is_some() && index.external_path.is_none();
+        let path = if is_global { format!("index/{name}") } else { table.path_of_index(directory, index) };
         paths.push((path, Some(index.file_size)));
     }
     Ok(paths)

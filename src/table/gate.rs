@@ -65,7 +65,7 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("parquet.encryption.*", UNSET, DATA),
     ("parquet.crypto.*", UNSET, DATA),
     ("pk-*.index.columns", UNSET, COMMITS),
-    ("data-file.external-paths.strategy", &["none"], COMMITS),
+    ("data-file.external-paths.strategy", &["none", "round-robin", "specific-fs", "weight-robin"], &[Compact, Write]),
     ("metadata.iceberg.storage", &["disabled"], COMMITS),
     ("commit.callbacks", UNSET, COMMITS),
     ("commit.strict-mode.last-safe-snapshot", &["", "-1"], COMMITS),
@@ -142,7 +142,6 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
                 () if bucket.number < 0 && (table.is_append() || !bucket.is_postponed()) => {
                     return refuse("files in a bucket below 0 are");
                 }
-                () if meta.external_path.is_some() => return refuse("data files at an external path are"),
                 () if !table.joins_columns() && meta.write_cols.as_ref().is_some_and(lacks) => {
                     return refuse("files that hold only some columns are");
                 }

@@ -216,6 +216,7 @@ fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {
             file.vector = places.get(&(partition, *number, file.meta.file_name.clone())).map(|(index, range)| {
                 Box::new(VectorPlace {
                     index_file: index.file_name.clone(),
+                    external_path: index.external_path.clone(),
                     index_file_size: index.file_size,
                     range: (*range).clone(),
                 })

@@ -63,6 +63,7 @@ pub(crate) struct LiveFile {
 pub(crate) struct VectorPlace {
     /// The name of the index file that holds it.
     pub(crate) index_file: String,
+    pub(crate) external_path: Option<String>,
     pub(crate) index_file_size: u64,
     pub(crate) range: VectorRange,
 }
@@ -135,6 +136,10 @@ impl TableState {
         format!("{folder}/{file_name}")
     }
 
+    pub(crate) fn path_of_index(&self, directory: &str, index: &IndexFileMeta) -> String {
+        index.external_path.clone().unwrap_or_else(|| self.index_path(directory, &index.file_name))
+    }
+
     pub(crate) fn indexes_of<'a>(
         &'a self,
         (partition, bucket): (&'a BinaryRow, i32),
@@ -161,7 +166,7 @@ impl TableState {
 
 impl Bucket {
     pub(crate) fn path_of(&self, file: &DataFileMeta) -> String {
-        format!("{}/{}", self.directory, file.file_name)
+        file.path_in(&self.directory)
     }
 
     /// How many sorted runs a reader of this bucket merges.

@@ -9,7 +9,6 @@ use crate::column::{Records, RowRef};
 use crate::datafile::{Destination, RollingWriter, WriteSettings};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
-use crate::format::external::new_files_directory;
 use crate::format::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::format::snapshot::Snapshot;
 use crate::io::Io;
@@ -105,8 +104,8 @@ impl<'a> Buffer<'a> {
         let piece_rows = (PIECE_BYTES / row_bytes.max(1)).max(1);
         for target in self.buckets.values_mut() {
             let rows = std::mem::take(&mut target.rows);
-            let directory = new_files_directory(&self.table.schema, &target.directory, || self.io.random())?;
-            let destination = Destination { directory: &directory, file_source: SOURCE_APPEND, begun: self.begun };
+            let destination =
+                Destination { directory: &target.directory, file_source: SOURCE_APPEND, begun: self.begun };
             let mut writer = RollingWriter::new(self.io, self.settings, destination);
             if self.table.schema.primary_keys.is_empty() {
                 for piece in rows.chunks(piece_rows) {

@@ -109,7 +109,7 @@ impl<'a> DynamicBuckets<'a> {
         let (table, mut index) = (self.table, PartitionIndex::default());
         let entries = table.indexes.iter().filter(|entry| entry.partition == *partition);
         for entry in entries.filter(|entry| entry.file.index_type == HASH_INDEX) {
-            let path = table.index_path(&table.directory_of(partition, entry.bucket)?, &entry.file.file_name);
+            let path = table.path_of_index(&table.directory_of(partition, entry.bucket)?, &entry.file);
             let stored = self.read(&path, &entry.file).await.map_err(|cause| cause.in_file(&path))?;
             index.buckets.insert(entry.bucket, BucketIndex { stored, new: Vec::new() });
         }

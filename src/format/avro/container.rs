@@ -102,7 +102,7 @@ fn compress(codec: Codec, block: Vec<u8>) -> Result<Vec<u8>> {
         Codec::Null => Ok(block),
         Codec::Deflate => deflate(&block),
         Codec::Snappy => Ok([&snappy(&block)?[..], &crc32(&block).to_be_bytes()].concat()),
-        Codec::Zstandard => zstd::bulk::compress(&block, 3).map_err(unencodable),
+        Codec::Zstandard => zstd::bulk::compress(&block, 1).map_err(unencodable),
     }
 }
 

@@ -32,6 +32,12 @@ impl AuditedTable {
     pub(super) fn new(variant: &'static Variant, random: &mut Random) -> Self {
         let (mut files, definition) = (Files::new(), variant.definition(random));
         files.run(|io| async move { create(&io, definition).await }).unwrap();
+        if variant.is_postponed() {
+            let mut schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
+            schema["options"]["bucket"] = "-2".into();
+            schema["options"]["postpone.default-bucket-num"] = "2".into();
+            files.put(&paths::schema(0), schema.to_string().into());
+        }
         let (kept, ever_needed) = Default::default();
         Self { files, model: Model::new(variant), kept, changes: 0, removals: 0, ever_needed }
     }

@@ -1,5 +1,6 @@
 //! What the simulated processes do, through the same operations that the API drives.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 
-use super::model::{COLUMNS, Row};
+use super::model::{COLUMNS, Model, Row};
 use super::planning::Planning;
 use crate::compact::{Compaction, RunOptions};
 use crate::error::Result;
@@ -20,6 +21,9 @@ use crate::message::CommitMessage;
 use crate::plan::CompactionPlan;
 use crate::staged::commit_messages;
 use crate::table::load::{Version, load};
+use crate::table::options::POSTPONE_BUCKET;
+use crate::testing::Random;
+use crate::write::{write, write_into};
 
 /// Longer than any simulated process runs.
 pub(super) const ORPHAN_AGE: Duration = Duration::from_secs(24 * 3600);
@@ -28,6 +32,7 @@ pub(super) const ORPHAN_AGE: Duration = Duration::from_secs(24 * 3600);
 pub(super) enum Job {
     Write {
         write: usize,
+        is_postponed: bool,
         rows: Vec<(Row, bool)>,
     },
     Compact {
@@ -66,6 +71,11 @@ pub(super) enum Output {
 }
 
 impl Job {
+    pub(super) fn new_write(model: &mut Model, lane: u64, random: &mut Random) -> Self {
+        let write = model.draw_write(lane, random);
+        Self::Write { write, is_postponed: model.variant.is_postponed(), rows: model.writes[write].rows.clone() }
+    }
+
     pub(super) fn write(&self) -> Option<usize> {
         match self {
             Self::Write { write, .. } => Some(*write),
@@ -89,7 +99,7 @@ impl Job {
 
     pub(super) fn details(&self) -> String {
         match self {
-            Self::Write { write, rows } => format!("{write}: {rows:?}"),
+            Self::Write { write, rows, .. } => format!("{write}: {rows:?}"),
             Self::Compact { planning, .. } | Self::Plan(planning) => format!("{planning:?}"),
             Self::Execute(plan) => serde_json::to_string(plan).unwrap(),
             Self::Commit { write, form, messages } => {
@@ -104,7 +114,12 @@ impl Job {
     pub(super) async fn run(self, io: Io) -> Result<Output> {
         let io = &io;
         Ok(match self {
-            Self::Write { rows, .. } => Output::Messages(write(io, &rows).await?),
+            Self::Write { rows, is_postponed: true, .. } => Output::Messages(postpone(io, source(&rows)).await?),
+            Self::Write { rows, .. } => {
+                let mut source = source(&rows);
+                let next = async |fields: &[Field]| source.next(fields);
+                Output::Messages(write(io, &MemoryBudget::new(None)?, next).await?)
+            }
             Self::Compact { planning, verify } => {
                 let mut table = load(io, &Version::Latest).await?;
                 let plan = planning.plan(&mut table)?;
@@ -142,14 +157,36 @@ impl Form {
     }
 }
 
-async fn write(io: &Io, rows: &[(Row, bool)]) -> Result<Vec<CommitMessage>> {
+fn source(rows: &[(Row, bool)]) -> Slices {
     let values = |at: usize| Arc::new(Int64Array::from_iter(rows.iter().map(|(row, _)| row[at]))) as ArrayRef;
     let filled = COLUMNS.into_iter().enumerate().filter(|(at, _)| rows.iter().any(|(row, _)| row[*at].is_some()));
     let kinds = StringArray::from_iter_values(rows.iter().map(|(_, is_delete)| if *is_delete { "-D" } else { "+I" }));
     let columns = filled.map(|(at, name)| (name, values(at))).chain([("_kind", Arc::new(kinds) as ArrayRef)]);
     let mut source = Slices::default();
     source.offer(RecordBatch::try_from_iter(columns).unwrap());
-    crate::write::write(io, &MemoryBudget::new(None)?, async |fields: &[Field]| source.next(fields)).await
+    source
+}
+
+/// Stands in for Flink, since lithify writes no postponed rows: it writes them for one bucket, and moves the files.
+async fn postpone(io: &Io, mut source: Slices) -> Result<Vec<CommitMessage>> {
+    let (mut table, begun) = (load(io, &Version::Latest).await?, RefCell::default());
+    table.schema.options.insert("bucket".into(), "1".into());
+    table.buckets.clear();
+    let next = async |fields: &[Field]| source.next(fields);
+    let moved = async {
+        let mut messages = write_into(io, &table, &MemoryBudget::new(None)?, &begun, next).await?;
+        for message in &mut messages {
+            let [from, to] = [0, POSTPONE_BUCKET].map(|bucket| table.directory_of(&message.partition, bucket).unwrap());
+            for file in &message.data_increment.added {
+                io.put(&file.path_in(&to), io.get(&file.path_in(&from)).await?).await?;
+            }
+            (message.bucket, message.total_buckets) = (POSTPONE_BUCKET, Some(POSTPONE_BUCKET));
+        }
+        Ok(messages)
+    };
+    let messages: Result<Vec<CommitMessage>> = moved.await;
+    io.discard(&begun.take()).await;
+    messages
 }
 
 /// The snapshot's id, 0 for none, and its rows.

@@ -61,11 +61,11 @@ fn a_fault_at_any_request_leaves_a_table_that_a_second_run_finishes() {
         let mut world = World::new(table, random, Faults::None);
         let compact = Job::Compact { planning: Planning::usual(), verify: false };
         for round in 0..3 {
-            let write = world.table.model.draw_write(0, &mut world.random);
-            let job = Job::Write { write, rows: world.table.model.writes[write].rows.clone() };
+            let job = Job::new_write(&mut world.table.model, 0, &mut world.random);
+            let write = job.write();
             let mut run = |job| if round < 2 { world.run_alone(job).unwrap().unwrap() } else { sweep(&mut world, job) };
             let Output::Messages(messages) = run(job) else { unreachable!() };
-            run(Job::Commit { write: Some(write), form: Form::Json, messages });
+            run(Job::Commit { write, form: Form::Json, messages });
         }
         for job in [compact, Job::Expire { retain: 1 }] {
             sweep(&mut world, job);

@@ -50,10 +50,17 @@ pub(super) const VARIANTS: &[Variant] = &[
     hidden("first row", Engine::FirstWins, &[("merge-engine", "first-row")]),
     shown("append", Engine::UnorderedLog, &[("bucket", "-1")]),
     shown("append in buckets", Engine::OrderedLog, &[("bucket-key", "k")]),
+    shown(
+        "dynamic buckets",
+        Engine::Sums,
+        &[("bucket", "-1"), ("dynamic-bucket.target-row-num", "4"), ("merge-engine", "aggregation"), SUMS],
+    ),
+    hidden("postponed buckets", Engine::LastWins, &[]),
     hidden("vectors", Engine::LastWins, &[VECTORS]),
     hidden("vectors and sums", Engine::Sums, &[VECTORS, ("merge-engine", "aggregation"), SUMS]),
     hidden("vectors and a sequence field", Engine::GreatestVWins, &[VECTORS, ("sequence.field", "v")]),
     shown("lookup changelog", Engine::Patches, &[("merge-engine", "partial-update"), ("changelog-producer", "lookup")]),
+    shown("input changelog", Engine::LastWins, &[("changelog-producer", "input")]),
     shown("full-compaction changelog", Engine::LastWins, &[("changelog-producer", "full-compaction")]),
     shown(
         "file indexes",
@@ -65,6 +72,10 @@ pub(super) const VARIANTS: &[Variant] = &[
 impl Variant {
     pub(super) fn has_key(&self) -> bool {
         !matches!(self.engine, Engine::OrderedLog | Engine::UnorderedLog)
+    }
+
+    pub(super) fn is_postponed(&self) -> bool {
+        self.name == "postponed buckets"
     }
 
     /// Paimon leaves the order of concurrent writes open, so where it matters, each writer keeps to a lane of keys.

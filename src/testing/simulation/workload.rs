@@ -24,7 +24,8 @@ impl Workload {
         let mut random = Random(seed);
         let table = AuditedTable::new(&VARIANTS[seed as usize % VARIANTS.len()], &mut random);
         let faults = *random.pick(&[Faults::None, Faults::Random(0), Faults::Random(5), Faults::Random(25)]);
-        let (most_awake, least_retained) = (1 + random.below(4) as usize, *random.pick(&[None, Some(1), Some(2)]));
+        let (most_awake, least_retained) =
+            (1 + random.below(4) as usize, *random.pick(&[None, Some(1), Some(1), Some(2)]));
         Self { world: World::new(table, random, faults), backlog: Vec::new(), most_awake, least_retained }
     }
 
@@ -63,11 +64,8 @@ impl Workload {
         let planning = Planning::draw(table.model.variant.has_key(), random);
         let draw = if jobs_left + 2 >= FRESH_JOBS { 0 } else { random.below(100) };
         let job = match (draw, free_lane, self.least_retained) {
-            (0..42, Some(lane), _) => {
-                let write = table.model.draw_write(lane, random);
-                Job::Write { write, rows: table.model.writes[write].rows.clone() }
-            }
-            (42..58, _, Some(least)) => Job::Expire { retain: least + random.below(2) as u32 },
+            (0..42, Some(lane), _) => Job::new_write(&mut table.model, lane, random),
+            (42..58, _, Some(least)) => Job::Expire { retain: least + u32::from(random.chance(25)) },
             (58..60, ..) => Job::Clean,
             (60..65, ..) => Job::Read,
             (65..80, ..) => Job::Plan(planning),

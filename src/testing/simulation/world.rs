@@ -162,7 +162,7 @@ impl World {
                 return Some((process.job, None));
             }
             Some(Fault::Stall) => {
-                process.wakes_at = self.ended + 1 + self.random.below(8) as usize;
+                process.wakes_at = self.ended + 1 + self.random.below(16) as usize;
                 process.requests.push((id, request));
                 return None;
             }
@@ -180,7 +180,7 @@ impl World {
             process.cancel();
         }
         if fault == Some(Fault::LostReply) && matches!(self.faults, Faults::Random(_)) && self.random.chance(30) {
-            process.wakes_at = self.ended + 1 + self.random.below(8) as usize;
+            process.wakes_at = self.ended + 1 + self.random.below(16) as usize;
         }
         process.has_met_fault |= matches!(answer, Response::Failed(_));
         process.answers.push((id, answer));
