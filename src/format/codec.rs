@@ -14,10 +14,19 @@ pub(crate) fn unencodable(cause: impl std::fmt::Display) -> Error {
 
 /// Everything that a decoder yields, which may not be more than `limit` bytes.
 pub(crate) fn read_limited(codec: &str, decoder: &mut dyn Read, limit: usize) -> Result<Vec<u8>> {
+    const FIRST_BYTES: usize = 16 << 10;
     let mut out = Vec::new();
-    decoder.take(limit as u64 + 1).read_to_end(&mut out).map_err(|cause| undecodable(codec, cause))?;
-    ensure!(out.len() <= limit, Corrupt, "{codec} data expands to more than {limit} bytes");
-    Ok(out)
+    loop {
+        // Left to itself, the buffer would grow to twice the limit.
+        let step =
+            if out.len().max(FIRST_BYTES) >= limit / 2 { limit + 1 - out.len() } else { out.len().max(FIRST_BYTES) };
+        out.reserve_exact(step);
+        let read = decoder.take(step as u64).read_to_end(&mut out).map_err(|cause| undecodable(codec, cause))?;
+        ensure!(out.len() <= limit, Corrupt, "{codec} data expands to more than {limit} bytes");
+        if read < step {
+            return Ok(out);
+        }
+    }
 }
 
 pub(crate) fn unsnappy(bytes: &[u8], limit: usize) -> Result<Vec<u8>> {

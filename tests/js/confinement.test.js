@@ -8,7 +8,7 @@ import { fileOf, listEntry, manifestEntry, tableFiles } from "../support/avro.js
 import { collect, setOptions } from "../support/tables.js";
 
 const ESCAPES = ["../outside", "a/../../outside", "/outside", "..\\outside", "file:/outside", ".."];
-const REFUSALS = ["corrupt", "invalid-input", "unsupported"];
+const REFUSALS = ["corrupt", "invalid-input", "unsupported", "conflict"];
 
 /** A store with no guard of its own, which notes each path that it is asked for. */
 function trusting(files) {
