@@ -8,9 +8,11 @@ use super::conflict::conflict;
 use super::delta::Delta;
 use crate::error::{Result, error};
 use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
+use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
 use crate::message::{Change, Increment};
+use crate::table::ids::expired_below;
 use crate::table::load::{load_delta, load_files, read_schema, try_snapshot, try_snapshot_file};
 
 const USER_PREFIX: &str = "lithify-";
@@ -48,12 +50,14 @@ impl<'a> Search<'a> {
     /// The snapshot up to `latest` that holds exactly these messages. Holding some of them is a conflict.
     pub(super) async fn up_to(&mut self, user: &str, mut latest: i64) -> Result<Option<i64>> {
         let start = self.searched.replace(latest);
-        let after = start.unwrap_or(0);
-        // Newest first, so that a stray file among expired snapshots is never reached.
+        let (after, newest) = (start.unwrap_or(0), latest);
+        // Newest first, so that the search ends where the history does.
         while latest > after {
             let ids = (after.max(latest - SNAPSHOTS_AT_ONCE) + 1..=latest).rev();
             let snapshots = try_join(ids.map(|id| try_snapshot(self.io, id))).await?;
-            let kept: Vec<&Snapshot> = snapshots.iter().map_while(Option::as_ref).collect();
+            let earliest = expired_below(self.io).await?.min(newest);
+            let kept: Vec<&Snapshot> =
+                snapshots.iter().map_while(|found| found.as_ref().filter(|found| found.id >= earliest)).collect();
             for snapshot in kept.iter().filter(|snapshot| snapshot.commit_user == user) {
                 if self.is_held_by(snapshot).await? {
                     return Ok(Some(snapshot.id));
@@ -99,9 +103,20 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Expiry removes a file that was committed and then replaced, unless a tag or an old changelog holds it. So with
-    /// those ruled out, a file that is neither live nor named by a kept snapshot, and still exists, is new.
+    /// Expiry removes a file that was committed and then replaced, unless a tag or an old changelog holds it, or the
+    /// expiry is not finished. So with those ruled out, a file that is neither live nor named by a kept snapshot, and
+    /// still exists, is new.
     async fn ensure_not_retained(&self) -> Result<()> {
+        for entry in self.io.list(SNAPSHOT_FOLDER).await?.iter().filter(|entry| entry.name.starts_with(JOURNAL_PREFIX))
+        {
+            let journal = self.io.try_get(&format!("{SNAPSHOT_FOLDER}/{}", entry.name)).await?.unwrap_or_default();
+            let journal: serde_json::Value = serde_json::from_slice(&journal).unwrap_or_default();
+            for path in journal["paths"].as_array().into_iter().flatten().filter_map(|path| path.as_str()) {
+                if self.written.contains(&path.rsplit('/').next().unwrap_or(path).to_owned()) {
+                    return conflict(format!("{path} has been committed and replaced already, and is expiring"));
+                }
+            }
+        }
         for folder in ["tag", "changelog"] {
             for entry in
                 self.io.list(folder).await?.iter().filter(|entry| entry.name.starts_with(&format!("{folder}-")))

@@ -20,6 +20,7 @@ use crate::io::{Io, Phase};
 use crate::message::Change;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
+use crate::table::ids::expired_below;
 use crate::table::info::FileTotals;
 use crate::table::load::{latest_schema, latest_schema_and_snapshot, listed_latest_snapshot, load_files};
 
@@ -46,7 +47,7 @@ pub(crate) struct Committer<'a> {
 }
 
 enum Outcome {
-    Landed,
+    Landed { is_newest: bool },
     Lost,
 }
 
@@ -87,9 +88,11 @@ impl<'a> Committer<'a> {
             if !self.may_have_landed {
                 self.io.discard(&draft.paths).await;
             }
-            if let Outcome::Landed = outcome? {
+            if let Outcome::Landed { is_newest } = outcome? {
                 // Readers find the snapshot without the hint, so failing to write it fails nothing.
-                drop(self.io.put(paths::LATEST_HINT, draft.id.to_string().into()).await);
+                if is_newest {
+                    drop(self.io.put(paths::LATEST_HINT, draft.id.to_string().into()).await);
+                }
                 return Ok(Committed { snapshot: draft.id, is_new: true, before, after: self.totals_after(base) });
             }
         }
@@ -111,24 +114,30 @@ impl<'a> Committer<'a> {
         self.io.checkpoint().await?;
         self.may_have_landed = true;
         let outcome = self.publish(draft, snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
-        self.may_have_landed = matches!(outcome, Outcome::Landed);
+        self.may_have_landed = matches!(outcome, Outcome::Landed { .. });
         Ok(outcome)
     }
 
     async fn publish(&self, draft: &Draft<'_>, snapshot: Bytes) -> Result<Outcome> {
         let path = paths::snapshot(draft.id);
         let is_ours = self.create(&path, &snapshot).await?;
-        if is_ours == Some(false) {
-            return Ok(Outcome::Lost);
-        }
-        // Creating also succeeds on a number that has been used and has expired, and then its base is gone too.
-        if is_ours == Some(true) && self.io.size(&paths::snapshot(draft.id - 1)).await?.is_some() {
-            return Ok(Outcome::Landed);
+        // Creating also succeeds on a number that has been used and has expired. Then its base is gone too, or is
+        // itself such a stray; and the file that is in our way may be a stray in place of our own.
+        let base = self.io.size(&paths::snapshot(draft.id - 1));
+        let (is_expired, has_base) = (expired_below(self.io).await? > draft.id, base.await?.is_some());
+        match is_ours.filter(|_| !is_expired) {
+            Some(false) => return Ok(Outcome::Lost),
+            Some(true) if has_base => return Ok(Outcome::Landed { is_newest: true }),
+            _ => {}
         }
         let newest = listed_latest_snapshot(self.io).await?;
         let latest = load_files(self.io, latest_schema(self.io).await?, newest).await?;
+        let is_newest = latest.snapshot_id() == Some(draft.id);
+        if is_ours == Some(true) && is_expired && !has_base && !is_newest {
+            drop(self.io.delete(&path).await);
+        }
         if self.delta.is_applied(&latest) {
-            return Ok(Outcome::Landed);
+            return Ok(Outcome::Landed { is_newest });
         }
         ensure!(self.delta.change == Change::Compaction, Conflict, "the table moved on while the commit was under way");
         // Inputs that are still live prove that no snapshot of the table's history replaced them.

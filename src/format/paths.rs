@@ -8,6 +8,8 @@ use crate::error::{Result, ensure};
 pub(crate) const SCHEMA_FOLDER: &str = "schema";
 pub(crate) const SNAPSHOT_FOLDER: &str = "snapshot";
 pub(crate) const LATEST_HINT: &str = "snapshot/LATEST";
+/// In the snapshot folder: what an unfinished expiry means to remove.
+pub(crate) const JOURNAL_PREFIX: &str = "EXPIRING-";
 
 pub(crate) fn schema(id: i64) -> String {
     format!("schema/schema-{id}")

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::change_rules::ChangeRules;
 use super::gate::{Access, ensure_options_supported, ensure_supported};
-use super::ids::highest_id;
+use super::ids::{expired_below, highest_id};
 use super::options::Options;
 use super::options::POSTPONE_BUCKET;
 use super::state::VectorPlace;
@@ -117,7 +117,8 @@ async fn snapshot_if_last(io: &Io, id: i64) -> Result<Option<Snapshot>> {
         return Ok(None);
     }
     // Only now: expiry goes oldest first, so this proves that the next one had not expired.
-    try_snapshot(io, id).await
+    let (earliest, snapshot) = (expired_below(io), try_snapshot(io, id).await?);
+    Ok(if earliest.await? <= id { snapshot } else { None })
 }
 
 pub(crate) async fn listed_latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {

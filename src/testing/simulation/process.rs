@@ -80,7 +80,7 @@ impl Process {
                 );
                 table.model.assert_visible(*snapshot, rows.clone());
             }
-            Ok(Output::Committed(id)) if matches!(self.job, Job::Compact { .. }) => {
+            Ok(Output::Committed(id)) if matches!(self.job, Job::Compact { .. }) && table.removals == self.began.2 => {
                 assert_eq!(self.committed, [*id], "a compaction reports a commit that it did not make");
             }
             Ok(Output::Committed(_)) => {}
