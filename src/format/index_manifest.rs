@@ -53,7 +53,7 @@ pub(crate) struct GlobalIndexMeta {
 
 impl IndexEntry {
     pub(crate) fn read_all(file: &[u8]) -> Result<Vec<Self>> {
-        avro::read_records(file, VERSION, |record| {
+        avro::read_records(file, VERSION, "_INDEX_TYPE", |record| {
             ensure!(record.take::<i32>("_KIND")? == 0, Corrupt, "it holds an entry that is not an addition");
             let file = IndexFileMeta {
                 index_type: record.take("_INDEX_TYPE")?,

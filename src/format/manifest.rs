@@ -61,7 +61,7 @@ pub(crate) type FileIdentity<'a> = (&'a str, i32, &'a [String], Option<&'a [u8]>
 
 impl ManifestEntry {
     pub(crate) fn read_all(file: &[u8]) -> Result<Vec<Self>> {
-        avro::read_records(file, VERSION, |record| {
+        avro::read_records(file, VERSION, "_FILE", |record| {
             Ok(Self {
                 kind: match record.take::<i32>("_KIND")? {
                     0 => FileKind::Add,

@@ -80,7 +80,7 @@ impl ManifestFileMeta {
     }
 
     fn decode(file: &[u8]) -> Result<Vec<Self>> {
-        avro::read_records(file, VERSION, |record| {
+        avro::read_records(file, VERSION, "_NUM_ADDED_FILES", |record| {
             let meta = Self {
                 file_name: record.take("_FILE_NAME")?,
                 file_size: record.take("_FILE_SIZE")?,

@@ -9,51 +9,89 @@ import { collect, fixture, newest } from "../support/tables.js";
 
 const compact = async (store, options) => (await openTable(store)).compact(options);
 
-/** The files that a compaction reads. */
-async function filesRead(store) {
-  const paths = new Set();
-  const copy = memoryStore(store.files);
-  await compact({ ...copy, get: (path, range) => paths.add(path) && copy.get(path, range) });
-  return [...paths].filter((path) => store.files.has(path) && !path.endsWith("LATEST"));
+const rewrite = (store) => compact(store, { strategy: { name: "full", rewriteAll: true } });
+const read = async (store) => collect((await openTable(store)).rows());
+
+/** Gives each row of the table again, which for dynamic buckets takes their hash indexes. */
+async function writeAgain(store, rows) {
+  const table = await openTable(store);
+  return table.commit(await table.write(rows));
 }
 
-test("a file that is emptied, cut short or swapped is named, and nothing changes", async () => {
+/** The files that an operation reads. Hints are left out, since nothing rests on them. */
+async function filesRead(store, operation) {
+  const paths = new Set();
+  const copy = memoryStore(store.files);
+  await operation({ ...copy, get: (path, range) => paths.add(path) && copy.get(path, range) });
+  return [...paths].filter((path) => store.files.has(path) && !/(LATEST|EARLIEST)$/.test(path));
+}
+
+const kindOf = (path) => /\.\w+$/.exec(path)?.[0] ?? /\/([a-z]+(-list|-manifest)?)-[^/]*$/.exec(path)[1];
+const dynamicRows = await read(fixture("features/dynamic-bucket").inMemory());
+
+const USES = [
+  ["basic/codec-snappy", compact, ["schema", "snapshot", "manifest-list", "manifest", ".parquet"]],
+  ["features/orc", compact, [".orc"]],
+  ["features/avro", compact, [".avro"]],
+  ["features/deletion-vectors", rewrite, ["index-manifest", "index"]],
+  ["features/dynamic-bucket", (store) => writeAgain(store, dynamicRows), ["index"]],
+];
+
+for (const [name, operation, kinds] of USES) {
+  test(`in ${name}, a file that is emptied, cut short, swapped or missing is named, and nothing changes`, async () => {
+    const { files } = fixture(name).inMemory();
+    const paths = await filesRead(memoryStore(files), operation);
+    for (const kind of kinds) {
+      const ofKind = paths.filter((path) => kindOf(path) === kind);
+      assert.ok(ofKind.length > 0, kind);
+      const others = new Map(
+        paths.filter((path) => kindOf(path) !== kind).map((path) => [kindOf(path), files.get(path)]),
+      );
+      for (const path of ofKind.slice(0, 4)) {
+        const bytes = files.get(path);
+        const cut = [0, bytes.length >> 1, -3].map((end) => bytes.subarray(0, end));
+        // Without its newest snapshot or schema, a table is an older table or none.
+        const missing = /^(snapshot|schema)/.test(path) ? [] : [undefined];
+        for (const damaged of [...cut, ...others.values(), ...missing]) {
+          const store = memoryStore(files);
+          if (damaged) store.files.set(path, damaged);
+          else store.files.delete(path);
+          const before = new Map(store.files);
+          await assert.rejects(operation(store), { name: "LithifyError", code: "corrupt", file: path }, path);
+          assert.deepEqual(store.files, before);
+        }
+      }
+    }
+  });
+}
+
+test("a damaged hint changes nothing", async () => {
   const { inMemory } = fixture("basic/codec-snappy");
-  const paths = await filesRead(inMemory());
-  assert.ok(paths.length > 8);
-  for (const path of paths) {
-    const bytes = inMemory().files.get(path);
-    const other = inMemory().files.get(paths.find((found) => found[0] !== path[0]));
-    for (const damaged of [new Uint8Array(), bytes.subarray(0, bytes.length >> 1), bytes.subarray(0, -3), other]) {
+  const expected = await read(inMemory());
+  for (const hint of ["LATEST", "EARLIEST"]) {
+    for (const text of ["", "0", "1", "-1", "999", "9".repeat(30), "\xff\0"]) {
       const store = inMemory();
-      store.files.set(path, damaged);
-      const before = new Map(store.files);
-      await assert.rejects(compact(store), { name: "LithifyError", code: "corrupt", file: path });
-      assert.deepEqual(store.files, before);
+      store.files.set(`snapshot/${hint}`, Buffer.from(text));
+      const { snapshot } = await compact(store);
+      assert.equal(snapshot, newest(inMemory().files, "snapshot").id + 1);
+      assert.deepEqual([newest(store.files, "snapshot").id, await read(store)], [snapshot, expected]);
     }
   }
 });
 
-test("a missing file is named", async () => {
-  const { inMemory } = fixture("basic/codec-snappy");
-  for (const path of (await filesRead(inMemory())).filter((found) => /^(manifest|bucket)/.test(found))) {
-    const store = inMemory();
-    store.files.delete(path);
-    await assert.rejects(compact(store), { code: "corrupt", file: path, message: /missing/ });
-  }
-});
-
-const FLIPS = Number(process.env.LITHIFY_FLIPS ?? 250);
+const FLIPS = Number(process.env.LITHIFY_FLIPS ?? 150);
 for (const name of [
-  "nested-types",
-  "pages-and-row-groups",
-  "written-by-pypaimon",
-  "manifest-codecs",
-  "all-plain-types",
+  "basic/nested-types",
+  "basic/pages-and-row-groups",
+  "basic/written-by-pypaimon",
+  "basic/manifest-codecs",
+  "basic/all-plain-types",
+  "features/format-per-level",
+  "features/deletion-vectors",
 ]) {
   test(`flipped bits in ${name} never trap`, async () => {
-    const whole = fixture(`basic/${name}`).inMemory();
-    const paths = await filesRead(whole);
+    const whole = fixture(name).inMemory();
+    const paths = await filesRead(whole, rewrite);
     let seed = 1;
     const random = (below) => {
       seed = (seed * 48271) % 2147483647;
@@ -67,9 +105,11 @@ for (const name of [
       bytes[random(bytes.length)] ^= 1 << random(8);
       store.files.set(path, bytes);
       const before = new Map(store.files);
-      await compact(store).catch((error) => {
+      await rewrite(store).catch((error) => {
         refused++;
-        assert.ok(["corrupt", "unsupported", "memory-limit"].includes(error.code), `round ${round}: ${error.message}`);
+        const message = `round ${round}, ${path}: ${error.message}`;
+        assert.ok(["corrupt", "unsupported", "memory-limit"].includes(error.code), message);
+        assert.ok(error.file || error.code === "unsupported", message);
         assert.deepEqual(store.files, before);
       });
     }

@@ -45,7 +45,7 @@ function info(folder, mebibytes = 256) {
 
 const columns = (count) => Array.from({ length: count }, (_, id) => ({ id, name: `c${id}`, type: "INT" }));
 const nested = (depth) => (depth === 0 ? "INT" : { type: "ARRAY", element: nested(depth - 1) });
-const withField = (type, bytes) => container(record({ _VERSION: "int", more: type }), [[1, bytes]]);
+const withField = (type, bytes) => container(record({ _VERSION: "int", _FILE: type }), [[1, bytes]]);
 
 /** Each record holds the one before it so many times, so that a flat schema describes a vast value. */
 function chained(length, width, first) {

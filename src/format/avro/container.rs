@@ -19,8 +19,14 @@ pub(crate) enum Codec {
     Zstandard,
 }
 
-/// Reads every record, after checking that its `_VERSION` is the given one.
-pub(crate) fn read_records<T>(file: &[u8], version: i32, read: fn(&mut Record) -> Result<T>) -> Result<Vec<T>> {
+/// Reads every record, after checking that its `_VERSION` is the given one. Only this kind of file has `own_field`,
+/// without which an empty file of another kind would pass.
+pub(crate) fn read_records<T>(
+    file: &[u8],
+    version: i32,
+    own_field: &str,
+    read: fn(&mut Record) -> Result<T>,
+) -> Result<Vec<T>> {
     limits::MANIFEST_BYTES.check(file.len())?;
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
     let (mut schema, mut codec) = (&[][..], &b"null"[..]);
@@ -33,6 +39,8 @@ pub(crate) fn read_records<T>(file: &[u8], version: i32, read: fn(&mut Record) -
         Ok(())
     })?;
     let shape = Shape::parse(schema)?;
+    let is_of_kind = matches!(&shape, Shape::Record(fields) if fields.iter().any(|(name, _)| name == own_field));
+    ensure!(is_of_kind, Corrupt, "it is another kind of Avro file: its records lack {own_field}");
     let (mut records, mut expanded_bytes) = (Vec::new(), 0);
     for (count, stored) in stored_blocks(cursor)? {
         let block = decompress(codec, stored)?;
