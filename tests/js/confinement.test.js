@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
-import { fileOf, listEntry, manifestEntry, tableFiles } from "../support/avro.js";
+import { fileOf, listEntry, manifestEntry, tableFiles } from "../support/crafted.js";
 import { collect, setOptions } from "../support/tables.js";
 
 const ESCAPES = ["../outside", "a/../../outside", "/outside", "..\\outside", "file:/outside", ".."];

@@ -18,7 +18,7 @@ import {
   manifestEntry,
   record,
   tableFiles,
-} from "../support/avro.js";
+} from "../support/crafted.js";
 import { CLI, scratch } from "../support/tables.js";
 
 const MIB = 1 << 20;
