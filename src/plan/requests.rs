@@ -27,11 +27,11 @@ const REMOVAL_REQUESTS: u64 = 2;
 /// What the core does not see: `openTable`, and a store's test of its conditional puts.
 const UNSEEN_REQUESTS: u64 = 5;
 /// The newest snapshot and schema, two manifest lists and an index manifest.
-const RELOAD_REQUESTS: u64 = 8;
-/// Up to seven manifests and lists, the snapshot, a look at its base, and the hint.
-const PUBLISH_REQUESTS: u64 = 10;
+const RELOAD_REQUESTS: u64 = 9;
+/// Up to seven manifests and lists, the snapshot, a look at its base, and the two hints.
+const PUBLISH_REQUESTS: u64 = 11;
 /// A plan that is run later is first compared with the table.
-pub(super) const RECHECK_REQUESTS: u64 = 5;
+pub(super) const RECHECK_REQUESTS: u64 = 6;
 
 /// All that a run needs after its tasks: one attempt, after another writer has made it read the table again.
 pub(crate) fn commit_requests(table: &TableState) -> u64 {
