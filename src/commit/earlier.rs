@@ -12,7 +12,7 @@ use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
 use crate::message::{Change, Increment};
-use crate::table::ids::expired_below;
+use crate::table::ids::{expired_below, listed_ids};
 use crate::table::load::{load_delta, load_files, read_schema, try_snapshot, try_snapshot_file};
 
 const USER_PREFIX: &str = "lithify-";
@@ -103,7 +103,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Expiry removes a file that was committed and then replaced, unless a tag or an old changelog holds it, or the
+    /// Expiry removes a file that was committed and then replaced, unless a tag, branch or old changelog holds it, or the
     /// expiry is not finished. So with those ruled out, a file that is neither live nor named by a kept snapshot, and
     /// still exists, is new.
     async fn ensure_not_retained(&self) -> Result<()> {
@@ -117,6 +117,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        self.ensure_not_in_branches().await?;
         for folder in ["tag", "changelog"] {
             for entry in
                 self.io.list(folder).await?.iter().filter(|entry| entry.name.starts_with(&format!("{folder}-")))
@@ -132,6 +133,20 @@ impl<'a> Search<'a> {
                     Err(cause) => return Err(cause),
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Another branch can only have got the files through the snapshot that it began with.
+    async fn ensure_not_in_branches(&self) -> Result<()> {
+        let entries = self.io.list("branch").await?;
+        for name in entries.iter().filter_map(|entry| entry.name.strip_prefix("branch-")).chain(["main"]) {
+            let other = self.io.on_branch(name)?;
+            let ids = listed_ids(&other, SNAPSHOT_FOLDER).await?.filter(|_| other.branch() != self.io.branch());
+            let Some(first) = ids.into_iter().flatten().min() else { continue };
+            let Some(snapshot) = try_snapshot(&other, first).await? else { continue };
+            let kept = load_files(&other, read_schema(&other, snapshot.schema_id).await?, Some(snapshot)).await?;
+            kept.files().try_for_each(|file| self.ensure_not_written(file, &format!("the branch {name}")))?;
         }
         Ok(())
     }

@@ -238,6 +238,8 @@ fn replay(schema: &Schema, manifests: &[ManifestFileMeta], entries: Vec<Vec<Mani
     let partition_fields = schema.fields_at(&schema.partition_positions());
     let mut buckets = Vec::new();
     for ((partition, number), entries) in by_bucket {
+        #[cfg(target_arch = "wasm32")]
+        crate::growth::keep_ahead();
         let (added, deleted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(_, e)| e.kind == FileKind::Add);
         let deleted: BTreeSet<_> = deleted.iter().map(|(_, entry)| entry.file.identity()).collect();
         let (mut files, mut names, mut partition_values) = (Vec::new(), BTreeSet::new(), Vec::new());

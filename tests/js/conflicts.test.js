@@ -91,6 +91,20 @@ for (const [form, convert] of [
   });
 }
 
+test("a binary message whose file only a branch still holds is not committed again", async () => {
+  const { store, table, sums } = await summing();
+  const written = await viaJava(await table.write({ id: 1, n: 10 }));
+  await table.commit(written);
+  for (const path of ["schema/schema-0", "snapshot/snapshot-5"]) {
+    store.files.set(`branch/branch-b/${path}`, store.files.get(path));
+  }
+  await table.compact();
+  await table.commit(await table.write({ id: 9, n: 1 }));
+  await table.expire({ retain: 1 });
+  await assert.rejects(table.commit(written), { code: "conflict", message: /the branch b/ });
+  assert.deepEqual(await sums(), [13, 4]);
+});
+
 test("a message's number of buckets wins over the table's", async () => {
   const { store, table, sums } = await summing();
   const messages = await table.execute();
