@@ -181,6 +181,7 @@ async fn postpone(io: &Io, mut source: Slices) -> Result<Vec<CommitMessage>> {
                 io.put(&file.path_in(&to), io.get(&file.path_in(&from)).await?).await?;
             }
             (message.bucket, message.total_buckets) = (POSTPONE_BUCKET, Some(POSTPONE_BUCKET));
+            message.from_java = true;
         }
         Ok(messages)
     };

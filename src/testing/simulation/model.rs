@@ -78,6 +78,11 @@ impl Variant {
         self.name == "postponed buckets"
     }
 
+    /// Messages in Java's form get only Java's checks, which miss races for these kinds of bucket.
+    pub(super) fn needs_json(&self) -> bool {
+        self.is_postponed() || self.name == "dynamic buckets"
+    }
+
     /// Paimon leaves the order of concurrent writes open, so where it matters, each writer keeps to a lane of keys.
     pub(super) fn lanes(&self) -> u64 {
         if self.engine == Engine::OrderedLog { 1 } else { 3 }

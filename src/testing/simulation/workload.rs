@@ -116,6 +116,7 @@ impl Workload {
 
     fn deliver_messages(&mut self, write: Option<usize>, messages: Vec<CommitMessage>) {
         let form = *self.world.random.pick(&[Form::Json, Form::Json, Form::Json, Form::Java(12), Form::Java(14)]);
+        let form = if self.world.table.model.variant.needs_json() { Form::Json } else { form };
         if !messages.is_empty() {
             self.deliver(Job::Commit { write, form, messages });
         }
