@@ -112,6 +112,10 @@ impl AuditedTable {
         let tagged = self.kept.iter().filter(|(path, _)| path.starts_with("tag/")).flat_map(|(_, (_, needs))| needs);
         let needed: BTreeSet<&String> = tagged.chain(&needed).collect();
         needed.iter().for_each(|path| assert!(self.files.get(path).is_some(), "maintenance removed {path}"));
+        if self.model.newest() == 0 {
+            // `clean` removes nothing from a table without a snapshot.
+            return;
+        }
         let mut data = self.files.paths().filter(|path| path.contains("/data-") && path.ends_with(".parquet"));
         assert_eq!(data.find(|path| !needed.contains(path)), None, "expire and clean left a file that nothing needs");
     }
