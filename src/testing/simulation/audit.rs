@@ -116,8 +116,15 @@ impl AuditedTable {
             // `clean` removes nothing from a table without a snapshot.
             return;
         }
+        // Like Java, they go by bare names.
+        let name = |path: &String| path.rsplit('/').next().map(String::from);
+        let needed: BTreeSet<_> = needed.into_iter().map(name).collect();
         let mut data = self.files.paths().filter(|path| path.contains("/data-") && path.ends_with(".parquet"));
-        assert_eq!(data.find(|path| !needed.contains(path)), None, "expire and clean left a file that nothing needs");
+        assert_eq!(
+            data.find(|path| !needed.contains(&name(path))),
+            None,
+            "expire and clean left a file that nothing needs"
+        );
     }
 
     fn audit_commit(&mut self) {
