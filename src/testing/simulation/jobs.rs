@@ -143,12 +143,7 @@ impl Job {
             Self::Expire { retain } => {
                 expire(io, ExpireOptions::default().retain(retain.into())).await.map(|_| Output::Nothing)?
             }
-            Self::Clean => clean(
-                io,
-                CleanOptions::default().older_than(if crate::planted(16) { Duration::ZERO } else { ORPHAN_AGE }),
-            )
-            .await
-            .map(|_| Output::Nothing)?,
+            Self::Clean => clean(io, CleanOptions::default().older_than(ORPHAN_AGE)).await.map(|_| Output::Nothing)?,
         })
     }
 }
