@@ -35,7 +35,9 @@ fn no_interleaving_or_fault_changes_the_rows() {
     println!("{seeds} seeds: {total:#?}");
     let endings = ["done", "conflict", "storage", "crash"];
     let endings = ["commit", "compact", "execute", "expire"].map(|job| endings.map(|end| format!("{job}: {end}")));
-    for event in FAULTS.iter().map(|fault| format!("{fault:?}")).chain(endings.concat()) {
+    // Expiry conflicts with a tag that is made meanwhile, and the workload makes none then.
+    let endings = endings.concat().into_iter().filter(|event| event != "expire: conflict");
+    for event in FAULTS.iter().map(|fault| format!("{fault:?}")).chain(endings) {
         assert!(seeds < 2000 || total.contains_key(&event), "no seed led to {event}");
     }
 }
