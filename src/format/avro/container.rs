@@ -39,7 +39,10 @@ pub(crate) fn read_records<T>(
         Ok(())
     })?;
     let shape = Shape::parse(schema)?;
-    let is_of_kind = matches!(&shape, Shape::Record(fields) if fields.iter().any(|(name, _)| name == own_field));
+    // paimon-rust wraps the record in a union with null.
+    let choices = if let Shape::Union(choices) = &shape { &choices[..] } else { std::slice::from_ref(&shape) };
+    let has_field = |fields: &[(String, Shape)]| fields.iter().any(|(name, _)| name == own_field);
+    let is_of_kind = choices.iter().any(|choice| matches!(choice, Shape::Record(fields) if has_field(fields)));
     ensure!(is_of_kind, Corrupt, "it is another kind of Avro file: its records lack {own_field}");
     let (mut records, mut expanded_bytes) = (Vec::new(), 0);
     for (count, stored) in stored_blocks(cursor)? {
