@@ -40,6 +40,7 @@ const PLANNING: Rules = {
   maxBytes: COUNT,
   maxTasks: COUNT,
   maxRequests: COUNT,
+  postponedByTime: SWITCH,
   execution: OBJECT,
 };
 export const PLAN: Rules = { ...INFO, ...PLANNING };

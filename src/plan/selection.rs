@@ -9,6 +9,7 @@ use crate::error::{Result, ensure, error};
 use crate::table::append_order::in_reading_order;
 use crate::table::file_list::FileInfo;
 use crate::table::gate::{Access, ensure_supported};
+use crate::table::replay_order::by_time;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Files of one bucket that are to be merged into new ones.
@@ -77,7 +78,7 @@ fn task<'a>(
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
     if bucket.is_postponed() {
-        groups.iter_mut().for_each(|group| group.sort_by_key(|file| (file.meta.creation_time, file.commit_order)));
+        groups = groups.into_iter().map(by_time).collect();
     } else if table.is_append() {
         let places: BTreeMap<&String, usize> =
             in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::commit::Delta;
 use crate::error::{Result, ensure};
 use crate::format::binary_row::BinaryRow;
+use crate::format::manifest::DataFileMeta;
 use crate::message::CommitMessage;
-use crate::table::TableState;
 use crate::table::options::POSTPONE_BUCKET;
+use crate::table::{Bucket, LiveFile, TableState};
 
 /// Gives the partitions that such tasks are for.
 pub(super) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Result<BTreeSet<&'a BinaryRow>> {
@@ -25,10 +26,14 @@ pub(super) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Res
             .get(&POSTPONE_BUCKET)
             .filter(|_| count.is_some() && messages.iter().all(|one| one.together == count));
         let removed = removal.map_or(&[][..], |message| &message.compact_increment.removed);
-        let oldest =
-            buckets.get(&(*partition, POSTPONE_BUCKET)).map(|bucket| bucket.in_replay_order()).unwrap_or_default();
+        let may_replay = |bucket: &&Bucket| {
+            let by_name: BTreeMap<_, _> = bucket.files.iter().map(|file| (&file.meta.file_name, file)).collect();
+            let find = |meta: &DataFileMeta| by_name.get(&meta.file_name).copied().filter(|file| file.meta == *meta);
+            let live: Vec<&LiveFile> = removed.iter().filter_map(find).collect();
+            live.len() == removed.len() && bucket.may_replay(&live)
+        };
         ensure!(
-            !removed.is_empty() && removed.iter().eq(oldest.iter().take(removed.len()).map(|file| &file.meta)),
+            !removed.is_empty() && buckets.get(&(*partition, POSTPONE_BUCKET)).is_some_and(may_replay),
             InvalidInput,
             "all the messages of the task for {} must be committed together, as it gave them",
             planned.directory_of(partition, POSTPONE_BUCKET)?

@@ -200,6 +200,7 @@ pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapsho
         buckets,
         now_millis,
         target_file_bytes: None,
+        replays_by_time: false,
     };
     let ids: BTreeSet<i64> = table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).collect();
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;

@@ -15,6 +15,7 @@ pub(crate) mod merge_options;
 pub(crate) mod options;
 mod postponed;
 pub(crate) mod record_expiry;
+pub(crate) mod replay_order;
 pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;

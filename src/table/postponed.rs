@@ -1,20 +1,13 @@
 //! Rows that wait, unsorted and unread, in a partition's postponed bucket.
 
 use super::options::POSTPONE_BUCKET;
-use super::{Bucket, LiveFile, TableState};
+use super::{Bucket, TableState};
 use crate::error::{Result, ensure};
 use crate::format::binary_row::BinaryRow;
 
 impl Bucket {
     pub(crate) fn is_postponed(&self) -> bool {
         self.number == POSTPONE_BUCKET
-    }
-
-    /// Postponed files have no sequence numbers, so their writers' clocks decide, as in Java.
-    pub(crate) fn in_replay_order(&self) -> Vec<&LiveFile> {
-        let mut files: Vec<&LiveFile> = self.files.iter().collect();
-        files.sort_by_key(|file| (file.meta.creation_time, file.commit_order));
-        files
     }
 }
 

@@ -32,6 +32,8 @@ pub struct TableState {
     pub(crate) now_millis: i64,
     /// Replaces the table's `target-file-size` for planners.
     pub(crate) target_file_bytes: Option<u64>,
+    /// Planners order postponed files by their creation times alone.
+    pub(crate) replays_by_time: bool,
 }
 
 #[derive(Debug, Clone)]

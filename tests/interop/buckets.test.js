@@ -54,7 +54,7 @@ const postponed = (options, deleteRate) => ({
   write: (seed) => ({
     op: "random",
     seed,
-    commits: 3,
+    commits: 7,
     rows: 40,
     keys: 30,
     nullRate: 0.2,
@@ -75,19 +75,13 @@ for (const [options, deleteRate] of [
     const { write, ...scenario } = postponed(options, deleteRate);
     const folder = await java.build({ ...scenario, steps: [] });
     const table = await openTable(fsStore(folder));
-    const inSteps = async () => {
-      const { length } = (await table.plan({ strategy: "tiered", maxBytes: 3000 })).tasks;
-      await table.compact({ strategy: "tiered", maxBytes: 3000, verify: true });
-      assert.ok(length > 0);
-      await table.commit(await table.execute());
-    };
-    for (const [seed, place] of [() => table.compact({ verify: true }), inSteps].entries()) {
+    for (const seed of [0, 1]) {
       await java.play(folder, write(seed));
       const [javas, files] = [copyOf(folder), filesOf(folder)];
       const [schema, { id }] = [newest(files, "schema"), newest(files, "snapshot")];
       assertSameRows(schema, await collect(table.rows()), await java.text("read", folder));
       await java.text("compact", javas);
-      await place();
+      await table.compact({ verify: true });
       assertSameRows(schema, await java.text("read", folder), await java.text("read", javas));
       const layout = async (of) => {
         const { buckets } = await (await openTable(fsStore(of))).files();
@@ -106,3 +100,27 @@ for (const [options, deleteRate] of [
     assert.deepEqual([stored.length, await java.text("read", folder)], [(await table.info()).files, rows]);
   });
 }
+
+test("writers whose files have all sorts of key ranges are replayed in Java's order", async () => {
+  const { write, ...scenario } = postponed({}, 0);
+  for (let seed = 0; seed < 6; seed++) {
+    const folder = await java.build({ ...scenario, steps: [{ ...write(seed), commits: 14, rows: 3, keys: 12 }] });
+    const javas = copyOf(folder);
+    await java.text("compact", javas);
+    await (await openTable(fsStore(folder))).compact();
+    assert.deepEqual(sorted(await java.lines("read", folder)), sorted(await java.lines("read", javas)));
+  }
+});
+
+test("placed by time, also in steps, postponed rows end up as if they had been written to fixed buckets", async () => {
+  const { write, ...scenario } = postponed({}, 0.2);
+  const steps = [write(1)];
+  const fixed = await java.build({ ...scenario, options: { bucket: "3" }, steps });
+  const folder = await java.build({ ...scenario, steps });
+  const table = await openTable(fsStore(folder));
+  await table.compact({ strategy: "tiered", maxBytes: 3000, postponedByTime: true, verify: true });
+  const { buckets } = await table.files();
+  assert.ok(buckets.some(({ bucket }) => bucket === -2) && buckets.some(({ bucket }) => bucket >= 0));
+  await table.commit(await table.execute({ postponedByTime: true }));
+  assert.deepEqual(sorted(await java.lines("read", folder)), sorted(await java.lines("read", fixed)));
+});

@@ -52,13 +52,27 @@ test("postponed rows show once they are placed, which the plan says", async () =
   assertSameRows(schema, await collect(table.rows()), expectedCompacted);
 });
 
-test("postponed files are placed the oldest first, and their messages are committed together", async () => {
+test("a plan says when an older postponed write can win, and by time none does", async () => {
+  const table = await openTable(inMemory());
+  assert.match((await table.plan()).notes.join(), /older write of a key can win/);
+  const { notes, tasks } = await table.plan({ postponedByTime: true });
+  assert.doesNotMatch(notes.join(), /older write/);
+  const [waiting] = (await table.files()).buckets;
+  const oldestFirst = waiting.files.toSorted((a, b) => a.createdMillis - b.createdMillis);
+  const names = (files) => files.map((file) => file.name);
+  assert.deepEqual(names(tasks[0].rewrites[0]), names(oldestFirst));
+});
+
+test("a postponed file is not placed twice", async () => {
   const table = await openTable(inMemory());
   const plan = await table.plan();
-  const [task] = plan.tasks;
-  const skipping = { ...plan, tasks: [{ ...task, rewrites: [task.rewrites[0].slice(1)] }] };
-  await assert.rejects(table.compact({ plan: skipping }), { code: "invalid-input", message: /oldest first/ });
-  const messages = await table.execute({ plan });
+  plan.tasks[0].rewrites[0].push(plan.tasks[0].rewrites[0][0]);
+  await assert.rejects(table.compact({ plan }), { code: "invalid-input", message: /oldest first/ });
+});
+
+test("the messages of a placing are committed together", async () => {
+  const table = await openTable(inMemory());
+  const messages = await table.execute();
   assert.equal(messages.length, 3);
   for (const lost of messages) {
     const some = messages.filter((message) => message !== lost);
