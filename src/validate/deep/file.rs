@@ -184,8 +184,12 @@ impl<'a> FileCheck<'a> {
         let all = || schema.fields.iter().map(|field| &*field.name).collect();
         let listed = file.value_stats_cols.as_ref().or(file.write_cols.as_ref());
         let mut names: Vec<&str> = listed.map_or_else(all, |names| names.iter().map(|name| &**name).collect());
-        if listed.is_none() && file.value_stats.null_counts.as_ref().is_some_and(|all| all.len() > names.len()) {
-            names.extend(TRACKING_COLUMNS);
+        // Java has statistics for row tracking's columns too; pypaimon and lithify have none.
+        if file.value_stats_cols.is_none() {
+            let tracking = names.extract_if(.., |name| TRACKING_COLUMNS.contains(name)).collect::<Vec<_>>();
+            if file.value_stats.null_counts.as_ref().is_some_and(|all| all.len() > names.len()) {
+                names.extend(if tracking.is_empty() { &TRACKING_COLUMNS[..] } else { &tracking });
+            }
         }
         self.statistics(&file.value_stats, &names, "column");
         if !schema.is_append() && self.entry.bucket != POSTPONE_BUCKET {
