@@ -10,9 +10,10 @@ use super::journal::Journal;
 use super::needs::{Needs, Reach};
 use super::{name_in, remove, with_branches};
 use crate::error::{Result, ensure, error};
-use crate::format::paths::{self, LATEST_HINT};
+use crate::format::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
 use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names};
 use crate::io::{Io, Phase};
+use crate::table::ids::{expired_below, listed_ids};
 use crate::table::options::Options;
 
 /// Which snapshots to expire. By default, those that the table's retention options let go.
@@ -194,6 +195,9 @@ impl Expiry {
         for path in changelogs.chain(self.snapshots.iter().map(|id| paths::snapshot(*id))) {
             remove(io, &[path]).await?;
         }
+        if !self.snapshots.is_empty() {
+            mend_earliest_hint(io, self.end).await?;
+        }
         if !self.garbage.is_empty() {
             ensure_no_new_holders(branches).await?;
         }
@@ -203,6 +207,15 @@ impl Expiry {
         }
         Ok(())
     }
+}
+
+/// Two expiries can write the hint in either order. By it, a late committer learns that its number has been used.
+async fn mend_earliest_hint(io: &Io, end: i64) -> Result<()> {
+    let oldest = listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().min().unwrap_or(0).max(end);
+    if expired_below(io).await? < oldest {
+        drop(io.put(Branch::EARLIEST_HINT, oldest.to_string().into()).await);
+    }
+    Ok(())
 }
 
 /// A tag or branch may have been made from a snapshot just before it went.
