@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use super::files::Files;
 use super::jobs::{self, Job, ORPHAN_AGE};
-use super::model::{Model, Row, Variant};
+use super::model::{Model, Row};
 use super::planning::Planning;
+use super::variants::Variant;
 use crate::format::paths;
 use crate::io::{Request, Response};
-use crate::table::load::Version;
+use crate::table::load::{Version, load};
 use crate::testing::Random;
 use crate::validate::{ValidateOptions, validate};
 use crate::write::create::create;
@@ -19,6 +20,7 @@ use crate::write::create::create;
 pub(super) struct AuditedTable {
     pub(super) files: Files,
     pub(super) model: Model,
+    schema: Value,
     /// By the path of a snapshot or tag that is still there: its id, and the files that reading it takes.
     kept: BTreeMap<String, (i64, BTreeSet<String>)>,
     /// Rises with each commit, change of schema, and removal of a file that a snapshot has needed.
@@ -26,25 +28,38 @@ pub(super) struct AuditedTable {
     /// Rises with the removals alone.
     pub(super) removals: u64,
     ever_needed: BTreeSet<String>,
+    highest_hint: i64,
+    pub(super) excused: u64,
+    /// With row tracking, the id that each row was first seen with.
+    row_ids: BTreeMap<i64, i64>,
 }
 
 impl AuditedTable {
     pub(super) fn new(variant: &'static Variant, random: &mut Random) -> Self {
         let (mut files, definition) = (Files::new(), variant.definition(random));
         files.run(|io| async move { create(&io, definition).await }).unwrap();
-        if variant.is_postponed() {
-            let mut schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
-            schema["options"]["bucket"] = "-2".into();
-            schema["options"]["postpone.default-bucket-num"] = "2".into();
-            files.put(&paths::schema(0), schema.to_string().into());
+        let mut schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
+        variant.foreign_options().into_iter().for_each(|(key, value)| schema["options"][key] = value.into());
+        files.put(&paths::schema(0), schema.to_string().into());
+        let (kept, changes, removals, ever_needed, highest_hint, excused, row_ids) = Default::default();
+        Self {
+            files,
+            model: Model::new(variant),
+            schema,
+            kept,
+            changes,
+            removals,
+            ever_needed,
+            highest_hint,
+            excused,
+            row_ids,
         }
-        let (kept, ever_needed) = Default::default();
-        Self { files, model: Model::new(variant), kept, changes: 0, removals: 0, ever_needed }
     }
 
     /// Carries out a request of the job that holds `write`. Gives the answer, and the snapshot that it committed.
     pub(super) fn serve(&mut self, request: Request, write: Option<usize>) -> (Response, Option<i64>) {
         self.files.now_millis += 1;
+        self.excuse_lowered_hint(&request);
         let next = self.model.newest() + 1;
         match &request {
             Request::CreateIfAbsent { path, bytes } if *path == paths::snapshot(next) => {
@@ -53,6 +68,7 @@ impl AuditedTable {
                 self.model.commit(write.filter(|_| !is_compaction));
                 let response = self.files.serve(request);
                 self.audit_commit();
+                self.audit_row_ids();
                 return (response, Some(next));
             }
             Request::Put { path, bytes } if !path.starts_with("snapshot/") || path.contains("/snapshot-") => {
@@ -76,13 +92,38 @@ impl AuditedTable {
         (response, None)
     }
 
-    /// What ALTER TABLE does.
+    /// The guarantees end where a commit lands on an expired number while one of two racing expiries has lowered the
+    /// hint. Then the hint is put right, and the case is counted.
+    fn excuse_lowered_hint(&mut self, request: &Request) {
+        const HINT: &str = "snapshot/EARLIEST";
+        let hint = self.files.get(HINT).map_or(0, |text| String::from_utf8_lossy(text).parse().unwrap());
+        self.highest_hint = self.highest_hint.max(hint);
+        let is_stray = |path: &String| {
+            self.files.get(path).is_none() && (1..self.highest_hint).any(|id| *path == paths::snapshot(id))
+        };
+        if hint < self.highest_hint && matches!(request, Request::CreateIfAbsent { path, .. } if is_stray(path)) {
+            self.files.put(HINT, self.highest_hint.to_string().into());
+            self.excused += 1;
+        }
+    }
+
     pub(super) fn add_last_column(&mut self) {
-        let mut schema: Value = serde_json::from_slice(self.files.get(&paths::schema(0)).unwrap()).unwrap();
-        schema["fields"].as_array_mut().unwrap().push(json!({ "id": 4, "name": "x", "type": "BIGINT" }));
-        (schema["id"], schema["highestFieldId"]) = (1.into(), 4.into());
-        self.files.put(&paths::schema(1), schema.to_string().into());
+        self.schema["fields"].as_array_mut().unwrap().push(json!({ "id": 4, "name": "x", "type": "BIGINT" }));
+        self.schema["highestFieldId"] = 4.into();
         self.model.has_last_column = true;
+        self.alter();
+    }
+
+    /// The files keep the number of buckets that they were written for.
+    pub(super) fn rescale(&mut self) {
+        self.schema["options"]["bucket"] = "3".into();
+        self.alter();
+    }
+
+    fn alter(&mut self) {
+        let id = self.schema["id"].as_i64().unwrap() + 1;
+        self.schema["id"] = id.into();
+        self.files.put(&paths::schema(id), self.schema.to_string().into());
         self.changes += 1;
     }
 
@@ -158,8 +199,23 @@ impl AuditedTable {
             copy.run(|io| job.run(io)).expect("a copy of the table cannot be compacted");
             self.model.assert_rows(id, read(&mut copy, Version::Latest).1);
         }
+        // With data evolution, a reader skips a file whose columns have all been written again.
+        let table = copy.run(|io| async move { load(&io, &Version::Latest).await }).unwrap();
+        for bucket in table.buckets.iter().filter(|_| table.joins_columns()) {
+            copy.fetched.extend(bucket.files.iter().map(|file| bucket.path_of(&file.meta)));
+        }
         copy.fetched.retain(|path| !path.starts_with("snapshot/") && self.files.get(path).is_some());
         copy.fetched
+    }
+
+    fn audit_row_ids(&mut self) {
+        if self.model.variant.sets("row-tracking.enabled") {
+            let ids = self.files.run(|io| async move { jobs::row_ids(&io).await }).unwrap();
+            assert_eq!(ids.iter().map(|(_, id)| id).collect::<BTreeSet<_>>().len(), ids.len(), "rows share an id");
+            for (row, id) in ids {
+                assert_eq!(*self.row_ids.entry(row).or_insert(id), id, "the row {row} has another id");
+            }
+        }
     }
 
     fn assert_valid(&mut self, deep: bool) {

@@ -1,29 +1,23 @@
 //! What the simulated processes do, through the same operations that the API drives.
 
-use std::cell::RefCell;
-use std::sync::Arc;
 use std::time::Duration;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+use arrow_array::ArrayRef;
 
-use super::model::{COLUMNS, Model, Row};
+use super::model::{Manner, Model, Row};
 use super::planning::Planning;
+use super::writers::{self, rows_of};
 use crate::compact::{Compaction, RunOptions};
 use crate::error::Result;
-use crate::format::types::Field;
-use crate::input::arrow::Slices;
 use crate::io::Io;
 use crate::maintain::{CleanOptions, ExpireOptions, clean, expire};
 use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
 use crate::plan::CompactionPlan;
+use crate::read::BucketReader;
 use crate::staged::commit_messages;
 use crate::table::load::{Version, load};
-use crate::table::options::POSTPONE_BUCKET;
 use crate::testing::Random;
-use crate::write::{write, write_into};
 
 /// Longer than any simulated process runs.
 pub(super) const ORPHAN_AGE: Duration = Duration::from_secs(24 * 3600);
@@ -32,7 +26,7 @@ pub(super) const ORPHAN_AGE: Duration = Duration::from_secs(24 * 3600);
 pub(super) enum Job {
     Write {
         write: usize,
-        is_postponed: bool,
+        manner: Manner,
         rows: Vec<(Row, bool)>,
     },
     Compact {
@@ -73,7 +67,7 @@ pub(super) enum Output {
 impl Job {
     pub(super) fn new_write(model: &mut Model, lane: u64, random: &mut Random) -> Self {
         let write = model.draw_write(lane, random);
-        Self::Write { write, is_postponed: model.variant.is_postponed(), rows: model.writes[write].rows.clone() }
+        Self::Write { write, manner: model.writes[write].manner, rows: model.writes[write].rows.clone() }
     }
 
     pub(super) fn write(&self) -> Option<usize> {
@@ -99,7 +93,7 @@ impl Job {
 
     pub(super) fn details(&self) -> String {
         match self {
-            Self::Write { write, rows, .. } => format!("{write}: {rows:?}"),
+            Self::Write { write, manner, rows } => format!("{write}, {manner:?}: {rows:?}"),
             Self::Compact { planning, .. } | Self::Plan(planning) => format!("{planning:?}"),
             Self::Execute(plan) => serde_json::to_string(plan).unwrap(),
             Self::Commit { write, form, messages } => {
@@ -114,12 +108,7 @@ impl Job {
     pub(super) async fn run(self, io: Io) -> Result<Output> {
         let io = &io;
         Ok(match self {
-            Self::Write { rows, is_postponed: true, .. } => Output::Messages(postpone(io, source(&rows)).await?),
-            Self::Write { rows, .. } => {
-                let mut source = source(&rows);
-                let next = async |fields: &[Field]| source.next(fields);
-                Output::Messages(write(io, &MemoryBudget::new(None)?, next).await?)
-            }
+            Self::Write { rows, manner, .. } => Output::Messages(writers::write(io, manner, &rows).await?),
             Self::Compact { planning, verify } => {
                 let mut table = load(io, &Version::Latest).await?;
                 let plan = planning.plan(&mut table)?;
@@ -157,48 +146,27 @@ impl Form {
     }
 }
 
-fn source(rows: &[(Row, bool)]) -> Slices {
-    let values = |at: usize| Arc::new(Int64Array::from_iter(rows.iter().map(|(row, _)| row[at]))) as ArrayRef;
-    let filled = COLUMNS.into_iter().enumerate().filter(|(at, _)| rows.iter().any(|(row, _)| row[*at].is_some()));
-    let kinds = StringArray::from_iter_values(rows.iter().map(|(_, is_delete)| if *is_delete { "-D" } else { "+I" }));
-    let columns = filled.map(|(at, name)| (name, values(at))).chain([("_kind", Arc::new(kinds) as ArrayRef)]);
-    let mut source = Slices::default();
-    source.offer(RecordBatch::try_from_iter(columns).unwrap());
-    source
-}
-
-/// Stands in for Flink, since lithify writes no postponed rows: it writes them for one bucket, and moves the files.
-async fn postpone(io: &Io, mut source: Slices) -> Result<Vec<CommitMessage>> {
-    let (mut table, begun) = (load(io, &Version::Latest).await?, RefCell::default());
-    table.schema.options.insert("bucket".into(), "1".into());
-    table.buckets.clear();
-    let next = async |fields: &[Field]| source.next(fields);
-    let moved = async {
-        let mut messages = write_into(io, &table, &MemoryBudget::new(None)?, &begun, next).await?;
-        for message in &mut messages {
-            let [from, to] = [0, POSTPONE_BUCKET].map(|bucket| table.directory_of(&message.partition, bucket).unwrap());
-            for file in &message.data_increment.added {
-                io.put(&file.path_in(&to), io.get(&file.path_in(&from)).await?).await?;
-            }
-            (message.bucket, message.total_buckets) = (POSTPONE_BUCKET, Some(POSTPONE_BUCKET));
-            message.from_java = true;
-        }
-        Ok(messages)
-    };
-    let messages: Result<Vec<CommitMessage>> = moved.await;
-    io.discard(&begun.take()).await;
-    messages
-}
-
 /// The snapshot's id, 0 for none, and its rows.
 pub(super) async fn read(io: &Io, version: &Version) -> Result<(i64, Vec<Row>)> {
     let (table, mut rows) = (load(io, version).await?, Vec::<Row>::new());
     let gather = async |columns: Vec<ArrayRef>| {
-        let values = |column: &ArrayRef| column.as_primitive::<Int64Type>().iter().collect();
-        let columns: Vec<Vec<Option<i64>>> = columns.iter().map(values).collect();
-        rows.extend((0..columns[0].len()).map(|row| std::array::from_fn(|at| columns.get(at)?[row])));
+        rows.extend(rows_of(&columns));
         Ok(())
     };
     crate::read::read(io, &table, &MemoryBudget::new(None)?, gather).await?;
     Ok((table.snapshot_id().unwrap_or(0), rows))
+}
+
+/// With row tracking, the id of each row, which is known by its value of `v`.
+pub(super) async fn row_ids(io: &Io) -> Result<Vec<(i64, i64)>> {
+    let (table, mut ids) = (load(io, &Version::Latest).await?, Vec::new());
+    for bucket in &table.buckets {
+        let files = bucket.files.iter().collect();
+        let mut reader = BucketReader::new(io, &MemoryBudget::new(None)?, &table, bucket, files, false)?;
+        while let Some(records) = reader.next().await? {
+            let columns = [2, table.schema.fields.len()].map(|at| records.columns[at].clone());
+            ids.extend(rows_of(&columns).into_iter().map(|row| (row[0].unwrap(), row[1].unwrap())));
+        }
+    }
+    Ok(ids)
 }

@@ -8,15 +8,17 @@ mod jobs;
 mod model;
 mod planning;
 mod process;
+mod variants;
 mod workload;
 mod world;
+mod writers;
 
 use std::sync::Mutex;
 
 use self::audit::AuditedTable;
 use self::jobs::{Form, Job, Output};
-use self::model::VARIANTS;
 use self::planning::Planning;
+use self::variants::VARIANTS;
 use self::workload::Workload;
 use self::world::{FAULTS, Fault, Faults, Tally, World};
 use super::{Random, for_each_seed};
@@ -29,6 +31,7 @@ fn no_interleaving_or_fault_changes_the_rows() {
         workload.play();
         workload.world.table.clone().audit_end();
         let mut total = total.lock().unwrap();
+        *total.entry("a lowered hint was put right".into()).or_default() += workload.world.table.excused;
         workload.world.tally.iter().for_each(|(event, count)| *total.entry(event.clone()).or_default() += count);
     });
     let total = total.into_inner().unwrap();

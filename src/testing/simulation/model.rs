@@ -1,8 +1,8 @@
-//! The kinds of table that are simulated, and the rows that each must hold. It shares no code with the merge.
+//! The rows that a simulated table must hold. It shares no code with the merge.
 
 use std::collections::BTreeMap;
 
-use crate::TableDefinition;
+use super::variants::{Engine, Variant};
 use crate::testing::Random;
 
 /// Partition, key and three values. The last column is added to the table along the way.
@@ -10,106 +10,24 @@ pub(super) const COLUMNS: [&str; 5] = ["p", "k", "v", "w", "x"];
 pub(super) type Row = [Option<i64>; 5];
 
 const KEYS_PER_LANE: u64 = 5;
+/// Taken as seconds, a key from here on is too young to expire. It is even, and a multiple of the lanes.
+const YOUNG_KEY: u64 = 6_000_000_000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Engine {
-    LastWins,
-    GreatestVWins,
-    FirstWins,
-    Patches,
-    Sums,
-    OrderedLog,
-    UnorderedLog,
-}
-
-pub(super) struct Variant {
-    pub(super) name: &'static str,
-    pub(super) engine: Engine,
-    options: &'static [(&'static str, &'static str)],
-    /// Readers see new rows only after a compaction.
-    pub(super) hides_new_rows: bool,
-}
-
-const fn shown(name: &'static str, engine: Engine, options: &'static [(&str, &str)]) -> Variant {
-    Variant { name, engine, options, hides_new_rows: false }
-}
-
-const fn hidden(name: &'static str, engine: Engine, options: &'static [(&str, &str)]) -> Variant {
-    Variant { name, engine, options, hides_new_rows: true }
-}
-
-const SUMS: (&str, &str) = ("fields.default-aggregate-function", "sum");
-
-const VECTORS: (&str, &str) = ("deletion-vectors.enabled", "true");
-
-pub(super) const VARIANTS: &[Variant] = &[
-    shown("deduplicate", Engine::LastWins, &[]),
-    shown("sums", Engine::Sums, &[("merge-engine", "aggregation"), SUMS]),
-    shown("sequence field", Engine::GreatestVWins, &[("sequence.field", "v")]),
-    shown("partial update", Engine::Patches, &[("merge-engine", "partial-update")]),
-    hidden("first row", Engine::FirstWins, &[("merge-engine", "first-row")]),
-    shown("append", Engine::UnorderedLog, &[("bucket", "-1")]),
-    shown("append in buckets", Engine::OrderedLog, &[("bucket-key", "k")]),
-    shown(
-        "dynamic buckets",
-        Engine::Sums,
-        &[("bucket", "-1"), ("dynamic-bucket.target-row-num", "4"), ("merge-engine", "aggregation"), SUMS],
-    ),
-    hidden("postponed buckets", Engine::LastWins, &[]),
-    hidden("vectors", Engine::LastWins, &[VECTORS]),
-    hidden("vectors and sums", Engine::Sums, &[VECTORS, ("merge-engine", "aggregation"), SUMS]),
-    hidden("vectors and a sequence field", Engine::GreatestVWins, &[VECTORS, ("sequence.field", "v")]),
-    shown("lookup changelog", Engine::Patches, &[("merge-engine", "partial-update"), ("changelog-producer", "lookup")]),
-    shown("input changelog", Engine::LastWins, &[("changelog-producer", "input")]),
-    shown("full-compaction changelog", Engine::LastWins, &[("changelog-producer", "full-compaction")]),
-    shown(
-        "file indexes",
-        Engine::LastWins,
-        &[("file-index.bitmap.columns", "w"), ("file-index.in-manifest-threshold", "1 b")],
-    ),
-];
-
-impl Variant {
-    pub(super) fn has_key(&self) -> bool {
-        !matches!(self.engine, Engine::OrderedLog | Engine::UnorderedLog)
-    }
-
-    pub(super) fn is_postponed(&self) -> bool {
-        self.name == "postponed buckets"
-    }
-
-    /// Messages in Java's form get only Java's checks, which miss races for these kinds of bucket.
-    pub(super) fn needs_json(&self) -> bool {
-        self.is_postponed() || self.name == "dynamic buckets"
-    }
-
-    /// Paimon leaves the order of concurrent writes open, so where it matters, each writer keeps to a lane of keys.
-    pub(super) fn lanes(&self) -> u64 {
-        if self.engine == Engine::OrderedLog { 1 } else { 3 }
-    }
-
-    pub(super) fn definition(&self, random: &mut Random) -> TableDefinition {
-        let definition = TableDefinition::new("p BIGINT, k BIGINT, v BIGINT, w BIGINT")
-            .primary_keys(if self.has_key() { &["p", "k"][..] } else { &[] }.iter().copied())
-            .partition_keys(random.chance(30).then_some("p"));
-        let drawn = [
-            ("bucket", *random.pick(&["1", "1", "2"])),
-            ("num-levels", *random.pick(&["2", "3", "6"])),
-            ("num-sorted-run.compaction-trigger", *random.pick(&["1", "2", "3"])),
-            ("compaction.min.file-num", "2"),
-            ("target-file-size", *random.pick(&["1 kb", "128 mb"])),
-            ("manifest.merge-min-count", *random.pick(&["2", "30"])),
-            ("commit.max-retries", *random.pick(&["1", "10", "10"])),
-            ("manifest.compression", "null"),
-            ("file.compression", "none"),
-        ];
-        drawn.iter().chain(self.options).fold(definition, |definition, (key, value)| definition.option(*key, *value))
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Manner {
+    Plain,
+    Postponed,
+    Tracked,
+    /// Sets `w` of stored rows, which are known by their value of `v`.
+    Update,
+    /// Puts such rows into deletion vectors.
+    Delete,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Write {
     pub(super) lane: u64,
+    pub(super) manner: Manner,
     /// Each with whether it is a delete.
     pub(super) rows: Vec<(Row, bool)>,
     pub(super) landed_in: Option<i64>,
@@ -136,20 +54,42 @@ impl Model {
 
     /// Returns its place among the writes.
     pub(super) fn draw_write(&mut self, lane: u64, random: &mut Random) -> usize {
+        let (manner, rows) = match self.draw_edit(random) {
+            Some(edit) => edit,
+            None if self.variant.is_postponed() => (Manner::Postponed, self.draw_rows(lane, random)),
+            None if self.variant.sets("row-tracking.enabled") => (Manner::Tracked, self.draw_rows(lane, random)),
+            None => (Manner::Plain, self.draw_rows(lane, random)),
+        };
+        self.writes.push(Write { lane, manner, rows, landed_in: None });
+        self.writes.len() - 1
+    }
+
+    fn draw_edit(&mut self, random: &mut Random) -> Option<(Manner, Vec<(Row, bool)>)> {
+        let manner = match self.variant {
+            variant if variant.sets("data-evolution.enabled") => Manner::Update,
+            variant if variant.sets("deletion-vectors.enabled") && !variant.has_key() => Manner::Delete,
+            _ => return None,
+        };
+        self.serial += 1;
+        let stored = self.history.last()?.values().flatten().filter(|_| random.chance(25));
+        let rows: Vec<_> = stored.map(|row| ([row[0], row[1], row[2], Some(self.serial), row[4]], false)).collect();
+        (!rows.is_empty() && random.chance(60)).then_some((manner, rows))
+    }
+
+    fn draw_rows(&mut self, lane: u64, random: &mut Random) -> Vec<(Row, bool)> {
         let engine = self.variant.engine;
         let shares_keys = matches!(engine, Engine::Sums | Engine::GreatestVWins);
         let rows = (0..=random.below(4)).map(|_| {
             self.serial += 1;
             let lane = if shares_keys { random.below(self.variant.lanes()) } else { lane };
             let key = random.below(KEYS_PER_LANE) * self.variant.lanes() + lane;
+            let key = if self.variant.expires_records() && key > 2 { YOUNG_KEY + key } else { key };
             let unique = random.below(50) as i64 * 10_000 + self.serial;
             let (w, x) = (random.chance(60), self.has_last_column && random.chance(70));
             let row = [Some(key as i64 % 2), Some(key as i64), Some(unique), w.then_some(-unique), x.then_some(unique)];
             (row, engine == Engine::LastWins && random.chance(25))
         });
-        let write = Write { lane, rows: rows.collect(), landed_in: None };
-        self.writes.push(write);
-        self.writes.len() - 1
+        rows.collect()
     }
 
     /// The next snapshot holds that write or, if there is none, the same rows.
@@ -160,7 +100,12 @@ impl Model {
             assert_eq!(write.landed_in.replace(id), None, "a write was committed again, in snapshot {id}");
             for (row, is_delete) in &write.rows {
                 let rows = table.entry([row[0], row[1]]).or_default();
-                if *is_delete { rows.clear() } else { absorb(self.variant.engine, rows, *row) }
+                match write.manner {
+                    Manner::Update => rows.iter_mut().filter(|old| old[2] == row[2]).for_each(|old| *old = *row),
+                    Manner::Delete => rows.retain(|old| old[2] != row[2]),
+                    _ if *is_delete => rows.clear(),
+                    _ => absorb(self.variant.engine, rows, *row),
+                }
             }
         }
         self.history.push(table);
@@ -168,6 +113,12 @@ impl Model {
 
     pub(super) fn assert_rows(&self, snapshot: i64, mut found: Vec<Row>) {
         let mut expected: Vec<Row> = self.history[snapshot as usize].values().flatten().copied().collect();
+        if self.variant.expires_records() {
+            // An old record lasts until its file happens to be rewritten.
+            let is_young = |row: &Row| row[1] >= Some(YOUNG_KEY as i64);
+            expected.retain(is_young);
+            found.retain(is_young);
+        }
         if self.variant.engine == Engine::UnorderedLog {
             expected.sort();
             found.sort();

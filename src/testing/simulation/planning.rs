@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::variants::Variant;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Strategy, make_plan};
 use crate::table::TableState;
@@ -9,7 +10,7 @@ use crate::testing::Random;
 
 #[derive(Clone, Debug)]
 pub(super) struct Planning {
-    /// A strategy as JavaScript gives it, or the seed of a blind planner.
+    /// A strategy as JavaScript gives it, the seed of a blind planner, or null for one that takes level 0.
     strategy: Value,
     options: Value,
 }
@@ -20,8 +21,16 @@ impl Planning {
         Self { strategy: json!({}), options: json!({}) }
     }
 
-    pub(super) fn draw(has_key: bool, random: &mut Random) -> Self {
-        let strategy = match random.below(9) {
+    /// Leaves older levels alone, which makes buckets deep.
+    pub(super) fn newest() -> Self {
+        Self { strategy: Value::Null, options: json!({}) }
+    }
+
+    pub(super) fn draw(variant: &Variant, random: &mut Random) -> Self {
+        let has_key = variant.has_key();
+        let strategy = match random.below(11) {
+            9 | 10 if has_key => Value::Null,
+            7..=10 if variant.sets("data-evolution.enabled") => json!({ "name": "horizontal" }),
             0..=2 => json!(random.below(u64::MAX)),
             3 => json!({ "name": "deletes" }),
             4 => json!({ "name": "recent", "maxAgeMillis": 1 + random.below(400) }),
@@ -42,6 +51,7 @@ impl Planning {
         let options: PlanOptions = serde_json::from_value(self.options.clone()).unwrap();
         let planner: Box<dyn CompactionPlanner> = match self.strategy.as_u64() {
             Some(seed) => Box::new(Blind(seed)),
+            None if self.strategy.is_null() => Box::new(Newest),
             None => Box::new(serde_json::from_value::<Strategy>(self.strategy.clone()).unwrap()),
         };
         make_plan(table, &*planner, &options, 0)
@@ -64,5 +74,22 @@ impl CompactionPlanner for Blind {
             }
         }
         CompactionPlan::from_selections(table, "blind", [])
+    }
+}
+
+/// Takes each bucket's files at level 0, where that is allowed.
+struct Newest;
+
+impl CompactionPlanner for Newest {
+    fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
+        let mut buckets = table.file_list()?.buckets;
+        buckets.retain(|bucket| bucket.bucket < 0 || table.options().bucket_count().is_ok_and(|count| count != -2));
+        let new = buckets.iter().map(|bucket| bucket.files.iter().filter(|file| file.level == 0));
+        match CompactionPlan::from_selections(table, "newest", new.map(|files| Selection::new(files, "new"))) {
+            Err(refusal) if refusal.kind() == ErrorKind::InvalidInput => {
+                CompactionPlan::from_selections(table, "newest", [])
+            }
+            plan => plan,
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::audit::AuditedTable;
 use super::jobs::{Form, Job, Output};
-use super::model::VARIANTS;
 use super::planning::Planning;
+use super::variants::VARIANTS;
 use super::world::{Ending, Faults, World};
 use crate::message::CommitMessage;
 use crate::testing::Random;
@@ -17,6 +17,8 @@ pub(super) struct Workload {
     most_awake: usize,
     /// The fewest snapshots that an expiry keeps; `None` for no expiry.
     least_retained: Option<u32>,
+    /// From then on, writes are refused.
+    is_rescaled: bool,
 }
 
 impl Workload {
@@ -26,10 +28,17 @@ impl Workload {
         let faults = *random.pick(&[Faults::None, Faults::Random(0), Faults::Random(5), Faults::Random(25)]);
         let (most_awake, least_retained) =
             (1 + random.below(4) as usize, *random.pick(&[None, Some(1), Some(1), Some(2)]));
-        Self { world: World::new(table, random, faults), backlog: Vec::new(), most_awake, least_retained }
+        Self {
+            world: World::new(table, random, faults),
+            backlog: Vec::new(),
+            most_awake,
+            least_retained,
+            is_rescaled: false,
+        }
     }
 
     pub(super) fn play(&mut self) {
+        self.lay_ground();
         let mut fresh = FRESH_JOBS;
         while fresh > 0 || !self.backlog.is_empty() || !self.world.is_idle() {
             let awake = self.world.awake();
@@ -48,8 +57,35 @@ impl Workload {
         }
     }
 
+    /// Some tables begin with several levels, or with files whose keys lie apart, which few jobs would seldom give.
+    fn lay_ground(&mut self) {
+        let world = &mut self.world;
+        let (faults, deepens) = (std::mem::replace(&mut world.faults, Faults::None), world.random.chance(60));
+        for _ in 0..*world.random.pick(&[0, 0, 2, 3]) {
+            let lane = world.random.below(world.table.model.variant.lanes());
+            let job = Job::new_write(&mut world.table.model, lane, &mut world.random);
+            let write = job.write();
+            let Output::Messages(messages) = world.run_alone(job).unwrap().unwrap() else { unreachable!() };
+            world.run_alone(Job::Commit { write, form: Form::Json, messages }).unwrap().unwrap();
+            if deepens {
+                world.run_alone(Job::Compact { planning: Planning::newest(), verify: false }).unwrap().unwrap();
+            }
+        }
+        world.faults = faults;
+    }
+
     fn begin_fresh(&mut self, jobs_left: usize) {
-        let free_lane = self.free_lane();
+        let is_writing = self.world.running().any(|job| matches!(job, Job::Write { .. }));
+        if jobs_left < 6
+            && !is_writing
+            && self.world.table.model.variant.has_fixed_buckets()
+            && self.world.random.chance(3)
+        {
+            self.world.trace.push("the table is rescaled".into());
+            self.world.table.rescale();
+            self.is_rescaled = true;
+        }
+        let free_lane = self.free_lane().filter(|_| !self.is_rescaled);
         let is_expiring = self.world.running().any(|job| matches!(job, Job::Expire { .. }));
         let World { table, random, trace, .. } = &mut self.world;
         if !table.model.has_last_column && random.chance(4) {
@@ -61,7 +97,7 @@ impl Workload {
             trace.push("the newest snapshot is tagged".into());
             table.tag_newest();
         }
-        let planning = Planning::draw(table.model.variant.has_key(), random);
+        let planning = Planning::draw(table.model.variant, random);
         let draw = if jobs_left + 2 >= FRESH_JOBS { 0 } else { random.below(100) };
         let job = match (draw, free_lane, self.least_retained) {
             (0..42, Some(lane), _) => Job::new_write(&mut table.model, lane, random),

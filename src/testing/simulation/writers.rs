@@ -1,0 +1,185 @@
+//! Writes rows as lithify does, or stands in for Flink and Spark where only they can.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+
+use super::model::{COLUMNS, Manner, Row};
+use crate::column::Records;
+use crate::datafile::{Destination, RollingWriter, WriteSettings};
+use crate::error::Result;
+use crate::format::deletion_vector::{DeletionVector, VectorFile};
+use crate::format::index_manifest::{DELETION_VECTORS, IndexFileMeta};
+use crate::format::manifest::{DataFileMeta, SOURCE_APPEND};
+use crate::format::schema::Schema;
+use crate::format::types::Field;
+use crate::input::arrow::Slices;
+use crate::io::Io;
+use crate::memory::MemoryBudget;
+use crate::message::{CommitMessage, Increment};
+use crate::read::BucketReader;
+use crate::table::load::{Version, load};
+use crate::table::options::POSTPONE_BUCKET;
+use crate::table::row_ranges::row_ranges;
+use crate::table::{Bucket, LiveFile, TableState};
+use crate::write::write_into;
+
+pub(super) async fn write(io: &Io, manner: Manner, rows: &[(Row, bool)]) -> Result<Vec<CommitMessage>> {
+    let memory = MemoryBudget::new(None)?;
+    if manner == Manner::Plain {
+        let mut source = source(rows);
+        return crate::write::write(io, &memory, async |fields: &[Field]| source.next(fields)).await;
+    }
+    let (table, peer) = (load(io, &Version::Latest).await?, Peer { io, memory, rows, begun: RefCell::default() });
+    let written = match manner {
+        Manner::Postponed => peer.postpone(table).await,
+        Manner::Tracked => peer.append_untracked(table).await,
+        _ => peer.edit(&table, manner).await,
+    };
+    if written.is_err() || manner == Manner::Postponed {
+        io.discard(&peer.begun.take()).await;
+    }
+    Ok(written?.into_iter().map(|message| CommitMessage { from_java: true, ..message }).collect())
+}
+
+pub(super) fn rows_of(columns: &[ArrayRef]) -> Vec<Row> {
+    let values = |column: &ArrayRef| column.as_primitive::<Int64Type>().iter().collect();
+    let columns: Vec<Vec<Option<i64>>> = columns.iter().map(values).collect();
+    (0..columns[0].len()).map(|row| std::array::from_fn(|at| columns.get(at)?[row])).collect()
+}
+
+fn source(rows: &[(Row, bool)]) -> Slices {
+    let values = |at: usize| Arc::new(Int64Array::from_iter(rows.iter().map(|(row, _)| row[at]))) as ArrayRef;
+    let filled = COLUMNS.into_iter().enumerate().filter(|(at, _)| rows.iter().any(|(row, _)| row[*at].is_some()));
+    let kinds = StringArray::from_iter_values(rows.iter().map(|(_, is_delete)| if *is_delete { "-D" } else { "+I" }));
+    let columns = filled.map(|(at, name)| (name, values(at))).chain([("_kind", Arc::new(kinds) as ArrayRef)]);
+    let mut source = Slices::default();
+    source.offer(RecordBatch::try_from_iter(columns).unwrap());
+    source
+}
+
+struct Peer<'a> {
+    io: &'a Io,
+    memory: MemoryBudget,
+    rows: &'a [(Row, bool)],
+    begun: RefCell<Vec<String>>,
+}
+
+impl Peer<'_> {
+    async fn write_into(&self, table: &TableState) -> Result<Vec<CommitMessage>> {
+        let mut source = source(self.rows);
+        write_into(self.io, table, &self.memory, &self.begun, async |fields: &[Field]| source.next(fields)).await
+    }
+
+    /// Writes the rows for one bucket, and copies the files.
+    async fn postpone(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
+        table.schema.options.insert("bucket".into(), "1".into());
+        table.buckets.clear();
+        let mut messages = self.write_into(&table).await?;
+        for message in &mut messages {
+            let [from, to] = [0, POSTPONE_BUCKET].map(|bucket| table.directory_of(&message.partition, bucket).unwrap());
+            for file in &message.data_increment.added {
+                self.io.put(&file.path_in(&to), self.io.get(&file.path_in(&from)).await?).await?;
+            }
+            (message.bucket, message.total_buckets) = (POSTPONE_BUCKET, Some(POSTPONE_BUCKET));
+        }
+        Ok(messages)
+    }
+
+    /// The commit gives the rows their ids and sequence numbers.
+    async fn append_untracked(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
+        table.schema.options.remove("row-tracking.enabled");
+        let mut messages = self.write_into(&table).await?;
+        for file in messages.iter_mut().flat_map(|message| &mut message.data_increment.added) {
+            (file.min_sequence_number, file.max_sequence_number) = (0, 0);
+        }
+        Ok(messages)
+    }
+
+    async fn edit(&self, table: &TableState, manner: Manner) -> Result<Vec<CommitMessage>> {
+        let mut messages = Vec::new();
+        for bucket in &table.buckets {
+            let mut message = CommitMessage::new(table, bucket.partition.clone(), bucket.number, -1)?;
+            message.data_increment = match manner {
+                Manner::Update => self.update(table, bucket).await?,
+                _ => self.delete(table, bucket).await?,
+            };
+            messages.extend((!message.data_increment.is_empty()).then_some(message));
+        }
+        Ok(messages)
+    }
+
+    /// Writes the column `w` again for each range of rows that holds an updated one.
+    async fn update(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
+        let (fields, partition_keys, options) = (vec![table.schema.fields[3].clone()], Vec::new(), Default::default());
+        let narrow = Schema { fields, partition_keys, options, ..table.schema.clone() };
+        let (settings, mut added) = (WriteSettings::new(&narrow, 0, &self.memory)?, Vec::new());
+        for range in row_ranges(&bucket.files)? {
+            let stored = self.read(table, bucket, range.files).await?;
+            if stored.iter().all(|row| self.edited(row).is_none()) {
+                continue;
+            }
+            let values = Int64Array::from_iter(stored.iter().map(|row| self.edited(row).unwrap_or(row)[3]));
+            let place = Destination { directory: &bucket.directory, file_source: SOURCE_APPEND, begun: &self.begun };
+            let mut writer = RollingWriter::new(self.io, &settings, place);
+            writer.write(&Records::inserts(stored.len(), vec![Arc::new(values)])).await?;
+            added.extend(writer.finish().await?.into_iter().map(|file| DataFileMeta {
+                first_row_id: Some(range.ids.0),
+                write_cols: Some(vec!["w".into()]),
+                min_sequence_number: 0,
+                max_sequence_number: 0,
+                ..file
+            }));
+        }
+        Ok(Increment { added, ..Increment::default() })
+    }
+
+    /// Replaces all of the bucket's index files by one, which several data files then share.
+    async fn delete(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
+        let (mut index, mut has_changed) = (VectorFile::new(), false);
+        for file in &bucket.files {
+            let shown = self.read(table, bucket, vec![file]).await?;
+            let stored = self.read(table, bucket, vec![&LiveFile { vector: None, ..file.clone() }]).await?;
+            has_changed |= shown.iter().any(|row| self.edited(row).is_some());
+            let gone = stored.iter().zip(0..).filter(|(row, _)| !shown.contains(row) || self.edited(row).is_some());
+            let mut vector = DeletionVector::empty(table.options().is("deletion-vectors.bitmap64", "true"));
+            vector.delete(&gone.map(|(_, position)| position).collect::<Vec<_>>())?;
+            if vector.cardinality > 0 {
+                index.push(&file.meta.file_name, &vector)?;
+            }
+        }
+        if !has_changed {
+            return Ok(Increment::default());
+        }
+        let added = IndexFileMeta {
+            index_type: DELETION_VECTORS.into(),
+            file_name: format!("index-{}-0", self.io.uuid()),
+            file_size: index.bytes.len() as u64,
+            row_count: index.ranges.len() as u64,
+            vectors: Some(index.ranges),
+            external_path: None,
+            global_index: None,
+        };
+        let path = table.path_of_index(&bucket.directory, &added);
+        self.begun.borrow_mut().push(path.clone());
+        self.io.put(&path, index.bytes.into()).await?;
+        let removed_indexes = table.indexes_of((&bucket.partition, bucket.number), DELETION_VECTORS).cloned().collect();
+        Ok(Increment { added_indexes: vec![added], removed_indexes, ..Increment::default() })
+    }
+
+    fn edited(&self, stored: &Row) -> Option<&Row> {
+        self.rows.iter().map(|(row, _)| row).find(|row| row[2] == stored[2])
+    }
+
+    async fn read(&self, table: &TableState, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<Vec<Row>> {
+        let (mut reader, mut rows) =
+            (BucketReader::new(self.io, &self.memory, table, bucket, files, false)?, Vec::new());
+        while let Some(records) = reader.next().await? {
+            rows.extend(rows_of(&records.columns[..table.schema.fields.len()]));
+        }
+        Ok(rows)
+    }
+}
