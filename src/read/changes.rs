@@ -2,10 +2,9 @@
 
 use super::changelog::{Changelog, KeyChange};
 use super::lookup::{Found, Lookup, Marks};
-use super::run::{RunReader, Scan};
+use super::run::{Runs, Scan};
 use crate::column::{Records, RowRef};
 use crate::error::Result;
-use crate::io::try_join;
 use crate::merge::{Input, KeyGroups};
 use crate::table::LiveFile;
 use crate::table::change_rules::{ChangeRules, Producer};
@@ -21,7 +20,7 @@ pub(crate) struct ChangeReader<'a> {
     changelog: Changelog<'a>,
     lookup: Lookup<'a>,
     keeps_deletes: bool,
-    runs: Vec<RunReader<'a>>,
+    runs: Runs<'a>,
     /// Level 0 is being compacted away, so each key's older record is looked for and every key is folded.
     lifts: bool,
     reports: bool,
@@ -51,7 +50,7 @@ impl<'a> ChangeReader<'a> {
             lookup,
             scan,
             keeps_deletes,
-            runs: Vec::new(),
+            runs: Runs::default(),
             lifts: false,
             reports: false,
         })
@@ -62,23 +61,16 @@ impl<'a> ChangeReader<'a> {
         self.lifts = self.rules.looks_up && output_level.is_some() && files.iter().any(|file| file.meta.level == 0);
         self.reports = output_level.is_some_and(|level| self.rules.reports(files, level));
         self.scan.expiry = expiry;
-        self.runs = runs(files.iter().copied()).into_iter().map(|run| RunReader::new(&self.scan, run)).collect();
+        self.runs = Runs::new(&self.scan, runs(files.iter().copied()));
     }
 
     /// `None` at the group's end.
     pub(crate) async fn next(&mut self) -> Result<Option<Changes>> {
         let scan = &self.scan;
         scan.context.io.checkpoint().await?;
-        try_join(self.runs.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(scan))).await?;
-        self.runs.retain(|run| run.input.is_some());
-        let levels: Vec<i32> = self.runs.iter().map(|run| run.level).collect();
-        let mut inputs: Vec<&mut Input> = self.runs.iter_mut().filter_map(|run| run.input.as_mut()).collect();
-        if inputs.is_empty() {
-            return Ok(None);
-        }
-        let groups = scan.merge.next_groups(&mut inputs);
+        let Some(groups) = self.runs.next_groups(scan).await? else { return Ok(None) };
         scan.context.io.advance(groups.rows.len());
-        let mut inputs: Vec<&Input> = self.runs.iter().filter_map(|run| run.input.as_ref()).collect();
+        let (mut inputs, levels): (Vec<&Input>, _) = (self.runs.inputs().collect(), self.runs.levels());
         let least_old = if self.rules.producer == Producer::FullCompaction { self.rules.last_level } else { 1 };
         let mut splits: Vec<Split> = groups.iter().map(|group| Split::of(group, &levels, least_old)).collect();
         let mut found = Found::default();

@@ -1,11 +1,10 @@
 //! Streams the merge of some of a bucket's files.
 
-use super::run::{RunReader, Scan};
+use super::run::{Runs, Scan};
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
-use crate::io::{Io, try_join};
-use crate::merge::Input;
+use crate::io::Io;
 use crate::table::sections::runs;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -15,7 +14,7 @@ const LEAST_ROUND_RECORDS: usize = 4 << 10;
 
 pub(crate) struct MergedReader<'a> {
     pub(super) scan: Scan<'a>,
-    runs: Vec<RunReader<'a>>,
+    runs: Runs<'a>,
     keeps_deletes: bool,
     /// Records that may still be merged in this step, and the number of requests when it began.
     step: (usize, u64),
@@ -33,8 +32,7 @@ impl<'a> MergedReader<'a> {
     ) -> Result<Self> {
         let runs = runs(files);
         let scan = Scan::new(io, memory, table, bucket, runs.len())?;
-        let runs = runs.into_iter().map(|files| RunReader::new(&scan, files)).collect();
-        Ok(Self { scan, runs, keeps_deletes, step: (0, 0) })
+        Ok(Self { runs: Runs::new(&scan, runs), scan, keeps_deletes, step: (0, 0) })
     }
 
     /// The next records in key order; never an empty batch.
@@ -46,21 +44,11 @@ impl<'a> MergedReader<'a> {
                 io.checkpoint().await?;
                 self.step = (RECORDS_PER_STEP, io.requests());
             }
-            try_join(self.runs.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(&self.scan))).await?;
-            self.runs.retain(|run| run.input.is_some());
-            let mut inputs: Vec<&mut Input> = self.runs.iter_mut().filter_map(|run| run.input.as_mut()).collect();
-            if inputs.is_empty() {
-                return Ok(None);
-            }
-            let groups = self.scan.merge.next_groups(&mut inputs);
+            let Some(groups) = self.runs.next_groups(&self.scan).await? else { return Ok(None) };
             io.advance(groups.rows.len());
             self.step.0 = self.step.0.saturating_sub(groups.rows.len().max(LEAST_ROUND_RECORDS));
-            let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
-            let merged = self
-                .scan
-                .merge
-                .fold(&sources, &groups, self.keeps_deletes)
-                .map_err(|cause| cause.in_file(&self.scan.bucket.directory))?;
+            let merged = self.scan.merge.fold(&self.runs.records(), &groups, self.keeps_deletes);
+            let merged = merged.map_err(|cause| cause.in_file(&self.scan.bucket.directory))?;
             if merged.len() > 0 {
                 return Ok(Some(merged));
             }

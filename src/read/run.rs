@@ -1,14 +1,14 @@
-//! Reads a sorted run's files one after another.
+//! Reads sorted runs side by side, and each run's files one after another.
 
 use std::collections::VecDeque;
 
 use super::filtered::FilteredReader;
-use super::unfolded::WholeKeys;
-use crate::column::Records;
+use crate::column::{Records, RowRef};
 use crate::datafile::{MemoryBudget, ReadContext, Reservation};
 use crate::error::Result;
-use crate::io::Io;
-use crate::merge::{Input, Merge};
+use crate::format::schema::Schema;
+use crate::io::{Io, try_join};
+use crate::merge::{Input, KeyGroups, Merge};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -38,11 +38,41 @@ impl<'a> Scan<'a> {
     }
 }
 
-pub(super) struct RunReader<'a> {
+/// The runs of one merge that have records left.
+#[derive(Default)]
+pub(super) struct Runs<'a>(Vec<RunReader<'a>>);
+
+impl<'a> Runs<'a> {
+    pub(super) fn new(scan: &Scan, runs: Vec<Vec<&'a LiveFile>>) -> Self {
+        Self(runs.into_iter().map(|files| RunReader::new(scan, files)).collect())
+    }
+
+    /// The next keys' records, as rows of [`inputs`](Self::inputs); `None` once every run has ended.
+    pub(super) async fn next_groups(&mut self, scan: &Scan<'a>) -> Result<Option<KeyGroups>> {
+        try_join(self.0.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(scan))).await?;
+        self.0.retain(|run| run.input.is_some());
+        let mut inputs: Vec<&mut Input> = self.0.iter_mut().filter_map(|run| run.input.as_mut()).collect();
+        Ok((!inputs.is_empty()).then(|| scan.merge.next_groups(&mut inputs)))
+    }
+
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.0.iter().filter_map(|run| run.input.as_ref())
+    }
+
+    pub(super) fn records(&self) -> Vec<&Records> {
+        self.inputs().map(|input| &input.records).collect()
+    }
+
+    /// Of the file that each input came from.
+    pub(super) fn levels(&self) -> Vec<i32> {
+        self.0.iter().map(|run| run.level).collect()
+    }
+}
+
+struct RunReader<'a> {
     /// `None` before the first batch and after the last.
-    pub(super) input: Option<Input>,
-    /// Of the file that `input` came from.
-    pub(super) level: i32,
+    input: Option<Input>,
+    level: i32,
     waiting: VecDeque<&'a LiveFile>,
     open: Option<FilteredReader<'a>>,
     whole_keys: WholeKeys,
@@ -50,7 +80,7 @@ pub(super) struct RunReader<'a> {
 }
 
 impl<'a> RunReader<'a> {
-    pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
+    fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
         Self {
             input: None,
             level: 0,
@@ -61,11 +91,11 @@ impl<'a> RunReader<'a> {
         }
     }
 
-    pub(super) fn needs_batch(&self) -> bool {
+    fn needs_batch(&self) -> bool {
         self.input.as_ref().is_none_or(Input::is_used_up)
     }
 
-    pub(super) async fn advance(&mut self, scan: &Scan<'a>) -> Result<()> {
+    async fn advance(&mut self, scan: &Scan<'a>) -> Result<()> {
         let previous_key = self.input.take().map(|input| input.last_key().to_owned());
         self.memory.resize(0)?;
         while self.input.is_none() {
@@ -100,5 +130,33 @@ impl<'a> RunReader<'a> {
             self.open = (stored.rows_left > 0).then_some(reader);
         }
         Ok(())
+    }
+}
+
+/// Cuts a spill's batches anew, since a merge needs all of a key's records in one.
+#[derive(Default)]
+struct WholeKeys {
+    /// The records of a key that the next batch may go on with.
+    held: Option<Records>,
+}
+
+impl WholeKeys {
+    /// `None` while everything so far has one key.
+    fn cut(&mut self, schema: &Schema, records: Option<Records>, is_last: bool) -> Result<Option<Records>> {
+        let Some(mut records) = records else { return Ok(self.held.take()) };
+        if let Some(held) = self.held.take() {
+            let all = |source: usize, rows: usize| (0..rows).map(move |row| (source, row));
+            let rows: Vec<RowRef> = all(0, held.len()).chain(all(1, records.len())).collect();
+            records = Records::gather(&[&held, &records], &rows)?;
+        }
+        if is_last {
+            return Ok(Some(records));
+        }
+        let positions = schema.key_positions();
+        let key = |row: usize| records.values_at(&schema.fields, &positions, row);
+        let last_key = key(records.len() - 1);
+        let end = (0..records.len()).rfind(|row| key(*row) != last_key).map_or(0, |row| row + 1);
+        self.held = Some(records.slice(end, records.len() - end));
+        Ok((end > 0).then(|| records.slice(0, end)))
     }
 }
