@@ -1,5 +1,7 @@
 //! The Rust API: each operation behind the blocking driver.
 
+mod options;
+
 use std::cell::Cell;
 use std::convert::Infallible;
 use std::fmt::Display;
@@ -8,6 +10,7 @@ use std::rc::Rc;
 
 use arrow_array::RecordBatch;
 
+pub use self::options::{CompactOptions, ReadOptions, WriteOptions};
 use crate::column::export::record_batch;
 use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::datafile::MemoryBudget;
@@ -18,7 +21,7 @@ use crate::input::arrow;
 use crate::io::blocking::{Driver, Watcher, run};
 use crate::io::confined::Confined;
 use crate::io::store::Store;
-use crate::io::{Io, Outlet, Progress};
+use crate::io::{Io, Outlet};
 use crate::maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult, clean, expire};
 use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionPlanner, ExecutionOptions, PlanOptions, Strategy, make_plan};
@@ -35,83 +38,6 @@ use crate::write::write;
 pub struct Table {
     store: Confined,
     branch: Option<String>,
-}
-
-/// How to run a compaction.
-#[derive(Default)]
-#[must_use]
-pub struct CompactOptions<'a> {
-    plan: Option<CompactionPlan>,
-    plan_options: Option<PlanOptions>,
-    verify: bool,
-    memory_bytes: Option<u64>,
-    on_progress: Option<Watcher<'a>>,
-}
-
-impl<'a> CompactOptions<'a> {
-    /// Runs this plan instead of making one with the default planner.
-    pub fn plan(self, plan: CompactionPlan) -> Self {
-        Self { plan: Some(plan), ..self }
-    }
-
-    /// Limits the plan that is made. They cannot go with a [`plan`](Self::plan).
-    pub fn plan_options(self, options: PlanOptions) -> Self {
-        Self { plan_options: Some(options), ..self }
-    }
-
-    /// Reads old and new files back, and commits only if their rows agree. Off by default.
-    pub fn verify(self, verify: bool) -> Self {
-        Self { verify, ..self }
-    }
-
-    /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
-    pub fn memory_bytes(self, bytes: u64) -> Self {
-        Self { memory_bytes: Some(bytes), ..self }
-    }
-
-    /// Hears of progress. Returning `Break` stops the compaction and removes its files, unless it has committed.
-    pub fn on_progress(self, watcher: &'a dyn Fn(Progress) -> ControlFlow<()>) -> Self {
-        Self { on_progress: Some(watcher), ..self }
-    }
-}
-
-/// What to read.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct ReadOptions {
-    version: Version,
-    memory_bytes: Option<u64>,
-}
-
-impl ReadOptions {
-    /// Reads this snapshot, under the schema that it was committed with, instead of the newest.
-    pub fn snapshot(self, id: i64) -> Self {
-        Self { version: Version::Snapshot(id), ..self }
-    }
-
-    /// Reads this tag, under the schema that its snapshot was committed with.
-    pub fn tag(self, name: impl Into<String>) -> Self {
-        Self { version: Version::Tag(name.into()), ..self }
-    }
-
-    /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
-    pub fn memory_bytes(self, bytes: u64) -> Self {
-        Self { memory_bytes: Some(bytes), ..self }
-    }
-}
-
-/// How to write.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct WriteOptions {
-    memory_bytes: Option<u64>,
-}
-
-impl WriteOptions {
-    /// The memory budget, of which half buffers rows, up to 256 MiB. The default is 1 GiB.
-    pub fn memory_bytes(self, bytes: u64) -> Self {
-        Self { memory_bytes: Some(bytes) }
-    }
 }
 
 impl Table {
