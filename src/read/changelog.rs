@@ -71,8 +71,8 @@ fn are_equal(kind: &Kind, left: &Datum, right: &Datum) -> bool {
     left.len() == right.len()
         && match (kind, kind.entry_types()) {
             (_, Some([_, values])) => {
-                let by_key: BTreeMap<&Datum, &Datum> =
-                    right.iter().map(|entry| (entry.item(0), entry.item(1))).collect();
+                let mut by_key = BTreeMap::new();
+                by_key.extend(right.iter().map(|entry| (entry.item(0), entry.item(1))));
                 left.iter()
                     .all(|entry| by_key.get(entry.item(0)).is_some_and(|b| items_equal(&values.kind, entry.item(1), b)))
             }

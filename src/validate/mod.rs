@@ -5,8 +5,8 @@ mod bucket;
 #[cfg(feature = "data")]
 mod deep;
 mod entries;
+mod options;
 mod report;
-mod schemas;
 mod walk;
 
 use self::report::Findings;

@@ -3,8 +3,8 @@
 use super::advice::advise;
 use super::bucket::BucketCheck;
 use super::entries::{self, Expected};
+use super::options::option_fault;
 use super::report::{Advice, Findings};
-use super::schemas;
 use crate::error::Result;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::FileKind;
@@ -51,8 +51,7 @@ impl<'a> Walk<'a> {
         let branch = self.branch;
         findings.checked.branches += 1;
         branch.faults.iter().for_each(|(root, fault)| findings.add(root.as_deref(), fault));
-        let schema_faults = schemas::faults(branch)?;
-        schema_faults.iter().for_each(|fault| findings.add(None, fault));
+        option_fault(branch)?.iter().for_each(|fault| findings.add(None, fault));
         let Some(layout) = branch.schema().map(Layout::of) else { return Ok(Vec::new()) };
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());

@@ -9,6 +9,7 @@ use crate::datafile::{MemoryBudget, Reservation};
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::{HASH_INDEX, IndexFileMeta};
+use crate::history::Map;
 use crate::io::{Io, Upload};
 use crate::message::CommitMessage;
 use crate::table::TableState;
@@ -24,7 +25,7 @@ pub(super) struct DynamicBuckets<'a> {
     table: &'a TableState,
     target_keys: u64,
     most_buckets: i32,
-    partitions: BTreeMap<BinaryRow, PartitionIndex>,
+    partitions: Map<BinaryRow, PartitionIndex>,
     memory: Reservation,
 }
 
@@ -57,7 +58,7 @@ impl<'a> DynamicBuckets<'a> {
             table,
             target_keys,
             most_buckets,
-            partitions: BTreeMap::new(),
+            partitions: Map::default(),
             memory: memory.reservation(),
         }))
     }

@@ -14,18 +14,18 @@ pub(super) fn concatenate(held: Datum, new: Datum) -> Datum {
 }
 
 pub(super) fn collect_distinct(kind: &Kind, held: Datum, new: Datum) -> Datum {
-    let (element, mut items) = (member_kind(kind), held.into_items());
+    let element = member_kind(kind);
     if element.is_nested() {
-        let mut seen: BTreeSet<Datum> = items.iter().cloned().collect();
-        items.extend(new.into_items().into_iter().filter(|item| seen.insert(item.clone())));
-        return Datum::List(items);
+        let mut seen = set_of(held.items().iter());
+        let unseen = new.items().iter().filter(|item| seen.insert(item)).cloned().collect();
+        return concatenate(held, Datum::List(unseen));
     }
     let mut set = HashOrderMap::new(element.is_binary());
-    for item in items.into_iter().chain(new.into_items()) {
+    for item in held.into_items().into_iter().chain(new.into_items()) {
         let hash = object_hash(element, &item);
-        set.insert(item, hash, ());
+        set.insert(item, hash, Datum::Null);
     }
-    Datum::List(set.into_entries().map(|(item, ())| item).collect())
+    Datum::List(set.into_entries().map(|(item, _)| item).collect())
 }
 
 /// Removes one match for each element of `gone`.
@@ -45,8 +45,7 @@ pub(super) fn remove_keys(kind: &Kind, held: Datum, gone: &Datum) -> Datum {
     if gone.items().is_empty() {
         return held;
     }
-    let keys: BTreeSet<&Datum> =
-        gone.items().iter().map(|entry| entry.item(0)).filter(|key| can_match(kind, key)).collect();
+    let keys = set_of(gone.items().iter().map(|entry| entry.item(0)).filter(|key| can_match(kind, key)));
     to_datum(map_of(kind, entries(held).filter(|(key, _)| !keys.contains(key))))
 }
 
@@ -69,6 +68,13 @@ pub(super) fn merge_maps_by_time(kind: &Kind, time_field: usize, held: Datum, ne
     to_datum(map)
 }
 
+/// Collecting would sort first, which takes kilobytes of code.
+fn set_of<'a>(items: impl Iterator<Item = &'a Datum>) -> BTreeSet<&'a Datum> {
+    let mut set = BTreeSet::new();
+    set.extend(items);
+    set
+}
+
 /// An array's elements, or a map's keys.
 fn member_kind(kind: &Kind) -> &Kind {
     match kind {
@@ -87,7 +93,7 @@ fn entries(map: Datum) -> impl Iterator<Item = (Datum, Datum)> {
     pairs.map(|[key, value]| (key, value))
 }
 
-fn map_of(kind: &Kind, entries: impl Iterator<Item = (Datum, Datum)>) -> HashOrderMap<Datum> {
+fn map_of(kind: &Kind, entries: impl Iterator<Item = (Datum, Datum)>) -> HashOrderMap {
     let mut map = HashOrderMap::new(member_kind(kind).is_binary());
     for (key, value) in entries {
         let hash = object_hash(member_kind(kind), &key);
@@ -96,6 +102,6 @@ fn map_of(kind: &Kind, entries: impl Iterator<Item = (Datum, Datum)>) -> HashOrd
     map
 }
 
-fn to_datum(map: HashOrderMap<Datum>) -> Datum {
+fn to_datum(map: HashOrderMap) -> Datum {
     Datum::List(map.into_entries().map(|(key, value)| Datum::List(vec![key, value])).collect())
 }

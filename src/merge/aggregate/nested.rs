@@ -65,7 +65,7 @@ fn rows(array: Datum) -> impl Iterator<Item = Datum> {
 struct Keyed<'a> {
     options: &'a Nested,
     key_fields: Vec<&'a Field>,
-    rows: HashOrderMap<Datum>,
+    rows: HashOrderMap,
 }
 
 impl<'a> Keyed<'a> {

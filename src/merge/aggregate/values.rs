@@ -1,5 +1,7 @@
 //! Drives the functions that build new values: text, collections, bitmaps and sketches.
 
+use std::collections::BTreeSet;
+
 use arrow_array::ArrayRef;
 
 use super::{Folding, collections, nested};
@@ -85,7 +87,8 @@ fn join(held: Datum, new: Datum, delimiter: &str, distinct: bool) -> Datum {
     let mut parts = vec![new.bytes()];
     if distinct {
         let separator = if delimiter.is_empty() { b" " } else { delimiter.as_bytes() };
-        let mut seen: std::collections::BTreeSet<&[u8]> = split(&joined, separator).into_iter().collect();
+        let mut seen = BTreeSet::<&[u8]>::new();
+        seen.extend(split(&joined, separator));
         parts = split(new.bytes(), separator).into_iter().filter(|token| !blank(token) && seen.insert(token)).collect();
     }
     parts.iter().for_each(|part| joined.extend([delimiter.as_bytes(), part].concat()));

@@ -97,9 +97,8 @@ impl Deep<'_> {
                 _ => {}
             }
         }
-        unread.sort_by_key(|file| file.entry.file.file_size);
-        let (small, large) =
-            unread.split_at(unread.partition_point(|file| file.entry.file.file_size < SMALL_FILE_BYTES));
+        let (small, large): (Vec<File>, Vec<File>) =
+            unread.into_iter().partition(|file| file.entry.file.file_size < SMALL_FILE_BYTES);
         let at_once = (self.memory.row_group_bytes() / (8 << 20)).clamp(1, FILES_AT_ONCE);
         for some in small.chunks(at_once).chain(large.chunks(1)) {
             let context = ReadContext::new(&self.branch.io, self.memory, some.len());
