@@ -4,13 +4,16 @@ use bytes::Bytes;
 use serde::Deserialize;
 
 use super::{Code, Fault, Map, Set, fault, sorted};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, error};
 use crate::format::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
 use crate::table::ids::earliest_snapshot_id;
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
+
+/// A server that answers every request seems to hold any number of snapshots.
+const MOST_PROBED_SNAPSHOTS: i64 = 1_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum RootKind {
@@ -163,7 +166,13 @@ impl Branch {
             Err(cause) => return Err(cause),
         };
         if let Some(latest) = latest {
-            self.snapshot_ids.extend(earliest_snapshot_id(&self.io, latest).await?..=latest);
+            let earliest = earliest_snapshot_id(&self.io, latest).await?;
+            if latest - earliest >= MOST_PROBED_SNAPSHOTS {
+                return Err(error!(Unsupported, "it is past the limit of {MOST_PROBED_SNAPSHOTS} snapshots")
+                    .in_file(SNAPSHOT_FOLDER)
+                    .with_hint("Check that the server answers 404 for a file that is not there."));
+            }
+            self.snapshot_ids.extend(earliest..=latest);
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::store::{Store, StoreUpload};
 use super::{Io, Operation, Outlet, Progress, Request, RequestId, Response, Step};
 use crate::error::{Result, error};
+use crate::format::limits::MANIFEST_BYTES;
 
 /// Hears of progress, and stops the operation by breaking.
 pub(crate) type Watcher<'a> = &'a dyn Fn(Progress) -> ControlFlow<()>;
@@ -81,7 +82,7 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
         let store = self.store;
         let found = |bytes: Option<Vec<u8>>| bytes.map_or(Response::NotFound, |bytes| Response::Bytes(bytes.into()));
         match request {
-            Request::Get { path } => return store.get(&path).map(found),
+            Request::Get { path } => return get_metadata(store, &path).map(found),
             Request::GetRange { path, offset, length } => return store.get_range(&path, offset, length).map(found),
             Request::Size { path } => return Ok(store.size(&path)?.map_or(Response::NotFound, Response::Size)),
             Request::List { path } => return store.list(&path).map(Response::Entries),
@@ -115,6 +116,19 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
                 slot.insert(upload.map_or(OpenUpload::Gathered(Vec::new()), OpenUpload::Streamed))
             }
         })
+    }
+}
+
+/// No kind of metadata file may be larger than a manifest.
+fn get_metadata(store: &dyn Store, path: &str) -> io::Result<Option<Vec<u8>>> {
+    let most = MANIFEST_BYTES.most;
+    let refusal = || {
+        io::Error::new(io::ErrorKind::Unsupported, format!("it is past the limit of {most} bytes in a metadata file"))
+    };
+    match store.get_at_most(path, most as u64) {
+        Ok(Some(bytes)) if bytes.len() > most => Err(refusal()),
+        Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => Err(refusal()),
+        found => found,
     }
 }
 

@@ -44,6 +44,10 @@ impl Store for Confined {
         self.serve(path, |store, path| store.get(path))
     }
 
+    fn get_at_most(&self, path: &str, most_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+        self.serve(path, |store, path| store.get_at_most(path, most_bytes))
+    }
+
     fn get_range(&self, path: &str, offset: u64, length: usize) -> io::Result<Option<Vec<u8>>> {
         self.serve(path, |store, path| store.get_range(path, offset, length))
     }

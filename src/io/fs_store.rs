@@ -41,11 +41,16 @@ impl Store for FsStore {
         if_present(fs::read(self.resolve(path)?))
     }
 
+    fn get_at_most(&self, path: &str, most_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+        if self.size(path)? > Some(most_bytes) { Err(ErrorKind::FileTooLarge.into()) } else { self.get(path) }
+    }
+
     fn get_range(&self, path: &str, offset: u64, length: usize) -> io::Result<Option<Vec<u8>>> {
         let Some(mut file) = if_present(File::open(self.resolve(path)?))? else { return Ok(None) };
+        let length = file.metadata()?.len().saturating_sub(offset).min(length as u64);
         file.seek(SeekFrom::Start(offset))?;
-        let mut bytes = Vec::with_capacity(length);
-        file.take(length as u64).read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(length as usize);
+        file.take(length).read_to_end(&mut bytes)?;
         Ok(Some(bytes))
     }
 
@@ -55,7 +60,7 @@ impl Store for FsStore {
 
     fn list(&self, path: &str) -> io::Result<Vec<Entry>> {
         let entries = if_present(fs::read_dir(self.resolve(path)?))?.into_iter().flatten();
-        entries.map(|entry| entry.map(|entry| describe(&entry))).collect()
+        entries.map(|entry| describe(&entry?)).collect()
     }
 
     fn put(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
@@ -113,15 +118,16 @@ impl Drop for Draft {
     }
 }
 
-fn describe(entry: &fs::DirEntry) -> Entry {
-    let metadata = fs::metadata(entry.path()).ok();
+/// Fails rather than guess: a branch's folder that passed for a file would lose its files to an expiry.
+fn describe(entry: &fs::DirEntry) -> io::Result<Entry> {
+    let metadata = if_present(fs::metadata(entry.path()))?;
     let file = metadata.as_ref().filter(|metadata| metadata.is_file());
-    Entry {
+    Ok(Entry {
         name: entry.file_name().to_string_lossy().into(),
         is_directory: metadata.as_ref().is_some_and(fs::Metadata::is_dir),
         bytes: file.map(fs::Metadata::len),
         modified_millis: file.and_then(|file| file.modified().ok()).map(millis_of),
-    }
+    })
 }
 
 fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -62,7 +62,7 @@ impl Store for MemoryStore {
                     .with_modified_millis(file.modified_millis),
             })
         };
-        let mut entries: Vec<Entry> = self.files().iter().filter_map(describe).collect();
+        let mut entries: Vec<Entry> = self.files().range(prefix.clone()..).map_while(describe).collect();
         entries.dedup();
         Ok(entries)
     }

@@ -12,6 +12,12 @@ pub trait Store: Send + Sync {
     /// The whole file, or `None` if there is none.
     fn get(&self, path: &str) -> io::Result<Option<Vec<u8>>>;
 
+    /// As [`get`](Self::get), but it may fail with [`io::ErrorKind::FileTooLarge`] rather than read a file of more
+    /// than `most_bytes`. Metadata is read this way. By default the file is read, and refused afterwards.
+    fn get_at_most(&self, path: &str, _most_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+        self.get(path)
+    }
+
     /// Up to `length` bytes from `offset`, fewer only where the file ends; `None` if there is no such file.
     fn get_range(&self, path: &str, offset: u64, length: usize) -> io::Result<Option<Vec<u8>>>;
 
