@@ -6,13 +6,15 @@ use twox_hash::XxHash64;
 
 use super::conflict::conflict;
 use super::delta::Delta;
-use crate::error::{Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::format::journal::Journal;
 use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
-use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
+use crate::format::paths::{self, SNAPSHOT_FOLDER};
 use crate::format::snapshot::Snapshot;
+use crate::history::branch_names;
 use crate::io::{Io, try_join};
 use crate::message::{Change, Increment};
-use crate::table::ids::{expired_below, listed_ids};
+use crate::table::ids::expired_below;
 use crate::table::load::{load_delta, load_files, read_schema, try_snapshot, try_snapshot_file};
 
 const USER_PREFIX: &str = "lithify-";
@@ -107,48 +109,59 @@ impl<'a> Search<'a> {
     /// expiry is not finished. So with those ruled out, a file that is neither live nor named by a kept snapshot, and
     /// still exists, is new.
     async fn ensure_not_retained(&self) -> Result<()> {
-        for entry in self.io.list(SNAPSHOT_FOLDER).await?.iter().filter(|entry| entry.name.starts_with(JOURNAL_PREFIX))
-        {
-            let journal = self.io.try_get(&format!("{SNAPSHOT_FOLDER}/{}", entry.name)).await?.unwrap_or_default();
-            let journal: serde_json::Value = serde_json::from_slice(&journal).unwrap_or_default();
-            for path in journal["paths"].as_array().into_iter().flatten().filter_map(|path| path.as_str()) {
-                if self.written.contains(&path.rsplit('/').next().unwrap_or(path).to_owned()) {
-                    return conflict(format!("{path} has been committed and replaced already, and is expiring"));
-                }
+        for name in branch_names(self.io).await?.iter().map(String::as_str).chain(["main"]) {
+            let io = &self.io.on_branch(name)?;
+            let entries = io.list(SNAPSHOT_FOLDER).await?;
+            for path in entries.iter().filter_map(|entry| Journal::path_of_listed(&entry.name)) {
+                self.ensure_not_expiring(io, &path).await?;
             }
-        }
-        self.ensure_not_in_branches().await?;
-        for folder in ["tag", "changelog"] {
-            for entry in
-                self.io.list(folder).await?.iter().filter(|entry| entry.name.starts_with(&format!("{folder}-")))
-            {
-                let Some(snapshot) = try_snapshot_file(self.io, &format!("{folder}/{}", entry.name)).await? else {
-                    continue;
-                };
-                let schema = read_schema(self.io, snapshot.schema_id).await?;
-                match load_files(self.io, schema, Some(snapshot)).await {
-                    Ok(kept) => kept.files().try_for_each(|file| self.ensure_not_written(file, &entry.name))?,
-                    // A changelog that has files of its own keeps no data files, nor their manifests.
-                    Err(cause) if folder == "changelog" && cause.kind() == crate::ErrorKind::Corrupt => {}
-                    Err(cause) => return Err(cause),
-                }
+            // Another branch's snapshots can only have got the files through the one that it began with.
+            let first = entries.iter().filter_map(|entry| paths::id_in_name(SNAPSHOT_FOLDER, &entry.name)).min();
+            let mut holders = Vec::from_iter(first.filter(|_| io.branch() != self.io.branch()).map(paths::snapshot));
+            for folder in ["tag", "changelog"] {
+                let listed = io.list(folder).await?.into_iter().map(|entry| format!("{folder}/{}", entry.name));
+                holders.extend(listed.filter(|path| path.starts_with(&format!("{folder}/{folder}-"))));
+            }
+            for path in &holders {
+                self.ensure_not_held(io, path).await?;
             }
         }
         Ok(())
     }
 
-    /// Another branch can only have got the files through the snapshot that it began with.
-    async fn ensure_not_in_branches(&self) -> Result<()> {
-        let entries = self.io.list("branch").await?;
-        for name in entries.iter().filter_map(|entry| entry.name.strip_prefix("branch-")).chain(["main"]) {
-            let other = self.io.on_branch(name)?;
-            let ids = listed_ids(&other, SNAPSHOT_FOLDER).await?.filter(|_| other.branch() != self.io.branch());
-            let Some(first) = ids.into_iter().flatten().min() else { continue };
-            let Some(snapshot) = try_snapshot(&other, first).await? else { continue };
-            let kept = load_files(&other, read_schema(&other, snapshot.schema_id).await?, Some(snapshot)).await?;
-            kept.files().try_for_each(|file| self.ensure_not_written(file, &format!("the branch {name}")))?;
+    async fn ensure_not_expiring(&self, io: &Io, journal_path: &str) -> Result<()> {
+        let Some(bytes) = io.try_get(journal_path).await? else { return Ok(()) };
+        let journal = Journal::parse(&bytes).map_err(|cause| {
+            cause.in_file(&io.locate(journal_path)).with_hint(
+                "Nothing was committed, since this file may have shown that these messages were committed before. \
+                 If they were not, delete it and commit again.",
+            )
+        })?;
+        match journal
+            .paths
+            .iter()
+            .find(|path| self.written.contains(&path.rsplit('/').next().unwrap_or(path).to_owned()))
+        {
+            Some(path) => conflict(format!("{path} has been committed and replaced already, and is expiring")),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// `path` is that of a snapshot, tag or changelog.
+    async fn ensure_not_held(&self, io: &Io, path: &str) -> Result<()> {
+        let Some(snapshot) = try_snapshot_file(io, path).await? else { return Ok(()) };
+        let (schema, holder) = (read_schema(io, snapshot.schema_id).await?, io.locate(path));
+        let checked = async {
+            // A changelog also keeps the files that its commit deleted.
+            load_delta(io, &snapshot).await?.try_for_each(|entry| self.ensure_not_written(&entry.file, &holder))?;
+            let kept = load_files(io, schema, Some(snapshot)).await?;
+            kept.files().try_for_each(|file| self.ensure_not_written(file, &holder))
+        };
+        match checked.await {
+            // A changelog that has files of its own keeps no data files, nor their manifests.
+            Err(cause) if path.starts_with("changelog/") && is_about_missing_file(io, &cause).await? => Ok(()),
+            checked => checked,
+        }
     }
 
     fn ensure_not_written(&self, file: &DataFileMeta, holder: &str) -> Result<()> {
@@ -158,6 +171,13 @@ impl<'a> Search<'a> {
         }
         Err(error!(Conflict, "{name} has been committed already, with other messages, in {holder}")
             .with_hint("Nothing was committed. Leave out the messages that were."))
+    }
+}
+
+async fn is_about_missing_file(io: &Io, cause: &Error) -> Result<bool> {
+    match cause.file().filter(|_| cause.kind() == ErrorKind::Corrupt) {
+        Some(path) => Ok(io.size(path).await?.is_none()),
+        None => Ok(false),
     }
 }
 

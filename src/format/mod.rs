@@ -14,6 +14,7 @@ pub(crate) mod file_format;
 pub(crate) mod index_manifest;
 pub(crate) mod java_hash;
 pub(crate) mod java_text;
+pub(crate) mod journal;
 pub(crate) mod limits;
 pub(crate) mod literal;
 pub(crate) mod manifest;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::needs::{Needs, Reach};
-use super::{journal, name_in, remove, with_branches};
+use super::{name_in, remove, with_branches};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
-use crate::format::paths::SNAPSHOT_FOLDER;
+use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::history::{Branch, Layout, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
@@ -109,7 +109,7 @@ async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
     for name in branch_names(io).await?.iter().map(String::as_str).chain(["main"]) {
         let branch = io.on_branch(name)?;
         let folders = [SNAPSHOT_FOLDER, "changelog"].map(|folder| branch.locate(folder));
-        let owned = ["snapshot-", "changelog-", "EARLIEST", "LATEST", journal::PREFIX];
+        let owned = ["snapshot-", "changelog-", "EARLIEST", "LATEST", JOURNAL_PREFIX];
         let is_stray = |entry: &Entry| !owned.iter().any(|start| name_in(&entry.name).starts_with(start));
         files.extend(entries_in(io, &folders).await?.into_iter().filter(is_stray));
     }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::cut::Cut;
-use super::journal::Journal;
 use super::needs::{Needs, Reach};
-use super::{name_in, remove, with_branches};
+use super::{journal, name_in, overtaken, remove, with_branches};
 use crate::error::{Result, ensure, error};
+use crate::format::journal::Journal;
 use crate::format::paths::{self, LATEST_HINT};
 use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names};
 use crate::io::{Io, Phase};
@@ -149,7 +149,7 @@ impl Expiry {
         kept.extend(&copies);
 
         let (mut candidates, mut needs) = (Needs::default(), Needs::default());
-        for (path, journal) in Journal::read_all(branch).await? {
+        for (path, journal) in journal::read_all(branch).await? {
             candidates.paths.extend(journal.paths);
             expiry.journals.extend((journal.keeps <= end).then_some(path));
         }
@@ -170,10 +170,11 @@ impl Expiry {
         io.checkpoint().await?;
         let has_roots = !self.snapshots.is_empty() || !self.old_changelogs.is_empty();
         if has_roots && !self.garbage.is_empty() {
-            self.journals.push(Journal { keeps: self.end, paths: self.garbage.clone() }.write(io).await?);
+            self.journals.push(journal::write(io, &Journal { keeps: self.end, paths: self.garbage.clone() }).await?);
         }
         for &id in &self.new_changelogs {
-            io.create_if_absent(&changelog_path(id), io.get(&paths::snapshot(id)).await?).await?;
+            let snapshot = io.try_get(&paths::snapshot(id)).await?.ok_or_else(overtaken)?;
+            io.create_if_absent(&changelog_path(id), snapshot).await?;
         }
         // Java trusts a LATEST that has expired.
         let latest = branch.snapshot_ids.last().filter(|_| branch.latest_hint.is_some_and(|hint| hint < self.end));

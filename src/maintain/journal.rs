@@ -1,43 +1,29 @@
-//! What an expiry means to remove. Snapshots go before their files, so only this lets a later run finish the work.
+//! Reads and writes journals. Snapshots go before their files, so only these let a later run finish an expiry.
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::format::external;
-use crate::format::paths::{SNAPSHOT_FOLDER, is_plain_name};
+use crate::format::journal::Journal;
+use crate::format::paths::is_plain_name;
 use crate::history::Branch;
 use crate::io::{Io, try_join};
 
-pub(super) const PREFIX: &str = "EXPIRING-";
-
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Journal {
-    /// The oldest snapshot that its run keeps.
-    pub(super) keeps: i64,
-    pub(super) paths: Vec<String>,
+/// With their own paths. One that is damaged names nothing, which leaves its files to `clean`.
+pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Journal)>> {
+    let paths = branch.snapshot_names.iter().filter_map(|name| Journal::path_of_listed(name));
+    try_join(paths.map(|path| async move {
+        let bytes = branch.io.try_get(&path).await?.unwrap_or_default();
+        let mut journal = Journal::parse(&bytes).unwrap_or_default();
+        journal.paths.retain(|path| is_removable(path));
+        Ok((path, journal))
+    }))
+    .await
 }
 
-impl Journal {
-    /// With their own paths. One that is damaged names nothing, which leaves its files to `clean`.
-    pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Self)>> {
-        let names = branch.snapshot_names.iter().filter(|name| name.starts_with(PREFIX));
-        try_join(names.map(|name| async move {
-            let path = format!("{SNAPSHOT_FOLDER}/{name}");
-            let bytes = branch.io.try_get(&path).await?.unwrap_or_default();
-            let mut journal: Self = serde_json::from_slice(&bytes).unwrap_or_default();
-            journal.paths.retain(|path| is_removable(path));
-            Ok((path, journal))
-        }))
-        .await
-    }
-
-    /// Returns its path. A failure passes, since a full disk is just when expiry is wanted.
-    pub(super) async fn write(&self, io: &Io) -> Result<String> {
-        let path = format!("{SNAPSHOT_FOLDER}/{PREFIX}{}", io.uuid());
-        let bytes = serde_json::to_vec(self).map_err(|cause| error!(Internal, "cannot write a journal: {cause}"))?;
-        drop(io.put(&path, bytes.into()).await);
-        Ok(path)
-    }
+/// Returns its path. A failure passes, since a full disk is just when expiry is wanted.
+pub(super) async fn write(io: &Io, journal: &Journal) -> Result<String> {
+    let path = Journal::path(&io.uuid());
+    drop(io.put(&path, journal.to_json()?.into()).await);
+    Ok(path)
 }
 
 fn is_removable(path: &str) -> bool {

@@ -19,12 +19,14 @@ use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::load::latest_schema;
 use crate::table::options::Options;
 
-const TRIES: u32 = 3;
+const TRIES: u32 = 4;
 const DELETES_AT_ONCE: usize = 256;
 
-/// Gives `decide` every branch, `io`'s own first. It starts again if another expiry has removed what it was reading.
+/// Gives `decide` every branch, `io`'s own first. A table that changes while it is read can look damaged, so
+/// damage counts only if no root has gone meanwhile and a second look finds the same.
 async fn with_branches<T>(io: &Io, decide: impl AsyncFn(&[Branch]) -> Result<T>) -> Result<(Vec<Branch>, T)> {
     ensure_maintainable(&latest_schema(io).await?)?;
+    let mut last_damage = None;
     for _ in 0..TRIES {
         let others = branch_names(io).await?.into_iter().chain(["main".into()]);
         let mut branches = vec![Branch::survey(io).await?];
@@ -36,11 +38,21 @@ async fn with_branches<T>(io: &Io, decide: impl AsyncFn(&[Branch]) -> Result<T>)
             decide(&branches).await
         };
         match decided.await {
-            Err(cause) if cause.kind() == ErrorKind::Corrupt && has_lost_roots(&branches).await? => {}
+            Err(cause) if cause.kind() == ErrorKind::Corrupt => {
+                let damage = (!has_lost_roots(&branches).await?).then(|| cause.to_string());
+                if damage.is_some() && damage == last_damage {
+                    return Err(cause);
+                }
+                last_damage = damage;
+            }
             decided => return decided.map(|decided| (branches, decided)),
         }
     }
-    Err(error!(Conflict, "another job keeps expiring snapshots").with_hint("Nothing was removed. Run again."))
+    Err(overtaken())
+}
+
+fn overtaken() -> Error {
+    error!(Conflict, "another job is expiring snapshots").with_hint("Nothing was removed. Run again.")
 }
 
 fn ensure_maintainable(schema: &Schema) -> Result<()> {

@@ -62,15 +62,18 @@ impl Needs {
 impl Collector<'_> {
     fn add_root(&mut self, root: &Root, contents: &Contents) -> Result<()> {
         let (is_tag, is_changelog) = (root.kind == RootKind::Tag, root.kind == RootKind::Changelog);
+        // A stalled committer may have made it from a snapshot whose files an expiry has removed.
+        let is_expired = root.kind == RootKind::Snapshot && Some(root.snapshot.id) < self.branch.earliest_hint;
+        let may_be_gone = is_changelog || is_expired;
         if let Some(list) = contents.changelog.as_ref().filter(|_| !is_tag || self.reach == Reach::Named) {
-            self.add_list(list, is_tag || root.may_be_forked)?;
+            self.add_list(list, is_tag || is_expired || root.may_be_forked)?;
             self.add_entries(list)?;
         }
         if is_changelog && self.reach == Reach::Live && self.produces_changelog(root) {
             return Ok(());
         }
         for list in [&contents.base, &contents.delta] {
-            self.add_list(list, is_changelog)?;
+            self.add_list(list, may_be_gone)?;
         }
         if self.reach == Reach::Named {
             self.add_entries(&contents.base)?;
@@ -85,7 +88,7 @@ impl Collector<'_> {
         self.needs.paths.extend(snapshot.index_manifest.iter().map(|name| paths::manifest(name)));
         self.needs.paths.extend(snapshot.statistics.iter().map(|name| format!("statistics/{name}")));
         let indexes = match &contents.indexes {
-            Err(fault) if is_changelog && fault.code == Code::FileMissing => &[][..],
+            Err(fault) if may_be_gone && fault.code == Code::FileMissing => &[][..],
             indexes => indexes.as_ref().map_err(refusal)?,
         };
         for index in indexes {
