@@ -53,6 +53,11 @@ impl<'a> Search<'a> {
     pub(super) async fn up_to(&mut self, user: &str, mut latest: i64) -> Result<Option<i64>> {
         let start = self.searched.replace(latest);
         let (after, newest) = (start.unwrap_or(0), latest);
+        // The messages would land below where a repeat begins to search.
+        if after > latest {
+            return Err(error!(Conflict, "the table has been rolled back from snapshot {after} since the work began")
+                .with_hint("Nothing was committed. Check the table, and do the work again."));
+        }
         // Newest first, so that the search ends where the history does.
         while latest > after {
             let ids = (after.max(latest - SNAPSHOTS_AT_ONCE) + 1..=latest).rev();

@@ -21,8 +21,15 @@ pub(super) fn integers(kind: &Kind, dense: Vec<i64>, nulls: Option<NullBuffer>) 
 }
 
 pub(super) fn timestamps(kind: &Kind, nanos: Vec<i128>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
-    let Kind::Timestamp { precision: precision @ ..=6, .. } = kind else { return Ok(column(nanos, nulls)) };
-    let unit = nanos_per_unit(*precision);
+    let unit = if let Kind::Timestamp { precision, .. } = kind { nanos_per_unit(*precision) } else { 1 };
+    counted_in(unit, nanos, nulls)
+}
+
+/// `unit` is the column's, in nanoseconds.
+pub(super) fn counted_in(unit: i128, nanos: Vec<i128>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    if unit == 1 {
+        return Ok(column(nanos, nulls));
+    }
     let counts: Result<_, _> = nanos.iter().map(|nanos| i64::try_from(nanos.div_euclid(unit))).collect();
     Ok(column(counts.map_err(|_| too_large())?, nulls))
 }

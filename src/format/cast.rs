@@ -7,6 +7,9 @@ use super::literal::{self, Number, is_digits};
 use super::types::{Kind, UNBOUNDED};
 use crate::error::{Result, error};
 
+/// Padding is not counted against the memory budget.
+const MOST_PADDED_LENGTH: u32 = 16 << 10;
+
 const MILLIS_PER_DAY: i64 = 86_400_000;
 
 #[derive(Debug, PartialEq)]
@@ -45,6 +48,9 @@ impl<'a> Cast<'a> {
             (Kind::Time(_), Kind::Time(_)) => Self::Same,
             (_, Kind::VarChar(UNBOUNDED) | Kind::VarBinary(UNBOUNDED)) if from.is_text() || from.is_binary() => {
                 Self::Same
+            }
+            (_, Kind::Char(length) | Kind::Binary(length)) if *length > MOST_PADDED_LENGTH => {
+                return Err(error!(Unsupported, "padding stored {from} values to {to} is not supported"));
             }
             _ if exists(from, to) => Self::Value(from, to),
             _ => return Err(error!(Unsupported, "the change of type from {from} to {to} is not supported")),

@@ -4,8 +4,9 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { openTable } from "lithify";
+import { createTable, openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
+import { memoryStore } from "lithify/stores/memory";
 import { assertSameRows } from "../support/rows.js";
 import {
   collect,
@@ -104,4 +105,14 @@ test("the command line runs each task in its own process, and commits once", asy
   assertSameRows(newest(filesOf(table), "schema"), await collect((await openTable(fsStore(table))).rows()), expected);
   const none = save("none", "execute", table, save("empty", "plan", table, "--json"), "--json");
   assert.match(output("commit", table, none), /no messages/);
+});
+
+test("a write from before a rollback is refused, since a repeat of it could not be recognised", async () => {
+  const store = memoryStore();
+  const table = await createTable(store, { schema: "n INT" });
+  for (const n of [1, 2]) await table.commit(await table.write([{ n }]));
+  const late = await table.write([{ n: 3 }]);
+  store.files.delete("snapshot/snapshot-2");
+  await assert.rejects(table.commit(late), { code: "conflict", message: /rolled back from snapshot 2/ });
+  assert.deepEqual(await collect(table.rows()), [{ n: 1 }]);
 });

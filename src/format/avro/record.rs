@@ -68,7 +68,7 @@ impl FromAvro for i32 {
 impl FromAvro for u64 {
     fn from_avro(value: Value) -> Result<Self> {
         match i64::from_avro(value)? {
-            number @ 0..0x1_0000_0000_0000 => Ok(number as u64),
+            number @ 0..0x100_0000_0000 => Ok(number as u64),
             number => Err(error!(Corrupt, "{number} is not a plausible size or count")),
         }
     }

@@ -98,6 +98,7 @@ impl Process {
             ErrorKind::Storage => self.has_met_fault,
             ErrorKind::Aborted => self.is_cancelled,
             ErrorKind::Conflict => is_staged || table.changes > self.began.1 || matches!(self.job, Job::Expire { .. }),
+            ErrorKind::Corrupt if matches!(self.job, Job::Expire { .. } | Job::Clean) => false,
             ErrorKind::Corrupt => table.removals > self.began.2 && error.to_string().contains("missing"),
             _ => false,
         };

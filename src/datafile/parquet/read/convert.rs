@@ -9,7 +9,7 @@ use super::values::{Values, Width};
 use crate::column::build::{self, Primitive};
 use crate::column::{Layout, nanos_per_unit};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
-use crate::datafile::stored::{column, spread, spread_ends, spread_with, too_large};
+use crate::datafile::stored::{column, counted_in, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
 use crate::format::calendar::NANOS_PER_DAY;
 use crate::format::cursor::big_endian_i128;
@@ -158,10 +158,7 @@ impl Change {
                     Some(stored_unit) => words().map(|count| i128::from(count) * stored_unit).collect(),
                     None => data.as_chunks().0.iter().map(int96_nanos).collect(),
                 };
-                match unit {
-                    1 => column(nanos, nulls),
-                    _ => column(nanos.iter().map(|nanos| nanos.div_euclid(unit) as i64).collect(), nulls),
-                }
+                counted_in(unit, nanos, nulls)?
             }
         })
     }
