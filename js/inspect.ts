@@ -1,11 +1,12 @@
 // What both builds can do with a table: all that needs only its metadata.
 
 import { onBranch } from "./core/branch.js";
-import { checkOptions, INFO, OPEN, PLAN, VALIDATE } from "./core/options.js";
+import { INFO, OPEN, PLAN, VALIDATE } from "./core/options.js";
 import { planCall } from "./core/planning.js";
 import type { Driver } from "./core/stepping.js";
 import { LithifyError } from "./errors.js";
 import type { EstimatedPlan, FileList, PlanOptions } from "./plan-types.js";
+import { checkOptions } from "./rules.js";
 import type { Store } from "./store.js";
 import type { InfoOptions, OpenOptions, TableInfo } from "./types.js";
 import type { ValidateOptions, Validation } from "./validate-types.js";

@@ -1,8 +1,9 @@
 // Commit messages in Java's binary form.
 
 import { run } from "./core/driver.js";
-import { checkOptions, TO_JAVA } from "./core/options.js";
+import { TO_JAVA } from "./core/options.js";
 import { LithifyError } from "./errors.js";
+import { checkOptions } from "./rules.js";
 import { memoryStore } from "./stores/memory.js";
 import type { CommitMessage } from "./types.js";
 

@@ -1,12 +1,13 @@
 import { chunksOf } from "./core/chunks.js";
 import { run } from "./core/driver.js";
-import { CLEAN, checkOptions, DEFINITION, EXPIRE, OPERATION, WRITE } from "./core/options.js";
+import { CLEAN, DEFINITION, EXPIRE, OPERATION, WRITE } from "./core/options.js";
 import { compactCall } from "./core/planning.js";
 import { readArrow, readRows } from "./core/rows.js";
 import { writeChunks } from "./core/write.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
 import type { CleanOptions, CleanResult, ExpireOptions, ExpireResult } from "./maintenance-types.js";
 import type { CompactionResult, CompactOptions } from "./plan-types.js";
+import { checkOptions } from "./rules.js";
 import type { Store } from "./store.js";
 import type {
   CommitMessage,

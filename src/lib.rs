@@ -22,6 +22,7 @@
 
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 mod api;
+mod collections;
 #[cfg(feature = "data")]
 mod column;
 #[cfg(feature = "data")]

@@ -50,6 +50,15 @@ export class Invocation {
     return this.values.get(flag) ?? [];
   }
 
+  /** The values of a flag that repeats as `NAME=VALUE`. `form` is how its help spells that. */
+  pairs(flag: string, form: string): [name: string, value: string][] {
+    return this.all(flag).map((pair) => {
+      const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+      if (name === undefined) throw usageError(`--${flag} takes ${form}`);
+      return [name, value];
+    });
+  }
+
   choice<T extends string>(flag: string, choices: readonly T[]): T | undefined {
     const text = this.text(flag);
     const chosen = choices.find((choice) => choice === text);

@@ -18,8 +18,7 @@ export async function open(operand: string): Promise<{ table: Table; store: Stor
     return { table: await openTable(store), store };
   } catch (error) {
     if (!(error instanceof LithifyError && error.code === "not-a-table")) throw error;
-    const isLocal = (schemeOf(operand) ?? "file") === "file";
-    throw isLocal ? await explain(folderOf(operand), error) : explainUrl(shown(operand), error);
+    throw isLocal(operand) ? await explain(folderOf(operand), error) : explainUrl(shown(operand), error);
   }
 }
 
@@ -42,6 +41,10 @@ export function shown(operand: string): string {
   if (!/^https?$/.test(schemeOf(operand) ?? "") || !URL.canParse(operand)) return operand;
   const { origin, pathname } = new URL(operand);
   return origin + pathname;
+}
+
+export function isLocal(operand: string): boolean {
+  return (schemeOf(operand) ?? "file") === "file";
 }
 
 function schemeOf(operand: string): string | undefined {

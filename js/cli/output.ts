@@ -1,7 +1,7 @@
 // Results go to stdout, everything else to stderr.
 
 import { LithifyError } from "../errors.js";
-import { printable } from "./text.js";
+import { printable } from "../wording.js";
 
 // Each write reports its own failure.
 process.stdout.on("error", () => {});

@@ -25,7 +25,7 @@ export const PLAN_FLAGS: Record<string, Flag> = {
 export function planOptions(invocation: Invocation): PlanOptions {
   return {
     strategy: strategyOf(invocation),
-    partitions: partitionsOf(invocation.all("partition")),
+    partitions: partitionsOf(invocation.pairs("partition", "COLUMN=VALUE")),
     maxBytes: invocation.size("max-bytes"),
     maxTasks: invocation.integer("max-tasks"),
     maxRequests: invocation.integer("max-requests"),
@@ -60,13 +60,9 @@ function strategyOf(invocation: Invocation): Strategy | undefined {
 }
 
 /** Every combination of one value for each column. */
-function partitionsOf(settings: string[]): Record<string, string>[] | undefined {
+function partitionsOf(pairs: [column: string, value: string][]): Record<string, string>[] | undefined {
   const values = new Map<string, string[]>();
-  for (const setting of settings) {
-    const [, column, value = ""] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
-    if (column === undefined) throw usageError("--partition takes COLUMN=VALUE");
-    values.set(column, [...(values.get(column) ?? []), value]);
-  }
+  for (const [column, value] of pairs) values.set(column, [...(values.get(column) ?? []), value]);
   let partitions: Record<string, string>[] = [{}];
   for (const [column, choices] of values) {
     partitions = partitions.flatMap((partial) => choices.map((value) => ({ ...partial, [column]: value })));

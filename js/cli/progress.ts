@@ -1,8 +1,8 @@
 // A progress bar on a terminal's stderr, and Ctrl-C as a clean stop.
 
 import type { OperationOptions, Progress } from "../types.js";
+import { count } from "../wording.js";
 import { warn } from "./output.js";
-import { count } from "./text.js";
 
 const LABELS: Record<Progress["phase"], string> = {
   read: "Reading",

@@ -2,7 +2,8 @@
 
 import type { CompactionPlan, CompactionResult, EstimatedPlan, PlannedFile } from "../plan-types.js";
 import type { FileTotals } from "../types.js";
-import { columns, count, plural, size } from "./text.js";
+import { count, plural, size } from "../wording.js";
+import { columns } from "./text.js";
 
 export function describePlan(name: string, plan: CompactionPlan): string[] {
   if (plan.tasks.length === 0) return [nothingToDo(name, plan), ...noteLines(plan)];

@@ -2,8 +2,9 @@
 
 import type { RowBatch } from "../core/rows.js";
 import type { Value } from "../types.js";
+import { plural, printable } from "../wording.js";
 import { guardFormula, NULL_CELL } from "./csv-cells.js";
-import { pad, plural, printable, widthOf } from "./text.js";
+import { pad, widthOf } from "./text.js";
 
 const MOST_PADDED_WIDTH = 48;
 

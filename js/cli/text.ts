@@ -1,30 +1,8 @@
-// Numbers, tables and users' text, made fit for a terminal.
+// Aligned cells for a terminal, and guesses at typos.
 
-const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
-const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+import { printable } from "../wording.js";
+
 const WIDE = /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/gu;
-
-/** Shows control characters instead of letting them act. */
-export function printable(text: string): string {
-  return text.replace(
-    UNPRINTABLE,
-    (found) => ESCAPES[found] ?? `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
-export function count(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-export function plural(value: number, noun: string): string {
-  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-}
-
-export function size(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), SIZE_UNITS.length - 1);
-  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${SIZE_UNITS[power]}`;
-}
 
 /** How many cells of a terminal the text takes. */
 export function widthOf(text: string): number {

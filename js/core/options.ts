@@ -1,14 +1,8 @@
-// Checks options at run time, where a misspelt `verify` would otherwise pass in silence.
+// The options that each operation takes.
 
-import { LithifyError } from "../errors.js";
+import { atLeast, FUNCTION, OBJECT, type Rule, type Rules, SWITCH, TEXT } from "../rules.js";
 
-type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
-type Rules = Readonly<Record<string, Rule>>;
-
-const COUNT: Rule = ["a whole number", (value) => Number.isSafeInteger(value) && (value as number) >= 0];
-const TEXT: Rule = ["a string", (value) => typeof value === "string"];
-const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
-const OBJECT: Rule = ["an object", (value) => typeof value === "object" && value !== null];
+const COUNT = atLeast(0);
 const NAMES: Rule = ["an array of column names", (value) => Array.isArray(value) && value.every(TEXT[1])];
 const PARTITIONS: Rule = [
   "an array of objects that give partition columns' values",
@@ -17,7 +11,7 @@ const PARTITIONS: Rule = [
 
 export const OPERATION: Rules = {
   signal: ["an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean"],
-  onProgress: ["a function", (value) => typeof value === "function"],
+  onProgress: FUNCTION,
 };
 export const OPEN: Rules = { ...OPERATION, branch: TEXT };
 export const INFO: Rules = { ...OPERATION, snapshot: COUNT, tag: TEXT };
@@ -72,20 +66,6 @@ export const DEFINITION: Rules = {
   ],
 };
 export const READ: Rules = { ...INFO, memoryBytes: COUNT };
-
-export function checkOptions<T extends object>(options: T, rules: Rules): T {
-  if (!OBJECT[1](options)) throw new LithifyError("invalid-input", "options must be an object");
-  for (const [name, value] of Object.entries(options)) {
-    if (value === undefined) continue;
-    const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
-    if (!rule) {
-      const hint = `The options are ${Object.keys(rules).join(", ")}.`;
-      throw new LithifyError("invalid-input", `there is no option ${JSON.stringify(name)}`, { hint });
-    }
-    if (!rule[1](value)) throw new LithifyError("invalid-input", `${name} must be ${rule[0]}`);
-  }
-  return options;
-}
 
 function isPartitionValue(value: unknown): boolean {
   return value === null || /^(string|number|bigint|boolean)$/.test(typeof value);

@@ -2,7 +2,8 @@
 
 import { LithifyError } from "../errors.js";
 import type { CompactOptions, FileList, Planner, PlanOptions } from "../plan-types.js";
-import { COMPACT, checkOptions, EXECUTION, SELECTION } from "./options.js";
+import { checkOptions } from "../rules.js";
+import { COMPACT, EXECUTION, SELECTION } from "./options.js";
 import type { Hooks } from "./stepping.js";
 
 export function planCall(options: PlanOptions): [args: object, hooks: Hooks] {

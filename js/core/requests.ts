@@ -1,8 +1,8 @@
 // Carries out one operation's requests on a store.
 
 import { LithifyError, messageOf } from "../errors.js";
+import { ensureWithin } from "../limit.js";
 import type { Store, StoreUpload } from "../store.js";
-import { ensureWithin } from "../stores/shared/limit.js";
 import { confine } from "./confine.js";
 import type { Request, Response } from "./protocol.js";
 

@@ -1,10 +1,11 @@
 // Reads rows in each of the forms that the core offers.
 
 import { LithifyError } from "../errors.js";
+import { checkOptions } from "../rules.js";
 import type { Store } from "../store.js";
 import type { ReadOptions, Row, Value } from "../types.js";
 import { drive } from "./driver.js";
-import { checkOptions, READ } from "./options.js";
+import { READ } from "./options.js";
 
 /** Which JSON values stand for something that JSON lacks. */
 type Shape = "plain" | "bigint" | "float" | "bytes" | { items: Shape } | { parts: Part[] };

@@ -1,10 +1,9 @@
 // What lithify expects of a store, as checks that run wherever the store does.
 
-import { checkOptions } from "../core/options.js";
 import { LithifyError, messageOf } from "../errors.js";
+import { atLeast, checkOptions, OBJECT } from "../rules.js";
 import type { Store } from "../store.js";
 import { sameBytes } from "./shared/conditional.js";
-import { atLeast, OBJECT } from "./shared/options.js";
 
 export interface ContractOptions {
   /** For a store that cannot write: another over the same files, through which the checks put theirs. */

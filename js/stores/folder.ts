@@ -1,8 +1,7 @@
-import { checkOptions } from "../core/options.js";
 import { LithifyError } from "../errors.js";
+import { checkOptions, SWITCH } from "../rules.js";
 import type { Store } from "../store.js";
 import { handleStore } from "./shared/handles.js";
-import { SWITCH } from "./shared/options.js";
 
 export interface FolderStoreOptions {
   /** The user has confirmed that no other program writes to the table meanwhile. Without this it is only read. */

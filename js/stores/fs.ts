@@ -1,8 +1,8 @@
 import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ensureWithin } from "../limit.js";
 import type { Store, StoreEntry, StoreUpload } from "../store.js";
-import { ensureWithin } from "./shared/limit.js";
 
 /** A table in a folder of a file system that has hard links. `folder` is the one that holds `schema`. */
 export function fsStore(folder: string | URL): Store {

@@ -1,5 +1,5 @@
-import { checkOptions } from "../core/options.js";
 import { LithifyError } from "../errors.js";
+import { checkOptions, FUNCTION, OBJECT, SWITCH } from "../rules.js";
 import type { Store } from "../store.js";
 import {
   bytesOf,
@@ -11,7 +11,7 @@ import {
   rangeHeader,
   totalOf,
 } from "./shared/network.js";
-import { FUNCTION, NETWORK, OBJECT, SWITCH } from "./shared/options.js";
+import { NETWORK } from "./shared/options.js";
 import { escaped, namesOf } from "./shared/paths.js";
 
 type HeaderValues = Record<string, string>;

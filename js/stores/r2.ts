@@ -1,9 +1,9 @@
-import { checkOptions } from "../core/options.js";
 import { LithifyError, messageOf } from "../errors.js";
+import { ensureWithin } from "../limit.js";
+import { checkOptions } from "../rules.js";
 import type { Store, StoreEntry, StoreUpload } from "../store.js";
 import { type Attempt, type AttemptOptions, attempts, PassingFailure } from "./shared/attempts.js";
 import { conditionalCreate, type Outcome } from "./shared/conditional.js";
-import { ensureWithin } from "./shared/limit.js";
 import { ATTEMPTS } from "./shared/options.js";
 import { namesOf, rootOf } from "./shared/paths.js";
 

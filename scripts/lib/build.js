@@ -20,7 +20,9 @@ import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
 const RUST_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js", "scripts/lib/heat.js"];
 const WASM_FEATURES = ["simd", "bulk-memory", "sign-ext", "reference-types", "multivalue", "nontrapping-float-to-int"];
 /** Faster in V8, and smaller. */
-const FAST_ZSTD = { TARGET_CFLAGS: "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072" };
+const FAST_ZSTD = {
+  TARGET_CFLAGS: "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072 -fno-inline-functions",
+};
 /** One way to decode, in place of several that each suit some input best. */
 const SMALL_ZSTD = {
   TARGET_CFLAGS: "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE",

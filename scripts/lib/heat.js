@@ -3,26 +3,39 @@
 /** The first tier that matches decides. A function that none matches is compiled for speed. */
 const TIERS = /** @type {const} */ ([
   // Once for each file or less, although hot modules hold or use them.
-  ["cold", /btree::|serde\w*::|flatbuffers::|arrow_ipc::|fmt::Debug/],
+  ["cold", /btree::|hashbrown::|serde\w*::|fmt::Debug/],
   [
     "cold",
-    within("datafile::parquet::(read::footer|read::shape|write::footer|write::schema|infer)", "datafile::orc::footer"),
+    within(
+      "datafile::parquet::(read::footer|read::shape|write::footer|write::schema|infer|schema)",
+      "datafile::orc::footer",
+    ),
   ],
   // For each batch or file: the large async functions that call the kernels.
   ["cold", /^<?lithify::(datafile::(writer|columns|reader)|read::(merged|run)|wasm::rows)::[\w:<>]*::\{closure#0\}$/],
-  ["cold", within("column::export", "input::ipc", "write::create")],
+  ["cold", within("column::(export|ipc)", "input::(ipc|batches)", "write::create")],
   // For each value, but of the rarer formats and functions.
-  ["warm", within("datafile::(orc|avro|index)", "merge::sketch", "merge::aggregate::(collections|nested|values)")],
+  [
+    "warm",
+    within(
+      "datafile::(orc|avro|index|parquet::(thrift|page_header))",
+      "merge::sketch",
+      "merge::aggregate::(collections|nested|values)",
+    ),
+  ],
   ["warm", within("input", "read::(changes|changelog|lookup|filtered)", "datafile::statistics")],
   ["warm", /drop_in_place|drop_glue/],
   ["hot", within("merge", "column", "datafile", "read", "write::(buffer|route)", "wasm::rows")],
   // For each manifest entry or request.
   ["warm", within("format::(avro|binary_row|cursor|datum|java_hash|roaring)", "io")],
-  ["cold", within("commit", "compact", "error", "execute", "format", "history", "maintain", "message", "plan")],
+  [
+    "cold",
+    within("collections", "commit", "compact", "error", "execute", "format", "history", "maintain", "message", "plan"),
+  ],
   ["cold", within("staged", "table", "validate", "wasm", "write")],
   // Libraries' generic code over their own types.
   ["cold", /slice::sort::/],
-  ["warm", /std::io::|core::str::|lzma_rust2::|flate2::|bzip2::|parquet::|arrow_schema::/],
+  ["warm", /std::io::|core::str::|lzma_rust2::|flate2::|bzip2::|lz4_flex::frame::|arrow_schema::/],
 ]);
 
 /** @type {Record<string, string[]>} */

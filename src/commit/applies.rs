@@ -1,9 +1,8 @@
 //! Java's conflict checks: whether a change still fits the table, whatever state it was made from.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::conflict::conflict;
 use super::delta::{Delta, identities};
+use crate::collections::{Map, Set, distinct};
 use crate::error::Result;
 use crate::format::index_manifest::{GlobalIndexMeta, IndexEntry};
 use crate::format::manifest::DataFileMeta;
@@ -20,7 +19,7 @@ pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
         if let Some(file) = increment.removed.iter().find(|file| !live.contains(&file.identity())) {
             return conflict(format!("another writer has compacted or removed {directory}/{}", file.file_name));
         }
-        let names: BTreeSet<&str> = live.iter().map(|identity| identity.0).collect();
+        let names: Set<&str> = live.iter().map(|identity| identity.0).collect();
         if let Some(file) = increment.written().find(|file| names.contains(&*file.file_name)) {
             return conflict(format!("{} has been committed already, with other messages", file.file_name));
         }
@@ -43,10 +42,10 @@ fn ensure_levels_hold(
     let raised = increment.added.iter().filter(|file| file.level > 0);
     let raised: Vec<LiveFile> =
         raised.map(|file| LiveFile::new(file.clone(), 0, 0, &key_fields)).collect::<Result<_>>()?;
-    let removed: BTreeSet<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
+    let removed: Set<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
     let (gone, staying): (Vec<&LiveFile>, Vec<&LiveFile>) =
         bucket.iter().flat_map(|bucket| &bucket.files).partition(|file| removed.contains(&file.meta.identity()));
-    for level in raised.iter().map(|file| file.meta.level).collect::<BTreeSet<_>>() {
+    for level in distinct(raised.iter().map(|file| file.meta.level)) {
         let at_level = sections(staying.iter().copied().chain(&raised).filter(|file| file.meta.level == level));
         if let Some([a, b, ..]) = at_level.iter().map(Vec::as_slice).find(|files| files.len() > 1) {
             let (a, b) = (&a.meta.file_name, &b.meta.file_name);
@@ -68,9 +67,8 @@ fn ensure_levels_hold(
 
 /// A partition has one number of buckets. The table's option may have changed since, and does not count.
 fn ensure_same_totals(latest: &TableState, delta: Delta) -> Result<()> {
-    let removed: BTreeSet<&String> =
-        delta.increments().flat_map(|part| &part.removed).map(|file| &file.file_name).collect();
-    let mut totals = BTreeMap::new();
+    let removed: Set<&String> = delta.increments().flat_map(|part| &part.removed).map(|file| &file.file_name).collect();
+    let mut totals = Map::default();
     for (message, _) in delta.parts() {
         let Some(total) = message.total_buckets.filter(|total| *total > 0) else { continue };
         if *totals.entry(&message.partition).or_insert(total) != total {
@@ -89,7 +87,7 @@ fn ensure_same_totals(latest: &TableState, delta: Delta) -> Result<()> {
 }
 
 fn ensure_indexes_apply(latest: &TableState, delta: Delta) -> Result<()> {
-    let known: BTreeSet<&String> = latest.indexes.iter().map(|entry| &entry.file.file_name).collect();
+    let known: Set<&String> = latest.indexes.iter().map(|entry| &entry.file.file_name).collect();
     for increment in delta.increments() {
         if let Some(file) = increment.removed_indexes.iter().find(|file| !known.contains(&file.file_name)) {
             return conflict(format!("another writer has replaced the index file {}", file.file_name));
@@ -119,13 +117,13 @@ fn ensure_indexes_apply(latest: &TableState, delta: Delta) -> Result<()> {
 /// A vector that outlives its file, or a second one for a file, would undo another writer's deletes.
 fn ensure_vectors_apply(latest: &TableState, delta: Delta, indexes: &[IndexEntry]) -> Result<()> {
     let names_of = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
-        files.map(|file| file.file_name.clone()).collect::<BTreeSet<_>>()
+        files.map(|file| file.file_name.clone()).collect::<Set<_>>()
     };
     let after = names_of(&mut delta.files_after(latest).into_values().flatten());
     let removed = names_of(&mut delta.increments().flat_map(|increment| &increment.removed));
-    let old_vectors: BTreeSet<&String> =
+    let old_vectors: Set<&String> =
         latest.indexes.iter().flat_map(|entry| entry.file.ranges()).map(|range| &range.data_file).collect();
-    let mut seen = BTreeSet::new();
+    let mut seen = Set::default();
     for name in indexes.iter().flat_map(|entry| entry.file.ranges()).map(|range| &range.data_file) {
         match () {
             () if !seen.insert(name) || removed.contains(name) && !after.contains(name) => {
@@ -149,20 +147,18 @@ fn clash(a: &GlobalIndexMeta, b: &GlobalIndexMeta) -> bool {
 
 /// Files that hold columns of the same rows are joined by position, so their ranges must be the same.
 fn ensure_row_ranges_align(latest: &TableState, delta: Delta) -> Result<()> {
-    let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
-        files.filter_map(DataFileMeta::row_ids).collect::<BTreeSet<_>>()
-    };
+    let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| distinct(files.filter_map(DataFileMeta::row_ids));
     if delta.change == Change::Append {
         let live = ranges(&mut latest.files());
         let mut updates = delta.increments().flat_map(|increment| &increment.added);
         let next_row_id = latest.snapshot.as_ref().and_then(|snapshot| snapshot.next_row_id).unwrap_or(0);
-        if let Some(file) =
-            updates.find(|file| file.row_ids().is_some_and(|ids| ids.0 < next_row_id && !live.contains(&ids)))
+        if let Some(file) = updates
+            .find(|file| file.row_ids().is_some_and(|ids| ids.0 < next_row_id && live.binary_search(&ids).is_err()))
         {
             return conflict(format!("the rows that {} updates have been compacted or removed", file.file_name));
         }
     }
-    let after = Vec::from_iter(ranges(&mut delta.files_after(latest).into_values().flatten()));
+    let after = ranges(&mut delta.files_after(latest).into_values().flatten());
     match after.windows(2).find(|pair| pair[0].1 > pair[1].0) {
         Some(pair) => conflict(format!("another writer has changed the files of the rows from {}", pair[1].0)),
         None => Ok(()),

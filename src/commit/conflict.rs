@@ -1,8 +1,7 @@
 //! The conflicts that Java misses, which only the state that a compaction was planned from can show.
 
-use std::collections::BTreeSet;
-
 use super::delta::{Delta, identities};
+use crate::collections::Set;
 use crate::error::{Result, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::DELETION_VECTORS;
@@ -40,7 +39,7 @@ pub(crate) fn ensure_unchanged(planned: &TableState, latest: &TableState, delta:
     ensure_supported(latest, Access::Compact)
 }
 
-fn real_files<'a>(table: &'a TableState, partition: &'a BinaryRow) -> BTreeSet<FileIdentity<'a>> {
+fn real_files<'a>(table: &'a TableState, partition: &'a BinaryRow) -> Set<FileIdentity<'a>> {
     table.real_buckets_of(partition).flat_map(|bucket| identities(Some(bucket))).collect()
 }
 

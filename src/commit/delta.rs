@@ -1,7 +1,6 @@
 //! What one snapshot changes: one half of each of some messages.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use crate::collections::{Map, Set};
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexEntry, IndexFileMeta};
 use crate::format::manifest::{DataFileMeta, FileIdentity, FileKind, ManifestEntry};
@@ -54,12 +53,11 @@ impl<'a> Delta<'a> {
     }
 
     /// Each bucket's files once it is applied.
-    pub(super) fn files_after(self, base: &'a TableState) -> BTreeMap<(&'a BinaryRow, i32), Vec<&'a DataFileMeta>> {
+    pub(super) fn files_after(self, base: &'a TableState) -> Map<(&'a BinaryRow, i32), Vec<&'a DataFileMeta>> {
         let metas = |bucket: &'a Bucket| bucket.files.iter().map(|file| &file.meta).collect::<Vec<_>>();
-        let mut buckets: BTreeMap<_, _> =
-            base.buckets_by_id().into_iter().map(|(id, bucket)| (id, metas(bucket))).collect();
+        let mut buckets: Map<_, _> = base.buckets_by_id().into_iter().map(|(id, bucket)| (id, metas(bucket))).collect();
         for (message, increment) in self.parts() {
-            let removed: BTreeSet<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
+            let removed: Set<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
             let files = buckets.entry(message.id()).or_default();
             files.retain(|file| !removed.contains(&file.identity()));
             files.extend(&increment.added);
@@ -75,7 +73,7 @@ impl<'a> Delta<'a> {
             DELETION_VECTORS => !is_unbucketed,
             other => other == HASH_INDEX,
         };
-        let (mut removed, mut replaced, mut added) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let (mut removed, mut replaced, mut added) = (Set::default(), Set::default(), Vec::new());
         for (message, increment) in self.parts() {
             removed.extend(increment.removed_indexes.iter().map(|file| &file.file_name));
             for file in &increment.added_indexes {
@@ -97,7 +95,7 @@ impl<'a> Delta<'a> {
     /// Whether the table holds its new files and none of its old ones.
     pub(super) fn is_applied(self, latest: &TableState) -> bool {
         let buckets = latest.buckets_by_id();
-        let indexes: BTreeSet<&String> = latest.indexes.iter().map(|entry| &entry.file.file_name).collect();
+        let indexes: Set<&String> = latest.indexes.iter().map(|entry| &entry.file.file_name).collect();
         self.parts().all(|(message, increment)| {
             let live = identities(buckets.get(&message.id()).copied());
             let is_live = |file: &DataFileMeta| live.contains(&file.identity());
@@ -110,6 +108,6 @@ impl<'a> Delta<'a> {
     }
 }
 
-pub(super) fn identities(bucket: Option<&Bucket>) -> BTreeSet<FileIdentity<'_>> {
+pub(super) fn identities(bucket: Option<&Bucket>) -> Set<FileIdentity<'_>> {
     bucket.iter().flat_map(|bucket| &bucket.files).map(|file| file.meta.identity()).collect()
 }

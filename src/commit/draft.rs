@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::delta::Delta;
 use super::manifests::ManifestWriter;
+use crate::collections::inserted;
 use crate::error::{Result, error};
 use crate::format::manifest::{FileKind, ManifestEntry, SOURCE_APPEND};
 use crate::format::paths;
@@ -118,6 +119,6 @@ impl<'a> Draft<'a> {
         }
         let files = self.base.files().chain(entries.iter().map(|entry| &entry.file));
         let greatest = files.map(|file| file.max_sequence_number).chain(previous.max_sequence_number()).max()?;
-        Some(BTreeMap::from([(snapshot::MAX_SEQUENCE_PROPERTY.into(), greatest.to_string())]))
+        Some(inserted([(snapshot::MAX_SEQUENCE_PROPERTY.into(), greatest.to_string())].into_iter()))
     }
 }

@@ -1,11 +1,10 @@
 //! Recognises messages that have been committed before, by this process or another.
 
-use std::collections::BTreeSet;
-
 use twox_hash::XxHash64;
 
 use super::conflict::conflict;
 use super::delta::Delta;
+use crate::collections::{Order, Set};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::format::journal::Journal;
 use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
@@ -27,7 +26,7 @@ pub(super) fn commit_id(delta: Delta) -> String {
         names.extend(added.iter().chain(removed).chain(changelog).map(|file| &*file.file_name));
         names.extend(added_indexes.iter().chain(removed_indexes).map(|file| &*file.file_name));
     }
-    names.sort_unstable();
+    names.order_by(Ord::cmp);
     let [high, low] = [1, 2].map(|seed| XxHash64::oneshot(seed, names.join("/").as_bytes()));
     format!("{USER_PREFIX}{high:016x}{low:016x}")
 }
@@ -36,7 +35,7 @@ pub(super) struct Search<'a> {
     io: &'a Io,
     delta: Delta<'a>,
     /// The names of the new data files.
-    written: BTreeSet<&'a String>,
+    written: Set<&'a String>,
     /// No snapshot up to this one holds the messages; `None` until the table's history has been searched whole.
     searched: Option<i64>,
 }

@@ -1,16 +1,15 @@
 //! Two writers to dynamic buckets can put one key into two buckets, which Java does not notice.
 
-use std::collections::BTreeSet;
-
 use super::conflict::conflict;
 use super::delta::Delta;
+use crate::collections::{Map, Set, distinct};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::HASH_INDEX;
+use crate::format::index_manifest::{HASH_INDEX, IndexEntry};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
 use crate::table::TableState;
-use crate::table::load::state_at;
+use crate::table::load::{load_indexes, try_snapshot};
 
 /// The hash indexes of each partition that is written to must be those that its buckets were chosen by.
 pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
@@ -19,17 +18,18 @@ pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
     }
     let is_dynamic = |message: &&CommitMessage| !message.from_java && message.total_buckets == Some(-1);
     let messages: Vec<&CommitMessage> = delta.parts().map(|(message, _)| message).filter(is_dynamic).collect();
-    let mut indexed = BTreeSet::new();
+    let mut indexed = Set::default();
     if !messages.iter().all(|message| message.data_increment.added_indexes.is_empty() || indexed.insert(message.id())) {
         return conflict("the messages are of two writes that added keys to one dynamic bucket".into());
     }
-    for snapshot in messages.iter().map(|message| message.check_from_snapshot).collect::<BTreeSet<_>>() {
+    for snapshot in distinct(messages.iter().map(|message| message.check_from_snapshot)) {
         if snapshot == latest.snapshot_id() {
             continue;
         }
-        let then = state_at(io, snapshot, latest.schema.id).await?;
+        let then = indexes_at(io, snapshot).await?;
+        let (then, now) = (hash_files(&then), hash_files(&latest.indexes));
         for message in messages.iter().filter(|message| message.check_from_snapshot == snapshot) {
-            if hash_files(&then, &message.partition) != hash_files(latest, &message.partition) {
+            if then.get(&message.partition) != now.get(&message.partition) {
                 let directory = latest.directory_of(&message.partition, message.bucket)?;
                 return conflict(format!("another writer has changed the keys of the dynamic buckets at {directory}"));
             }
@@ -38,7 +38,18 @@ pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
     Ok(())
 }
 
-fn hash_files<'a>(table: &'a TableState, partition: &BinaryRow) -> BTreeSet<&'a String> {
-    let entries = table.indexes.iter().filter(|entry| entry.partition == *partition);
-    entries.filter(|entry| entry.file.index_type == HASH_INDEX).map(|entry| &entry.file.file_name).collect()
+async fn indexes_at(io: &Io, snapshot: Option<i64>) -> Result<Vec<IndexEntry>> {
+    let Some(id) = snapshot else { return Ok(Vec::new()) };
+    match try_snapshot(io, id).await? {
+        Some(snapshot) => load_indexes(io, &snapshot).await,
+        None => conflict(format!("snapshot {id}, which the write began from, has expired")).map(|()| Vec::new()),
+    }
+}
+
+fn hash_files(indexes: &[IndexEntry]) -> Map<&BinaryRow, Set<&String>> {
+    let mut by_partition: Map<_, Set<_>> = Map::default();
+    for entry in indexes.iter().filter(|entry| entry.file.index_type == HASH_INDEX) {
+        by_partition.entry(&entry.partition).or_default().insert(&entry.file.file_name);
+    }
+    by_partition
 }

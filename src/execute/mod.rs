@@ -65,8 +65,7 @@ impl<'a> Executor<'a> {
             self.io.limit_requests(None);
             match outcome {
                 Err(cause) if cause.kind() == ErrorKind::Aborted && self.io.requests() >= most => {
-                    let unfinished = self.begun.borrow_mut().split_off(begun_before);
-                    self.io.discard(&unfinished).await;
+                    self.discard_since(begun_before).await;
                     return Ok((messages, index));
                 }
                 outcome => messages.extend(outcome?),

@@ -1,9 +1,8 @@
 //! Replays postponed rows through an ordinary write, then compacts the buckets as if that had been committed.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::verify::digest;
 use super::{Executor, new_paths, removal_of};
+use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::format::manifest::DataFileMeta;
 use crate::input::{Batch, Origin};
@@ -78,8 +77,7 @@ impl<'a> Executor<'a> {
 
     /// No snapshot will know the placed files that the merge replaced, so they go at once.
     async fn joined(&self, placed: Vec<CommitMessage>, mut merged: Vec<CommitMessage>) -> Result<Vec<CommitMessage>> {
-        let mut placed: BTreeMap<i32, CommitMessage> =
-            placed.into_iter().map(|message| (message.bucket, message)).collect();
+        let mut placed: Map<i32, CommitMessage> = placed.into_iter().map(|message| (message.bucket, message)).collect();
         for message in &mut merged {
             let Some(mut first) = placed.remove(&message.bucket) else { continue };
             let (own, merge) = (&mut first.compact_increment, &mut message.compact_increment);
@@ -94,7 +92,7 @@ impl<'a> Executor<'a> {
     }
 }
 
-fn names(files: &[DataFileMeta]) -> BTreeSet<String> {
+fn names(files: &[DataFileMeta]) -> Set<String> {
     files.iter().map(|file| file.file_name.clone()).collect()
 }
 

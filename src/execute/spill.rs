@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::Executor;
+use crate::collections::{Order, inserted};
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::format::manifest::SOURCE_COMPACT;
@@ -74,7 +75,7 @@ impl<'a> Executor<'a> {
                 continue;
             }
             // Neighbours in this order, so that ties between sequence numbers fall as they did.
-            sources.sort_by_key(|source| source.file().commit_order);
+            sources.order_by_key(|source| source.file().commit_order);
             let spills = self.spill_level(task, &sources, if level == 0 { MOST_OPEN } else { usize::MAX }).await?;
             let is_no_gain = spills.len() >= sources.len() && sources.iter().all(|source| source.file().is_spill);
             if is_no_gain || spills.is_empty() {
@@ -138,7 +139,7 @@ impl<'a> Executor<'a> {
         self.io.discard(&spills.map(|file| task.bucket.path_of(&file.meta)).collect::<Vec<_>>()).await;
     }
 
-    async fn discard_since(&self, begun: usize) {
+    pub(super) async fn discard_since(&self, begun: usize) {
         let paths = self.begun.borrow_mut().split_off(begun);
         self.io.discard(&paths).await;
     }
@@ -155,5 +156,5 @@ fn spill_schema(schema: &Schema) -> Schema {
         ("parquet.page.size", "16kb"),
         ("target-file-size", "2gb"),
     ];
-    Schema { options: options.map(|(key, value)| (key.into(), value.into())).into(), ..schema.clone() }
+    Schema { options: inserted(options.into_iter().map(|(key, value)| (key.into(), value.into()))), ..schema.clone() }
 }

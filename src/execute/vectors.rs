@@ -1,10 +1,9 @@
 //! Keeps a bucket's index of deletion vectors exact: without those of rewritten files, and with the new marks.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use bytes::Bytes;
 
 use super::Executor;
+use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::format::deletion_vector::{DeletionVector, VectorFile};
 use crate::format::index_manifest::{DELETION_VECTORS, IndexFileMeta};
@@ -22,7 +21,7 @@ impl Executor<'_> {
         marks: &Marks,
         increment: &mut Increment,
     ) -> Result<()> {
-        let rewritten: BTreeSet<&str> = task.rewrites.iter().flatten().map(|file| &*file.meta.file_name).collect();
+        let rewritten: Set<&str> = task.rewrites.iter().flatten().map(|file| &*file.meta.file_name).collect();
         let is_outdated =
             |index: &&IndexFileMeta| index.ranges().iter().any(|range| rewritten.contains(&*range.data_file));
         let indexes = || self.table.indexes_of((&task.bucket.partition, task.bucket.number), DELETION_VECTORS);
@@ -34,7 +33,7 @@ impl Executor<'_> {
         increment.removed_indexes = indexes().filter(|index| has_single || is_outdated(index)).cloned().collect();
         let staying = task.bucket.files.iter().filter(|file| !rewritten.contains(&*file.meta.file_name));
         let unchanged = staying.filter(|file| !marks.contains_key(&*file.meta.file_name));
-        let unchanged: BTreeMap<&str, &LiveFile> = unchanged.map(|file| (&*file.meta.file_name, file)).collect();
+        let unchanged: Map<&str, &LiveFile> = unchanged.map(|file| (&*file.meta.file_name, file)).collect();
         let most_bytes = self.table.options().size("deletion-vector.index-file.target-size")?.unwrap_or(2 << 20);
         let mut file = VectorFile::new();
         for index in &increment.removed_indexes {
@@ -58,7 +57,7 @@ impl Executor<'_> {
         &self,
         task: &CheckedTask<'_>,
         index: &'i IndexFileMeta,
-        files: &BTreeMap<&str, &LiveFile>,
+        files: &Map<&str, &LiveFile>,
     ) -> Result<Vec<(&'i str, DeletionVector)>> {
         let path = self.table.path_of_index(&task.bucket.directory, index);
         let read = async {

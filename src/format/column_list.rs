@@ -1,9 +1,8 @@
 //! Parses a list of columns in SQL, as in `id BIGINT NOT NULL, tags ARRAY<STRING>`.
 
-use std::collections::BTreeSet;
-
 use super::types::{DataType, Field, Kind};
 use super::{limits, type_text};
+use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 
 const MOST_DEPTH: usize = 20;
@@ -24,7 +23,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn fields(&mut self) -> Result<Vec<Field>> {
-        let (mut fields, mut names) = (Vec::new(), BTreeSet::new());
+        let (mut fields, mut names) = (Vec::new(), Set::default());
         loop {
             let (name, id) = (self.name()?, self.next_id);
             ensure!(names.insert(name.clone()), InvalidInput, "column {name:?} is defined twice");

@@ -21,6 +21,8 @@ pub(crate) const MANIFEST_ENTRIES: Limit = Limit { most: 1_000_000, what: "entri
 pub(crate) const ENTRY_VALUES: Limit = Limit { most: 1_000_000, what: "values in a manifest's entry" };
 pub(crate) const LISTED_ENTRIES: Limit = Limit { most: 4_000_000, what: "entries in the manifests of a list" };
 pub(crate) const DOCUMENT_BYTES: Limit = Limit { most: 128 << 20, what: "bytes in a plan or in messages" };
+/// Sizes and counts lie below this, which keeps every sum of them from overflowing.
+pub(crate) const IMPLAUSIBLE_COUNT: u64 = 1 << 40;
 /// The strongest preset of xz needs 65 MiB.
 pub(crate) const XZ_MEMORY_KIB: u32 = 128 << 10;
 

@@ -61,8 +61,13 @@ pub(crate) type FileIdentity<'a> = (&'a str, i32, &'a [String], Option<&'a [u8]>
 
 impl ManifestEntry {
     pub(crate) fn read_all(file: &[u8]) -> Result<Vec<Self>> {
-        avro::read_records(file, VERSION, "_FILE", |record| {
-            Ok(Self {
+        let mut entries = Vec::new();
+        Self::read_each(file, &mut |entry| entries.push(entry)).map(|()| entries)
+    }
+
+    pub(crate) fn read_each(file: &[u8], take: &mut dyn FnMut(Self)) -> Result<()> {
+        avro::for_each_record(file, VERSION, "_FILE", &mut |record| {
+            take(Self {
                 kind: match record.take::<i32>("_KIND")? {
                     0 => FileKind::Add,
                     1 => FileKind::Delete,
@@ -72,7 +77,8 @@ impl ManifestEntry {
                 bucket: record.take("_BUCKET")?,
                 total_buckets: record.take("_TOTAL_BUCKETS")?,
                 file: record.take_record("_FILE", DataFileMeta::read)?,
-            })
+            });
+            Ok(())
         })
     }
 

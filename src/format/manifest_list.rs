@@ -1,7 +1,5 @@
 //! Manifest lists: the manifests of a snapshot, with the ranges that readers skip them by.
 
-use std::collections::BTreeSet;
-
 use super::avro::encode::{INT, LONG, STRING, STRINGS, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder};
 use super::limits;
@@ -9,6 +7,7 @@ use super::manifest::{FileKind, ManifestEntry};
 use super::paths::ensure_plain_name;
 use super::stats::{ColumnStats, Stats, StatsMode};
 use super::types::Field;
+use crate::collections::Set;
 use crate::error::{Result, ensure};
 
 const VERSION: i32 = 2;
@@ -69,7 +68,7 @@ impl ManifestFileMeta {
 
     /// A short list could otherwise ask for endless work.
     fn ensure_bounded(list: &[Self]) -> Result<()> {
-        let (mut names, mut entries) = (BTreeSet::new(), 0);
+        let (mut names, mut entries) = (Set::default(), 0);
         for Self { file_name, file_size, added_files, deleted_files, .. } in list {
             ensure!(names.insert(file_name), Corrupt, "it lists {file_name} twice");
             entries += added_files + deleted_files;

@@ -11,6 +11,8 @@ pub(crate) mod datum;
 pub(crate) mod deletion_vector;
 pub(crate) mod external;
 pub(crate) mod file_format;
+#[cfg(all(feature = "data", any(target_arch = "wasm32", test, fuzzing)))]
+pub(crate) mod flatbuffer;
 pub(crate) mod index_manifest;
 pub(crate) mod java_hash;
 pub(crate) mod java_text;

@@ -1,12 +1,13 @@
 //! A schema file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::limits;
 use super::types::Field;
+use crate::collections::{Set, inserted};
 use crate::error::{Result, ensure, error};
 
 const NEWEST_VERSION: u32 = 3;
@@ -40,7 +41,7 @@ impl Schema {
         // pypaimon stores numbers and booleans as they were given; Java reads them as text.
         let as_text =
             |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), Into::into));
-        let mut options: BTreeMap<String, String> = stored.options.into_iter().map(as_text).collect();
+        let mut options: BTreeMap<String, String> = inserted(stored.options.into_iter().map(as_text));
         for (last_version, key, old_default) in [(1, "bucket", "1"), (2, "file.format", "orc")] {
             if version <= last_version {
                 options.entry(key.into()).or_insert_with(|| old_default.into());
@@ -52,9 +53,9 @@ impl Schema {
     }
 
     pub(crate) fn ensure_valid_keys(&self) -> Result<()> {
-        let columns: BTreeSet<&String> = self.fields.iter().map(|field| &field.name).collect();
+        let columns: Set<&String> = self.fields.iter().map(|field| &field.name).collect();
         for keys in [&self.primary_keys, &self.partition_keys] {
-            let mut named = BTreeSet::new();
+            let mut named = Set::default();
             for key in keys {
                 ensure!(columns.contains(key), Corrupt, "the key {key:?} is not a column");
                 ensure!(named.insert(key), Corrupt, "a key column is named twice");

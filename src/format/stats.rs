@@ -31,6 +31,10 @@ pub(crate) enum StatsMode {
 }
 
 impl Stats {
+    /// Stands in for statistics that were not kept. It cannot be stored.
+    pub(crate) const NONE: Self =
+        Self { min_values: BinaryRow(Vec::new()), max_values: BinaryRow(Vec::new()), null_counts: None };
+
     pub(crate) fn new<'a>(columns: impl IntoIterator<Item = (&'a Field, ColumnStats)>) -> Self {
         let (fields, columns): (Vec<&Field>, Vec<ColumnStats>) = columns.into_iter().unzip();
         let null_counts = Some(columns.iter().map(|column| column.null_count).collect());

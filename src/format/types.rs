@@ -1,10 +1,9 @@
 //! Column types, and their form in a schema file.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::{limits, type_text};
+use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 
 /// The length of STRING and BYTES.
@@ -193,7 +192,7 @@ impl Field {
     fn nested_from_json(json: &Value, depth: usize) -> Result<Vec<Self>> {
         let stored = json.as_array().ok_or_else(|| error!(Corrupt, "a list of fields is missing"))?;
         limits::COLUMNS.check(stored.len())?;
-        let (mut fields, mut ids, mut names) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut fields, mut ids, mut names) = (Vec::new(), Set::default(), Set::default());
         for field in stored {
             let name = field["name"].as_str().ok_or_else(|| error!(Corrupt, "a column has no name"))?;
             let id = field["id"].as_i64().and_then(|id| i32::try_from(id).ok());

@@ -19,6 +19,8 @@ use crate::format::paths::{PartitionNaming, is_plain_name};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::format::{column_list, roaring};
+use crate::input::arrow::Slices;
+use crate::input::ipc::IpcReader;
 use crate::message::json::Json;
 use crate::{CommitMessage, CompactOptions, CompactionPlan};
 
@@ -40,6 +42,8 @@ pub const MESSAGE: Target = Target { check: message, samples: samples::messages 
 pub const PLAN: Target = Target { check: plan, samples: samples::plans };
 /// A deletion vector without its frame: a magic number, and a bitmap as aggregates hold them too.
 pub const BITMAP: Target = Target { check: bitmap, samples: samples::bitmaps };
+/// Arrow IPC, whose rows are then fitted to columns.
+pub const ARROW: Target = Target { check: arrow, samples: samples::arrow_streams };
 /// All the files of a table, which reach the readers of data files, indexes and sketches.
 pub const TABLE: Target = Target { check: table::check, samples: samples::tables };
 
@@ -144,4 +148,16 @@ fn bitmap(bytes: &[u8]) -> Result<()> {
     let stored = members(bytes)?;
     assert_eq!(members(&roaring::union(bytes, bytes).unwrap()).unwrap(), stored);
     Ok(())
+}
+
+fn arrow(bytes: &[u8]) -> Result<()> {
+    let (fields, mut reader, mut slices) = (samples::arrow_fields(), IpcReader::default(), Slices::default());
+    reader.push(bytes);
+    while let Some(rows) = reader.next()? {
+        slices.offer(rows);
+        while let Some(batch) = slices.next(&fields)? {
+            assert!(batch.records.columns.iter().all(|column| column.len() == batch.records.len()));
+        }
+    }
+    reader.finish()
 }

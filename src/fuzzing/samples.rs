@@ -4,14 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::table::{Files, on_stored_table, pack};
+use crate::column::export::record_batch;
+use crate::column::{build, ipc};
 use crate::format::avro::Codec;
+use crate::format::datum::Datum;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::ManifestEntry;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::format::types::Field;
-use crate::format::{paths, roaring};
+use crate::format::{column_list, paths, roaring};
 use crate::{CommitMessage, FullPlanner};
 
 /// Larger inputs only slow a fuzzer down.
@@ -135,4 +138,17 @@ pub(super) fn bitmaps() -> Vec<Vec<u8>> {
     let wide = [&1_681_511_377_u32.to_le_bytes()[..], &1_u64.to_le_bytes(), &[0; 4]].concat();
     let bitmaps = [spaced(0, 1), spaced(9, 7), spaced(9, 40_000), spaced(5000, 3), spaced(70_000, 1)];
     bitmaps.iter().flat_map(|bitmap| [&narrow, &wide].map(|start| [&start[..], bitmap].concat())).collect()
+}
+
+pub(super) fn arrow_fields() -> Vec<Field> {
+    column_list::parse("a INT, b STRING, c ARRAY<DECIMAL(9, 0)>, d MAP<STRING NOT NULL, ROW<e BOOLEAN>>").unwrap()
+}
+
+pub(super) fn arrow_streams() -> Vec<Vec<u8>> {
+    let (text, list) = (Datum::Bytes(b"text".into()), Datum::List);
+    let entry = list(vec![text.clone(), list(vec![Datum::Boolean(true)])]);
+    let (fields, row) = (arrow_fields(), [Datum::Int(1), text, list(vec![Datum::Decimal(2)]), list(vec![entry])]);
+    let column = |(field, value): (&Field, &Datum)| build::from_datums(field.kind(), &[value, &Datum::Null]).unwrap();
+    let batch = record_batch(&fields, &fields.iter().zip(&row).map(column).collect::<Vec<_>>()).unwrap();
+    vec![[ipc::schema_message(&batch).unwrap(), ipc::batch_message(&batch), ipc::END_OF_STREAM.into()].concat()]
 }

@@ -18,7 +18,7 @@ const EDGES: [&[u8]; 10] = [
     b"../",
 ];
 const NUMBERS: [&str; 8] =
-    ["0", "1", "2", "-1", "2147483647", "281474976710655", "9223372036854775807", "-9223372036854775808"];
+    ["0", "1", "2", "-1", "2147483647", "1099511627775", "9223372036854775807", "-9223372036854775808"];
 
 fn damage(bytes: &mut Vec<u8>, random: &mut Random) {
     let mut place = || random.below(bytes.len() as u64 + 1) as usize;
@@ -78,6 +78,11 @@ fn plans_survive_damage() {
 #[test]
 fn bitmaps_survive_damage() {
     survives_damage(BITMAP, 5000);
+}
+
+#[test]
+fn arrow_streams_survive_damage() {
+    survives_damage(ARROW, 20_000);
 }
 
 #[test]

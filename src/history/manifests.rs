@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Code, Fault, Map, Root, Set, fault};
+use super::{Code, Fault, Root, fault};
+use crate::collections::{Map, Set};
 use crate::error::Result;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::{FileKind, ManifestEntry};

@@ -1,7 +1,6 @@
 //! Everything that a table's kept versions refer to, read without stopping at damage. `validate` reports the damage;
 //! `expire` and `clean` refuse it.
 
-mod collections;
 mod fault;
 mod layout;
 mod manifests;
@@ -11,7 +10,6 @@ mod retention;
 mod sizes;
 mod survey;
 
-pub(crate) use collections::{Map, Set, sorted};
 pub(crate) use fault::{Code, Fault, fault};
 pub(crate) use layout::Layout;
 pub(crate) use manifests::{Contents, List, Manifest, Manifests};

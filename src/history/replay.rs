@@ -4,7 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use super::{Manifest, Map};
+use super::Manifest;
+use crate::collections::Map;
 use crate::format::binary_row::BinaryRow;
 use crate::format::manifest::{FileKind, ManifestEntry};
 

@@ -1,6 +1,7 @@
 //! Learns the sizes of many files in few requests.
 
-use super::{Fault, Map, Set, fault};
+use super::{Fault, fault};
+use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result};
 use crate::format::external::is_address;
 use crate::io::{Io, try_join};

@@ -3,7 +3,8 @@
 use bytes::Bytes;
 use serde::Deserialize;
 
-use super::{Code, Fault, Map, Set, fault, sorted};
+use super::{Code, Fault, fault};
+use crate::collections::{Map, Set, sorted};
 use crate::error::{ErrorKind, Result, error};
 use crate::format::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::needs::{Needs, Reach};
 use super::{name_in, remove, with_branches};
+use crate::collections::Order;
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
@@ -86,7 +87,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     let asked = try_join(unsized_files.map(|file| io.size(&file.name))).await?;
     let bytes = files.iter().map(|file| file.bytes).chain(asked).flatten().sum();
     let mut paths: Vec<String> = files.into_iter().map(|file| file.name).collect();
-    paths.sort();
+    paths.order_by(Ord::cmp);
     if !options.dry_run {
         io.begin(Phase::Remove, paths.len() as u64);
         remove(io, &paths).await?;

@@ -1,6 +1,5 @@
 //! Drops old snapshots, and the files that only they need.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,6 +7,7 @@ use serde::Serialize;
 use super::cut::Cut;
 use super::needs::{Needs, Reach};
 use super::{journal, name_in, overtaken, remove, with_branches};
+use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::format::journal::Journal;
 use crate::format::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
@@ -222,7 +222,7 @@ async fn mend_earliest_hint(io: &Io, end: i64) -> Result<()> {
 /// A tag or branch may have been made from a snapshot just before it went.
 async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
     let own = &branches[0];
-    let known: BTreeSet<&String> = own.roots.iter().map(|root| &root.path).collect();
+    let known: Set<&String> = own.roots.iter().map(|root| &root.path).collect();
     let tags = own.io.locate("tag");
     let mut is_same = own.list_roots().await?.iter().all(|path| !path.starts_with(&tags) || known.contains(path));
     let is_known = |name: &String| branches.iter().any(|branch| branch.io.branch() == Some(name));

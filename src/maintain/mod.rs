@@ -6,11 +6,10 @@ mod expire;
 mod journal;
 mod needs;
 
-use std::collections::BTreeSet;
-
 pub use self::clean::{CleanOptions, CleanResult};
 pub use self::expire::{ExpireOptions, ExpireResult};
 pub(crate) use self::{clean::clean, expire::expire};
+use crate::collections::Set;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::format::schema::Schema;
 use crate::history::{Branch, Fault, branch_names};
@@ -108,4 +107,4 @@ fn name_in(path: &str) -> &str {
 }
 
 /// Like Java, it goes by bare names, so that a folder that is spelt otherwise than expected loses nothing.
-type Names = BTreeSet<String>;
+type Names = Set<String>;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Names, name_in, refusal};
+use crate::collections::Set;
 use crate::error::{Result, error};
 use crate::format::manifest::{ManifestEntry, SOURCE_COMPACT};
 use crate::format::paths;
@@ -30,14 +31,14 @@ struct Collector<'a> {
     /// Snapshots and tags share one; changelogs, which need less of it, have another.
     replays: [Replay; 2],
     /// Manifests whose entries have all been added.
-    taken: BTreeSet<String>,
+    taken: Set<String>,
 }
 
 impl Needs {
     /// Fails if any of the roots' metadata cannot be read.
     pub(super) async fn add(&mut self, branch: &Branch, roots: &[&Root], reach: Reach) -> Result<()> {
         let schema = branch.schema().ok_or_else(|| error!(Internal, "a branch has no schema"))?;
-        let (layout, replays, taken) = (Layout::of(schema), Default::default(), BTreeSet::new());
+        let (layout, replays, taken) = (Layout::of(schema), Default::default(), Set::default());
         let mut collector = Collector { needs: self, branch, layout, reach, replays, taken };
         let mut manifests = Manifests::default();
         for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {

@@ -4,6 +4,7 @@ use crate::error::{Result, error};
 use crate::format::binary_row::{BinaryRow, decode_row, encode_row};
 use crate::format::datum::Datum;
 use crate::format::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
+use crate::format::limits::IMPLAUSIBLE_COUNT;
 use crate::format::manifest::DataFileMeta;
 use crate::format::stats::Stats;
 use crate::format::types::{Field, Kind, UNBOUNDED};
@@ -99,7 +100,9 @@ const BYTES: Kind = Kind::VarBinary(UNBOUNDED);
 
 plain!(i64, Kind::BigInt, Int, |number| *number, Some);
 plain!(i32, Kind::Int, Int, |number| i64::from(*number), |number| i32::try_from(number).ok());
-plain!(u64, Kind::BigInt, Int, |count| *count as i64, |count| u64::try_from(count).ok().filter(|n| *n < 1 << 48));
+plain!(u64, Kind::BigInt, Int, |count| *count as i64, |count| u64::try_from(count)
+    .ok()
+    .filter(|n| *n < IMPLAUSIBLE_COUNT));
 plain!(String, BYTES, Bytes, |text| text.clone().into_bytes(), |bytes| String::from_utf8(bytes).ok());
 plain!(BinaryRow, BYTES, Bytes, |row| row.0.clone(), |bytes| Some(BinaryRow(bytes)));
 plain!(Box<[u8]>, BYTES, Bytes, |bytes| bytes.to_vec(), |bytes: Vec<u8>| Some(bytes.into()));

@@ -6,6 +6,7 @@ pub(crate) mod json;
 pub(crate) mod tagged;
 
 use self::tagged::Tagged;
+use crate::collections::Set;
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexFileMeta;
@@ -101,7 +102,7 @@ impl Increment {
 
     /// The data files that are new, not just moved.
     pub(crate) fn written(&self) -> impl Iterator<Item = &DataFileMeta> {
-        let removed: std::collections::BTreeSet<_> = self.removed.iter().map(|file| &file.file_name).collect();
+        let removed: Set<_> = self.removed.iter().map(|file| &file.file_name).collect();
         self.added.iter().filter(move |file| !removed.contains(&file.file_name))
     }
 }

@@ -1,8 +1,7 @@
 //! Ties a plan, whoever made it, to the table's files, and refuses one that could change the rows.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::{CompactionPlan, CompactionTask, PlannedFile, horizontal, lookups, partial, placing};
+use crate::collections::{Map, Order, Set, distinct};
 use crate::error::{Result, ensure, error};
 use crate::format::datum::Datum;
 use crate::table::append_order::{in_reading_order, may_end_before};
@@ -51,13 +50,13 @@ impl<'a> CheckedTask<'a> {
 pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<Vec<CheckedTask<'a>>> {
     plan.ensure_version()?;
     plan.execution.memory()?;
-    let mut files = BTreeMap::new();
+    let mut files = Map::default();
     for (index, bucket) in table.buckets.iter().enumerate() {
         files.extend(bucket.files.iter().map(|file| ((&*bucket.directory, &*file.meta.file_name), (index, file))));
     }
-    let mut busy_buckets = BTreeSet::new();
+    let mut busy_buckets = Set::default();
     let mut check_task = |task: &'_ CompactionTask| {
-        let mut buckets = BTreeSet::new();
+        let mut buckets = Set::default();
         let mut find = |planned: &PlannedFile| {
             let found = files.get(&(&*task.directory, &*planned.name)).copied();
             let (bucket, file) = found.filter(|(_, file)| PlannedFile::of(file) == *planned).ok_or_else(|| {
@@ -69,7 +68,7 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
         let rewrites =
             task.rewrites.iter().map(|group| group.iter().map(&mut find).collect()).collect::<Result<_>>()?;
         let moves = task.moves.iter().map(&mut find).collect::<Result<_>>()?;
-        let (Some(&index), 1) = (buckets.first(), buckets.len()) else {
+        let (Some(&index), 1) = (buckets.iter().next(), buckets.len()) else {
             return Err(error!(InvalidInput, "it must name files of exactly one bucket"));
         };
         ensure!(busy_buckets.insert(index), InvalidInput, "another task has the same bucket");
@@ -85,8 +84,8 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
 
 /// The `bucket` option may have changed since the files were written, so the files decide.
 pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
-    let totals: BTreeSet<i32> = bucket.files.iter().map(|file| file.total_buckets).collect();
-    if totals.range(1..).count() > 1 {
+    let totals = distinct(bucket.files.iter().map(|file| file.total_buckets));
+    if totals.iter().filter(|total| **total > 0).count() > 1 {
         let disagreement = error!(Corrupt, "its files disagree on the number of buckets: {totals:?}");
         return Err(disagreement.in_file(&bucket.directory));
     }
@@ -147,7 +146,7 @@ fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<bool> {
     for file in &task.moves {
         ensure!(file.meta.level < level, InvalidInput, "{} would not move up", file.meta.file_name);
     }
-    let mut named = BTreeSet::new();
+    let mut named = Set::default();
     for LiveFile { meta, .. } in task.inputs() {
         ensure!(named.insert(&meta.file_name), InvalidInput, "it names {} twice", meta.file_name);
         ensure!(meta.level <= level, InvalidInput, "{} would move down", meta.file_name);
@@ -155,7 +154,7 @@ fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<bool> {
     let groups = task.rewrites.iter().map(Vec::as_slice).chain(task.moves.chunks(1));
     let mut units: Vec<Unit> =
         groups.filter_map(|files| files.iter().map(|file| Unit::of(file)).reduce(Unit::with)).collect();
-    units.sort_by_key(|unit| unit.min_key);
+    units.order_by_key(|unit| unit.min_key);
     let are_disjoint = units.windows(2).all(|pair| pair[0].max_key < pair[1].min_key);
     ensure!(are_disjoint, InvalidInput, "files at level {level} would overlap");
     let (mut older, mut newer) = (Vec::new(), Vec::new());

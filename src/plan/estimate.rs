@@ -1,11 +1,10 @@
 //! What a task costs and gains, as far as metadata tells.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::requests::RequestModel;
 use super::{CheckedTask, CompactionTask, ExecutionOptions, placing};
+use crate::collections::Set;
 use crate::error::Result;
 use crate::table::info::FileTotals;
 use crate::table::options::POSTPONE_BUCKET;
@@ -56,7 +55,7 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
     let only_read = [task.moves_to_read(table), task.looked_up(table)].concat();
     estimate.bytes += only_read.iter().map(|file| file.meta.file_size).sum::<u64>();
     if !table.is_append() {
-        let named: BTreeSet<&String> = task.inputs().map(|file| &file.meta.file_name).collect();
+        let named: Set<&String> = task.inputs().map(|file| &file.meta.file_name).collect();
         let staying = task.bucket.files.iter().filter(|file| !named.contains(&file.meta.file_name));
         estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
         estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
@@ -70,7 +69,7 @@ pub(super) fn totals_after(table: &TableState, checked: &[CheckedTask], tasks: &
         totals.files = (totals.files + estimate.files_after).saturating_sub(estimate.files_before);
         totals.records = totals.records.saturating_sub(estimate.deleted_records);
     }
-    let busy: BTreeSet<_> = checked.iter().map(|task| (&task.bucket.partition, task.bucket.number)).collect();
+    let busy: Set<_> = checked.iter().map(|task| (&task.bucket.partition, task.bucket.number)).collect();
     let is_busy =
         |bucket: &Bucket| [bucket.number, POSTPONE_BUCKET].iter().any(|at| busy.contains(&(&bucket.partition, *at)));
     let idle = table.buckets.iter().filter(|bucket| !is_busy(bucket));

@@ -1,8 +1,7 @@
 //! The `horizontal` strategy, and what the others do on a table with data evolution.
 
-use std::collections::BTreeMap;
-
 use super::{CheckedTask, CompactionPlan, CompactionPlanner};
+use crate::collections::Map;
 use crate::error::{Result, ensure};
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::row_ranges::{RowRange, row_ranges};
@@ -60,7 +59,7 @@ pub(super) fn ensure_whole_ranges(task: &CheckedTask) -> Result<()> {
         InvalidInput,
         "the files of an append table stay at level 0"
     );
-    let mut unused: BTreeMap<_, _> =
+    let mut unused: Map<_, _> =
         row_ranges(&task.bucket.files)?.into_iter().map(|range| (range.ids, range.files)).collect();
     for group in &task.rewrites {
         let ranges = row_ranges(group.iter().copied())?;

@@ -1,8 +1,7 @@
 //! Drafts the task that brings some files of a primary-key table to one level.
 
-use std::collections::BTreeSet;
-
 use super::{CheckedTask, lookups, partial};
+use crate::collections::Set;
 use crate::error::{Result, ensure};
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
@@ -17,7 +16,7 @@ pub(super) struct LevelRules<'t> {
     /// Files of these schemas hold columns that have been dropped.
     outdated_schemas: Vec<i64>,
     /// The names of the files that are known to hold expired records.
-    expired: BTreeSet<&'t str>,
+    expired: Set<&'t str>,
 }
 
 impl<'t> LevelRules<'t> {
@@ -29,7 +28,7 @@ impl<'t> LevelRules<'t> {
             "the strategy {strategy} is for tables with a primary key; use binpack"
         );
         let options = table.options();
-        let mut expired = BTreeSet::new();
+        let mut expired = Set::default();
         if let Some(expiry) = RecordExpiry::of(&table.schema, table.now_millis)? {
             for file in table.files() {
                 expired.extend(expiry.shows_in(table, file)?.then_some(&*file.file_name));

@@ -80,6 +80,8 @@ pub(crate) fn make_plan(
     let plan = planner.plan(table)?;
     let (mut remarks, execution) = (notes::own_notes(table, &plan), options.execution.or(plan.execution));
     let checked = check(&plan, table)?;
+    // Its tasks name every file, and the new plan's will again.
+    let strategy = { plan }.strategy;
     let mut tasks: Vec<_> = checked.into_iter().filter(|task| options.covers(table, task.bucket)).collect();
     if !table.buckets.is_empty() && !table.buckets.iter().any(|bucket| options.covers(table, bucket)) {
         remarks.push("No partition with files has the values that were asked for.".into());
@@ -87,7 +89,7 @@ pub(crate) fn make_plan(
     if let Some(budget) = options.budget(requests + requests::RECHECK_REQUESTS + commit_requests(table)) {
         tasks = budget::spend(table, execution, budget, tasks, &mut remarks)?;
     }
-    let mut plan = CompactionPlan::new(table, &plan.strategy, tasks, execution)?;
+    let mut plan = CompactionPlan::new(table, &strategy, tasks, execution)?;
     plan.notes.extend(remarks);
     Ok(plan)
 }

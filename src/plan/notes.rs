@@ -1,8 +1,7 @@
 //! What a user should know before running a plan.
 
-use std::collections::BTreeSet;
-
 use super::{CompactionPlan, CompactionTask, partial, placing};
+use crate::collections::{Set, distinct};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 
@@ -10,7 +9,7 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
     let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
     let refusal = ensure_supported(table, Access::Compact).err();
     let mut notes = Vec::from_iter(refusal.map(|refusal| format!("lithify cannot run this plan: {refusal}")));
-    let rewritten: BTreeSet<&String> =
+    let rewritten: Set<&String> =
         tasks.iter().flat_map(|task| task.rewrites.iter().flatten()).map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
         let unless = if table.is_append() { "" } else { ", unless compaction.force-rewrite-all-files is set" };
@@ -58,12 +57,9 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
             .any(|key| key.starts_with("parquet.bloom.filter.enabled") && options.is(key, "true")),
         "New files get no Parquet bloom filters, although the table enables them.",
     );
-    let levels: BTreeSet<i32> =
-        tasks.iter().filter(|task| !task.rewrites.is_empty()).map(|task| task.output_level).collect();
+    let levels = distinct(tasks.iter().filter(|task| !task.rewrites.is_empty()).map(|task| task.output_level));
     // An unknown format has been noted as a refusal.
-    notes.extend(
-        levels.into_iter().flat_map(|level| options.format_notes(level).unwrap_or_default()).collect::<BTreeSet<_>>(),
-    );
+    notes.extend(distinct(levels.into_iter().flat_map(|level| options.format_notes(level).unwrap_or_default())));
     notes
 }
 

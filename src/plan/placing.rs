@@ -2,9 +2,8 @@
 //!
 //! At output level 0 it only places them. At any other, it then brings the whole partition to the top level.
 
-use std::collections::BTreeSet;
-
 use super::{CheckedTask, CompactionTask, TaskEstimate};
+use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::table::replay_order::by_time;
 use crate::table::{Bucket, TableState};
@@ -43,8 +42,7 @@ pub(super) fn lets_older_rows_win(bucket: &Bucket, task: &CompactionTask) -> boo
 
 pub(super) fn ensure_alone(tasks: &[CheckedTask]) -> Result<()> {
     let buckets = || tasks.iter().map(|task| task.bucket);
-    let placing: BTreeSet<_> =
-        buckets().filter(|bucket| bucket.is_postponed()).map(|bucket| &bucket.partition).collect();
+    let placing: Set<_> = buckets().filter(|bucket| bucket.is_postponed()).map(|bucket| &bucket.partition).collect();
     match buckets().find(|bucket| !bucket.is_postponed() && placing.contains(&bucket.partition)) {
         Some(bucket) => Err(error!(InvalidInput, "another task places postponed rows in {}", bucket.directory)),
         None => Ok(()),

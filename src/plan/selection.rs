@@ -1,10 +1,9 @@
 //! Turns the files that a user's planner picked into a plan.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::Deserialize;
 
 use super::{CheckedTask, CompactionPlan};
+use crate::collections::{Map, Order, Set, distinct};
 use crate::error::{Result, ensure, error};
 use crate::table::append_order::in_reading_order;
 use crate::table::file_list::FileInfo;
@@ -43,21 +42,23 @@ impl CompactionPlan {
         selections: impl IntoIterator<Item = Selection>,
     ) -> Result<Self> {
         ensure_supported(table, Access::Plan)?;
-        let mut by_path = BTreeMap::new();
+        let mut by_path = Map::default();
         for (index, bucket) in table.buckets.iter().enumerate() {
             by_path.extend(bucket.files.iter().map(|file| (bucket.path_of(&file.meta), (index, file))));
         }
-        let mut by_bucket: BTreeMap<usize, Vec<(Selection, Vec<&LiveFile>)>> = BTreeMap::new();
+        let mut by_bucket: Map<usize, Vec<(Selection, Vec<&LiveFile>)>> = Map::default();
         for selection in selections {
             let find =
                 |path| by_path.get(path).copied().ok_or_else(|| error!(InvalidInput, "{path:?} is not a live file"));
-            let (buckets, files): (BTreeSet<usize>, Vec<&LiveFile>) =
+            let (buckets, files): (Set<usize>, Vec<&LiveFile>) =
                 selection.paths.iter().map(find).collect::<Result<_>>()?;
             ensure!(buckets.len() <= 1, InvalidInput, "a selection holds files of several buckets");
-            if let Some(index) = buckets.first() {
+            if let Some(index) = buckets.iter().next() {
                 by_bucket.entry(*index).or_default().push((selection, files));
             }
         }
+        let mut by_bucket: Vec<_> = by_bucket.into_iter().collect();
+        by_bucket.order_by_key(|(index, _)| *index);
         let tasks = by_bucket.into_iter().map(|(index, selections)| {
             let bucket = &table.buckets[index];
             task(table, bucket, selections)
@@ -73,17 +74,17 @@ fn task<'a>(
     picked: Vec<(Selection, Vec<&'a LiveFile>)>,
 ) -> Result<CheckedTask<'a>> {
     let (selections, mut groups): (Vec<Selection>, Vec<Vec<&LiveFile>>) = picked.into_iter().unzip();
-    let levels: BTreeSet<i32> = selections.iter().filter_map(|selection| selection.output_level).collect();
+    let levels = distinct(selections.iter().filter_map(|selection| selection.output_level));
     ensure!(levels.len() <= 1, InvalidInput, "the selections of one bucket must have one output level");
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
     if bucket.is_postponed() {
         groups = groups.into_iter().map(by_time).collect();
     } else if table.is_append() {
-        let places: BTreeMap<&String, usize> =
+        let places: Map<&String, usize> =
             in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();
-        groups.iter_mut().for_each(|group| group.sort_by_key(|file| places.get(&file.meta.file_name)));
-        groups.sort_by_key(|group| places.get(&group[0].meta.file_name));
+        groups.iter_mut().for_each(|group| group.order_by_key(|file| places.get(&file.meta.file_name)));
+        groups.order_by_key(|group| places.get(&group[0].meta.file_name));
     }
     let deepest = groups.iter().flatten().map(|file| file.meta.level).max().unwrap_or(0);
     let next_older = bucket.files.iter().map(|file| file.meta.level).filter(|level| *level > deepest).min();

@@ -24,7 +24,7 @@ pub(crate) use self::unfolded::UnfoldedReader;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
-use crate::io::{Io, Phase};
+use crate::io::{Io, Phase, apart};
 use crate::table::append_order::in_reading_order;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
@@ -83,15 +83,15 @@ impl<'a> BucketReader<'a> {
     /// Never an empty batch.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         match self {
-            Self::Merged(reader) => reader.next().await,
+            Self::Merged(reader) => apart(reader.next()).await,
             Self::LookedUp(reader) => loop {
-                match reader.next().await?.map(|changes| changes.records) {
+                match apart(reader.next()).await?.map(|changes| changes.records) {
                     Some(records) if records.len() == 0 => {}
                     other => break Ok(other),
                 }
             },
-            Self::Appended(reader) => reader.next().await,
-            Self::Joined(reader) => reader.next().await,
+            Self::Appended(reader) => apart(reader.next()).await,
+            Self::Joined(reader) => apart(reader.next()).await,
         }
     }
 }

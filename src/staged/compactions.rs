@@ -1,8 +1,7 @@
 //! Holds a compaction's messages to the state that they were made from, since they may have been edited.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::placing;
+use crate::collections::{Map, Order, Set, distinct};
 use crate::commit::Delta;
 use crate::error::{Result, ensure, error};
 use crate::format::manifest::DataFileMeta;
@@ -14,7 +13,7 @@ use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// The files that a message removes, by name.
-type Inputs<'a> = BTreeMap<&'a String, &'a LiveFile>;
+type Inputs<'a> = Map<&'a String, &'a LiveFile>;
 
 pub(super) fn ensure_sound(planned: &TableState, delta: Delta) -> Result<()> {
     let mut buckets = planned.buckets_by_id();
@@ -64,8 +63,8 @@ fn ensure_message_sound(planned: &TableState, bucket: &Bucket, message: &CommitM
 /// A vector that is lost or shrinks brings deleted rows back.
 fn ensure_keeps_vectors(planned: &TableState, bucket: &Bucket, inputs: &Inputs, increment: &Increment) -> Result<()> {
     let ranges = increment.added_indexes.iter().flat_map(|index| index.ranges());
-    let new: BTreeMap<&String, Option<u64>> = ranges.map(|range| (&range.data_file, range.cardinality)).collect();
-    let moved: BTreeSet<&String> = increment.added.iter().map(|file| &file.file_name).collect();
+    let new: Map<&String, Option<u64>> = ranges.map(|range| (&range.data_file, range.cardinality)).collect();
+    let moved: Set<&String> = increment.added.iter().map(|file| &file.file_name).collect();
     let replaces_all = !planned.is_unbucketed_append() && !increment.added_indexes.is_empty();
     for LiveFile { meta: DataFileMeta { file_name: name, .. }, vector, .. } in &bucket.files {
         let Some(old) = vector.as_ref().filter(|_| !inputs.contains_key(name) || moved.contains(name)) else {
@@ -83,7 +82,7 @@ fn ensure_keeps_vectors(planned: &TableState, bucket: &Bucket, inputs: &Inputs, 
 fn joined<'a>(bucket: &'a Bucket, inputs: &Inputs<'a>, increment: &Increment) -> Result<CheckedTask<'a>> {
     let (ranges, mut rewrites) = (row_ranges(inputs.values().copied())?, Vec::new());
     let mut added: Vec<&DataFileMeta> = increment.added.iter().collect();
-    added.sort_by_key(|file| file.first_row_id);
+    added.order_by_key(|file| file.first_row_id);
     let mut rest = &ranges[..];
     for file in added {
         let count = rest.iter().take_while(|range| file.row_ids().is_some_and(|ids| range.ids.1 <= ids.1)).count();
@@ -116,7 +115,7 @@ fn merged<'a>(
     mut inputs: Inputs<'a>,
     increment: &Increment,
 ) -> Result<CheckedTask<'a>> {
-    let levels: BTreeSet<i32> = increment.added.iter().map(|file| file.level).collect();
+    let levels = distinct(increment.added.iter().map(|file| file.level));
     ensure!(levels.len() <= 1, InvalidInput, "its new files are at several levels");
     // A merge of nothing but deletes leaves no file to tell the level.
     let deepest_input = inputs.values().map(|file| file.meta.level).fold(1, i32::max);

@@ -1,8 +1,7 @@
 //! Holds the files that messages add to the table and the store. A message may have been edited, or made for
 //! another table.
 
-use std::collections::BTreeMap;
-
+use crate::collections::Map;
 use crate::commit::Delta;
 use crate::error::{Error, Result, ensure, error};
 use crate::format::manifest::DataFileMeta;
@@ -13,10 +12,10 @@ use crate::table::options::POSTPONE_BUCKET;
 use crate::table::{LiveFile, TableState};
 
 /// By path; `None` for a file whose size no message gives.
-type Sizes = BTreeMap<String, Option<u64>>;
+type Sizes = Map<String, Option<u64>>;
 
 pub(super) async fn ensure_belong(io: &Io, table: &TableState, delta: Delta<'_>) -> Result<()> {
-    let mut expected = Sizes::new();
+    let mut expected = Sizes::default();
     for (message, increment) in delta.parts() {
         let directory = place_of(table, message).map_err(unsuitable)?;
         for file in increment.added.iter().chain(&increment.changelog) {

@@ -1,7 +1,6 @@
 //! Holds together the messages of a task that placed postponed rows. Committing only some would lose or repeat rows.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Result, ensure};
 use crate::format::binary_row::BinaryRow;
@@ -11,23 +10,22 @@ use crate::table::options::POSTPONE_BUCKET;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Gives the partitions that such tasks are for.
-pub(super) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Result<BTreeSet<&'a BinaryRow>> {
-    let mut by_partition: BTreeMap<&BinaryRow, Vec<&CommitMessage>> = BTreeMap::new();
+pub(super) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Result<Set<&'a BinaryRow>> {
+    let mut by_partition: Map<&BinaryRow, Vec<&CommitMessage>> = Map::default();
     delta.parts().for_each(|(message, _)| by_partition.entry(&message.partition).or_default().push(message));
     by_partition.retain(|_, messages| {
         messages.iter().any(|message| message.together.is_some() || message.bucket == POSTPONE_BUCKET)
     });
     let buckets = planned.buckets_by_id();
     for (partition, messages) in &by_partition {
-        let by_bucket: BTreeMap<i32, &CommitMessage> =
-            messages.iter().map(|message| (message.bucket, *message)).collect();
+        let by_bucket: Map<i32, &CommitMessage> = messages.iter().map(|message| (message.bucket, *message)).collect();
         let count = Some(by_bucket.len() as u64).filter(|_| by_bucket.len() == messages.len());
         let removal = by_bucket
             .get(&POSTPONE_BUCKET)
             .filter(|_| count.is_some() && messages.iter().all(|one| one.together == count));
         let removed = removal.map_or(&[][..], |message| &message.compact_increment.removed);
         let may_replay = |bucket: &&Bucket| {
-            let by_name: BTreeMap<_, _> = bucket.files.iter().map(|file| (&file.meta.file_name, file)).collect();
+            let by_name: Map<_, _> = bucket.files.iter().map(|file| (&file.meta.file_name, file)).collect();
             let find = |meta: &DataFileMeta| by_name.get(&meta.file_name).copied().filter(|file| file.meta == *meta);
             let live: Vec<&LiveFile> = removed.iter().filter_map(find).collect();
             live.len() == removed.len() && bucket.may_replay(&live)

@@ -1,23 +1,21 @@
 //! Reads a table's metadata into a [`TableState`].
 
-use std::collections::{BTreeMap, BTreeSet};
+use bytes::Bytes;
 
-use super::change_rules::ChangeRules;
 use super::gate::{Access, ensure_options_supported, ensure_supported};
 use super::ids::{expired_below, highest_id};
-use super::options::Options;
-use super::options::POSTPONE_BUCKET;
-use super::state::VectorPlace;
-use super::{Bucket, LiveFile, TableState, locate};
+pub(crate) use super::live_files::Detail;
+use super::live_files::LiveFiles;
+use super::{TableState, locate};
+use crate::collections::{Map, Order, distinct};
 use crate::error::{Result, ensure, error};
-use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::{FileKind, ManifestEntry};
+use crate::format::manifest::ManifestEntry;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
-use crate::io::{Io, join, try_join};
+use crate::io::{Io, apart, join, try_join};
 
 /// Which state of a table to read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -32,10 +30,14 @@ pub(crate) enum Version {
 }
 
 pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
+    load_as(io, version, Detail::Whole).await
+}
+
+pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Result<TableState> {
     let snapshot = match version {
         Version::Latest => {
             let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
-            return load_files(io, schema, snapshot).await;
+            return apart(load_state(io, schema, snapshot, detail)).await;
         }
         Version::Snapshot(id) => try_snapshot(io, *id)
             .await?
@@ -47,7 +49,7 @@ pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
                 .ok_or_else(|| error!(InvalidInput, "there is no tag {name:?}"))
         }
     }?;
-    load_files(io, read_schema(io, snapshot.schema_id).await?, Some(snapshot)).await
+    apart(load_state(io, read_schema(io, snapshot.schema_id).await?, Some(snapshot), detail)).await
 }
 
 /// The table as a plan's maker saw it.
@@ -147,19 +149,22 @@ pub(crate) async fn try_snapshot_file(io: &Io, path: &str) -> Result<Option<Snap
 }
 
 /// The size is checked because Avro cut at a block's end still parses, with entries missing.
-async fn read<T>(io: &Io, path: &str, size: Option<u64>, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+async fn fetch(io: &Io, path: &str, size: Option<u64>) -> Result<Bytes> {
     let bytes = io.get(path).await?;
-    match size {
-        Some(size) if size != bytes.len() as u64 => Err(error!(Corrupt, "it has {} bytes, not {size}", bytes.len())),
-        _ => parse(&bytes),
+    match size.filter(|size| *size != bytes.len() as u64) {
+        Some(size) => Err(error!(Corrupt, "it has {} bytes, not {size}", bytes.len()).in_file(path)),
+        None => Ok(bytes),
     }
-    .map_err(|cause| cause.in_file(path))
 }
 
-async fn read_entries(io: &Io, manifests: &[ManifestFileMeta]) -> Result<Vec<Vec<ManifestEntry>>> {
-    try_join(manifests.iter().map(|meta| async {
-        read(io, &paths::manifest(&meta.file_name), Some(meta.file_size), ManifestEntry::read_all).await
-    }))
+async fn read<T>(io: &Io, path: &str, size: Option<u64>, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    parse(&fetch(io, path, size).await?).map_err(|cause| cause.in_file(path))
+}
+
+async fn fetch_manifests(io: &Io, manifests: &[ManifestFileMeta]) -> Result<Vec<Bytes>> {
+    try_join(
+        manifests.iter().map(|meta| async { fetch(io, &paths::manifest(&meta.file_name), Some(meta.file_size)).await }),
+    )
     .await
 }
 
@@ -167,10 +172,26 @@ async fn read_entries(io: &Io, manifests: &[ManifestFileMeta]) -> Result<Vec<Vec
 pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iterator<Item = ManifestEntry> + use<>> {
     let size = snapshot.delta_manifest_list_size.map(|size| size as u64);
     let list = read(io, &paths::manifest(&snapshot.delta_manifest_list), size, ManifestFileMeta::read_all).await?;
-    Ok(read_entries(io, &list).await?.into_iter().flatten())
+    let mut entries = Vec::new();
+    for (meta, bytes) in list.iter().zip(fetch_manifests(io, &list).await?) {
+        entries
+            .extend(ManifestEntry::read_all(&bytes).map_err(|cause| cause.in_file(&paths::manifest(&meta.file_name)))?);
+    }
+    Ok(entries.into_iter())
+}
+
+pub(crate) async fn load_indexes(io: &Io, snapshot: &Snapshot) -> Result<Vec<IndexEntry>> {
+    let Some(name) = &snapshot.index_manifest else { return Ok(Vec::new()) };
+    let mut indexes = read(io, &paths::manifest(name), None, IndexEntry::read_all).await?;
+    indexes.order_by(|a, b| (&a.partition, a.bucket).cmp(&(&b.partition, b.bucket)));
+    Ok(indexes)
 }
 
 pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapshot>) -> Result<TableState> {
+    apart(load_state(io, schema, snapshot, Detail::Whole)).await
+}
+
+async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail: Detail) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
     let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
     if let Some(snapshot) = &snapshot {
@@ -180,20 +201,17 @@ pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapsho
         ];
         let reads = lists.iter().map(|(path, size)| read(io, path, size.map(|s| s as u64), ManifestFileMeta::read_all));
         manifests = try_join(reads).await?.concat();
-        if let Some(name) = &snapshot.index_manifest {
-            indexes = read(io, &paths::manifest(name), None, IndexEntry::read_all).await?;
-        }
+        indexes = load_indexes(io, snapshot).await?;
     }
-    let entries = read_entries(io, &manifests).await?;
-    let mut buckets = replay(&schema, &manifests, entries)?;
-    // As in Java, vectors count only while the option is on.
-    if ChangeRules::of(&schema).has_vectors {
-        attach_vectors(&mut buckets, &indexes);
+    // They wait compressed, and each entry then goes straight to its bucket.
+    let mut live = LiveFiles::new(&schema, &manifests, detail);
+    for (number, bytes) in fetch_manifests(io, &manifests).await?.into_iter().enumerate() {
+        live.add(number, &bytes)?;
     }
-    let (other_schemas, now_millis) = (BTreeMap::new(), io.now_millis());
+    let (buckets, now_millis) = (live.into_buckets(&indexes)?, io.now_millis());
     let mut table = TableState {
         schema,
-        other_schemas,
+        other_schemas: Map::default(),
         snapshot,
         manifests,
         indexes,
@@ -202,65 +220,8 @@ pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapsho
         target_file_bytes: None,
         replays_by_time: false,
     };
-    let ids: BTreeSet<i64> = table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).collect();
+    let ids = distinct(table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id));
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;
     table.other_schemas.extend(schemas.into_iter().map(|schema| (schema.id, schema)));
     Ok(table)
-}
-
-fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {
-    let mut places = BTreeMap::new();
-    for IndexEntry { partition, bucket, file } in indexes {
-        places.extend(file.ranges().iter().map(|range| ((partition, *bucket, range.data_file.clone()), (file, range))));
-    }
-    for Bucket { partition, number, files, .. } in buckets.iter_mut().filter(|_| !places.is_empty()) {
-        for file in files {
-            file.vector = places.get(&(partition, *number, file.meta.file_name.clone())).map(|(index, range)| {
-                Box::new(VectorPlace {
-                    index_file: index.file_name.clone(),
-                    external_path: index.external_path.clone(),
-                    index_file_size: index.file_size,
-                    range: (*range).clone(),
-                })
-            });
-        }
-    }
-}
-
-/// As in Java's scans, a DELETE cancels its ADD whichever comes first.
-fn replay(schema: &Schema, manifests: &[ManifestFileMeta], entries: Vec<Vec<ManifestEntry>>) -> Result<Vec<Bucket>> {
-    let mut by_bucket: BTreeMap<(BinaryRow, i32), Vec<(&ManifestFileMeta, ManifestEntry)>> = BTreeMap::new();
-    for (manifest, entries) in manifests.iter().zip(entries) {
-        for entry in entries {
-            by_bucket.entry((entry.partition.clone(), entry.bucket)).or_default().push((manifest, entry));
-        }
-    }
-    let key_fields = schema.fields_at(&schema.key_positions());
-    let partition_fields = schema.fields_at(&schema.partition_positions());
-    let mut buckets = Vec::new();
-    for ((partition, number), entries) in by_bucket {
-        #[cfg(target_arch = "wasm32")]
-        crate::growth::keep_ahead();
-        let (added, deleted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(_, e)| e.kind == FileKind::Add);
-        let deleted: BTreeSet<_> = deleted.iter().map(|(_, entry)| entry.file.identity()).collect();
-        let (mut files, mut names, mut partition_values) = (Vec::new(), BTreeSet::new(), Vec::new());
-        for (manifest, entry) in added.into_iter().filter(|(_, entry)| !deleted.contains(&entry.file.identity())) {
-            let name = entry.file.file_name.clone();
-            let add = || {
-                ensure!(names.insert(name.clone()), Corrupt, "it is added twice");
-                if files.is_empty() {
-                    partition_values = partition.decode(&partition_fields)?;
-                }
-                let key = if entry.bucket == POSTPONE_BUCKET { &[] } else { &key_fields[..] };
-                LiveFile::new(entry.file, entry.total_buckets, files.len(), key).map(|file| files.push(file))
-            };
-            add().map_err(|cause| cause.at(&name).in_file(&paths::manifest(&manifest.file_name)))?;
-        }
-        if !files.is_empty() {
-            let directory = Options(schema).bucket_directory(&partition_fields, &partition_values, number)?;
-            buckets.push(Bucket { partition, partition_values, number, directory, files });
-        }
-    }
-    buckets.sort_by(|a, b| (&a.partition_values, a.number).cmp(&(&b.partition_values, b.number)));
-    Ok(buckets)
 }

@@ -9,6 +9,7 @@ pub(crate) mod gate;
 pub(crate) mod ids;
 pub(crate) mod index_options;
 pub(crate) mod info;
+mod live_files;
 pub(crate) mod load;
 mod locate;
 pub(crate) mod merge_options;

@@ -45,7 +45,7 @@ impl TableState {
             other_schemas: self.other_schemas.clone(),
             snapshot: self.snapshot.clone(),
             manifests: Vec::new(),
-            indexes: self.indexes.iter().filter(|entry| entry.partition == *partition).cloned().collect(),
+            indexes: self.indexes_in(partition).to_vec(),
             buckets: self.real_buckets_of(partition).cloned().collect(),
             ..*self
         })

@@ -3,10 +3,9 @@
 //! Paimon fixes only that each writer's files go by their creation times. Among writers, Java's library follows its
 //! scan, and Flink the times.
 
-use std::collections::BTreeMap;
-
 use super::sections::sections;
 use super::{Bucket, LiveFile, TableState};
+use crate::collections::{Map, Order};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 
@@ -31,14 +30,14 @@ impl Bucket {
     /// Whether `files` name, for each of their writers, its oldest files in order.
     pub(crate) fn may_replay(&self, files: &[&LiveFile]) -> bool {
         let mut waiting: Vec<_> = by_writer(self.files.iter()).into_iter().map(by_time).collect();
-        let places: BTreeMap<&str, usize> = waiting.iter().map(|files| writer_of(files[0])).zip(0..).collect();
+        let places: Map<&str, usize> = waiting.iter().map(|files| writer_of(files[0])).zip(0..).collect();
         waiting.iter_mut().for_each(|files| files.reverse());
         files.iter().all(|file| waiting[places[writer_of(file)]].pop().is_some_and(|next| std::ptr::eq(next, *file)))
     }
 }
 
 pub(crate) fn by_time(mut files: Vec<&LiveFile>) -> Vec<&LiveFile> {
-    files.sort_by_key(|file| (file.meta.creation_time, file.commit_order));
+    files.order_by_key(|file| (file.meta.creation_time, file.commit_order));
     files
 }
 
@@ -49,7 +48,7 @@ fn writer_of(file: &LiveFile) -> &str {
 
 /// In the order in which the writers first appear.
 fn by_writer<'a>(files: impl Iterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
-    let (mut places, mut writers) = (BTreeMap::<&str, usize>::new(), Vec::<Vec<&LiveFile>>::new());
+    let (mut places, mut writers) = (Map::<&str, usize>::default(), Vec::<Vec<&LiveFile>>::new());
     for file in files {
         let place = *places.entry(writer_of(file)).or_insert(writers.len());
         writers.resize_with(writers.len().max(place + 1), Vec::new);

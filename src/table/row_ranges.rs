@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use super::append_order::sequence_range;
 use super::{LiveFile, TableState};
+use crate::collections::Order;
 use crate::error::{Result, ensure, error};
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
@@ -25,7 +26,7 @@ impl TableState {
 /// In the order of their ids.
 pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Result<Vec<RowRange<'a>>> {
     let mut files: Vec<&LiveFile> = files.into_iter().collect();
-    files.sort_by_key(|file| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order));
+    files.order_by_key(|file| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order));
     let mut ranges: Vec<RowRange> = Vec::new();
     for file in files {
         let name = &file.meta.file_name;

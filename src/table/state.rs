@@ -1,10 +1,11 @@
 //! A table at one snapshot.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::change_rules::ChangeRules;
 use super::evolution::has_dropped_columns;
 use super::options::Options;
+use crate::collections::{Map, distinct, inserted};
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::datum::Datum;
@@ -20,11 +21,12 @@ use crate::format::types::Field;
 pub struct TableState {
     pub(crate) schema: Schema,
     /// The other schemas that live files were written in.
-    pub(crate) other_schemas: BTreeMap<i64, Schema>,
+    pub(crate) other_schemas: Map<i64, Schema>,
     /// `None` before the first commit.
     pub(crate) snapshot: Option<Snapshot>,
     /// The base list, then the delta list.
     pub(crate) manifests: Vec<ManifestFileMeta>,
+    /// By partition and bucket.
     pub(crate) indexes: Vec<IndexEntry>,
     /// Those that hold files, by partition and number.
     pub(crate) buckets: Vec<Bucket>,
@@ -108,7 +110,7 @@ impl TableState {
     }
 
     pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
-        self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)).collect()
+        inserted(self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)))
     }
 
     pub(crate) fn directory_of(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
@@ -147,9 +149,15 @@ impl TableState {
         (partition, bucket): (&'a BinaryRow, i32),
         index_type: &'a str,
     ) -> impl Iterator<Item = &'a IndexFileMeta> {
-        let of_bucket =
-            self.indexes.iter().filter(move |entry| entry.bucket == bucket && entry.partition == *partition);
+        let all = self.indexes_in(partition);
+        let from = &all[all.partition_point(|entry| entry.bucket < bucket)..];
+        let of_bucket = from.iter().take_while(move |entry| entry.bucket == bucket);
         of_bucket.map(|entry| &entry.file).filter(move |file| file.index_type == index_type)
+    }
+
+    pub(crate) fn indexes_in(&self, partition: &BinaryRow) -> &[IndexEntry] {
+        let from = &self.indexes[self.indexes.partition_point(|entry| entry.partition < *partition)..];
+        &from[..from.partition_point(|entry| entry.partition == *partition)]
     }
 
     pub(crate) fn change_rules(&self) -> ChangeRules {
@@ -186,15 +194,28 @@ pub(crate) fn stored_totals<'a>(buckets: &'a BucketsById<'a>, partition: &'a Bin
 /// Each file at level 0 is a run of its own; each higher level is one.
 pub(crate) fn sorted_runs(levels: impl Iterator<Item = i32>) -> usize {
     let (zero, higher): (Vec<i32>, Vec<i32>) = levels.partition(|level| *level == 0);
-    zero.len() + higher.into_iter().collect::<BTreeSet<_>>().len()
+    zero.len() + distinct(higher.into_iter()).len()
 }
 
 impl LiveFile {
     pub(crate) fn new(meta: DataFileMeta, total_buckets: i32, commit_order: usize, key: &[Field]) -> Result<Self> {
-        let decode = |row: &BinaryRow| if key.is_empty() { Ok(Vec::new()) } else { row.decode(key) };
-        let (min_key, max_key) = (decode(&meta.min_key)?, decode(&meta.max_key)?);
-        ensure!(min_key <= max_key, Corrupt, "its first key is above its last");
-        Ok(Self { meta, total_buckets, commit_order, min_key, max_key, vector: None, is_spill: false })
+        let mut file = Self::without_keys(meta, total_buckets, commit_order);
+        file.decode_keys(key).map(|()| file)
+    }
+
+    pub(super) fn without_keys(meta: DataFileMeta, total_buckets: i32, commit_order: usize) -> Self {
+        let (min_key, max_key) = Default::default();
+        Self { meta, total_buckets, commit_order, min_key, max_key, vector: None, is_spill: false }
+    }
+
+    pub(super) fn decode_keys(&mut self, key: &[Field]) -> Result<()> {
+        if !key.is_empty() {
+            (self.min_key, self.max_key) = (self.meta.min_key.decode(key)?, self.meta.max_key.decode(key)?);
+            ensure!(self.min_key <= self.max_key, Corrupt, "its first key is above its last");
+            self.min_key.shrink_to_fit();
+            self.max_key.shrink_to_fit();
+        }
+        Ok(())
     }
 
     /// Retractions, and rows in its deletion vector; `None` if unknown.

@@ -1,8 +1,9 @@
 //! Says what is sound but slow.
 
 use super::report::Advice;
+use crate::collections::Map;
 use crate::format::index_manifest::IndexEntry;
-use crate::history::{BucketId, Layout, Map, Replay};
+use crate::history::{BucketId, Layout, Replay};
 use crate::table::options::{Options, POSTPONE_BUCKET};
 use crate::table::state::sorted_runs;
 

@@ -1,9 +1,10 @@
 //! Checks the entries of one bucket against each other.
 
 use super::entries::{is_clustered, key_range};
+use crate::collections::{Map, sorted};
 use crate::format::datum::Datum;
 use crate::format::index_manifest::IndexEntry;
-use crate::history::{BucketId, EntryRef, Fault, Layout, Map, Replay, fault, sorted};
+use crate::history::{BucketId, EntryRef, Fault, Layout, Replay, fault};
 use crate::table::options::Options;
 
 /// A group, and the first and last value.

@@ -1,5 +1,6 @@
 //! Checks manifest entries one at a time: against their list, their schema and the store.
 
+use crate::collections::Map;
 use crate::error::{Result, ensure};
 use crate::format::datum::Datum;
 use crate::format::manifest::{FileKind, ManifestEntry};
@@ -8,7 +9,7 @@ use crate::format::paths;
 use crate::format::schema::Schema;
 use crate::format::stats::{ColumnStats, Stats};
 use crate::format::types::Field;
-use crate::history::{Branch, Code, Fault, Layout, List, Manifest, Map, fault};
+use crate::history::{Branch, Code, Fault, Layout, List, Manifest, fault};
 use crate::table::options::POSTPONE_BUCKET;
 
 /// A file that must be in the store, with its size where that is recorded.

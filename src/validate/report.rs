@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use crate::collections::{Map, sorted};
 use crate::error::Result;
-use crate::history::{Branch, Code, Fault, Map, sorted};
+use crate::history::{Branch, Code, Fault};
 
 /// The state of a table.
 #[derive(Debug, Clone, PartialEq, Serialize)]

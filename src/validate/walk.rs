@@ -5,13 +5,13 @@ use super::bucket::BucketCheck;
 use super::entries::{self, Expected};
 use super::options::option_fault;
 use super::report::{Advice, Findings};
+use crate::collections::{Map, Set};
 use crate::error::Result;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::FileKind;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::history::{
-    Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Map, Replay, Root, RootKind, Set,
-    Sizes, fault,
+    Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Replay, Root, RootKind, Sizes, fault,
 };
 
 pub(super) struct Walk<'a> {

@@ -13,6 +13,7 @@ use crate::io::{Io, Outlet};
 use crate::message::CommitMessage;
 use crate::message::json::Json;
 use crate::plan::CompactionPlan;
+use crate::table::load::Detail;
 
 /// Plans and messages cross as JSON text.
 #[derive(Deserialize)]
@@ -54,7 +55,7 @@ impl CompactArguments {
         let mut compaction = match &self.plan {
             Some(text) => Compaction::of(io, CompactionPlan::from_json(text)?).await?,
             None => {
-                let (table, plan) = self.planning.plan(io, outlet, inlet).await?;
+                let (table, plan) = self.planning.plan(io, outlet, inlet, Detail::Whole).await?;
                 Compaction::just_planned(table, plan)
             }
         };

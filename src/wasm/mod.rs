@@ -23,6 +23,7 @@ use self::wire::{from_js, to_js};
 use crate::error::Result;
 use crate::history::open;
 use crate::io::{Io, Outlet, apart};
+use crate::table::load::Detail;
 
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
@@ -56,9 +57,11 @@ async fn dispatch(
     match operation {
         "open" => apart(open(io)).await.map(|()| JsValue::UNDEFINED),
         "validate" => apart(from_js::<ValidateArguments>(arguments)?.run(io)).await,
-        "info" => to_js(&apart(from_js::<At>(arguments)?.load(io)).await?.info()),
-        "files" => apart(planning::files(io, &apart(from_js::<At>(arguments)?.load(io)).await?)).await,
-        "plan" => to_js(&apart(from_js::<Planning>(arguments)?.plan(io, outlet, inlet)).await?.1),
+        "info" | "files" => {
+            let table = apart(from_js::<At>(arguments)?.load(io, Detail::Outline)).await?;
+            if operation == "info" { to_js(&table.info()) } else { apart(planning::files(io, &table)).await }
+        }
+        "plan" => to_js(&apart(from_js::<Planning>(arguments)?.plan(io, outlet, inlet, Detail::Outline)).await?.1),
         #[cfg(feature = "data")]
         other => data::dispatch(io, outlet, inlet, other, arguments).await,
         #[cfg(not(feature = "data"))]

@@ -11,7 +11,7 @@ use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Str
 use crate::table::TableState;
 use crate::table::file_list::FileList;
 use crate::table::ids::earliest_snapshot_id;
-use crate::table::load::{Version, load};
+use crate::table::load::{Detail, Version, load_as};
 
 #[derive(Deserialize)]
 pub(super) struct At {
@@ -20,8 +20,8 @@ pub(super) struct At {
 }
 
 impl At {
-    pub(super) async fn load(&self, io: &Io) -> Result<TableState> {
-        load(io, &version(self.snapshot, self.tag.clone())?).await
+    pub(super) async fn load(&self, io: &Io, detail: Detail) -> Result<TableState> {
+        load_as(io, &version(self.snapshot, self.tag.clone())?, detail).await
     }
 }
 
@@ -68,8 +68,9 @@ impl Planning {
         io: &Io,
         outlet: &Outlet<JsValue>,
         inlet: &Inlet,
+        detail: Detail,
     ) -> Result<(TableState, CompactionPlan)> {
-        let mut table = self.at.load(io).await?;
+        let mut table = self.at.load(io, detail).await?;
         let planner: Box<dyn CompactionPlanner> = match &self.strategy {
             Some(text) => Box::new(
                 serde_json::from_str::<Strategy>(text)

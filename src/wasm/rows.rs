@@ -1,8 +1,6 @@
 //! Rows on their way to JavaScript, as JSON Lines or Arrow IPC.
 
-use arrow_array::{ArrayRef, RecordBatch};
-use arrow_ipc::writer::StreamWriter;
-use arrow_schema::ArrowError;
+use arrow_array::ArrayRef;
 use js_sys::Uint8Array;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,9 +11,10 @@ use super::wire::to_js;
 use crate::column::Layout;
 use crate::column::build::from_datums;
 use crate::column::export::record_batch;
+use crate::column::ipc::{END_OF_STREAM, batch_message, schema_message};
 use crate::column::json::JsonWriter;
 use crate::datafile::MemoryBudget;
-use crate::error::{Error, Result, error};
+use crate::error::Result;
 use crate::format::types::{Field, Kind};
 use crate::io::{Io, Outlet};
 use crate::read::read;
@@ -50,29 +49,33 @@ pub(super) async fn send(io: &Io, outlet: &Outlet<JsValue>, arguments: ReadArgum
     ensure_supported(&table, Access::Read)?;
     let (fields, form) = (&table.schema.fields, arguments.form);
     let send_bytes = async |bytes: &[u8]| outlet.send(Uint8Array::from(bytes).into()).await;
+    let mut schema = Vec::new();
     if let Form::Json | Form::QuotedJson = form {
         outlet.send(to_js(&shapes(fields))?).await?;
-        let lines = |columns: &[ArrayRef]| JsonWriter::lines(fields, columns, form == Form::QuotedJson);
-        return read(io, &table, &memory, async |columns| send_bytes(lines(&columns).as_bytes()).await).await;
+    } else {
+        let no_rows = fields.iter().map(|field| from_datums(field.kind(), &[])).collect::<Result<Vec<_>>>()?;
+        schema = schema_message(&record_batch(fields, &no_rows)?)?;
     }
-    let begin = |batch: &RecordBatch| StreamWriter::try_new(Vec::new(), batch.schema_ref()).map_err(unwritable);
-    let no_rows = fields.iter().map(|field| from_datums(field.kind(), &[])).collect::<Result<Vec<_>>>()?;
-    let (mut stream, mut is_unsent) = (begin(&record_batch(fields, &no_rows)?)?, true);
+    let mut is_first = true;
+    let encode = |columns: &[ArrayRef], is_first: bool| {
+        let batch = || record_batch(fields, columns).map(|batch| batch_message(&batch));
+        Ok(match form {
+            Form::Json | Form::QuotedJson => JsonWriter::lines(fields, columns, form == Form::QuotedJson).into_bytes(),
+            Form::ArrowBatches => [&schema[..], &batch()?, &END_OF_STREAM].concat(),
+            Form::ArrowStream if is_first => [schema.clone(), batch()?].concat(),
+            Form::ArrowStream => batch()?,
+        })
+    };
     read(io, &table, &memory, async |columns| {
-        let batch = record_batch(fields, &columns)?;
-        stream.write(&batch).map_err(unwritable)?;
-        is_unsent = form == Form::ArrowStream;
-        match form {
-            Form::ArrowStream => send_bytes(&std::mem::take(stream.get_mut())).await,
-            _ => send_bytes(&std::mem::replace(&mut stream, begin(&batch)?).into_inner().map_err(unwritable)?).await,
-        }
+        let bytes: Result<_> = encode(&columns, std::mem::take(&mut is_first));
+        send_bytes(&bytes?).await
     })
     .await?;
-    if is_unsent { send_bytes(&stream.into_inner().map_err(unwritable)?).await } else { Ok(()) }
-}
-
-fn unwritable(cause: ArrowError) -> Error {
-    error!(Internal, "cannot write Arrow IPC: {cause}")
+    match form {
+        Form::ArrowBatches | Form::ArrowStream if is_first => send_bytes(&[&schema[..], &END_OF_STREAM].concat()).await,
+        Form::ArrowStream => send_bytes(&END_OF_STREAM).await,
+        _ => Ok(()),
+    }
 }
 
 /// Tells JavaScript which JSON values stand for something that JSON lacks.

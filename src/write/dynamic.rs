@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::route::{Router, Routes};
+use crate::collections::Map;
 use crate::column::Records;
 use crate::datafile::{MemoryBudget, Reservation};
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::{HASH_INDEX, IndexFileMeta};
-use crate::history::Map;
 use crate::io::{Io, Upload};
 use crate::message::CommitMessage;
 use crate::table::TableState;

@@ -101,7 +101,7 @@ test("a binary message whose file only a branch still holds is not committed aga
   await table.compact();
   await table.commit(await table.write({ id: 9, n: 1 }));
   await table.expire({ retain: 1 });
-  await assert.rejects(table.commit(written), { code: "conflict", message: /the branch b/ });
+  await assert.rejects(table.commit(written), { code: "conflict", message: /in branch\/branch-b\// });
   assert.deepEqual(await sums(), [13, 4]);
 });
 

@@ -1,8 +1,8 @@
+import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { open, shown } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
-import { plural, size } from "../text.js";
 
 export const clean: Command = {
   name: "clean",

@@ -1,9 +1,9 @@
+import { plural } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { readMessages } from "../documents.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
-import { plural } from "../text.js";
 import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
 
 export const commit: Command = {

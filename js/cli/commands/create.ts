@@ -21,11 +21,7 @@ export const create: Command = {
       throw usageError("create needs --schema", "For example: --schema 'id BIGINT, name STRING'");
     const names = (flag: string): string[] =>
       invocation.all(flag).flatMap((list) => list.split(",").map((name) => name.trim()));
-    const options = invocation.all("option").map((setting) => {
-      const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
-      if (key === undefined) throw usageError("--option takes KEY=VALUE");
-      return [key.trim(), value];
-    });
+    const options = invocation.pairs("option", "KEY=VALUE").map(([key, value]) => [key.trim(), value]);
     const table = await createTable(await storeAt(invocation.table), {
       schema,
       primaryKeys: names("primary-key"),

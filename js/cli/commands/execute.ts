@@ -1,11 +1,11 @@
 import { messagesToJava } from "../../java-messages.js";
 import type { CompactionPlan } from "../../plan-types.js";
+import { plural } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG, usageError } from "../command.js";
 import { readPlan } from "../documents.js";
 import { inJobs, JOBS_FLAG } from "../jobs.js";
 import { printJson, write } from "../output.js";
 import { withProgress } from "../progress.js";
-import { plural } from "../text.js";
 import { BRANCH_FLAG, openBranch } from "../versions.js";
 
 export const execute: Command = {

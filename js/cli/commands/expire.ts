@@ -1,7 +1,7 @@
+import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
-import { plural, size } from "../text.js";
 import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
 
 export const expire: Command = {

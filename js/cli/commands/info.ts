@@ -1,7 +1,8 @@
 import type { BucketInfo, TableInfo } from "../../types.js";
+import { count, plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { print, printJson } from "../output.js";
-import { columns, count, plural, size } from "../text.js";
+import { columns } from "../text.js";
 import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
 export const info: Command = {

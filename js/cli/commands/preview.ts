@@ -6,7 +6,7 @@ import { LithifyError, messageOf } from "../../errors.js";
 import { confinedStore } from "../../preview/confined.js";
 import { siteFiles } from "../../preview/site.js";
 import { type Command, usageError } from "../command.js";
-import { folderOf, open, shown } from "../location.js";
+import { folderOf, isLocal, open, shown } from "../location.js";
 import { print, warn } from "../output.js";
 
 export const preview: Command = {
@@ -40,8 +40,7 @@ async function serveTable(operand: string | undefined, port: number): Promise<vo
 async function readable(operand: string) {
   const { store } = await open(operand);
   const served = { name: shown(operand), canList: store.capabilities?.list !== false };
-  const isRemote = /^(?!file:)[a-z][a-z0-9+.-]+:\//i.test(operand);
-  return { served, store: isRemote ? store : await confinedStore(folderOf(operand)) };
+  return { served, store: isLocal(operand) ? await confinedStore(folderOf(operand)) : store };
 }
 
 async function exportSite(folder: string): Promise<void> {

@@ -2,11 +2,11 @@ import { onBranch } from "../../core/branch.js";
 import { LithifyError } from "../../errors.js";
 import { tableIn } from "../../table.js";
 import type { Finding, Validation } from "../../validate-types.js";
+import { count, plural } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
 import { storeAt } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
-import { count, plural } from "../text.js";
 import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
 const MOST_OF_A_CODE = 10;

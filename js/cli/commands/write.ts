@@ -1,9 +1,9 @@
 import { writeChunks } from "../../core/write.js";
+import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
-import { plural, size } from "../text.js";
 import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
 
 export const write: Command = {

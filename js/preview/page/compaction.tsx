@@ -2,6 +2,7 @@
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { CompactionResult, EstimatedPlan, Progress } from "../../plan.js";
+import { Figures } from "./figures.js";
 import { sum } from "./layout.js";
 import { type FromCompactor, failureOf, NO_WORKER, type ToCompactor } from "./messages.js";
 import { Problem } from "./problem.js";
@@ -182,14 +183,7 @@ function Result({ result }: { result: CompactionResult }) {
       <p role="status">
         <b>Committed snapshot {snapshot}.</b> {verified && "The rows were read back, and are the same."}
       </p>
-      <dl>
-        {Object.entries(figures).map(([name, figure]) => (
-          <div key={name} class="field">
-            <dt>{name}</dt>
-            <dd>{figure}</dd>
-          </div>
-        ))}
-      </dl>
+      <Figures byName={figures} />
     </>
   );
 }

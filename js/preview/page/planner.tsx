@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import type { EstimatedPlan, TableInfo } from "../../plan.js";
+import { Figures } from "./figures.js";
 import { sum } from "./layout.js";
 import { Problem } from "./problem.js";
 import type { Outcome } from "./remote.js";
@@ -116,14 +117,7 @@ function Cost({ plan: { tasks, notes } }: { plan: EstimatedPlan }) {
   };
   return (
     <>
-      <dl>
-        {Object.entries(figures).map(([name, figure]) => (
-          <div key={name} class="field">
-            <dt>{name}</dt>
-            <dd>{figure}</dd>
-          </div>
-        ))}
-      </dl>
+      <Figures byName={figures} />
       {tasks.length === 0 && notes.length === 0 && <p class="note">This strategy finds nothing to do.</p>}
       {notes.map((note) => (
         <p key={note} class="note">

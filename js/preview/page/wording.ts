@@ -1,6 +1,6 @@
 // Numbers and sentences as the page shows them.
 
-export { count, plural, printable, size } from "../../cli/text.js";
+export { count, plural, printable, size } from "../../wording.js";
 
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 

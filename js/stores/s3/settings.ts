@@ -1,9 +1,9 @@
 // Where a bucket is and who asks, from options and the environment.
 
-import { checkOptions } from "../../core/options.js";
 import { LithifyError } from "../../errors.js";
+import { checkOptions, FUNCTION, OBJECT, SWITCH, TEXT } from "../../rules.js";
 import { httpUrl, type NetworkOptions } from "../shared/network.js";
-import { FUNCTION, NETWORK, OBJECT, SWITCH, TEXT } from "../shared/options.js";
+import { NETWORK } from "../shared/options.js";
 import { rootOf } from "../shared/paths.js";
 
 export interface S3Credentials {

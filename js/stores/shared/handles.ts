@@ -1,7 +1,7 @@
 // A store over the browser's directory handles. They have no exclusive create, and a new file is first seen empty.
 
+import { ensureWithin } from "../../limit.js";
 import type { Store, StoreEntry, StoreUpload } from "../../store.js";
-import { ensureWithin } from "./limit.js";
 import { namesOf } from "./paths.js";
 
 export interface HandleAccess {

@@ -1,8 +1,8 @@
 // HTTP requests with time limits and retries, whose failures never quote a URL or a header.
 
 import { LithifyError, messageOf } from "../../errors.js";
+import { ensureWithin } from "../../limit.js";
 import { type Attempt, type AttemptOptions, attempts, PassingFailure } from "./attempts.js";
-import { ensureWithin } from "./limit.js";
 
 export interface NetworkOptions extends AttemptOptions {
   /** Used in place of the global `fetch`. */

@@ -1,11 +1,11 @@
 //! What a reader keeps of the footers of a file and of its stripes.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::protobuf::Message;
 use super::stream::{Compression, Stream};
+use crate::collections::Map;
 use crate::datafile::window::{Source, Window};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::cursor::to_size;
@@ -44,7 +44,7 @@ pub(super) struct Stripe<'a> {
     pub(super) writer_zone: String,
     pub(super) has_legacy_instants: bool,
     /// By column and kind.
-    streams: BTreeMap<(u64, u64), Range<u64>>,
+    streams: Map<(u64, u64), Range<u64>>,
     encodings: Vec<Encoding>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Stripe<'a> {
     ) -> Result<Self> {
         let bytes = Stream::whole(source, file.compression, place.footer.clone()).await?;
         let footer = Message::parse(&bytes)?;
-        let (mut streams, mut start) = (BTreeMap::new(), place.start);
+        let (mut streams, mut start) = (Map::default(), place.start);
         for stream in footer.messages(1)? {
             let end = start.saturating_add(stream.number(3));
             if stream.number(1) <= SECONDARY {

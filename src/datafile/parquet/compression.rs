@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use bytes::Bytes;
-use parquet::basic::CompressionCodec;
 
 use crate::datafile::ReadContext;
 use crate::error::{Result, ensure, error};
@@ -14,25 +13,39 @@ use crate::table::options::Compression;
 /// Hadoop's decompressor takes no block above its 256 KiB buffer.
 const HADOOP_BLOCK_BYTES: usize = 250_000;
 
-pub(super) fn ensure_supported(codec: CompressionCodec) -> Result<()> {
-    let missing = matches!(codec, CompressionCodec::LZO | CompressionCodec::BROTLI);
-    ensure!(!missing, Unsupported, "the Parquet codec {codec} is not supported");
-    Ok(())
+/// With its code in a footer.
+#[derive(Clone, Copy)]
+pub(super) enum Codec {
+    None = 0,
+    Snappy = 1,
+    Gzip = 2,
+    Lz4 = 5,
+    Zstd = 6,
+    Lz4Raw = 7,
+}
+
+impl Codec {
+    pub(super) fn of(code: i64) -> Result<Self> {
+        let known = [Self::None, Self::Snappy, Self::Gzip, Self::Lz4, Self::Zstd, Self::Lz4Raw];
+        known.into_iter().find(|codec| *codec as i64 == code).ok_or_else(|| match code {
+            3 => error!(Unsupported, "the Parquet codec LZO is not supported"),
+            4 => error!(Unsupported, "the Parquet codec BROTLI is not supported"),
+            _ => error!(Corrupt, "{code} is not a Parquet codec"),
+        })
+    }
 }
 
 #[inline(never)]
-pub(super) fn decompress(context: &ReadContext, codec: CompressionCodec, stored: Bytes, size: usize) -> Result<Bytes> {
+pub(super) fn decompress(context: &ReadContext, codec: Codec, stored: Bytes, size: usize) -> Result<Bytes> {
     let plain: Bytes = match codec {
         _ if size == 0 => Bytes::new(),
-        CompressionCodec::ZSTD => context.unzstd(&stored, size)?.into(),
-        CompressionCodec::SNAPPY => unsnappy(&stored, size)?.into(),
-        CompressionCodec::GZIP => {
-            read_limited("gzip", &mut flate2::bufread::MultiGzDecoder::new(&*stored), size)?.into()
-        }
+        Codec::Zstd => context.unzstd(&stored, size)?.into(),
+        Codec::Snappy => unsnappy(&stored, size)?.into(),
+        Codec::Gzip => read_limited("gzip", &mut flate2::bufread::MultiGzDecoder::new(&*stored), size)?.into(),
         // Old C++ writers put raw blocks under this name.
-        CompressionCodec::LZ4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
-        CompressionCodec::LZ4_RAW => raw_lz4(&stored, size)?.into(),
-        _ => stored,
+        Codec::Lz4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
+        Codec::Lz4Raw => raw_lz4(&stored, size)?.into(),
+        Codec::None => stored,
     };
     ensure!(plain.len() == size, Corrupt, "a page has {} bytes where its header says {size}", plain.len());
     Ok(plain)
@@ -67,14 +80,14 @@ impl Compressor {
         Self { compression, zstd: None }
     }
 
-    pub(super) fn codec(&self) -> CompressionCodec {
+    pub(super) fn codec(&self) -> Codec {
         match self.compression {
-            Compression::None => CompressionCodec::UNCOMPRESSED,
-            Compression::Snappy => CompressionCodec::SNAPPY,
-            Compression::Gzip => CompressionCodec::GZIP,
-            Compression::Lz4 => CompressionCodec::LZ4,
-            Compression::Lz4Raw => CompressionCodec::LZ4_RAW,
-            Compression::Zstd(_) => CompressionCodec::ZSTD,
+            Compression::None => Codec::None,
+            Compression::Snappy => Codec::Snappy,
+            Compression::Gzip => Codec::Gzip,
+            Compression::Lz4 => Codec::Lz4,
+            Compression::Lz4Raw => Codec::Lz4Raw,
+            Compression::Zstd(_) => Codec::Zstd,
         }
     }
 

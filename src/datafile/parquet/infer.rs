@@ -1,74 +1,67 @@
 //! The Paimon types that hold the columns of a Parquet file from elsewhere.
 
-use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::schema::types::Type;
-
+use super::schema::{Meaning, Node, Physical, Repetition, Unit};
 use crate::error::{Result, ensure, error};
 use crate::format::types::{DataType, Field, Kind, UNBOUNDED};
 
 const MOST_DEPTH: usize = 64;
 
-pub(crate) fn infer_fields(root: &Type) -> Result<Vec<Field>> {
+pub(crate) fn infer_fields(root: &Node) -> Result<Vec<Field>> {
     fields(root, 0)
 }
 
-fn fields(group: &Type, depth: usize) -> Result<Vec<Field>> {
-    let children = if group.is_group() { group.get_fields() } else { &[] };
-    let field = |child: &Type| Ok(Field::new(0, child.name(), data_type(child, depth + 1)?));
-    children.iter().map(|child| field(child).map_err(|cause: crate::Error| cause.in_column(child.name()))).collect()
+fn fields(group: &Node, depth: usize) -> Result<Vec<Field>> {
+    let field = |child: &Node| match data_type(child, depth + 1) {
+        Ok(data_type) => Ok(Field::new(0, &*child.name, data_type)),
+        Err(cause) => Err(cause.in_column(&child.name)),
+    };
+    group.children.iter().map(field).collect()
 }
 
-fn data_type(node: &Type, depth: usize) -> Result<DataType> {
+fn data_type(node: &Node, depth: usize) -> Result<DataType> {
     ensure!(depth < MOST_DEPTH, Unsupported, "nesting this deep is not supported");
-    let kind = if node.is_group() { group(node, depth)? } else { primitive(node) };
+    let kind = match node.physical {
+        Some(physical) => primitive(node.meaning, physical),
+        None => group(node, depth)?,
+    };
     Ok(DataType { kind: kind.ok_or_else(|| error!(Unsupported, "its Parquet type is not supported"))?, nullable: true })
 }
 
-fn group(node: &Type, depth: usize) -> Result<Option<Kind>> {
-    let annotation = node.get_basic_info().converted_type();
-    if annotation == ConvertedType::NONE {
+fn group(node: &Node, depth: usize) -> Result<Option<Kind>> {
+    if node.meaning == Meaning::Plain {
         return fields(node, depth).map(|fields| Some(Kind::Row(fields)));
     }
-    let [repeated] = node.get_fields() else { return Ok(None) };
-    let info = repeated.get_basic_info();
-    if !info.has_repetition() || info.repetition() != Repetition::REPEATED {
-        return Ok(None);
-    }
+    let [repeated @ Node { repetition: Repetition::Repeated, .. }] = &node.children[..] else { return Ok(None) };
     let mut parts: Vec<DataType> = fields(repeated, depth)?.into_iter().map(|field| field.data_type).collect();
-    if repeated.is_primitive() {
+    if repeated.physical.is_some() {
         parts.push(data_type(repeated, depth)?);
     }
-    Ok(match (annotation, &parts[..]) {
-        (ConvertedType::LIST, [element]) => Some(Kind::Array(Box::new(element.clone()))),
-        (ConvertedType::MAP, [key, value]) => Some(Kind::Map(Box::new(key.clone()), Box::new(value.clone()))),
+    Ok(match (node.meaning, &parts[..]) {
+        (Meaning::List, [element]) => Some(Kind::Array(Box::new(element.clone()))),
+        (Meaning::Map, [key, value]) => Some(Kind::Map(Box::new(key.clone()), Box::new(value.clone()))),
         _ => None,
     })
 }
 
-fn primitive(node: &Type) -> Option<Kind> {
-    let info = node.get_basic_info();
+fn primitive(meaning: Meaning, physical: Physical) -> Option<Kind> {
     let timestamp = |precision| Kind::Timestamp { precision, zoned: false };
-    Some(match (info.converted_type(), info.logical_type_ref(), node.get_physical_type()) {
-        (_, Some(LogicalType::Timestamp(stored)), _) if stored.unit == TimeUnit::NANOS => timestamp(9),
-        (.., Physical::INT96) => timestamp(9),
-        (ConvertedType::TIMESTAMP_MILLIS, ..) => timestamp(3),
-        (ConvertedType::TIMESTAMP_MICROS, ..) => timestamp(6),
-        (ConvertedType::DECIMAL, ..) => {
-            let (precision, scale) = (u8::try_from(node.get_precision()).ok()?, u8::try_from(node.get_scale()).ok()?);
-            (precision <= 38).then_some(Kind::Decimal { precision, scale })?
+    Some(match (meaning, physical) {
+        (Meaning::Timestamp { unit: Unit::Nanos, .. }, _) | (_, Physical::Int96) => timestamp(9),
+        (Meaning::Timestamp { unit: Unit::Millis, .. }, _) => timestamp(3),
+        (Meaning::Timestamp { .. }, _) => timestamp(6),
+        (Meaning::Decimal { precision: precision @ 1..=38, scale }, _) if (0..=precision).contains(&scale) => {
+            Kind::Decimal { precision: precision as u8, scale: scale as u8 }
         }
-        (ConvertedType::UINT_32 | ConvertedType::UINT_64, ..) => Kind::Decimal { precision: 20, scale: 0 },
-        (ConvertedType::DATE, ..) => Kind::Date,
-        (ConvertedType::TIME_MILLIS | ConvertedType::TIME_MICROS, ..) | (_, Some(LogicalType::Time(_)), _) => {
-            Kind::Time(3)
-        }
-        (ConvertedType::UTF8 | ConvertedType::ENUM | ConvertedType::JSON, ..) => Kind::VarChar(UNBOUNDED),
-        (ConvertedType::INTERVAL, ..) | (_, Some(LogicalType::Float16), _) => return None,
-        (.., Physical::BOOLEAN) => Kind::Boolean,
-        (.., Physical::INT32) => Kind::Int,
-        (.., Physical::INT64) => Kind::BigInt,
-        (.., Physical::FLOAT) => Kind::Float,
-        (.., Physical::DOUBLE) => Kind::Double,
-        (.., Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Kind::VarBinary(UNBOUNDED),
+        (Meaning::Decimal { .. } | Meaning::Foreign, _) => return None,
+        (Meaning::Integer { bits: 32.., signed: false }, _) => Kind::Decimal { precision: 20, scale: 0 },
+        (Meaning::Date, _) => Kind::Date,
+        (Meaning::Time(_), _) => Kind::Time(3),
+        (Meaning::Text, _) => Kind::VarChar(UNBOUNDED),
+        (_, Physical::Boolean) => Kind::Boolean,
+        (_, Physical::Int32) => Kind::Int,
+        (_, Physical::Int64) => Kind::BigInt,
+        (_, Physical::Float) => Kind::Float,
+        (_, Physical::Double) => Kind::Double,
+        (_, Physical::Bytes | Physical::FixedBytes(_)) => Kind::VarBinary(UNBOUNDED),
     })
 }

@@ -1,7 +1,6 @@
 //! Parquet, a page at a time.
 //!
-//! The parquet crate reads and writes footers, schemas and page indexes. Pages are coded here, because its column
-//! readers cannot wait for bytes in mid-chunk and because of their size and speed in wasm; see `docs/architecture.md`.
+//! The parquet crate cannot wait for bytes in mid-chunk, and is too large and slow in wasm; see `docs/architecture.md`.
 
 mod checksum;
 mod compression;
@@ -10,8 +9,10 @@ mod hybrid;
 pub(super) mod infer;
 mod page_header;
 mod read;
+mod schema;
 #[cfg(test)]
 mod tests;
+mod thrift;
 mod write;
 
 pub(crate) use read::ParquetReader;

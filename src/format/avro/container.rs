@@ -27,6 +27,17 @@ pub(crate) fn read_records<T>(
     own_field: &str,
     read: fn(&mut Record) -> Result<T>,
 ) -> Result<Vec<T>> {
+    let mut records = Vec::new();
+    for_each_record(file, version, own_field, &mut |record| read(record).map(|one| records.push(one))).map(|()| records)
+}
+
+/// As [`read_records`], without holding them. After an error, what `read` has seen is of no use.
+pub(crate) fn for_each_record(
+    file: &[u8],
+    version: i32,
+    own_field: &str,
+    read: &mut dyn FnMut(&mut Record) -> Result<()>,
+) -> Result<()> {
     limits::MANIFEST_BYTES.check(file.len())?;
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
     let (mut schema, mut codec) = (&[][..], &b"null"[..]);
@@ -44,22 +55,22 @@ pub(crate) fn read_records<T>(
     let has_field = |fields: &[(String, Shape)]| fields.iter().any(|(name, _)| name == own_field);
     let is_of_kind = choices.iter().any(|choice| matches!(choice, Shape::Record(fields) if has_field(fields)));
     ensure!(is_of_kind, Corrupt, "it is another kind of Avro file: its records lack {own_field}");
-    let (mut records, mut expanded_bytes) = (Vec::new(), 0);
+    let mut expanded_bytes = 0;
     for (count, stored) in stored_blocks(cursor)? {
         let block = decompress(codec, stored)?;
         expanded_bytes += block.len();
         limits::EXPANDED_BYTES.check(expanded_bytes)?;
         let mut rest = Cursor(&block);
         for _ in 0..count {
-            records.push(Record::read(Value::decode(&shape, &mut rest, &mut 0)?, |record| {
+            Record::read(Value::decode(&shape, &mut rest, &mut 0)?, |record| {
                 let found: i32 = record.take("_VERSION")?;
                 ensure!(found == version, Unsupported, "manifest format version {found} is not supported");
                 read(record)
-            })?);
+            })?;
         }
         ensure!(rest.0.is_empty(), Corrupt, "an Avro block holds more than its records");
     }
-    Ok(records)
+    Ok(())
 }
 
 /// Each block's number of records and its bytes. All are framed before any is decoded, so that too many cost nothing.

@@ -1,9 +1,8 @@
 //! Decodes values by the schema that their file carries.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value as Json;
 
+use crate::collections::Map;
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::{Cursor, to_size};
 use crate::format::limits;
@@ -45,7 +44,7 @@ impl Shape {
     pub(crate) fn parse(schema: &[u8]) -> Result<Self> {
         limits::JSON_BYTES.check(schema.len())?;
         let json = serde_json::from_slice(schema).map_err(|cause| error!(Corrupt, "a damaged Avro schema: {cause}"))?;
-        Self::part(&json, &mut BTreeMap::new()).map(|(shape, _)| shape)
+        Self::part(&json, &mut Map::default()).map(|(shape, _)| shape)
     }
 
     pub(crate) fn skip(&self, cursor: &mut Cursor) -> Result<()> {
@@ -63,7 +62,7 @@ impl Shape {
     }
 
     /// A field or item. Each must take a byte, or a short file could hold any number of them.
-    fn part<'a>(json: &'a Json, named: &mut BTreeMap<&'a str, Parsed>) -> Result<Parsed> {
+    fn part<'a>(json: &'a Json, named: &mut Map<&'a str, Parsed>) -> Result<Parsed> {
         let (shape, depth) = Self::from_json(json, named)?;
         let is_empty = matches!(&shape, Self::Record(fields) if fields.is_empty());
         let has_bytes = !is_empty && !matches!(shape, Self::Null | Self::Fixed(0));
@@ -71,7 +70,7 @@ impl Shape {
         Ok((shape, depth))
     }
 
-    fn from_json<'a>(json: &'a Json, named: &mut BTreeMap<&'a str, Parsed>) -> Result<Parsed> {
+    fn from_json<'a>(json: &'a Json, named: &mut Map<&'a str, Parsed>) -> Result<Parsed> {
         let damaged = || error!(Corrupt, "a damaged Avro schema");
         let short = |name: &'a str| name.rsplit('.').next().unwrap_or(name);
         // Names let a flat schema nest deeper than JSON's own limit.

@@ -3,6 +3,7 @@
 use super::decode::Value;
 use crate::error::{Error, Result, error};
 use crate::format::binary_row::BinaryRow;
+use crate::format::limits::IMPLAUSIBLE_COUNT;
 
 pub(crate) struct Record<'a>(Vec<(&'a str, Value<'a>)>);
 
@@ -64,11 +65,11 @@ impl FromAvro for i32 {
     }
 }
 
-/// A size or count. The bound keeps every sum of them far from overflow.
+/// A size or count.
 impl FromAvro for u64 {
     fn from_avro(value: Value) -> Result<Self> {
         match i64::from_avro(value)? {
-            number @ 0..0x100_0000_0000 => Ok(number as u64),
+            number if (number as u64) < IMPLAUSIBLE_COUNT => Ok(number as u64),
             number => Err(error!(Corrupt, "{number} is not a plausible size or count")),
         }
     }

@@ -1,10 +1,9 @@
 //! Drives the functions that build new values: text, collections, bitmaps and sketches.
 
-use std::collections::BTreeSet;
-
 use arrow_array::ArrayRef;
 
 use super::{Folding, collections, nested};
+use crate::collections::Set;
 use crate::column::{build, datum_at, gather};
 use crate::error::Result;
 use crate::format::datum::Datum;
@@ -87,7 +86,7 @@ fn join(held: Datum, new: Datum, delimiter: &str, distinct: bool) -> Datum {
     let mut parts = vec![new.bytes()];
     if distinct {
         let separator = if delimiter.is_empty() { b" " } else { delimiter.as_bytes() };
-        let mut seen = BTreeSet::<&[u8]>::new();
+        let mut seen = Set::<&[u8]>::default();
         seen.extend(split(&joined, separator));
         parts = split(new.bytes(), separator).into_iter().filter(|token| !blank(token) && seen.insert(token)).collect();
     }

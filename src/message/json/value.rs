@@ -4,8 +4,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value, json};
 
+use crate::collections::inserted;
 use crate::error::{Error, Result, error};
 use crate::format::binary_row::BinaryRow;
+use crate::format::limits::IMPLAUSIBLE_COUNT;
 
 const GREATEST_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
@@ -52,9 +54,9 @@ fn expected(what: &str) -> Error {
 
 /// Nulls are left out.
 pub(super) fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    Value::Object(
-        fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value)).collect(),
-    )
+    Value::Object(inserted(
+        fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value)),
+    ))
 }
 
 impl Json for bool {
@@ -94,7 +96,7 @@ impl Json for u64 {
     }
 
     fn from_json(json: Value) -> Result<Self> {
-        json.as_u64().filter(|count| *count < 1 << 48).ok_or_else(|| expected("a size or count"))
+        json.as_u64().filter(|count| *count < IMPLAUSIBLE_COUNT).ok_or_else(|| expected("a size or count"))
     }
 }
 

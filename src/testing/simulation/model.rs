@@ -38,6 +38,8 @@ pub(super) struct Model {
     pub(super) variant: &'static Variant,
     pub(super) writes: Vec<Write>,
     pub(super) has_last_column: bool,
+    /// Of one write.
+    pub(super) most_rows: u64,
     /// Each key's rows at each snapshot, from 0 for none.
     history: Vec<BTreeMap<[Option<i64>; 2], Vec<Row>>>,
     serial: i64,
@@ -45,7 +47,14 @@ pub(super) struct Model {
 
 impl Model {
     pub(super) fn new(variant: &'static Variant) -> Self {
-        Self { variant, writes: Vec::new(), has_last_column: false, history: vec![BTreeMap::new()], serial: 0 }
+        Self {
+            variant,
+            writes: Vec::new(),
+            has_last_column: false,
+            most_rows: 4,
+            history: vec![BTreeMap::new()],
+            serial: 0,
+        }
     }
 
     pub(super) fn newest(&self) -> i64 {
@@ -78,10 +87,9 @@ impl Model {
 
     fn draw_rows(&mut self, lane: u64, random: &mut Random) -> Vec<(Row, bool)> {
         let engine = self.variant.engine;
-        let shares_keys = matches!(engine, Engine::Sums | Engine::GreatestVWins);
-        let rows = (0..=random.below(4)).map(|_| {
+        let rows = (0..=random.below(self.most_rows)).map(|_| {
             self.serial += 1;
-            let lane = if shares_keys { random.below(self.variant.lanes()) } else { lane };
+            let lane = if self.variant.shares_keys() { random.below(self.variant.lanes()) } else { lane };
             let key = random.below(KEYS_PER_LANE) * self.variant.lanes() + lane;
             let key = if self.variant.expires_records() && key > 2 { YOUNG_KEY + key } else { key };
             let unique = random.below(50) as i64 * 10_000 + self.serial;
@@ -136,8 +144,21 @@ impl Model {
         assert!(found.windows(2).all(|pair| pair[0][..2] != pair[1][..2]), "a key is read twice: {found:?}");
         for row in found {
             let mut states = self.history[..=snapshot as usize].iter().filter_map(|table| table.get(&row[..2]));
-            assert!(states.any(|rows| rows.contains(&row)), "snapshot {snapshot} shows {row:?}, which never was");
+            let is_known = states.any(|rows| rows.contains(&row)) || self.is_fold_of_some(snapshot, row);
+            assert!(is_known, "snapshot {snapshot} shows {row:?}, which never was");
         }
+    }
+
+    /// Writers that share keys number their records alike, so a compaction may show a later commit's first.
+    fn is_fold_of_some(&self, snapshot: i64, row: Row) -> bool {
+        let landed = self.writes.iter().filter(|write| write.landed_in.is_some_and(|id| id <= snapshot));
+        let mut folds = vec![Vec::new()];
+        for (record, _) in landed.flat_map(|write| &write.rows).filter(|(record, _)| record[..2] == row[..2]) {
+            let mut with_it = folds.clone();
+            with_it.iter_mut().for_each(|rows| absorb(self.variant.engine, rows, *record));
+            folds.extend(with_it);
+        }
+        self.variant.shares_keys() && folds.contains(&vec![row])
     }
 }
 

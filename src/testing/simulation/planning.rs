@@ -26,6 +26,10 @@ impl Planning {
         Self { strategy: Value::Null, options: json!({}) }
     }
 
+    pub(super) fn blind(random: &mut Random) -> Self {
+        Self { strategy: json!(random.below(u64::MAX)), options: json!({}) }
+    }
+
     pub(super) fn draw(variant: &Variant, random: &mut Random) -> Self {
         let has_key = variant.has_key();
         let strategy = match random.below(11) {

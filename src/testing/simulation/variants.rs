@@ -109,6 +109,10 @@ impl Variant {
         if self.engine == Engine::OrderedLog { 1 } else { 3 }
     }
 
+    pub(super) fn shares_keys(&self) -> bool {
+        matches!(self.engine, Engine::Sums | Engine::GreatestVWins)
+    }
+
     pub(super) fn definition(&self, random: &mut Random) -> TableDefinition {
         let definition = TableDefinition::new("p BIGINT, k BIGINT, v BIGINT, w BIGINT")
             .primary_keys(if self.has_key() { &["p", "k"][..] } else { &[] }.iter().copied())

@@ -60,8 +60,12 @@ impl Workload {
     /// Some tables begin with several levels, or with files whose keys lie apart, which few jobs would seldom give.
     fn lay_ground(&mut self) {
         let world = &mut self.world;
-        let (faults, deepens) = (std::mem::replace(&mut world.faults, Faults::None), world.random.chance(60));
-        for _ in 0..*world.random.pick(&[0, 0, 2, 3]) {
+        let (faults, deepens) = (std::mem::replace(&mut world.faults, Faults::None), world.random.chance(55));
+        let rounds = *world.random.pick(if deepens { &[0, 2, 3] } else { &[0, 3, 4] });
+        if !deepens && rounds > 0 {
+            world.table.model.most_rows = 1;
+        }
+        for _ in 0..rounds {
             let lane = world.random.below(world.table.model.variant.lanes());
             let job = Job::new_write(&mut world.table.model, lane, &mut world.random);
             let write = job.write();
@@ -71,7 +75,13 @@ impl Workload {
                 world.run_alone(Job::Compact { planning: Planning::newest(), verify: false }).unwrap().unwrap();
             }
         }
-        world.faults = faults;
+        // Rivals that plan from the same snapshot.
+        for _ in 0..if deepens { 0 } else { rounds } {
+            let job = Job::Plan(Planning::blind(&mut self.world.random));
+            let result = self.world.run_alone(job.clone());
+            self.follow((job, result));
+        }
+        self.world.faults = faults;
     }
 
     fn begin_fresh(&mut self, jobs_left: usize) {

@@ -74,9 +74,11 @@ impl Peer<'_> {
         write_into(self.io, table, &self.memory, &self.begun, async |fields: &[Field]| source.next(fields)).await
     }
 
-    /// Writes the rows for one bucket, and copies the files.
+    /// Writes the rows for one bucket, and copies the files. Each lane of keys is a writer of its own.
     async fn postpone(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
         table.schema.options.insert("bucket".into(), "1".into());
+        let lane = self.rows[0].0[1].unwrap() % 3;
+        table.schema.options.insert("data-file.prefix".into(), format!("data--u-{lane}-s-0-w-"));
         table.buckets.clear();
         let mut messages = self.write_into(&table).await?;
         for message in &mut messages {

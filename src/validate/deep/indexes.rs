@@ -1,10 +1,11 @@
 //! Reads a bucket's hash index and deletion vectors.
 
 use super::as_fault;
+use crate::collections::Map;
 use crate::error::{Result, ensure};
 use crate::format::deletion_vector::DeletionVector;
 use crate::format::index_manifest::{HASH_INDEX, IndexEntry, IndexFileMeta};
-use crate::history::{Code, EntryRef, Fault, Layout, Map};
+use crate::history::{Code, EntryRef, Fault, Layout};
 use crate::io::{Io, try_join};
 use crate::validate::report::Findings;
 

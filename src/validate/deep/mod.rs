@@ -9,10 +9,11 @@ use self::file::{File, FileCheck};
 use self::indexes::Indexes;
 use self::visible::VisibleKeys;
 use super::report::Findings;
+use crate::collections::Map;
 use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::{ErrorKind, Result};
 use crate::format::index_manifest::IndexEntry;
-use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Map, Replay, Root, fault};
+use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Replay, Root, fault};
 use crate::io::{Phase, try_join};
 
 /// So many small files share their round trips, and the memory budget.

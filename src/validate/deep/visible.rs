@@ -2,11 +2,12 @@
 
 use super::file::File;
 use super::indexes::Indexes;
+use crate::collections::Map;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
 use crate::format::deletion_vector::DeletionVector;
 use crate::format::schema::Schema;
-use crate::history::{EntryRef, Fault, Map, fault};
+use crate::history::{EntryRef, Fault, fault};
 use crate::table::options::Options;
 
 pub(super) struct VisibleKeys<'a> {

@@ -2,13 +2,12 @@
 
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
-use parquet::schema::types::Type;
 
 use super::values::{Values, Width};
 use crate::column::build::{self, Primitive};
 use crate::column::{Layout, nanos_per_unit};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
+use crate::datafile::parquet::schema::{Meaning, Node, Physical, Unit};
 use crate::datafile::stored::{column, counted_in, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
 use crate::format::calendar::NANOS_PER_DAY;
@@ -50,57 +49,53 @@ enum Change {
 
 impl Conversion {
     /// `None` if the stored type cannot hold such a column.
-    pub(super) fn choose(kind: &Kind, stored: &Type) -> Option<Self> {
-        let Type::PrimitiveType { physical_type, type_length, scale: stored_scale, basic_info, .. } = stored else {
-            return None;
-        };
-        let is_decimal = basic_info.converted_type() == ConvertedType::DECIMAL;
-        let is_unsigned = matches!(basic_info.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
-        let rule = match (kind, Layout::of(kind), *physical_type) {
-            (Kind::Decimal { scale, .. }, ..) if is_decimal && *stored_scale != i32::from(*scale) => return None,
-            (Kind::Decimal { scale: 0, .. }, _, Physical::INT32 | Physical::INT64) if is_unsigned => {
+    pub(super) fn choose(kind: &Kind, stored: &Node) -> Option<Self> {
+        let (physical, meaning) = (stored.physical?, stored.meaning);
+        let has_other_scale = |own: u8| matches!(meaning, Meaning::Decimal { scale, .. } if scale != i64::from(own));
+        let is_unsigned = matches!(meaning, Meaning::Integer { bits: 32.., signed: false });
+        let rule = match (kind, Layout::of(kind), physical) {
+            (Kind::Decimal { scale, .. }, ..) if has_other_scale(*scale) => return None,
+            (Kind::Decimal { scale: 0, .. }, _, Physical::Int32 | Physical::Int64) if is_unsigned => {
                 Rule::Other(Change::DecimalFromUnsigned)
             }
-            (Kind::Time(_), _, Physical::INT64) => match basic_info.logical_type_ref() {
-                Some(LogicalType::Time(time)) if time.unit == TimeUnit::NANOS => {
-                    Rule::Other(Change::TimeFromInt64(1_000_000))
-                }
-                _ => Rule::Other(Change::TimeFromInt64(
-                    (basic_info.converted_type() == ConvertedType::TIME_MICROS).then_some(1000)?,
-                )),
+            (Kind::Time(_), _, Physical::Int64) => match meaning {
+                Meaning::Time(unit) => Rule::Other(Change::TimeFromInt64(Unit::Millis.nanos() / unit.nanos())),
+                _ => return None,
             },
-            (Kind::Decimal { .. }, _, Physical::INT32) => Rule::Other(Change::DecimalFromInt32),
-            (Kind::Decimal { .. }, _, Physical::INT64) => Rule::Other(Change::DecimalFromInt64),
-            (Kind::Decimal { .. }, _, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => {
+            (Kind::Decimal { .. }, _, Physical::Int32) => Rule::Other(Change::DecimalFromInt32),
+            (Kind::Decimal { .. }, _, Physical::Int64) => Rule::Other(Change::DecimalFromInt64),
+            (Kind::Decimal { .. }, _, Physical::Bytes | Physical::FixedBytes(_)) => {
                 Rule::Other(Change::DecimalFromBytes)
             }
-            (Kind::Timestamp { precision, .. }, _, Physical::INT96) => {
+            (Kind::Timestamp { precision, .. }, _, Physical::Int96) => {
                 Rule::Other(Change::Timestamp(None, nanos_per_unit(*precision)))
             }
-            (Kind::Timestamp { precision, .. }, layout, Physical::INT64) => {
+            (Kind::Timestamp { precision, .. }, layout, Physical::Int64) => {
                 let unit = nanos_per_unit(*precision);
-                match stored_unit(stored).unwrap_or(unit) {
+                let stored_unit =
+                    if let Meaning::Timestamp { unit, .. } = meaning { unit.nanos().into() } else { unit };
+                match stored_unit {
                     same if same == unit && layout == Layout::Int64 => Rule::Int64,
                     other => Rule::Other(Change::Timestamp(Some(other), unit)),
                 }
             }
-            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::INT64) => Rule::Other(Change::Int32FromInt64),
-            (_, Layout::Boolean, Physical::BOOLEAN) => Rule::Other(Change::Boolean),
-            (_, Layout::Int32, Physical::INT32) => Rule::Int32,
-            (_, Layout::Int64, Physical::INT64) => Rule::Int64,
-            (_, Layout::Float32, Physical::FLOAT) => Rule::Float,
-            (_, Layout::Float32, Physical::DOUBLE) => Rule::Other(Change::FloatFromDouble),
-            (_, Layout::Float64, Physical::DOUBLE) => Rule::Double,
-            (_, Layout::Bytes, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::Bytes,
+            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::Int64) => Rule::Other(Change::Int32FromInt64),
+            (_, Layout::Boolean, Physical::Boolean) => Rule::Other(Change::Boolean),
+            (_, Layout::Int32, Physical::Int32) => Rule::Int32,
+            (_, Layout::Int64, Physical::Int64) => Rule::Int64,
+            (_, Layout::Float32, Physical::Float) => Rule::Float,
+            (_, Layout::Float32, Physical::Double) => Rule::Other(Change::FloatFromDouble),
+            (_, Layout::Float64, Physical::Double) => Rule::Double,
+            (_, Layout::Bytes, Physical::Bytes | Physical::FixedBytes(_)) => Rule::Bytes,
             _ => return None,
         };
-        let width = match physical_type {
-            Physical::BOOLEAN => Width::Bit,
-            Physical::INT32 | Physical::FLOAT => Width::Fixed(4),
-            Physical::INT64 | Physical::DOUBLE => Width::Fixed(8),
-            Physical::INT96 => Width::Fixed(12),
-            Physical::BYTE_ARRAY => Width::Variable,
-            Physical::FIXED_LEN_BYTE_ARRAY => Width::Fixed(usize::try_from(*type_length).ok().filter(|n| *n > 0)?),
+        let width = match physical {
+            Physical::Boolean => Width::Bit,
+            Physical::Int32 | Physical::Float => Width::Fixed(4),
+            Physical::Int64 | Physical::Double => Width::Fixed(8),
+            Physical::Int96 => Width::Fixed(12),
+            Physical::Bytes => Width::Variable,
+            Physical::FixedBytes(length) => Width::Fixed(usize::try_from(length as i32).ok().filter(|n| *n > 0)?),
         };
         Some(Self { width, rule })
     }
@@ -176,20 +171,6 @@ fn as_stored<T: Primitive, const N: usize>(
         None => dense.iter().map(|bytes| read(*bytes)).collect(),
     };
     build::primitives(values, nulls)
-}
-
-fn stored_unit(stored: &Type) -> Option<i128> {
-    let info = stored.get_basic_info();
-    match (info.converted_type(), info.logical_type_ref()) {
-        (ConvertedType::TIMESTAMP_MILLIS, _) => Some(1_000_000),
-        (ConvertedType::TIMESTAMP_MICROS, _) => Some(1000),
-        (_, Some(LogicalType::Timestamp(timestamp))) => Some(match timestamp.unit {
-            TimeUnit::MILLIS => 1_000_000,
-            TimeUnit::MICROS => 1000,
-            TimeUnit::NANOS => 1,
-        }),
-        _ => None,
-    }
 }
 
 fn int96_nanos(bytes: &[u8; 12]) -> i128 {

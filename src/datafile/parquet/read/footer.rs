@@ -3,21 +3,16 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use parquet::basic::CompressionCodec;
-use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy, RowGroupMetaData,
-};
-use parquet::schema::types::SchemaDescPtr;
-
 use crate::datafile::parquet::MAGIC;
-use crate::datafile::parquet::compression::ensure_supported;
-use crate::datafile::parquet::page_header::ensure_shallow_schema;
+use crate::datafile::parquet::compression::Codec;
+use crate::datafile::parquet::schema::Node;
+use crate::datafile::parquet::thrift::Fields;
 use crate::datafile::window::{Source, Window};
-use crate::error::{Result, ensure, error};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::cursor::Cursor;
 
 pub(super) struct Footer {
-    pub(super) schema: SchemaDescPtr,
+    pub(super) schema: Node,
     pub(super) row_groups: Vec<RowGroup>,
 }
 
@@ -29,7 +24,7 @@ pub(super) struct RowGroup {
 
 pub(super) struct Chunk {
     pub(super) range: Range<u64>,
-    pub(super) codec: CompressionCodec,
+    pub(super) codec: Codec,
     /// Nulls count too.
     pub(super) values: u64,
 }
@@ -44,40 +39,38 @@ impl Footer {
         ensure!(&ending[4..] != b"PARE", Unsupported, "encrypted Parquet files are not supported");
         ensure!(&ending[4..] == MAGIC, Corrupt, "not a Parquet file");
         let bytes = before(source.size - 8, u32::from_le_bytes(Cursor(&ending).array()?) as usize).await?;
-        ensure_shallow_schema(&bytes)?;
-        let options = ParquetMetaDataOptions::new()
-            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
-            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
-            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))
-            .map_err(|cause| error!(Corrupt, "a damaged footer: {cause}"))?;
-        let schema = metadata.file_metadata().schema_descr_ptr();
-        let row_groups = metadata.row_groups().iter().map(|group| RowGroup::of(group, schema.num_columns()));
-        Ok(Self { row_groups: row_groups.collect::<Result<_>>()?, schema })
+        Self::parse(&bytes)
+            .map_err(|cause| if cause.kind() == ErrorKind::Corrupt { cause.at("a damaged footer") } else { cause })
     }
-}
 
-impl RowGroup {
-    fn of(group: &RowGroupMetaData, leaves: usize) -> Result<Self> {
-        ensure!(group.num_columns() == leaves, Corrupt, "a row group lacks columns");
-        Ok(Self {
-            rows: unsigned(group.num_rows())?,
-            chunks: group.columns().iter().map(Chunk::of).collect::<Result<_>>()?,
-        })
+    #[inline(never)]
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let file = Fields::read(&mut Cursor(bytes))?;
+        ensure!(file.fields(8)?.choice() == 0, Unsupported, "encrypted Parquet files are not supported");
+        let (schema, mut groups, mut row_groups) = (Node::read_root(file.structs(2)?)?, file.structs(4)?, Vec::new());
+        let leaves = schema.leaf_count();
+        while let Some(group) = groups.take()? {
+            let (mut columns, mut chunks) = (group.structs(1)?, Vec::new());
+            while let Some(column) = columns.take()? {
+                chunks.push(Chunk::of(&column.fields(3)?)?);
+            }
+            ensure!(chunks.len() == leaves, Corrupt, "a row group lacks columns");
+            row_groups.push(RowGroup { rows: unsigned(group.required(3)?)?, chunks });
+        }
+        Ok(Self { schema, row_groups })
     }
 }
 
 impl Chunk {
-    fn of(chunk: &ColumnChunkMetaData) -> Result<Self> {
-        ensure_supported(chunk.compression_codec())?;
+    fn of(chunk: &Fields) -> Result<Self> {
         // Some writers put zero for "no dictionary".
-        let dictionary = chunk.dictionary_page_offset().filter(|offset| *offset > 0);
-        let start = unsigned(dictionary.unwrap_or(chunk.data_page_offset()))?;
-        let range = start..start + unsigned(chunk.compressed_size())?;
-        Ok(Self { range, codec: chunk.compression_codec(), values: unsigned(chunk.num_values())? })
+        let dictionary = chunk.number(11).filter(|offset| *offset > 0);
+        let start = unsigned(dictionary.unwrap_or(chunk.required(9)?))?;
+        let range = start..start + unsigned(chunk.required(7)?)?;
+        Ok(Self { range, codec: Codec::of(chunk.required(4)?)?, values: unsigned(chunk.required(5)?)? })
     }
 }
 
 fn unsigned(number: i64) -> Result<u64> {
-    number.try_into().map_err(|_| error!(Corrupt, "its footer holds a negative size"))
+    number.try_into().map_err(|_| error!(Corrupt, "it holds a negative size"))
 }

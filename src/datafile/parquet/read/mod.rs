@@ -12,12 +12,12 @@ mod values;
 use std::rc::Rc;
 
 use arrow_array::ArrayRef;
-use parquet::schema::types::Type;
 
 use self::footer::Footer;
 use self::leaf::LeafReader;
 use self::shape::{Leaf, Shape};
 use crate::datafile::ReadContext;
+use crate::datafile::parquet::schema::Node;
 use crate::datafile::window::Source;
 use crate::error::{Result, ensure};
 use crate::format::types::Field;
@@ -39,13 +39,13 @@ impl ParquetReader {
         context: &ReadContext,
         path: &str,
         size: u64,
-        choose: impl FnOnce(&Type) -> Result<Vec<Field>>,
+        choose: impl FnOnce(&Node) -> Result<Vec<Field>>,
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
         let footer = Footer::read(&source).await?;
         let mut leaves = Vec::new();
         let mut columns = Vec::new();
-        for field in choose(footer.schema.root_schema())? {
+        for field in choose(&footer.schema)? {
             let shape = Shape::of_column(&footer.schema, &field, &mut leaves).map_err(|e| e.in_column(&field.name))?;
             columns.push((field, shape));
         }

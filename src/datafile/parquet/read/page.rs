@@ -1,7 +1,6 @@
 //! Decodes one page as far as its levels, leaving the values plain or as dictionary indices.
 
 use bytes::{Buf, Bytes};
-use parquet::basic::CompressionCodec;
 
 use super::shape::Levels;
 use super::values::{Values, Width};
@@ -9,7 +8,7 @@ use super::{ReadContext, delta};
 use crate::column::bytes::SPARE_BYTES;
 use crate::datafile::Reservation;
 use crate::datafile::parquet::checksum::crc32;
-use crate::datafile::parquet::compression::decompress;
+use crate::datafile::parquet::compression::{Codec, decompress};
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
 use crate::error::{Result, ensure, error};
@@ -42,7 +41,7 @@ enum Stored {
 /// What stays the same for all pages of a column chunk.
 pub(super) struct PageDecoder {
     pub(super) context: ReadContext,
-    pub(super) codec: CompressionCodec,
+    pub(super) codec: Codec,
     pub(super) levels: Levels,
     pub(super) width: Width,
     pub(super) dictionary: Option<Dictionary>,
@@ -81,7 +80,7 @@ impl PageDecoder {
                 let repetitions = levels(&split(&mut stored, repetition_bytes)?, repetition, length)?;
                 let definitions = levels(&split(&mut stored, definition_bytes)?, present, length)?;
                 let size = header.plain_size.checked_sub(repetition_bytes + definition_bytes).ok_or_else(cut_short)?;
-                let codec = if is_compressed { self.codec } else { CompressionCodec::UNCOMPRESSED };
+                let codec = if is_compressed { self.codec } else { Codec::None };
                 (repetitions, definitions, decompress(codec, stored, size)?)
             }
         };

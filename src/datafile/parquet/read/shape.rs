@@ -1,10 +1,8 @@
 //! Matches a Paimon type to a file's Parquet schema.
 
-use parquet::basic::Repetition;
-use parquet::schema::types::{SchemaDescriptor, Type};
-
 use super::convert::Conversion;
 use crate::column::Layout;
+use crate::datafile::parquet::schema::{self, Repetition};
 use crate::datafile::stored::mismatch;
 use crate::error::{Result, ensure, error};
 use crate::format::types::{Field, Kind};
@@ -46,7 +44,7 @@ pub(super) struct Leaf {
 /// A node of the file's schema.
 #[derive(Clone, Copy)]
 struct Place<'a> {
-    node: &'a Type,
+    node: &'a schema::Node,
     first_leaf: usize,
     levels: Levels,
 }
@@ -58,8 +56,8 @@ struct Matcher<'a> {
 
 impl Shape {
     /// Adds the column's leaves to `leaves`. `None` if the file lacks a column that may be null.
-    pub(super) fn of_column(schema: &SchemaDescriptor, field: &Field, leaves: &mut Vec<Leaf>) -> Result<Option<Self>> {
-        let root = Place { node: schema.root_schema(), first_leaf: 0, levels: Levels::default() };
+    pub(super) fn of_column(root: &schema::Node, field: &Field, leaves: &mut Vec<Leaf>) -> Result<Option<Self>> {
+        let root = Place { node: root, first_leaf: 0, levels: Levels::default() };
         match root.child(Some(&field.name))? {
             Some(place) if place.is_repeated() => Err(mismatch(field.kind())),
             Some(place) => Matcher { column: &field.name, leaves }.shape(field.kind(), place).map(Some),
@@ -78,7 +76,7 @@ impl Matcher<'_> {
             Layout::List(element) => {
                 let inner = repeated()?;
                 // The oldest form of a list has no group around a plain element.
-                let item = if inner.node.is_group() { inner.single_child(None, kind)? } else { inner };
+                let item = if inner.node.physical.is_none() { inner.single_child(None, kind)? } else { inner };
                 Node::List(Box::new(self.shape(&element.kind, item)?))
             }
             Layout::Entries([key, value]) => {
@@ -109,20 +107,20 @@ impl<'a> Place<'a> {
     /// The child of that name, or the first.
     fn child(self, name: Option<&str>) -> Result<Option<Self>> {
         let mut first_leaf = self.first_leaf;
-        for node in children(self.node) {
-            if name.is_none_or(|name| name == node.name()) {
+        for node in &self.node.children {
+            if name.is_none_or(|name| name == node.name) {
                 let Levels { present, slot, repetition } = self.levels;
                 ensure!(present < MOST_DEFINITION, Unsupported, "nesting this deep is not supported");
-                let levels = match repetition_of(node) {
-                    Repetition::REQUIRED => self.levels,
-                    Repetition::OPTIONAL => Levels { present: present + 1, slot, repetition },
-                    Repetition::REPEATED => {
+                let levels = match node.repetition {
+                    Repetition::Required => self.levels,
+                    Repetition::Optional => Levels { present: present + 1, slot, repetition },
+                    Repetition::Repeated => {
                         Levels { present: present + 1, slot: present + 1, repetition: repetition + 1 }
                     }
                 };
                 return Ok(Some(Self { node, first_leaf, levels }));
             }
-            first_leaf += leaf_count(node);
+            first_leaf += node.leaf_count();
         }
         Ok(None)
     }
@@ -132,20 +130,6 @@ impl<'a> Place<'a> {
     }
 
     fn is_repeated(self) -> bool {
-        repetition_of(self.node) == Repetition::REPEATED
+        self.node.repetition == Repetition::Repeated
     }
-}
-
-fn children(node: &Type) -> impl Iterator<Item = &Type> {
-    let fields = if node.is_group() { node.get_fields() } else { &[] };
-    fields.iter().map(|field| &**field)
-}
-
-fn leaf_count(node: &Type) -> usize {
-    if node.is_group() { children(node).map(leaf_count).sum() } else { 1 }
-}
-
-fn repetition_of(node: &Type) -> Repetition {
-    let info = node.get_basic_info();
-    if info.has_repetition() { info.repetition() } else { Repetition::REQUIRED }
 }

@@ -1,207 +1,199 @@
 //! Builds the page index and the footer.
 
-use std::io::{self, Write};
-use std::sync::Arc;
+use std::ops::Range;
 
-use parquet::basic::{BoundaryOrder, CompressionCodec, Encoding, PageType, Type as Physical};
-use parquet::errors::{ParquetError, Result as ParquetResult};
-use parquet::file::metadata::page_index::PageIndexBuilder;
-use parquet::file::metadata::{
-    ColumnChunkMetaData, ColumnIndexBuilder, FileMetaData, OffsetIndexBuilder, PageEncodingStats,
-    ParquetMetaDataBuilder, ParquetMetaDataWriter, RowGroupMetaData,
-};
-use parquet::file::page_index::column_index::ColumnIndexMetaData;
-use parquet::file::page_index::offset_index::OffsetIndexMetaData;
-use parquet::file::statistics::{Statistics, ValueStatistics};
-use parquet::file::writer::TrackedWrite;
-use parquet::schema::types::SchemaDescPtr;
-
-use super::bounds::{self, StoredBounds};
+use super::bounds;
 use super::chunk::{Chunk, Page};
-use crate::column::bytes::word_at;
-use crate::error::{Error, Result, error};
+use crate::datafile::parquet::MAGIC;
+use crate::datafile::parquet::compression::Codec;
+use crate::datafile::parquet::page_header::{DATA_PAGE, DICTIONARY_PAGE, PLAIN, PLAIN_DICTIONARY, RLE};
+use crate::datafile::parquet::schema::{Node, Physical};
+use crate::datafile::parquet::thrift::{List, Struct};
+use crate::error::{Result, error};
 
 /// Java ignores the statistics of strings unless this has the form that it parses.
 const CREATED_BY: &str = concat!("lithify version ", env!("CARGO_PKG_VERSION"), " (build release)");
+const UNORDERED: i64 = 0;
 
 pub(super) struct FooterBuilder {
-    schema: SchemaDescPtr,
-    row_groups: Vec<(u64, Vec<WrittenChunk>)>,
+    schema: List,
+    /// Each leaf's type, and the names on the way to it.
+    leaves: Vec<(Physical, List)>,
+    row_groups: Vec<RowGroup>,
+    /// The two parts of the page index.
+    column_indexes: Vec<u8>,
+    offset_indexes: Vec<u8>,
+}
+
+struct RowGroup {
+    rows: u64,
+    offset: u64,
+    stored_bytes: u64,
+    plain_bytes: u64,
+    chunks: Vec<WrittenChunk>,
 }
 
 struct WrittenChunk {
-    metadata: ColumnChunkMetaData,
-    column_index: Option<ColumnIndexMetaData>,
-    offset_index: OffsetIndexMetaData,
+    metadata: Struct,
+    /// Where its two indexes lie within their parts. The first may be empty.
+    column_index: Range<usize>,
+    offset_index: Range<usize>,
 }
 
 impl FooterBuilder {
-    pub(super) fn new(schema: SchemaDescPtr) -> Self {
-        Self { schema, row_groups: Vec::new() }
+    pub(super) fn new(root: &Node) -> Self {
+        let (mut schema, mut leaves) = (List::new(), Vec::new());
+        root.write(true, &mut schema);
+        find_leaves(root, &mut Vec::new(), &mut leaves);
+        Self { schema, leaves, row_groups: Vec::new(), column_indexes: Vec::new(), offset_indexes: Vec::new() }
     }
 
-    pub(super) fn begin_row_group(&mut self, rows: u64) {
-        self.row_groups.push((rows, Vec::new()));
+    pub(super) fn begin_row_group(&mut self, rows: u64, offset: u64) {
+        self.row_groups.push(RowGroup { rows, offset, stored_bytes: 0, plain_bytes: 0, chunks: Vec::new() });
     }
 
-    /// Chunks come in the order of the schema's leaves.
-    pub(super) fn add_chunk(&mut self, chunk: &Chunk, offset: u64, codec: CompressionCodec) -> Result<()> {
-        let Some((_, written)) = self.row_groups.last_mut() else { return Err(error!(Internal, "no row group")) };
-        let column = self.schema.column(written.len());
-        let all_pages = || chunk.dictionary.iter().chain(&chunk.pages);
-        let data_offset = offset as i64 + chunk.dictionary.as_ref().map_or(0, |page| page.bytes.len() as i64);
-        let page_counts = page_counts(chunk);
-        let stats =
-            statistics(column.physical_type(), bounds::stored(&chunk.kind, &chunk.stats)?, chunk.stats.null_count);
-        let metadata = ColumnChunkMetaData::builder(column.clone())
-            .set_compression_codec(codec)
-            .set_encodings(page_counts.iter().map(|count| count.encoding).chain([Encoding::RLE]).collect())
-            .set_page_encoding_stats(page_counts)
-            .set_num_values(chunk.pages.iter().map(|page| page.levels as i64).sum())
-            .set_total_compressed_size(all_pages().map(|page| page.bytes.len() as i64).sum())
-            .set_total_uncompressed_size(all_pages().map(|page| page.uncompressed_size as i64).sum())
-            .set_dictionary_page_offset(chunk.dictionary.as_ref().map(|_| offset as i64))
-            .set_data_page_offset(data_offset)
-            .set_statistics(stats);
-        written.push(WrittenChunk {
-            metadata: metadata.build().map_err(unwritable)?,
-            column_index: column_index(chunk, column.physical_type())?,
-            offset_index: offset_index(&chunk.pages, data_offset),
+    /// Chunks come in the order of the schema's leaves, and lie back to back.
+    #[inline(never)]
+    pub(super) fn add_chunk(&mut self, chunk: &Chunk, codec: Codec) -> Result<()> {
+        let Some(group) = self.row_groups.last_mut() else { return Err(error!(Internal, "no row group")) };
+        let ((physical, path), offset) = (&self.leaves[group.chunks.len()], group.offset + group.stored_bytes);
+        let data_offset = offset + chunk.dictionary.as_ref().map_or(0, |page| page.bytes.len() as u64);
+        let (mut stored_bytes, mut plain_bytes) = (0, 0);
+        for page in chunk.dictionary.iter().chain(&chunk.pages) {
+            stored_bytes += page.bytes.len() as u64;
+            plain_bytes += page.uncompressed_size as u64;
+        }
+        let (mut metadata, (encodings, page_counts)) = (Struct::default(), encodings(chunk));
+        metadata.int(1, physical.code()).list(2, &encodings).list(3, path).int(4, codec as i64);
+        metadata.long(5, chunk.pages.iter().map(|page| page.levels as u64).sum());
+        metadata.long(6, plain_bytes).long(7, stored_bytes).long(9, data_offset);
+        if chunk.dictionary.is_some() {
+            metadata.long(11, offset);
+        }
+        metadata.part(12, &statistics(chunk)?).list(13, &page_counts);
+        group.stored_bytes += stored_bytes;
+        group.plain_bytes += plain_bytes;
+        group.chunks.push(WrittenChunk {
+            metadata,
+            column_index: append(&mut self.column_indexes, column_index(chunk, *physical)?),
+            offset_index: append(&mut self.offset_indexes, Some(offset_index(&chunk.pages, data_offset))),
         });
         Ok(())
     }
 
     /// The rest of a file that has `offset` bytes so far.
-    pub(super) fn finish(self, offset: u64) -> Result<Vec<u8>> {
-        let leaves = self.schema.num_columns();
-        let mut bytes = self.encode(offset).map_err(unwritable)?;
-        use_type_defined_orders(&mut bytes, leaves)?;
-        Ok(bytes)
-    }
-
-    fn encode(self, offset: u64) -> ParquetResult<Vec<u8>> {
-        let mut index = PageIndexBuilder::new(self.row_groups.len(), self.schema.num_columns());
-        let mut groups = Vec::new();
-        let rows = self.row_groups.iter().map(|(rows, _)| *rows as i64).sum();
-        for (group, (rows, chunks)) in self.row_groups.into_iter().enumerate() {
-            let size = chunks.iter().map(|chunk| chunk.metadata.uncompressed_size()).sum();
-            let mut builder =
-                RowGroupMetaData::builder(self.schema.clone()).set_num_rows(rows as i64).set_total_byte_size(size);
-            for (column, chunk) in chunks.into_iter().enumerate() {
-                builder = builder.add_column_metadata(chunk.metadata);
-                index.try_put_offset_index(chunk.offset_index, group, column)?;
-                if let Some(column_index) = chunk.column_index {
-                    index.try_put_column_index(column_index, group, column)?;
+    #[inline(never)]
+    pub(super) fn finish(self, offset: u64) -> Vec<u8> {
+        let (mut groups, mut orders) = (List::new(), List::new());
+        for group in &self.row_groups {
+            let mut columns = List::new();
+            for WrittenChunk { metadata, column_index, offset_index } in &group.chunks {
+                let mut column = Struct::default();
+                column.long(2, 0).part(3, metadata);
+                column.long(4, offset + (self.column_indexes.len() + offset_index.start) as u64);
+                column.int(5, offset_index.len() as i64);
+                if !column_index.is_empty() {
+                    column.long(6, offset + column_index.start as u64).int(7, column_index.len() as i64);
                 }
+                columns.part(&column);
             }
-            groups.push(builder.build()?);
+            let mut stored = Struct::default();
+            stored.list(1, &columns).long(2, group.plain_bytes).long(3, group.rows);
+            groups.part(stored.long(5, group.offset).long(6, group.stored_bytes));
         }
-        let file = FileMetaData::new(1, rows, Some(CREATED_BY.into()), None, self.schema, None);
-        let metadata =
-            ParquetMetaDataBuilder::new(file).set_row_groups(groups).set_page_index(Some(Arc::new(index.build())));
-        // The writer takes the page index's offsets from its own count, so that is first run up to where we are.
-        let mut tail = Tail { skip: offset, bytes: Vec::new() };
-        let mut counted = TrackedWrite::new(&mut tail);
-        let filler = vec![0; offset.min(1 << 16) as usize];
-        while (counted.bytes_written() as u64) < offset {
-            counted.write_all(&filler[..filler.len().min(offset as usize - counted.bytes_written())])?;
-        }
-        ParquetMetaDataWriter::new_with_tracked(counted, &metadata.build()).finish()?;
-        Ok(tail.bytes)
+        // Readers that predate the newer orders for floats and INT96 ignore their statistics, or reject the file.
+        let mut type_defined = Struct::default();
+        type_defined.part(1, &Struct::default());
+        self.leaves.iter().for_each(|_| orders.part(&type_defined));
+        let (mut file, rows) = (Struct::default(), self.row_groups.iter().map(|group| group.rows).sum());
+        file.int(1, 1).list(2, &self.schema).long(3, rows).list(4, &groups);
+        file.binary(6, CREATED_BY.as_bytes()).list(7, &orders);
+        let mut out = self.column_indexes;
+        out.extend_from_slice(&self.offset_indexes);
+        let length = append(&mut out, Some(file)).len() as u32;
+        out.extend_from_slice(&length.to_le_bytes());
+        out.extend_from_slice(MAGIC);
+        out
     }
 }
 
-/// The parquet crate declares newer sort orders for floats and INT96, and readers that predate them ignore the
-/// statistics or reject the file. Our bounds hold under the original order, whose list ends the footer.
-fn use_type_defined_orders(footer: &mut [u8], leaves: usize) -> Result<()> {
-    const TYPE_DEFINED_ORDER: u8 = 0x1c;
-    const STOP_LENGTH_AND_MAGIC: usize = 9;
-    let end = footer.len() - STOP_LENGTH_AND_MAGIC;
-    for order in footer[end - 3 * leaves..end].as_chunks_mut().0 {
-        match order {
-            [member @ (0x1c | 0x2c | 0x3c), 0, 0] => *member = TYPE_DEFINED_ORDER,
-            _ => return Err(error!(Internal, "the footer does not end in its column orders")),
+fn find_leaves<'a>(group: &'a Node, path: &mut Vec<&'a str>, leaves: &mut Vec<(Physical, List)>) {
+    for node in &group.children {
+        path.push(&node.name);
+        if let Some(physical) = node.physical {
+            let mut names = List::new();
+            path.iter().for_each(|name| names.binary(name.as_bytes()));
+            leaves.push((physical, names));
         }
+        find_leaves(node, path, leaves);
+        path.pop();
     }
-    Ok(())
 }
 
-fn page_counts(chunk: &Chunk) -> Vec<PageEncodingStats> {
+fn append(out: &mut Vec<u8>, part: Option<Struct>) -> Range<usize> {
+    let start = out.len();
+    part.iter().for_each(|part| part.write_to(out));
+    start..out.len()
+}
+
+/// Those that the chunk uses, and how many pages have each.
+fn encodings(chunk: &Chunk) -> (List, List) {
     let with_dictionary = chunk.pages.iter().filter(|page| page.uses_dictionary).count();
-    let counts = [
-        (PageType::DICTIONARY_PAGE, Encoding::PLAIN_DICTIONARY, chunk.dictionary.iter().count()),
-        (PageType::DATA_PAGE, Encoding::PLAIN_DICTIONARY, with_dictionary),
-        (PageType::DATA_PAGE, Encoding::PLAIN, chunk.pages.len() - with_dictionary),
-    ];
-    let present = counts.into_iter().filter(|(.., count)| *count > 0);
-    present.map(|(page_type, encoding, count)| PageEncodingStats { page_type, encoding, count: count as i32 }).collect()
+    let (plain, dictionaries) = (chunk.pages.len() - with_dictionary, chunk.dictionary.iter().count());
+    let (mut used, mut page_counts) = (List::new(), List::new());
+    for (encoding, pages) in [(PLAIN, plain), (PLAIN_DICTIONARY, dictionaries), (RLE, 1)] {
+        if pages > 0 {
+            used.int(encoding);
+        }
+    }
+    for (page_type, encoding, pages) in [
+        (DICTIONARY_PAGE, PLAIN_DICTIONARY, dictionaries),
+        (DATA_PAGE, PLAIN_DICTIONARY, with_dictionary),
+        (DATA_PAGE, PLAIN, plain),
+    ] {
+        if pages > 0 {
+            page_counts.part(Struct::default().int(1, page_type).int(2, encoding).int(3, pages as i64));
+        }
+    }
+    (used, page_counts)
 }
 
-fn statistics(physical: Physical, bounds: Option<StoredBounds>, nulls: Option<i64>) -> Statistics {
-    fn of<T>(bounds: Option<StoredBounds>, nulls: Option<i64>, value: fn(Vec<u8>) -> T) -> ValueStatistics<T> {
-        let are_exact = bounds.as_ref().is_some_and(|bounds| bounds.are_exact);
-        let (min, max) = bounds.map(|bounds| (value(bounds.min), value(bounds.max))).unzip();
-        let stats = ValueStatistics::new(min, max, None, nulls.map(|count| count as u64), false);
-        stats.with_min_is_exact(are_exact).with_max_is_exact(are_exact)
+fn statistics(chunk: &Chunk) -> Result<Struct> {
+    let mut stats = Struct::default();
+    if let Some(nulls) = chunk.stats.null_count {
+        stats.long(3, nulls as u64);
     }
-    match physical {
-        Physical::BOOLEAN => Statistics::Boolean(of(bounds, nulls, |bytes| bytes == [1])),
-        Physical::INT32 => Statistics::Int32(of(bounds, nulls, |bytes| word_at(&bytes, 0) as i32)),
-        Physical::INT64 => Statistics::Int64(of(bounds, nulls, |bytes| word_at(&bytes, 0) as i64)),
-        Physical::INT96 => Statistics::Int96(of(bounds, nulls, |_| Default::default())),
-        Physical::FLOAT => Statistics::Float(of(bounds, nulls, |bytes| f32::from_bits(word_at(&bytes, 0) as u32))),
-        Physical::DOUBLE => Statistics::Double(of(bounds, nulls, |bytes| f64::from_bits(word_at(&bytes, 0)))),
-        Physical::BYTE_ARRAY => Statistics::ByteArray(of(bounds, nulls, Into::into)),
-        Physical::FIXED_LEN_BYTE_ARRAY => Statistics::FixedLenByteArray(of(bounds, nulls, Into::into)),
+    if let Some(bounds) = bounds::stored(&chunk.kind, &chunk.stats)? {
+        stats.binary(5, &bounds.max).binary(6, &bounds.min).flag(7, bounds.are_exact).flag(8, bounds.are_exact);
     }
+    Ok(stats)
 }
 
 /// `None` if some page has values but no safe bounds.
-fn column_index(chunk: &Chunk, physical: Physical) -> Result<Option<ColumnIndexMetaData>> {
-    let mut builder = ColumnIndexBuilder::new(physical);
+fn column_index(chunk: &Chunk, physical: Physical) -> Result<Option<Struct>> {
+    let [mut are_null, mut least, mut greatest, mut nulls] = [(); 4].map(|()| List::new());
     for page in &chunk.pages {
-        let nulls = page.stats.null_count.unwrap_or(0);
-        match bounds::stored(&chunk.kind, &page.stats)? {
-            Some(bounds) => builder.append(false, bounds.min, bounds.max, nulls, None),
-            None if page.stats.min.is_null() && physical != Physical::INT96 => {
-                builder.append(true, Vec::new(), Vec::new(), nulls, None);
-            }
-            None => return Ok(None),
+        let bounds = bounds::stored(&chunk.kind, &page.stats)?;
+        if bounds.is_none() && (!page.stats.min.is_null() || physical == Physical::Int96) {
+            return Ok(None);
         }
+        are_null.flag(bounds.is_none());
+        least.binary(bounds.as_ref().map_or(&[], |bounds| &bounds.min));
+        greatest.binary(bounds.as_ref().map_or(&[], |bounds| &bounds.max));
+        nulls.long(page.stats.null_count.unwrap_or(0));
     }
-    builder.set_boundary_order(BoundaryOrder::UNORDERED);
-    builder.build().map(Some).map_err(unwritable)
+    let mut index = Struct::default();
+    index.list(1, &are_null).list(2, &least).list(3, &greatest).int(4, UNORDERED).list(5, &nulls);
+    Ok(Some(index))
 }
 
-fn offset_index(pages: &[Page], mut offset: i64) -> OffsetIndexMetaData {
-    let mut builder = OffsetIndexBuilder::new();
+fn offset_index(pages: &[Page], mut offset: u64) -> Struct {
+    let (mut index, mut locations, mut rows) = (Struct::default(), List::new(), 0);
     for page in pages {
-        builder.append_offset_and_size(offset, page.bytes.len() as i32);
-        builder.append_row_count(page.rows as i64);
-        offset += page.bytes.len() as i64;
+        locations.part(Struct::default().long(1, offset).int(2, page.bytes.len() as i64).long(3, rows));
+        offset += page.bytes.len() as u64;
+        rows += page.rows as u64;
     }
-    builder.build()
-}
-
-fn unwritable(cause: ParquetError) -> Error {
-    error!(Internal, "cannot write a Parquet footer: {cause}")
-}
-
-/// Keeps what is written after the first `skip` bytes.
-struct Tail {
-    skip: u64,
-    bytes: Vec<u8>,
-}
-
-impl Write for Tail {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let skipped = self.skip.min(bytes.len() as u64);
-        self.skip -= skipped;
-        self.bytes.extend_from_slice(&bytes[skipped as usize..]);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    index.list(1, &locations);
+    index
 }

@@ -11,7 +11,7 @@ mod shred;
 
 use arrow_array::ArrayRef;
 
-use self::chunk::ChunkWriter;
+use self::chunk::{Chunk, ChunkWriter};
 use self::footer::FooterBuilder;
 use self::shred::Shredded;
 use super::MAGIC;
@@ -54,7 +54,8 @@ impl ParquetWriter {
         mut options: WriterOptions,
     ) -> Result<Self> {
         upload.write(MAGIC).await?;
-        let footer = FooterBuilder::new(schema::message(copies.iter().map(|(field, _)| field).chain(fields))?);
+        let stored: Vec<&Field> = copies.iter().map(|(field, _)| field).chain(fields).collect();
+        let footer = FooterBuilder::new(&schema::message(&stored));
         let leaves: Vec<_> = fields.iter().map(schema::leaves).collect();
         // A page and a dictionary for every leaf must fit in the row group's memory.
         let share = (options.row_group_bytes / 4 / leaves.iter().map(Vec::len).sum::<usize>().max(1)).max(4 << 10);
@@ -106,7 +107,7 @@ impl ParquetWriter {
         if self.buffered_rows > 0 {
             apart(self.flush_row_group()).await?;
         }
-        self.upload.write(&self.footer.finish(self.upload.size())?).await?;
+        self.upload.write(&self.footer.finish(self.upload.size())).await?;
         Ok((self.upload.finish().await?, self.stats))
     }
 
@@ -115,6 +116,18 @@ impl ParquetWriter {
     }
 
     async fn flush_row_group(&mut self) -> Result<()> {
+        let chunks = self.end_row_group()?;
+        for chunk in self.sources.iter().flat_map(|source| &chunks[*source]) {
+            for page in chunk.dictionary.iter().chain(&chunk.pages) {
+                self.upload.write(&page.bytes).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The chunks of each of `columns`, which the footer then knows.
+    #[inline(never)]
+    fn end_row_group(&mut self) -> Result<Vec<Vec<Chunk>>> {
         let mut chunks = Vec::new();
         for ((field, writers), stats) in self.columns.iter_mut().zip(&mut self.stats) {
             let leaves =
@@ -125,13 +138,10 @@ impl ParquetWriter {
             }
             chunks.push(leaves);
         }
-        self.footer.begin_row_group(std::mem::take(&mut self.buffered_rows));
+        self.footer.begin_row_group(std::mem::take(&mut self.buffered_rows), self.upload.size());
         for chunk in self.sources.iter().flat_map(|source| &chunks[*source]) {
-            self.footer.add_chunk(chunk, self.upload.size(), self.compressor.codec())?;
-            for page in chunk.dictionary.iter().chain(&chunk.pages) {
-                self.upload.write(&page.bytes).await?;
-            }
+            self.footer.add_chunk(chunk, self.compressor.codec())?;
         }
-        Ok(())
+        Ok(chunks)
     }
 }

@@ -1,13 +1,7 @@
 //! The Parquet schema that Java gives Paimon's types, field ids included.
 
-use std::sync::Arc;
-
-use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::errors::Result as ParquetResult;
-use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
-
 use crate::column::Layout;
-use crate::error::{Result, error};
+use crate::datafile::parquet::schema::{Meaning, Node, Physical, Repetition, Unit};
 use crate::format::types::{DataType, Field, Kind};
 
 /// The ids of list elements, map keys and map values are counted from here.
@@ -57,10 +51,8 @@ fn leaves_of(kind: &Kind, nullable: bool) -> Vec<Leaf> {
     }
 }
 
-pub(super) fn message<'a>(fields: impl Iterator<Item = &'a Field>) -> Result<SchemaDescPtr> {
-    let root = columns(fields).and_then(|all| Type::group_type_builder("paimon_schema").with_fields(all).build());
-    let root = root.map_err(|cause| error!(Unsupported, "Parquet cannot hold this schema: {cause}"))?;
-    Ok(Arc::new(SchemaDescriptor::new(Arc::new(root))))
+pub(super) fn message(fields: &[&Field]) -> Node {
+    group("paimon_schema", Repetition::Required, fields.iter().map(|field| column(field)).collect())
 }
 
 /// The fewest bytes whose two's complement holds every decimal of this precision.
@@ -68,63 +60,61 @@ pub(super) fn decimal_bytes(precision: u8) -> usize {
     (u128::BITS - 10u128.pow(precision.into()).leading_zeros() + 1).div_ceil(8) as usize
 }
 
-fn columns<'a>(fields: impl Iterator<Item = &'a Field>) -> ParquetResult<Vec<TypePtr>> {
-    fields.map(|field| node(&field.name, &field.data_type, field.id, (field.id, 1))).collect()
+fn column(field: &Field) -> Node {
+    node(&field.name, &field.data_type, field.id, (field.id, 1))
+}
+
+fn group(name: &str, repetition: Repetition, children: Vec<Node>) -> Node {
+    Node { name: name.into(), repetition, physical: None, meaning: Meaning::Plain, id: None, children }
 }
 
 /// `inner` is the enclosing field's id and the depth of this node's children within it.
-fn node(name: &str, data_type: &DataType, id: i32, inner: (i32, i32)) -> ParquetResult<TypePtr> {
-    let repetition = if data_type.nullable { Repetition::OPTIONAL } else { Repetition::REQUIRED };
+fn node(name: &str, data_type: &DataType, id: i32, inner: (i32, i32)) -> Node {
+    let repetition = if data_type.nullable { Repetition::Optional } else { Repetition::Required };
     let (field_id, depth) = inner;
     let distance = field_id.wrapping_mul(NESTED_IDS_PER_FIELD).wrapping_add(depth);
     let (value_id, key_id) = (NESTED_ID_BASE.wrapping_add(distance), NESTED_ID_BASE.wrapping_sub(distance));
     let child = |name, data_type: &DataType, id| node(name, data_type, id, (field_id, depth + 1));
-    let repeated = |name, fields| {
-        let group = Type::group_type_builder(name).with_repetition(Repetition::REPEATED).with_fields(fields);
-        group.build().map(|group| vec![Arc::new(group)])
-    };
-    let (annotation, fields) = match Layout::of(&data_type.kind) {
-        Layout::List(element) => {
-            (Some(LogicalType::List), repeated("list", vec![child("element", element, value_id)?])?)
-        }
+    let repeated = |name, children| vec![group(name, Repetition::Repeated, children)];
+    let (physical, meaning, children) = match Layout::of(&data_type.kind) {
+        Layout::List(element) => (None, Meaning::List, repeated("list", vec![child("element", element, value_id)])),
         Layout::Entries([key, value]) => {
-            let parts = vec![child("key", &key.kind.clone().not_null(), key_id)?, child("value", value, value_id)?];
-            (Some(LogicalType::Map), repeated("key_value", parts)?)
+            let parts = vec![child("key", &key.kind.clone().not_null(), key_id), child("value", value, value_id)];
+            (None, Meaning::Map, repeated("key_value", parts))
         }
-        Layout::Struct(fields) => (None, columns(fields.iter())?),
-        _ => return primitive(name, &data_type.kind, repetition, id).map(Arc::new),
+        Layout::Struct(fields) => (None, Meaning::Plain, fields.iter().map(column).collect()),
+        _ => {
+            let (physical, meaning) = primitive(&data_type.kind);
+            (Some(physical), meaning, Vec::new())
+        }
     };
-    let group = Type::group_type_builder(name).with_repetition(repetition).with_logical_type(annotation);
-    group.with_fields(fields).with_id(Some(id)).build().map(Arc::new)
+    Node { name: name.into(), repetition, physical, meaning, id: Some(id), children }
 }
 
-fn primitive(name: &str, kind: &Kind, repetition: Repetition, id: i32) -> ParquetResult<Type> {
-    let of = |physical, annotation| Type::primitive_type_builder(name, physical).with_logical_type(annotation);
-    let builder = match *kind {
-        Kind::Boolean => of(Physical::BOOLEAN, None),
-        Kind::TinyInt => of(Physical::INT32, Some(LogicalType::integer(8, true))),
-        Kind::SmallInt => of(Physical::INT32, Some(LogicalType::integer(16, true))),
-        Kind::Int => of(Physical::INT32, None),
-        Kind::BigInt => of(Physical::INT64, None),
-        Kind::Float => of(Physical::FLOAT, None),
-        Kind::Double => of(Physical::DOUBLE, None),
-        Kind::Date => of(Physical::INT32, Some(LogicalType::Date)),
-        Kind::Time(_) => of(Physical::INT32, Some(LogicalType::time(true, TimeUnit::MILLIS))),
-        Kind::Timestamp { precision: 7.., .. } => of(Physical::INT96, None),
+fn primitive(kind: &Kind) -> (Physical, Meaning) {
+    match *kind {
+        Kind::Boolean => (Physical::Boolean, Meaning::Plain),
+        Kind::TinyInt => (Physical::Int32, Meaning::Integer { bits: 8, signed: true }),
+        Kind::SmallInt => (Physical::Int32, Meaning::Integer { bits: 16, signed: true }),
+        Kind::Int => (Physical::Int32, Meaning::Plain),
+        Kind::BigInt => (Physical::Int64, Meaning::Plain),
+        Kind::Float => (Physical::Float, Meaning::Plain),
+        Kind::Double => (Physical::Double, Meaning::Plain),
+        Kind::Date => (Physical::Int32, Meaning::Date),
+        Kind::Time(_) => (Physical::Int32, Meaning::Time(Unit::Millis)),
+        Kind::Timestamp { precision: 7.., .. } => (Physical::Int96, Meaning::Plain),
         Kind::Timestamp { precision, zoned } => {
-            let unit = if precision <= 3 { TimeUnit::MILLIS } else { TimeUnit::MICROS };
-            of(Physical::INT64, Some(LogicalType::timestamp(zoned, unit)))
+            let unit = if precision <= 3 { Unit::Millis } else { Unit::Micros };
+            (Physical::Int64, Meaning::Timestamp { unit, zoned })
         }
         Kind::Decimal { precision, scale } => {
-            let annotation = Some(LogicalType::decimal(scale.into(), precision.into()));
-            let builder = match precision {
-                ..=9 => of(Physical::INT32, annotation),
-                10..=18 => of(Physical::INT64, annotation),
-                _ => of(Physical::FIXED_LEN_BYTE_ARRAY, annotation).with_length(decimal_bytes(precision) as i32),
+            let physical = match precision {
+                ..=9 => Physical::Int32,
+                10..=18 => Physical::Int64,
+                _ => Physical::FixedBytes(decimal_bytes(precision) as i64),
             };
-            builder.with_precision(precision.into()).with_scale(scale.into())
+            (physical, Meaning::Decimal { precision: precision.into(), scale: scale.into() })
         }
-        _ => of(Physical::BYTE_ARRAY, kind.is_text().then_some(LogicalType::String)),
-    };
-    builder.with_repetition(repetition).with_id(Some(id)).build()
+        _ => (Physical::Bytes, if kind.is_text() { Meaning::Text } else { Meaning::Plain }),
+    }
 }

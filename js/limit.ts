@@ -1,4 +1,4 @@
-import { LithifyError } from "../../errors.js";
+import { LithifyError } from "./errors.js";
 
 /** For the `mostBytes` of `Store.get`. */
 export function ensureWithin(bytes: number, mostBytes = Infinity): void {

@@ -1,0 +1,136 @@
+//! Replays manifests into the files that each bucket holds.
+
+use super::change_rules::ChangeRules;
+use super::options::{Options, POSTPONE_BUCKET};
+use super::state::VectorPlace;
+use super::{Bucket, LiveFile};
+use crate::collections::{Map, Order, Set};
+use crate::error::{Result, ensure};
+use crate::format::binary_row::BinaryRow;
+use crate::format::index_manifest::IndexEntry;
+use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
+use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::paths;
+use crate::format::schema::Schema;
+use crate::format::stats::Stats;
+
+/// How much of each file's entry is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Detail {
+    Whole,
+    /// Enough to describe and plan, in half the memory. No manifest may be written from it.
+    Outline,
+}
+
+pub(super) struct LiveFiles<'a> {
+    schema: &'a Schema,
+    manifests: &'a [ManifestFileMeta],
+    detail: Detail,
+    buckets: Map<(BinaryRow, i32), Entries>,
+}
+
+#[derive(Default)]
+struct Entries {
+    /// Until the end, `commit_order` is the number of a file's manifest, and its keys are not decoded.
+    added: Vec<LiveFile>,
+    deleted: Vec<DataFileMeta>,
+}
+
+impl<'a> LiveFiles<'a> {
+    pub(super) fn new(schema: &'a Schema, manifests: &'a [ManifestFileMeta], detail: Detail) -> Self {
+        // Statistics tell a planner which files hold expired records.
+        let detail = if Options(schema).text("record-level.expire-time").is_some() { Detail::Whole } else { detail };
+        Self { schema, manifests, detail, buckets: Map::default() }
+    }
+
+    /// Manifests must come in their order.
+    pub(super) fn add(&mut self, manifest: usize, bytes: &[u8]) -> Result<()> {
+        let mut add = |ManifestEntry { kind, partition, bucket, total_buckets, mut file }| {
+            #[cfg(target_arch = "wasm32")]
+            crate::growth::keep_ahead();
+            if self.detail == Detail::Outline || kind == FileKind::Delete {
+                (file.key_stats, file.value_stats, file.value_stats_cols) = (Stats::NONE, Stats::NONE, None);
+            }
+            let Entries { added, deleted } = self.buckets.entry((partition, bucket)).or_default();
+            if added.len() == added.capacity() {
+                // Doubling would leave too much unused.
+                added.reserve_exact(added.len() / 4 + 1);
+            }
+            match kind {
+                FileKind::Add => added.push(LiveFile::without_keys(file, total_buckets, manifest)),
+                FileKind::Delete => deleted.push(file),
+            }
+        };
+        ManifestEntry::read_each(bytes, &mut add).map_err(|cause| cause.in_file(&self.path_of(manifest)))
+    }
+
+    pub(super) fn into_buckets(mut self, indexes: &[IndexEntry]) -> Result<Vec<Bucket>> {
+        let (mut buckets, schema) = (Vec::new(), self.schema);
+        let partition_fields = schema.fields_at(&schema.partition_positions());
+        for ((partition, number), entries) in std::mem::take(&mut self.buckets) {
+            let Some(manifest) = entries.added.last().map(|file| self.path_of(file.commit_order)) else { continue };
+            let files = self.live(entries, number)?;
+            if !files.is_empty() {
+                let partition_values = partition.decode(&partition_fields).map_err(|cause| cause.in_file(&manifest))?;
+                let directory = Options(schema).bucket_directory(&partition_fields, &partition_values, number)?;
+                buckets.push(Bucket { partition, partition_values, number, directory, files });
+            }
+        }
+        buckets.order_by(|a, b| {
+            (&a.partition_values, a.number, &a.partition).cmp(&(&b.partition_values, b.number, &b.partition))
+        });
+        // As in Java, vectors count only while the option is on.
+        if ChangeRules::of(schema).has_vectors {
+            attach_vectors(&mut buckets, indexes);
+        }
+        Ok(buckets)
+    }
+
+    /// As in Java's scans, a DELETE cancels its ADD whichever comes first.
+    fn live(&self, Entries { added: mut files, deleted }: Entries, bucket: i32) -> Result<Vec<LiveFile>> {
+        let deleted: Set<_> = deleted.iter().map(DataFileMeta::identity).collect();
+        files.retain(|file| deleted.is_empty() || !deleted.contains(&file.meta.identity()));
+        files.shrink_to_fit();
+        let key =
+            if bucket == POSTPONE_BUCKET { Vec::new() } else { self.schema.fields_at(&self.schema.key_positions()) };
+        let mut names = Set::default();
+        for (order, file) in files.iter_mut().enumerate() {
+            #[cfg(target_arch = "wasm32")]
+            crate::growth::keep_ahead();
+            let (manifest, decoded) = (std::mem::replace(&mut file.commit_order, order), file.decode_keys(&key));
+            if self.detail == Detail::Outline && bucket != POSTPONE_BUCKET {
+                (file.meta.min_key, file.meta.max_key) = (BinaryRow(Vec::new()), BinaryRow(Vec::new()));
+            }
+            let name = &file.meta.file_name;
+            let checked = decoded.and_then(|()| {
+                ensure!(names.insert(name), Corrupt, "it is added twice");
+                Ok(())
+            });
+            checked.map_err(|cause| cause.at(name).in_file(&self.path_of(manifest)))?;
+        }
+        Ok(files)
+    }
+
+    fn path_of(&self, manifest: usize) -> String {
+        paths::manifest(&self.manifests[manifest].file_name)
+    }
+}
+
+fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {
+    let mut places = Map::default();
+    for IndexEntry { partition, bucket, file } in indexes {
+        places.extend(file.ranges().iter().map(|range| ((partition, *bucket, range.data_file.clone()), (file, range))));
+    }
+    for Bucket { partition, number, files, .. } in buckets.iter_mut().filter(|_| !places.is_empty()) {
+        for file in files {
+            file.vector = places.get(&(partition, *number, file.meta.file_name.clone())).map(|(index, range)| {
+                Box::new(VectorPlace {
+                    index_file: index.file_name.clone(),
+                    external_path: index.external_path.clone(),
+                    index_file_size: index.file_size,
+                    range: (*range).clone(),
+                })
+            });
+        }
+    }
+}
