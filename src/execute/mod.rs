@@ -119,6 +119,9 @@ impl<'a> Executor<'a> {
         for files in &task.rewrites {
             outcome.new.push(self.rewrite(task, files, &settings).await?);
         }
+        if self.table.joins_columns() {
+            outcome.marks = apart(self.joined_vectors(task, &outcome.new)).await?;
+        }
         Ok(outcome)
     }
 
@@ -143,7 +146,8 @@ impl<'a> Executor<'a> {
     }
 
     fn reader(&self, task: &CheckedTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
-        BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), task.keeps_deletes)
+        let keeps_deletes = task.keeps_deletes || self.table.joins_columns();
+        BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), keeps_deletes)
             .map(|reader| reader.expiring(self.expiry))
     }
 

@@ -7,11 +7,13 @@ use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::format::deletion_vector::{DeletionVector, VectorFile};
 use crate::format::index_manifest::{DELETION_VECTORS, IndexFileMeta};
+use crate::format::manifest::DataFileMeta;
 use crate::io::Upload;
 use crate::message::Increment;
 use crate::plan::CheckedTask;
-use crate::read::Marks;
+use crate::read::{Marks, read_vector};
 use crate::table::LiveFile;
+use crate::table::row_ranges::row_ranges;
 
 impl Executor<'_> {
     /// An index file is replaced whole, so the vectors that it holds for other files are copied.
@@ -25,7 +27,8 @@ impl Executor<'_> {
         let is_outdated =
             |index: &&IndexFileMeta| index.ranges().iter().any(|range| rewritten.contains(&*range.data_file));
         let indexes = || self.table.indexes_of((&task.bucket.partition, task.bucket.number), DELETION_VECTORS);
-        if !self.table.change_rules().has_vectors || marks.is_empty() && !indexes().any(|index| is_outdated(&index)) {
+        let has_vectors = self.table.change_rules().has_vectors || self.table.joins_columns();
+        if !has_vectors || marks.is_empty() && !indexes().any(|index| is_outdated(&index)) {
             return Ok(());
         }
         // A bucket has a single index file; a table without buckets has any number.
@@ -50,6 +53,28 @@ impl Executor<'_> {
             increment.added_indexes.push(self.store(task, file).await?);
         }
         Ok(())
+    }
+
+    /// With data evolution deleted rows stay, so each joined file takes over the vectors of its ranges.
+    pub(super) async fn joined_vectors(&self, task: &CheckedTask<'_>, new: &[Vec<DataFileMeta>]) -> Result<Marks> {
+        let (mut marks, mut held) = (Marks::default(), self.memory.reservation());
+        for (old, file) in task.rewrites.iter().zip(new.iter().flatten()) {
+            let mut joined = DeletionVector::empty(self.table.options().is("deletion-vectors.bitmap64", "true"));
+            let mut offset = 0;
+            for range in row_ranges(old.iter().copied())? {
+                if let Some(vector) =
+                    read_vector(self.io, &self.memory, self.table, task.bucket, range.anchor()).await?
+                {
+                    joined.delete_shifted(&vector, offset)?;
+                }
+                offset += range.anchor().meta.row_count;
+            }
+            if joined.cardinality > 0 {
+                held.grow(joined.memory_size())?;
+                marks.insert(file.file_name.clone(), joined);
+            }
+        }
+        Ok(marks)
     }
 
     /// The vectors that an index file holds for these files.

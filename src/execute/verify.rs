@@ -27,7 +27,8 @@ impl<'a> Executor<'a> {
             }
             self.ensure_holds(task, &outcome.changelog, &changelog).await?;
             // Parsing a vector checks it against its checksum and its count.
-            let files = task.bucket.files.iter().map(|file| (&*file.meta.file_name, file)).collect();
+            let new = self.as_live(&outcome.new.concat())?;
+            let files = task.bucket.files.iter().chain(&new).map(|file| (&*file.meta.file_name, file)).collect();
             for index in &message.compact_increment.added_indexes {
                 self.vectors_in(task, index, &files).await.map_err(failed)?;
             }
@@ -59,10 +60,13 @@ impl<'a> Executor<'a> {
         Ok((rewrites, changelog))
     }
 
-    async fn ensure_holds(&self, task: &CheckedTask<'_>, files: &[DataFileMeta], expected: &Digest) -> Result<()> {
+    fn as_live(&self, files: &[DataFileMeta]) -> Result<Vec<LiveFile>> {
         let key_fields = self.table.schema.fields_at(&self.table.schema.key_positions());
-        let files = files.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields));
-        let files: Vec<LiveFile> = files.collect::<Result<_>>()?;
+        files.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields)).collect()
+    }
+
+    async fn ensure_holds(&self, task: &CheckedTask<'_>, files: &[DataFileMeta], expected: &Digest) -> Result<()> {
+        let files = self.as_live(files)?;
         let reader = BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, files.iter().collect());
         let [old, new] = [expected, &digest(reader).await.map_err(failed)?].map(Digest::finish);
         if old == new {

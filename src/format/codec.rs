@@ -43,13 +43,3 @@ pub(crate) fn deflate(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
     encoder.write_all(bytes).and_then(|()| encoder.finish()).map_err(unencodable)
 }
-
-pub(crate) fn crc32(bytes: &[u8]) -> u32 {
-    if cfg!(feature = "data") { crc32fast::hash(bytes) } else { bitwise_crc32(bytes) }
-}
-
-/// Spares the metadata build 16 KB of tables, which gzip cannot shrink.
-fn bitwise_crc32(bytes: &[u8]) -> u32 {
-    let shift = |crc: u32, _| (crc >> 1) ^ (0xedb8_8320 * (crc & 1));
-    !bytes.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), shift))
-}

@@ -1,4 +1,6 @@
-//! The CRC-32 of pages. Wasm has no carry-less multiplication, so there most of a page is first folded by XOR.
+//! CRC-32. Wasm has no carry-less multiplication, so there most of the input is first folded by XOR.
+
+use std::sync::LazyLock;
 
 /// x³⁰⁰ + x¹⁵⁵ + x¹¹⁷ + x⁸⁹ + 1 is a multiple of the CRC's polynomial, and so is its 64th power. So a word can be
 /// cleared, without changing the checksum, by adding it to the words that lie these distances after it.
@@ -8,7 +10,21 @@ const REACH: usize = 300;
 const BLOCK: usize = 128;
 const BLOCKS_HELD: usize = 16;
 
-pub(super) fn crc32(bytes: &[u8]) -> u32 {
+/// For each byte, followed by none to seven zeros. Stored, as `crc32fast` has them, they would not shrink under gzip.
+static TABLES: LazyLock<Box<[[u32; 256]; 8]>> = LazyLock::new(|| {
+    let shift = |crc: u32, _| (crc >> 1) ^ (0xedb8_8320 * (crc & 1));
+    let mut tables = Box::new([[0; 256]; 8]);
+    for byte in 0..256 {
+        let mut crc = byte as u32;
+        for table in tables.iter_mut() {
+            crc = (0..8).fold(crc, shift);
+            table[byte] = crc;
+        }
+    }
+    tables
+});
+
+pub(crate) fn crc32(bytes: &[u8]) -> u32 {
     if cfg!(target_arch = "wasm32") { folded(bytes) } else { crc32fast::hash(bytes) }
 }
 
@@ -16,7 +32,7 @@ pub(super) fn crc32(bytes: &[u8]) -> u32 {
 fn folded(bytes: &[u8]) -> u32 {
     let blocks = (bytes.len() / 8).saturating_sub(REACH) / BLOCK;
     if blocks == 0 {
-        return crc32fast::hash(bytes);
+        return by_tables(u32::MAX, bytes);
     }
     let (cleared, rest) = bytes.split_at(8 * BLOCK * blocks);
     // The cleared words as they were when their turn came; the last ends at `end`.
@@ -38,9 +54,17 @@ fn folded(bytes: &[u8]) -> u32 {
             *bytes = (u64::from_le_bytes(*bytes) ^ word).to_le_bytes();
         }
     }
-    let mut hasher = crc32fast::Hasher::new_with_initial(u32::MAX);
-    hasher.update(&rest);
-    hasher.finalize()
+    by_tables(0, &rest)
+}
+
+#[inline(never)]
+fn by_tables(start: u32, bytes: &[u8]) -> u32 {
+    let (tables, (words, rest)) = (&**TABLES, bytes.as_chunks::<8>());
+    let crc = words.iter().fold(start, |crc, word| {
+        let word = (u64::from_le_bytes(*word) ^ u64::from(crc)).to_le_bytes();
+        (0..8).fold(0, |crc, at| crc ^ tables[7 - at][usize::from(word[at])])
+    });
+    !rest.iter().fold(crc, |crc, byte| (crc >> 8) ^ tables[0][usize::from(crc as u8 ^ byte)])
 }
 
 #[inline(never)]
@@ -57,7 +81,7 @@ fn clear(block: &[[u8; 8]; BLOCK], before: &[u64], out: &mut [u64]) {
 fn folding_keeps_the_checksum() {
     let mut random = crate::testing::Random(1);
     let bytes: Vec<u8> = (0..70_000).map(|_| random.below(256) as u8).collect();
-    for length in (3400..3450).chain((0..bytes.len()).step_by(331)) {
+    for length in (0..20).chain(3400..3450).chain((0..bytes.len()).step_by(331)) {
         assert_eq!(folded(&bytes[..length]), crc32fast::hash(&bytes[..length]), "{length} bytes");
     }
 }

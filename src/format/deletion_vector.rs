@@ -1,5 +1,6 @@
 //! Deletion vectors, and the index files that hold them.
 
+use super::crc32::crc32;
 use super::cursor::{Cursor, to_size};
 use super::index_manifest::VectorRange;
 use super::roaring::{self, container::Container};
@@ -45,7 +46,7 @@ impl DeletionVector {
         let mut frame = Cursor(bytes);
         let size = to_size(i32::from_be_bytes(frame.array()?))?;
         let mut body = Cursor(frame.take(size)?);
-        ensure!(crc32fast::hash(body.0) == u32::from_be_bytes(frame.array()?), Corrupt, "its checksum is wrong");
+        ensure!(crc32(body.0) == u32::from_be_bytes(frame.array()?), Corrupt, "its checksum is wrong");
         let magic = body.array()?;
         ensure!(magic == MAGIC_32 || magic == MAGIC_64, Corrupt, "it is of no known form");
         let is_wide = magic == MAGIC_64;
@@ -87,6 +88,21 @@ impl DeletionVector {
         Ok(())
     }
 
+    /// Adds the rows of a file that begins `offset` rows into this one, behind all that are deleted so far.
+    pub(crate) fn delete_shifted(&mut self, other: &Self, offset: u64) -> Result<()> {
+        const AT_ONCE: usize = 1 << 18;
+        let mut positions = other.positions()?.map(|position| i32::try_from(offset + position).map(i32::cast_unsigned));
+        loop {
+            let some: Result<Vec<u32>, _> = positions.by_ref().take(AT_ONCE).collect();
+            match some
+                .map_err(|_| error!(Unsupported, "deleted rows beyond 2^31 in a joined file are not supported"))?
+            {
+                some if some.is_empty() => return Ok(()),
+                some => self.delete(&some)?,
+            }
+        }
+    }
+
     pub(crate) fn memory_size(&self) -> usize {
         self.bitmap.len()
     }
@@ -114,7 +130,7 @@ impl VectorFile {
         ensure!(fits, Unsupported, "a bucket's deletion vectors take more than 2 GiB");
         self.bytes.extend((body.len() as u32).to_be_bytes());
         self.bytes.extend_from_slice(&body);
-        self.bytes.extend(crc32fast::hash(&body).to_be_bytes());
+        self.bytes.extend(crc32(&body).to_be_bytes());
         self.ranges.push(VectorRange {
             data_file: data_file.into(),
             offset: offset as i32,

@@ -44,7 +44,7 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
         let (bytes, records) = (sum(|file| file.meta.file_size), sum(|file| file.meta.row_count));
         let in_vectors = sum(|file| file.vector.as_ref().and_then(|vector| vector.range.cardinality).unwrap_or(0));
         let deleted = if task.keeps_deletes { in_vectors } else { sum(|file| file.deleted_records().unwrap_or(0)) };
-        let deleted = deleted.min(records);
+        let deleted = if table.joins_columns() { 0 } else { deleted.min(records) };
         let by_rows = execution.target_file_rows.map_or(0, |rows| (records - deleted).div_ceil(rows));
         let written = if table.joins_columns() { 1 } else { bytes.div_ceil(target_bytes).max(by_rows) };
         estimate.bytes += bytes;
@@ -55,8 +55,9 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
     let only_read = [task.moves_to_read(table), task.looked_up(table)].concat();
     estimate.bytes += only_read.iter().map(|file| file.meta.file_size).sum::<u64>();
     if !table.is_append() {
-        let named: Set<&String> = task.inputs().map(|file| &file.meta.file_name).collect();
-        let staying = task.bucket.files.iter().filter(|file| !named.contains(&file.meta.file_name));
+        let leaves_some_out = task.inputs().count() != task.bucket.files.len();
+        let named: Set<&String> = task.inputs().filter(|_| leaves_some_out).map(|file| &file.meta.file_name).collect();
+        let staying = task.bucket.files.iter().filter(|file| leaves_some_out && !named.contains(&file.meta.file_name));
         estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
         estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
     }

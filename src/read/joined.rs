@@ -1,6 +1,8 @@
 //! Streams the rows of a table with data evolution, each column from the newest file that has it.
 
-use crate::column::{Records, build};
+use super::filtered::DeletedRows;
+use super::vectors::read_vector;
+use crate::column::{Records, RowRef, build};
 use crate::datafile::{DataFileReader, MemoryBudget, ReadContext};
 use crate::error::{Result, ensure, error};
 use crate::io::{Io, try_join};
@@ -18,6 +20,11 @@ pub(crate) struct JoinedReader<'a> {
     parts: Vec<Part<'a>>,
     /// How many files the open range has, needed or not.
     range_files: usize,
+    /// A row's id follows from its place, so a rewrite must keep the deleted ones.
+    keeps_deletes: bool,
+    deleted: Option<DeletedRows>,
+    /// Of the next row, within the open range.
+    position: u64,
 }
 
 struct Part<'a> {
@@ -35,12 +42,25 @@ impl<'a> JoinedReader<'a> {
         table: &'a TableState,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,
+        keeps_deletes: bool,
     ) -> Result<Self> {
         let sequence_number = files.iter().map(|file| file.meta.max_sequence_number).max().unwrap_or(0);
         let ranges = row_ranges(files).map_err(|cause| cause.in_file(&bucket.directory))?;
         let most_open = ranges.iter().map(|range| range.files.len()).max().unwrap_or(1).min(table.schema.fields.len());
         let (context, waiting) = (ReadContext::new(io, memory, most_open), ranges.into_iter());
-        Ok(Self { context, table, bucket, waiting, sequence_number, parts: Vec::new(), range_files: 0 })
+        let (parts, range_files, deleted, position) = (Vec::new(), 0, None, 0);
+        Ok(Self {
+            context,
+            table,
+            bucket,
+            waiting,
+            sequence_number,
+            parts,
+            range_files,
+            keeps_deletes,
+            deleted,
+            position,
+        })
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<Records>> {
@@ -49,7 +69,10 @@ impl<'a> JoinedReader<'a> {
             try_join(self.parts.iter_mut().map(Part::fill)).await?;
             if let Some(records) = self.join() {
                 self.context.io.advance(records.len() * self.range_files);
-                return Ok(Some(records));
+                match self.undeleted(records)? {
+                    None => continue,
+                    some => return Ok(some),
+                }
             }
             if let Some(part) = self.parts.iter().find(|part| part.batch.is_some()) {
                 return Err(
@@ -64,6 +87,12 @@ impl<'a> JoinedReader<'a> {
 
     async fn open(&mut self, range: &RowRange<'a>) -> Result<()> {
         let schema = &self.table.schema;
+        (self.deleted, self.position) = (None, 0);
+        if !self.keeps_deletes {
+            let ReadContext { io, memory, .. } = &self.context;
+            let vector = read_vector(io, memory, self.table, self.bucket, range.anchor()).await?;
+            self.deleted = vector.map(|vector| DeletedRows::new(&self.context, &vector)).transpose()?;
+        }
         let mut missing: Vec<usize> = (0..schema.fields.len()).collect();
         for file in &range.files {
             let sources = evolution::sources(self.table.schema_of(&file.meta)?, schema)?;
@@ -85,6 +114,15 @@ impl<'a> JoinedReader<'a> {
             ensure!(is_known, Corrupt, "no file of the rows from {} has the NOT NULL column {name:?}", range.ids.0);
         }
         Ok(())
+    }
+
+    fn undeleted(&mut self, records: Records) -> Result<Option<Records>> {
+        let first = self.position;
+        self.position += records.len() as u64;
+        let Some(deleted) = &mut self.deleted else { return Ok(Some(records)) };
+        let kept = (0..records.len()).filter(|row| !deleted.holds(first + *row as u64));
+        let kept: Vec<RowRef> = kept.map(|row| (0, row)).collect();
+        (!kept.is_empty()).then(|| Records::gather(&[&records], &kept)).transpose()
     }
 
     /// As many rows as every part has at hand.

@@ -21,6 +21,7 @@ pub(crate) use self::lookup::Marks;
 use self::merged::MergedReader;
 use self::run::Scan;
 pub(crate) use self::unfolded::UnfoldedReader;
+pub(crate) use self::vectors::read_vector;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
@@ -49,7 +50,7 @@ impl<'a> BucketReader<'a> {
         keeps_deletes: bool,
     ) -> Result<Self> {
         Ok(if table.joins_columns() {
-            Self::Joined(JoinedReader::new(io, memory, table, bucket, files)?.into())
+            Self::Joined(JoinedReader::new(io, memory, table, bucket, files, keeps_deletes)?.into())
         } else if table.is_append() {
             Self::unmerged(io, memory, table, bucket, files)
         } else if table.change_rules().looks_up {

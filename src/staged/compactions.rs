@@ -4,6 +4,7 @@ use super::placing;
 use crate::collections::{Map, Order, Set, distinct};
 use crate::commit::Delta;
 use crate::error::{Result, ensure, error};
+use crate::format::index_manifest::VectorRange;
 use crate::format::manifest::DataFileMeta;
 use crate::message::{CommitMessage, Increment};
 use crate::plan::{CheckedTask, total_buckets};
@@ -90,11 +91,24 @@ fn joined<'a>(bucket: &'a Bucket, inputs: &Inputs<'a>, increment: &Increment) ->
         let mut expected = [DataFileMeta { write_cols: None, level: 0, ..file.clone() }];
         let is_sound = count > 0 && take_over_rows(&group, &mut expected).is_ok() && expected[0] == *file;
         ensure!(is_sound, InvalidInput, "{} does not hold the rows of the files that it replaces", file.file_name);
+        let old = group.iter().filter_map(|file| file.vector.as_ref()).map(|vector| &vector.range);
+        let new = increment.added_indexes.iter().flat_map(|index| index.ranges());
+        let new = new.filter(|range| range.data_file == file.file_name);
+        let keeps_vectors = match [old.collect::<Vec<_>>(), new.collect()].map(deleted_rows) {
+            [Some(old), new] => new == Some(old),
+            [None, new] => new != Some(0),
+        };
+        ensure!(keeps_vectors, InvalidInput, "{} does not keep the deletion vectors of its rows", file.file_name);
         rewrites.push(group);
         rest = &rest[count..];
     }
     ensure!(rest.is_empty(), InvalidInput, "it changes the number of rows");
     Ok(CheckedTask::new(bucket, 0, rewrites, String::new()))
+}
+
+/// `None` if a writer has not stated its count.
+fn deleted_rows(vectors: Vec<&VectorRange>) -> Option<u64> {
+    vectors.iter().map(|vector| vector.cardinality).sum()
 }
 
 fn appended<'a>(bucket: &'a Bucket, inputs: &Inputs, increment: &Increment) -> Result<CheckedTask<'a>> {

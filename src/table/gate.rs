@@ -1,12 +1,13 @@
 //! Refuses, by name and before anything is written, whatever could affect a result and is not implemented.
 
-use super::TableState;
 use super::change_rules::{ChangeRules, Producer, ensure_changelog_writable};
 use super::evolution;
 use super::index_options::FileIndex;
 use super::merge_options::MergeOptions;
 use super::options::{Options, POSTPONE_BUCKET};
 use super::record_expiry::RecordExpiry;
+use super::row_ranges::row_ranges;
+use super::{Bucket, TableState};
 use crate::error::{Result, error};
 use crate::format::file_format::FileFormat;
 use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
@@ -121,14 +122,25 @@ fn ensure_layout_supported(schema: &Schema) -> Result<()> {
     Ok(())
 }
 
+/// Java overlooks any other vector, so it is open whether its rows are deleted.
+fn ensure_vectors_anchored(bucket: &Bucket) -> Result<()> {
+    for range in row_ranges(&bucket.files)? {
+        let anchor = range.anchor();
+        if let Some(file) = range.files.iter().find(|file| file.vector.is_some() && !std::ptr::eq(**file, anchor)) {
+            let name = &file.meta.file_name;
+            return Err(error!(Unsupported, "{name} has a deletion vector, but is not the oldest file of its rows"));
+        }
+    }
+    Ok(())
+}
+
 fn ensure_files_readable(table: &TableState) -> Result<()> {
     for stored in table.other_schemas.values() {
         evolution::sources(stored, &table.schema).map_err(|refusal| refusal.in_file(&paths::schema(stored.id)))?;
     }
     for bucket in &table.buckets {
         if table.joins_columns() && bucket.files.iter().any(|file| file.vector.is_some()) {
-            let what = "deletion vectors together with data-evolution.enabled are not supported";
-            return Err(error!(Unsupported, "{what}").in_file(&bucket.directory));
+            ensure_vectors_anchored(bucket).map_err(|cause| cause.in_file(&bucket.directory))?;
         }
         for meta in bucket.files.iter().map(|file| &file.meta) {
             let refuse = |what: &str| Err(error!(Unsupported, "{what} not supported").in_file(&bucket.path_of(meta)));
@@ -142,7 +154,7 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
                 () if bucket.number < 0 && (table.is_append() || !bucket.is_postponed()) => {
                     return refuse("files in a bucket below 0 are");
                 }
-                () if !table.joins_columns() && meta.write_cols.as_ref().is_some_and(lacks) => {
+                () if meta.write_cols.as_ref().is_some_and(lacks) && !table.joins_columns() => {
                     return refuse("files that hold only some columns are");
                 }
                 () => {}

@@ -17,6 +17,14 @@ pub(crate) struct RowRange<'a> {
     pub(crate) files: Vec<&'a LiveFile>,
 }
 
+impl<'a> RowRange<'a> {
+    /// The file under whose name the range's deletion vector is kept.
+    pub(crate) fn anchor(&self) -> &'a LiveFile {
+        let age = |file: &'a LiveFile| (file.meta.max_sequence_number, &file.meta.file_name);
+        self.files.iter().fold(self.files[0], |oldest, file| if age(file) < age(oldest) { file } else { oldest })
+    }
+}
+
 impl TableState {
     pub(crate) fn joins_columns(&self) -> bool {
         self.options().is("data-evolution.enabled", "true")

@@ -97,6 +97,43 @@ test("an update between plan and commit wins over joined columns, and conflicts 
   assert.deepEqual(await tracked(true), expected);
 });
 
+const withVectors = (bitmap64) => ({
+  options: { ...options, "deletion-vectors.enabled": "true", "deletion-vectors.bitmap64": `${bitmap64}` },
+});
+const remove = (seed, rate = 0.3) => ({ op: "mark-deleted", seed, rate });
+
+test("deleted rows stay deleted, and the others keep their ids, when columns and ranges are joined", async () => {
+  for (const seed of seeds(2)) {
+    const steps = [append(1, 70_000), append(2, 3), update(3, ["a"]), remove(seed), append(4), remove(5, 0.9)];
+    steps.push(update(6, ["c"], 0.5), append(7));
+    const { folder, table, tracked } = await build(steps, undefined, withVectors(seed % 2 === 0));
+    const [schema, message] = [newest(filesOf(folder), "schema"), `seed ${seed}`];
+    const assertReadsAsJava = async () =>
+      assertSameRows(schema, await collect(table.rows()), await java.text("read", folder), { message });
+    await assertReadsAsJava();
+    const before = await tracked(false);
+    assert.ok(before.length > 100 && before.length < 10_000, message);
+    await table.compact({ strategy: "horizontal", verify: true });
+    assert.deepEqual([(await table.info()).files, await tracked(false)], [4, before], message);
+    await table.commit(await table.execute({ verify: true }));
+    assert.deepEqual([(await table.info()).files, await tracked(false)], [1, before], message);
+    assert.deepEqual((await table.validate({ deep: true })).findings, [], message);
+    for (const step of [remove(8), append(9), { op: "expire", retain: 1 }]) await java.play(folder, step);
+    await assertReadsAsJava();
+  }
+});
+
+test("a join is refused if its message drops the vectors, and conflicts with a later delete", async () => {
+  const steps = [append(1), append(2), update(3, ["a"]), remove(4)];
+  const { folder, table } = await build(steps, undefined, withVectors(false));
+  const made = await table.execute();
+  const edited = structuredClone(made);
+  assert.equal(edited[0].compactIncrement.newIndexFiles.splice(0).length, 1);
+  await assert.rejects(table.commit(edited), { code: "invalid-input", message: /deletion vectors of its rows/ });
+  await java.play(folder, remove(5));
+  await assert.rejects(table.commit(made), { code: "conflict" });
+});
+
 test("a plan or message that would part a range from its files or ids is refused", async () => {
   const { table } = await build([append(1), append(2), append(3), update(4, ["a"])]);
   const picking = (pick) => (list) => [{ files: pick(list.buckets[0].files) }];

@@ -1,12 +1,11 @@
 //! Page compression. One zstd context serves all the columns, since each costs as much as a page.
 
-use std::io::Write;
-
 use bytes::Bytes;
 
+use super::gzip::{gunzip, gzip};
 use crate::datafile::ReadContext;
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{read_limited, snappy, undecodable, unencodable, unsnappy};
+use crate::format::codec::{snappy, undecodable, unencodable, unsnappy};
 use crate::format::cursor::Cursor;
 use crate::table::options::Compression;
 
@@ -41,7 +40,7 @@ pub(super) fn decompress(context: &ReadContext, codec: Codec, stored: Bytes, siz
         _ if size == 0 => Bytes::new(),
         Codec::Zstd => context.unzstd(&stored, size)?.into(),
         Codec::Snappy => unsnappy(&stored, size)?.into(),
-        Codec::Gzip => read_limited("gzip", &mut flate2::bufread::MultiGzDecoder::new(&*stored), size)?.into(),
+        Codec::Gzip => gunzip(&stored, size)?.into(),
         // Old C++ writers put raw blocks under this name.
         Codec::Lz4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
         Codec::Lz4Raw => raw_lz4(&stored, size)?.into(),
@@ -98,10 +97,7 @@ impl Compressor {
         match self.compression {
             Compression::None => Ok(plain.to_vec()),
             Compression::Snappy => snappy(plain),
-            Compression::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-                encoder.write_all(plain).and_then(|()| encoder.finish()).map_err(unencodable)
-            }
+            Compression::Gzip => gzip(plain),
             Compression::Lz4 => {
                 let mut out = Vec::new();
                 for block in plain.chunks(HADOOP_BLOCK_BYTES) {

@@ -2,8 +2,8 @@
 //!
 //! The parquet crate cannot wait for bytes in mid-chunk, and is too large and slow in wasm; see `docs/architecture.md`.
 
-mod checksum;
 mod compression;
+mod gzip;
 mod hybrid;
 #[cfg(target_arch = "wasm32")]
 pub(super) mod infer;

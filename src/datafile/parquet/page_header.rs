@@ -2,6 +2,7 @@
 
 use super::thrift::{Fields, Struct};
 use crate::error::{Result, error};
+use crate::format::crc32::crc32;
 use crate::format::cursor::{Cursor, to_size};
 
 pub(super) const PLAIN: i64 = 0;
@@ -79,7 +80,7 @@ impl PageHeader {
 pub(super) fn write(is_dictionary: bool, encoding: i64, values: usize, plain_size: usize, stored: &[u8]) -> Vec<u8> {
     let (mut outer, mut inner, mut out) = (Struct::default(), Struct::default(), Vec::new());
     outer.int(1, if is_dictionary { DICTIONARY_PAGE } else { DATA_PAGE });
-    outer.int(2, plain_size as i64).int(3, stored.len() as i64).int(4, (super::checksum::crc32(stored) as i32).into());
+    outer.int(2, plain_size as i64).int(3, stored.len() as i64).int(4, (crc32(stored) as i32).into());
     inner.int(1, values as i64).int(2, encoding);
     let outer = if is_dictionary { outer.part(7, &inner) } else { outer.part(5, inner.int(3, RLE).int(4, RLE)) };
     outer.write_to(&mut out);

@@ -3,7 +3,8 @@
 use super::decode::{Shape, Value, blocks, sized_bytes};
 use super::{Encoder, Record};
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{crc32, deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
+use crate::format::codec::{deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
+use crate::format::crc32::crc32;
 use crate::format::cursor::{Cursor, cut_short, to_size};
 use crate::format::limits;
 

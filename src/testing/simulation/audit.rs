@@ -30,6 +30,8 @@ pub(super) struct AuditedTable {
     ever_needed: BTreeSet<String>,
     highest_hint: i64,
     pub(super) excused: u64,
+    /// An expiry went on without its journal, as it must on a full disk. Cut off then, it leaves files over.
+    pub(super) lacks_a_journal: bool,
     /// With row tracking, the id that each row was first seen with.
     row_ids: BTreeMap<i64, i64>,
 }
@@ -52,6 +54,7 @@ impl AuditedTable {
             ever_needed,
             highest_hint,
             excused,
+            lacks_a_journal: false,
             row_ids,
         }
     }
@@ -153,8 +156,8 @@ impl AuditedTable {
         let tagged = self.kept.iter().filter(|(path, _)| path.starts_with("tag/")).flat_map(|(_, (_, needs))| needs);
         let needed: BTreeSet<&String> = tagged.chain(&needed).collect();
         needed.iter().for_each(|path| assert!(self.files.get(path).is_some(), "maintenance removed {path}"));
-        if self.model.newest() == 0 {
-            // `clean` removes nothing from a table without a snapshot.
+        if self.model.newest() == 0 || self.lacks_a_journal {
+            // `clean` removes nothing from a table without a snapshot, and no file that a manifest names.
             return;
         }
         // Like Java, they go by bare names.

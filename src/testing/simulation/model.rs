@@ -74,10 +74,12 @@ impl Model {
     }
 
     fn draw_edit(&mut self, random: &mut Random) -> Option<(Manner, Vec<(Row, bool)>)> {
-        let manner = match self.variant {
-            variant if variant.sets("data-evolution.enabled") => Manner::Update,
-            variant if variant.sets("deletion-vectors.enabled") && !variant.has_key() => Manner::Delete,
-            _ => return None,
+        let deletes = self.variant.sets("deletion-vectors.enabled") && !self.variant.has_key();
+        let manner = match (self.variant.sets("data-evolution.enabled"), deletes) {
+            (true, true) => *random.pick(&[Manner::Update, Manner::Delete]),
+            (true, false) => Manner::Update,
+            (false, true) => Manner::Delete,
+            (false, false) => return None,
         };
         self.serial += 1;
         let stored = self.history.last()?.values().flatten().filter(|_| random.chance(25));

@@ -36,6 +36,8 @@ const VECTORS: (&str, &str) = ("deletion-vectors.enabled", "true");
 
 const TRACKING: (&str, &str) = ("row-tracking.enabled", "true");
 
+const EVOLUTION: (&str, &str) = ("data-evolution.enabled", "true");
+
 const NO_BUCKETS: (&str, &str) = ("bucket", "-1");
 
 pub(super) const VARIANTS: &[Variant] = &[
@@ -66,7 +68,8 @@ pub(super) const VARIANTS: &[Variant] = &[
     shown("append with vectors", Engine::UnorderedLog, &[NO_BUCKETS, VECTORS]),
     hidden("64-bit vectors", Engine::LastWins, &[VECTORS, ("deletion-vectors.bitmap64", "true")]),
     shown("row tracking", Engine::UnorderedLog, &[NO_BUCKETS, TRACKING]),
-    shown("data evolution", Engine::UnorderedLog, &[NO_BUCKETS, TRACKING, ("data-evolution.enabled", "true")]),
+    shown("data evolution", Engine::UnorderedLog, &[NO_BUCKETS, TRACKING, EVOLUTION]),
+    shown("data evolution with vectors", Engine::UnorderedLog, &[NO_BUCKETS, TRACKING, EVOLUTION, VECTORS]),
     shown("record expiry", Engine::LastWins, &[("record-level.expire-time", "1 h"), ("record-level.time-field", "k")]),
 ];
 

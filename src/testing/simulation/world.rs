@@ -7,6 +7,7 @@ use super::files::{changes_files, describe};
 use super::jobs::{Job, Output};
 use super::process::Process;
 use crate::error::Result;
+use crate::format::paths::JOURNAL_PREFIX;
 use crate::io::{Request, Response};
 use crate::testing::Random;
 
@@ -151,6 +152,8 @@ impl World {
         note.into_iter().for_each(|note| *self.tally.entry(note).or_default() += 1);
         if let Request::Put { path, .. } = &request {
             process.written.push(path.clone());
+            let may_fail = matches!(fault, Some(Fault::Refusal | Fault::Outage | Fault::LateEffect));
+            self.table.lacks_a_journal |= may_fail && path.contains(JOURNAL_PREFIX);
         }
         let mut answer = Response::Failed("a simulated fault".into());
         match fault {

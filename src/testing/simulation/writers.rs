@@ -120,7 +120,7 @@ impl Peer<'_> {
         let narrow = Schema { fields, partition_keys, options, ..table.schema.clone() };
         let (settings, mut added) = (WriteSettings::new(&narrow, 0, &self.memory)?, Vec::new());
         for range in row_ranges(&bucket.files)? {
-            let stored = self.read(table, bucket, range.files).await?;
+            let stored = self.stored(table, bucket, &range.files).await?;
             if stored.iter().all(|row| self.edited(row).is_none()) {
                 continue;
             }
@@ -142,9 +142,13 @@ impl Peer<'_> {
     /// Replaces all of the bucket's index files by one, which several data files then share.
     async fn delete(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
         let (mut index, mut has_changed) = (VectorFile::new(), false);
-        for file in &bucket.files {
-            let shown = self.read(table, bucket, vec![file]).await?;
-            let stored = self.read(table, bucket, vec![&LiveFile { vector: None, ..file.clone() }]).await?;
+        let units: Vec<(&LiveFile, Vec<&LiveFile>)> = match table.joins_columns() {
+            true => row_ranges(&bucket.files)?.into_iter().map(|range| (range.anchor(), range.files)).collect(),
+            false => bucket.files.iter().map(|file| (file, vec![file])).collect(),
+        };
+        for (file, files) in units {
+            let stored = self.stored(table, bucket, &files).await?;
+            let shown = self.read(table, bucket, files).await?;
             has_changed |= shown.iter().any(|row| self.edited(row).is_some());
             let gone = stored.iter().zip(0..).filter(|(row, _)| !shown.contains(row) || self.edited(row).is_some());
             let mut vector = DeletionVector::empty(table.options().is("deletion-vectors.bitmap64", "true"));
@@ -174,6 +178,12 @@ impl Peer<'_> {
 
     fn edited(&self, stored: &Row) -> Option<&Row> {
         self.rows.iter().map(|(row, _)| row).find(|row| row[2] == stored[2])
+    }
+
+    /// With the deleted rows.
+    async fn stored(&self, table: &TableState, bucket: &Bucket, files: &[&LiveFile]) -> Result<Vec<Row>> {
+        let bare: Vec<LiveFile> = files.iter().map(|file| LiveFile { vector: None, ..(*file).clone() }).collect();
+        self.read(table, bucket, bare.iter().collect()).await
     }
 
     async fn read(&self, table: &TableState, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<Vec<Row>> {

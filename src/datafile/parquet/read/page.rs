@@ -7,11 +7,11 @@ use super::values::{Values, Width};
 use super::{ReadContext, delta};
 use crate::column::bytes::SPARE_BYTES;
 use crate::datafile::Reservation;
-use crate::datafile::parquet::checksum::crc32;
 use crate::datafile::parquet::compression::{Codec, decompress};
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
 use crate::error::{Result, ensure, error};
+use crate::format::crc32::crc32;
 use crate::format::cursor::{Cursor, cut_short};
 
 pub(super) struct Dictionary {
