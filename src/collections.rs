@@ -2,13 +2,32 @@
 
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
-use std::hash::BuildHasherDefault;
+use std::hash::{BuildHasherDefault, Hasher};
 
 use twox_hash::XxHash64;
 
 /// Its order is arbitrary, but the same in every run.
-pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<XxHash64>>;
-pub(crate) type Set<T> = HashSet<T, BuildHasherDefault<XxHash64>>;
+pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<PartHasher>>;
+pub(crate) type Set<T> = HashSet<T, BuildHasherDefault<PartHasher>>;
+
+/// Hashes each part of a key at once. Streaming would copy it through a buffer, which is slow in wasm.
+#[derive(Default)]
+pub(crate) struct PartHasher(u64);
+
+impl Hasher for PartHasher {
+    #[inline(never)]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = XxHash64::oneshot(self.0, bytes);
+    }
+
+    fn write_u8(&mut self, byte: u8) {
+        self.0 = (self.0.rotate_left(26) ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
 
 /// Stable sorts that share one instance of the standard library's. They are not for a table's rows.
 pub(crate) trait Order<T> {

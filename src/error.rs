@@ -76,6 +76,13 @@ impl Error {
         Self(Box::new(Details { kind, cause: cause.into(), file: None, hint: None, tables: Vec::new() }))
     }
 
+    /// Kept out of line, since hundreds of checks call it.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn formatted(kind: ErrorKind, cause: fmt::Arguments) -> Self {
+        Self::new(kind, fmt::format(cause))
+    }
+
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -107,6 +114,8 @@ impl Error {
     }
 
     /// Names the file, unless a deeper layer already did.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn in_file(mut self, path: &str) -> Self {
         self.0.file.get_or_insert_with(|| path.to_owned());
         self
@@ -131,7 +140,13 @@ impl Error {
     }
 
     /// Puts where it happened before the cause.
-    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
+    pub(crate) fn at(self, place: impl fmt::Display) -> Self {
+        self.behind(&place)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn behind(mut self, place: &dyn fmt::Display) -> Self {
         self.0.cause = format!("{place}: {}", self.0.cause);
         self
     }
@@ -142,7 +157,7 @@ impl Error {
 }
 
 macro_rules! error {
-    ($kind:ident, $($text:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($text)*)) };
+    ($kind:ident, $($text:tt)*) => { $crate::error::Error::formatted($crate::error::ErrorKind::$kind, format_args!($($text)*)) };
 }
 
 /// Returns an error of the given kind unless the condition holds.

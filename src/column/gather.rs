@@ -113,18 +113,15 @@ impl<'a> Selection<'a> {
         }
         let total = build::batch_bytes(total)?;
         let mut data = vec![0; total + SPARE_BYTES];
-        let mut copy = |to: &[i32], source: usize, row: usize| {
-            let (starts, values) = sources[source];
-            let (start, end) = (to[0] as usize, to[to.len() - 1] as usize);
-            copy_ahead(&mut data[start..], &values[starts[row] as usize..], end - start);
-        };
         match &self.stretches {
-            None => offsets.windows(2).zip(self.rows).for_each(|(to, &(source, row))| copy(to, source, row)),
+            None => copy_rows(&sources, self.rows, &offsets, &mut data),
             Some(stretches) => {
                 let mut at = 0;
                 for (source, rows) in stretches {
-                    copy(&offsets[at..=at + rows.len()], *source, rows.start);
-                    at += rows.len();
+                    let (starts, values) = sources[*source];
+                    let stretch = &values[starts[rows.start] as usize..starts[rows.end] as usize];
+                    data[at..at + stretch.len()].copy_from_slice(stretch);
+                    at += stretch.len();
                 }
             }
         }
@@ -140,6 +137,14 @@ impl<'a> Selection<'a> {
             ends.push(items.len());
         }
         build::lists(&ends, gather(&lists.iter().map(|list| &**list.values()).collect::<Vec<_>>(), &items)?, nulls)
+    }
+}
+
+#[inline(never)]
+fn copy_rows(sources: &[(&[i32], &[u8])], rows: &[RowRef], offsets: &[i32], data: &mut [u8]) {
+    for (to, &(source, row)) in offsets.windows(2).zip(rows) {
+        let (starts, values) = sources[source];
+        copy_ahead(&mut data[to[0] as usize..], &values[starts[row] as usize..], (to[1] - to[0]) as usize);
     }
 }
 

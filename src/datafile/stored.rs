@@ -94,3 +94,10 @@ pub(super) fn mismatch(kind: &Kind) -> Error {
 pub(super) fn too_large() -> Error {
     error!(Corrupt, "a value is too large for the column")
 }
+
+#[test]
+fn a_time_that_its_unit_cannot_count_is_refused_and_not_wrapped() {
+    let micros = |count: i128| counted_in(1000, vec![count * 1000], None);
+    assert!(micros(i64::MAX.into()).is_ok());
+    assert_eq!(micros(i128::from(i64::MAX) + 1).unwrap_err().kind(), crate::ErrorKind::Corrupt);
+}

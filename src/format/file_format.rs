@@ -16,7 +16,7 @@ impl FileFormat {
 
     /// Like Java, it goes by the suffix, whatever the table's options say.
     pub(crate) fn of(file_name: &str) -> Result<Self> {
-        let suffix = file_name.rsplit('.').next().unwrap_or_default();
+        let suffix = &file_name[file_name.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..];
         Self::named(suffix).ok_or_else(|| error!(Unsupported, "the file format {suffix:?} is not supported"))
     }
 

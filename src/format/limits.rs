@@ -27,6 +27,7 @@ pub(crate) const IMPLAUSIBLE_COUNT: u64 = 1 << 40;
 pub(crate) const XZ_MEMORY_KIB: u32 = 128 << 10;
 
 impl Limit {
+    #[inline(always)]
     pub(crate) fn check(self, found: usize) -> Result<()> {
         if found <= self.most { Ok(()) } else { Err(self.exceeded()) }
     }

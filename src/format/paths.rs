@@ -35,7 +35,7 @@ pub(crate) fn id_in_name(folder: &str, name: &str) -> Option<i64> {
 
 /// Whether a name can only mean something directly inside its folder.
 pub(crate) fn is_plain_name(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && !name.contains(['/', '\\', '\0'])
+    !matches!(name, "" | "." | "..") && !name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | 0))
 }
 
 pub(crate) fn ensure_plain_name(name: &str) -> Result<()> {

@@ -105,12 +105,16 @@ impl Packer {
             true => range.files[0].meta.row_count,
             false => range.files.iter().map(|file| file.meta.file_size).sum(),
         };
-        let may_grow = |ranges: &[RowRange]| {
-            ranges.iter().all(|range| size(range) < self.small)
-                && ranges.iter().rev().skip(1).map(size).sum::<u64>() < self.target
+        let together = |ranges: &[RowRange]| {
+            let mut total = 0;
+            let joins = |size: &u64| {
+                total += size;
+                *size < self.small && total - size < self.target
+            };
+            ranges.iter().map(size).take_while(joins).count()
         };
         let admits = |range: &RowRange| range.files.iter().any(|file| admits(file));
-        table.buckets.iter().filter_map(|bucket| horizontal::task(bucket, &admits, &may_grow).transpose()).collect()
+        table.buckets.iter().filter_map(|bucket| horizontal::task(bucket, &admits, &together).transpose()).collect()
     }
 
     fn task<'a>(&self, bucket: &'a Bucket, admits: &dyn Fn(&LiveFile) -> bool) -> Option<CheckedTask<'a>> {

@@ -50,25 +50,30 @@ impl<'a> CheckedTask<'a> {
 pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<Vec<CheckedTask<'a>>> {
     plan.ensure_version()?;
     plan.execution.memory()?;
-    let mut files = Map::default();
+    let mut by_directory: Map<&str, Vec<usize>> = Map::default();
     for (index, bucket) in table.buckets.iter().enumerate() {
-        files.extend(bucket.files.iter().map(|file| ((&*bucket.directory, &*file.meta.file_name), (index, file))));
+        by_directory.entry(&bucket.directory).or_default().push(index);
     }
     let mut busy_buckets = Set::default();
     let mut check_task = |task: &'_ CompactionTask| {
-        let mut buckets = Set::default();
+        let (mut files, mut buckets) = (Map::default(), Vec::new());
+        for &index in by_directory.get(&*task.directory).into_iter().flatten() {
+            files.reserve(table.buckets[index].files.len());
+            files.extend(table.buckets[index].files.iter().map(|file| (&file.meta.file_name, (index, file))));
+        }
         let mut find = |planned: &PlannedFile| {
-            let found = files.get(&(&*task.directory, &*planned.name)).copied();
+            let found = files.get(&planned.name).copied();
             let (bucket, file) = found.filter(|(_, file)| PlannedFile::of(file) == *planned).ok_or_else(|| {
                 error!(InvalidInput, "{} is not a file of this table as the plan describes it", planned.name)
             })?;
-            buckets.insert(bucket);
+            buckets.push(bucket);
             Ok(file)
         };
         let rewrites =
             task.rewrites.iter().map(|group| group.iter().map(&mut find).collect()).collect::<Result<_>>()?;
         let moves = task.moves.iter().map(&mut find).collect::<Result<_>>()?;
-        let (Some(&index), 1) = (buckets.iter().next(), buckets.len()) else {
+        buckets.dedup();
+        let [index] = buckets[..] else {
             return Err(error!(InvalidInput, "it must name files of exactly one bucket"));
         };
         ensure!(busy_buckets.insert(index), InvalidInput, "another task has the same bucket");
@@ -147,6 +152,7 @@ fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<bool> {
         ensure!(file.meta.level < level, InvalidInput, "{} would not move up", file.meta.file_name);
     }
     let mut named = Set::default();
+    named.reserve(task.inputs().count());
     for LiveFile { meta, .. } in task.inputs() {
         ensure!(named.insert(&meta.file_name), InvalidInput, "it names {} twice", meta.file_name);
         ensure!(meta.level <= level, InvalidInput, "{} would move down", meta.file_name);

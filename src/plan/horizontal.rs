@@ -27,23 +27,24 @@ impl CompactionPlanner for HorizontalPlanner {
             InvalidInput,
             "the strategy horizontal is for tables with data-evolution.enabled"
         );
-        let tasks = table.buckets.iter().filter_map(|bucket| task(bucket, &|_| true, &|_| false).transpose());
+        let tasks = table.buckets.iter().filter_map(|bucket| task(bucket, &|_| true, &|_| 1).transpose());
         CompactionPlan::new(table, "horizontal", tasks.collect::<Result<_>>()?, Default::default())
     }
 }
 
-/// Joins the files of each range that `admits` accepts, and adds the next range while `may_grow` accepts them together.
+/// Joins the files of each range that `admits` accepts. `together` says how many of some neighbours, from the first,
+/// go into one file.
 pub(super) fn task<'a>(
     bucket: &'a Bucket,
     admits: &dyn Fn(&RowRange) -> bool,
-    may_grow: &dyn Fn(&[RowRange]) -> bool,
+    together: &dyn Fn(&[RowRange]) -> usize,
 ) -> Result<Option<CheckedTask<'a>>> {
     let mut ranges = row_ranges(&bucket.files).map_err(|cause| cause.in_file(&bucket.directory))?;
     ranges.retain(admits);
     let mut groups: Vec<Vec<_>> = Vec::new();
     for mut rest in ranges.chunk_by(|a, b| a.ids.1 == b.ids.0) {
         while !rest.is_empty() {
-            let count = 1 + (2..=rest.len()).take_while(|count| may_grow(&rest[..*count])).count();
+            let count = together(rest).max(1);
             groups.push(rest[..count].iter().flat_map(|range| range.files.iter().copied()).collect());
             rest = &rest[count..];
         }

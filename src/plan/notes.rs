@@ -9,8 +9,8 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
     let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
     let refusal = ensure_supported(table, Access::Compact).err();
     let mut notes = Vec::from_iter(refusal.map(|refusal| format!("lithify cannot run this plan: {refusal}")));
-    let rewritten: Set<&String> =
-        tasks.iter().flat_map(|task| task.rewrites.iter().flatten()).map(|file| &file.name).collect();
+    let rewritten = tasks.iter().filter(|_| !outdated.is_empty()).flat_map(|task| task.rewrites.iter().flatten());
+    let rewritten: Set<&String> = rewritten.map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
         let unless = if table.is_append() { "" } else { ", unless compaction.force-rewrite-all-files is set" };
         notes.push(format!("Dropped columns stay in files that need no compaction{unless}."));

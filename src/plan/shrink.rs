@@ -4,7 +4,7 @@ use super::CheckedTask;
 use super::levels::LevelRules;
 use crate::collections::Order;
 use crate::error::Result;
-use crate::table::row_ranges::row_ranges;
+use crate::table::row_ranges::{RowRange, row_ranges};
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};
 
@@ -53,19 +53,29 @@ fn some_ranges<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Result<Opt
             usable(CheckedTask { rewrites: vec![files.collect()], ..task.clone() })
         })
     };
-    Ok((0..ranges.len()).find_map(from))
+    let size = |range: &RowRange| range.files.iter().map(|file| file.meta.file_size).sum::<u64>();
+    let least_part = |start: usize| match &ranges[start..] {
+        [first, ..] if first.files.len() > 1 => size(first),
+        [first, second, ..] => size(first) + size(second),
+        _ => u64::MAX,
+    };
+    Ok(starts(ranges.len(), &least_part).into_iter().find_map(from))
 }
 
 fn some_neighbours<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {
     let mut best: Option<CheckedTask> = None;
     for group in &task.rewrites {
-        let mut start = 0;
-        while start + 1 < group.len() {
+        let pair = |start: usize| group[start].meta.file_size + group[start + 1].meta.file_size;
+        let mut next = 0;
+        for start in starts(group.len().saturating_sub(1), &pair) {
+            if start < next {
+                continue;
+            }
             let part =
                 |count| usable(CheckedTask { rewrites: vec![group[start..start + count].to_vec()], ..task.clone() });
             let found = longest(2, group.len() - start, part);
             let count = found.as_ref().map_or(0, |found| found.inputs().count());
-            start += (count / 2).max(1);
+            next = start + count / 2;
             if count > best.as_ref().map_or(0, |best| best.inputs().count()) {
                 best = found;
             }
@@ -86,6 +96,15 @@ fn some_runs<'a>(task: &CheckedTask<'a>, rules: &LevelRules, usable: Usable<'_, 
         })
     });
     parts.max_by_key(|(count, _)| *count).map(|(_, part)| part)
+}
+
+/// The places to try a part at. Each try costs as much as checking the bucket, so many are thinned out to the
+/// cheapest of each stretch.
+fn starts(places: usize, cost: &dyn Fn(usize) -> u64) -> Vec<usize> {
+    const MOST: usize = 32;
+    let stretch = places.div_ceil(MOST).max(1);
+    let cheapest = |from: usize| (from..places.min(from + stretch)).min_by_key(|place| cost(*place));
+    (0..places).step_by(stretch).filter_map(cheapest).collect()
 }
 
 /// What `attempt` gives for the greatest count that it accepts, if it accepts the smaller ones too.

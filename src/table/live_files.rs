@@ -94,6 +94,7 @@ impl<'a> LiveFiles<'a> {
         let key =
             if bucket == POSTPONE_BUCKET { Vec::new() } else { self.schema.fields_at(&self.schema.key_positions()) };
         let mut names = Set::default();
+        names.reserve(files.len());
         for (order, file) in files.iter_mut().enumerate() {
             #[cfg(target_arch = "wasm32")]
             crate::growth::keep_ahead();

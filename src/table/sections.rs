@@ -32,11 +32,16 @@ pub(crate) fn sections<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec
 /// The fewest chains in which each file starts above the last key of the one before. A merge opens one file of each.
 pub(crate) fn runs<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
     let mut runs: Vec<Vec<&LiveFile>> = Vec::new();
+    // No run ends below this, which spares the search where all files overlap.
+    let mut lowest_end = None;
     for file in by_first_key(files) {
-        match runs.iter_mut().find(|run| run.last().is_some_and(|last| last.max_key < file.min_key)) {
+        let may_follow = lowest_end.is_some_and(|end| end < &file.min_key);
+        let is_below = |run: &&mut Vec<&LiveFile>| run.last().is_some_and(|last| last.max_key < file.min_key);
+        match may_follow.then(|| runs.iter_mut().find(is_below)).flatten() {
             Some(run) => run.push(file),
             None => runs.push(vec![file]),
         }
+        lowest_end = Some(lowest_end.map_or(&file.max_key, |end| std::cmp::min(end, &file.max_key)));
     }
     runs
 }

@@ -104,6 +104,17 @@ test("budgeted runs leave the rows that Java reads", async () => {
   }
 });
 
+test("among many files, a budget finds the only two neighbours that fit it", async () => {
+  const table = await createTable(memoryStore(), { schema: "id INT, pad BYTES" });
+  for (let id = 0; id < 150; id++) {
+    await table.commit(await table.write({ id, pad: randomBytes(id === 102 || id === 103 ? 1 : 20_000) }));
+  }
+  const files = (await table.files()).buckets[0].files;
+  const { tasks } = await table.plan({ maxBytes: 10_000 });
+  const names = (some) => some.map(({ name }) => name);
+  assert.deepEqual(names(tasks[0].rewrites.flat()), names(files.slice(102, 104)));
+});
+
 test("a plan says when nothing fits its budget", async () => {
   const plan = await (await tableOf({ a: [3, 50_000] })).plan({ maxBytes: 60_000 });
   assert.deepEqual(plan.tasks, []);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openTable } from "lithify";
-import { fixture, newest, setOptions } from "../support/tables.js";
+import { alter, fixture, newest, setOptions } from "../support/tables.js";
 
 const { inMemory } = fixture("basic/single-bucket");
 
@@ -42,6 +42,14 @@ for (const [options, code, message] of [
     await assertRefused(store, code, message ?? Object.keys(options)[0]);
   });
 }
+
+test("a schema change that would pad each value to a vast length is refused", async () => {
+  const store = inMemory();
+  alter(store, (schema) => {
+    schema.fields.find(({ type }) => type === "STRING").type = "CHAR(16385)";
+  });
+  await assertRefused(store, "unsupported", "CHAR(16385)");
+});
 
 test("newer formats and unknown snapshot fields are refused", async () => {
   for (const [from, to, message] of [

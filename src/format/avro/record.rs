@@ -5,15 +5,19 @@ use crate::error::{Error, Result, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::limits::IMPLAUSIBLE_COUNT;
 
-pub(crate) struct Record<'a>(Vec<(&'a str, Value<'a>)>);
+pub(crate) struct Record<'a> {
+    fields: Vec<(&'a str, Value<'a>)>,
+    /// Fields are mostly taken in the order that they are stored in.
+    next: usize,
+}
 
 impl<'a> Record<'a> {
     /// A field that `read` leaves behind is refused unless it is null: a rewrite would lose it.
     pub(super) fn read<T>(value: Value<'a>, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let Value::Record(fields) = value else { return Err(wrong_type()) };
-        let mut record = Self(fields);
+        let mut record = Self { fields, next: 0 };
         let result = read(&mut record)?;
-        match record.0.iter().find(|(_, value)| !matches!(value, Value::Null)) {
+        match record.fields.iter().find(|(_, value)| !matches!(value, Value::Null)) {
             Some((name, _)) => Err(error!(Unsupported, "the manifest field {name:?} is not supported")),
             None => Ok(result),
         }
@@ -29,8 +33,11 @@ impl<'a> Record<'a> {
     }
 
     fn take_value(&mut self, name: &str) -> Value<'a> {
-        let field = self.0.iter_mut().find(|(found, _)| *found == name);
-        field.map_or(Value::Null, |(_, value)| std::mem::replace(value, Value::Null))
+        let is_named = |(found, _): &(&str, Value)| *found == name;
+        let guess = self.fields.get(self.next).is_some_and(is_named).then_some(self.next);
+        let Some(at) = guess.or_else(|| self.fields.iter().position(is_named)) else { return Value::Null };
+        self.next = at + 1;
+        std::mem::replace(&mut self.fields[at].1, Value::Null)
     }
 }
 

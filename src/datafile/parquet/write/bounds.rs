@@ -47,14 +47,15 @@ fn extremes<T: Ord + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Opt
 fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize; 2]> {
     let value = |row: usize| &data[offsets[row] as usize..offsets[row + 1] as usize];
     // The first bytes settle most comparisons.
-    let head = |row: usize| cut(word_at(data, offsets[row] as usize), value(row).len()).swap_bytes();
     let first = *rows.first()?;
-    let (mut least, mut greatest) = ((head(first), first), (head(first), first));
+    // The first row replaces both.
+    let (mut least, mut greatest) = ((u64::MAX, first), (0, first));
     for &row in rows {
-        let own = head(row);
+        let own = cut(word_at(data, offsets[row] as usize), (offsets[row + 1] - offsets[row]) as usize).swap_bytes();
         if own > greatest.0 || own == greatest.0 && compare(value(row), value(greatest.1)).is_gt() {
             greatest = (own, row);
-        } else if own < least.0 || own == least.0 && compare(value(row), value(least.1)).is_lt() {
+        }
+        if own < least.0 || own == least.0 && compare(value(row), value(least.1)).is_lt() {
             least = (own, row);
         }
     }
