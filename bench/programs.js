@@ -7,6 +7,9 @@ import { fail, ROOT } from "../scripts/lib/run.js";
 
 /** @typedef {{ wallMs: number, cpuMs: number, peakRssBytes: number }} Cost */
 
+/** With this variable, Node parses certificates for 60 ms before it runs anything. */
+const PLAIN_NODE = { NODE_EXTRA_CA_CERTS: undefined };
+
 export const ORACLE = join(ROOT, "tests/oracle/oracle");
 export const LITHIFY = [process.execPath, join(ROOT, "dist/cli/main.js")];
 
@@ -31,7 +34,7 @@ export function output([program = "", ...words], env = {}) {
  * @returns {Cost} of the whole process, with all its threads
  */
 export function costOf(command) {
-  return JSON.parse(output([python(), "-S", join(ROOT, "bench/usage.py"), ...command]));
+  return JSON.parse(output([python(), "-S", join(ROOT, "bench/usage.py"), ...command], PLAIN_NODE));
 }
 
 /**

@@ -1,7 +1,6 @@
 // Shares a plan's tasks among this thread and worker threads.
 
 import { availableParallelism } from "node:os";
-import { Worker } from "node:worker_threads";
 import { run } from "../core/driver.js";
 import { compactCall } from "../core/planning.js";
 import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
@@ -129,13 +128,17 @@ function together(all: Progress[]): Progress {
   return { phase, done: sum("done"), total: sum("total") };
 }
 
-function inThread(
+async function inThread(
   share: Share,
   signal: AbortSignal,
   onProgress: (progress: Progress) => void,
 ): Promise<CommitMessage[]> {
+  // Most runs start no thread.
+  const { Worker } = await import("node:worker_threads");
   const worker = new Worker(new URL("./job-thread.js", import.meta.url), { workerData: share });
-  signal.addEventListener("abort", () => worker.postMessage("abort"));
+  const stop = (): void => worker.postMessage("abort");
+  if (signal.aborted) stop();
+  signal.addEventListener("abort", stop);
   return new Promise<CommitMessage[]>((resolve, reject) => {
     worker.on("message", (report: Report) => {
       if ("progress" in report) onProgress(report.progress);

@@ -11,17 +11,27 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { finishBindings } from "./bindings.js";
-import { bundlePage } from "./page.js";
+import { bundleCommandLine, bundlePage } from "./bundles.js";
 import { nodeTool, ROOT, run, say } from "./run.js";
+import { shrink } from "./shrink.js";
 import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
 
-const RUST_SOURCES = ["src", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js", "scripts/lib/heat.js"];
-const WASM_FEATURES = ["simd", "bulk-memory", "sign-ext", "reference-types", "multivalue", "nontrapping-float-to-int"];
+const TUNING = ["scripts/lib/heat.js", "scripts/cc-by-file.js"];
+const RUST_SOURCES = [
+  "src",
+  "Cargo.toml",
+  "Cargo.lock",
+  ".cargo",
+  "scripts/lib/bindings.js",
+  "scripts/lib/shrink.js",
+  ...TUNING,
+];
 /** Faster in V8, and smaller. */
 const FAST_ZSTD = {
-  TARGET_CFLAGS: "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072 -fno-inline-functions",
+  TARGET_CFLAGS: "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072",
 };
 /** One way to decode, in place of several that each suit some input best. */
 const SMALL_ZSTD = {
@@ -47,24 +57,32 @@ export function build({ quick = false, plan = !quick } = {}) {
       compile("plan", "plan", ["--no-default-features"], SMALL_ZSTD);
     });
   }
-  whenChanged("dist/.stamp", "dist/cli/main.js", ["js", "tsconfig.json", "scripts/lib/page.js"], `${plan}`, () => {
+  whenChanged("dist/.stamp", "dist/cli/main.js", ["js", "tsconfig.json", "scripts/lib/bundles.js"], `${plan}`, () => {
     rmSync(join(ROOT, "dist"), { recursive: true, force: true });
     run(nodeTool("typescript/bin/tsc"), { aside: true });
+    bundleCommandLine();
     if (plan) bundlePage();
     chmodSync(join(ROOT, "dist/cli/main.js"), 0o755);
   });
 }
 
 /**
- * Sends the crate through `scripts/rustc-by-module.js`. Windows cannot run a script so, and gets a larger module.
+ * Sends both compilers through scripts that keep cold code small. Windows cannot run a script so, and gets a larger module.
  * @returns {[words: string[], variables: NodeJS.ProcessEnv]}
  */
 function byModule() {
   if (process.platform === "win32") return [[], FAST_ZSTD];
   // Cargo notices a change of flags, but not of the wrapper.
-  const tiers = `--cfg=tiers_${digestOf(["scripts/lib/heat.js"], "").slice(0, 8)}`;
-  const wrapper = join(ROOT, "scripts/rustc-by-module.js");
-  return [["--", "-Csymbol-mangling-version=v0", tiers], { ...FAST_ZSTD, RUSTC_WORKSPACE_WRAPPER: wrapper }];
+  const [tiers, files] = TUNING.map((path) => `tuning_${digestOf([path], "").slice(0, 8)}`);
+  const wrappers = {
+    RUSTC_WORKSPACE_WRAPPER: join(ROOT, "scripts/rustc-by-module.js"),
+    CC_wasm32_unknown_unknown: join(ROOT, "scripts/cc-by-file.js"),
+    LITHIFY_CC: toolchain().CC_wasm32_unknown_unknown,
+  };
+  return [
+    ["--", "-Csymbol-mangling-version=v0", `--cfg=${tiers}`],
+    { ...wrappers, TARGET_CFLAGS: `${FAST_ZSTD.TARGET_CFLAGS} -D${files}` },
+  ];
 }
 
 /**
@@ -78,26 +96,34 @@ function compile(name, profile, words, variables = {}) {
   const env = { ...toolchain(), ...variables };
   // Cargo skips link-time optimisation for a crate that is also built as an rlib.
   const command = profile === "quick" ? ["build"] : ["rustc", "--crate-type=cdylib"];
-  const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`, ...words];
+  const flags = [
+    "--locked",
+    "--lib",
+    `--profile=${profile}`,
+    `--target=${WASM_TARGET}`,
+    withoutLocalPaths(env),
+    ...words,
+  ];
   run(["cargo", ...command, ...flags], { env, aside: true });
   const folder = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile);
   // wasm-bindgen names its output after its input.
   if (name !== "lithify") copyFileSync(join(folder, "lithify.wasm"), join(folder, `${name}.wasm`));
-  if (profile !== "quick") env.LITHIFY_KEEP_NAMES = "1";
   run(bindgenCommand(env, join(folder, `${name}.wasm`)), { env, aside: true });
-  if (profile !== "quick") groupFunctions(`pkg/${name}_bg.wasm`);
+  if (profile !== "quick") shrink(`pkg/${name}_bg.wasm`);
   finishBindings(name);
 }
 
 /**
- * Puts the instances of each generic function side by side, within gzip's window, and then drops the names.
- * @param {string} module
+ * Panic messages would otherwise name the folder that the builder keeps the libraries in.
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {string} a setting for Cargo
  */
-function groupFunctions(module) {
-  const passes = ["--reorder-functions-by-name", "--generate-stack-ir", "--optimize-stack-ir"];
-  const names = process.env.LITHIFY_KEEP_NAMES ? ["--debuginfo"] : [];
-  const features = WASM_FEATURES.map((feature) => `--enable-${feature}`);
-  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...passes, ...names, module, "-o", module], { aside: true });
+function withoutLocalPaths(env) {
+  run(["cargo", "fetch", "--locked", `--target=${WASM_TARGET}`], { env, aside: true });
+  const sources = join(env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
+  const registries = existsSync(sources) ? readdirSync(sources) : [];
+  const flags = registries.map((name) => `--remap-path-prefix=${join(sources, name)}=`);
+  return `--config=target.${WASM_TARGET}.rustflags=${JSON.stringify(flags)}`;
 }
 
 /**

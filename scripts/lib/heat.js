@@ -11,8 +11,9 @@ const TIERS = /** @type {const} */ ([
       "datafile::orc::footer",
     ),
   ],
-  // For each batch or file: the large async functions that call the kernels.
-  ["cold", /^<?lithify::(datafile::(writer|columns|reader)|read::(merged|run)|wasm::rows)::[\w:<>]*::\{closure#0\}$/],
+  // For each batch or file.
+  ["cold", /^<?lithify::io::(apart|concurrent)::/],
+  ["cold", /^<?lithify::(read::(change_reader|BucketReader)|datafile::(writer|columns|layout)::)/],
   ["cold", within("column::(export|ipc)", "input::(ipc|batches)", "write::create")],
   // For each value, but of the rarer formats and functions.
   [
@@ -50,7 +51,7 @@ const FUNCTION = /^; (.*)\n(; Function Attrs:.*\n)?define [^@]*@(_R\w+)\(([\s\S]
 export function attributesFor(module) {
   const functions = Array.from(module.matchAll(FUNCTION), ([, name = "", attributes = "", symbol = "", body = ""]) => ({
     symbol,
-    heat: TIERS.find(([, pattern]) => pattern.test(name))?.[0] ?? "",
+    heat: heatOf(name, body),
     mustInline: attributes.includes("alwaysinline"),
     callees: body.match(/(?<=@)_R\w+/g) ?? [],
   }));
@@ -60,6 +61,13 @@ export function attributesFor(module) {
     const staysApart = heat === "hot" && !mustInline && !calledWhenHot.has(symbol);
     return (staysApart ? ["noinline"] : (ATTRIBUTES[heat] ?? [])).map((attribute) => [symbol, attribute]);
   });
+}
+
+/** @type {(name: string, body: string) => string} */
+function heatOf(name, body) {
+  const heat = TIERS.find(([, pattern]) => pattern.test(name))?.[0] ?? "";
+  // An async function of a hot module runs once for each batch, and leaves the rows to the kernels that it calls.
+  return heat === "hot" && body.includes("panic_const_async_fn_resumed") ? "cold" : heat;
 }
 
 /** @param {string[]} modules */

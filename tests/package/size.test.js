@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import { ROOT } from "../support/tables.js";
 
 /** Gzipped bytes: the measured size, and about 4% for another version of Rust or clang. */
-const CEILINGS = { "lithify_bg.wasm": 1_540_000, "plan_bg.wasm": 370_000 };
+const CEILINGS = { "lithify_bg.wasm": 1_030_000, "plan_bg.wasm": 322_000 };
 
 for (const [name, ceiling] of Object.entries(CEILINGS)) {
   test(`${name} stays under its ceiling`, (t) => {

@@ -10,7 +10,8 @@ import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { describePlan, describeResult } from "../reports.js";
 
-const BUNDLED_TABLE = new URL("../../../demo/orders", import.meta.url);
+/** From the bundle in dist/cli. */
+const BUNDLED_TABLE = new URL("../../demo/orders", import.meta.url);
 
 export const demo: Command = {
   name: "demo",
