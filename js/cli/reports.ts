@@ -50,13 +50,13 @@ export function describeResult(name: string, result: CompactionResult, seconds: 
         row("Files", "files", count),
         row("Size", "bytes", size),
         row("Records", "records", count),
-        row("Sorted runs", "maxSortedRuns", count),
+        ...(result.before.maxSortedRuns > 0 ? [row("Sorted runs", "maxSortedRuns", count)] : []),
       ],
       "lrlrr",
     ),
     "",
     done.filter(Boolean).join(" "),
-    ...(result.filesRewritten > 0 ? ["The old files stay on disk until their snapshots expire."] : []),
+    ...(result.filesRewritten > 0 ? ["The old files stay until their snapshots expire: see lithify expire."] : []),
     ...noteLines(result),
   ];
 }

@@ -171,7 +171,12 @@ fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<bool> {
             () if touched.is_empty() => {}
             () if file.meta.level > level => older.push(file),
             () if file.meta.level < level && touched.iter().all(|unit| unit.is_older_than(file)) => newer.push(file),
-            () => return Err(error!(InvalidInput, "it leaves out {}, which overlaps its files", file.meta.file_name)),
+            () => {
+                return Err(error!(InvalidInput, "it leaves out {}, which overlaps its files", file.meta.file_name)
+                    .with_hint(
+                        "Merged files leave level 0, so add that file or pick the oldest ones, which come last.",
+                    ));
+            }
         }
     }
     let merged: Vec<&LiveFile> = task.inputs().collect();

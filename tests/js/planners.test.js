@@ -163,3 +163,10 @@ test("whatever a planner picks is refused, or leaves the rows unchanged", async 
   }
   if (!process.env.LITHIFY_SEED) assert.ok(outcomes.refused > 50 && outcomes.partial > 50, JSON.stringify(outcomes));
 });
+
+test("a pick of only the newest files is refused with what to pick instead", async () => {
+  const table = await openTable(fixture("basic/single-bucket").inMemory());
+  const picking = (pick) => ({ strategy: ({ buckets }) => [{ files: pick(buckets[0].files) }] });
+  await assert.rejects(table.plan(picking((files) => files.slice(0, 2))), { hint: /oldest ones, which come last/ });
+  assert.equal((await table.plan(picking((files) => files.slice(-2)))).tasks.length, 1);
+});

@@ -33,6 +33,9 @@ export const expire: Command = {
       result.files === 0
         ? `Nothing to expire in ${nameOf(invocation)}.`
         : `${dryRun ? "Would expire" : "Expired"} ${expired}, freeing ${freed}.`;
-    await print([...(dryRun ? result.paths : []), summary, ...result.notes]);
+    const isByDefault = options.retain === undefined && options.olderThanMillis === undefined;
+    const advice =
+      isByDefault && result.files === 0 ? ["--retain or --older-than override the table's retention."] : [];
+    await print([...(dryRun ? result.paths : []), summary, ...result.notes, ...advice]);
   },
 };
