@@ -2,8 +2,8 @@
 
 import { LABELS } from "./report.js";
 
-const ORDER = ["wasm", "native", "paimon-rust", "duckdb", "java-warm", "java-cold"];
-const [WIDTH, LABEL_WIDTH, ROW, TOP] = [760, 110, 26, 62];
+const ORDER = ["wasm", "wasm-warm", "native", "paimon-rust", "duckdb", "java-warm", "java-cold"];
+const [WIDTH, LABEL_WIDTH, ROW, TOP] = [760, 140, 26, 62];
 
 /**
  * @param {[title: string, outcome: import("./measure.js").Outcome][]} panels

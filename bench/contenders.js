@@ -1,15 +1,15 @@
-// Each contender compacts fresh copies of a table, and leaves its last result to be checked.
+// Each contender compacts a fresh copy of a table, and leaves its result to be checked.
 
 import { cpSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ROOT, run } from "../scripts/lib/run.js";
 import { toolchain } from "../scripts/lib/toolchain.js";
-import { costOf, LITHIFY, medianCost, ORACLE, output, peer } from "./programs.js";
+import { costOf, LITHIFY, ORACLE, output, peer } from "./programs.js";
 
 /**
  * @typedef {import("./programs.js").Cost} Cost
  * @typedef {Cost & { outputBytes: number, requests?: number }} Figures
- * @typedef {{ table: string, result: string, repeats: number, warmUps: number, native: string }} Trial
+ * @typedef {{ table: string, result: string, isLast: boolean, warmUps: number, native: string }} Trial
  */
 
 export const MEMORY_CAP = "48MiB";
@@ -20,17 +20,20 @@ export const MEMORY_CAP = "48MiB";
  */
 export const CONTENDERS = {
   wasm: (trial) => ({ wasm: withRequests(trial, wasm(trial, "--jobs", "1")) }),
+  "wasm-warm": (trial) => {
+    const command = [process.execPath, join(ROOT, "bench/warm.js"), trial.table, trial.result, `${trial.warmUps}`];
+    return { "wasm-warm": { ...JSON.parse(output(command)), outputBytes: liveBytes(trial.result) } };
+  },
   "wasm-jobs": (trial) => ({ "wasm-jobs": wasm(trial, "--jobs", "2") }),
   "wasm-capped": (trial) => {
     return { "wasm-capped": withRequests(trial, wasm(trial, "--jobs", "1", "--memory", MEMORY_CAP), MEMORY_CAP) };
   },
-  native: (trial) => ({ native: onCopies(trial, () => costOf([trial.native, trial.result])) }),
+  native: (trial) => ({ native: onCopy(trial, () => costOf([trial.native, trial.result])) }),
   java,
-  "paimon-rust": (trial) => ({ "paimon-rust": onCopies(trial, () => JSON.parse(peer("paimon-rust", trial.result))) }),
-  duckdb: ({ table, result, repeats }) => {
-    const costs = Array.from({ length: repeats }, () => JSON.parse(peer("duckdb", table, result)));
-    return { duckdb: { ...medianCost(costs), outputBytes: statSync(result).size } };
-  },
+  "paimon-rust": (trial) => ({ "paimon-rust": onCopy(trial, () => JSON.parse(peer("paimon-rust", trial.result))) }),
+  duckdb: ({ table, result }) => ({
+    duckdb: { ...JSON.parse(peer("duckdb", table, result)), outputBytes: statSync(result).size },
+  }),
 };
 
 /**
@@ -45,14 +48,15 @@ export function buildNative(profile) {
 
 /** @type {(trial: Trial, ...flags: string[]) => Figures} */
 function wasm(trial, ...flags) {
-  return onCopies(trial, () => costOf([...LITHIFY, "compact", trial.result, ...flags]));
+  return onCopy(trial, () => costOf([...LITHIFY, "compact", trial.result, ...flags]));
 }
 
 /**
  * Counting has a run of its own, which is not timed.
  * @type {(trial: Trial, figures: Figures, memory?: string) => Figures}
  */
-function withRequests({ table, result }, figures, memory) {
+function withRequests({ table, result, isLast }, figures, memory) {
+  if (!isLast) return figures;
   const copy = `${result}-counted`;
   cpSync(table, copy, { recursive: true });
   const mebibytes = memory ? [`${Number.parseInt(memory, 10)}`] : [];
@@ -62,23 +66,18 @@ function withRequests({ table, result }, figures, memory) {
 }
 
 /** @type {(trial: Trial) => Record<string, Figures>} */
-function java({ table, result, repeats, warmUps }) {
-  const first = JSON.parse(output([ORACLE, "bench", table, "--runs", `${warmUps + repeats}`, "--keep", result]));
-  const warm = first.warm
-    .slice(-repeats)
-    .map((/** @type {Cost} */ cost) => ({ ...cost, peakRssBytes: first.peakRssBytes }));
-  const outputBytes = liveBytes(result);
-  return { "java-warm": { ...medianCost(warm), outputBytes }, "java-cold": { ...first.cold, outputBytes } };
+function java({ table, result, warmUps }) {
+  rmSync(result, { recursive: true, force: true });
+  const command = [ORACLE, "bench", table, "--runs", `${warmUps + 1}`, "--keep", result];
+  const [{ cold, warm, peakRssBytes }, outputBytes] = [JSON.parse(output(command)), liveBytes(result)];
+  return { "java-warm": { ...warm.at(-1), peakRssBytes, outputBytes }, "java-cold": { ...cold, outputBytes } };
 }
 
 /** @type {(trial: Trial, compact: () => Cost) => Figures} */
-function onCopies({ table, result, repeats }, compact) {
-  const costs = Array.from({ length: repeats }, () => {
-    rmSync(result, { recursive: true, force: true });
-    cpSync(table, result, { recursive: true });
-    return compact();
-  });
-  return { ...medianCost(costs), outputBytes: liveBytes(result) };
+function onCopy({ table, result }, compact) {
+  rmSync(result, { recursive: true, force: true });
+  cpSync(table, result, { recursive: true });
+  return { ...compact(), outputBytes: liveBytes(result) };
 }
 
 /** @type {(table: string) => number} */

@@ -17,7 +17,7 @@ import { cachedTable } from "./tables.js";
  * @typedef {{ repeats: number, only: string[] | undefined, native: string }} Settings
  */
 
-const SCANS = 9;
+const SCANS = 21;
 
 /**
  * @param {import("./workloads.js").Workload} workload
@@ -34,10 +34,14 @@ export function measure(workload, { repeats: asked, only, native }) {
   const results = names.map((name) => join(scratch, name));
   /** @type {Outcome} */
   const outcome = { figures: {}, inputBytes: liveBytes(table) };
-  for (const name of names) {
-    say(`${workload.name}: ${name}`);
-    const trial = { table, result: join(scratch, name), repeats, warmUps: workload.warmUps ?? 2, native };
-    Object.assign(outcome.figures, CONTENDERS[name]?.(trial));
+  // In rounds, so that a machine whose speed drifts slows all alike.
+  const rounds = Array.from({ length: repeats }, (_, round) => {
+    say(`${workload.name}: round ${round + 1} of ${repeats}`);
+    const trial = { table, isLast: round + 1 === repeats, warmUps: workload.warmUps ?? 3, native };
+    return Object.assign({}, ...names.map((name) => CONTENDERS[name]?.({ ...trial, result: join(scratch, name) })));
+  });
+  for (const [name, last] of Object.entries(rounds.at(-1))) {
+    outcome.figures[name] = { ...last, ...medianCost(rounds.map((round) => round[name])) };
   }
   // Without Java's result, the others are held to the table as it was.
   ensureSameRows(workload.name, names.includes("java") ? join(scratch, "java") : table, results);

@@ -9,6 +9,7 @@ import { targetRows } from "./targets.js";
 /** @type {Record<string, string>} */
 export const LABELS = {
   wasm: "lithify, wasm",
+  "wasm-warm": "lithify, wasm, warm",
   "wasm-jobs": "lithify, wasm, 2 jobs",
   "wasm-capped": `lithify, wasm, ${MEMORY_CAP} budget`,
   native: "lithify, native",

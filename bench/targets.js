@@ -23,9 +23,11 @@ export function targetRows(outcomes) {
   /** @type {[string, "≤" | "≥", number, number | undefined][]} */
   const targets = [
     ["CPU, wasm ÷ warm Java, on dedup and aggregate", "≤", 1 / 3, worst(both, "wasm", "java-warm", "cpuMs")],
+    ["CPU, warm wasm ÷ warm Java, on those", "≤", 1 / 3, worst(both, "wasm-warm", "java-warm", "cpuMs")],
     ["CPU, native ÷ warm Java, on those", "≤", 1 / 5, worst(both, "native", "java-warm", "cpuMs")],
     ["Wall, wasm ÷ DuckDB, on those", "≤", 1, worst(both, "wasm", "duckdb", "wallMs")],
     ["Wall, wasm ÷ paimon-rust, on those", "≤", 1, worst(both, "wasm", "paimon-rust", "wallMs")],
+    ["Wall, warm wasm ÷ paimon-rust, on those", "≤", 1, worst(both, "wasm-warm", "paimon-rust", "wallMs")],
     ["CPU, wasm ÷ warm Java, on all but small", "≤", 1, worst(AGAINST_JAVA.slice(0, -1), "wasm", "java-warm", "cpuMs")],
     ["CPU, wasm ÷ warm Java, on small", "≤", 1, worst(["small"], "wasm", "java-warm", "cpuMs")],
     ["Output, lithify ÷ Java, on all", "≤", 1.1, worst(AGAINST_JAVA, "wasm", "java-warm", "outputBytes")],

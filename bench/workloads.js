@@ -10,7 +10,7 @@ import { readFileSync } from "node:fs";
  * @property {Scenario} scenario
  * @property {string[]} contenders
  * @property {number} [mostRepeats]
- * @property {number} [warmUps] compactions that a JVM does before it counts as warm; by default 2
+ * @property {number} [warmUps] compactions that a JVM does before it counts as warm; by default 3
  * @property {number} [copies] how often each file is listed; such a table can only be planned
  */
 
@@ -38,7 +38,7 @@ function tenthOfTheColumns(commit) {
   return { op: "random", seed: commit, rows: 40_000, keys: 50_000, edgeRate: 0, columns: Object.fromEntries(hints) };
 }
 
-const EVERYONE = ["wasm", "native", "java", "paimon-rust", "duckdb"];
+const EVERYONE = ["wasm", "wasm-warm", "native", "java", "paimon-rust", "duckdb"];
 
 /** @type {Workload[]} */
 export const WORKLOADS = [
