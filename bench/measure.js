@@ -65,8 +65,9 @@ function ensureSameRows(workload, model, results) {
 /** @type {(ours: string, javas: string) => Record<string, number>} */
 function scans(ours, javas) {
   const ratio = (/** @type {string} */ text) => {
-    const [first, second] = JSON.parse(text).map(median);
-    return first / second;
+    /** @type {[number[], number[]]} */
+    const [first, second] = JSON.parse(text);
+    return median(first.map((millis, turn) => millis / (second[turn] ?? Number.NaN)));
   };
   return {
     Java: ratio(output([ORACLE, "time-scans", ours, javas, "--runs", `${SCANS}`])),

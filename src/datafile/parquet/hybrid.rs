@@ -108,8 +108,8 @@ fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
 
 #[inline(never)]
 pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
-    // A shorter run would cost more in headers than it saves, and break up what the compressor sees.
-    let least_run = (64 / usize::from(width.max(1))).max(8);
+    // Longer runs alone would be a little smaller, but Java reads the values under a run of levels in bulk.
+    let least_run = (16 / usize::from(width.max(1))).max(8);
     let (mut packed_from, mut position) = (0, 0);
     while let Some(&value) = values.get(position) {
         // Looking at a few far apart rules out most runs without a branch that is guessed wrong.
