@@ -68,11 +68,12 @@ impl Random {
 }
 
 /// Runs a test from each of `usual` seeds, on every core, and returns how many there were. `LITHIFY_SEEDS` gives
-/// another number, and `LITHIFY_SEED` one seed alone.
+/// another number, and `LITHIFY_SEED` one seed alone or, with that number, the first.
 pub(crate) fn for_each_seed(usual: u64, test: impl Fn(u64) + Sync) -> u64 {
     const MOST_FAILURES: usize = 20;
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("a number"));
-    let seeds = setting("LITHIFY_SEED").map_or(0..setting("LITHIFY_SEEDS").unwrap_or(usual), |seed| seed..seed + 1);
+    let (first, count) = (setting("LITHIFY_SEED"), setting("LITHIFY_SEEDS"));
+    let seeds = first.map_or(0..count.unwrap_or(usual), |first| first..first + count.unwrap_or(1));
     let (waiting, failed) = (Mutex::new(seeds.clone()), Mutex::new(Vec::new()));
     let next = || waiting.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < MOST_FAILURES);
     std::thread::scope(|scope| {

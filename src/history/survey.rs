@@ -10,7 +10,7 @@ use crate::format::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
-use crate::table::ids::earliest_snapshot_id;
+use crate::table::ids::oldest_snapshot_file;
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
 
 /// A server that answers every request seems to hold any number of snapshots.
@@ -167,7 +167,7 @@ impl Branch {
             Err(cause) => return Err(cause),
         };
         if let Some(latest) = latest {
-            let earliest = earliest_snapshot_id(&self.io, latest).await?;
+            let earliest = oldest_snapshot_file(&self.io, latest).await?;
             if latest - earliest >= MOST_PROBED_SNAPSHOTS {
                 return Err(error!(Unsupported, "it is past the limit of {MOST_PROBED_SNAPSHOTS} snapshots")
                     .in_file(SNAPSHOT_FOLDER)

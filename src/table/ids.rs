@@ -22,6 +22,12 @@ pub(super) async fn highest_id(io: &Io, folder: &str) -> Result<Option<i64>> {
 
 /// The oldest snapshot that has not expired.
 pub(crate) async fn earliest_snapshot_id(io: &Io, known: i64) -> Result<i64> {
+    let hint = expired_below(io);
+    Ok(oldest_snapshot_file(io, known).await?.max(hint.await?.min(known)))
+}
+
+/// Whatever the hint says of it.
+pub(crate) async fn oldest_snapshot_file(io: &Io, known: i64) -> Result<i64> {
     match listed_ids(io, SNAPSHOT_FOLDER).await? {
         Some(ids) => Ok(ids.into_iter().fold(known, i64::min)),
         None => last_present(io, SNAPSHOT_FOLDER, known, -1).await,

@@ -110,6 +110,13 @@ test("a snapshot made on a number that has already expired is taken back", async
   await assertWhole(store);
 });
 
+test("a snapshot file below the EARLIEST hint does not count as the oldest", async () => {
+  const store = inMemory();
+  store.files.set("snapshot/EARLIEST", Buffer.from("3"));
+  store.files.delete(snapshotPath(2));
+  assert.equal((await (await openTable(store)).files()).earliestSnapshot, 3);
+});
+
 test("after a lost reply, the commit recognises its own snapshot", async () => {
   const store = inMemory();
   let tries = 0;

@@ -221,7 +221,10 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        if std::thread::panicking() && std::env::var_os("LITHIFY_SEED").is_some() {
+        if std::thread::panicking()
+            && std::env::var_os("LITHIFY_SEED").is_some()
+            && std::env::var_os("LITHIFY_SEEDS").is_none()
+        {
             eprintln!("{}\n{}", self.table.model.variant.name, self.trace.join("\n"));
         }
     }

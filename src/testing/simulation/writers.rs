@@ -83,8 +83,11 @@ impl Peer<'_> {
         let mut messages = self.write_into(&table).await?;
         for message in &mut messages {
             let [from, to] = [0, POSTPONE_BUCKET].map(|bucket| table.directory_of(&message.partition, bucket).unwrap());
-            for file in &message.data_increment.added {
-                self.io.put(&file.path_in(&to), self.io.get(&file.path_in(&from)).await?).await?;
+            for file in &mut message.data_increment.added {
+                let bytes = self.io.get(&file.path_in(&from)).await?;
+                // `clean` goes by bare names, and would spare a draft that could not be removed.
+                file.file_name = file.file_name.replace(".parquet", "0.parquet");
+                self.io.put(&file.path_in(&to), bytes).await?;
             }
             (message.bucket, message.total_buckets) = (POSTPONE_BUCKET, Some(POSTPONE_BUCKET));
         }
