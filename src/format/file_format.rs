@@ -28,3 +28,8 @@ impl FileFormat {
         }
     }
 }
+
+/// Whether it is a file of blobs or vectors, which lies beside those of the other columns.
+pub(crate) fn is_dedicated(file_name: &str) -> bool {
+    file_name.ends_with(".blob") || file_name.contains(".vector.")
+}

@@ -4,6 +4,7 @@
 use crate::collections::Map;
 use crate::commit::Delta;
 use crate::error::{Error, Result, ensure, error};
+use crate::format::file_format::is_dedicated;
 use crate::format::manifest::DataFileMeta;
 use crate::io::{Io, try_join};
 use crate::message::{Change, CommitMessage, Increment, tagged};
@@ -64,8 +65,7 @@ fn place_of(table: &TableState, message: &CommitMessage) -> Result<String> {
 
 fn ensure_suits(table: &TableState, message: &CommitMessage, change: Change, file: &DataFileMeta) -> Result<()> {
     let name = &file.file_name;
-    let is_dedicated = name.ends_with(".blob") || name.contains(".vector.");
-    ensure!(!is_dedicated, Unsupported, "{name:?} is a blob or vector file, which is not supported");
+    ensure!(!is_dedicated(name), Unsupported, "{name:?} is a blob or vector file, which is not supported");
     let is_ours = file.ensure_plain_names().is_ok()
         && (file.level == 0 || file.level > 0 && (change == Change::Compaction || message.from_java))
         && (0..=table.schema.id).contains(&file.schema_id);

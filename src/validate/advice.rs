@@ -24,6 +24,7 @@ pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, V
         (count("num-sorted-run.compaction-trigger"), count("compaction.min.file-num").max(2));
     let share: f64 = options.number("compaction.delete-ratio-threshold").ok().flatten().unwrap_or(0.1);
     let small_size = options.target_file_size().and_then(|target| options.small_file_size(target)).unwrap_or(0);
+    let frees_deletes = !options.is("data-evolution.enabled", "true");
     // For each kind: how many buckets, and the worst with its figure.
     let mut found: [(u64, Option<(u64, &BucketId)>); 4] = Default::default();
     for id in replay.buckets.keys() {
@@ -39,7 +40,7 @@ pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, V
         let figures = [
             has_many_runs.then_some(runs),
             (is_placed && small >= least_files).then_some(small),
-            (is_placed && deleted as f64 > share * records as f64).then_some(deleted),
+            (is_placed && frees_deletes && deleted as f64 > share * records as f64).then_some(deleted),
             (!is_placed && records > 0).then_some(records),
         ];
         for ((buckets, worst), figure) in found.iter_mut().zip(figures) {

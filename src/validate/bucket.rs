@@ -3,7 +3,9 @@
 use super::entries::{is_clustered, key_range};
 use crate::collections::{Map, sorted};
 use crate::format::datum::Datum;
+use crate::format::file_format::is_dedicated;
 use crate::format::index_manifest::IndexEntry;
+use crate::format::manifest::DataFileMeta;
 use crate::history::{BucketId, EntryRef, Fault, Layout, Replay, fault};
 use crate::table::options::Options;
 
@@ -80,7 +82,7 @@ impl<'a> BucketCheck<'a> {
         let may_share = Options(self.layout.schema).is("data-evolution.enabled", "true");
         let range = |entry: &EntryRef| {
             // Blobs and vectors are cut into files by their own size.
-            let is_apart = entry.file.file_name.ends_with(".blob") || entry.file.file_name.contains(".vector");
+            let is_apart = is_dedicated(&entry.file.file_name);
             let (first, end) = entry.file.row_ids().filter(|(first, end)| first < end && !is_apart)?;
             Some((0, [first, end - 1].map(|id| vec![Datum::Int(id)])))
         };
@@ -103,23 +105,40 @@ impl<'a> BucketCheck<'a> {
         pairs
     }
 
+    /// With data evolution, the sequence number and name of the oldest file of each range, by its first row id.
+    fn anchors(&self) -> Map<Option<i64>, (i64, &'a String)> {
+        let (mut anchors, joins) = (Map::default(), Options(self.layout.schema).is("data-evolution.enabled", "true"));
+        for file in self.live.iter().map(|&entry| &entry.file).filter(|file| joins && !is_dedicated(&file.file_name)) {
+            let age = (file.max_sequence_number, &file.file_name);
+            let oldest = anchors.entry(file.first_row_id).or_insert(age);
+            *oldest = age.min(*oldest);
+        }
+        anchors
+    }
+
     fn vectors(&mut self, indexes: &[IndexEntry], by_name: &Map<&str, &EntryRef>) {
-        let mut holders = Map::default();
+        let (mut holders, anchors) = (Map::default(), self.anchors());
         for index in indexes {
             let path = self.layout.index_path(index).unwrap_or_else(|_| index.file.file_name.clone());
             for range in index.file.ranges() {
                 let name = &range.data_file;
-                let Some(rows) = by_name.get(&**name).map(|entry| entry.file.row_count) else {
+                let Some(DataFileMeta { row_count: rows, first_row_id, .. }) =
+                    by_name.get(&**name).map(|entry| &entry.file)
+                else {
                     self.faults.push(fault!(VectorStale, &path, "it has a vector for {name}, which is not live"));
                     continue;
                 };
+                if anchors.get(first_row_id).is_some_and(|(_, anchor)| *anchor != name) {
+                    let cause = "which is not the oldest file of its rows, so readers overlook it";
+                    self.faults.push(fault!(VectorStale, &path, "it has a vector for {name}, {cause}"));
+                }
                 let end = i64::from(range.offset) + i64::from(range.length);
                 let problem = match holders.insert(name, &index.file.file_name) {
                     Some(other) => format!("is the second; {other} has one too"),
                     None if range.offset < 1 || range.length < 0 || end as u64 > index.file.file_size => {
                         "lies outside the file".into()
                     }
-                    None if range.cardinality > Some(rows) => format!("deletes more than its {rows} rows"),
+                    None if range.cardinality > Some(*rows) => format!("deletes more than its {rows} rows"),
                     None => continue,
                 };
                 self.faults.push(fault!(VectorInvalid, &path, "the vector for {name} {problem}"));

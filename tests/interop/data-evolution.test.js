@@ -117,7 +117,8 @@ test("deleted rows stay deleted, and the others keep their ids, when columns and
     assert.deepEqual([(await table.info()).files, await tracked(false)], [4, before], message);
     await table.commit(await table.execute({ verify: true }));
     assert.deepEqual([(await table.info()).files, await tracked(false)], [1, before], message);
-    assert.deepEqual((await table.validate({ deep: true })).findings, [], message);
+    const { findings, advice } = await table.validate({ deep: true });
+    assert.deepEqual([findings, advice], [[], []], message);
     for (const step of [remove(8), append(9), { op: "expire", retain: 1 }]) await java.play(folder, step);
     await assertReadsAsJava();
   }
@@ -132,6 +133,17 @@ test("a join is refused if its message drops the vectors, and conflicts with a l
   await assert.rejects(table.commit(edited), { code: "invalid-input", message: /deletion vectors of its rows/ });
   await java.play(folder, remove(5));
   await assert.rejects(table.commit(made), { code: "conflict" });
+});
+
+test("a vector on a newer file of a range is a warning, and the table is not compacted", async () => {
+  const steps = [append(1), update(2, ["a"]), { ...remove(3), everyFile: true }];
+  const { table } = await build(steps, undefined, withVectors(false));
+  const { findings } = await table.validate();
+  assert.deepEqual(
+    findings.map(({ code }) => code),
+    ["vector-stale"],
+  );
+  await assert.rejects(table.compact(), { code: "unsupported", message: /not the oldest file of its rows/ });
 });
 
 test("a plan or message that would part a range from its files or ids is refused", async () => {
