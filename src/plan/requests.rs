@@ -31,7 +31,7 @@ const RELOAD_REQUESTS: u64 = 9;
 /// Up to seven manifests and lists, the snapshot, a look at its base, and the two hints.
 const PUBLISH_REQUESTS: u64 = 11;
 /// A plan that is run later is first compared with the table.
-pub(super) const RECHECK_REQUESTS: u64 = 6;
+pub(super) const RECHECK_REQUESTS: u64 = 7;
 
 /// All that a run needs after its tasks: one attempt, after another writer has made it read the table again.
 pub(crate) fn commit_requests(table: &TableState) -> u64 {

@@ -62,7 +62,15 @@ pub(crate) async fn state_at(io: &Io, snapshot: Option<i64>, schema_id: i64) -> 
         Some(id) => Some(try_snapshot(io, id).await?.ok_or_else(|| gone(id))?),
         None => None,
     };
-    let table = load_files(io, schema, snapshot).await?;
+    let (id, expired) = (snapshot.as_ref().map(|snapshot| snapshot.id), expired_below(io));
+    let (table, expired) = (load_files(io, schema, snapshot).await, expired.await?);
+    // What lies under an expired number may be a stalled committer's stray, and not what the plan's maker saw.
+    if let Some(id) = id.filter(|id| *id < expired)
+        && highest_id(io, SNAPSHOT_FOLDER).await? > Some(id)
+    {
+        return Err(gone(id));
+    }
+    let table = table?;
     let is_current = table.files().all(|file| file.schema_id <= schema_id);
     ensure!(is_current, InvalidInput, "the plan's schema is older than its files, so columns would be lost");
     ensure_supported(&table, Access::Compact).map(|()| table)

@@ -117,6 +117,14 @@ test("a snapshot file below the EARLIEST hint does not count as the oldest", asy
   assert.equal((await (await openTable(store)).files()).earliestSnapshot, 3);
 });
 
+test("a plan is not checked against a snapshot file below the EARLIEST hint", async () => {
+  const store = inMemory();
+  const table = await openTable(store);
+  const plan = await table.plan({ snapshot: LAST - 1 });
+  store.files.set("snapshot/EARLIEST", Buffer.from(`${LAST}`));
+  await assert.rejects(table.execute({ plan }), { code: "conflict", message: /no longer in the table/ });
+});
+
 test("after a lost reply, the commit recognises its own snapshot", async () => {
   const store = inMemory();
   let tries = 0;
