@@ -4,7 +4,7 @@ use super::avro::encode::{BYTES, INT, LONG, STRING, optional, record_schema, req
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
 use super::external::ensure_address_of;
-use super::paths::ensure_plain_name;
+use super::paths::{INDEX_FOLDER, ensure_plain_name};
 use crate::error::{Result, ensure};
 
 const VERSION: i32 = 1;
@@ -94,6 +94,12 @@ impl IndexFileMeta {
     pub(crate) fn ensure_plain_names(&self) -> Result<()> {
         ensure_plain_name(&self.file_name)?;
         ensure_address_of(&self.file_name, self.external_path.as_deref())
+    }
+
+    /// Where it lies, if its bucket's indexes are kept in `folder`. A global index belongs to no bucket.
+    pub(crate) fn path_in(&self, folder: &str) -> String {
+        let folder = if self.global_index.is_some() { INDEX_FOLDER } else { folder };
+        self.external_path.clone().unwrap_or_else(|| format!("{folder}/{}", self.file_name))
     }
 
     pub(crate) fn ranges(&self) -> &[VectorRange] {

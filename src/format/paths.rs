@@ -7,6 +7,7 @@ use crate::error::{Result, ensure};
 
 pub(crate) const SCHEMA_FOLDER: &str = "schema";
 pub(crate) const SNAPSHOT_FOLDER: &str = "snapshot";
+pub(crate) const INDEX_FOLDER: &str = "index";
 pub(crate) const LATEST_HINT: &str = "snapshot/LATEST";
 /// In the snapshot folder: what an unfinished expiry means to remove.
 pub(crate) const JOURNAL_PREFIX: &str = "EXPIRING-";
@@ -31,6 +32,13 @@ pub(crate) fn manifest(name: &str) -> String {
 pub(crate) fn id_in_name(folder: &str, name: &str) -> Option<i64> {
     let digits = name.strip_prefix(folder)?.strip_prefix('-')?;
     digits.parse::<i64>().ok().filter(|id| *id >= 0 && id.to_string() == digits)
+}
+
+/// The number in a `LATEST` or `EARLIEST` file. Java ignores line breaks there.
+pub(crate) fn id_in_hint(bytes: &[u8]) -> Option<i64> {
+    // Far enough from overflow that later numbers can be probed.
+    const HIGHEST: i64 = i64::MAX / 2;
+    str::from_utf8(bytes).ok()?.trim_matches(['\r', '\n']).parse().ok().filter(|id| (0..HIGHEST).contains(id))
 }
 
 /// Whether a name can only mean something directly inside its folder.

@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::DataFileMeta;
+use crate::format::paths::INDEX_FOLDER;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
 use crate::table::options::Options;
@@ -31,12 +32,9 @@ impl<'a> Layout<'a> {
     }
 
     pub(crate) fn index_path(&self, entry: &IndexEntry) -> Result<String> {
-        if let Some(address) = &entry.file.external_path {
-            return Ok(address.clone());
+        if Options(self.schema).keeps_indexes_beside_data() {
+            return Ok(entry.file.path_in(&self.directory(&entry.partition, entry.bucket)?));
         }
-        let is_beside_data =
-            Options(self.schema).is("index-file-in-data-file-dir", "true") && entry.file.global_index.is_none();
-        let folder = if is_beside_data { self.directory(&entry.partition, entry.bucket)? } else { "index".into() };
-        Ok(format!("{folder}/{}", entry.file.file_name))
+        Ok(entry.file.path_in(INDEX_FOLDER))
     }
 }

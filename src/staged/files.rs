@@ -90,10 +90,7 @@ fn new_paths(table: &TableState, directory: &str, increment: &Increment) -> Resu
             InvalidInput,
             "{name:?} is not a file that was written for this table"
         );
-        // Global indexes never lie in a bucket's folder.
-        let is_global = index.global_index.is_some() && index.external_path.is_none();
-        let path = if is_global { format!("index/{name}") } else { table.path_of_index(directory, index) };
-        paths.push((path, Some(index.file_size)));
+        paths.push((table.path_of_index(directory, index), Some(index.file_size)));
     }
     Ok(paths)
 }

@@ -144,6 +144,10 @@ impl<'a> Options<'a> {
         Ok(format!("{}{}bucket-{name}", self.data_folder()?, self.partition_naming()?.folder(partition, values)))
     }
 
+    pub(crate) fn keeps_indexes_beside_data(self) -> bool {
+        self.is("index-file-in-data-file-dir", "true")
+    }
+
     /// What stands before the partition folders: nothing, or a path that ends in `/`.
     fn data_folder(self) -> Result<String> {
         const KEY: &str = "data-file.path-directory";

@@ -12,6 +12,7 @@ use crate::format::datum::Datum;
 use crate::format::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
 use crate::format::manifest::DataFileMeta;
 use crate::format::manifest_list::ManifestFileMeta;
+use crate::format::paths::INDEX_FOLDER;
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::format::types::Field;
@@ -135,13 +136,16 @@ impl TableState {
         self.target_file_bytes.map_or_else(|| self.options().target_file_size(), Ok)
     }
 
+    fn index_folder<'a>(&self, directory: &'a str) -> &'a str {
+        if self.options().keeps_indexes_beside_data() { directory } else { INDEX_FOLDER }
+    }
+
     pub(crate) fn index_path(&self, directory: &str, file_name: &str) -> String {
-        let folder = if self.options().is("index-file-in-data-file-dir", "true") { directory } else { "index" };
-        format!("{folder}/{file_name}")
+        format!("{}/{file_name}", self.index_folder(directory))
     }
 
     pub(crate) fn path_of_index(&self, directory: &str, index: &IndexFileMeta) -> String {
-        index.external_path.clone().unwrap_or_else(|| self.index_path(directory, &index.file_name))
+        index.path_in(self.index_folder(directory))
     }
 
     pub(crate) fn indexes_of<'a>(
