@@ -181,8 +181,7 @@ impl Branch {
     fn weigh_hints(&mut self, latest: Option<Bytes>, earliest: Option<Bytes>) {
         let newest = self.snapshot_ids.last().copied().unwrap_or(0);
         let [latest, earliest] = [(LATEST_HINT, latest), (Self::EARLIEST_HINT, earliest)].map(|(path, bytes)| {
-            let id = str::from_utf8(&bytes?).ok().and_then(|text| text.parse::<i64>().ok());
-            let fault = match id {
+            let fault = match paths::id_in_hint(&bytes?) {
                 Some(id) if id <= newest => return Some(id),
                 Some(id) if path == LATEST_HINT || newest == 0 => {
                     fault!(HintAhead, path, "it names snapshot {id}, which is missing, as is any later one")
@@ -195,7 +194,7 @@ impl Branch {
         });
         (self.latest_hint, self.earliest_hint) = (latest, earliest);
         let is_gap = |pair: &[i64]| pair[0] + 1 != pair[1];
-        let ends_strays = |pair: &[i64]| is_gap(pair) && Some(pair[1]) <= earliest;
+        let ends_strays = |pair: &[i64]| is_gap(pair) && Some(pair[0]) < earliest;
         let strays = self.snapshot_ids.windows(2).rposition(ends_strays).map_or(0, |last| last + 1);
         self.strays = self.snapshot_ids.drain(..strays).collect();
         for pair in self.snapshot_ids.clone().windows(2).filter(|pair| is_gap(pair)) {

@@ -183,7 +183,6 @@ impl Expiry {
             ("changelog/LATEST", self.latest_changelog.filter(|_| has_roots)),
             ("changelog/EARLIEST", self.changelog_end),
             (LATEST_HINT, latest.copied()),
-            (Branch::EARLIEST_HINT, Some(self.end).filter(|end| has_roots && branch.earliest_hint < Some(*end))),
         ];
         for (path, id) in hints.into_iter().filter_map(|(path, id)| Some((path, id?))) {
             // A full disk has no room for a hint, and readers list without one.
@@ -191,13 +190,18 @@ impl Expiry {
                 io.delete(path).await?;
             }
         }
+        if has_roots {
+            raise_earliest_hint(io, self.end).await?;
+        }
         let changelogs = self.old_changelogs.iter().map(|id| changelog_path(*id));
         // One by one: a reader takes a snapshot that is there as proof that no later one has expired.
         for path in changelogs.chain(self.snapshots.iter().map(|id| paths::snapshot(*id))) {
             remove(io, &[path]).await?;
         }
         if !self.snapshots.is_empty() {
-            mend_earliest_hint(io, self.end).await?;
+            // Another expiry may have lowered it since, or this one may have.
+            let oldest = listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().min().unwrap_or(0);
+            raise_earliest_hint(io, oldest.max(self.end)).await?;
         }
         if !self.garbage.is_empty() {
             ensure_no_new_holders(branches).await?;
@@ -210,11 +214,12 @@ impl Expiry {
     }
 }
 
-/// Two expiries can write the hint in either order. By it, a late committer learns that its number has been used.
-async fn mend_earliest_hint(io: &Io, end: i64) -> Result<()> {
-    let oldest = listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().min().unwrap_or(0).max(end);
-    if expired_below(io).await? < oldest {
-        drop(io.put(Branch::EARLIEST_HINT, oldest.to_string().into()).await);
+/// By the hint, a late committer learns that its number has been used. It is read afresh, since another expiry may have
+/// gone further. One that names no snapshot yet is damaged, and is replaced.
+async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
+    let hint = expired_below(io).await?;
+    if hint < id || hint > id && listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().all(|made| made < hint) {
+        drop(io.put(Branch::EARLIEST_HINT, id.to_string().into()).await);
     }
     Ok(())
 }

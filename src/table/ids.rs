@@ -38,7 +38,7 @@ pub(crate) async fn oldest_snapshot_file(io: &Io, known: i64) -> Result<i64> {
 /// one that a stalled committer made after the real one had gone, and that never was the table's state.
 pub(crate) fn expired_below(io: &Io) -> impl Future<Output = Result<i64>> + use<> {
     let reply = io.try_get(&format!("{SNAPSHOT_FOLDER}/EARLIEST"));
-    async { Ok(reply.await?.and_then(|bytes| id_in_hint(&bytes)).unwrap_or(0)) }
+    async { Ok(reply.await?.and_then(|bytes| paths::id_in_hint(&bytes)).unwrap_or(0)) }
 }
 
 /// `None` if the store cannot list.
@@ -52,11 +52,7 @@ pub(crate) async fn listed_ids(io: &Io, folder: &str) -> Result<Option<Vec<i64>>
 
 async fn hint(io: &Io, name: &str) -> Result<Option<i64>> {
     let bytes = io.try_get(&format!("{SNAPSHOT_FOLDER}/{name}")).await?;
-    Ok(bytes.and_then(|bytes| id_in_hint(&bytes)))
-}
-
-fn id_in_hint(bytes: &[u8]) -> Option<i64> {
-    str::from_utf8(bytes).ok()?.trim().parse::<u32>().ok().map(i64::from)
+    Ok(bytes.and_then(|bytes| paths::id_in_hint(&bytes)))
 }
 
 async fn exists(io: &Io, folder: &str, id: i64) -> Result<bool> {

@@ -119,7 +119,7 @@ pub(crate) async fn latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
 /// The hint saves a listing when it is right. It may be stale, missing or damaged.
 async fn hinted_id(io: &Io) -> Result<Option<i64>> {
     let hint = io.try_get(paths::LATEST_HINT).await?;
-    Ok(hint.and_then(|bytes| str::from_utf8(&bytes).ok()?.parse::<u32>().ok()).map(i64::from))
+    Ok(hint.and_then(|bytes| paths::id_in_hint(&bytes)))
 }
 
 async fn snapshot_if_last(io: &Io, id: i64) -> Result<Option<Snapshot>> {

@@ -69,7 +69,7 @@ test("a damaged hint changes nothing", async () => {
   const { inMemory } = fixture("basic/codec-snappy");
   const expected = await read(inMemory());
   for (const hint of ["LATEST", "EARLIEST"]) {
-    for (const text of ["", "0", "1", "-1", "999", "9".repeat(30), "\xff\0"]) {
+    for (const text of ["", "0", "1", "-1", "999", "9".repeat(18), `${2n ** 63n - 1n}`, "9".repeat(30), "\xff\0"]) {
       const store = inMemory();
       store.files.set(`snapshot/${hint}`, Buffer.from(text));
       const { snapshot } = await compact(store);

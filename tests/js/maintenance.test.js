@@ -198,6 +198,35 @@ test("a full disk does not stop expiry", async () => {
   await assertSound(store);
 });
 
+test("an expiry that another has overtaken does not lower the EARLIEST hint, but replaces one that is ahead", async () => {
+  for (const [meanwhile, written] of [
+    [({ table }) => table.expire({ retain: 1 }), []],
+    [(forge) => forge.put("snapshot/EARLIEST", "9"), ["4"]],
+  ]) {
+    const [forge, hints] = [await Forge.of(STEPS), []];
+    const put = async (path, bytes) => {
+      if (path.startsWith("snapshot/EXPIRING-")) await meanwhile(forge);
+      if (path === "snapshot/EARLIEST") hints.push(Buffer.from(bytes).toString());
+      await forge.store.put(path, bytes);
+    };
+    await (await openTable({ ...forge.store, put })).expire({ retain: 2 });
+    assert.deepEqual(hints, written);
+    await assertSound(forge.store);
+  }
+});
+
+test("a stray snapshot below the EARLIEST hint is removed, even if the hinted one has expired too", async () => {
+  const forge = await Forge.of(STEPS);
+  const stray = forge.files.get("snapshot/snapshot-2");
+  await forge.table.expire({ retain: 1 });
+  forge.put("snapshot/snapshot-2", stray);
+  forge.put("snapshot/EARLIEST", "4");
+  const { ok, findings } = await forge.table.validate();
+  assert.deepEqual([ok, findings.map(({ code }) => code).sort()], [true, ["hint-stale", "snapshot-stray"]]);
+  assert.deepEqual((await forge.table.expire({ retain: 1 })).paths, ["snapshot/snapshot-2"]);
+  assert.deepEqual((await forge.table.validate()).findings, []);
+});
+
 test("a tag that is made during an expiry keeps its files", async () => {
   const { store, table } = await Forge.of(STEPS);
   const rows = await collect(table.rows({ snapshot: 2 }));

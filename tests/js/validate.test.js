@@ -130,7 +130,7 @@ const DEEP = [
 
 const WARNINGS = [
   ["hint-stale", 4, (forge) => forge.put("snapshot/LATEST", "2")],
-  ["hint-stale", 4, (forge) => forge.put("snapshot/EARLIEST", "1\n")],
+  ["hint-stale", 4, (forge) => forge.put("snapshot/EARLIEST", "1 ")],
   [
     "snapshot-stray",
     4,
@@ -194,6 +194,13 @@ for (const cases of [SHALLOW, DEEP, WARNINGS]) {
     });
   }
 }
+
+test("a hint may end in a line break, as in Java", async () => {
+  const forge = await plain();
+  forge.put("snapshot/EARLIEST", "1\n");
+  forge.put("snapshot/LATEST", "4\r\n");
+  assert.deepEqual((await forge.table.validate()).findings, []);
+});
 
 test("the manual lists exactly the codes that are proven here", () => {
   const [findings] = readFileSync(join(ROOT, "docs/validate.md"), "utf8").split("## Advice");
