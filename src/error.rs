@@ -58,6 +58,7 @@ struct Details {
     file: Option<String>,
     hint: Option<String>,
     tables: Vec<String>,
+    is_miscount: bool,
 }
 
 impl fmt::Display for Details {
@@ -73,7 +74,14 @@ impl Error {
     /// An error of the given kind; for planners written outside this crate.
     #[cold]
     pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, cause: cause.into(), file: None, hint: None, tables: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            cause: cause.into(),
+            file: None,
+            hint: None,
+            tables: Vec::new(),
+            is_miscount: false,
+        }))
     }
 
     /// Kept out of line, since hundreds of checks call it.
@@ -81,6 +89,18 @@ impl Error {
     #[inline(never)]
     pub(crate) fn formatted(kind: ErrorKind, cause: fmt::Arguments) -> Self {
         Self::new(kind, fmt::format(cause))
+    }
+
+    /// A data file has other than the `stated` number of rows.
+    #[cold]
+    pub(crate) fn miscount(found: &dyn fmt::Display, stated: u64) -> Self {
+        let mut error = Self::new(ErrorKind::Corrupt, format!("it has {found} rows, but its manifest says {stated}"));
+        error.0.is_miscount = true;
+        error
+    }
+
+    pub(crate) fn is_miscount(&self) -> bool {
+        self.0.is_miscount
     }
 
     /// What went wrong.

@@ -6,7 +6,7 @@ use super::ReadContext;
 use super::avro::AvroReader;
 use super::orc::OrcReader;
 use super::parquet::ParquetReader;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result};
 use crate::format::file_format::FileFormat;
 use crate::format::manifest::DataFileMeta;
 use crate::format::types::Field;
@@ -45,8 +45,7 @@ impl ColumnReader {
                 (expected, Self::Avro(Box::new(apart(AvroReader::open(context, path, size, expected, fields)).await?)))
             }
         };
-        ensure!(rows == expected, Corrupt, "it has {rows} rows, but its manifest says {expected}");
-        Ok(reader)
+        if rows == expected { Ok(reader) } else { Err(Error::miscount(&rows, expected)) }
     }
 
     /// The number of rows, which is never zero, and the columns.

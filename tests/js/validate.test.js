@@ -195,6 +195,14 @@ for (const cases of [SHALLOW, DEEP, WARNINGS]) {
   }
 }
 
+test("a data file that ends sooner than it is listed is damaged, not miscounted", async () => {
+  const forge = await plain();
+  const file = forge.dataFile(4);
+  const get = async (path, range) => (await forge.store.get(path, range))?.subarray(0, path === file ? 9 : undefined);
+  const report = await (await openTable({ ...forge.store, get })).validate({ deep: true });
+  assert.deepEqual(summary(report), [["file-damaged", file]]);
+});
+
 test("a hint may end in a line break, as in Java", async () => {
   const forge = await plain();
   forge.put("snapshot/EARLIEST", "1\n");

@@ -11,7 +11,7 @@ use self::blocks::Blocks;
 use self::column::Row;
 use super::ReadContext;
 use super::window::Source;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::format::cursor::Cursor;
 use crate::format::types::Field;
 
@@ -77,12 +77,16 @@ impl AvroReader {
             ensure!(self.position == self.block.len(), Corrupt, "an Avro block holds more than its records");
             (self.block, self.position) = (Vec::new(), 0);
             let Some((rows, block)) = self.blocks.next().await? else {
-                let rows = self.rows_read;
-                ensure!(rows == expected, Corrupt, "it has {rows} rows, but its manifest says {expected}");
-                break;
+                return if self.rows_read == expected {
+                    Ok(())
+                } else {
+                    Err(Error::miscount(&self.rows_read, expected))
+                };
             };
             self.rows_read = self.rows_read.saturating_add(rows);
-            ensure!(self.rows_read <= expected, Corrupt, "it has more rows than the {expected} that its manifest says");
+            if self.rows_read > expected {
+                return Err(Error::miscount(&format_args!("at least {}", self.rows_read), expected));
+            }
             (self.rows_left_in_block, self.block) = (rows, block);
         }
         Ok(())

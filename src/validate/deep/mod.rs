@@ -132,9 +132,7 @@ fn as_fault<T>(read: Result<T>, path: &str, faults: &mut Vec<Fault>) -> Result<O
             faults.push(fault!(NotChecked, path, "{}", cause.cause()))
         }
         // The readers count rows themselves.
-        Err(cause) if cause.cause().contains("its manifest says") => {
-            faults.push(Fault::of_error(Code::RowCount, path, cause)?);
-        }
+        Err(cause) if cause.is_miscount() => faults.push(Fault::of_error(Code::RowCount, path, cause)?),
         Err(cause) => faults.push(Fault::of_error(Code::FileDamaged, path, cause)?),
     }
     Ok(None)
