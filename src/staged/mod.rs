@@ -7,12 +7,12 @@ mod placing;
 use serde::Serialize;
 
 use crate::commit::{Committer, Delta};
-use crate::error::{Result, ensure, error};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
 use crate::plan::total_buckets;
 use crate::table::TableState;
-use crate::table::load::{Version, load, state_at};
+use crate::table::load::{Version, latest_snapshot, load, state_at};
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -58,8 +58,15 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
             planned = if is_latest { None } else { Some(state_at(io, snapshot, schema_id).await?) };
             compactions::ensure_sound(planned.as_ref().unwrap_or(&latest), delta)?;
         }
-        files::ensure_belong(io, &latest, delta).await?;
-        pending.push((delta.change, committer));
+        match files::ensure_belong(io, &latest, delta).await {
+            Ok(()) => pending.push((delta.change, committer)),
+            // A file is also missing if another committer has landed it in the meantime, and it has expired.
+            Err(cause) if cause.kind() == ErrorKind::InvalidInput => {
+                let newest = latest_snapshot(io).await?.map(|snapshot| snapshot.id);
+                result.snapshot = Some(committer.find_earlier(newest).await?.ok_or(cause)?);
+            }
+            Err(cause) => return Err(cause),
+        }
     }
     for (change, mut committer) in pending {
         if let (Change::Compaction, Some(planned)) = (change, &planned) {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createTable, messagesFromJava, messagesToJava } from "lithify";
+import { createTable, messagesFromJava, messagesToJava, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
 import { alter, collect, newest } from "../support/tables.js";
 
@@ -104,6 +104,23 @@ test("a binary message whose file only a branch still holds is not committed aga
   await assert.rejects(table.commit(written), { code: "conflict", message: /in branch\/branch-b\// });
   assert.deepEqual(await sums(), [13, 4]);
 });
+
+for (const [form, convert] of Object.entries({ JSON: (messages) => messages, binary: viaJava })) {
+  test(`a ${form} message that lands and expires while its repeat stalls is a conflict, not bad input`, async () => {
+    const { store, table, sums } = await summing();
+    const written = await convert(await table.write({ id: 1, n: 10 }));
+    const size = async (path) => {
+      if (path.endsWith(".parquet")) {
+        await table.commit(written);
+        await table.compact();
+        await table.expire({ retain: 1 });
+      }
+      return store.size(path);
+    };
+    await assert.rejects((await openTable({ ...store, size })).commit(written), { code: "conflict" });
+    assert.deepEqual(await sums(), [13, 3]);
+  });
+}
 
 test("a message's number of buckets wins over the table's", async () => {
   const { store, table, sums } = await summing();
