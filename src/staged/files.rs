@@ -1,7 +1,7 @@
 //! Holds the files that messages add to the table and the store. A message may have been edited, or made for
 //! another table.
 
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Error, Result, ensure, error};
 use crate::format::file_format::is_dedicated;
@@ -16,20 +16,26 @@ use crate::table::{LiveFile, TableState};
 type Sizes = Map<String, Option<u64>>;
 
 pub(super) async fn ensure_belong(io: &Io, table: &TableState, delta: Delta<'_>) -> Result<()> {
-    let mut expected = Sizes::default();
+    let (mut expected, mut removed) = (Sizes::default(), Set::default());
     for (message, increment) in delta.parts() {
         let directory = place_of(table, message).map_err(unsuitable)?;
         for file in increment.added.iter().chain(&increment.changelog) {
             ensure_suits(table, message, delta.change, file)?;
         }
+        for file in &increment.removed {
+            removed.extend(file.extra_paths_in(&directory).chain([file.path_in(&directory)]));
+        }
         for (path, size) in new_paths(table, &directory, increment)? {
             ensure!(expected.insert(path.clone(), size).is_none(), InvalidInput, "the messages name {path} twice");
         }
     }
+    let removed = &removed;
     let check =
         |(path, size): (String, Option<u64>)| async move {
             match io.size(&path).await? {
                 Some(found) if size.is_none_or(|size| size == found) => Ok(()),
+                // It only changes level. If another writer has replaced it, the commit finds that conflict.
+                None if removed.contains(&path) => Ok(()),
                 None if delta.is_from_java() && has_lost_history(io, table).await? => {
                     Err(error!(Conflict, "a message names this file, but it is missing")
                         .in_file(&path)

@@ -122,6 +122,25 @@ for (const [form, convert] of Object.entries({ JSON: (messages) => messages, bin
   });
 }
 
+test("moving a file that is replaced and expires during the commit is a conflict, not bad input", async () => {
+  const { store, table, add, sums } = await summing();
+  await table.compact();
+  await add({ id: 5, n: 1 });
+  const strategy = ({ buckets }) => [{ files: buckets[0].files.filter((file) => file.level === 0), outputLevel: 4 }];
+  const plan = await table.plan({ strategy });
+  plan.tasks[0].moves = plan.tasks[0].rewrites.splice(0).flat();
+  const moving = await table.execute({ plan });
+  const size = async (path) => {
+    if (path.endsWith(".parquet")) {
+      await table.compact();
+      await table.expire({ retain: 1 });
+    }
+    return store.size(path);
+  };
+  await assert.rejects((await openTable({ ...store, size })).commit(moving), { code: "conflict" });
+  assert.deepEqual(await sums(), [3, 1, 3]);
+});
+
 test("a message's number of buckets wins over the table's", async () => {
   const { store, table, sums } = await summing();
   const messages = await table.execute();
