@@ -7,6 +7,7 @@ mod draft;
 mod earlier;
 mod hashes;
 mod manifests;
+mod vectors;
 
 use bytes::Bytes;
 
@@ -16,7 +17,7 @@ use self::draft::Draft;
 use self::earlier::Search;
 use crate::error::{Error, Result, ensure, error};
 use crate::format::paths;
-use crate::io::{Io, Phase};
+use crate::io::{Io, Phase, apart};
 use crate::message::Change;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
@@ -83,6 +84,7 @@ impl<'a> Committer<'a> {
             }
             self.ensure_no_conflict(base)?;
             hashes::ensure_unchanged(self.io, base, self.delta).await?;
+            apart(vectors::ensure_none_shrinks(self.io, base, self.delta)).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed {

@@ -2,8 +2,7 @@
 
 use super::change_rules::ChangeRules;
 use super::options::{Options, POSTPONE_BUCKET};
-use super::state::VectorPlace;
-use super::{Bucket, LiveFile};
+use super::{Bucket, LiveFile, VectorPlace};
 use crate::collections::{Map, Order, Set};
 use crate::error::{Result, ensure};
 use crate::format::binary_row::BinaryRow;
@@ -124,14 +123,8 @@ fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {
     }
     for Bucket { partition, number, files, .. } in buckets.iter_mut().filter(|_| !places.is_empty()) {
         for file in files {
-            file.vector = places.get(&(partition, *number, file.meta.file_name.clone())).map(|(index, range)| {
-                Box::new(VectorPlace {
-                    index_file: index.file_name.clone(),
-                    external_path: index.external_path.clone(),
-                    index_file_size: index.file_size,
-                    range: (*range).clone(),
-                })
-            });
+            let place = places.get(&(partition, *number, file.meta.file_name.clone()));
+            file.vector = place.map(|(index, range)| Box::new(VectorPlace::new(index, range)));
         }
     }
 }

@@ -21,4 +21,4 @@ pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;
 
-pub(crate) use state::{Bucket, LiveFile, TableState};
+pub(crate) use state::{Bucket, LiveFile, TableState, VectorPlace};

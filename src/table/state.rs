@@ -73,6 +73,17 @@ pub(crate) struct VectorPlace {
     pub(crate) range: VectorRange,
 }
 
+impl VectorPlace {
+    pub(crate) fn new(index: &IndexFileMeta, range: &VectorRange) -> Self {
+        Self {
+            index_file: index.file_name.clone(),
+            external_path: index.external_path.clone(),
+            index_file_size: index.file_size,
+            range: range.clone(),
+        }
+    }
+}
+
 pub(crate) type BucketsById<'a> = BTreeMap<(&'a BinaryRow, i32), &'a Bucket>;
 
 impl TableState {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createTable, openTable } from "lithify";
+import { createTable, messagesFromJava, messagesToJava, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
 import { assertSameRows } from "../support/rows.js";
 import { collect, fixture, newest, setOptions } from "../support/tables.js";
@@ -150,6 +150,29 @@ for (const bitmap64 of ["false", "true"]) {
       rows.find(({ id, n }) => Number(n) !== sums.get(id)),
       undefined,
     );
+  });
+}
+
+for (const [what, rival] of [
+  ["as many other rows", 2],
+  ["rows of another file alone", 3],
+]) {
+  test(`a stale binary message whose vectors delete ${what} is a conflict`, async () => {
+    const { table, write } = await created("id INT NOT NULL, n INT", { "deletion-vectors.enabled": "true" });
+    await write([1, 2, 3, 4].map((id) => ({ id, n: 0 })));
+    await table.compact({ strategy: { name: "full", rewriteAll: true }, execution: { targetFileRows: 2 } });
+    for (const id of [1, rival]) await write({ id, n: 1 });
+    async function lift(id, outputLevel) {
+      const isChosen = (file) => file.level === 0 && file.minKey === `${id}`;
+      const strategy = ({ buckets }) => [{ files: buckets[0].files.filter(isChosen), outputLevel }];
+      return messagesFromJava(await messagesToJava(await table.execute({ strategy })));
+    }
+    const stale = await lift(rival, 3);
+    await table.commit(await lift(1, 4));
+    await assert.rejects(table.commit(stale), { code: "conflict", message: /has deleted rows of bucket-0/ });
+    await table.commit(await lift(rival, 3));
+    const live = (await filesIn(table)).reduce((sum, file) => sum + file.records - file.deletedRecords, 0);
+    assert.deepEqual([live, (await table.validate({ deep: true })).findings], [4, []]);
   });
 }
 

@@ -102,7 +102,7 @@ impl Variant {
         self.options.iter().copied().filter(|_| self.sets(TRACKING.0)).collect()
     }
 
-    /// Messages in Java's form get only Java's checks, which miss some races in these kinds of table.
+    /// Messages in Java's form get fewer checks, which miss some races in these kinds of table.
     pub(super) fn needs_json(&self) -> bool {
         self.is_postponed() || self.name == "dynamic buckets" || self.sets("data-evolution.enabled")
     }
