@@ -56,6 +56,29 @@ for (const name of readdirSync(SAMPLES).filter((name) => !name.includes("."))) {
   });
 }
 
+for (const bitmap64 of ["false", "true"]) {
+  test(`Java's messages that grow a bucket's vectors are committed as by Java (bitmap64=${bitmap64})`, async () => {
+    const definition = {
+      schema: { id: "INT NOT NULL", n: "BIGINT" },
+      primaryKeys: ["id"],
+      options: { bucket: "2", "deletion-vectors.enabled": "true", "deletion-vectors.bitmap64": bitmap64 },
+      steps: [{ op: "random", seed: 1, rows: 5000, keys: 3000, commits: 1 }],
+    };
+    const [folder, javas] = [await java.build(definition), await java.build(definition)];
+    const [table, file, deleted] = [await openTable(fsStore(folder)), join(folder, "../messages.bin"), new Set()];
+    for (let seed = 2; seed < 14; seed++) {
+      const step = { op: "random", seed, rows: 30, keys: 3000, commits: 1 };
+      await java.play(javas, step);
+      await java.play(folder, { ...step, saveAs: file });
+      await table.commit(await messagesFromJava(readFileSync(file)));
+      const { files } = (await table.files()).buckets[0];
+      deleted.add(files.find(({ level }) => level === 5).deletedRecords);
+    }
+    assert.ok(deleted.size > 6, "the oldest file's vector has grown in most rounds");
+    await assertJavaReads(folder, await java.text("read", javas));
+  });
+}
+
 test("Java commits lithify's write, and pypaimon reads version 14", async () => {
   const folder = await java.build({ schema: { id: "INT", p: "STRING" }, partitionKeys: ["p"], steps: [] });
   const table = await openTable(fsStore(folder));
