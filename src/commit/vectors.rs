@@ -24,8 +24,10 @@ pub(super) async fn ensure_none_shrinks(io: &Io, latest: &TableState, delta: Del
     let mut changed = Vec::new();
     for bucket in &latest.buckets {
         for file in bucket.files.iter().filter(|file| staying.contains(&file.meta.file_name)) {
-            let after = places.remove(&file.meta.file_name).map(Box::new);
-            changed.extend((file.vector.is_some() && file.vector != after).then_some((bucket, file, after)));
+            let vector = places.remove(&file.meta.file_name).map(Box::new);
+            if file.vector.is_some() && file.vector != vector {
+                changed.push((bucket, file, LiveFile { vector, ..file.clone() }));
+            }
         }
     }
     let memory = MemoryBudget::new(None)?;
@@ -42,10 +44,10 @@ async fn ensure_kept(
     latest: &TableState,
     bucket: &Bucket,
     file: &LiveFile,
-    after: &Option<Box<VectorPlace>>,
+    after: &LiveFile,
 ) -> Result<()> {
     let Some(old) = read_vector(io, memory, latest, bucket, file).await? else { return Ok(()) };
-    let new = read_vector(io, memory, latest, bucket, &LiveFile { vector: after.clone(), ..file.clone() }).await?;
+    let new = read_vector(io, memory, latest, bucket, after).await?;
     // Both rise, so each search goes on where the last one ended.
     let mut kept = new.map(|vector| vector.positions()).transpose()?.into_iter().flatten();
     if old.positions()?.all(|row| kept.any(|other| other == row)) {

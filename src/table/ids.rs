@@ -50,7 +50,8 @@ pub(crate) async fn listed_ids(io: &Io, folder: &str) -> Result<Option<Vec<i64>>
     }
 }
 
-async fn hint(io: &Io, name: &str) -> Result<Option<i64>> {
+/// A hint saves a listing when it is right. It may be stale, missing or damaged.
+pub(super) async fn hint(io: &Io, name: &str) -> Result<Option<i64>> {
     let bytes = io.try_get(&format!("{SNAPSHOT_FOLDER}/{name}")).await?;
     Ok(bytes.and_then(|bytes| paths::id_in_hint(&bytes)))
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::gate::{Access, ensure_options_supported, ensure_supported};
-use super::ids::{expired_below, highest_id};
+use super::ids::{expired_below, highest_id, hint};
 pub(crate) use super::live_files::Detail;
 use super::live_files::LiveFiles;
 use super::{TableState, locate};
@@ -95,7 +95,7 @@ pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<Schema> {
 /// A schema that is read after a snapshot was made is at least as new as any of that snapshot's files.
 pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Option<Snapshot>)> {
     // The hint is written after its snapshot, so the schema need not wait for more.
-    if let Some(id) = hinted_id(io).await? {
+    if let Some(id) = hint(io, "LATEST").await? {
         let (snapshot, schema) = join(snapshot_if_last(io, id), latest_schema(io)).await;
         if let (Some(snapshot), schema) = (snapshot?, schema?)
             && snapshot.schema_id <= schema.id
@@ -108,18 +108,12 @@ pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Optio
 }
 
 pub(crate) async fn latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
-    if let Some(id) = hinted_id(io).await?
+    if let Some(id) = hint(io, "LATEST").await?
         && let Some(snapshot) = snapshot_if_last(io, id).await?
     {
         return Ok(Some(snapshot));
     }
     listed_latest_snapshot(io).await
-}
-
-/// The hint saves a listing when it is right. It may be stale, missing or damaged.
-async fn hinted_id(io: &Io) -> Result<Option<i64>> {
-    let hint = io.try_get(paths::LATEST_HINT).await?;
-    Ok(hint.and_then(|bytes| paths::id_in_hint(&bytes)))
 }
 
 async fn snapshot_if_last(io: &Io, id: i64) -> Result<Option<Snapshot>> {

@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { messagesFromJava, messagesToJava, openTable } from "lithify";
+import { openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
+import { viaJava } from "../support/messages.js";
 import { startOracle } from "../support/oracle.js";
 import { assertSameRows } from "../support/rows.js";
 import { filesOf, newest } from "../support/tables.js";
@@ -33,7 +34,7 @@ for (const [what, steps, isConflict] of [
       });
       const table = await openTable(fsStore(folder));
       const made = await table.execute();
-      const messages = form === "JSON" ? made : await messagesFromJava(await messagesToJava(made));
+      const messages = form === "JSON" ? made : await viaJava(made);
       for (const step of steps) await java.play(folder, step);
       const [rows, files] = [await java.text("read", folder), filesOf(folder)];
       if (isConflict) {

@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createTable, messagesFromJava, messagesToJava, openTable } from "lithify";
+import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
+import { viaJava } from "../support/messages.js";
 import { assertSameRows } from "../support/rows.js";
 import { collect, fixture, newest, setOptions } from "../support/tables.js";
 
@@ -165,7 +166,7 @@ for (const [what, rival] of [
     async function lift(id, outputLevel) {
       const isChosen = (file) => file.level === 0 && file.minKey === `${id}`;
       const strategy = ({ buckets }) => [{ files: buckets[0].files.filter(isChosen), outputLevel }];
-      return messagesFromJava(await messagesToJava(await table.execute({ strategy })));
+      return viaJava(await table.execute({ strategy }));
     }
     const stale = await lift(rival, 3);
     await table.commit(await lift(1, 4));

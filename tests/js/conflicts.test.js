@@ -2,12 +2,12 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createTable, messagesFromJava, messagesToJava, openTable } from "lithify";
+import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
+import { viaJava } from "../support/messages.js";
 import { alter, collect, newest } from "../support/tables.js";
 
 const SUM = { "merge-engine": "aggregation", "fields.n.aggregate-function": "sum" };
-const viaJava = async (messages, version) => messagesFromJava(await messagesToJava(messages, { version }));
 
 /** Keys 1 and 9 each get 1 and then 2, in four files. */
 async function summing(options) {
