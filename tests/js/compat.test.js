@@ -4,21 +4,48 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { messagesFromJava, openTable } from "lithify";
+import { createTable, messagesFromJava, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
 import { CASES } from "../compat/cases.js";
-import { listed, SURFACES } from "../compat/surface.js";
+import { EXPORTS, FLAGS, METHODS, RUST_EXPORTS, RUST_METHODS } from "../compat/documented.js";
 import { sorted } from "../support/rows.js";
-import { collect, filesOf, ROOT } from "../support/tables.js";
+import { collect, filesOf, output, ROOT } from "../support/tables.js";
 
-for (const [name, list] of Object.entries(SURFACES)) {
-  test(`the listing of ${name} is what the build offers`, () => {
-    const [offered, promised] = [list(), listed(name)];
-    const less = (lines, others) => lines.filter((line) => !others.includes(line));
-    assert.deepEqual(less(promised, offered), [], "these have been removed or changed");
-    assert.deepEqual(less(offered, promised), [], "these are new: run `node tests/compat/surface.js`");
+function assertOffers(offered, documented) {
+  const missing = documented.split(" ").filter((name) => !offered.includes(name));
+  assert.deepEqual(missing, []);
+}
+
+const captures = (text, pattern) => [...text.matchAll(pattern)].map(([, capture]) => capture);
+
+for (const [command, flags] of Object.entries(FLAGS)) {
+  test(`${command} has its documented flags`, () => {
+    assertOffers(captures(output(command, "--help"), /^ {2}--([\w-]+)/gm), flags);
   });
 }
+
+for (const [entry, names] of Object.entries(EXPORTS)) {
+  test(`${entry} has its documented exports`, async () => assertOffers(Object.keys(await import(entry)), names));
+}
+
+for (const [method, optionSets] of Object.entries(METHODS)) {
+  test(`table.${method} takes its documented options`, async () => {
+    const table = await createTable(memoryStore(), { schema: "id INT" });
+    const operands = method === "write" || method === "commit" ? [[]] : [];
+    for (const options of optionSets) {
+      // Options are checked before the signal is, so an unknown one gives another code.
+      const outcome = table[method](...operands, { ...options, signal: AbortSignal.abort(), onProgress() {} });
+      await assert.rejects(outcome.next?.() ?? outcome, { code: "aborted" });
+    }
+  });
+}
+
+test("the crate has its documented names", () => {
+  const source = (path) => readFileSync(join(ROOT, "src", path), "utf8");
+  const exported = captures(source("lib.rs"), /^pub use ([^;]*)/gm).join(" ");
+  assertOffers(exported.match(/\w+/g), RUST_EXPORTS);
+  assertOffers(captures(source("api/mod.rs"), /pub fn (\w+)/g), RUST_METHODS);
+});
 
 const STORED = join(ROOT, "tests/compat/stored");
 for (const release of readdirSync(STORED)) {

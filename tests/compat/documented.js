@@ -1,0 +1,70 @@
+// The names and flags that the manual shows. Programs rely on them, so each must stay.
+
+const VERSION_FLAGS = "branch snapshot tag";
+const PLANNING_FLAGS = [
+  "strategy max-age target-rows deleted-share partition max-bytes max-tasks max-requests",
+  "file-size row-group-size batch-rows memory",
+].join(" ");
+
+export const FLAGS = {
+  info: `${VERSION_FLAGS} json`,
+  read: `${VERSION_FLAGS} format memory`,
+  validate: `${VERSION_FLAGS} deep memory json`,
+  plan: `${VERSION_FLAGS} ${PLANNING_FLAGS} json`,
+  compact: `${PLANNING_FLAGS} plan dry-run verify jobs branch json`,
+  execute: "task verify jobs java memory branch json",
+  commit: "branch json",
+  create: "schema primary-key partition-by option json",
+  write: "format date-order decimal encoding memory branch json",
+  expire: "retain older-than dry-run branch json",
+  clean: "older-than dry-run json",
+  preview: "port export",
+  demo: "keep json",
+};
+
+export const EXPORTS = {
+  lithify: "openTable createTable messagesFromJava messagesToJava LithifyError",
+  "lithify/plan": "openTable LithifyError",
+  "lithify/stores/contract": "checkStore",
+  "lithify/stores/folder": "folderStore",
+  "lithify/stores/fs": "fsStore",
+  "lithify/stores/http": "httpStore",
+  "lithify/stores/memory": "memoryStore",
+  "lithify/stores/opfs": "opfsStore",
+  "lithify/stores/r2": "r2Store",
+  "lithify/stores/s3": "s3Store",
+};
+
+const version = [{ snapshot: 1 }, { tag: "v1" }];
+const memory = { memoryBytes: 1 << 26 };
+const planning = {
+  strategy: "full",
+  partitions: [],
+  maxBytes: 1,
+  maxTasks: 1,
+  maxRequests: 100,
+  execution: { targetFileBytes: 1, targetFileRows: 1, rowGroupBytes: 1, batchRows: 1, ...memory },
+};
+
+/** For each method of a table, sets of options that it takes. All take `signal` and `onProgress` too. */
+export const METHODS = {
+  info: version,
+  files: version,
+  validate: [...version, { deep: true, ...memory }],
+  plan: [...version, planning],
+  compact: [planning, { plan: {}, verify: true, ...memory }],
+  execute: [planning, { plan: {}, verify: true, ...memory }],
+  write: [memory],
+  commit: [{}],
+  expire: [{ retain: 1, olderThanMillis: 0, dryRun: true }],
+  clean: [{ olderThanMillis: 0, dryRun: true }],
+  rows: [...version, memory],
+  batches: [...version, memory],
+};
+
+export const RUST_EXPORTS = "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner PlanOptions";
+
+export const RUST_METHODS = [
+  "create open open_branch with_external_store info validate plan compact compact_with_planner execute",
+  "write commit expire clean batches",
+].join(" ");
