@@ -110,7 +110,7 @@ impl Compaction {
         let delta = Delta { messages, change: Change::Compaction };
         let mut committer = Committer::new(io, &self.table, delta);
         let committed = committer.commit().await;
-        if !committer.may_have_landed {
+        if !committer.needs_files() {
             self.discard(io, messages).await?;
         }
         let committed = committed?;

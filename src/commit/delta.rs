@@ -24,6 +24,11 @@ impl<'a> Delta<'a> {
         self.parts().map(|(_, increment)| increment)
     }
 
+    /// The data files that are new, not just moved.
+    pub(super) fn written(self) -> impl Iterator<Item = &'a DataFileMeta> {
+        self.increments().flat_map(Increment::written)
+    }
+
     pub(crate) fn is_from_java(self) -> bool {
         self.parts().any(|(message, _)| message.from_java)
     }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use bytes::Bytes;
-
 use super::delta::Delta;
 use super::manifests::ManifestWriter;
 use crate::collections::inserted;
@@ -22,7 +20,7 @@ pub(super) struct Draft<'a> {
     io: &'a Io,
     base: &'a TableState,
     delta: Delta<'a>,
-    /// The snapshot's.
+    /// The number that the snapshot is to have.
     pub(super) id: i64,
     /// Every file that the attempt began to write.
     pub(super) paths: Vec<String>,
@@ -33,8 +31,8 @@ impl<'a> Draft<'a> {
         Self { io, base, delta, id: base.snapshot_id().unwrap_or(0) + 1, paths: Vec::new() }
     }
 
-    /// Returns the snapshot's bytes once the store holds all that it names.
-    pub(super) async fn write(&mut self, user: &str) -> Result<Bytes> {
+    /// Returns the snapshot once the store holds all that it names.
+    pub(super) async fn write(&mut self, user: &str) -> Result<Snapshot> {
         let mut entries = self.delta.entries();
         let next_row_id = self.track_rows(&mut entries);
         let mut snapshot = Snapshot { commit_user: user.into(), next_row_id, ..self.successor(&entries).await? };
@@ -54,7 +52,7 @@ impl<'a> Draft<'a> {
         let files = writer.files;
         self.paths.extend(files.iter().map(|(name, _)| paths::manifest(name)));
         try_join(self.paths.iter().zip(files).map(|(path, (_, bytes))| self.io.put(path, bytes.into()))).await?;
-        snapshot.to_json().map(Bytes::from)
+        Ok(snapshot)
     }
 
     /// With row tracking, new rows get the snapshot's id as their sequence number, and the next row ids.

@@ -4,6 +4,7 @@ use twox_hash::XxHash64;
 
 use super::conflict::conflict;
 use super::delta::Delta;
+use super::successor::is_built_on;
 use crate::collections::{Order, Set};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::format::journal::Journal;
@@ -44,7 +45,7 @@ impl<'a> Search<'a> {
     pub(super) fn new(io: &'a Io, delta: Delta<'a>) -> Self {
         let starts =
             delta.parts().map(|(message, _)| message.check_from_snapshot.or((!message.from_java).then_some(0)));
-        let written = delta.increments().flat_map(Increment::written).map(|file| &file.file_name).collect();
+        let written = delta.written().map(|file| &file.file_name).collect();
         Self { io, delta, written, searched: starts.min().flatten().map(|id| id.max(0)) }
     }
 
@@ -66,14 +67,17 @@ impl<'a> Search<'a> {
                 snapshots.iter().map_while(|found| found.as_ref().filter(|found| found.id >= earliest)).collect();
             for snapshot in kept.iter().filter(|snapshot| snapshot.commit_user == user) {
                 if self.is_held_by(snapshot).await? {
+                    // One of two expiries can lower the hint, which would let a stray pass for the commit.
+                    let needs_proof = snapshot.id < newest && !self.written.is_empty();
+                    if needs_proof && is_built_on(self.io, snapshot, self.delta).await? != Some(true) {
+                        return Err(no_telling());
+                    }
                     return Ok(Some(snapshot.id));
                 }
             }
             let has_expired = kept.len() < snapshots.len();
             if has_expired && start.is_some() {
-                return Err(error!(Conflict, "snapshots made since these files were written have expired").with_hint(
-                    "So there is no telling whether they were committed. Check the table, and write the rows again.",
-                ));
+                return Err(no_telling());
             }
             let is_suspect =
                 |snapshot: &&Snapshot| self.delta.is_from_java() || snapshot.commit_user.starts_with(USER_PREFIX);
@@ -176,6 +180,11 @@ impl<'a> Search<'a> {
         Err(error!(Conflict, "{name} has been committed already, with other messages, in {holder}")
             .with_hint("Nothing was committed. Leave out the messages that were."))
     }
+}
+
+fn no_telling() -> Error {
+    error!(Conflict, "snapshots made since these files were written have expired")
+        .with_hint("So there is no telling whether they were committed. Check the table, and write the rows again.")
 }
 
 async fn is_about_missing_file(io: &Io, cause: &Error) -> Result<bool> {

@@ -1,31 +1,38 @@
 //! Turns messages into the next snapshot, by create-if-absent.
 
 mod applies;
+mod claim;
 mod conflict;
 mod delta;
 mod draft;
 mod earlier;
 mod hashes;
 mod manifests;
+mod renames;
+mod successor;
 mod vectors;
 
-use bytes::Bytes;
-
+use self::claim::back_off;
+pub(crate) use self::claim::{Claim, claim};
 pub(crate) use self::conflict::ensure_unchanged;
 pub(crate) use self::delta::Delta;
 use self::draft::Draft;
 use self::earlier::Search;
-use crate::error::{Error, Result, ensure, error};
-use crate::format::paths;
+pub(crate) use self::renames::{id_in_temporary_name, is_settled};
+use self::successor::is_built_on;
+use crate::error::{Error, Result, error};
+use crate::format::paths::{self, SNAPSHOT_FOLDER};
+use crate::format::schema::Schema;
+use crate::format::snapshot::Snapshot;
 use crate::io::{Io, Phase, apart};
 use crate::message::Change;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::ids::expired_below;
 use crate::table::info::FileTotals;
-use crate::table::load::{latest_schema, latest_schema_and_snapshot, listed_latest_snapshot, load_files};
+use crate::table::load::{latest_schema_and_snapshot, listed_schema_and_snapshot, load_files};
 
-const CREATE_TRIES: u32 = 4;
+const SETTLE_TRIES: u32 = 10;
 
 pub(crate) struct Committed {
     pub(crate) snapshot: i64,
@@ -43,24 +50,40 @@ pub(crate) struct Committer<'a> {
     user: String,
     /// `None` where nobody else can have committed the messages.
     search: Option<Search<'a>>,
-    /// Whether some snapshot may name the messages' files. While it is true, none of them may be removed.
-    pub(crate) may_have_landed: bool,
+    /// A snapshot that is known to be final, so that it need not be waited for again.
+    settled: Option<&'a Snapshot>,
+    /// Whether the last attempt may be in the table.
+    may_have_landed: bool,
+    /// Our snapshots that Java or pypaimon has replaced, and whose successors have not been looked at yet.
+    replaced: Vec<Snapshot>,
 }
 
 enum Outcome {
     Landed { is_newest: bool },
     Lost,
+    Replaced,
 }
 
 impl<'a> Committer<'a> {
     /// For messages that only this call has seen.
     pub(crate) fn new(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
-        Self { io, known, delta, user: io.uuid(), search: None, may_have_landed: false }
+        let user = io.uuid();
+        Self { io, known, delta, user, search: None, settled: None, may_have_landed: false, replaced: Vec::new() }
     }
 
-    /// For messages that another call or process may commit too.
-    pub(crate) fn repeatable(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
-        Self { user: earlier::commit_id(delta), search: Some(Search::new(io, delta)), ..Self::new(io, known, delta) }
+    /// For messages that another call or process may commit too. `settled` is what [`settled_state`] gave.
+    pub(crate) fn repeatable(io: &'a Io, settled: &'a TableState, delta: Delta<'a>) -> Self {
+        Self {
+            user: earlier::commit_id(delta),
+            search: Some(Search::new(io, delta)),
+            settled: settled.snapshot.as_ref(),
+            ..Self::new(io, settled, delta)
+        }
+    }
+
+    /// Whether some snapshot names the messages' files, or may come to. While it is true, none of them may be removed.
+    pub(crate) fn needs_files(&self) -> bool {
+        self.may_have_landed || !self.replaced.is_empty()
     }
 
     /// The snapshot up to `latest` that already holds the messages.
@@ -74,20 +97,24 @@ impl<'a> Committer<'a> {
         let retries: u32 = self.known.options().number("commit.max-retries")?.unwrap_or(10);
         for attempt in 0..=retries {
             if attempt > 0 {
-                self.back_off(attempt).await?;
+                back_off(self.io, attempt).await?;
             }
-            let newer = newer_state(self.io, self.known).await?;
+            let (schema, snapshot) = apart(settled_schema_and_snapshot(self.io, self.settled)).await?;
+            let newer = state_unless_known(self.io, self.known, schema, snapshot).await?;
             let base = newer.as_ref().unwrap_or(self.known);
             let before = base.totals();
             if let Some(snapshot) = self.find_earlier(base.snapshot_id()).await? {
                 return Ok(Committed { snapshot, is_new: false, before, after: before });
+            }
+            if let Some(snapshot) = apart(self.find_heir(base)).await? {
+                return Ok(Committed { snapshot, is_new: true, before: self.known.totals(), after: before });
             }
             self.ensure_no_conflict(base)?;
             hashes::ensure_unchanged(self.io, base, self.delta).await?;
             apart(vectors::ensure_none_shrinks(self.io, base, self.delta)).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
-            if !self.may_have_landed {
+            if !self.may_have_landed && !matches!(outcome, Ok(Outcome::Replaced)) {
                 self.io.discard(&draft.paths).await;
             }
             if let Outcome::Landed { is_newest } = outcome? {
@@ -111,67 +138,76 @@ impl<'a> Committer<'a> {
         applies::ensure_applies(latest, self.delta)
     }
 
+    /// Between our creating a snapshot and its being replaced, a third writer may have begun the next one from it.
+    /// Gives that next one if so, since committing again would double the rows.
+    async fn find_heir(&mut self, latest: &TableState) -> Result<Option<i64>> {
+        while let Some(ours) = self.replaced.first().filter(|ours| Some(ours.id) < latest.snapshot_id()) {
+            match is_built_on(self.io, ours, self.delta).await.map_err(|cause| unknown_outcome(cause, ours.id))? {
+                Some(true) => {
+                    self.may_have_landed = true;
+                    return Ok(Some(ours.id + 1));
+                }
+                Some(false) => {}
+                None if self.delta.change == Change::Append && self.delta.written().next().is_some() => {
+                    return Err(unknown_outcome(moved_on(), ours.id));
+                }
+                // The conflict checks keep any other change from being applied twice, but its files must stay.
+                None => return Ok(None),
+            }
+            self.replaced.remove(0);
+        }
+        Ok(None)
+    }
+
     async fn attempt(&mut self, draft: &mut Draft<'_>) -> Result<Outcome> {
         let snapshot = draft.write(&self.user).await?;
         self.io.checkpoint().await?;
         self.may_have_landed = true;
-        let outcome = self.publish(draft, snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
+        let outcome = apart(self.publish(&snapshot)).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
         self.may_have_landed = matches!(outcome, Outcome::Landed { .. });
+        if matches!(outcome, Outcome::Replaced) {
+            self.replaced.push(snapshot);
+        }
         Ok(outcome)
     }
 
-    async fn publish(&self, draft: &Draft<'_>, snapshot: Bytes) -> Result<Outcome> {
-        let path = paths::snapshot(draft.id);
-        let is_ours = self.create(&path, &snapshot).await?;
+    async fn publish(&self, snapshot: &Snapshot) -> Result<Outcome> {
+        let (id, path) = (snapshot.id, paths::snapshot(snapshot.id));
+        let claim = claim(self.io, SNAPSHOT_FOLDER, id, &snapshot.to_json()?.into()).await?;
         // Creating also succeeds on a number that has been used and has expired. Then its base is gone too, or is
         // itself such a stray; and the file that is in our way may be a stray in place of our own.
-        let base = self.io.size(&paths::snapshot(draft.id - 1));
-        let (is_expired, has_base) = (expired_below(self.io).await? > draft.id, base.await?.is_some());
-        match is_ours.filter(|_| !is_expired) {
-            Some(false) => return Ok(Outcome::Lost),
-            Some(true) if has_base => return Ok(Outcome::Landed { is_newest: true }),
+        let base = self.io.size(&paths::snapshot(id - 1));
+        let (is_expired, has_base) = (expired_below(self.io).await? > id, base.await?.is_some());
+        match claim {
+            _ if is_expired => {}
+            Claim::Lost => return Ok(Outcome::Lost),
+            Claim::Replaced => return Ok(Outcome::Replaced),
+            Claim::Won { is_followed: false } if has_base => return Ok(Outcome::Landed { is_newest: true }),
+            // The hint is no proof, since one of two expiries can lower it.
+            Claim::Won { is_followed: true } if is_built_on(self.io, snapshot, self.delta).await? == Some(true) => {
+                return Ok(Outcome::Landed { is_newest: false });
+            }
             _ => {}
         }
-        let newest = listed_latest_snapshot(self.io).await?;
-        let latest = load_files(self.io, latest_schema(self.io).await?, newest).await?;
-        let is_newest = latest.snapshot_id() == Some(draft.id);
-        if is_ours == Some(true) && is_expired && !has_base && !is_newest {
+        let is_ours = matches!(claim, Claim::Won { .. });
+        let (schema, newest) = settle(self.io, listed_schema_and_snapshot(self.io).await?).await?;
+        let latest = load_files(self.io, schema, newest).await?;
+        let is_newest = latest.snapshot_id() == Some(id);
+        if is_ours && is_expired && !has_base && !is_newest {
             drop(self.io.delete(&path).await);
         }
         if self.delta.is_applied(&latest) {
             return Ok(Outcome::Landed { is_newest });
         }
-        ensure!(self.delta.change == Change::Compaction, Conflict, "the table moved on while the commit was under way");
+        if self.delta.change == Change::Append {
+            return Err(moved_on());
+        }
         // Inputs that are still live prove that no snapshot of the table's history replaced them.
         self.ensure_no_conflict(&latest)?;
-        if is_ours == Some(true) {
+        if is_ours {
             self.io.delete(&path).await?;
         }
         Ok(Outcome::Lost)
-    }
-
-    /// Whether the file at `path` is ours; `None` if one was there and has gone again.
-    async fn create(&self, path: &str, snapshot: &Bytes) -> Result<Option<bool>> {
-        let mut failures = 0;
-        loop {
-            // After a lost reply, the file that is in the way may be our own.
-            let found = match self.io.create_if_absent(path, snapshot.clone()).await {
-                Ok(true) => return Ok(Some(true)),
-                Ok(false) => self.io.try_get(path).await,
-                Err(cause) => Err(cause),
-            };
-            failures += 1;
-            match found {
-                Ok(found) => return Ok(found.map(|bytes| bytes == snapshot)),
-                Err(cause) if failures == CREATE_TRIES => return Err(cause),
-                Err(_) => self.back_off(failures).await?,
-            }
-        }
-    }
-
-    async fn back_off(&self, attempt: u32) -> Result<()> {
-        let millis = (10u32 << (attempt - 1).min(10)).min(10_000);
-        self.io.wait(millis + self.io.random() as u32 % (millis / 2)).await
     }
 
     fn totals_after(&self, base: &TableState) -> FileTotals {
@@ -179,13 +215,49 @@ impl<'a> Committer<'a> {
     }
 }
 
+/// The table's latest state that no other writer's rename can still replace.
+pub(crate) async fn settled_state(io: &Io) -> Result<TableState> {
+    let (schema, snapshot) = apart(settled_schema_and_snapshot(io, None)).await?;
+    load_files(io, schema, snapshot).await
+}
+
+async fn settled_schema_and_snapshot(io: &Io, settled: Option<&Snapshot>) -> Result<(Schema, Option<Snapshot>)> {
+    let latest = latest_schema_and_snapshot(io).await?;
+    if latest.1.as_ref() == settled { Ok(latest) } else { settle(io, latest).await }
+}
+
+/// Gives `latest` once it is final, or else what has taken its place.
+async fn settle(io: &Io, mut latest: (Schema, Option<Snapshot>)) -> Result<(Schema, Option<Snapshot>)> {
+    for _ in 0..SETTLE_TRIES {
+        match &latest.1 {
+            Some(snapshot) if !is_settled(io, snapshot).await? => latest = listed_schema_and_snapshot(io).await?,
+            _ => return Ok(latest),
+        }
+    }
+    Err(error!(Conflict, "the newest snapshot was replaced or expired {SETTLE_TRIES} times in a row")
+        .with_hint("Nothing was committed. Run again."))
+}
+
 /// The table's latest state, unless that is still `known`.
 pub(crate) async fn newer_state(io: &Io, known: &TableState) -> Result<Option<TableState>> {
     let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
+    state_unless_known(io, known, schema, snapshot).await
+}
+
+async fn state_unless_known(
+    io: &Io,
+    known: &TableState,
+    schema: Schema,
+    snapshot: Option<Snapshot>,
+) -> Result<Option<TableState>> {
     if schema == known.schema && snapshot == known.snapshot {
         return Ok(None);
     }
     load_files(io, schema, snapshot).await.map(Some)
+}
+
+fn moved_on() -> Error {
+    error!(Conflict, "the table moved on while the commit was under way")
 }
 
 fn unknown_outcome(cause: Error, id: i64) -> Error {

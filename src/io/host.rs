@@ -24,6 +24,8 @@ pub(super) struct Mailbox {
     /// The operation paused of its own accord and can go on without any answer.
     pub(super) paused: bool,
     pub(super) cancelled: bool,
+    /// Part of the work is committed, so cancelling no longer takes effect.
+    must_finish: bool,
     pub(super) seed: [u8; 16],
     pub(super) overlap: Weak<Overlap>,
     requests: u64,
@@ -170,8 +172,14 @@ impl Io {
     /// Ends the step, so that the host can report progress or cancel. The only place where cancelling takes effect.
     pub(crate) async fn checkpoint(&self) -> Result<()> {
         self.pause().await;
-        ensure!(!self.0.borrow().cancelled, Aborted, "the operation was stopped");
+        let mailbox = self.0.borrow();
+        ensure!(!mailbox.cancelled || mailbox.must_finish, Aborted, "the operation was stopped");
         Ok(())
+    }
+
+    /// From now on the operation runs to its end, even if it is cancelled.
+    pub(crate) fn ignore_cancelling(&self) {
+        self.0.borrow_mut().must_finish = true;
     }
 
     pub(super) async fn pause(&self) {

@@ -26,10 +26,10 @@ const RUNS_PER_SPILL: u64 = 8;
 const REMOVAL_REQUESTS: u64 = 2;
 /// What the core does not see: `openTable`, and a store's test of its conditional puts.
 const UNSEEN_REQUESTS: u64 = 5;
-/// The newest snapshot and schema, two manifest lists and an index manifest.
-const RELOAD_REQUESTS: u64 = 9;
-/// Up to seven manifests and lists, the snapshot, a look at its base, and the two hints.
-const PUBLISH_REQUESTS: u64 = 11;
+/// The newest snapshot and schema, a look for pending renames, two manifest lists and an index manifest.
+const RELOAD_REQUESTS: u64 = 11;
+/// Up to seven manifests and lists, the snapshot, a look for pending renames and one at its base, and the two hints.
+const PUBLISH_REQUESTS: u64 = 13;
 /// A plan that is run later is first compared with the table.
 pub(super) const RECHECK_REQUESTS: u64 = 7;
 

@@ -6,13 +6,13 @@ mod placing;
 
 use serde::Serialize;
 
-use crate::commit::{Committer, Delta};
+use crate::commit::{Committer, Delta, settled_state};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
 use crate::plan::total_buckets;
 use crate::table::TableState;
-use crate::table::load::{Version, latest_snapshot, load, state_at};
+use crate::table::load::state_at;
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -36,7 +36,7 @@ pub struct CommitResult {
 /// New files make one snapshot, and compacted ones the next. The files stay after a failure, so that the same
 /// messages can be committed again.
 pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Result<CommitResult> {
-    let latest = load(io, &Version::Latest).await?;
+    let latest = settled_state(io).await?;
     let messages = with_totals(&latest, messages)?;
     let deltas = [Change::Append, Change::Compaction].map(|change| Delta { messages: &messages, change });
     let mut result = CommitResult { snapshot: latest.snapshot_id(), ..CommitResult::default() };
@@ -62,7 +62,7 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
             Ok(()) => pending.push((delta.change, committer)),
             // A file is also missing if another committer has landed it in the meantime, and it has expired.
             Err(cause) if cause.kind() == ErrorKind::InvalidInput => {
-                let newest = latest_snapshot(io).await?.map(|snapshot| snapshot.id);
+                let newest = settled_state(io).await?.snapshot_id();
                 result.snapshot = Some(committer.find_earlier(newest).await?.ok_or(cause)?);
             }
             Err(cause) => return Err(cause),
@@ -72,12 +72,17 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
         if let (Change::Compaction, Some(planned)) = (change, &planned) {
             committer.known = planned;
         }
-        let landed = committer.commit().await.map_err(|cause| match result.snapshot.filter(|_| result.committed) {
-            Some(id) => {
-                cause.with_hint(format!("The new files are committed, in snapshot {id}; the compaction is not."))
+        let landed = match (committer.commit().await, result.snapshot.filter(|_| result.committed)) {
+            (Err(cause), Some(id)) => {
+                let fate = if committer.needs_files() { "may or may not be" } else { "is not" };
+                let hint = format!("The new files are committed, in snapshot {id}; the compaction {fate}.");
+                return Err(cause.with_hint(hint));
             }
-            None => cause,
-        })?;
+            (landed, _) => landed?,
+        };
+        if landed.is_new {
+            io.ignore_cancelling();
+        }
         result.committed |= landed.is_new;
         result.snapshot = Some(landed.snapshot);
     }

@@ -103,6 +103,11 @@ pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Optio
             return Ok((schema, Some(snapshot)));
         }
     }
+    listed_schema_and_snapshot(io).await
+}
+
+/// The same, whatever the `LATEST` hint says.
+pub(crate) async fn listed_schema_and_snapshot(io: &Io) -> Result<(Schema, Option<Snapshot>)> {
     let snapshot = listed_latest_snapshot(io).await?;
     Ok((latest_schema(io).await?, snapshot))
 }
@@ -170,10 +175,13 @@ async fn fetch_manifests(io: &Io, manifests: &[ManifestFileMeta]) -> Result<Vec<
     .await
 }
 
+pub(crate) async fn load_manifest_list(io: &Io, name: &str, size: Option<i64>) -> Result<Vec<ManifestFileMeta>> {
+    read(io, &paths::manifest(name), size.map(|size| size as u64), ManifestFileMeta::read_all).await
+}
+
 /// The entries that one snapshot added or removed.
 pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iterator<Item = ManifestEntry> + use<>> {
-    let size = snapshot.delta_manifest_list_size.map(|size| size as u64);
-    let list = read(io, &paths::manifest(&snapshot.delta_manifest_list), size, ManifestFileMeta::read_all).await?;
+    let list = load_manifest_list(io, &snapshot.delta_manifest_list, snapshot.delta_manifest_list_size).await?;
     let mut entries = Vec::new();
     for (meta, bytes) in list.iter().zip(fetch_manifests(io, &list).await?) {
         entries
@@ -198,10 +206,10 @@ async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail:
     let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
     if let Some(snapshot) = &snapshot {
         let lists = [
-            (paths::manifest(&snapshot.base_manifest_list), snapshot.base_manifest_list_size),
-            (paths::manifest(&snapshot.delta_manifest_list), snapshot.delta_manifest_list_size),
+            (&snapshot.base_manifest_list, snapshot.base_manifest_list_size),
+            (&snapshot.delta_manifest_list, snapshot.delta_manifest_list_size),
         ];
-        let reads = lists.iter().map(|(path, size)| read(io, path, size.map(|s| s as u64), ManifestFileMeta::read_all));
+        let reads = lists.map(|(name, size)| load_manifest_list(io, name, size));
         manifests = try_join(reads).await?.concat();
         indexes = load_indexes(io, snapshot).await?;
     }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Rules;
+use crate::commit::{Claim, claim, id_in_temporary_name};
 use crate::datafile::MemoryBudget;
-use crate::error::{Result, ensure, error};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::column_list;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
-use crate::io::Io;
+use crate::io::{Entry, Io, try_join};
 use crate::table::gate::{Access, ensure_schema_supported};
 use crate::table::options::Options;
 
@@ -54,12 +55,26 @@ impl TableDefinition {
 pub(crate) async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
     let schema = checked_schema(definition).map_err(|cause| cause.blaming_input().with_file(None))?;
     let exists = || error!(InvalidInput, "there is a table here already");
-    let (schemas, snapshots) = (io.list(SCHEMA_FOLDER), io.list(SNAPSHOT_FOLDER));
-    if schemas.await?.iter().chain(&snapshots.await?).any(|entry| !entry.name.starts_with('.')) {
+    if holds_table(io).await? {
         return Err(exists());
     }
-    let created = io.create_if_absent(&paths::schema(0), schema.to_json(io.now_millis()).into()).await?;
-    if created { Ok(()) } else { Err(exists()) }
+    let claimed = claim(io, SCHEMA_FOLDER, 0, &schema.to_json(io.now_millis()).into()).await;
+    match claimed.map_err(|cause| cause.with_hint("The table may or may not have been created."))? {
+        Claim::Won { .. } => Ok(()),
+        Claim::Lost | Claim::Replaced | Claim::Vanished => Err(exists()),
+    }
+}
+
+async fn holds_table(io: &Io) -> Result<bool> {
+    let is_content =
+        |entry: &Entry| !entry.name.starts_with('.') && id_in_temporary_name(SCHEMA_FOLDER, &entry.name).is_none();
+    match try_join([SCHEMA_FOLDER, SNAPSHOT_FOLDER].map(|folder| io.list(folder))).await {
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => {
+            let signs = [paths::schema(0), paths::snapshot(1), paths::LATEST_HINT.into()];
+            Ok(try_join(signs.iter().map(|path| io.size(path))).await?.iter().any(Option::is_some))
+        }
+        listed => Ok(listed?.iter().flatten().any(is_content)),
+    }
 }
 
 fn checked_schema(

@@ -1,0 +1,49 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Only a list of jars: peers.js asks Maven for their class path. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lithify</groupId>
+  <artifactId>paimon-racer</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.paimon</groupId>
+      <artifactId>paimon-bundle</artifactId>
+      <version>2.0.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>3.3.4</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-runtime</artifactId>
+      <version>3.3.4</version>
+    </dependency>
+    <dependency>
+      <groupId>commons-logging</groupId>
+      <artifactId>commons-logging</artifactId>
+      <version>1.1.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>1.7.32</version>
+    </dependency>
+  </dependencies>
+  <profiles>
+    <profile>
+      <id>s3</id>
+      <dependencies>
+        <!-- Maven has none for 2.0.0. Both rename through Hadoop's S3A. -->
+        <dependency>
+          <groupId>org.apache.paimon</groupId>
+          <artifactId>paimon-s3</artifactId>
+          <version>1.4.2</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>
