@@ -159,8 +159,6 @@ interface Planning extends OperationOptions {
   maxTasks?: number | undefined;
   /** The most requests to the store. A run that needs more than was foreseen stops, and commits what it finished. */
   maxRequests?: number | undefined;
-  /** Replays the postponed files of all writers by their creation times, so that the later write of a key wins. */
-  postponedByTime?: boolean | undefined;
   /** With a plan, these win over its own. */
   execution?: ExecutionOptions | undefined;
 }

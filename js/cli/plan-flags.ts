@@ -15,7 +15,6 @@ export const PLAN_FLAGS: Record<string, Flag> = {
   "max-bytes": { value: "SIZE", help: "rewrite at most this much, the best gain for each byte first" },
   "max-tasks": { value: "N", help: "at most this many tasks" },
   "max-requests": { value: "N", help: "at most about this many requests to the store" },
-  "postponed-by-time": { help: "replay the postponed files of all writers by time, so that the later write wins" },
   "file-size": { value: "SIZE", help: "the size of new files, instead of the table's target-file-size" },
   "row-group-size": { value: "SIZE", help: "the size of their row groups" },
   "batch-rows": { value: "N", help: "the most rows of a file to decode at a time" },
@@ -29,7 +28,6 @@ export function planOptions(invocation: Invocation): PlanOptions {
     maxBytes: invocation.size("max-bytes"),
     maxTasks: invocation.integer("max-tasks"),
     maxRequests: invocation.integer("max-requests"),
-    postponedByTime: invocation.has("postponed-by-time") || undefined,
     execution: {
       targetFileBytes: invocation.size("file-size"),
       rowGroupBytes: invocation.size("row-group-size"),

@@ -34,7 +34,6 @@ const PLANNING: Rules = {
   maxBytes: COUNT,
   maxTasks: COUNT,
   maxRequests: COUNT,
-  postponedByTime: SWITCH,
   execution: OBJECT,
 };
 export const PLAN: Rules = { ...INFO, ...PLANNING };

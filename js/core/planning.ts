@@ -7,24 +7,14 @@ import { COMPACT, EXECUTION, SELECTION } from "./options.js";
 import type { Hooks } from "./stepping.js";
 
 export function planCall(options: PlanOptions): [args: object, hooks: Hooks] {
-  const {
-    strategy,
-    snapshot,
-    tag,
-    maxBytes,
-    maxTasks,
-    maxRequests,
-    postponedByTime = false,
-    signal,
-    onProgress,
-  } = options;
+  const { strategy, snapshot, tag, maxBytes, maxTasks, maxRequests, signal, onProgress } = options;
   const asText = (values: object): object =>
     Object.fromEntries(
       Object.entries(values).map(([column, value]) => [column, value === null ? null : String(value)]),
     );
   const execution = checkOptions(options.execution ?? {}, EXECUTION);
   const limits = { partitions: options.partitions?.map(asText), maxBytes, maxTasks, maxRequests, execution };
-  const args = { at: { snapshot, tag }, options: { ...limits, postponedByTime } };
+  const args = { at: { snapshot, tag }, options: limits };
   if (typeof strategy === "function") return [args, { signal, onProgress, pull: (list) => picks(strategy, list) }];
   const named = typeof strategy === "string" ? { name: strategy } : (strategy ?? {});
   return [
@@ -35,7 +25,7 @@ export function planCall(options: PlanOptions): [args: object, hooks: Hooks] {
 
 export function compactCall(options: CompactOptions): [args: object, hooks: Hooks] {
   const { plan, verify = false, memoryBytes } = checkOptions(options, COMPACT);
-  const planning = (["strategy", "partitions", "maxBytes", "maxTasks", "postponedByTime"] as const).find(
+  const planning = (["strategy", "partitions", "maxBytes", "maxTasks"] as const).find(
     (name) => options[name] !== undefined,
   );
   if (plan && planning) {

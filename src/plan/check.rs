@@ -33,7 +33,7 @@ impl<'a> CheckedTask<'a> {
         self.rewrites.retain(|group| !group.is_empty());
         total_buckets(self.bucket)?;
         if self.bucket.is_postponed() {
-            placing::ensure_oldest_first(&self)?;
+            placing::put_oldest_first(&mut self)?;
         } else if table.joins_columns() {
             horizontal::ensure_whole_ranges(&self)?;
         } else if table.is_append() {

@@ -51,7 +51,7 @@ impl CompactionPlanner for FullPlanner {
         CompactionPlan::new(
             table,
             "full",
-            with_placing(table, tasks, table.options().level_count()? - 1)?,
+            with_placing(table, tasks, table.options().level_count()? - 1),
             Default::default(),
         )
     }

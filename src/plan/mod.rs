@@ -76,7 +76,6 @@ pub(crate) fn make_plan(
 ) -> Result<CompactionPlan> {
     options.ensure_valid(table)?;
     table.target_file_bytes = options.execution.target_file_bytes;
-    table.replays_by_time = options.postponed_by_time;
     let plan = planner.plan(table)?;
     let (mut remarks, execution) = (notes::own_notes(table, &plan), options.execution.or(plan.execution));
     let checked = check(&plan, table)?;

@@ -1,6 +1,6 @@
 //! What a user should know before running a plan.
 
-use super::{CompactionPlan, CompactionTask, partial, placing};
+use super::{CompactionPlan, CompactionTask, partial};
 use crate::collections::{Set, distinct};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
@@ -32,18 +32,11 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
         !table.is_append() && options.text("record-level.expire-time").is_some(),
         "Records older than record-level.expire-time are dropped from the files that are rewritten.",
     );
-    let placings = || {
-        let postponed = table.buckets.iter().filter(|bucket| bucket.is_postponed());
-        postponed.filter_map(|bucket| Some((bucket, tasks.iter().find(|task| task.directory == bucket.directory)?)))
-    };
+    let postponed = table.buckets.iter().filter(|bucket| bucket.is_postponed());
+    let postponed: Set<&String> = postponed.map(|bucket| &bucket.directory).collect();
     note(
-        placings().next().is_some(),
+        tasks.iter().any(|task| postponed.contains(&task.directory)),
         "Readers skip postponed rows, so placing them in buckets changes what the table shows.",
-    );
-    note(
-        placings().any(|(bucket, task)| placing::lets_older_rows_win(bucket, task)),
-        "As in Java's library, postponed files are replayed writer by writer, so an older write of a key can win over \
-         another writer's newer one. Plan with --postponed-by-time (postponedByTime) to let the later write win.",
     );
     note(
         !options.is("write-only", "true") && !options.is("write.compaction-skip", "true"),

@@ -23,7 +23,6 @@ pub struct PlanOptions {
     max_bytes: Option<u64>,
     max_tasks: Option<u64>,
     pub(crate) max_requests: Option<u64>,
-    pub(crate) postponed_by_time: bool,
     /// The run will read its files back, which takes requests too.
     #[serde(skip)]
     pub(crate) verifies: bool,
@@ -51,11 +50,6 @@ impl PlanOptions {
     /// The most requests to the store for planning, running and committing, as far as they can be foreseen.
     pub fn max_requests(self, requests: u64) -> Self {
         Self { max_requests: Some(requests), ..self }
-    }
-
-    /// Replays the postponed files of all writers by their creation times, so that the later write of a key wins.
-    pub fn postponed_by_time(self, by_time: bool) -> Self {
-        Self { postponed_by_time: by_time, ..self }
     }
 
     /// These travel in the plan, and win over any that the planner sets.

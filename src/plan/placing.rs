@@ -2,42 +2,38 @@
 //!
 //! At output level 0 it only places them. At any other, it then brings the whole partition to the top level.
 
-use super::{CheckedTask, CompactionTask, TaskEstimate};
+use super::{CheckedTask, TaskEstimate};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
+use crate::table::TableState;
 use crate::table::replay_order::by_time;
-use crate::table::{Bucket, TableState};
 
 /// Placing takes the place of any other task in its partition.
 pub(super) fn with_placing<'a>(
     table: &'a TableState,
     mut tasks: Vec<CheckedTask<'a>>,
     output_level: i32,
-) -> Result<Vec<CheckedTask<'a>>> {
+) -> Vec<CheckedTask<'a>> {
     for bucket in table.buckets.iter().filter(|bucket| bucket.is_postponed()) {
         tasks.retain(|task| task.bucket.partition != bucket.partition);
         let then = if output_level > 0 { ", which are then merged" } else { "" };
         let reason = format!("postponed rows to place in buckets{then}");
-        tasks.push(CheckedTask::new(bucket, output_level, vec![table.in_replay_order(bucket)?], reason));
+        tasks.push(CheckedTask::new(bucket, output_level, vec![bucket.in_replay_order()], reason));
     }
-    Ok(tasks)
+    tasks
 }
 
-pub(super) fn ensure_oldest_first(task: &CheckedTask) -> Result<()> {
+/// The order in which a plan lists the files does not count.
+pub(super) fn put_oldest_first(task: &mut CheckedTask) -> Result<()> {
     let is_one_group = task.rewrites.len() == 1 && task.moves.is_empty();
     ensure!(
         is_one_group && task.bucket.may_replay(&task.rewrites[0]),
         InvalidInput,
-        "postponed files must be placed as one group, each writer's oldest first"
+        "postponed files must be placed as one group, the oldest first"
     );
     ensure!(task.output_level >= 0, InvalidInput, "its output level is below 0");
+    task.rewrites[0] = by_time(std::mem::take(&mut task.rewrites[0]));
     Ok(())
-}
-
-/// Whether a file is replayed before one that is older.
-pub(super) fn lets_older_rows_win(bucket: &Bucket, task: &CompactionTask) -> bool {
-    let by_time = by_time(bucket.files.iter().collect());
-    task.rewrites.iter().flatten().zip(by_time).any(|(planned, file)| planned.name != file.meta.file_name)
 }
 
 pub(super) fn ensure_alone(tasks: &[CheckedTask]) -> Result<()> {

@@ -8,7 +8,6 @@ use crate::error::{Result, ensure, error};
 use crate::table::append_order::in_reading_order;
 use crate::table::file_list::FileInfo;
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::replay_order::by_time;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Files of one bucket that are to be merged into new ones.
@@ -78,9 +77,7 @@ fn task<'a>(
     ensure!(levels.len() <= 1, InvalidInput, "the selections of one bucket must have one output level");
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
-    if bucket.is_postponed() {
-        groups = groups.into_iter().map(by_time).collect();
-    } else if table.is_append() {
+    if table.is_append() {
         let places: Map<&String, usize> =
             in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();
         groups.iter_mut().for_each(|group| group.order_by_key(|file| places.get(&file.meta.file_name)));

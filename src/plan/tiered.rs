@@ -58,7 +58,7 @@ impl CompactionPlanner for TieredPlanner {
                 tasks.extend(rules.prefix_task(table, bucket, &runs, count, cause)?);
             }
         }
-        CompactionPlan::new(table, "tiered", with_placing(table, tasks, 0)?, Default::default())
+        CompactionPlan::new(table, "tiered", with_placing(table, tasks, 0), Default::default())
     }
 }
 

@@ -228,7 +228,7 @@ async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail:
         buckets,
         now_millis,
         target_file_bytes: None,
-        replays_by_time: false,
+        branch: io.branch().map(Into::into),
     };
     let ids = distinct(table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id));
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;

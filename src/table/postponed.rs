@@ -47,6 +47,7 @@ impl TableState {
             manifests: Vec::new(),
             indexes: self.indexes_in(partition).to_vec(),
             buckets: self.real_buckets_of(partition).cloned().collect(),
+            branch: self.branch.clone(),
             ..*self
         })
     }

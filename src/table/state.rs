@@ -35,8 +35,8 @@ pub struct TableState {
     pub(crate) now_millis: i64,
     /// Replaces the table's `target-file-size` for planners.
     pub(crate) target_file_bytes: Option<u64>,
-    /// Planners order postponed files by their creation times alone.
-    pub(crate) replays_by_time: bool,
+    /// `None` for `main`.
+    pub(crate) branch: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -117,6 +117,7 @@ impl TableState {
             manifests: Vec::new(),
             indexes: Vec::new(),
             buckets: Vec::new(),
+            branch: self.branch.clone(),
             ..*self
         }
     }

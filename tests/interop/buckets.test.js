@@ -101,7 +101,7 @@ for (const [options, deleteRate] of [
   });
 }
 
-test("writers whose files have all sorts of key ranges are replayed in Java's order", async () => {
+test("writers whose files have all sorts of key ranges are replayed by time", async () => {
   const { write, ...scenario } = postponed({}, 0);
   for (let seed = 0; seed < 6; seed++) {
     const folder = await java.build({ ...scenario, steps: [{ ...write(seed), commits: 14, rows: 3, keys: 12 }] });
@@ -112,15 +112,15 @@ test("writers whose files have all sorts of key ranges are replayed in Java's or
   }
 });
 
-test("placed by time, also in steps, postponed rows end up as if they had been written to fixed buckets", async () => {
+test("placed in steps, postponed rows end up as if they had been written to fixed buckets", async () => {
   const { write, ...scenario } = postponed({}, 0.2);
   const steps = [write(1)];
   const fixed = await java.build({ ...scenario, options: { bucket: "3" }, steps });
   const folder = await java.build({ ...scenario, steps });
   const table = await openTable(fsStore(folder));
-  await table.compact({ strategy: "tiered", maxBytes: 3000, postponedByTime: true, verify: true });
+  await table.compact({ strategy: "tiered", maxBytes: 3000, verify: true });
   const { buckets } = await table.files();
   assert.ok(buckets.some(({ bucket }) => bucket === -2) && buckets.some(({ bucket }) => bucket >= 0));
-  await table.commit(await table.execute({ postponedByTime: true }));
+  await table.commit(await table.execute());
   assert.deepEqual(sorted(await java.lines("read", folder)), sorted(await java.lines("read", fixed)));
 });

@@ -52,15 +52,23 @@ test("postponed rows show once they are placed, which the plan says", async () =
   assertSameRows(schema, await collect(table.rows()), expectedCompacted);
 });
 
-test("a plan says when an older postponed write can win, and by time none does", async () => {
+test("postponed files are replayed by time, however a plan lists them", async () => {
   const table = await openTable(inMemory());
-  assert.match((await table.plan()).notes.join(), /older write of a key can win/);
-  const { notes, tasks } = await table.plan({ postponedByTime: true });
-  assert.doesNotMatch(notes.join(), /older write/);
+  const plan = await table.plan();
   const [waiting] = (await table.files()).buckets;
   const oldestFirst = waiting.files.toSorted((a, b) => a.createdMillis - b.createdMillis);
   const names = (files) => files.map((file) => file.name);
-  assert.deepEqual(names(tasks[0].rewrites[0]), names(oldestFirst));
+  assert.deepEqual(names(plan.tasks[0].rewrites[0]), names(oldestFirst));
+  plan.tasks[0].rewrites[0].reverse();
+  await table.compact({ plan });
+  assertSameRows(schema, await collect(table.rows()), expectedCompacted);
+});
+
+test("a plan that leaves an older postponed file waiting is refused", async () => {
+  const table = await openTable(inMemory());
+  const plan = await table.plan();
+  plan.tasks[0].rewrites[0].shift();
+  await assert.rejects(table.compact({ plan }), { code: "invalid-input", message: /oldest first/ });
 });
 
 test("a postponed file is not placed twice", async () => {

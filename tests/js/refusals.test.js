@@ -88,7 +88,7 @@ for (const [fault, edit, code, message] of [
   ["names another folder", (task) => Object.assign(task, { directory: ".." }), "invalid-input", "not a file of"],
   ["repeats a task", (task, plan) => plan.tasks.push(task), "invalid-input", "same bucket"],
   ["has an unknown field", (task) => Object.assign(task, { speed: 1 }), "invalid-input", "speed"],
-  ["is from a later release", (_, plan) => Object.assign(plan, { version: 2 }), "unsupported", "version 2"],
+  ["is from a later release", (_, plan) => Object.assign(plan, { version: 3 }), "unsupported", "version 3"],
 ]) {
   test(`a plan that ${fault} is refused`, async () => {
     const store = inMemory();

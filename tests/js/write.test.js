@@ -323,7 +323,7 @@ test("messages that do not suit the table are refused", async () => {
   const { store, table } = await create("id INT, n INT");
   const made = await table.write({ id: 1, n: 1 });
   for (const [edit, code, message] of [
-    [(m) => Object.assign(m, { version: 2 }), "unsupported", /version 2/],
+    [(m) => Object.assign(m, { version: 3 }), "unsupported", /version 3/],
     [(m) => Object.assign(m, { indexIncrement: {} }), "unsupported", /indexIncrement/],
     [(m) => Object.assign(m, { bucket: 4 }), "invalid-input", /no bucket 4/],
     [(m) => Object.assign(m, { partition: { bytes: "AA==" } }), "invalid-input", /does not suit/],
