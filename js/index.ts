@@ -10,6 +10,7 @@ export type {
   CommitResult,
   FileTotals,
   InfoOptions,
+  JvmOptions,
   LevelInfo,
   OpenOptions,
   OperationOptions,

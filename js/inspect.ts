@@ -1,8 +1,8 @@
 // What both builds can do with a table: all that needs only its metadata.
 
-import { onBranch } from "./core/branch.js";
 import { INFO, OPEN, PLAN, VALIDATE } from "./core/options.js";
 import { planCall } from "./core/planning.js";
+import { withSetting } from "./core/setting.js";
 import type { Driver } from "./core/stepping.js";
 import { LithifyError } from "./errors.js";
 import type { EstimatedPlan, FileList, PlanOptions } from "./plan-types.js";
@@ -36,9 +36,9 @@ export function inspectorIn(run: Driver["run"], store: Store): Inspector {
   };
 }
 
-/** @internal Rejects unless the store holds the table and its branch. Operations on the result are on that branch. */
+/** @internal Rejects unless the store holds the table and its branch. Operations on the result have those options. */
 export async function openStore(run: Driver["run"], store: Store, options: OpenOptions): Promise<Store> {
-  const opened = onBranch(checkStore(store), checkOptions(options, OPEN).branch);
+  const opened = withSetting(checkStore(store), checkOptions(options, OPEN));
   await run(opened, "open", {}, options);
   return opened;
 }

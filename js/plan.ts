@@ -13,6 +13,7 @@ export type {
   BucketInfo,
   FileTotals,
   InfoOptions,
+  JvmOptions,
   LevelInfo,
   OpenOptions,
   OperationOptions,

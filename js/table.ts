@@ -3,6 +3,7 @@ import { run } from "./core/driver.js";
 import { CLEAN, DEFINITION, EXPIRE, OPERATION, WRITE } from "./core/options.js";
 import { compactCall } from "./core/planning.js";
 import { readArrow, readRows } from "./core/rows.js";
+import { withSetting } from "./core/setting.js";
 import { writeChunks } from "./core/write.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
 import type { CleanOptions, CleanResult, ExpireOptions, ExpireResult } from "./maintenance-types.js";
@@ -47,11 +48,16 @@ export async function openTable(store: Store, options: OpenOptions = {}): Promis
 }
 
 /** Creates a table in a store that holds none. */
-export async function createTable(store: Store, definition: TableDefinition): Promise<Table> {
+export async function createTable(
+  store: Store,
+  definition: TableDefinition,
+  call: OperationOptions = {},
+): Promise<Table> {
   const { schema = "", primaryKeys = [], partitionKeys = [], options = {} } = checkOptions(definition, DEFINITION);
   const asText = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
-  await run(checkStore(store), "create", { schema, primaryKeys, partitionKeys, options: asText }, {});
-  return tableIn(store);
+  const created = withSetting(checkStore(store), checkOptions(call, OPERATION));
+  await run(created, "create", { schema, primaryKeys, partitionKeys, options: asText }, call);
+  return tableIn(created);
 }
 
 /** @internal */

@@ -52,7 +52,15 @@ export interface Progress {
   total: number;
 }
 
-export interface OperationOptions {
+/** What Paimon takes from the JVMs that write a table. Work that depends on it is refused unless the table shows it. */
+export interface JvmOptions {
+  /** Their time zone, such as `Asia/Shanghai`. */
+  timeZone?: string | undefined;
+  /** The version of their JDK, such as 17. It is needed only to store a float that JDKs spell differently. */
+  jdk?: number | undefined;
+}
+
+export interface OperationOptions extends JvmOptions {
   /** Stops the operation and removes what it wrote. A commit that has begun is finished and reported. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;

@@ -5,46 +5,52 @@ import java.time.Instant;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
 import java.util.*;
+import java.util.function.ToLongFunction;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
 
 /**
- * Prints the offsets of java.util.TimeZone, which ORC's writer goes by, from the JDK's copy of the public-domain tz
- * database: {@code java scripts/TimeZones.java > src/datafile/orc/zones.bin}.
+ * Prints the offsets of Java's time zones, from the JDK's copy of the public-domain tz database:
+ * {@code java scripts/TimeZones.java > src/format/zones.bin}.
  *
- * <p>The table is deflated. Each entry is two strings with varint lengths: names with spaces between them, then
- * zigzag varints in seconds. Those are the first offset, and then each change's time and offset less those of the
- * change before last, which makes yearly rules repeat.
+ * <p>The table is deflated. Each entry is three strings with varint lengths: names with spaces between them, the
+ * offsets of java.time, and those of java.util.TimeZone. Offsets are zigzag varints in seconds: the first offset, and
+ * then each change's time and offset less those of the change before last, which makes yearly rules repeat.
  */
 public class TimeZones {
-    private static final Instant FIRST = Instant.parse("1900-01-01T00:00:00Z");
+    private static final Instant FIRST = Instant.parse("1800-01-01T00:00:00Z");
+    /** java.util.TimeZone knows no history before this. */
+    private static final Instant FIRST_OF_TIME_ZONE = Instant.parse("1900-01-01T00:00:00Z");
     private static final Instant END = Instant.parse("2066-01-01T00:00:00Z");
 
     public static void main(String[] args) throws IOException {
-        Map<List<Long>, List<String>> names = new LinkedHashMap<>();
+        Map<List<List<Long>>, List<String>> names = new LinkedHashMap<>();
         for (String id : new TreeSet<>(List.of(TimeZone.getAvailableIDs()))) {
-            names.computeIfAbsent(changes(TimeZone.getTimeZone(id)), key -> new ArrayList<>()).add(id);
+            TimeZone zone = TimeZone.getTimeZone(id);
+            ZoneRules rules = zone.toZoneId().getRules();
+            List<Long> ofTime = changes(rules, FIRST, time -> rules.getOffset(time).getTotalSeconds());
+            List<Long> ofTimeZone = changes(rules, FIRST_OF_TIME_ZONE, time -> zone.getOffset(time.toEpochMilli()) / 1000);
+            names.computeIfAbsent(List.of(ofTime, ofTimeZone), key -> new ArrayList<>()).add(id);
         }
         try (OutputStream out = new DeflaterOutputStream(System.out, new Deflater(9, true))) {
-            for (Map.Entry<List<Long>, List<String>> entry : names.entrySet()) {
-                ByteArrayOutputStream numbers = new ByteArrayOutputStream();
-                for (long number : entry.getKey()) varint(numbers, number << 1 ^ number >> 63);
-                for (byte[] part : List.of(String.join(" ", entry.getValue()).getBytes(), numbers.toByteArray())) {
-                    varint(out, part.length);
-                    out.write(part);
+            for (Map.Entry<List<List<Long>>, List<String>> entry : names.entrySet()) {
+                string(out, String.join(" ", entry.getValue()).getBytes());
+                for (List<Long> offsets : entry.getKey()) {
+                    ByteArrayOutputStream numbers = new ByteArrayOutputStream();
+                    for (long number : offsets) varint(numbers, number << 1 ^ number >> 63);
+                    string(out, numbers.toByteArray());
                 }
             }
         }
     }
 
-    private static List<Long> changes(TimeZone zone) {
-        ZoneRules rules = zone.toZoneId().getRules();
-        long offset = zone.getOffset(FIRST.toEpochMilli() - 1) / 1000;
+    private static List<Long> changes(ZoneRules rules, Instant first, ToLongFunction<Instant> offsetAt) {
+        long offset = offsetAt.applyAsLong(first.minusMillis(1));
         List<Long> numbers = new ArrayList<>(List.of(offset));
         long[] lastTwo = new long[4];
-        for (Instant time = FIRST; time.isBefore(END); ) {
-            if (zone.getOffset(time.toEpochMilli()) / 1000 != offset) {
-                offset = zone.getOffset(time.toEpochMilli()) / 1000;
+        for (Instant time = first; time.isBefore(END); ) {
+            if (offsetAt.applyAsLong(time) != offset) {
+                offset = offsetAt.applyAsLong(time);
                 numbers.addAll(List.of(time.getEpochSecond() - lastTwo[0], offset - lastTwo[1]));
                 lastTwo = new long[] {lastTwo[2], lastTwo[3], time.getEpochSecond(), offset};
             }
@@ -52,6 +58,11 @@ public class TimeZones {
             time = next == null ? END : next.getInstant();
         }
         return numbers;
+    }
+
+    private static void string(OutputStream out, byte[] bytes) throws IOException {
+        varint(out, bytes.length);
+        out.write(bytes);
     }
 
     private static void varint(OutputStream out, long value) throws IOException {

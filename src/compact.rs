@@ -76,6 +76,9 @@ impl Compaction {
     /// After a failure, no new file is left.
     pub(crate) async fn execute(&mut self, io: &Io, options: RunOptions) -> Result<Vec<CommitMessage>> {
         ensure_supported(&self.table, Access::Compact)?;
+        if !self.plan.tasks.is_empty() {
+            self.table.ensure_zone_known(Access::Compact)?;
+        }
         let (table, tasks) = (&self.table, check(&self.plan, &self.table)?);
         let executor = Executor::new(io, table, options.execution.or(self.plan.execution))?;
         if self.may_be_stale

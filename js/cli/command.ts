@@ -23,7 +23,12 @@ export interface Command {
 export const JSON_FLAG: Flag = { help: "print one JSON document" };
 export const MEMORY_FLAG: Flag = { value: "SIZE", help: "the memory budget, such as 64MiB (default 1GiB)" };
 
-const HELP_FLAG: Flag = { help: "show this" };
+/** Every command takes these, so that a job can pass the same ones to each. */
+const COMMON_FLAGS: Record<string, Flag> = {
+  "time-zone": { value: "ZONE", help: "the time zone of the JVMs that write the table, such as Asia/Shanghai" },
+  jdk: { value: "N", help: "the version of their JDK, such as 17" },
+  help: { help: "show this" },
+};
 const MILLIS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const UNITS = ["", "k", "m", "g", "t"];
 
@@ -99,7 +104,7 @@ export function usageError(message: string, hint?: string): LithifyError {
 }
 
 export function parse(command: Command, args: string[]): Invocation {
-  const flags = new Map(Object.entries({ ...command.flags, help: HELP_FLAG }));
+  const flags = new Map(Object.entries({ ...command.flags, ...COMMON_FLAGS }));
   const types = [...flags].map(([name, flag]) => [name, { type: flag.value ? "string" : "boolean" }]);
   const options = { ...Object.fromEntries(types), help: { type: "boolean", short: "h" } };
   const { tokens, positionals } = parseArgs({ args, options, strict: false, tokens: true });
@@ -130,7 +135,7 @@ export function parse(command: Command, args: string[]): Invocation {
 }
 
 export function helpOf(command: Command): string[] {
-  const flags = Object.entries({ ...command.flags, help: HELP_FLAG });
+  const flags = Object.entries({ ...command.flags, ...COMMON_FLAGS });
   return [
     `Usage: lithify ${[command.name, ...command.operands].join(" ")} [FLAGS]`,
     "",

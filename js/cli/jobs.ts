@@ -3,6 +3,7 @@
 import { availableParallelism } from "node:os";
 import { run } from "../core/driver.js";
 import { compactCall } from "../core/planning.js";
+import { type Setting, settingOf } from "../core/setting.js";
 import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
 import type { CompactionPlan, CompactionResult, CompactionTask, CompactOptions } from "../plan-types.js";
 import type { Store } from "../store.js";
@@ -22,7 +23,7 @@ const LEAST_MEMORY = 1 << 20;
 /** What a worker thread is given. `job-thread.ts` is the other side. */
 export interface Share {
   table: string;
-  branch: string | undefined;
+  setting: Setting;
   options: CompactOptions;
 }
 
@@ -66,7 +67,7 @@ export async function inJobs<Operation extends keyof Results>(
     const { verify, execution } = options;
     return {
       table: invocation.table,
-      branch: invocation.text("branch"),
+      setting: settingOf(store),
       options: { plan: { ...plan, tasks }, verify, execution, memoryBytes },
     };
   });

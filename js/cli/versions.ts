@@ -1,6 +1,7 @@
 // The flags that choose a branch, and a snapshot or tag of it.
 
 import { run } from "../core/driver.js";
+import type { Setting } from "../core/setting.js";
 import { openStore } from "../inspect.js";
 import type { Store } from "../store.js";
 import { type Table, tableIn } from "../table.js";
@@ -19,10 +20,12 @@ export function versionOf(invocation: Invocation): InfoOptions {
   return { snapshot: invocation.integer("snapshot"), tag: invocation.text("tag") };
 }
 
+export function settingIn(invocation: Invocation): Setting {
+  return { branch: invocation.text("branch"), timeZone: invocation.text("time-zone"), jdk: invocation.integer("jdk") };
+}
+
 export async function openBranch(invocation: Invocation): Promise<{ table: Table; store: Store }> {
-  const branch = invocation.text("branch");
-  if (branch === undefined) return open(invocation.table);
-  const store = await openStore(run, await storeAt(invocation.table), { branch }).catch(async (error) => {
+  const store = await openStore(run, await storeAt(invocation.table), settingIn(invocation)).catch(async (error) => {
     // That explains what lies there instead.
     if (error?.code === "not-a-table") await open(invocation.table);
     throw error;

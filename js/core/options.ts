@@ -12,6 +12,8 @@ const PARTITIONS: Rule = [
 export const OPERATION: Rules = {
   signal: ["an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean"],
   onProgress: FUNCTION,
+  timeZone: TEXT,
+  jdk: atLeast(8),
 };
 export const OPEN: Rules = { ...OPERATION, branch: TEXT };
 export const INFO: Rules = { ...OPERATION, snapshot: COUNT, tag: TEXT };

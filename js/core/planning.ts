@@ -7,7 +7,7 @@ import { COMPACT, EXECUTION, SELECTION } from "./options.js";
 import type { Hooks } from "./stepping.js";
 
 export function planCall(options: PlanOptions): [args: object, hooks: Hooks] {
-  const { strategy, snapshot, tag, maxBytes, maxTasks, maxRequests, signal, onProgress } = options;
+  const { strategy, snapshot, tag, maxBytes, maxTasks, maxRequests, signal, onProgress, timeZone, jdk } = options;
   const asText = (values: object): object =>
     Object.fromEntries(
       Object.entries(values).map(([column, value]) => [column, value === null ? null : String(value)]),
@@ -15,12 +15,10 @@ export function planCall(options: PlanOptions): [args: object, hooks: Hooks] {
   const execution = checkOptions(options.execution ?? {}, EXECUTION);
   const limits = { partitions: options.partitions?.map(asText), maxBytes, maxTasks, maxRequests, execution };
   const args = { at: { snapshot, tag }, options: limits };
-  if (typeof strategy === "function") return [args, { signal, onProgress, pull: (list) => picks(strategy, list) }];
+  const hooks = { signal, onProgress, timeZone, jdk };
+  if (typeof strategy === "function") return [args, { ...hooks, pull: (list) => picks(strategy, list) }];
   const named = typeof strategy === "string" ? { name: strategy } : (strategy ?? {});
-  return [
-    { ...args, strategy: JSON.stringify(named, unrounded) },
-    { signal, onProgress },
-  ];
+  return [{ ...args, strategy: JSON.stringify(named, unrounded) }, hooks];
 }
 
 export function compactCall(options: CompactOptions): [args: object, hooks: Hooks] {

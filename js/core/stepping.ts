@@ -3,8 +3,8 @@
 import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
 import type { OperationOptions, Progress } from "../types.js";
-import { withBranchOf } from "./branch.js";
 import { RequestServer } from "./requests.js";
+import { settingOf } from "./setting.js";
 import { type Build, Core } from "./wasm.js";
 
 /** Work that needs no IO still lets timers and signals through this often. */
@@ -35,11 +35,11 @@ async function* drive<Result, Item>(
   store: Store,
   operation: string,
   args: object,
-  { signal, onProgress, pull }: Hooks,
+  { signal, onProgress, pull, ...call }: Hooks,
 ): AsyncGenerator<Item, Result> {
   if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
   const writes = WRITING_OPERATIONS.includes(operation) && !("dryRun" in args && args.dryRun);
-  const job = await core.begin(operation, withBranchOf(store, args));
+  const job = await core.begin(operation, { ...args, ...settingOf(store, call) });
   const server = new RequestServer(store, writes);
   let reported: Progress | undefined;
   let callerFailure: { thrown: unknown } | undefined;

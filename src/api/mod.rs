@@ -15,6 +15,7 @@ use crate::column::export::record_batch;
 use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, ensure, error};
+use crate::format::jvm::Jvm;
 use crate::format::types::Field;
 use crate::history::open;
 use crate::input::arrow;
@@ -38,13 +39,14 @@ use crate::write::write;
 pub struct Table {
     store: Confined,
     branch: Option<String>,
+    jvm: Jvm,
 }
 
 impl Table {
     /// Creates a table in a store that holds none.
     pub fn create(store: impl Store + 'static, definition: TableDefinition) -> Result<Self> {
         run(&store, None, |io| async move { create(&io, definition).await })?;
-        Ok(Self { store: Confined::new(store), branch: None })
+        Ok(Self { store: Confined::new(store), branch: None, jvm: Jvm::default() })
     }
 
     /// Writes rows into new files, which no reader sees until the messages are [committed](Self::commit).
@@ -111,7 +113,7 @@ impl Table {
 
     /// Fails unless the store holds a table with that branch. Every call then works on the branch.
     pub fn open_branch(store: impl Store + 'static, branch: impl Into<String>) -> Result<Self> {
-        let table = Self { store: Confined::new(store), branch: Some(branch.into()) };
+        let table = Self { store: Confined::new(store), branch: Some(branch.into()), jvm: Jvm::default() };
         table.run(None, async |io| open(&io).await).map(|()| table)
     }
 
@@ -121,6 +123,19 @@ impl Table {
     pub fn with_external_store(mut self, address: impl Into<String>, store: impl Store + 'static) -> Self {
         self.store.add_external(address.into(), store);
         self
+    }
+
+    /// Names the time zone of the JVMs that write the table, such as `Asia/Shanghai`. Without it, work whose result
+    /// depends on that zone is refused unless the table shows it to be UTC.
+    pub fn with_time_zone(mut self, name: &str) -> Result<Self> {
+        self.jvm.zone = Jvm::named(Some(name), None)?.zone;
+        Ok(self)
+    }
+
+    /// Names the version of their JDK, such as 17. It is needed only to store a float that JDKs spell differently.
+    pub fn with_jdk(mut self, version: u32) -> Result<Self> {
+        self.jvm.jdk = Jvm::named(None, Some(version))?.jdk;
+        Ok(self)
     }
 
     /// Checks the table, and goes on past what it finds. Damage is no error of this call: see [`Validation::ok`].
@@ -192,8 +207,9 @@ impl Table {
         &self,
         work: impl AsyncFnOnce(Io, Outlet<Item>) -> Result<T> + 'static,
     ) -> Result<Driver<'_, T, Item>> {
-        let branch = self.branch.clone();
+        let (branch, jvm) = (self.branch.clone(), self.jvm.clone());
         Driver::new(&self.store, |io, outlet| async move {
+            io.set_jvm(jvm);
             io.within(branch.as_deref(), async |io| work(io, outlet).await).await
         })
     }

@@ -23,7 +23,7 @@ use self::successor::is_built_on;
 use crate::error::{Error, Result, error};
 use crate::format::paths::{self, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
+use crate::format::snapshot::{OWN_USER, Snapshot};
 use crate::io::{Io, Phase, apart};
 use crate::message::Change;
 use crate::table::TableState;
@@ -67,7 +67,7 @@ enum Outcome {
 impl<'a> Committer<'a> {
     /// For messages that only this call has seen.
     pub(crate) fn new(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
-        let user = io.uuid();
+        let user = format!("{OWN_USER}:{}", io.uuid());
         Self { io, known, delta, user, search: None, settled: None, may_have_landed: false, replaced: Vec::new() }
     }
 

@@ -4,11 +4,13 @@ use arrow_array::ArrayRef;
 
 use super::ReadContext;
 use super::avro::AvroReader;
-use super::orc::OrcReader;
+use super::orc::{AssumedZone, OrcReader};
 use super::parquet::ParquetReader;
 use crate::error::{Error, Result};
 use crate::format::file_format::FileFormat;
+use crate::format::jvm::Jvm;
 use crate::format::manifest::DataFileMeta;
+use crate::format::schema::Schema;
 use crate::format::types::Field;
 use crate::io::apart;
 use crate::table::options::Options;
@@ -21,10 +23,12 @@ pub(crate) enum ColumnReader {
 }
 
 impl ColumnReader {
-    /// A column that the file lacks reads as null, if it may be null.
+    /// A column that the file lacks reads as null, if it may be null. `stored` is the file's own schema.
     pub(crate) async fn open(
         context: &ReadContext,
         options: Options<'_>,
+        jvm: &Jvm,
+        stored: &Schema,
         path: &str,
         meta: &DataFileMeta,
         fields: Vec<Field>,
@@ -37,7 +41,8 @@ impl ColumnReader {
             }
             FileFormat::Orc => {
                 let has_legacy_instants = options.flag("orc.timestamp-ltz.legacy.type", true)?;
-                let reader = apart(OrcReader::open(context, path, size, fields, has_legacy_instants)).await?;
+                let zone = AssumedZone::new(jvm, stored, meta, &fields);
+                let reader = apart(OrcReader::open(context, path, size, fields, zone, has_legacy_instants)).await?;
                 (reader.row_count(), Self::Orc(reader))
             }
             // Only reading to the end counts its rows.

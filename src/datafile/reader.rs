@@ -13,6 +13,7 @@ use crate::column::{Records, RowKind, build, datum_at};
 use crate::error::{Result, ensure};
 use crate::format::cast::Cast;
 use crate::format::datum::Datum;
+use crate::format::jvm::Jvm;
 use crate::format::schema::Schema;
 use crate::format::types::{Field, Kind};
 use crate::table::options::Options;
@@ -23,6 +24,7 @@ pub(crate) struct DataFileReader<'a> {
     pub(crate) file: &'a LiveFile,
     pub(crate) rows_left: u64,
     schema: &'a Schema,
+    jvm: &'a Jvm,
     /// One for each of the table's columns.
     sources: Vec<Source<'a>>,
     stored: ColumnReader,
@@ -54,7 +56,8 @@ impl<'a> DataFileReader<'a> {
         wanted: &dyn Fn(usize) -> bool,
     ) -> Result<Self> {
         let (schema, path, rows) = (&table.schema, bucket.path_of(&file.meta), file.meta.row_count);
-        let found = evolution::sources(table.schema_of(&file.meta)?, schema)?.into_iter();
+        let own_schema = table.schema_of(&file.meta)?;
+        let found = evolution::sources(own_schema, schema)?.into_iter();
         let mut sources: Vec<Source> = found
             .enumerate()
             .map(|(position, found)| found.filter(|_| wanted(position)))
@@ -67,9 +70,10 @@ impl<'a> DataFileReader<'a> {
             .iter()
             .filter_map(|source| if let Source::Stored(field, _) = source { Some((*field).clone()) } else { None });
         let fields = system_fields(schema).into_iter().chain(stored).chain(tracking_fields(schema)).collect();
-        let stored = ColumnReader::open(context, Options(schema), &path, &file.meta, fields).await;
+        let stored =
+            ColumnReader::open(context, Options(schema), &table.jvm, own_schema, &path, &file.meta, fields).await;
         let stored = stored.map_err(|cause| cause.in_file(&path))?;
-        Ok(Self { path, file, rows_left: rows, schema, sources, stored })
+        Ok(Self { path, file, rows_left: rows, schema, jvm: &table.jvm, sources, stored })
     }
 
     /// Never an empty batch. The records of an append table are inserts; only row tracking gives them numbers.
@@ -120,7 +124,7 @@ impl<'a> DataFileReader<'a> {
                 Source::Constant(value) => build::repeated(field.kind(), value, rows)?,
                 Source::Stored(old, cast) => {
                     next += 1;
-                    cast_column(&stored[next - 1], old.kind(), cast, field.kind())
+                    cast_column(&stored[next - 1], old.kind(), cast, field.kind(), self.jvm)
                         .map_err(|cause| cause.in_column(&field.name))?
                 }
             });
@@ -139,11 +143,11 @@ impl<'a> DataFileReader<'a> {
 }
 
 #[inline(never)]
-fn cast_column(array: &ArrayRef, from: &Kind, cast: &Cast, to: &Kind) -> Result<ArrayRef> {
+fn cast_column(array: &ArrayRef, from: &Kind, cast: &Cast, to: &Kind, jvm: &Jvm) -> Result<ArrayRef> {
     if *cast == Cast::Same {
         return Ok(array.clone());
     }
     let values: Vec<Datum> =
-        (0..array.len()).map(|row| cast.apply(datum_at(from, array, row))).collect::<Result<_>>()?;
+        (0..array.len()).map(|row| cast.apply(datum_at(from, array, row), jvm)).collect::<Result<_>>()?;
     build::from_datums(to, &values.iter().collect::<Vec<_>>())
 }

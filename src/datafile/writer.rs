@@ -14,6 +14,7 @@ use crate::format::external::{ExternalPaths, is_address};
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
+use crate::format::zone::Zone;
 use crate::io::{Io, Upload, apart};
 use crate::table::index_options::FileIndex;
 use crate::table::options::{Compression, Options};
@@ -111,6 +112,8 @@ impl<'a> WriteSettings<'a> {
 pub(crate) struct Destination<'a> {
     pub(crate) directory: &'a str,
     pub(crate) file_source: i32,
+    /// Paimon's creation times are those of a wall clock.
+    pub(crate) clock: &'a Zone,
     /// Gets each path before its first byte, so that the caller can remove them all after a failure.
     pub(crate) begun: &'a RefCell<Vec<String>>,
 }
@@ -228,7 +231,7 @@ impl<'a> RollingWriter<'a> {
             schema_id: schema.id,
             level: self.settings.level,
             extra_files,
-            creation_time: Some(self.io.now_millis()),
+            creation_time: Some(self.destination.clock.local_millis(self.io.now_millis())),
             delete_row_count: Some(file.retractions),
             embedded_file_index: index.map(Into::into),
             file_source: Some(self.destination.file_source),

@@ -167,7 +167,7 @@ impl<'a> Executor<'a> {
     }
 
     fn destination(&self, task: &CheckedTask<'a>, file_source: i32) -> Destination<'_> {
-        Destination { directory: &task.bucket.directory, file_source, begun: &self.begun }
+        Destination { directory: &task.bucket.directory, file_source, clock: &self.table.clock, begun: &self.begun }
     }
 
     fn records_to_read(&self, tasks: &[CheckedTask]) -> u64 {

@@ -1,8 +1,10 @@
-//! Paimon's casts, by which a file's old columns are read under a newer schema. They act as on a JVM set to UTC.
+//! Paimon's casts, by which a file's old columns are read under a newer schema.
 
 use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND};
 use super::datum::{Datum, NANOS_PER_MILLI};
-use super::java_text::cast_to_string;
+use super::float_text::Jdk;
+use super::java_text::{cast_to_string, cast_to_string_on};
+use super::jvm::Jvm;
 use super::literal::{self, Number, is_digits};
 use super::types::{Kind, UNBOUNDED};
 use crate::error::{Result, error};
@@ -57,24 +59,90 @@ impl<'a> Cast<'a> {
         })
     }
 
-    pub(crate) fn apply(&self, value: Datum) -> Result<Datum> {
+    pub(crate) fn apply(&self, value: Datum, jvm: &Jvm) -> Result<Datum> {
         match self {
             _ if value.is_null() => Ok(value),
             Self::Same => Ok(value),
-            Self::Value(from, to) => cast(from, to, &value).ok_or_else(|| {
+            Self::Value(from, to) => cast_on(jvm, from, to, &value)?.ok_or_else(|| {
                 let text = cast_to_string(from, &value).unwrap_or_default();
                 error!(Unsupported, "casting the stored {from} value {text:.60?} to {to} is not supported")
             }),
             Self::Items(item) => {
-                value.into_items().into_iter().map(|old| item.apply(old)).collect::<Result<_>>().map(Datum::List)
+                value.into_items().into_iter().map(|old| item.apply(old, jvm)).collect::<Result<_>>().map(Datum::List)
             }
             Self::Parts(parts) => {
                 let part = |source: &Option<(usize, Self)>| {
-                    source.as_ref().map_or(Ok(Datum::Null), |(at, cast)| cast.apply(value.item(*at).clone()))
+                    source.as_ref().map_or(Ok(Datum::Null), |(at, cast)| cast.apply(value.item(*at).clone(), jvm))
                 };
                 parts.iter().map(part).collect::<Result<_>>().map(Datum::List)
             }
         }
+    }
+
+    /// Whether its result depends on the JVM's time zone.
+    pub(crate) fn needs_zone(&self) -> bool {
+        match self {
+            Self::Same => false,
+            Self::Value(from, to) => shift_of(from, to).is_some() || from.holds_instants() && to.is_text(),
+            Self::Items(item) => item.needs_zone(),
+            Self::Parts(parts) => parts.iter().flatten().any(|(_, cast)| cast.needs_zone()),
+        }
+    }
+}
+
+/// Where in a cast Java applies its time zone.
+enum Shift {
+    InputToLocalTime,
+    InputToInstant,
+    ResultToLocalTime,
+    ResultToInstant,
+}
+
+fn shift_of(from: &Kind, to: &Kind) -> Option<Shift> {
+    match (from, to) {
+        (Kind::Timestamp { zoned: true, .. }, Kind::Timestamp { zoned: false, .. } | Kind::Date | Kind::Time(_)) => {
+            Some(Shift::InputToLocalTime)
+        }
+        (Kind::Timestamp { zoned: false, .. }, Kind::Timestamp { zoned: true, .. }) => Some(Shift::InputToInstant),
+        // Java takes the seconds for an instant, and then keeps its local time as if that were one.
+        (Kind::Int | Kind::BigInt, Kind::Timestamp { zoned: true, .. }) => Some(Shift::ResultToLocalTime),
+        (Kind::Date | Kind::Char(_) | Kind::VarChar(_), Kind::Timestamp { zoned: true, .. }) => {
+            Some(Shift::ResultToInstant)
+        }
+        _ => None,
+    }
+}
+
+/// Does the part of a cast that depends on the JVM.
+fn cast_on(jvm: &Jvm, from: &Kind, to: &Kind, value: &Datum) -> Result<Option<Datum>> {
+    if let Some(shift) = shift_of(from, to) {
+        let zone = jvm.zone_for("a cast to or from a local-zoned timestamp")?;
+        let shifted = |time: Datum| match (time, &shift) {
+            (Datum::Timestamp(nanos), Shift::InputToLocalTime | Shift::ResultToLocalTime) => {
+                Datum::Timestamp(zone.local_time(nanos))
+            }
+            (Datum::Timestamp(nanos), _) => Datum::Timestamp(zone.instant(nanos)),
+            (other, _) => other,
+        };
+        return Ok(match shift {
+            Shift::InputToLocalTime | Shift::InputToInstant => cast(from, to, &shifted(value.clone())),
+            Shift::ResultToLocalTime | Shift::ResultToInstant => cast(from, to, value).map(shifted),
+        });
+    }
+    let by_its_text = |double: f64| {
+        jvm.on_any_jdk(&double, |jdk: Jdk| Number::parse(&jdk.double_text(double)).map(|number| rounded(&number, to)))
+    };
+    match (value, to) {
+        (_, Kind::Char(length) | Kind::VarChar(length)) if !from.is_binary() => {
+            let is_fitted = from.is_text() || from.is_numeric() || *from == Kind::Boolean;
+            let padding = std::iter::repeat_n(' ', if matches!(to, Kind::Char(_)) { *length as usize } else { 0 });
+            let fitted = |text: String| text.chars().chain(padding).take(*length as usize).collect::<String>();
+            let text = cast_to_string_on(jvm, from, value)?;
+            Ok((if is_fitted { text.map(fitted) } else { text }).map(|text| Datum::Bytes(text.into_bytes())))
+        }
+        (Datum::Float(number), Kind::Decimal { .. }) => by_its_text((*number).into()),
+        (Datum::Double(number), Kind::Decimal { .. }) => by_its_text(*number),
+        _ => Ok(cast(from, to, value)),
     }
 }
 
@@ -107,15 +175,6 @@ fn cast(from: &Kind, to: &Kind, value: &Datum) -> Option<Datum> {
             Datum::Bytes(bytes)
         }
         (Datum::Bytes(_), _) if from.is_binary() => value.clone(),
-        (_, Kind::Char(length) | Kind::VarChar(length)) => {
-            let text = cast_to_string(from, value)?;
-            let is_fitted = from.is_text() || from.is_numeric() || *from == Kind::Boolean;
-            let padding = std::iter::repeat_n(' ', if matches!(to, Kind::Char(_)) { *length as usize } else { 0 });
-            Datum::Bytes(
-                if is_fitted { text.chars().chain(padding).take(*length as usize).collect() } else { text }
-                    .into_bytes(),
-            )
-        }
         (Datum::Bytes(bytes), _) => from_text(str::from_utf8(bytes).ok()?, to)?,
         (Datum::Boolean(flag), _) => cast(&Kind::Int, to, &Datum::Int((*flag).into()))?,
         (Datum::Int(number), Kind::Boolean) => Datum::Boolean(*number != 0),
@@ -151,7 +210,6 @@ fn from_number(from: &Kind, to: &Kind, value: &Datum) -> Option<Datum> {
         (Datum::Decimal(unscaled), Kind::Decimal { .. }) => {
             rounded(&Number::of_decimal(*unscaled, old_scale.into()), to)
         }
-        (_, Kind::Decimal { .. }) => rounded(&Number::parse(&format!("{double:e}"))?, to),
         (Datum::Int(number), _) => wrapped(*number, to),
         (Datum::Decimal(unscaled), _) => wrapped((unscaled / 10i128.pow(old_scale.into())) as i64, to),
         (_, Kind::BigInt) => Datum::Int(double as i64),

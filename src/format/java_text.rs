@@ -2,14 +2,27 @@
 
 use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND, push_date, push_decimal, push_time, push_timestamp};
 use super::datum::{Datum, NANOS_PER_MILLI};
+use super::float_text::Jdk;
+use super::jvm::Jvm;
 use super::types::Kind;
+use crate::error::Result;
 
-/// Paimon's cast to STRING, on a JVM whose zone is UTC. `None` for null.
+/// For showing a value: its cast to STRING in UTC and on a current JDK. `None` for null.
 pub(crate) fn cast_to_string(kind: &Kind, value: &Datum) -> Option<String> {
+    cast_to_string_on(&Jvm::default().or_usual(), kind, value).ok()?
+}
+
+/// For showing a value: its `toString` on a current JDK. `None` for null.
+pub(crate) fn to_string(kind: &Kind, value: &Datum) -> Option<String> {
+    to_string_on(&Jvm::default().or_usual(), kind, value).ok()?
+}
+
+/// Paimon's cast to STRING. `None` for null.
+pub(crate) fn cast_to_string_on(jvm: &Jvm, kind: &Kind, value: &Datum) -> Result<Option<String>> {
     let mut out = String::new();
     match (value, kind) {
-        (Datum::Null, _) => return None,
-        (Datum::List(items), _) => out = nested_text(kind, items),
+        (Datum::Null, _) => return Ok(None),
+        (Datum::List(items), _) => out = nested_text(jvm, kind, items)?,
         (Datum::Boolean(value), _) => out = value.to_string(),
         (Datum::Int(days), Kind::Date) => push_date(&mut out, *days),
         (Datum::Int(millis), Kind::Time(precision)) => {
@@ -17,31 +30,33 @@ pub(crate) fn cast_to_string(kind: &Kind, value: &Datum) -> Option<String> {
             push_time(&mut out, nanos as u64, needed_digits(nanos).max(1).min(*precision));
         }
         (Datum::Int(value), _) => out = value.to_string(),
-        (Datum::Float(value), _) => out = float_text(&format!("{value:e}")),
-        (Datum::Double(value), _) => out = float_text(&format!("{value:e}")),
+        (Datum::Float(value), _) => out = jvm.on_any_jdk(value, |jdk: Jdk| jdk.float_text(*value))?,
+        (Datum::Double(value), _) => out = jvm.on_any_jdk(value, |jdk: Jdk| jdk.double_text(*value))?,
         (Datum::Decimal(value), Kind::Decimal { scale, .. }) => push_decimal(&mut out, *value, *scale),
-        (Datum::Timestamp(nanos), Kind::Timestamp { precision, .. }) => {
-            push_timestamp(&mut out, *nanos, ' ', needed_digits(*nanos).max(*precision));
+        (Datum::Timestamp(nanos), Kind::Timestamp { precision, zoned }) => {
+            let local =
+                if *zoned { jvm.zone_for("a local-zoned timestamp's text")?.local_time(*nanos) } else { *nanos };
+            push_timestamp(&mut out, local, ' ', needed_digits(local).max(*precision));
         }
         (Datum::Decimal(value) | Datum::Timestamp(value), _) => out = value.to_string(),
         (Datum::Bytes(bytes), _) => out = String::from_utf8_lossy(bytes).into_owned(),
     }
-    Some(out)
+    Ok(Some(out))
 }
 
 /// `toString` of Paimon's in-memory value, in which a date is its day number. `None` for null.
-pub(crate) fn to_string(kind: &Kind, value: &Datum) -> Option<String> {
+pub(crate) fn to_string_on(jvm: &Jvm, kind: &Kind, value: &Datum) -> Result<Option<String>> {
     match value {
-        Datum::Int(number) => Some(number.to_string()),
+        Datum::Int(number) => Ok(Some(number.to_string())),
         Datum::Timestamp(nanos) => {
             let mut out = String::new();
             push_timestamp(&mut out, *nanos, 'T', needed_digits(*nanos).next_multiple_of(3));
             if nanos % (60 * NANOS_PER_SECOND) == 0 {
                 out.truncate(out.len() - ":00".len());
             }
-            Some(out)
+            Ok(Some(out))
         }
-        _ => cast_to_string(kind, value),
+        _ => cast_to_string_on(jvm, kind, value),
     }
 }
 
@@ -54,13 +69,15 @@ pub(crate) fn is_blank(text: &str) -> bool {
     })
 }
 
-fn nested_text(kind: &Kind, items: &[Datum]) -> String {
-    let text = |kind: &Kind, value: &Datum| cast_to_string(kind, value).unwrap_or_else(|| "null".into());
-    let parts: Vec<String> = match (kind, kind.entry_types()) {
+fn nested_text(jvm: &Jvm, kind: &Kind, items: &[Datum]) -> Result<String> {
+    let text = |kind: &Kind, value: &Datum| -> Result<String> {
+        Ok(cast_to_string_on(jvm, kind, value)?.unwrap_or_else(|| "null".into()))
+    };
+    let parts: Result<Vec<String>> = match (kind, kind.entry_types()) {
         (Kind::Array(element), _) => items.iter().map(|item| text(&element.kind, item)).collect(),
         (_, Some([key, value])) => items
             .iter()
-            .map(|entry| format!("{} -> {}", text(&key.kind, entry.item(0)), text(&value.kind, entry.item(1))))
+            .map(|entry| Ok(format!("{} -> {}", text(&key.kind, entry.item(0))?, text(&value.kind, entry.item(1))?)))
             .collect(),
         _ => kind
             .row_fields()
@@ -70,26 +87,11 @@ fn nested_text(kind: &Kind, items: &[Datum]) -> String {
             .map(|(field, item)| text(field.kind(), item))
             .collect(),
     };
-    if matches!(kind, Kind::Array(_)) { format!("[{}]", parts.join(", ")) } else { format!("{{{}}}", parts.join(", ")) }
+    let parts = parts?.join(", ");
+    Ok(if matches!(kind, Kind::Array(_)) { format!("[{parts}]") } else { format!("{{{parts}}}") })
 }
 
 /// Fraction digits up to the last that is not zero.
 fn needed_digits(nanos: i128) -> u8 {
     (0..9).find(|&digits| nanos % 10i128.pow(9 - u32::from(digits)) == 0).unwrap_or(9)
-}
-
-/// Rewrites Rust's `{:e}` in the notation of `Double.toString`.
-fn float_text(scientific: &str) -> String {
-    let Some((mantissa, exponent)) = scientific.split_once('e') else { return scientific.replace("inf", "Infinity") };
-    let sign = if mantissa.starts_with('-') { "-" } else { "" };
-    let digits = mantissa.replace(['-', '.'], "");
-    let pointed = |whole: usize| {
-        let padded = format!("{digits:0<width$}", width = whole + 1);
-        format!("{sign}{}.{}", &padded[..whole], &padded[whole..])
-    };
-    match exponent.parse::<i32>() {
-        Ok(exponent @ 0..7) => pointed(exponent as usize + 1),
-        Ok(exponent @ -3..0) => format!("{sign}0.{}{digits}", "0".repeat((-1 - exponent) as usize)),
-        _ => format!("{}E{exponent}", pointed(1)),
-    }
 }

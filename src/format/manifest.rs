@@ -3,9 +3,12 @@
 use super::avro::encode::{BYTES, INT, LONG, STRING, STRINGS, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
+use super::datum::Datum;
 use super::external::ensure_address_of;
 use super::paths::ensure_plain_name;
+use super::schema::Schema;
 use super::stats::Stats;
+use super::types::Field;
 use crate::error::{Result, ensure, error};
 
 const VERSION: i32 = 2;
@@ -100,6 +103,18 @@ impl ManifestEntry {
 }
 
 impl DataFileMeta {
+    /// The least and greatest value that the statistics give for a column of `stored`, the file's own schema.
+    pub(crate) fn bounds_of(&self, stored: &Schema, column: &Field) -> Option<[Datum; 2]> {
+        let covered: Vec<Field> = match self.value_stats_cols.as_ref().or(self.write_cols.as_ref()) {
+            Some(names) => stored.fields_at(&names.iter().filter_map(|name| stored.position(name)).collect::<Vec<_>>()),
+            None => stored.fields.clone(),
+        };
+        let index = covered.iter().position(|field| field.name == column.name)?;
+        // Other writers leave the bounds out altogether.
+        let bound = |row: &BinaryRow| row.decode(&covered).ok().map(|mut values| values.swap_remove(index));
+        Some([bound(&self.value_stats.min_values)?, bound(&self.value_stats.max_values)?])
+    }
+
     pub(crate) fn identity(&self) -> FileIdentity<'_> {
         let (index, external) = (self.embedded_file_index.as_deref(), self.external_path.as_deref());
         (&self.file_name, self.level, &self.extra_files, index, external)

@@ -14,10 +14,12 @@ pub(crate) mod external;
 pub(crate) mod file_format;
 #[cfg(all(feature = "data", any(target_arch = "wasm32", test, fuzzing)))]
 pub(crate) mod flatbuffer;
+pub(crate) mod float_text;
 pub(crate) mod index_manifest;
 pub(crate) mod java_hash;
 pub(crate) mod java_text;
 pub(crate) mod journal;
+pub(crate) mod jvm;
 pub(crate) mod limits;
 pub(crate) mod literal;
 pub(crate) mod manifest;
@@ -29,3 +31,4 @@ pub(crate) mod snapshot;
 pub(crate) mod stats;
 pub(crate) mod type_text;
 pub(crate) mod types;
+pub(crate) mod zone;

@@ -2,6 +2,7 @@
 
 use super::datum::Datum;
 use super::java_text;
+use super::jvm::Jvm;
 use super::types::Field;
 use crate::error::{Result, ensure};
 
@@ -60,17 +61,18 @@ pub(crate) struct PartitionNaming {
 
 impl PartitionNaming {
     /// `a=1/b=2/`, or nothing for a table without partitions.
-    pub(crate) fn folder(&self, fields: &[Field], values: &[Datum]) -> String {
-        let to_text = if self.legacy { java_text::to_string } else { java_text::cast_to_string };
+    pub(crate) fn folder(&self, fields: &[Field], values: &[Datum], jvm: &Jvm) -> Result<String> {
+        let to_text = if self.legacy { java_text::to_string_on } else { java_text::cast_to_string_on };
         let mut path = String::new();
         for (field, value) in fields.iter().zip(values) {
-            let text = to_text(field.kind(), value).filter(|text| !java_text::is_blank(text));
+            let text = to_text(jvm, field.kind(), value).map_err(|cause| cause.in_column(&field.name))?;
+            let text = text.filter(|text| !java_text::is_blank(text));
             push_escaped(&mut path, &field.name);
             path.push('=');
             push_escaped(&mut path, text.as_deref().unwrap_or(&self.default_name));
             path.push('/');
         }
-        path
+        Ok(path)
     }
 }
 

@@ -51,7 +51,14 @@ pub(crate) struct Snapshot {
     pub(crate) others: BTreeMap<String, Value>,
 }
 
+/// How the `commitUser` of lithify's own snapshots begins.
+pub(crate) const OWN_USER: &str = "lithify";
+
 impl Snapshot {
+    pub(crate) fn is_by_lithify(&self) -> bool {
+        self.commit_user.starts_with(OWN_USER)
+    }
+
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
         limits::JSON_BYTES.check(bytes.len())?;
         let snapshot: Self = serde_json::from_slice(bytes).map_err(|e| error!(Corrupt, "not a valid snapshot: {e}"))?;

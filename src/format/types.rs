@@ -121,6 +121,11 @@ impl Kind {
             _ => None,
         }
     }
+
+    /// Whether it is a timestamp with a local time zone, or has one within it.
+    pub(crate) fn holds_instants(&self) -> bool {
+        self.find(&|kind| matches!(kind, Self::Timestamp { zoned: true, .. })).is_some()
+    }
 }
 
 impl DataType {

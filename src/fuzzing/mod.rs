@@ -13,6 +13,7 @@ use crate::format::avro::Codec;
 use crate::format::binary_row::BinaryRow;
 use crate::format::deletion_vector::DeletionVector;
 use crate::format::index_manifest::{IndexEntry, VectorRange};
+use crate::format::jvm::Jvm;
 use crate::format::manifest::ManifestEntry;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths::{PartitionNaming, is_plain_name};
@@ -69,8 +70,9 @@ fn binary_row(bytes: &[u8]) -> Result<()> {
     let fields = column_list::parse(&String::from_utf8_lossy(columns))?;
     let values = BinaryRow(row.into()).decode(&fields)?;
     assert_eq!(BinaryRow::encode(&fields, &values).decode(&fields).unwrap(), values);
-    for legacy in [true, false] {
-        let folder = PartitionNaming { default_name: "null".into(), legacy }.folder(&fields, &values);
+    for (legacy, jdk) in [(true, 17), (false, 21)] {
+        let jvm = Jvm::named(Some("America/New_York"), Some(jdk))?;
+        let folder = PartitionNaming { default_name: "null".into(), legacy }.folder(&fields, &values, &jvm)?;
         assert_eq!(folder.split('/').filter(|name| is_plain_name(name)).count(), fields.len(), "{folder}");
     }
     Ok(())

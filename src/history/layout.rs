@@ -1,5 +1,6 @@
 //! Where the files that manifests name lie.
 
+use super::Branch;
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexEntry;
@@ -7,22 +8,29 @@ use crate::format::manifest::DataFileMeta;
 use crate::format::paths::INDEX_FOLDER;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
+use crate::table::folders::PartitionFolders;
 use crate::table::options::Options;
 
 /// Like Java, it goes by the newest schema.
 pub(crate) struct Layout<'a> {
     pub(crate) schema: &'a Schema,
     pub(crate) partition_fields: Vec<Field>,
+    folders: &'a PartitionFolders,
 }
 
 impl<'a> Layout<'a> {
-    pub(crate) fn of(schema: &'a Schema) -> Self {
-        Self { schema, partition_fields: schema.fields_at(&schema.partition_positions()) }
+    /// `None` if no schema can be read.
+    pub(crate) fn of(branch: &'a Branch) -> Option<Self> {
+        let schema = branch.schema()?;
+        Some(Self {
+            schema,
+            partition_fields: schema.fields_at(&schema.partition_positions()),
+            folders: &branch.folders,
+        })
     }
 
     pub(crate) fn directory(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
-        let values = partition.decode(&self.partition_fields)?;
-        Options(self.schema).bucket_directory(&self.partition_fields, &values, bucket)
+        self.folders.likely_directory(self.schema, partition, bucket)
     }
 
     /// The data file's, then those of its extra files.

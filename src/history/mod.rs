@@ -2,6 +2,7 @@
 //! `expire` and `clean` refuse it.
 
 mod fault;
+mod folders;
 mod layout;
 mod manifests;
 mod open;

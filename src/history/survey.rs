@@ -3,6 +3,7 @@
 use bytes::Bytes;
 use serde::Deserialize;
 
+use super::folders::find_folders;
 use super::{Code, Fault, fault};
 use crate::collections::{Map, Set, sorted};
 use crate::error::{ErrorKind, Result, error};
@@ -10,6 +11,7 @@ use crate::format::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
+use crate::table::folders::PartitionFolders;
 use crate::table::ids::oldest_snapshot_file;
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
 
@@ -55,6 +57,7 @@ pub(crate) struct Branch {
     pub(crate) consumers: Vec<(String, i64)>,
     /// The names in the snapshot folder.
     pub(crate) snapshot_names: Vec<String>,
+    pub(crate) folders: PartitionFolders,
     /// With the root that each concerns, if any.
     pub(crate) faults: Vec<(Option<String>, Fault)>,
 }
@@ -96,6 +99,7 @@ impl Branch {
             earliest_hint: None,
             consumers: Vec::new(),
             snapshot_names: Vec::new(),
+            folders: PartitionFolders::default(),
             faults: Vec::new(),
         };
         // In this order, a commit or an expiry that runs meanwhile cannot make a hint look wrong.
@@ -106,6 +110,7 @@ impl Branch {
         branch.read_consumers().await?;
         // Last, so that it finds the schema of every snapshot.
         branch.read_schemas().await?;
+        branch.folders = find_folders(&branch).await?;
         Ok(branch)
     }
 

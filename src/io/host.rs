@@ -12,6 +12,7 @@ use twox_hash::XxHash64;
 
 use super::{Entry, Overlap, Phase, Progress, Request, RequestId, Response};
 use crate::error::{Error, Result, ensure, error};
+use crate::format::jvm::Jvm;
 
 #[derive(Default)]
 pub(super) struct Mailbox {
@@ -28,6 +29,7 @@ pub(super) struct Mailbox {
     must_finish: bool,
     pub(super) seed: [u8; 16],
     pub(super) overlap: Weak<Overlap>,
+    jvm: Jvm,
     requests: u64,
     most_requests: Option<u64>,
     next_id: RequestId,
@@ -143,6 +145,15 @@ impl Io {
 
     pub(crate) fn now_millis(&self) -> i64 {
         self.0.borrow().now_millis
+    }
+
+    /// What the user has said of the JVMs that write the table.
+    pub(crate) fn jvm(&self) -> Jvm {
+        self.0.borrow().jvm.clone()
+    }
+
+    pub(crate) fn set_jvm(&self, jvm: Jvm) {
+        self.0.borrow_mut().jvm = jvm;
     }
 
     pub(crate) fn random(&self) -> u64 {

@@ -8,12 +8,12 @@ use super::needs::{Needs, Reach};
 use super::{name_in, remove, with_branches};
 use crate::collections::Order;
 use crate::error::Result;
-use crate::format::binary_row::BinaryRow;
 use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
-use crate::history::{Branch, Layout, branch_names};
+use crate::history::{Branch, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
 use crate::table::load::latest_schema;
+use crate::table::options::Options;
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -97,9 +97,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
 
 /// The files in the folders that Paimon owns, but for snapshots and hints. Their names are whole paths.
 async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
-    let unpartitioned = Schema { partition_keys: Vec::new(), ..schema.clone() };
-    let bucket = Layout::of(&unpartitioned).directory(&BinaryRow::encode([], &[]), 0)?;
-    let mut folders = vec![bucket.rsplit_once('/').map_or("", |(data_folder, _)| data_folder).to_owned()];
+    let mut folders = vec![Options(schema).data_folder()?.trim_end_matches('/').to_owned()];
     for depth in (0..=schema.partition_keys.len()).rev() {
         let is_data = |name: &str| if depth == 0 { is_bucket(name) } else { name.contains('=') };
         let inner = entries_in(io, &folders).await?.into_iter().filter(|entry| entry.is_directory);

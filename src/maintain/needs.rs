@@ -37,8 +37,12 @@ struct Collector<'a> {
 impl Needs {
     /// Fails if any of the roots' metadata cannot be read.
     pub(super) async fn add(&mut self, branch: &Branch, roots: &[&Root], reach: Reach) -> Result<()> {
-        let schema = branch.schema().ok_or_else(|| error!(Internal, "a branch has no schema"))?;
-        let (layout, replays, taken) = (Layout::of(schema), Default::default(), Set::default());
+        let layout = Layout::of(branch).ok_or_else(|| error!(Internal, "a branch has no schema"))?;
+        // Orphans are told by their names alone, wherever they lie.
+        if reach == Reach::Live {
+            branch.folders.ensure_found()?;
+        }
+        let (replays, taken) = (Default::default(), Set::default());
         let mut collector = Collector { needs: self, branch, layout, reach, replays, taken };
         let mut manifests = Manifests::default();
         for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {

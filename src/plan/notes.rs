@@ -7,7 +7,8 @@ use crate::table::gate::{Access, ensure_supported};
 
 pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String> {
     let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
-    let refusal = ensure_supported(table, Access::Compact).err();
+    let refusal =
+        ensure_supported(table, Access::Compact).and_then(|()| table.ensure_zone_known(Access::Compact)).err();
     let mut notes = Vec::from_iter(refusal.map(|refusal| format!("lithify cannot run this plan: {refusal}")));
     let rewritten = tasks.iter().filter(|_| !outdated.is_empty()).flat_map(|task| task.rewrites.iter().flatten());
     let rewritten: Set<&String> = rewritten.map(|file| &file.name).collect();

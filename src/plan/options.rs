@@ -10,6 +10,7 @@ use crate::error::{Result, ensure};
 use crate::format::cast::Cast;
 use crate::format::datum::Datum;
 use crate::format::java_text;
+use crate::format::jvm::Jvm;
 use crate::format::types::{Kind, UNBOUNDED};
 use crate::table::{Bucket, TableState};
 
@@ -82,19 +83,20 @@ impl PlanOptions {
         let Some(partitions) = &self.partitions else { return true };
         let fields = table.schema.fields_at(&table.schema.partition_positions());
         let null_name = table.options().partition_naming().map(|naming| naming.default_name).ok();
+        let jvm = table.jvm.or_usual();
         partitions.iter().any(|wanted| {
             fields.iter().zip(&bucket.partition_values).all(|(field, value)| match wanted.get(&field.name) {
                 None => true,
                 Some(text) if value.is_null() => text.is_none() || *text == null_name,
-                Some(text) => text.as_ref().is_some_and(|text| is_spelling(field.kind(), value, text)),
+                Some(text) => text.as_ref().is_some_and(|text| is_spelling(field.kind(), value, text, &jvm)),
             })
         })
     }
 }
 
 /// As `info` shows the value, as its folder is named, or as SQL would cast it.
-fn is_spelling(kind: &Kind, value: &Datum, text: &str) -> bool {
-    let parsed = || Cast::between(&Kind::VarChar(UNBOUNDED), kind)?.apply(Datum::Bytes(text.into()));
+fn is_spelling(kind: &Kind, value: &Datum, text: &str, jvm: &Jvm) -> bool {
+    let parsed = || Cast::between(&Kind::VarChar(UNBOUNDED), kind)?.apply(Datum::Bytes(text.into()), jvm);
     [java_text::cast_to_string, java_text::to_string].iter().any(|spell| spell(kind, value).as_deref() == Some(text))
         || !kind.is_text() && parsed().is_ok_and(|parsed| parsed == *value)
 }

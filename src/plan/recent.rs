@@ -44,6 +44,7 @@ impl RecentPlanner {
 impl CompactionPlanner for RecentPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let since = table.now_millis.saturating_sub_unsigned(self.options.max_age_millis.unwrap_or(DAY_MILLIS));
+        let since = table.clock.local_millis(since);
         let is_recent = |file: &LiveFile| file.meta.creation_time >= Some(since);
         let mut tasks = Vec::new();
         if table.is_append() {

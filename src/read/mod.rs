@@ -130,6 +130,7 @@ pub(crate) async fn read(
     mut send: impl AsyncFnMut(Vec<ArrayRef>) -> Result<()>,
 ) -> Result<()> {
     ensure_supported(table, Access::Read)?;
+    table.ensure_zone_known(Access::Read)?;
     let least_level = i32::from(table.hides_level_zero());
     let files = table.real_buckets().flat_map(|bucket| &bucket.files).filter(|file| file.meta.level >= least_level);
     io.begin(Phase::Read, files.map(|file| file.meta.row_count).sum());

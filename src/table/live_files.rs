@@ -63,6 +63,7 @@ impl<'a> LiveFiles<'a> {
         ManifestEntry::read_each(bytes, &mut add).map_err(|cause| cause.in_file(&self.path_of(manifest)))
     }
 
+    /// Their directories are still empty.
     pub(super) fn into_buckets(mut self, indexes: &[IndexEntry]) -> Result<Vec<Bucket>> {
         let (mut buckets, schema) = (Vec::new(), self.schema);
         let partition_fields = schema.fields_at(&schema.partition_positions());
@@ -71,8 +72,7 @@ impl<'a> LiveFiles<'a> {
             let files = self.live(entries, number)?;
             if !files.is_empty() {
                 let partition_values = partition.decode(&partition_fields).map_err(|cause| cause.in_file(&manifest))?;
-                let directory = Options(schema).bucket_directory(&partition_fields, &partition_values, number)?;
-                buckets.push(Bucket { partition, partition_values, number, directory, files });
+                buckets.push(Bucket { partition, partition_values, number, directory: String::new(), files });
             }
         }
         buckets.order_by(|a, b| {

@@ -2,10 +2,12 @@
 
 use bytes::Bytes;
 
+use super::folders::PartitionFolders;
 use super::gate::{Access, ensure_options_supported, ensure_supported};
 use super::ids::{expired_below, highest_id, hint};
 pub(crate) use super::live_files::Detail;
 use super::live_files::LiveFiles;
+use super::time_zone::ShownZone;
 use super::{TableState, locate};
 use crate::collections::{Map, Order, distinct};
 use crate::error::{Result, ensure, error};
@@ -15,6 +17,7 @@ use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
+use crate::format::zone::Zone;
 use crate::io::{Io, apart, join, try_join};
 
 /// Which state of a table to read.
@@ -37,7 +40,7 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
     let snapshot = match version {
         Version::Latest => {
             let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
-            return apart(load_state(io, schema, snapshot, detail)).await;
+            return apart(load_state(io, schema, snapshot, detail)).await?.with_shown_zone(io).await;
         }
         Version::Snapshot(id) => try_snapshot(io, *id)
             .await?
@@ -49,7 +52,8 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
                 .ok_or_else(|| error!(InvalidInput, "there is no tag {name:?}"))
         }
     }?;
-    apart(load_state(io, read_schema(io, snapshot.schema_id).await?, Some(snapshot), detail)).await
+    let schema = read_schema(io, snapshot.schema_id).await?;
+    apart(load_state(io, schema, Some(snapshot), detail)).await?.with_shown_zone(io).await
 }
 
 /// The table as a plan's maker saw it.
@@ -73,7 +77,8 @@ pub(crate) async fn state_at(io: &Io, snapshot: Option<i64>, schema_id: i64) -> 
     let table = table?;
     let is_current = table.files().all(|file| file.schema_id <= schema_id);
     ensure!(is_current, InvalidInput, "the plan's schema is older than its files, so columns would be lost");
-    ensure_supported(&table, Access::Compact).map(|()| table)
+    ensure_supported(&table, Access::Compact)?;
+    table.with_shown_zone(io).await
 }
 
 pub(crate) async fn latest_schema(io: &Io) -> Result<Schema> {
@@ -218,7 +223,8 @@ async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail:
     for (number, bytes) in fetch_manifests(io, &manifests).await?.into_iter().enumerate() {
         live.add(number, &bytes)?;
     }
-    let (buckets, now_millis) = (live.into_buckets(&indexes)?, io.now_millis());
+    let mut buckets = live.into_buckets(&indexes)?;
+    let folders = PartitionFolders::locate(io, &schema, &mut buckets).await?;
     let mut table = TableState {
         schema,
         other_schemas: Map::default(),
@@ -226,10 +232,15 @@ async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail:
         manifests,
         indexes,
         buckets,
-        now_millis,
+        now_millis: io.now_millis(),
+        jvm: folders.jvm.clone(),
+        shown_zone: ShownZone::Nothing,
+        clock: Zone::utc(),
+        folders,
         target_file_bytes: None,
         branch: io.branch().map(Into::into),
     };
+    table.clock = io.jvm().zone.unwrap_or_else(|| table.least_clock());
     let ids = distinct(table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id));
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;
     table.other_schemas.extend(schemas.into_iter().map(|schema| (schema.id, schema)));

@@ -5,6 +5,7 @@ pub(crate) mod append_order;
 pub(crate) mod change_rules;
 pub(crate) mod evolution;
 pub(crate) mod file_list;
+pub(crate) mod folders;
 pub(crate) mod gate;
 pub(crate) mod ids;
 pub(crate) mod index_options;
@@ -20,5 +21,6 @@ pub(crate) mod replay_order;
 pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;
+pub(crate) mod time_zone;
 
 pub(crate) use state::{Bucket, LiveFile, TableState, VectorPlace};

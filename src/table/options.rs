@@ -4,12 +4,10 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result, error};
 use crate::format::avro;
-use crate::format::datum::Datum;
 use crate::format::file_format::FileFormat;
 use crate::format::paths::{self, PartitionNaming};
 use crate::format::schema::Schema;
 use crate::format::stats::StatsMode;
-use crate::format::types::{Field, Kind};
 
 pub(crate) const POSTPONE_BUCKET: i32 = -2;
 
@@ -139,17 +137,12 @@ impl<'a> Options<'a> {
         Ok(PartitionNaming { default_name, legacy: self.flag("partition.legacy-name", true)? })
     }
 
-    pub(crate) fn bucket_directory(self, partition: &[Field], values: &[Datum], bucket: i32) -> Result<String> {
-        let name = if bucket == POSTPONE_BUCKET { "postpone".into() } else { bucket.to_string() };
-        Ok(format!("{}{}bucket-{name}", self.data_folder()?, self.partition_naming()?.folder(partition, values)))
-    }
-
     pub(crate) fn keeps_indexes_beside_data(self) -> bool {
         self.is("index-file-in-data-file-dir", "true")
     }
 
     /// What stands before the partition folders: nothing, or a path that ends in `/`.
-    fn data_folder(self) -> Result<String> {
+    pub(crate) fn data_folder(self) -> Result<String> {
         const KEY: &str = "data-file.path-directory";
         match self.text(KEY).map(|folder| folder.trim_end_matches('/')) {
             None => Ok(String::new()),
@@ -189,15 +182,6 @@ impl<'a> Options<'a> {
         let (format, mut notes) = (self.file_format(level)?, Vec::new());
         if format != FileFormat::Parquet {
             notes.push(format!("New files will be Parquet, not {}. Paimon reads each by its suffix.", format.name()));
-        }
-        let has_times = |wanted: bool| {
-            let is_wanted = |kind: &Kind| matches!(kind, Kind::Timestamp { zoned, .. } if *zoned == wanted);
-            self.0.fields.iter().any(|field| field.kind().find(&is_wanted).is_some())
-        };
-        // Java records the writer's zone only for a plain TIMESTAMP.
-        let has_orc = [format, self.file_format(0)?].contains(&FileFormat::Orc);
-        if has_orc && has_times(true) && !has_times(false) && self.flag("orc.timestamp-ltz.legacy.type", true)? {
-            notes.push("Local-zoned timestamps will shift unless the JVMs that wrote the ORC files ran in UTC.".into());
         }
         Ok(notes)
     }

@@ -48,6 +48,9 @@ impl TableState {
             indexes: self.indexes_in(partition).to_vec(),
             buckets: self.real_buckets_of(partition).cloned().collect(),
             branch: self.branch.clone(),
+            jvm: self.jvm.clone(),
+            clock: self.clock.clone(),
+            folders: self.folders.clone(),
             ..*self
         })
     }

@@ -6,7 +6,7 @@ use crate::error::{Result, ensure, error};
 use crate::format::datum::{Datum, NANOS_PER_MILLI};
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
-use crate::format::types::{Field, Kind};
+use crate::format::types::Kind;
 
 /// From here on, a BIGINT counts milliseconds rather than seconds.
 const LEAST_MILLIS: i64 = 1_000_000_000_000;
@@ -50,15 +50,7 @@ impl RecordExpiry {
         let Some((column, cast)) = evolution::sources(stored, &table.schema)?.swap_remove(self.position) else {
             return Ok(false);
         };
-        let covered: Vec<Field> = match &file.value_stats_cols {
-            Some(names) => {
-                names.iter().filter_map(|name| Some(stored.fields[stored.position(name)?].clone())).collect()
-            }
-            None => stored.fields.clone(),
-        };
-        let Some(index) = covered.iter().position(|field| field.id == column.id) else { return Ok(false) };
-        // Other writers leave the bounds out altogether.
-        let least = file.value_stats.min_values.decode(&covered).and_then(|mut row| cast.apply(row.swap_remove(index)));
-        Ok(least.is_ok_and(|time| self.has_passed(&time)))
+        let least = file.bounds_of(stored, column).map(|[least, _]| cast.apply(least, &table.jvm));
+        Ok(least.is_some_and(|time| time.is_ok_and(|time| self.has_passed(&time))))
     }
 }

@@ -4,18 +4,22 @@ use std::collections::BTreeMap;
 
 use super::change_rules::ChangeRules;
 use super::evolution::has_dropped_columns;
+use super::folders::PartitionFolders;
 use super::options::Options;
+use super::time_zone::ShownZone;
 use crate::collections::{Map, distinct, inserted};
 use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::datum::Datum;
 use crate::format::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
+use crate::format::jvm::Jvm;
 use crate::format::manifest::DataFileMeta;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::format::paths::INDEX_FOLDER;
 use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::format::types::Field;
+use crate::format::zone::Zone;
 
 /// The schema and live files of a table at one snapshot: all that a planner gets to see.
 #[derive(Debug)]
@@ -37,6 +41,12 @@ pub struct TableState {
     pub(crate) target_file_bytes: Option<u64>,
     /// `None` for `main`.
     pub(crate) branch: Option<String>,
+    /// What the user has said of the table's writers, or the table shows.
+    pub(crate) jvm: Jvm,
+    pub(crate) shown_zone: ShownZone,
+    /// The wall clock that gives new files their creation times.
+    pub(crate) clock: Zone,
+    pub(crate) folders: PartitionFolders,
 }
 
 #[derive(Debug, Clone)]
@@ -118,6 +128,9 @@ impl TableState {
             indexes: Vec::new(),
             buckets: Vec::new(),
             branch: self.branch.clone(),
+            jvm: self.jvm.clone(),
+            clock: self.clock.clone(),
+            folders: self.folders.clone(),
             ..*self
         }
     }
@@ -127,8 +140,7 @@ impl TableState {
     }
 
     pub(crate) fn directory_of(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
-        let fields = self.schema.fields_at(&self.schema.partition_positions());
-        self.options().bucket_directory(&fields, &partition.decode(&fields)?, bucket)
+        self.folders.directory(&self.schema, partition, bucket)
     }
 
     pub(crate) fn schemas_with_dropped_columns(&self) -> Vec<i64> {

@@ -52,7 +52,8 @@ impl<'a> Walk<'a> {
         findings.checked.branches += 1;
         branch.faults.iter().for_each(|(root, fault)| findings.add(root.as_deref(), fault));
         option_fault(branch)?.iter().for_each(|fault| findings.add(None, fault));
-        let Some(layout) = branch.schema().map(Layout::of) else { return Ok(Vec::new()) };
+        let Some(layout) = Layout::of(branch) else { return Ok(Vec::new()) };
+        branch.folders.ensure_found()?;
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
         let (mut manifests, mut whole) = (Manifests::default(), Vec::new());

@@ -14,6 +14,7 @@ mod planning;
 mod rows;
 mod wire;
 
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use self::job::{Inlet, Job};
@@ -21,9 +22,19 @@ use self::maintenance::ValidateArguments;
 use self::planning::{At, Planning};
 use self::wire::{from_js, to_js};
 use crate::error::Result;
+use crate::format::jvm::Jvm;
 use crate::history::open;
 use crate::io::{Io, Outlet, apart};
 use crate::table::load::Detail;
+
+/// What every operation's arguments may hold.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Setting {
+    branch: Option<String>,
+    time_zone: Option<String>,
+    jdk: Option<u32>,
+}
 
 /// Begins the operation of that name. `seed` is 16 random bytes.
 #[wasm_bindgen]
@@ -32,7 +43,8 @@ pub fn begin(operation: String, arguments: JsValue, seed: &[u8]) -> Job {
     fixed.copy_from_slice(seed);
     let inlet = Inlet::default();
     Job::new(fixed, inlet.clone(), move |io, outlet| async move {
-        let branch = js_sys::Reflect::get(&arguments, &"branch".into()).ok().and_then(|name| name.as_string());
+        let Setting { branch, time_zone, jdk } = from_js(arguments.clone())?;
+        io.set_jvm(Jvm::named(time_zone.as_deref(), jdk)?);
         io.within(branch.as_deref(), async |io| dispatch(&io, &outlet, &inlet, &operation, arguments).await).await
     })
 }

@@ -47,6 +47,7 @@ pub(super) async fn send(io: &Io, outlet: &Outlet<JsValue>, arguments: ReadArgum
     let memory = MemoryBudget::new(arguments.memory_bytes)?;
     let table = load(io, &version(arguments.snapshot, arguments.tag)?).await?;
     ensure_supported(&table, Access::Read)?;
+    table.ensure_zone_known(Access::Read)?;
     let (fields, form) = (&table.schema.fields, arguments.form);
     let send_bytes = async |bytes: &[u8]| outlet.send(Uint8Array::from(bytes).into()).await;
     let mut schema = Vec::new();

@@ -104,8 +104,12 @@ impl<'a> Buffer<'a> {
         let piece_rows = (PIECE_BYTES / row_bytes.max(1)).max(1);
         for target in self.buckets.values_mut() {
             let rows = std::mem::take(&mut target.rows);
-            let destination =
-                Destination { directory: &target.directory, file_source: SOURCE_APPEND, begun: self.begun };
+            let destination = Destination {
+                directory: &target.directory,
+                file_source: SOURCE_APPEND,
+                clock: &self.table.clock,
+                begun: self.begun,
+            };
             let mut writer = RollingWriter::new(self.io, self.settings, destination);
             if self.table.schema.primary_keys.is_empty() {
                 for piece in rows.chunks(piece_rows) {

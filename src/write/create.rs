@@ -9,6 +9,7 @@ use crate::commit::{Claim, claim, id_in_temporary_name};
 use crate::datafile::MemoryBudget;
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::column_list;
+use crate::format::jvm::Jvm;
 use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::io::{Entry, Io, try_join};
@@ -105,7 +106,7 @@ fn checked_schema(
     }
     schema.options.keys().try_for_each(|key| ensure_option_applies(&schema, key))?;
     ensure_schema_supported(&schema, Access::Write)?;
-    Rules::new(&schema, &MemoryBudget::new(None)?)?;
+    Rules::new(&schema, &Jvm::default().or_usual(), &MemoryBudget::new(None)?)?;
     Ok(schema)
 }
 

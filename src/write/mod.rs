@@ -14,6 +14,7 @@ use self::prepare::Preparation;
 use self::route::Router;
 use crate::datafile::{MemoryBudget, WriteSettings};
 use crate::error::Result;
+use crate::format::jvm::Jvm;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
 use crate::input::Batch;
@@ -33,6 +34,7 @@ pub(crate) async fn write(
 ) -> Result<Vec<CommitMessage>> {
     let table = load(io, &Version::Latest).await?;
     ensure_supported(&table, Access::Write)?;
+    table.ensure_zone_known(Access::Write)?;
     io.begin(Phase::Write, 0);
     let begun = RefCell::default();
     let written = write_into(io, &table, memory, &begun, next).await;
@@ -50,7 +52,7 @@ pub(crate) async fn write_into(
     begun: &RefCell<Vec<String>>,
     mut next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
 ) -> Result<Vec<CommitMessage>> {
-    let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, memory)?;
+    let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, &table.jvm, memory)?;
     let log_schema = (table.change_rules().producer == Producer::Input).then(|| changelog_schema(&table.schema));
     let log_settings = log_schema.as_ref().map(|schema| WriteSettings::new(schema, 0, memory)).transpose()?;
     let mut dynamic = DynamicBuckets::of(io, table, memory)?;
@@ -88,10 +90,10 @@ struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    fn new(schema: &'a Schema, memory: &MemoryBudget) -> Result<Self> {
+    fn new(schema: &'a Schema, jvm: &Jvm, memory: &MemoryBudget) -> Result<Self> {
         let settings = WriteSettings::new(schema, 0, memory)?;
         Ok(Self {
-            preparation: Preparation::new(schema)?,
+            preparation: Preparation::new(schema, jvm)?,
             router: Router::new(schema)?,
             merge: Merge::new(schema)?,
             settings,

@@ -4,6 +4,7 @@ use crate::column::{Records, RowKind, RowRef, build, datum_at, gather};
 use crate::error::{Result, ensure, error};
 use crate::format::cast::Cast;
 use crate::format::datum::Datum;
+use crate::format::jvm::Jvm;
 use crate::format::schema::Schema;
 use crate::format::types::{Field, Kind, UNBOUNDED};
 use crate::input::{Batch, row_kind};
@@ -19,7 +20,7 @@ pub(super) struct Preparation<'a> {
 }
 
 impl<'a> Preparation<'a> {
-    pub(super) fn new(schema: &'a Schema) -> Result<Self> {
+    pub(super) fn new(schema: &'a Schema, jvm: &Jvm) -> Result<Self> {
         let options = Options(schema);
         let kind_column = options.text("rowkind.field").map(|name| {
             let position = schema.position(name).filter(|position| schema.fields[*position].kind().is_text());
@@ -33,7 +34,7 @@ impl<'a> Preparation<'a> {
         let defaults = schema
             .fields
             .iter()
-            .map(|field| default_of(field).map_err(|cause| cause.at("its default").in_column(&field.name)));
+            .map(|field| default_of(field, jvm).map_err(|cause| cause.at("its default").in_column(&field.name)));
         Ok(Self { schema, defaults: defaults.collect::<Result<_>>()?, kind_column: kind_column.transpose()?, ignored })
     }
 
@@ -86,8 +87,8 @@ impl<'a> Preparation<'a> {
     }
 }
 
-fn default_of(field: &Field) -> Result<Datum> {
+fn default_of(field: &Field, jvm: &Jvm) -> Result<Datum> {
     let Some(text) = &field.default_value else { return Ok(Datum::Null) };
     let unquoted = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(text);
-    Cast::between(&Kind::VarChar(UNBOUNDED), field.kind())?.apply(Datum::Bytes(unquoted.into()))
+    Cast::between(&Kind::VarChar(UNBOUNDED), field.kind())?.apply(Datum::Bytes(unquoted.into()), jvm)
 }

@@ -132,11 +132,7 @@ test("three formats in one bucket, under changed columns", async () => {
 
 for (const zone of ["Asia/Shanghai", "America/Los_Angeles", "Australia/Lord_Howe", "GMT-03:30"]) {
   test(`ORC timestamps written in ${zone}`, async (t) => {
-    const before = process.env.ORACLE_JAVA_OPTS;
-    process.env.ORACLE_JAVA_OPTS = `-XX:TieredStopAtLevel=1 -Duser.timezone=${zone}`;
-    const oracle = startOracle();
-    if (before === undefined) delete process.env.ORACLE_JAVA_OPTS;
-    else process.env.ORACLE_JAVA_OPTS = before;
+    const oracle = startOracle({ timeZone: zone });
     t.after(oracle.stop);
     const years = [1850, 1901, 1945, 1969, 1970, 1988, 2015, 2024, 2037, 2065, 2066, 2100, 2400, 9999];
     const days = ["01-01", "03-09", "03-12", "04-03", "07-01", "10-04", "11-02", "11-06", "12-31"];

@@ -1,4 +1,4 @@
-import { onBranch } from "../../core/branch.js";
+import { withSetting } from "../../core/setting.js";
 import { LithifyError } from "../../errors.js";
 import { tableIn } from "../../table.js";
 import type { Finding, Validation } from "../../validate-types.js";
@@ -7,7 +7,7 @@ import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
 import { storeAt } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
-import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
+import { nameOf, openBranch, settingIn, VERSION_FLAGS, versionOf } from "../versions.js";
 
 const MOST_OF_A_CODE = 10;
 
@@ -26,7 +26,7 @@ export const validate: Command = {
     const { table } = await openBranch(invocation).catch(async (error) => {
       // A damaged schema is a finding like any other.
       if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
-      return { table: tableIn(onBranch(await storeAt(invocation.table), invocation.text("branch"))) };
+      return { table: tableIn(withSetting(await storeAt(invocation.table), settingIn(invocation))) };
     });
     const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.");
     if (!report.ok) process.exitCode = 1;

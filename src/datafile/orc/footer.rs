@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::AssumedZone;
 use super::protobuf::Message;
 use super::stream::{Compression, Stream};
 use crate::collections::Map;
@@ -42,6 +43,7 @@ pub(super) struct Stripe<'a> {
     pub(super) file: &'a Footer,
     /// Empty if the file does not say.
     pub(super) writer_zone: String,
+    pub(super) assumed_zone: &'a AssumedZone,
     pub(super) has_legacy_instants: bool,
     /// By column and kind.
     streams: Map<(u64, u64), Range<u64>>,
@@ -93,6 +95,7 @@ impl<'a> Stripe<'a> {
         source: &'a Rc<Source>,
         file: &'a Footer,
         place: &StripePlace,
+        assumed_zone: &'a AssumedZone,
         has_legacy_instants: bool,
     ) -> Result<Self> {
         let bytes = Stream::whole(source, file.compression, place.footer.clone()).await?;
@@ -114,7 +117,7 @@ impl<'a> Stripe<'a> {
         };
         let encodings = footer.messages(2)?.iter().map(encoding).collect::<Result<_>>()?;
         let writer_zone = String::from_utf8_lossy(footer.strings(3).next().unwrap_or_default()).into();
-        Ok(Self { source, file, writer_zone, has_legacy_instants, streams, encodings })
+        Ok(Self { source, file, writer_zone, assumed_zone, has_legacy_instants, streams, encodings })
     }
 
     pub(super) fn column(&self, column: u64) -> Result<(&'a StoredType, Encoding)> {

@@ -1,5 +1,6 @@
 //! Reads an ORC file in batches while holding one compressed chunk of each stream, whatever the size of a stripe.
 
+mod assumed_zone;
 mod column;
 mod footer;
 mod lzo;
@@ -8,12 +9,12 @@ mod runs;
 mod stream;
 mod strings;
 mod times;
-mod zone;
 
 use std::rc::Rc;
 
 use arrow_array::ArrayRef;
 
+pub(super) use self::assumed_zone::AssumedZone;
 use self::column::Column;
 use self::footer::{Footer, Stripe};
 use super::ReadContext;
@@ -29,6 +30,9 @@ pub(super) struct OrcReader {
     source: Rc<Source>,
     footer: Footer,
     fields: Vec<Field>,
+    assumed_zone: AssumedZone,
+    /// Whether the instants of the current stripe are read in that zone.
+    assumes_zone: bool,
     has_legacy_instants: bool,
     columns: Vec<Column>,
     next_stripe: usize,
@@ -43,6 +47,7 @@ impl OrcReader {
         path: &str,
         size: u64,
         fields: Vec<Field>,
+        assumed_zone: AssumedZone,
         has_legacy_instants: bool,
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
@@ -52,6 +57,8 @@ impl OrcReader {
             source,
             footer,
             fields,
+            assumed_zone,
+            assumes_zone: false,
             has_legacy_instants,
             columns,
             next_stripe: 0,
@@ -68,7 +75,9 @@ impl OrcReader {
         while self.rows_left_in_stripe == 0 {
             self.columns.clear();
             let Some(place) = self.footer.stripes.get(self.next_stripe) else { return Ok(None) };
-            let stripe = Stripe::read(&self.source, &self.footer, place, self.has_legacy_instants).await?;
+            let stripe =
+                Stripe::read(&self.source, &self.footer, place, &self.assumed_zone, self.has_legacy_instants).await?;
+            self.assumes_zone = self.has_legacy_instants && stripe.writer_zone.is_empty();
             self.columns = Column::of_struct(&stripe, 0, &self.fields)?;
             self.next_stripe += 1;
             self.rows_left_in_stripe = place.rows;
@@ -83,6 +92,9 @@ impl OrcReader {
         let (mut arrays, mut memory) = (Vec::with_capacity(self.columns.len()), context.memory.reservation());
         for (column, field) in self.columns.iter_mut().zip(&self.fields) {
             arrays.push(column.read(rows, None, &mut memory).await.map_err(|cause| cause.in_column(&field.name))?);
+        }
+        if self.assumes_zone {
+            self.assumed_zone.ensure_borne_out(&self.fields, &arrays)?;
         }
         let row_bytes = arrays.iter().map(|array| bytes_of(array)).sum::<usize>().div_ceil(rows);
         self.batch_rows =

@@ -2,9 +2,9 @@
 
 use super::footer::Stripe;
 use super::runs::Runs;
-use super::zone::Zone;
 use crate::datafile::stored::too_large;
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
+use crate::format::zone::Zone;
 
 /// Seconds are counted from the start of 2015.
 const EPOCH_SECONDS: i64 = 1_420_070_400;
@@ -24,8 +24,13 @@ pub(super) struct Times {
 impl Times {
     pub(super) fn new(stripe: &Stripe, seconds: Runs, nanos: Runs, is_instant: bool, is_zoned: bool) -> Result<Self> {
         let is_exact = is_instant && is_zoned && !stripe.has_legacy_instants;
-        let zone = Zone::named(if is_exact { "" } else { &stripe.writer_zone })?;
-        let epoch = EPOCH_SECONDS - if is_instant { 0 } else { zone.offset_at(EPOCH_SECONDS) };
+        let zone = match &*stripe.writer_zone {
+            _ if is_exact => Zone::utc(),
+            "" => stripe.assumed_zone.zone()?,
+            name => Zone::named(name)?
+                .ok_or_else(|| error!(Unsupported, "the time zone {name:?} that it was written in is not supported"))?,
+        };
+        let epoch = EPOCH_SECONDS - if is_instant { 0 } else { zone.sql_offset_at(EPOCH_SECONDS) };
         Ok(Self { seconds, nanos, epoch, zone, is_proleptic: stripe.file.is_proleptic })
     }
 
@@ -48,7 +53,7 @@ impl Times {
         if self.is_proleptic {
             ensure_gregorian(seconds.div_euclid(86_400))?;
         }
-        let local = i128::from(seconds) + i128::from(self.zone.offset_at(seconds));
+        let local = i128::from(seconds) + i128::from(self.zone.sql_offset_at(seconds));
         Ok(local * i128::from(NANOS_PER_SECOND) + i128::from(nanos))
     }
 }

@@ -128,7 +128,12 @@ impl Peer<'_> {
                 continue;
             }
             let values = Int64Array::from_iter(stored.iter().map(|row| self.edited(row).unwrap_or(row)[3]));
-            let place = Destination { directory: &bucket.directory, file_source: SOURCE_APPEND, begun: &self.begun };
+            let place = Destination {
+                directory: &bucket.directory,
+                file_source: SOURCE_APPEND,
+                clock: &table.clock,
+                begun: &self.begun,
+            };
             let mut writer = RollingWriter::new(self.io, &settings, place);
             writer.write(&Records::inserts(stored.len(), vec![Arc::new(values)])).await?;
             added.extend(writer.finish().await?.into_iter().map(|file| DataFileMeta {

@@ -14,6 +14,7 @@ use crate::error::{Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::datum::Datum;
 use crate::format::java_hash::row_hash;
+use crate::format::jvm::Jvm;
 use crate::format::manifest::ManifestEntry;
 use crate::format::schema::Schema;
 use crate::format::stats::{ColumnStats, Stats, StatsMode};
@@ -50,6 +51,7 @@ impl<'a> FileCheck<'a> {
     /// Returns the hashes of its keys, if they are wanted. `hashes` are those of the bucket's hash index, if that can be read.
     pub(super) async fn run(
         context: &ReadContext,
+        jvm: &Jvm,
         &File { ref path, entry, schema, wants_keys }: &File<'_>,
         hashes: Option<&[i32]>,
         faults: &mut Vec<Fault>,
@@ -73,7 +75,7 @@ impl<'a> FileCheck<'a> {
         let router = (entry.total_buckets > 1 && entry.bucket >= 0).then(|| Router::new(schema).ok()).flatten();
         let is_keyed_within = schema.partition_keys.iter().all(|key| schema.primary_keys.contains(key));
         let hashes = hashes.filter(|_| !schema.is_append() && is_keyed_within && entry.total_buckets == -1);
-        let mut reader = ColumnReader::open(context, Options(schema), path, &entry.file, fields).await?;
+        let mut reader = ColumnReader::open(context, Options(schema), jvm, schema, path, &entry.file, fields).await?;
         while let Some((rows, arrays)) = reader.next_batch().await? {
             let records = records(schema, rows, arrays)?;
             check.values(&records);

@@ -13,8 +13,11 @@ use crate::collections::Map;
 use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::{ErrorKind, Result};
 use crate::format::index_manifest::IndexEntry;
+use crate::format::jvm::Jvm;
+use crate::format::zone::Zone;
 use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Replay, Root, fault};
 use crate::io::{Phase, try_join};
+use crate::table::time_zone::{ShownZone, shown_zone};
 
 /// So many small files share their round trips, and the memory budget.
 const FILES_AT_ONCE: usize = 8;
@@ -23,6 +26,7 @@ const SMALL_FILE_BYTES: u64 = 1 << 20;
 struct Deep<'a> {
     branch: &'a Branch,
     layout: Layout<'a>,
+    jvm: Jvm,
     memory: &'a MemoryBudget,
     /// By path, the faults of each file that has been read.
     done: Map<String, Vec<Fault>>,
@@ -36,8 +40,9 @@ pub(super) async fn check(
     whole: &mut Vec<&Root>,
     findings: &mut Findings,
 ) -> Result<()> {
-    let Some(layout) = branch.schema().map(Layout::of) else { return Ok(()) };
-    let mut deep = Deep { branch, layout, memory, done: Map::default() };
+    let Some(layout) = Layout::of(branch) else { return Ok(()) };
+    let jvm = jvm_of(branch, asked).await?;
+    let mut deep = Deep { branch, layout, jvm, memory, done: Map::default() };
     if let Some(root) = asked.filter(|root| whole.last().is_none_or(|last| last.path != root.path)) {
         deep.check_root(root, findings).await?;
     }
@@ -47,6 +52,19 @@ pub(super) async fn check(
         whole.pop();
     }
     Ok(())
+}
+
+/// Only the instants in ORC files need the writers' time zone here.
+async fn jvm_of(branch: &Branch, asked: Option<&Root>) -> Result<Jvm> {
+    let mut jvm = branch.io.jvm();
+    let has_instants =
+        branch.schemas.values().flat_map(|schema| &schema.fields).any(|field| field.kind().holds_instants());
+    if let (None, true, Some(schema), Some(root)) = (&jvm.zone, has_instants, branch.schema(), asked)
+        && shown_zone(&branch.io, schema, &root.snapshot).await? == ShownZone::Utc
+    {
+        jvm.zone = Some(Zone::utc());
+    }
+    Ok(jvm)
 }
 
 impl Deep<'_> {
@@ -105,7 +123,7 @@ impl Deep<'_> {
             let context = ReadContext::new(&self.branch.io, self.memory, some.len());
             let checks = some.iter().map(|file| async {
                 let mut own = Vec::new();
-                let read = FileCheck::run(&context, file, indexes.hashes.as_deref(), &mut own).await;
+                let read = FileCheck::run(&context, &self.jvm, file, indexes.hashes.as_deref(), &mut own).await;
                 as_fault(read, &file.path, &mut own).map(|keys| (own, keys))
             });
             for (file, (own, keys)) in some.iter().zip(try_join(checks).await?) {
