@@ -1,6 +1,7 @@
 // The names and flags that the manual shows. Programs rely on them, so each must stay.
 
-const VERSION_FLAGS = "branch snapshot tag";
+const JVM_FLAGS = "time-zone jdk";
+const VERSION_FLAGS = `branch snapshot tag ${JVM_FLAGS}`;
 const PLANNING_FLAGS = [
   "strategy max-age target-rows deleted-share partition max-bytes max-tasks max-requests",
   "file-size row-group-size batch-rows memory",
@@ -11,7 +12,7 @@ export const FLAGS = {
   read: `${VERSION_FLAGS} format memory`,
   validate: `${VERSION_FLAGS} deep memory json`,
   plan: `${VERSION_FLAGS} ${PLANNING_FLAGS} json`,
-  compact: `${PLANNING_FLAGS} plan dry-run verify jobs branch json`,
+  compact: `${PLANNING_FLAGS} plan dry-run verify jobs branch json ${JVM_FLAGS}`,
   execute: "task verify jobs java memory branch json",
   commit: "branch json",
   create: "schema primary-key partition-by option json",
@@ -48,7 +49,7 @@ const planning = {
 
 /** For each method of a table, sets of options that it takes. All take `signal` and `onProgress` too. */
 export const METHODS = {
-  info: version,
+  info: [...version, { timeZone: "UTC", jdk: 17 }],
   files: version,
   validate: [...version, { deep: true, ...memory }],
   plan: [...version, planning],
@@ -65,6 +66,6 @@ export const METHODS = {
 export const RUST_EXPORTS = "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner PlanOptions";
 
 export const RUST_METHODS = [
-  "create open open_branch with_external_store info validate plan compact compact_with_planner execute",
+  "create open open_branch with_external_store with_time_zone with_jdk info validate plan compact compact_with_planner execute",
   "write commit expire clean batches",
 ].join(" ");
