@@ -5,12 +5,14 @@ duckdb TABLE FILE         merges the table's data files into one Parquet file, o
 digests RESULT...         what the rows of each table or Parquet file come to
 scans RUNS TABLE...       times DuckDB's scans of each compacted table
 """
+
 import glob
 import json
 import os
 import resource
 import sys
 import time
+from collections.abc import Callable
 
 import duckdb
 import pyarrow as pa
@@ -117,7 +119,7 @@ def scans(runs, *folders):
     return millis
 
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., object]] = {
     "paimon-rust": paimon_rust,
     "duckdb": duckdb_merge,
     "digests": lambda *results: [digest(result) for result in results],

@@ -1,4 +1,5 @@
 """`COMMAND...`: runs it without its output, and prints what the whole process used."""
+
 import json
 import os
 import sys

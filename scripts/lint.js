@@ -1,6 +1,7 @@
 // `npm run lint`: formatting, lints, types, and the ban on tokio.
 
 import { build } from "./lib/build.js";
+import { peerPython } from "./lib/peers.js";
 import { fail, nodeTool, probe, run } from "./lib/run.js";
 import { toolchain, WASM_TARGET } from "./lib/toolchain.js";
 
@@ -23,3 +24,10 @@ if (/^tokio[ -]/m.test(tree)) fail("tokio has entered the dependency tree; `carg
 run([...nodeTool("@biomejs/biome/bin/biome"), "ci", "--error-on-warnings"]);
 run([...nodeTool("typescript/bin/tsc"), "--noEmit"]);
 for (const project of ["js/preview/page", "scripts"]) run([...nodeTool("typescript/bin/tsc"), "--project", project]);
+
+const python = peerPython("scripts/requirements.txt", "python-lint");
+run([python, "-m", "ruff", "check"]);
+run([python, "-m", "ruff", "format", "--check"]);
+// The peers that these import are not installed here.
+run([python, "-m", "mypy", "--ignore-missing-imports", "--strict", "--allow-untyped-decorators", "examples"]);
+run([python, "-m", "mypy", "--ignore-missing-imports", "bench"]);

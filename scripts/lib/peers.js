@@ -13,7 +13,7 @@ export function peerPython(list = "tests/interop/requirements.txt", name = "pyth
   const [folder, requirements] = [join(CACHE, name), join(ROOT, list)];
   const [python, installed] = [join(folder, "bin/python"), join(folder, "installed.txt")];
   if (!existsSync(installed) || !readFileSync(installed).equals(readFileSync(requirements))) {
-    say(`installing pypaimon in ${folder} (once)`);
+    say(`installing ${list} in ${folder} (once)`);
     rmSync(folder, { recursive: true, force: true });
     run(["python3", "-m", "venv", folder], { aside: true });
     run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", requirements], {

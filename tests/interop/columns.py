@@ -1,5 +1,6 @@
 """pypaimon on a table with data evolution. `update TABLE ROWS.json` sets columns of the rows that `_ROW_ID` names;
 `read TABLE` prints the rows with their ids."""
+
 import json
 import sys
 
@@ -21,4 +22,6 @@ def read(table):
 
 
 if __name__ == "__main__":
-    print(json.dumps({"update": update, "read": read}[sys.argv[1]](FileStoreTable.from_path(sys.argv[2]), *sys.argv[3:])))
+    print(
+        json.dumps({"update": update, "read": read}[sys.argv[1]](FileStoreTable.from_path(sys.argv[2]), *sys.argv[3:]))
+    )

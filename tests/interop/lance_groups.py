@@ -1,4 +1,5 @@
 """For each case of a JSON file, `{"rows": [...], "target": N}`: the groups of fragments that Lance would compact."""
+
 import json
 import sys
 import tempfile

@@ -1,5 +1,6 @@
 """pypaimon's binary messages. `save TABLE ROWS.json FILE` writes rows and saves the messages instead of committing
 them; `commit TABLE ROWS.json` commits them; `describe TABLE FILE` prints what pypaimon reads in a file of one message."""
+
 import json
 import struct
 import sys

@@ -1,5 +1,6 @@
 """pypaimon as a peer. `read TABLE...` prints a line of JSON for each table; `write-big TABLE` creates one;
 `export TABLE` saves its rows beside it, as pyarrow writes Parquet and Arrow files."""
+
 import base64
 import datetime
 import decimal
@@ -90,7 +91,9 @@ def write_big(path):
 def export(path):
     rows = scan(FileStoreTable.from_path(path).new_read_builder())
     pa.parquet.write_table(rows, f"{path}.parquet")
-    pa.parquet.write_table(rows, f"{path}.v2.parquet", data_page_version="2.0", use_dictionary=False, compression="gzip")
+    pa.parquet.write_table(
+        rows, f"{path}.v2.parquet", data_page_version="2.0", use_dictionary=False, compression="gzip"
+    )
     pa.feather.write_feather(rows, f"{path}.feather")
 
 

@@ -1,4 +1,5 @@
 """`WAREHOUSE FORMAT_CODEC...`: pypaimon writes a table of each name, in that format and codec."""
+
 import datetime
 import decimal
 import random
