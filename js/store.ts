@@ -26,8 +26,11 @@ export interface Store {
   delete(path: string): Promise<void>;
   /** Begins a file that arrives in parts. Without this method, the parts are gathered in memory for `put`. */
   upload?(path: string): Promise<StoreUpload>;
-  /** Called for each operation that writes, and awaited before its first write. Rejects with a `LithifyError` if a commit would not be safe. */
-  prepare?(): Promise<void>;
+  /**
+   * Called for each operation that writes, and awaited before its first write. Rejects with a `LithifyError` if the
+   * operation would not be safe. `commits` is false where it needs no `createIfAbsent`, and true unless given.
+   */
+  prepare?(operation?: { commits: boolean }): Promise<void>;
 }
 
 /** What is not mentioned, the store can do. */

@@ -6,6 +6,7 @@ import { readArrow, readRows } from "./core/rows.js";
 import { withSetting } from "./core/setting.js";
 import { writeChunks } from "./core/write.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
+import { documentJson } from "./limit.js";
 import type { CleanOptions, CleanResult, ExpireOptions, ExpireResult } from "./maintenance-types.js";
 import type { CompactionResult, CompactOptions } from "./plan-types.js";
 import { checkOptions } from "./rules.js";
@@ -38,7 +39,12 @@ export interface Table extends Inspector {
   clean(options?: CleanOptions): Promise<CleanResult>;
   /** The merged rows: bucket after bucket, and in key order within each. */
   rows(options?: ReadOptions): AsyncGenerator<Row, void>;
-  /** The same rows, each batch a whole Arrow IPC stream. A table without rows gives one that holds the schema. */
+  /** The same rows as one Arrow IPC stream, in pieces. Arrow's `tableFromIPC` and `RecordBatchReader.from` take it. */
+  arrow(options?: ReadOptions): AsyncGenerator<Uint8Array, void>;
+  /**
+   * The same rows, each batch an Arrow IPC stream of its own, to be decoded alone. Given them all, Arrow stops after the
+   * first: for that, use `arrow`. A table without rows gives one stream that holds the schema.
+   */
   batches(options?: ReadOptions): AsyncGenerator<Uint8Array, void>;
 }
 
@@ -68,7 +74,7 @@ export function tableIn(store: Store): Table {
     execute: async (options = {}) => run(store, "execute", ...compactCall(options)),
     write: async (rows, options = {}) => writeChunks(store, chunksOf(rows), checkOptions(options, WRITE)),
     async commit(messages, options = {}) {
-      return run(store, "commit", { messages: JSON.stringify(messages ?? null) }, checkOptions(options, OPERATION));
+      return run(store, "commit", { messages: documentJson(messages) }, checkOptions(options, OPERATION));
     },
     async expire(options = {}) {
       const { retain, olderThanMillis, dryRun = false } = checkOptions(options, EXPIRE);
@@ -81,6 +87,7 @@ export function tableIn(store: Store): Table {
     async *rows(options = {}) {
       for await (const { rows } of readRows(store, options)) yield* rows;
     },
+    arrow: (options = {}) => readArrow(store, "arrowStream", options),
     batches: (options = {}) => readArrow(store, "arrowBatches", options),
   };
 }

@@ -15,7 +15,8 @@ import { preview } from "./commands/preview.js";
 import { read } from "./commands/read.js";
 import { validate } from "./commands/validate.js";
 import { write } from "./commands/write.js";
-import { print, printJson, warn } from "./output.js";
+import { recordedOutcome } from "./outcome.js";
+import { flushWarnings, print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
 import { tuneCompiler } from "./tuning.js";
 
@@ -80,14 +81,21 @@ function refuse(name: string): never {
   throw usageError(`there is no command "${name}"`, guess ? `Did you mean ${guess}?` : "See lithify --help.");
 }
 
-tuneCompiler();
-const words = process.argv.slice(2);
-try {
-  await main(words);
-} catch (thrown) {
+async function report(thrown: unknown, asJson: boolean): Promise<void> {
+  const outcome = recordedOutcome();
+  if (outcome !== undefined) return warn([`lithify: ${outcome}, but its report failed: ${messageOf(thrown)}`]);
   const { code, message, file, hint } =
     thrown instanceof LithifyError ? thrown : new LithifyError("internal", messageOf(thrown));
   process.exitCode = EXIT_STATUS[code];
   warn([`lithify: ${message}`, ...(hint ? [hint] : [])]);
-  if (words.includes("--json")) await printJson({ error: { code, message, file, hint } }).catch(() => {});
+  if (asJson) await printJson({ error: { code, message, file, hint } }).catch(() => {});
+}
+
+tuneCompiler();
+const words = process.argv.slice(2);
+await main(words).catch((thrown: unknown) => report(thrown, words.includes("--json")));
+if (recordedOutcome() !== undefined) {
+  await flushWarnings();
+  // Left to end by itself, Node drops its listeners first, and a signal could still set the status.
+  process.exit(0);
 }

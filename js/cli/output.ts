@@ -37,6 +37,11 @@ export function warn(lines: string[]): void {
   process.stderr.write(asText(lines));
 }
 
+/** Resolves once stderr has taken, or refused, all that it was given. */
+export function flushWarnings(): Promise<void> {
+  return new Promise((resolve) => process.stderr.write("", () => resolve()));
+}
+
 function asText(lines: string[]): string {
   return lines.map((line) => `${printable(line)}\n`).join("");
 }

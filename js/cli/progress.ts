@@ -2,7 +2,9 @@
 
 import type { OperationOptions, Progress } from "../types.js";
 import { count } from "../wording.js";
+import { holdSignals } from "./outcome.js";
 import { warn } from "./output.js";
+import { die, onSignal } from "./signals.js";
 
 const LABELS: Record<Progress["phase"], string> = {
   read: "Reading",
@@ -16,7 +18,6 @@ const LABELS: Record<Progress["phase"], string> = {
 const BAR_CELLS = 24;
 const REDRAW_MILLIS = 80;
 const CLEAR_LINE = "\r\x1b[K";
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export async function withProgress<T>(
   work: (options: OperationOptions) => Promise<T>,
@@ -24,24 +25,25 @@ export async function withProgress<T>(
 ): Promise<T> {
   const draw = process.stderr.isTTY && process.env.TERM !== "dumb" ? drawLine : undefined;
   const controller = new AbortController();
-  // Only the first signal is ours; a second one ends the process at once.
+  // Until a commit begins, a second signal ends the process at once.
   const stop = (): void => {
-    for (const signal of SIGNALS) process.off(signal, stop);
+    onSignal(die);
     draw?.("");
     warn([stopping]);
     controller.abort();
   };
   let drawn = { at: 0, phase: "" };
   const onProgress = (progress: Progress): void => {
+    if (progress.phase === "commit") holdSignals();
     if (progress.phase === drawn.phase && Date.now() - drawn.at < REDRAW_MILLIS) return;
     drawn = { at: Date.now(), phase: progress.phase };
     draw?.(bar(progress));
   };
-  for (const signal of SIGNALS) process.on(signal, stop);
+  onSignal(stop);
   try {
     return await work({ signal: controller.signal, onProgress });
   } finally {
-    for (const signal of SIGNALS) process.off(signal, stop);
+    onSignal(die);
     draw?.("");
   }
 }

@@ -1,6 +1,7 @@
 // Puts the options of `plan`, `compact` and `execute` into the core's terms. `src/wasm/planning.rs` is the other side.
 
 import { LithifyError } from "../errors.js";
+import { documentJson } from "../limit.js";
 import type { CompactOptions, FileList, Planner, PlanOptions } from "../plan-types.js";
 import { checkOptions } from "../rules.js";
 import { COMPACT, EXECUTION, SELECTION } from "./options.js";
@@ -34,7 +35,7 @@ export function compactCall(options: CompactOptions): [args: object, hooks: Hook
   }
   const execution = { ...options.execution, ...(memoryBytes === undefined ? {} : { memoryBytes }) };
   const [args, hooks] = planCall({ ...options, execution });
-  return [{ plan: plan && JSON.stringify(plan), planning: args, verify }, hooks];
+  return [{ plan: plan && documentJson(plan), planning: args, verify }, hooks];
 }
 
 async function picks(planner: Planner, list: unknown): Promise<object[]> {

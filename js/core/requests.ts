@@ -12,6 +12,23 @@ const MOST_IN_FLIGHT = 64;
 const MOST_METADATA_BYTES = 256 << 20;
 const READS: readonly Request["kind"][] = ["get", "getRange", "size", "list"];
 
+/** What an operation that writes asks of its store. */
+export interface Writing {
+  /** It needs `createIfAbsent`. */
+  commits: boolean;
+}
+
+/** Rejects if the store cannot serve such an operation. */
+export async function ensureWritable(store: Store, writing: Writing): Promise<void> {
+  try {
+    await store.prepare?.(writing);
+  } catch (cause) {
+    throw cause instanceof LithifyError ? cause : new LithifyError("storage", messageOf(cause), { cause });
+  }
+  if (store.capabilities?.write !== false) return;
+  throw new LithifyError("unsupported", "the store is read-only", { hint: "Open the table in a store that writes." });
+}
+
 export class RequestServer {
   /** What the store last threw, to attach to the error that the core makes of it. */
   lastFailure: unknown;
@@ -24,10 +41,14 @@ export class RequestServer {
   readonly #prepared: Promise<void> | undefined;
   #refusal: LithifyError | undefined;
 
-  /** For an operation that `writes`, the store is prepared while the table is read, and writes wait for that. */
-  constructor(store: Store, writes = false) {
+  /** For an operation that writes, the store is prepared while the table is read, and writes wait for that. */
+  constructor(store: Store, writing: Writing | undefined) {
     this.#store = store;
-    this.#prepared = writes ? this.#prepare() : undefined;
+    this.#prepared =
+      writing &&
+      ensureWritable(store, writing).catch((refusal: LithifyError) => {
+        this.#refusal = refusal;
+      });
   }
 
   /** Rejects if the operation writes and the store does not allow it. That outranks the operation's own outcome. */
@@ -71,17 +92,6 @@ export class RequestServer {
     await Promise.allSettled([...this.#uploads.values()].map((upload) => upload.abort()));
   }
 
-  async #prepare(): Promise<void> {
-    try {
-      await this.#store.prepare?.();
-      if (this.#store.capabilities?.write !== false) return;
-      const hint = "Open the table in a store that writes.";
-      this.#refusal = new LithifyError("unsupported", "the store is read-only", { hint });
-    } catch (cause) {
-      this.#refusal = cause instanceof LithifyError ? cause : new LithifyError("storage", messageOf(cause), { cause });
-    }
-  }
-
   async #start(request: Request): Promise<void> {
     this.#inFlight++;
     const response = await this.#serve(request).catch((thrown: unknown) => {
@@ -111,6 +121,7 @@ export class RequestServer {
         return size === undefined ? "notFound" : { size };
       }
       case "list": {
+        if (store.capabilities?.list === false) return { unsupported: "the store cannot list folders" };
         const entries = await store.list(path);
         return { entries: entries.map((entry) => [entry.name, entry.isDirectory, entry.bytes, entry.modifiedMillis]) };
       }

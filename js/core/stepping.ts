@@ -3,13 +3,21 @@
 import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
 import type { OperationOptions, Progress } from "../types.js";
-import { RequestServer } from "./requests.js";
+import { RequestServer, type Writing } from "./requests.js";
 import { settingOf } from "./setting.js";
 import { type Build, Core } from "./wasm.js";
 
 /** Work that needs no IO still lets timers and signals through this often. */
 const STEPS_PER_TURN = 8;
-const WRITING_OPERATIONS = ["create", "write", "compact", "execute", "commit", "expire", "clean"];
+const WRITING_OPERATIONS: Record<string, Writing> = {
+  create: { commits: true },
+  compact: { commits: true },
+  commit: { commits: true },
+  write: { commits: false },
+  execute: { commits: false },
+  expire: { commits: false },
+  clean: { commits: false },
+};
 
 export interface Hooks extends OperationOptions {
   /** For an operation whose items ask for input. It finds the answer at its next step. */
@@ -38,9 +46,8 @@ async function* drive<Result, Item>(
   { signal, onProgress, pull, ...call }: Hooks,
 ): AsyncGenerator<Item, Result> {
   if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
-  const writes = WRITING_OPERATIONS.includes(operation) && !("dryRun" in args && args.dryRun);
   const job = await core.begin(operation, { ...args, ...settingOf(store, call) });
-  const server = new RequestServer(store, writes);
+  const server = new RequestServer(store, WRITING_OPERATIONS[operation]);
   let reported: Progress | undefined;
   let callerFailure: { thrown: unknown } | undefined;
   try {

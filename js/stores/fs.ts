@@ -1,10 +1,16 @@
-import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { LithifyError } from "../errors.js";
 import { ensureWithin } from "../limit.js";
 import type { Store, StoreEntry, StoreUpload } from "../store.js";
 
-/** A table in a folder of a file system that has hard links. `folder` is the one that holds `schema`. */
+/** How FAT, SMB shares and mounted buckets turn a hard link down. Windows says EISDIR. */
+const NO_HARD_LINKS = ["ENOTSUP", "ENOSYS", "EPERM", "EACCES", "EINVAL", "EMLINK", "EXDEV", "EISDIR"];
+/** How SMB and WSL's shares say that they have no way to sync a folder. */
+const NO_FOLDER_SYNC = ["EINVAL", "EBADF", "ENOTSUP", "ENOSYS"];
+
+/** A table in a folder, the one that holds `schema`. To commit, its file system must have hard links. */
 export function fsStore(folder: string | URL): Store {
   const root = resolve(folder instanceof URL ? fileURLToPath(folder) : folder);
   const locate = (path: string): string => {
@@ -46,7 +52,39 @@ export function fsStore(folder: string | URL): Store {
     async upload(path) {
       return Draft.begin(locate(path));
     },
+    async prepare({ commits } = { commits: true }) {
+      if (commits) await ensureHardLinks(root);
+    },
   };
+}
+
+async function ensureHardLinks(folder: string): Promise<void> {
+  const original = join(folder, `.lithify-probe-${crypto.randomUUID()}`);
+  const linked = `${original}-link`;
+  try {
+    await writeFile(original, "", { flag: "wx" });
+    await linkIfAbsent(original, linked);
+  } catch (error) {
+    // A folder that is missing, full or read-only says nothing of links. The operation meets that by itself.
+    if (error instanceof LithifyError) throw error;
+  } finally {
+    await Promise.allSettled([rm(original), rm(linked)]);
+  }
+}
+
+/** Unlike a rename, a link never replaces. */
+async function linkIfAbsent(existing: string, target: string): Promise<boolean> {
+  try {
+    await link(existing, target);
+    return true;
+  } catch (cause) {
+    const { code = "" } = cause as NodeJS.ErrnoException;
+    if (code === "EEXIST") return false;
+    if (!NO_HARD_LINKS.includes(code)) throw cause;
+    const message = `the file system makes no hard links (${code}), so a commit could replace another's`;
+    const hint = "To commit, keep the table on a disk that has hard links, or reach its bucket by an s3:// address.";
+    throw new LithifyError("unsupported", message, { hint, cause });
+  }
 }
 
 /** A file under a temporary name beside its target. */
@@ -75,9 +113,7 @@ class Draft implements StoreUpload {
 
   async completeIfAbsent(): Promise<boolean> {
     await this.flush();
-    // Unlike a rename, a link never replaces.
-    const linked = link(this.temporary, this.target).then(() => true);
-    const created = (await unless(["EEXIST"], linked)) ?? false;
+    const created = await linkIfAbsent(this.temporary, this.target);
     // Also when it was there: it may be our own, from an attempt that failed before this point.
     await syncFolder(dirname(this.target));
     return created;
@@ -140,7 +176,7 @@ async function createFolder(folder: string): Promise<void> {
 async function syncFolder(folder: string): Promise<void> {
   if (process.platform === "win32") return;
   const handle = await open(folder);
-  await handle.sync().finally(() => handle.close());
+  await unless(NO_FOLDER_SYNC, handle.sync()).finally(() => handle.close());
 }
 
 function ifPresent<T>(work: Promise<T>): Promise<T | undefined> {

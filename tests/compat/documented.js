@@ -12,9 +12,9 @@ export const FLAGS = {
   read: `${VERSION_FLAGS} format memory`,
   validate: `${VERSION_FLAGS} deep memory json`,
   plan: `${VERSION_FLAGS} ${PLANNING_FLAGS} json`,
-  compact: `${PLANNING_FLAGS} plan dry-run verify jobs branch json ${JVM_FLAGS}`,
-  execute: "task verify jobs java memory branch json",
-  commit: "branch json",
+  compact: `${PLANNING_FLAGS} plan encoding dry-run verify jobs branch json ${JVM_FLAGS}`,
+  execute: "task verify jobs java memory encoding branch json",
+  commit: "encoding branch json",
   create: "schema primary-key partition-by option json",
   write: "format date-order decimal encoding memory branch json",
   expire: "retain older-than dry-run branch json",
@@ -60,6 +60,7 @@ export const METHODS = {
   expire: [{ retain: 1, olderThanMillis: 0, dryRun: true }],
   clean: [{ olderThanMillis: 0, dryRun: true }],
   rows: [...version, memory],
+  arrow: [...version, memory],
   batches: [...version, memory],
 };
 

@@ -6,10 +6,11 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
 import { launch } from "../browser/chromium.js";
+import { example } from "../support/manual.js";
 import { assertSameRows } from "../support/rows.js";
 import { serve, staticFiles } from "../support/servers.js";
 import { filesOf, fixture, newest, ROOT } from "../support/tables.js";
-import { assertCompacted, example, javaReads } from "./support/checks.js";
+import { assertCompacted, javaReads } from "./support/checks.js";
 
 const browser = await launch(chromium);
 after(() => browser.close());

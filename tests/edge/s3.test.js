@@ -11,10 +11,11 @@ import { after, test } from "node:test";
 import { createTable, openTable } from "../../dist/index.js";
 import { checkStore } from "../../dist/stores/contract.js";
 import { s3Store } from "../../dist/stores/s3.js";
+import { example } from "../support/manual.js";
 import { assertSameRows } from "../support/rows.js";
 import { command, node, serve, staticFiles } from "../support/servers.js";
 import { CLI, filesOf, fixture, newest, ROOT, scratch } from "../support/tables.js";
-import { assertCompacted, example, javaReads } from "./support/checks.js";
+import { assertCompacted, javaReads } from "./support/checks.js";
 import { startSeaweed } from "./support/seaweed.js";
 
 const s3 = await startSeaweed("lake");

@@ -6,10 +6,11 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTable, openTable } from "../../dist/index.js";
 import { memoryStore } from "../../dist/stores/memory.js";
+import { example } from "../support/manual.js";
 import { serve, staticFiles } from "../support/servers.js";
 import { SHAPES, smallFiles } from "../support/small-files.js";
 import { collect, filesOf, fixture, newest } from "../support/tables.js";
-import { assertCompacted, example } from "./support/checks.js";
+import { assertCompacted } from "./support/checks.js";
 import { startSeaweed } from "./support/seaweed.js";
 import { bundle, config, startWorker } from "./support/workerd.js";
 

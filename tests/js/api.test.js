@@ -61,6 +61,15 @@ test("nested columns arrive as Arrow lists, maps and structs", async () => {
   );
 });
 
+test("arrow gives the rows of every bucket as one stream, also when there are none", async () => {
+  for (const name of ["basic/several-buckets", "basic/empty"]) {
+    const { inMemory, expected } = fixture(name);
+    const read = await tableFromIPC((await openTable(inMemory())).arrow());
+    const ids = (values) => values.map(String).sort();
+    assert.deepEqual(ids([...read.getChild("id")]), ids(parseLines(expected).map((row) => row.id)));
+  }
+});
+
 test("a table without rows gives one batch that holds the schema", async () => {
   const batches = await collect((await openTable(fixture("basic/empty").inMemory())).batches());
   assert.deepEqual(

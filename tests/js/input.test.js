@@ -34,6 +34,7 @@ function write(content, name = "in.csv", ...flags) {
   return { table, file, ...lithify("write", table, file, ...flags) };
 }
 
+const WINDOWS_1252 = Buffer.from(CLEAN.replace("€", "\x80"), "latin1");
 const SEMICOLONS = CLEAN.replaceAll(",", ";");
 for (const [variant, content, ...rest] of [
   ["clean", CLEAN],
@@ -56,8 +57,11 @@ for (const [variant, content, ...rest] of [
     ),
   ],
   ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
-  ["UTF-16 big-endian without a mark", Buffer.from(CLEAN, "utf16le").swap16()],
-  ["Windows-1252", Buffer.from(CLEAN.replace("€", "\x80"), "latin1")],
+  ["UTF-16 big-endian", Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16()],
+  ["UTF-16 by name", Buffer.from(CLEAN, "utf16le"), "in.csv", "--encoding", "utf-16le"],
+  ["Windows-1252 by name", WINDOWS_1252, "in.csv", "--encoding", "windows-1252"],
+  ["a BOM that outranks the named encoding", `\ufeff${CLEAN}`, "in.csv", "--encoding", "windows-1251"],
+  ["one date order for each column", CLEAN.replace("2026-03-24,2026-03-24T17:06:00", "24/03/2026,03/24/2026 17:06")],
   ["JSON Lines", `\ufeff${EXPECTED.replaceAll("\n", "\r\n\r\n")}`, "in.jsonl"],
   ["a JSON array over many lines", `[\n${EXPECTED.trim().replace("\n", ",").replaceAll(',"', ',\n  "')}\n]`, "in.txt"],
   [
@@ -87,7 +91,14 @@ for (const [content, message, name] of [
   ["Title\nid,colour\n1,red\n", 'line 2: column "colour": there is no such column'],
   ["1,2\n3,4\n", "line 1: found no header"],
   [`${ROWS[0]}\n${CLEAN}`, "line 1: this looks like a row of data"],
-  [Buffer.concat([Buffer.from(CLEAN), Buffer.from("3,caf\xe9,,,,,\n", "latin1")]), "line 4: it is not valid UTF-8"],
+  [Buffer.concat([Buffer.from(CLEAN), Buffer.from("3,caf\xe9,,,,,\n", "latin1")]), "line 4: from here on, some bytes"],
+  ['id,full_name\n1,"Al\n2,Bo\n3,"Cy"\n', "line 2: its quotes are misplaced"],
+  ["id,day\n1,25/03/2026\n2,03/25/2026\n", 'line 3: column "day": "03/25/2026" has the month first, but "25/03/2026"'],
+  ["id,day\n1,3/25/2026\n2,4.3.2026\n", 'line 3: column "day": "4.3.2026" has the day first'],
+  ["id,at\n1,3-25-2026 1:00\n2,3-3-2026 1:00\n3,25-3-2026 1:00\n", 'line 4: column "at": "25-3-2026" has the day'],
+  ['{"id":1,"day":"3/25/2026"}\n{"id":2,"day":"25/3/2026"}', 'line 2: column "day": "25/3/2026" has', "in.jsonl"],
+  ["id;price\n1;1.5\n2;7\n3;2,5\n", 'line 4: column "price": "2,5" has a decimal comma, but "1.5" on line 2'],
+  ["id;qty\n1;1.234.567\n2;1,234,567\n", 'line 3: column "qty": "1,234,567" has a decimal point'],
   ['{"id":1}\n\n{"id":2,"day":"03/04/2026"}\n', 'line 3: column "day": "03/04/2026" is ambiguous', "in.jsonl"],
   ['{"id":1}\n{"id":2,"colour":1}\n', 'line 2: column "colour": there is no such column', "in.jsonl"],
   ['{"id":1}\n{"id":2,"qty":3\n', "line 2: not valid JSON", "in.jsonl"],
@@ -101,6 +112,52 @@ for (const [content, message, name] of [
     assert.deepEqual(filesOf(table), filesOf(EMPTY));
   });
 }
+
+test("bytes that are not UTF-8 are never guessed at, and the message names the flag", () => {
+  const cutShort = Buffer.from("id,full_name\n1,€").subarray(0, -1);
+  const unmarked = Buffer.from("id\n1\n", "utf16le");
+  const utf32 = Buffer.from("fffe00006900000064000000", "hex");
+  for (const content of [WINDOWS_1252, cutShort, unmarked, Buffer.from(unmarked).swap16(), utf32]) {
+    const { table, status, stderr } = write(content);
+    assert.ok(status === 2 && stderr.includes("--encoding"), `${status} ${stderr}`);
+    assert.deepEqual(filesOf(table), filesOf(EMPTY));
+  }
+});
+
+test("a column keeps its date order and its decimal mark from one file to the next", () => {
+  for (const [column, ...values] of [
+    ["day", "25/03/2026", "03/25/2026"],
+    ["price", "1.234", "2,5"],
+    ["price", "2,5", "1.234"],
+  ]) {
+    const [table, folder] = [copyOf(EMPTY), scratch()];
+    const files = values.map((_, index) => join(folder, `${index}.csv`));
+    for (const [index, file] of files.entries()) writeFileSync(file, `id;${column}\n${index};${values[index]}\n`);
+    const { status, stderr } = lithify("write", table, ...files);
+    assert.equal(status, 2, stderr);
+    assert.match(stderr, new RegExp(`1.csv: line 2: column "${column}".* on line 2 of .*0.csv`));
+    assert.deepEqual(filesOf(table), filesOf(EMPTY));
+  }
+});
+
+test("quotes within text stay, and so do characters that a piece of the file cuts through", () => {
+  const names = ['5" disk', 'Al "Big" Smith', '"two"\nlines', "€".repeat(300_000)];
+  const { table, status, stderr } = write(
+    `id,full_name\n1,${names[0]}\n2,${names[1]}\n3,"""two""\nlines"\n4,${names[3]}`,
+  );
+  assert.equal(status, 0, stderr);
+  const read = parseLines(output("read", table, "--format", "jsonl")).map((row) => row.full_name);
+  assert.deepEqual(read, names);
+});
+
+test("Parquet can come through a pipe", () => {
+  const { table } = fixture("append/unaware");
+  const [path, input] = [...filesOf(table)].find(([path]) => path.endsWith(".parquet"));
+  const [piped, named] = [emptyTwinOf(table), emptyTwinOf(table)];
+  assert.equal(spawnSync(process.execPath, [CLI, "write", piped, "-"], { input }).status, 0);
+  output("write", named, join(table, path));
+  assert.equal(output("read", piped), output("read", named));
+});
 
 test("flags settle what is ambiguous", () => {
   for (const [flags, day, price] of [

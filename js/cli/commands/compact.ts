@@ -1,8 +1,10 @@
 import { run } from "../../core/driver.js";
 import { compactCall } from "../../core/planning.js";
+import { ensureWritable } from "../../core/requests.js";
 import { type Command, JSON_FLAG } from "../command.js";
-import { readPlan } from "../documents.js";
+import { ENCODING_FLAG, readPlan } from "../documents.js";
 import { inJobs, JOBS_FLAG } from "../jobs.js";
+import { recordCommit } from "../outcome.js";
 import { print, printJson, warn } from "../output.js";
 import { PLAN_FLAGS, planOptions } from "../plan-flags.js";
 import { withProgress } from "../progress.js";
@@ -17,6 +19,7 @@ export const compact: Command = {
   flags: {
     ...PLAN_FLAGS,
     plan: { value: "FILE", help: "run the plan that `lithify plan --json` printed" },
+    encoding: ENCODING_FLAG,
     "dry-run": { help: "show the plan and change nothing" },
     verify: { help: "read old and new files back, and commit only if their rows agree" },
     jobs: JOBS_FLAG,
@@ -27,11 +30,12 @@ export const compact: Command = {
     const planFile = invocation.text("plan");
     const options = {
       ...planOptions(invocation),
-      plan: planFile === undefined ? undefined : await readPlan(planFile),
+      plan: planFile === undefined ? undefined : await readPlan(planFile, invocation.text("encoding")),
       verify: invocation.has("verify"),
     };
     const { table, store } = await openBranch(invocation);
     if (invocation.has("dry-run")) {
+      await ensureWritable(store, { commits: true });
       if (options.plan) await run(store, "checkPlan", compactCall(options)[0], {});
       return printPlan(invocation, options.plan ?? (await table.plan(planOptions(invocation))));
     }
@@ -44,6 +48,7 @@ export const compact: Command = {
     const result = await withProgress((hooks) =>
       inJobs("compact", invocation, store, { ...options, ...hooks }, invocation.has("json") ? undefined : tell),
     );
+    recordCommit(result);
     if (invocation.has("json")) return printJson(result);
     const notes = result.notes.filter((note) => !told.includes(note));
     await print(describeResult(nameOf(invocation), { ...result, notes }, (performance.now() - started) / 1000));

@@ -1,6 +1,7 @@
 import { createTable } from "../../table.js";
 import { type Command, JSON_FLAG, usageError } from "../command.js";
 import { storeAt } from "../location.js";
+import { holdSignals, recordOutcome } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { describeTable } from "./info.js";
 
@@ -22,12 +23,15 @@ export const create: Command = {
     const names = (flag: string): string[] =>
       invocation.all(flag).flatMap((list) => list.split(",").map((name) => name.trim()));
     const options = invocation.pairs("option", "KEY=VALUE").map(([key, value]) => [key.trim(), value]);
-    const table = await createTable(await storeAt(invocation.table), {
+    const store = await storeAt(invocation.table);
+    holdSignals();
+    const table = await createTable(store, {
       schema,
       primaryKeys: names("primary-key"),
       partitionKeys: names("partition-by"),
       options: Object.fromEntries(options),
     });
+    recordOutcome("the table is created");
     const info = await table.info();
     await (invocation.has("json") ? printJson(info) : print(describeTable(`Created ${invocation.table}`, info)));
   },

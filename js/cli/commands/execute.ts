@@ -2,7 +2,7 @@ import { messagesToJava } from "../../java-messages.js";
 import type { CompactionPlan } from "../../plan-types.js";
 import { plural } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG, usageError } from "../command.js";
-import { readPlan } from "../documents.js";
+import { ENCODING_FLAG, readPlan } from "../documents.js";
 import { inJobs, JOBS_FLAG } from "../jobs.js";
 import { printJson, write } from "../output.js";
 import { withProgress } from "../progress.js";
@@ -18,12 +18,14 @@ export const execute: Command = {
     memory: MEMORY_FLAG,
     jobs: JOBS_FLAG,
     java: { value: "VERSION", help: "print Java's binary form: 12 for Java 2.0.0, 13, or 14 for pypaimon 2.1" },
+    encoding: ENCODING_FLAG,
     branch: BRANCH_FLAG,
     json: { ...JSON_FLAG, help: "print JSON, which is the default" },
   },
   async run(invocation) {
+    const plan = await readPlan(invocation.operands[1] ?? "", invocation.text("encoding"));
     const options = {
-      plan: withTask(await readPlan(invocation.operands[1] ?? ""), invocation.integer("task")),
+      plan: withTask(plan, invocation.integer("task")),
       verify: invocation.has("verify"),
       execution: { memoryBytes: invocation.size("memory") },
     };

@@ -1,6 +1,9 @@
+import { ensureWritable } from "../../core/requests.js";
 import { writeChunks } from "../../core/write.js";
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
+import { ENCODING_FLAG } from "../documents.js";
+import { holdSignals, recordCommit } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { noteLines } from "../reports.js";
@@ -14,7 +17,7 @@ export const write: Command = {
     format: { value: "FORMAT", help: "jsonl, json, csv, parquet or arrow (default: by each file's content)" },
     "date-order": { value: "ORDER", help: "dmy or mdy, for dates such as 03/04/2026" },
     decimal: { value: "MARK", help: "point or comma, for numbers such as 1,234" },
-    encoding: { value: "NAME", help: "the text encoding (default: UTF-8, UTF-16 or Windows-1252, by content)" },
+    encoding: ENCODING_FLAG,
     memory: MEMORY_FLAG,
     branch: BRANCH_FLAG,
     json: JSON_FLAG,
@@ -30,6 +33,7 @@ export const write: Command = {
     };
     const memoryBytes = invocation.size("memory");
     const { table, store } = await openBranch(invocation);
+    await ensureWritable(store, { commits: true });
     const inputs = new Inputs(invocation.operands.slice(1), (await table.info()).columns, dialect);
     let rows = 0;
     const committed = await withProgress(async ({ signal, onProgress }) => {
@@ -40,9 +44,11 @@ export const write: Command = {
           rows = progress.done;
           onProgress?.(progress);
         },
-      });
+      }).finally(() => inputs.close());
+      holdSignals();
       return table.commit(messages, { onProgress });
-    }).finally(() => inputs.close());
+    });
+    recordCommit(committed);
     const result = { rows, ...committed, notes: [...inputs.notes, ...committed.notes] };
     if (invocation.has("json")) return printJson(result);
     const stored = `${plural(result.records, "record")} in ${plural(result.files, "file")}, ${size(result.bytes)}`;

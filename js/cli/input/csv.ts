@@ -1,20 +1,13 @@
 // Rows from CSV as people save it: any usual separator, a title above the header, empty rows.
 
-import { Readable } from "node:stream";
-import { CsvError, type Options, parse as parseStream } from "csv-parse";
 import { parse } from "csv-parse/sync";
 import { NULL_CELL, unguardFormula } from "../csv-cells.js";
-import { type Column, columnFinder, countLines, inputError, type Place, type TextRow } from "./dialect.js";
+import { csvRecords, LENIENT } from "./csv-records.js";
+import { type Column, columnFinder, inputError, type Place, type TextRow } from "./dialect.js";
 import { isSpelt, type Spellings } from "./spellings.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const MOST_ROWS_ABOVE_HEADER = 30;
-const LENIENT: Options = {
-  record_delimiter: ["\r\n", "\n", "\r"],
-  relax_column_count: true,
-  relax_quotes: true,
-  trim: true,
-};
 
 export interface CsvFile {
   file: string;
@@ -28,20 +21,11 @@ export interface CsvFile {
 
 export async function* csvRows({ file, head, text, columns, spellings, notes }: CsvFile): AsyncGenerator<TextRow> {
   const { delimiter, rowsAbove } = findHeader(file, head, columns);
-  let [line, index] = [1, 0];
-  // Counted as records are parsed, which is ahead of this loop, so that an error has its line.
-  let parsedLine = 1;
-  const on_record = (parsed: { raw: string }): unknown => {
-    parsedLine += countLines(parsed.raw);
-    return parsed;
-  };
-  const source = Readable.from(text);
-  const parser = parseStream({ ...LENIENT, delimiter, raw: true, on_record } as unknown as Options);
-  source.on("error", (error) => parser.destroy(error)).pipe(parser);
+  let index = 0;
   let header: CellWriter[] = [];
   let allQuoted = false;
-  try {
-    for await (const { record, raw } of parser as AsyncIterable<{ record: string[]; raw: string }>) {
+  for await (const records of csvRecords(file, text, delimiter)) {
+    for (const { record, raw, line } of records) {
       if (index === rowsAbove) {
         allQuoted = raw.trimStart().startsWith('"') && /^\w+$/.test(record[0] ?? "");
         header = cellWriters({ file, line }, record, columns, spellings);
@@ -50,17 +34,8 @@ export async function* csvRows({ file, head, text, columns, spellings, notes }: 
       } else if (index > rowsAbove && !isEmptyRow(record, raw, allQuoted)) {
         yield [rowJson(header, withNulls(record, raw, delimiter), { file, line }), line];
       }
-      line += countLines(raw);
       index++;
     }
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    throw inputError(
-      { file, line: parsedLine },
-      error.code === "CSV_QUOTE_NOT_CLOSED" ? "a quote is never closed" : "its quotes are misplaced",
-    );
-  } finally {
-    source.destroy();
   }
 }
 

@@ -2,6 +2,8 @@
 
 import { LithifyError } from "../../errors.js";
 
+const MOST_ROW_BYTES = 64 << 20;
+
 export interface Dialect {
   dateOrder: "dmy" | "mdy" | undefined;
   decimal: "point" | "comma" | undefined;
@@ -26,6 +28,13 @@ export interface Place {
 export function inputError({ file, line, column }: Place, cause: string, hint?: string): LithifyError {
   const parts = [file, line && `line ${line}`, column !== undefined && `column ${JSON.stringify(column)}`, cause];
   return new LithifyError("invalid-input", parts.filter(Boolean).join(": "), { file, hint });
+}
+
+/** `suspicion` names the slip that makes a row of this format run on. */
+export function ensureRowWithin(bytes: number, place: Place, suspicion: string): void {
+  if (bytes <= MOST_ROW_BYTES) return;
+  const cause = `the row is past the limit of ${MOST_ROW_BYTES} bytes (64 MiB); perhaps ${suspicion}`;
+  throw inputError(place, cause, "Larger rows can be written from Parquet or Arrow.");
 }
 
 /** Finds a column by a name whose case and spacing may differ, where that leaves no doubt. */

@@ -4,6 +4,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { mkdtemp, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { JsonChunker } from "../../core/chunks.js";
 import type { Chunk } from "../../core/protocol.js";
@@ -11,9 +12,10 @@ import { LithifyError, messageOf } from "../../errors.js";
 import type { Store } from "../../store.js";
 import { fsStore } from "../../stores/fs.js";
 import { type Column, type Dialect, inputError, type TextRow } from "./dialect.js";
-import { decode, detectEncoding, PIECE_BYTES } from "./encoding.js";
 import { jsonRows } from "./json.js";
+import { PIECE_BYTES, peek, piecesOf } from "./pieces.js";
 import { Spellings } from "./spellings.js";
+import { decode } from "./text.js";
 
 export const FORMATS = ["jsonl", "json", "csv", "parquet", "arrow"] as const;
 type Format = (typeof FORMATS)[number];
@@ -32,13 +34,17 @@ const UNREAD: [start: RegExp, what: string][] = [
 
 export class Inputs {
   readonly notes: string[] = [];
+  readonly #spellings: Spellings;
+  #stream: Readable | undefined;
   #spool: string | undefined;
 
   constructor(
     private readonly operands: string[],
     private readonly columns: Column[],
     private readonly dialect: Dialect & { format: Format | undefined },
-  ) {}
+  ) {
+    this.#spellings = new Spellings(dialect);
+  }
 
   /** The table's store, through which the core can also read a Parquet input by ranges. */
   beside(store: Store): Store {
@@ -55,7 +61,7 @@ export class Inputs {
     for (const operand of this.operands) {
       const file = operand === "-" ? "stdin" : operand;
       try {
-        yield* this.#chunksOf(await this.#rereadable(operand), file);
+        yield* this.#chunksOf(operand, file);
       } catch (error) {
         if (error instanceof LithifyError) throw error;
         const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
@@ -66,58 +72,61 @@ export class Inputs {
   }
 
   async close(): Promise<void> {
-    if (this.#spool) await rm(this.#spool, { recursive: true, force: true });
+    this.#stream?.destroy();
+    // A copy that stays in the temporary folder is no reason to fail the write.
+    if (this.#spool) await rm(this.#spool, { recursive: true, force: true }).catch(() => {});
   }
 
-  /** A pipe is first copied to a file, since telling its format and encoding means reading it twice. */
-  async #rereadable(operand: string): Promise<string> {
-    if (operand !== "-" && (await stat(operand)).isFile()) return operand;
-    this.#spool ??= await mkdtemp(join(tmpdir(), "lithify-input-"));
-    const path = join(this.#spool, "input");
-    await pipeline(operand === "-" ? process.stdin : createReadStream(operand), createWriteStream(path));
-    return path;
-  }
-
-  async *#chunksOf(path: string, file: string): AsyncGenerator<Chunk> {
-    const head = Buffer.concat(await createReadStream(path, { end: 7 }).toArray());
-    const start = head.toString("hex");
+  async *#chunksOf(operand: string, file: string): AsyncGenerator<Chunk> {
+    this.#stream?.destroy();
+    this.#stream = operand === "-" ? process.stdin : createReadStream(operand, { highWaterMark: PIECE_BYTES });
+    const { first, all: pieces } = await peek(piecesOf(this.#stream));
+    const start = first?.toString("hex", 0, 8) ?? "";
     const unread = UNREAD.find(([signature]) => signature.test(start));
     if (unread) throw inputError({ file }, `it is ${unread[1]}`, "Save it as CSV, JSON Lines, Parquet or Arrow.");
     const format =
       this.dialect.format ?? SIGNATURES.find(([signature]) => signature.test(start))?.[1] ?? formatByName(file);
     if (format === "parquet") {
+      const path = await this.#seekable(operand, pieces);
       yield { form: "parquet", path: OUTSIDE + path, size: (await stat(path)).size, file };
     } else if (format === "arrow") {
-      for await (const bytes of createReadStream(path, { highWaterMark: PIECE_BYTES }))
-        yield { form: "arrow", bytes, file };
+      for await (const bytes of pieces) yield { form: "arrow", bytes, file };
     } else {
       const chunker = new JsonChunker(file);
-      const encoding = this.dialect.encoding ?? (await detectEncoding(path, file, head));
-      for await (const [json, line] of this.#textRows(() => decode(path, file, encoding), file, format)) {
+      for await (const [json, line] of this.#textRows(pieces, file, format)) {
         if (chunker.add(json, line)) yield* chunker.take();
       }
       yield* chunker.take();
     }
   }
 
-  async *#textRows(
-    text: () => AsyncGenerator<string>,
-    file: string,
-    format: Format | undefined,
-  ): AsyncGenerator<TextRow> {
-    let head = "";
-    for await (const piece of text()) {
-      head += piece;
-      if (head.trim()) break;
-    }
-    if (!head.trim()) this.notes.push(`${file} is empty.`);
-    const [columns, notes, spellings] = [this.columns, this.notes, new Spellings(this.dialect)];
+  /** Parquet is read from its end, so a pipe is first copied to a file. */
+  async #seekable(operand: string, pieces: AsyncIterable<Buffer>): Promise<string> {
+    if (operand !== "-" && (await stat(operand)).isFile()) return operand;
+    this.#spool ??= await mkdtemp(join(tmpdir(), "lithify-input-"));
+    const path = join(this.#spool, "input");
+    await pipeline(pieces, createWriteStream(path));
+    return path;
+  }
+
+  async *#textRows(pieces: AsyncIterable<Buffer>, file: string, format: Format | undefined): AsyncGenerator<TextRow> {
+    const { first: head = "", all: text } = await peek(decode(pieces, file, this.dialect.encoding));
+    const [columns, notes, spellings] = [this.columns, this.notes, this.#spellings];
+    const isBlank = head.trim() === "";
     const isJson = format ? format !== "csv" : /^\s*(\{|\[\s*[{\]])/.test(head);
-    if (!head.trim()) return;
-    if (isJson) return yield* jsonRows(file, text(), columns, spellings);
+    // No header lies behind a blank head, and the reader of JSON passes over any amount of white space.
+    if (isJson || isBlank) {
+      let isEmpty = isBlank;
+      for await (const row of jsonRows(file, text, columns, spellings)) {
+        isEmpty = false;
+        yield row;
+      }
+      if (isEmpty) notes.push(`${file} is empty.`);
+      return;
+    }
     // Loading the parser would cost every other command 10 ms.
     const { csvRows } = await import("./csv.js");
-    yield* csvRows({ file, head, text: text(), columns, spellings, notes });
+    yield* csvRows({ file, head, text, columns, spellings, notes });
   }
 }
 

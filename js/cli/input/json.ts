@@ -1,6 +1,6 @@
 // Rows from JSON Lines, or from JSON that is an array of objects. Numbers are passed on as they were spelt.
 
-import { type Column, columnFinder, inputError, type TextRow } from "./dialect.js";
+import { type Column, columnFinder, ensureRowWithin, inputError, type TextRow } from "./dialect.js";
 import { isSpelt, type Spellings } from "./spellings.js";
 
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
@@ -39,6 +39,12 @@ export async function* jsonRows(
 async function* objects(file: string, text: AsyncIterable<string>): AsyncGenerator<TextRow> {
   let [line, firstLine, depth, begun, previous] = [1, 1, 0, "", ""];
   let [inString, isEscaped, inArray] = [false, false, false];
+  let begunBytes = 0;
+  const extend = (part: string): void => {
+    begun += part;
+    begunBytes += Buffer.byteLength(part);
+    ensureRowWithin(begunBytes, { file, line: firstLine }, "an object or a string is never closed");
+  };
   for await (const piece of text) {
     let start = 0;
     for (let at = 0; at < piece.length; at++) {
@@ -54,8 +60,10 @@ async function* objects(file: string, text: AsyncIterable<string>): AsyncGenerat
       } else if (depth > 0) {
         inString = character === '"';
         if (character === "}" && --depth === 0) {
-          yield [begun + piece.slice(start, at + 1), firstLine];
+          extend(piece.slice(start, at + 1));
+          yield [begun, firstLine];
           begun = "";
+          begunBytes = 0;
         }
       } else if (character === (inArray ? "]" : "[")) {
         inArray = !inArray;
@@ -64,7 +72,7 @@ async function* objects(file: string, text: AsyncIterable<string>): AsyncGenerat
       }
       previous = character;
     }
-    if (depth > 0) begun += piece.slice(start);
+    if (depth > 0) extend(piece.slice(start));
   }
   if (depth > 0) throw inputError({ file, line: firstLine }, "not valid JSON: an object is never closed");
   if (inArray) throw inputError({ file, line }, "not valid JSON: the array is never closed");

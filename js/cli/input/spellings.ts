@@ -1,9 +1,11 @@
 // Rewrites the usual spellings of numbers, dates and booleans in the form that the core reads.
 // What it does not recognise goes on as it is, for the core to refuse.
 
+import { Convention, type Example } from "./convention.js";
 import { type Column, type Dialect, inputError, type Place } from "./dialect.js";
 
 type Mark = "point" | "comma";
+type DateOrder = "dmy" | "mdy";
 
 const INTEGER = /^(TINYINT|SMALLINT|INT|BIGINT)\b/;
 const NUMBER = /^(TINYINT|SMALLINT|INT|BIGINT|FLOAT|DOUBLE|DECIMAL)\b/;
@@ -16,17 +18,21 @@ const WITH_MARK: Record<Mark, RegExp> = {
   comma: /^([+-]?(?:\d*|[1-9]\d{0,2}([. '’])\d{3}(?:\2\d{3})*))(?:,(\d*))?(e[+-]?\d+)?$/i,
 };
 const DECIMAL_HINT = "Say which with --decimal point or --decimal comma.";
+const MIXED_MARKS_HINT = "A column has one decimal mark in all the files of a write. Spell its numbers alike.";
+const MIXED_ORDERS_HINT = "A column has one date order in all the files of a write. Spell its dates alike.";
 
 /** Whether the column holds something that has spellings, rather than text, bytes or nested values. */
 export function isSpelt({ type }: Column): boolean {
   return NUMBER.test(type) || SCALAR.test(type);
 }
 
-/** One for each file, since a number can only be judged beside the file's others. */
+/** One for the whole input, since a value can only be judged beside the others. */
 export class Spellings {
-  /** The first number that was taken to have a decimal point, although it reads otherwise with a comma. */
-  #assumedPoint: { place: Place; text: string } | undefined;
-  #hasDecimalComma = false;
+  /** By file: its first number that was taken to have a decimal point, although it reads otherwise with a comma. */
+  readonly #assumedPoints = new Map<string, Example>();
+  readonly #filesWithDecimalCommas = new Set<string>();
+  readonly #marks = new Convention<Mark>({ point: "a decimal point", comma: "a decimal comma" }, MIXED_MARKS_HINT);
+  readonly #orders = new Convention<DateOrder>({ dmy: "the day first", mdy: "the month first" }, MIXED_ORDERS_HINT);
 
   constructor(private readonly dialect: Dialect) {}
 
@@ -62,18 +68,22 @@ export class Spellings {
         throw inputError(place, `"${given}" is not a number with a decimal ${decimal}`);
       return chosen ?? given;
     }
+    if (point === comma) return point ?? given;
+    const example = { place, text: given };
     if (point === undefined) {
-      this.#hasDecimalComma ||= comma !== undefined;
-    } else if (comma !== undefined && comma !== point) {
+      this.#filesWithDecimalCommas.add(place.file);
+    } else if (comma !== undefined) {
       // 1.234 is a plain fraction and 1,234 a plain integer. In the other kind of column each is a guess.
       if (text.includes(".") === isInteger)
         throw inputError(place, `"${given}" is ambiguous: it could be ${point} or ${comma}`, DECIMAL_HINT);
-      this.#assumedPoint ??= { place, text: given };
+      if (!this.#assumedPoints.has(place.file)) this.#assumedPoints.set(place.file, example);
     }
-    if (this.#hasDecimalComma && this.#assumedPoint) {
-      const { place: doubted, text: number } = this.#assumedPoint;
-      throw inputError(doubted, `"${number}" is ambiguous, since the file also has decimal commas`, DECIMAL_HINT);
+    const doubted = this.#assumedPoints.get(place.file);
+    if (doubted && this.#filesWithDecimalCommas.has(place.file)) {
+      const cause = `"${doubted.text}" is ambiguous, since the file also has decimal commas`;
+      throw inputError(doubted.place, cause, DECIMAL_HINT);
     }
+    this.#marks.observe(point === undefined ? "comma" : "point", example);
     return point ?? comma ?? given;
   }
 
@@ -113,6 +123,7 @@ export class Spellings {
         "Say which with --date-order dmy or --date-order mdy.",
       );
     }
+    if (a !== b) this.#orders.observe(order, { place, text });
     return order === "dmy" ? [year, b, a] : [year, a, b];
   }
 }

@@ -30,14 +30,17 @@ export function conditionalCreate(objects: ConditionalObjects): Required<Pick<St
   };
 
   let probed: Promise<void> | undefined;
-  const prepare = (): Promise<void> => {
+  const probeOnce = (): Promise<void> => {
     probed ??= probe().catch((error: unknown) => {
       probed = undefined;
       throw error;
     });
     return probed;
   };
-  return { prepare, createIfAbsent: (path, bytes) => prepare().then(() => create(path, bytes)) };
+  return {
+    prepare: async ({ commits } = { commits: true }) => (commits ? probeOnce() : undefined),
+    createIfAbsent: (path, bytes) => probeOnce().then(() => create(path, bytes)),
+  };
 }
 
 export function unsafeStore(fault: string): LithifyError {
