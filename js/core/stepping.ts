@@ -46,7 +46,7 @@ async function* drive<Result, Item>(
   { signal, onProgress, pull, ...call }: Hooks,
 ): AsyncGenerator<Item, Result> {
   if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
-  const job = await core.begin(operation, { ...args, ...settingOf(store, call) });
+  const job = await core.begin(operation, args instanceof Uint8Array ? args : { ...args, ...settingOf(store, call) });
   const server = new RequestServer(store, WRITING_OPERATIONS[operation]);
   let reported: Progress | undefined;
   let callerFailure: { thrown: unknown } | undefined;

@@ -108,7 +108,7 @@ test("a folder whose sync really fails is an error", () => {
 });
 
 test("create exits with 0 when the new table cannot be read back for its summary", () => {
-  const fault = { FAULT: "no reads after a link", CODE: "EIO", PATTERN: "schema-0$" };
+  const fault = { FAULT: "no snapshots after a link", CODE: "EIO", PATTERN: "schema-0$" };
   const { status, stderr } = run(["create", scratch(), "--schema", "id INT"], fault);
   assert.equal(status, 0, stderr);
   assert.match(stderr, /the table is created, but its report failed/);

@@ -5,7 +5,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { setTimeout } from "node:timers/promises";
 
 const { FAULT, CODE, SIGNAL, PATTERN } = process.env;
-const { link, open } = fs;
+const { link, open, readdir } = fs;
 const failure = () => Object.assign(new Error(`${CODE}: simulated`), { code: CODE });
 
 /** Calls `effect` whenever a path that matches PATTERN has been linked or removed. */
@@ -43,11 +43,11 @@ const FAULTS = {
     process.stdout.write = (...words) => void signalTwice().then(() => write(...words));
     process.on("exit", () => process.kill(process.pid, SIGNAL));
   },
-  "no reads after a link"() {
+  "no snapshots after a link"() {
     fs.link = async (from, to) => {
       await link(from, to);
       if (!new RegExp(PATTERN).test(to)) return;
-      fs.readdir = () => Promise.reject(failure());
+      fs.readdir = (path, options) => (path.endsWith("snapshot") ? Promise.reject(failure()) : readdir(path, options));
       syncBuiltinESMExports();
     };
   },
