@@ -3,6 +3,7 @@
 import { run } from "./core/driver.js";
 import { TO_JAVA } from "./core/options.js";
 import { LithifyError } from "./errors.js";
+import { documentJson, ensureDocumentWithin } from "./limit.js";
 import { checkOptions } from "./rules.js";
 import { memoryStore } from "./stores/memory.js";
 import type { CommitMessage } from "./types.js";
@@ -13,6 +14,7 @@ import type { CommitMessage } from "./types.js";
  */
 export async function messagesFromJava(bytes: Uint8Array): Promise<CommitMessage[]> {
   if (!(bytes instanceof Uint8Array)) throw new LithifyError("invalid-input", "expected a Uint8Array");
+  ensureDocumentWithin(bytes.length);
   return run(memoryStore(), "fromJava", bytes, {});
 }
 
@@ -25,5 +27,5 @@ export async function messagesToJava(
   options: { version?: 12 | 13 | 14 | undefined } = {},
 ): Promise<Uint8Array> {
   const { version } = checkOptions(options, TO_JAVA);
-  return run(memoryStore(), "toJava", { messages: JSON.stringify(messages ?? null), version }, {});
+  return run(memoryStore(), "toJava", { messages: documentJson(messages), version }, {});
 }

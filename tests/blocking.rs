@@ -120,6 +120,10 @@ impl<F: Fn(&MemoryStore, &str, &str) -> io::Result<()> + Send + Sync> Store for 
         self.1(&self.0, "put", path).and_then(|()| self.0.create_if_absent(path, bytes))
     }
 
+    fn ensure_can_commit(&self) -> io::Result<()> {
+        self.1(&self.0, "probe", "")
+    }
+
     fn delete(&self, path: &str) -> io::Result<()> {
         self.1(&self.0, "delete", path).and_then(|()| self.0.delete(path))
     }
@@ -218,6 +222,20 @@ fn a_folder_store_creates_once_and_stays_inside_its_folder() {
     assert!(!store.create_if_absent("a/b", b"second").unwrap());
     assert_eq!(store.get_range("a/b", 3, usize::MAX).unwrap().unwrap(), b"st");
     assert_eq!(store.get("../a").unwrap_err().kind(), io::ErrorKind::InvalidInput);
+}
+
+#[test]
+fn a_store_that_cannot_commit_is_refused_before_the_work_and_can_still_execute() {
+    let store = filled("basic/deletes", MemoryStore::new());
+    let before = paths(&store, "");
+    let table = meddled_with(
+        &store,
+        |_, kind, _| if kind == "probe" { Err(io::ErrorKind::Unsupported.into()) } else { Ok(()) },
+    );
+    assert_eq!(table.compact(CompactOptions::default()).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_eq!(paths(&store, ""), before);
+    let messages = table.execute(CompactOptions::default()).unwrap();
+    assert_eq!(table.commit(&messages).unwrap_err().kind(), ErrorKind::Unsupported);
 }
 
 #[test]

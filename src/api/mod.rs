@@ -45,6 +45,7 @@ pub struct Table {
 impl Table {
     /// Creates a table in a store that holds none.
     pub fn create(store: impl Store + 'static, definition: TableDefinition) -> Result<Self> {
+        ensure_can_commit(&store)?;
         run(&store, None, |io| async move { create(&io, definition).await })?;
         Ok(Self { store: Confined::new(store), branch: None, jvm: Jvm::default() })
     }
@@ -102,6 +103,7 @@ impl Table {
     /// snapshot; or as two, if there are both new and compacted files. Committing the same
     /// messages again changes nothing, so after a failure it is safe to try again.
     pub fn commit(&self, messages: &[CommitMessage]) -> Result<CommitResult> {
+        ensure_can_commit(&self.store)?;
         let messages = messages.to_vec();
         self.run(None, async move |io| commit_messages(&io, &messages).await)
     }
@@ -173,6 +175,7 @@ impl Table {
     /// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing. The planner is
     /// [`FullPlanner`](crate::FullPlanner) with a primary key, and [`BinpackPlanner`](crate::BinpackPlanner) without.
     pub fn compact(&self, options: CompactOptions) -> Result<CompactionResult> {
+        ensure_can_commit(&self.store)?;
         self.run_plan(&Strategy::default(), options, async |io, compaction, options| compaction.run(io, options).await)
     }
 
@@ -183,6 +186,7 @@ impl Table {
         options: CompactOptions,
     ) -> Result<CompactionResult> {
         ensure!(options.plan.is_none(), InvalidInput, "give a plan or a planner, not both");
+        ensure_can_commit(&self.store)?;
         self.run_plan(planner, options, async |io, compaction, options| compaction.run(io, options).await)
     }
 
@@ -255,4 +259,11 @@ impl Table {
             }
         }))
     }
+}
+
+fn ensure_can_commit(store: &dyn Store) -> Result<()> {
+    store.ensure_can_commit().map_err(|cause| match cause.kind() {
+        std::io::ErrorKind::Unsupported => error!(Unsupported, "{cause}"),
+        _ => error!(Storage, "{cause}"),
+    })
 }

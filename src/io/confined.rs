@@ -69,6 +69,10 @@ impl Store for Confined {
         self.serve(path, |store, path| store.create_if_absent(path, bytes))
     }
 
+    fn ensure_can_commit(&self) -> io::Result<()> {
+        self.table.ensure_can_commit()
+    }
+
     fn delete(&self, path: &str) -> io::Result<()> {
         self.serve(path, |store, path| store.delete(path))
     }

@@ -8,7 +8,7 @@ use super::Entry;
 use super::blocking::{fresh_seed, millis_of};
 use super::store::{Store, StoreUpload};
 
-/// A table in a folder of a file system that has hard links.
+/// A table in a folder. To commit, its file system must have hard links.
 #[derive(Debug, Clone)]
 pub struct FsStore {
     root: PathBuf,
@@ -73,14 +73,23 @@ impl Store for FsStore {
         let mut draft = self.draft(path)?;
         draft.write(bytes)?;
         draft.file.sync_all()?;
-        // Unlike a rename, a link never replaces.
-        let created = match fs::hard_link(&draft.temporary, &draft.target) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => false,
-            other => other.map(|()| true)?,
-        };
+        let created = link_if_absent(&draft.temporary, &draft.target)?;
         // Also when it was there: it may be our own, from an attempt that failed before this point.
         sync_folder(&draft.folder)?;
         Ok(created)
+    }
+
+    fn ensure_can_commit(&self) -> io::Result<()> {
+        let original = self.root.join(format!(".lithify-probe-{:032x}", u128::from_le_bytes(fresh_seed()?)));
+        let linked = original.with_extension("link");
+        // A folder that is missing, full or read-only says nothing of links. The operation meets that by itself.
+        let Ok(()) = File::create_new(&original).map(drop) else { return Ok(()) };
+        let outcome = link_if_absent(&original, &linked);
+        let _harmless_if_they_stay = [original, linked].map(fs::remove_file);
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Unsupported => Err(error),
+            _ => Ok(()),
+        }
     }
 
     fn delete(&self, path: &str) -> io::Result<()> {
@@ -144,6 +153,72 @@ fn create_folder(folder: &Path) -> io::Result<()> {
     sync_folder(parent)
 }
 
+/// Unlike a rename, a link never replaces.
+fn link_if_absent(existing: &Path, target: &Path) -> io::Result<bool> {
+    match fs::hard_link(existing, target) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) if means_no_hard_links(&error) => Err(io::Error::new(
+            ErrorKind::Unsupported,
+            format!("the file system makes no hard links, so a commit could replace another's: {error}"),
+        )),
+        Err(error) => Err(error),
+    }
+}
+
 fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(windows) { Ok(()) } else { File::open(folder)?.sync_all() }
+    if cfg!(windows) {
+        return Ok(());
+    }
+    File::open(folder)?.sync_all().or_else(|error| if means_no_folder_sync(&error) { Ok(()) } else { Err(error) })
+}
+
+/// How FAT, SMB shares and mounted buckets turn a hard link down.
+fn means_no_hard_links(error: &io::Error) -> bool {
+    is_not_implemented(error)
+        || matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::TooManyLinks | ErrorKind::CrossesDevices)
+}
+
+/// How SMB and WSL's shares say that they have no way to sync a folder.
+fn means_no_folder_sync(error: &io::Error) -> bool {
+    const EBADF: i32 = 9;
+    is_not_implemented(error) || error.raw_os_error() == Some(EBADF)
+}
+
+fn is_not_implemented(error: &io::Error) -> bool {
+    // Rust gives these two no kind: ENOTSUP on macOS, and ERROR_INVALID_FUNCTION on Windows.
+    let has_no_kind = match error.raw_os_error() {
+        Some(45) => cfg!(target_os = "macos"),
+        Some(1) => cfg!(windows),
+        _ => false,
+    };
+    has_no_kind || matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_feature_is_told_from_a_failure() {
+        // The error's name and number, then whether it means no hard links, and no sync of folders.
+        for (name, number, expected) in [
+            ("EPERM", 1, (true, false)),
+            ("EIO", 5, (false, false)),
+            ("EBADF", 9, (false, true)),
+            ("EINVAL", 22, (true, true)),
+            ("ENOSPC", 28, (false, false)),
+            ("ENOSYS", 38, (true, true)),
+            ("ENOTSUP", 95, (true, true)),
+        ] {
+            let error = io::Error::from_raw_os_error(number);
+            assert_eq!((means_no_hard_links(&error), means_no_folder_sync(&error)), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_folder_that_the_kernel_cannot_sync_is_no_error() {
+        assert_eq!(File::open("/proc").unwrap().sync_all().unwrap_err().kind(), ErrorKind::InvalidInput);
+        sync_folder(Path::new("/proc")).unwrap();
+    }
 }

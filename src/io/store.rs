@@ -34,6 +34,12 @@ pub trait Store: Send + Sync {
     /// Writes a file unless one is there, in one atomic step, and says whether it did. Commits rest on this.
     fn create_if_absent(&self, path: &str, bytes: &[u8]) -> io::Result<bool>;
 
+    /// Called before an operation that will commit, so that a store which cannot is refused before the work. It then
+    /// fails with [`io::ErrorKind::Unsupported`].
+    fn ensure_can_commit(&self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Removes a file. A missing one is no error.
     fn delete(&self, path: &str) -> io::Result<()>;
 

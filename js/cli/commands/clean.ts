@@ -1,6 +1,7 @@
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { open, shown } from "../location.js";
+import { recordOutcome } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 
@@ -17,6 +18,7 @@ export const clean: Command = {
     const options = { olderThanMillis: invocation.duration("older-than"), dryRun: invocation.has("dry-run") };
     const { table } = await open(invocation.table);
     const result = await withProgress((hooks) => table.clean({ ...options, ...hooks }), "Stopping.");
+    if (!options.dryRun) recordOutcome("the table is cleaned");
     if (invocation.has("json")) return printJson(result);
     const name = shown(invocation.table);
     const removed = `${plural(result.files, "file")} from ${name}, freeing ${size(result.bytes)}`;

@@ -1,5 +1,6 @@
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
+import { recordOutcome } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
@@ -25,6 +26,7 @@ export const expire: Command = {
     const { table } = await openBranch(invocation);
     const stopping = "Stopping. The table stays valid; run expire again to finish.";
     const result = await withProgress((hooks) => table.expire({ ...options, ...hooks }), stopping);
+    if (!options.dryRun) recordOutcome("the snapshots are expired");
     if (invocation.has("json")) return printJson(result);
     const changelogs = result.changelogs > 0 ? ` and ${plural(result.changelogs, "changelog")}` : "";
     const expired = `${plural(result.snapshots, "snapshot")}${changelogs} of ${nameOf(invocation)}`;
