@@ -2,11 +2,15 @@
 
 use crate::error::{Error, ErrorKind, Result};
 
-const RESTORE: &str = "Restore the file from a backup or an earlier object version. Failing that, roll the table \
-                       back to a whole snapshot; or, if only old snapshots or tags use the file, delete those.";
-const ROLL_BACK: &str = "Roll the table back to a whole snapshot, and report the writer that made this commit.";
-const REWRITE: &str = "Read the rows without a filter, overwrite the partition with them, and report the writer.";
-const RELOAD: &str = "Roll the table back to a whole snapshot, or overwrite the partition from its source.";
+const RESTORE: &str = "Restore the file from a backup or an earlier object version.";
+const ROLL_BACK: &str = "Roll the table back to a whole snapshot if the later commits can be made again; otherwise \
+                         copy its rows into a new table. Report the writer that made this commit.";
+const REWRITE: &str = "No row is lost. With Flink or Spark, read the partition without a filter and overwrite it \
+                       with those rows. Report the writer.";
+const REPLACE: &str = "No row is lost. With Flink or Spark, overwrite the partition with its own rows, keeping the \
+                       right one for each key. Report the writer.";
+const RELOAD: &str = "With Flink or Spark, overwrite the partition from its source. Failing that, roll the table back \
+                      to a whole snapshot, which drops the later commits.";
 
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident $remedy:expr;)*) => {
@@ -36,7 +40,8 @@ codes! {
     FileMissing "file-missing" ERROR RESTORE;
     FileSize "file-size" ERROR RESTORE;
     FileDamaged "file-damaged" ERROR RESTORE;
-    SnapshotGap "snapshot-gap" ERROR "Restore the snapshot's file, or delete the snapshot files before it.";
+    SnapshotGap "snapshot-gap" ERROR "No row is lost. Restore the snapshot's file, or put the number of the first \
+        snapshot after the gap into the EARLIEST hint.";
     HintAhead "hint-ahead" ERROR "Restore the lost snapshots. If they are gone for good, delete the hint.";
     SchemaInvalid "schema-invalid" ERROR "Restore the schema's file, or correct it.";
     OptionInvalid "option-invalid" ERROR "Set the option to a valid value.";
@@ -45,8 +50,8 @@ codes! {
     EntryInvalid "entry-invalid" ERROR ROLL_BACK;
     DeleteWithoutAdd "delete-without-add" ERROR ROLL_BACK;
     DuplicateAdd "duplicate-add" ERROR ROLL_BACK;
-    MoveOrder "move-order" ERROR "Expire this snapshot with lithify: Java's expiry would remove the live file.";
-    LevelOverlap "level-overlap" ERROR ROLL_BACK;
+    MoveOrder "move-order" ERROR "Java's expiry would remove the live file. Tag this snapshot to prevent that.";
+    LevelOverlap "level-overlap" ERROR REPLACE;
     RowIdOverlap "row-id-overlap" ERROR ROLL_BACK;
     RecordCount "record-count" ERROR "Correct the number in the snapshot's file, and report the writer.";
     VectorInvalid "vector-invalid" ERROR RESTORE;
@@ -58,16 +63,32 @@ codes! {
     KeyUnindexed "key-unindexed" ERROR REWRITE;
     Statistics "statistics" ERROR REWRITE;
     SequenceRange "sequence-range" ERROR REWRITE;
-    WrongBucket "wrong-bucket" ERROR RELOAD;
-    WrongPartition "wrong-partition" ERROR RELOAD;
-    NullValue "null-value" ERROR RELOAD;
-    HintStale "hint-stale" WARNING "Delete the hint, or let the next commit or expiry rewrite it.";
-    SnapshotStray "snapshot-stray" WARNING "Run expire again.";
+    WrongBucket "wrong-bucket" ERROR REPLACE;
+    KeyInTwoBuckets "key-in-two-buckets" ERROR "With Flink or Spark, overwrite the partitions concerned with their \
+        own rows, keeping the right one for each key. Let only one job assign buckets in a partition at a time.";
+    WrongPartition "wrong-partition" ERROR "No row is lost. With Flink or Spark, write those rows to their own \
+        partition, and overwrite this one without them.";
+    NullValue "null-value" ERROR "No row is lost. With Flink or Spark, make the column nullable and overwrite the \
+        partition with its own rows, or fill in the values.";
+    HintStale "hint-stale" WARNING "A commit rewrites LATEST, and an expiry that drops a snapshot rewrites EARLIEST.";
+    SnapshotStray "snapshot-stray" WARNING "It does no harm, and goes with the next snapshot that expires.";
     ChainBroken "chain-broken" WARNING "Unless manifests were repaired on purpose, a commit was lost: write it again.";
-    BucketCount "bucket-count" WARNING "Overwrite the partition with its own rows.";
+    BucketCount "bucket-count" WARNING "With Flink or Spark, overwrite the partition with its own rows.";
     VectorStale "vector-stale" WARNING "Readers ignore it. It goes when the bucket's vectors are next rewritten.";
     ChangelogGone "changelog-gone" WARNING "Start streaming readers after this snapshot.";
     NotChecked "not-checked" WARNING "Check this file with the engine that wrote it.";
+}
+
+impl Code {
+    /// Whether a file is gone, or no longer holds what was written.
+    pub(crate) fn is_loss(self) -> bool {
+        self.remedy() == RESTORE
+    }
+
+    /// Whether a snapshot that has it is not whole. A misordered move harms only Java's expiry.
+    pub(crate) fn spoils_snapshot(self) -> bool {
+        self.is_error() && self != Self::MoveOrder
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -76,12 +97,14 @@ pub(crate) struct Fault {
     pub(crate) file: String,
     pub(crate) message: String,
     own_remedy: Option<String>,
+    /// What costs least if the file cannot be restored, where that is not a rollback.
+    pub(crate) last_resort: Option<&'static str>,
 }
 
 impl Fault {
     #[cold]
     pub(crate) fn new(code: Code, file: &str, message: String) -> Self {
-        Self { code, file: file.into(), message, own_remedy: None }
+        Self { code, file: file.into(), message, own_remedy: None, last_resort: None }
     }
 
     pub(crate) fn missing(file: &str) -> Self {
@@ -101,6 +124,18 @@ impl Fault {
             return Err(cause.in_file(file));
         }
         Ok(Self { own_remedy: cause.hint().map(Into::into), ..Self::new(code, file, cause.cause().into()) })
+    }
+
+    pub(crate) fn with_remedy(self, remedy: impl Into<String>) -> Self {
+        Self { own_remedy: Some(remedy.into()), ..self }
+    }
+
+    pub(crate) fn if_lost(self, last_resort: &'static str) -> Self {
+        Self { last_resort: Some(last_resort), ..self }
+    }
+
+    pub(crate) fn has_own_remedy(&self) -> bool {
+        self.own_remedy.is_some()
     }
 
     pub(crate) fn remedy(&self) -> &str {

@@ -1,7 +1,7 @@
 //! Where the files that manifests name lie.
 
 use super::Branch;
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexEntry;
 use crate::format::manifest::DataFileMeta;
@@ -29,6 +29,18 @@ impl<'a> Layout<'a> {
         })
     }
 
+    /// Comes before any claim that a data file is missing.
+    pub(crate) fn ensure_folders_known(&self) -> Result<()> {
+        // Java names a binary partition's folder after the address of an array.
+        let is_legacy = Options(self.schema).partition_naming().is_ok_and(|naming| naming.legacy);
+        match self.partition_fields.iter().find(|field| is_legacy && field.kind().is_binary()) {
+            Some(field) => {
+                Err(error!(Unsupported, "a binary partition column is not supported").in_column(&field.name))
+            }
+            None => self.folders.ensure_found(),
+        }
+    }
+
     pub(crate) fn directory(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
         self.folders.likely_directory(self.schema, partition, bucket)
     }
@@ -40,7 +52,9 @@ impl<'a> Layout<'a> {
     }
 
     pub(crate) fn index_path(&self, entry: &IndexEntry) -> Result<String> {
-        if Options(self.schema).keeps_indexes_beside_data() {
+        // An append table's global indexes belong to no bucket.
+        let is_global = self.schema.is_append() && entry.file.global_index.is_some();
+        if Options(self.schema).keeps_indexes_beside_data() && !is_global {
             return Ok(entry.file.path_in(&self.directory(&entry.partition, entry.bucket)?));
         }
         Ok(entry.file.path_in(INDEX_FOLDER))

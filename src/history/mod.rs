@@ -16,6 +16,6 @@ pub(crate) use layout::Layout;
 pub(crate) use manifests::{Contents, List, Manifest, Manifests};
 pub(crate) use open::open;
 pub(crate) use replay::{BucketId, EntryRef, Replay};
-pub(crate) use retention::{Retention, Window};
+pub(crate) use retention::{Retention, Window, ensure_expirable, ensure_files_removable};
 pub(crate) use sizes::Sizes;
 pub(crate) use survey::{Branch, Root, RootKind, branch_names};

@@ -2,6 +2,8 @@
 
 use crate::error::{Result, ensure};
 use crate::format::paths;
+use crate::format::schema::Schema;
+use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::options::Options;
 
 /// What is kept: at least `least` versions, and beyond those the ones younger than `millis`, up to `most`.
@@ -41,6 +43,26 @@ impl Retention {
             consumers_hold_snapshots: !options.flag("consumer.changelog-only", false)?,
         })
     }
+}
+
+/// Iceberg's metadata names files too, so none may be removed.
+pub(crate) fn ensure_files_removable(schema: &Schema) -> Result<()> {
+    const ICEBERG: &str = "metadata.iceberg.storage";
+    let options = Options(schema);
+    if options.text(ICEBERG).is_some() && !options.is(ICEBERG, "disabled") {
+        return Err(options.refusal(ICEBERG));
+    }
+    ensure_options_supported(schema, Access::Inspect)
+}
+
+/// Java makes tags by time just before it expires their snapshots.
+pub(crate) fn ensure_expirable(schema: &Schema) -> Result<()> {
+    const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
+    let options = Options(schema);
+    if ["process-time", "watermark"].iter().any(|mode| options.is(AUTOMATIC_TAGS, mode)) {
+        return Err(options.refusal(AUTOMATIC_TAGS));
+    }
+    ensure_files_removable(schema)
 }
 
 impl Window {

@@ -12,15 +12,19 @@ use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
 use crate::table::folders::PartitionFolders;
-use crate::table::ids::oldest_snapshot_file;
+use crate::table::ids::{EARLIEST_HINT, NONE_EXPIRED, oldest_snapshot_file};
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
 
 /// A server that answers every request seems to hold any number of snapshots.
 const MOST_PROBED_SNAPSHOTS: i64 = 1_000_000;
+/// Among the tags, but it holds none.
+const TAG_SUCCESS_FOLDER: &str = "tag-success-file";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum RootKind {
     Snapshot,
+    /// A snapshot file outside the table's history. It can still be read by its number.
+    Stray,
     Tag,
     /// An expired snapshot that is kept for its changes alone.
     Changelog,
@@ -46,7 +50,8 @@ pub(crate) struct Branch {
     pub(crate) schemas: Map<i64, Schema>,
     /// Rising, and without the strays.
     pub(crate) snapshot_ids: Vec<i64>,
-    /// Snapshot files cut off from the chain, below the EARLIEST hint. Late committers leave them.
+    /// Snapshot files cut off from the chain, below the EARLIEST hint. Late committers leave them, and so
+    /// does Java's fast-forward of a branch.
     pub(crate) strays: Vec<i64>,
     /// Those that can be read, by rising id.
     pub(crate) roots: Vec<Root>,
@@ -84,8 +89,6 @@ impl Root {
 }
 
 impl Branch {
-    pub(crate) const EARLIEST_HINT: &str = "snapshot/EARLIEST";
-
     pub(crate) async fn survey(io: &Io) -> Result<Self> {
         let mut branch = Self {
             io: io.clone(),
@@ -105,7 +108,7 @@ impl Branch {
         // In this order, a commit or an expiry that runs meanwhile cannot make a hint look wrong.
         let latest = io.try_get(LATEST_HINT).await?;
         branch.find_snapshots().await?;
-        branch.weigh_hints(latest, io.try_get(Self::EARLIEST_HINT).await?);
+        branch.weigh_hints(latest, io.try_get(EARLIEST_HINT).await?);
         branch.read_roots().await?;
         branch.read_consumers().await?;
         // Last, so that it finds the schema of every snapshot.
@@ -123,20 +126,36 @@ impl Branch {
         self.roots.iter().filter(move |root| root.kind == kind)
     }
 
+    /// The snapshots that have not expired, as far as they can be read.
+    pub(crate) fn current_snapshots(&self) -> impl DoubleEndedIterator<Item = &Root> {
+        self.roots_of(RootKind::Snapshot).filter(|root| Some(root.snapshot.id) >= self.earliest_hint)
+    }
+
     /// The paths of the roots that are there now.
     pub(crate) async fn list_roots(&self) -> Result<Set<String>> {
         let folders = [SNAPSHOT_FOLDER, "tag", "changelog"];
         let found = try_join(folders.map(|folder| self.files_in(folder))).await?;
-        Ok(found.concat().iter().map(|path| self.io.locate(path)).collect())
+        Ok(found.concat().into_iter().collect())
     }
 
-    /// The paths of those named `FOLDER-…`.
+    /// The paths of those named `FOLDER-…`, with the branch's folder.
     async fn files_in(&self, folder: &str) -> Result<Vec<String>> {
-        let entries = if self.is_listed { self.io.list(folder).await? } else { Vec::new() };
-        let (prefix, files) = (format!("{folder}-"), entries.iter().filter(|entry| !entry.is_directory));
-        Ok(sorted(
-            files.filter(|entry| entry.name.starts_with(&prefix)).map(|entry| format!("{folder}/{}", entry.name)),
-        ))
+        let (located, prefix) = (self.io.locate(folder), format!("{folder}-"));
+        let (mut files, mut unlisted) = (Vec::new(), Vec::from_iter(self.is_listed.then(|| located.clone())));
+        while let Some(parent) = unlisted.pop() {
+            for entry in self.io.list(&parent).await? {
+                let path = format!("{parent}/{}", entry.name);
+                let is_own =
+                    if parent == located { entry.name.starts_with(&prefix) } else { !entry.name.starts_with('.') };
+                // Java does not escape the name of a tag or consumer, so one with a slash lies in a folder.
+                if is_own && entry.is_directory && entry.name != TAG_SUCCESS_FOLDER {
+                    unlisted.push(path);
+                } else if is_own && !entry.is_directory {
+                    files.push(path);
+                }
+            }
+        }
+        Ok(sorted(files.into_iter()))
     }
 
     fn blame(&mut self, root: Option<&str>, mut fault: Fault) {
@@ -185,7 +204,7 @@ impl Branch {
 
     fn weigh_hints(&mut self, latest: Option<Bytes>, earliest: Option<Bytes>) {
         let newest = self.snapshot_ids.last().copied().unwrap_or(0);
-        let [latest, earliest] = [(LATEST_HINT, latest), (Self::EARLIEST_HINT, earliest)].map(|(path, bytes)| {
+        let [latest, earliest] = [(LATEST_HINT, latest), (EARLIEST_HINT, earliest)].map(|(path, bytes)| {
             let fault = match paths::id_in_hint(&bytes?) {
                 Some(id) if id <= newest => return Some(id),
                 Some(id) if path == LATEST_HINT || newest == 0 => {
@@ -210,8 +229,8 @@ impl Branch {
         if let Some(id) = latest.filter(|id| *id < newest) {
             self.blame(None, fault!(HintStale, LATEST_HINT, "it names snapshot {id}, but the newest is {newest}"));
         }
-        if let Some(id) = earliest.filter(|id| !self.snapshot_ids.contains(id)) {
-            self.blame(None, fault!(HintStale, Self::EARLIEST_HINT, "it names snapshot {id}, which is gone"));
+        if let Some(id) = earliest.filter(|id| *id != NONE_EXPIRED && !self.snapshot_ids.contains(id)) {
+            self.blame(None, fault!(HintStale, EARLIEST_HINT, "it names snapshot {id}, which is gone"));
         }
     }
 
@@ -220,6 +239,7 @@ impl Branch {
         let changelogs = others[0].iter().filter(|path| id_in_path(path).is_some());
         let found: Vec<(RootKind, String)> = (changelogs.map(|path| (RootKind::Changelog, path.clone())))
             .chain(others[1].iter().map(|path| (RootKind::Tag, path.clone())))
+            .chain(self.strays.iter().map(|id| (RootKind::Stray, paths::snapshot(*id))))
             .chain(self.snapshot_ids.iter().map(|id| (RootKind::Snapshot, paths::snapshot(*id))))
             .collect();
         let read =
@@ -240,21 +260,27 @@ impl Branch {
                 Ok(None) => Fault::missing(&path),
                 Err(cause) => Fault::of_error(Code::FileDamaged, &path, cause)?,
             };
-            self.blame(Some(&path), fault);
+            // A stray that nobody can read keeps nothing alive.
+            if kind != RootKind::Stray {
+                self.blame(Some(&path), fault);
+            }
         }
         self.roots = sorted(by_id.keys().copied()).iter().filter_map(|id| by_id.remove(id)).flatten().collect();
         Ok(())
     }
 
     async fn read_consumers(&mut self) -> Result<()> {
-        let found = self.files_in("consumer").await?;
+        let (found, prefix) = (self.files_in("consumer").await?, self.io.locate("consumer/consumer-"));
         let read = try_join(found.iter().map(|path| self.io.try_get(path))).await?;
         for (path, bytes) in found.iter().zip(read) {
             match bytes.map(|bytes| serde_json::from_slice::<Consumer>(&bytes)) {
                 Some(Ok(consumer)) => {
-                    self.consumers.push((path["consumer/consumer-".len()..].into(), consumer.next_snapshot));
+                    self.consumers.push((path[prefix.len()..].into(), consumer.next_snapshot));
                 }
-                Some(Err(cause)) => self.blame(None, fault!(FileDamaged, path, "not a valid consumer: {cause}")),
+                Some(Err(cause)) => {
+                    let fault = fault!(FileDamaged, path, "not a valid consumer: {cause}");
+                    self.blame(None, fault.if_lost("reset the consumer. The table's rows are not affected"));
+                }
                 None => {}
             }
         }

@@ -10,12 +10,15 @@ use crate::collections::Order;
 use crate::error::Result;
 use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
-use crate::history::{Branch, branch_names};
+use crate::format::snapshot::Snapshot;
+use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
 use crate::table::load::latest_schema;
 use crate::table::options::Options;
 
 const DAY: Duration = Duration::from_secs(86_400);
+/// Longer than a commit waits for a peer, since the store's clock may be behind.
+const PUBLISHING_MILLIS: i64 = 60_000;
 
 /// Which orphans to remove.
 #[derive(Debug, Clone, Default)]
@@ -60,11 +63,14 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     let cutoff = io.now_millis().saturating_sub(age);
     // Listed first, so that whatever is committed meanwhile is seen to be needed.
     let mut files = candidates(io, &latest_schema(io).await?).await?;
-    let (branches, needed) = with_branches(io, async |branches: &[Branch]| {
+    let is_pending = |file: &mut Entry| is_being_published(file, io.now_millis());
+    let pending = pending_snapshots(io, &files.extract_if(.., is_pending).collect::<Vec<_>>()).await?;
+    let (branches, needed) = with_branches(io, options.dry_run, async |branches: &[Branch]| {
         let mut needs = Needs::default();
         for branch in branches {
             needs.add(branch, &branch.roots.iter().collect::<Vec<_>>(), Reach::Named).await?;
         }
+        needs.add(&branches[0], &pending.iter().collect::<Vec<_>>(), Reach::Named).await?;
         Ok(needs.names())
     })
     .await?;
@@ -95,6 +101,26 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     Ok(CleanResult { dry_run: options.dry_run, files: paths.len() as u64, bytes, paths, notes })
 }
 
+/// Whether it is the temporary file of a snapshot or hint, and too young for its writer to be taken for dead.
+fn is_being_published(file: &Entry, now_millis: i64) -> bool {
+    let is_temporary = file.name.ends_with(".tmp") && file.name.rsplit('/').nth(1) == Some(SNAPSHOT_FOLDER);
+    is_temporary && file.modified_millis.is_some_and(|written| written > now_millis - PUBLISHING_MILLIS)
+}
+
+/// The snapshots among these temporary files. One that has gone since has been published, or has lost its race.
+async fn pending_snapshots(io: &Io, files: &[Entry]) -> Result<Vec<Root>> {
+    let reads = files.iter().map(|file| async {
+        let snapshot = io.try_get(&file.name).await?.and_then(|bytes| Snapshot::parse(&bytes).ok());
+        Ok(snapshot.map(|snapshot| Root {
+            kind: RootKind::Stray,
+            path: file.name.clone(),
+            snapshot,
+            may_be_forked: false,
+        }))
+    });
+    Ok(try_join(reads).await?.into_iter().flatten().collect())
+}
+
 /// The files in the folders that Paimon owns, but for snapshots and hints. Their names are whole paths.
 async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
     let mut folders = vec![Options(schema).data_folder()?.trim_end_matches('/').to_owned()];
@@ -109,7 +135,9 @@ async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
         let branch = io.on_branch(name)?;
         let folders = [SNAPSHOT_FOLDER, "changelog"].map(|folder| branch.locate(folder));
         let owned = ["snapshot-", "changelog-", "EARLIEST", "LATEST", JOURNAL_PREFIX];
-        let is_stray = |entry: &Entry| !owned.iter().any(|start| name_in(&entry.name).starts_with(start));
+        let is_stray = |entry: &Entry| {
+            entry.name.ends_with(".tmp") || !owned.iter().any(|start| name_in(&entry.name).starts_with(start))
+        };
         files.extend(entries_in(io, &folders).await?.into_iter().filter(is_stray));
     }
     files.retain(|entry| !entry.is_directory);

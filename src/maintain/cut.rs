@@ -50,6 +50,21 @@ impl<'a> Cut<'a> {
         (end, reason.filter(|_| end < self.latest).map(|reason| format!("Snapshot {end} stays: {reason}.")))
     }
 
+    /// The strays that go if the kept snapshots begin at `end`. They can be read, so they are retained like the others.
+    pub(super) fn expiring_strays(&self, end: i64) -> Vec<i64> {
+        let Window { least, most, millis } = self.window;
+        let later_ones_go = self.branch.snapshot_ids.first().is_some_and(|earliest| *earliest < end);
+        let consumer = self.slowest_consumer().filter(|_| self.table.consumers_hold_snapshots);
+        let is_retained = |id: i64| {
+            let successor = self.branch.roots.iter().map(|root| &root.snapshot).find(|next| next.id > id);
+            let is_recent = successor.is_some_and(|next| self.is_young(next.time_millis, millis));
+            id > self.latest - least
+                || id > self.latest - most && is_recent
+                || consumer.is_some_and(|(_, next)| *next <= id)
+        };
+        self.branch.strays.iter().copied().take_while(|id| later_ones_go || !is_retained(*id)).collect()
+    }
+
     /// If changelogs outlive their snapshots.
     pub(super) fn changelog_window(&self) -> Option<Window> {
         self.table.changelogs.filter(|window| window.exceeds(self.table.snapshots) || window.exceeds(self.window))

@@ -6,15 +6,16 @@ use serde::Serialize;
 
 use super::cut::Cut;
 use super::needs::{Needs, Reach};
-use super::{journal, name_in, overtaken, remove, with_branches};
+use super::{journal, name_in, overtaken, remove, stepwise, with_branches};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::format::journal::Journal;
 use crate::format::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
-use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names};
-use crate::io::{Io, Phase};
-use crate::table::ids::{expired_below, listed_ids};
+use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names, ensure_expirable};
+use crate::io::{Io, Phase, apart};
+use crate::table::ids::{EARLIEST_HINT, expired_below, listed_ids};
 use crate::table::options::Options;
+use crate::validate::fault_in_kept_snapshots;
 
 /// Which snapshots to expire. By default, those that the table's retention options let go.
 #[derive(Debug, Clone, Default)]
@@ -84,7 +85,8 @@ struct Expiry {
 
 pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResult> {
     ensure!(options.retain != Some(0), InvalidInput, "at least one snapshot must be retained");
-    let (branches, mut expiry) = with_branches(io, async |branches| Expiry::decide(branches, &options).await).await?;
+    let (branches, mut expiry) =
+        with_branches(io, options.dry_run, async |branches| Expiry::decide(branches, &options).await).await?;
     let snapshots = expiry.snapshots.iter().map(|id| paths::snapshot(*id));
     let roots = snapshots.chain(expiry.old_changelogs.iter().map(|id| changelog_path(*id)));
     let mut paths: Vec<String> = roots.map(|path| io.locate(&path)).chain(expiry.garbage.iter().cloned()).collect();
@@ -116,21 +118,24 @@ impl Expiry {
         let (Some(schema), false) = (branch.schema(), branch.snapshot_ids.is_empty()) else {
             return Ok(Self::default());
         };
-        const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
-        // Java makes such tags just before it expires their snapshots.
-        if ["process-time", "watermark"].iter().any(|mode| Options(schema).is(AUTOMATIC_TAGS, mode)) {
-            return Err(Options(schema).refusal(AUTOMATIC_TAGS));
-        }
+        ensure_expirable(schema)?;
         let cut = Cut::new(branch, Retention::of(Options(schema))?, options);
         let (end, note) = cut.snapshot_end();
-        let is_expired = |root: &&Root| root.kind == RootKind::Snapshot && root.snapshot.id < end;
+        let strays = cut.expiring_strays(end);
+        let keeps_strays = strays.len() < branch.strays.len();
+        let is_expired = |root: &&Root| match root.kind {
+            RootKind::Snapshot => root.snapshot.id < end,
+            RootKind::Stray => strays.binary_search(&root.snapshot.id).is_ok(),
+            RootKind::Tag | RootKind::Changelog => false,
+        };
         let (expired, mut kept): (Vec<&Root>, Vec<&Root>) = branch.roots.iter().partition(is_expired);
         let mut expiry = Self { end, notes: note.into_iter().collect(), ..Self::default() };
-        expiry.snapshots = branch.strays.iter().copied().chain(expired.iter().map(|root| root.snapshot.id)).collect();
+        expiry.snapshots = strays.iter().chain(branch.snapshot_ids.iter().filter(|id| **id < end)).copied().collect();
 
         // One below the hint is named in a journal; or a late committer made it, and will commit its files again.
         let mut dropped: Vec<&Root> = expired;
         dropped.retain(|root| Some(root.snapshot.id) >= branch.earliest_hint);
+        let oldest_dropped = dropped.first().copied();
         let mut copies = Vec::new();
         if let Some(window) = cut.changelog_window() {
             let has_copy = |id| branch.roots_of(RootKind::Changelog).any(|root| root.snapshot.id == id);
@@ -151,10 +156,21 @@ impl Expiry {
 
         let (mut candidates, mut needs) = (Needs::default(), Needs::default());
         for (path, journal) in journal::read_all(branch).await? {
+            let Some(journal) = journal else {
+                expiry.notes.push(format!(
+                    "{} is damaged. It stays, since it may stand for files that a repeated commit would add again.",
+                    branch.io.locate(&path)
+                ));
+                continue;
+            };
             candidates.paths.extend(journal.paths);
-            expiry.journals.extend((journal.keeps <= end).then_some(path));
+            expiry.journals.extend((journal.keeps <= end && !keeps_strays).then_some(path));
         }
         candidates.add(branch, &dropped, Reach::Live).await?;
+        // An expiry that had no journal may have been cut off before it came to these.
+        if let Some(root) = oldest_dropped {
+            candidates.paths.extend(stepwise::replaced_files(branch, root).await?.paths);
+        }
         needs.add(branch, &kept, Reach::Live).await?;
         for other in &branches[1..] {
             needs.add(other, &other.roots.iter().collect::<Vec<_>>(), Reach::Live).await?;
@@ -162,6 +178,9 @@ impl Expiry {
         let needed = needs.names();
         let is_garbage = |path: &String| !needed.contains(name_in(path));
         expiry.garbage = candidates.paths.into_iter().filter(is_garbage).collect();
+        if !expiry.snapshots.is_empty() || !expiry.garbage.is_empty() {
+            ensure_keeps_whole_snapshot(branch, end).await?;
+        }
         Ok(expiry)
     }
 
@@ -170,9 +189,7 @@ impl Expiry {
         let (branch, io) = (&branches[0], &branches[0].io);
         io.checkpoint().await?;
         let has_roots = !self.snapshots.is_empty() || !self.old_changelogs.is_empty();
-        if has_roots && !self.garbage.is_empty() {
-            self.journals.push(journal::write(io, &Journal { keeps: self.end, paths: self.garbage.clone() }).await?);
-        }
+        let lacks_journal = has_roots && !self.garbage.is_empty() && !self.write_journal(io).await?;
         for &id in &self.new_changelogs {
             let snapshot = io.try_get(&paths::snapshot(id)).await?.ok_or_else(overtaken)?;
             io.create_if_absent(&changelog_path(id), snapshot).await?;
@@ -190,13 +207,15 @@ impl Expiry {
                 io.delete(path).await?;
             }
         }
-        if has_roots {
+        if lacks_journal {
+            stepwise::drop_snapshots(branches, &self.snapshots, &mut self.garbage).await?;
+        } else if has_roots {
             raise_earliest_hint(io, self.end).await?;
-        }
-        let changelogs = self.old_changelogs.iter().map(|id| changelog_path(*id));
-        // One by one: a reader takes a snapshot that is there as proof that no later one has expired.
-        for path in changelogs.chain(self.snapshots.iter().map(|id| paths::snapshot(*id))) {
-            remove(io, &[path]).await?;
+            let changelogs = self.old_changelogs.iter().map(|id| changelog_path(*id));
+            // One by one: a reader takes a snapshot that is there as proof that no later one has expired.
+            for path in changelogs.chain(self.snapshots.iter().map(|id| paths::snapshot(*id))) {
+                remove(io, &[path]).await?;
+            }
         }
         if !self.snapshots.is_empty() {
             // Another expiry may have lowered it since, or this one may have.
@@ -212,20 +231,42 @@ impl Expiry {
         }
         Ok(())
     }
+
+    /// Says whether it was written. A full disk is just when expiry is wanted, and snapshots can go without a journal.
+    async fn write_journal(&mut self, io: &Io) -> Result<bool> {
+        let (path, journal) = (Journal::path(&io.uuid()), Journal { keeps: self.end, paths: self.garbage.clone() });
+        let written = io.put(&path, journal.to_json()?.into()).await;
+        self.journals.push(path);
+        match written {
+            Err(cause) if !self.old_changelogs.is_empty() => Err(cause),
+            written => Ok(written.is_ok()),
+        }
+    }
+}
+
+/// Otherwise the files to be freed may be the only copy of some rows.
+async fn ensure_keeps_whole_snapshot(branch: &Branch, first_kept: i64) -> Result<()> {
+    match apart(fault_in_kept_snapshots(branch, first_kept)).await? {
+        Some(fault) => Err(error!(Corrupt, "{}", fault.message).in_file(&fault.file).with_hint(
+            "Nothing was removed, since no snapshot that would stay is whole. \
+             validate --deep names the newest whole one, and says what to do.",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// By the hint, a late committer learns that its number has been used. It is read afresh, since another expiry may have
 /// gone further. One that names no snapshot yet is damaged, and is replaced.
-async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
+pub(super) async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
     let hint = expired_below(io).await?;
     if hint < id || hint > id && listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().all(|made| made < hint) {
-        drop(io.put(Branch::EARLIEST_HINT, id.to_string().into()).await);
+        drop(io.put(EARLIEST_HINT, id.to_string().into()).await);
     }
     Ok(())
 }
 
 /// A tag or branch may have been made from a snapshot just before it went.
-async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
+pub(super) async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
     let own = &branches[0];
     let known: Set<&String> = own.roots.iter().map(|root| &root.path).collect();
     let tags = own.io.locate("tag");

@@ -1,29 +1,24 @@
-//! Reads and writes journals. Snapshots go before their files, so only these let a later run finish an expiry.
+//! Reads journals. Snapshots go before their files, so only these let a later run finish an expiry.
 
 use crate::error::Result;
 use crate::format::external;
 use crate::format::journal::Journal;
 use crate::format::paths::is_plain_name;
 use crate::history::Branch;
-use crate::io::{Io, try_join};
+use crate::io::try_join;
 
-/// With their own paths. One that is damaged names nothing, which leaves its files to `clean`.
-pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Journal)>> {
+/// With their own paths; `None` for one that is damaged.
+pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Option<Journal>)>> {
     let paths = branch.snapshot_names.iter().filter_map(|name| Journal::path_of_listed(name));
     try_join(paths.map(|path| async move {
-        let bytes = branch.io.try_get(&path).await?.unwrap_or_default();
-        let mut journal = Journal::parse(&bytes).unwrap_or_default();
-        journal.paths.retain(|path| is_removable(path));
+        let Some(bytes) = branch.io.try_get(&path).await? else { return Ok((path, Some(Journal::default()))) };
+        let mut journal = Journal::parse(&bytes).ok();
+        if let Some(journal) = &mut journal {
+            journal.paths.retain(|path| is_removable(path));
+        }
         Ok((path, journal))
     }))
     .await
-}
-
-/// Returns its path. A failure passes, since a full disk is just when expiry is wanted.
-pub(super) async fn write(io: &Io, journal: &Journal) -> Result<String> {
-    let path = Journal::path(&io.uuid());
-    drop(io.put(&path, journal.to_json()?.into()).await);
-    Ok(path)
 }
 
 fn is_removable(path: &str) -> bool {

@@ -5,26 +5,29 @@ mod cut;
 mod expire;
 mod journal;
 mod needs;
+mod stepwise;
 
 pub use self::clean::{CleanOptions, CleanResult};
 pub use self::expire::{ExpireOptions, ExpireResult};
 pub(crate) use self::{clean::clean, expire::expire};
 use crate::collections::Set;
+use crate::commit::is_settled;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::format::schema::Schema;
-use crate::history::{Branch, Fault, branch_names};
+use crate::history::{Branch, Fault, RootKind, branch_names, ensure_files_removable};
 use crate::io::{Io, try_join};
-use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::load::latest_schema;
-use crate::table::options::Options;
 
 const TRIES: u32 = 4;
 const DELETES_AT_ONCE: usize = 256;
 
 /// Gives `decide` every branch, `io`'s own first. A table that changes while it is read can look damaged, so
 /// damage counts only if no root has gone meanwhile and a second look finds the same.
-async fn with_branches<T>(io: &Io, decide: impl AsyncFn(&[Branch]) -> Result<T>) -> Result<(Vec<Branch>, T)> {
-    ensure_maintainable(&latest_schema(io).await?)?;
+async fn with_branches<T>(
+    io: &Io,
+    dry_run: bool,
+    decide: impl AsyncFn(&[Branch]) -> Result<T>,
+) -> Result<(Vec<Branch>, T)> {
+    ensure_files_removable(&latest_schema(io).await?)?;
     let mut last_damage = None;
     for _ in 0..TRIES {
         let others = branch_names(io).await?.into_iter().chain(["main".into()]);
@@ -34,9 +37,15 @@ async fn with_branches<T>(io: &Io, decide: impl AsyncFn(&[Branch]) -> Result<T>)
         }
         let decided = async {
             branches.iter().try_for_each(ensure_understood)?;
-            decide(&branches).await
+            // Waiting for a peer may remove a dead one's temporary file, which a dry run must not.
+            if !dry_run && !are_settled(&branches).await? {
+                return Ok(None);
+            }
+            decide(&branches).await.map(Some)
         };
         match decided.await {
+            Ok(Some(decided)) => return Ok((branches, decided)),
+            Ok(None) => {}
             Err(cause) if cause.kind() == ErrorKind::Corrupt => {
                 let damage = (!has_lost_roots(&branches).await?).then(|| cause.to_string());
                 if damage.is_some() && damage == last_damage {
@@ -44,27 +53,30 @@ async fn with_branches<T>(io: &Io, decide: impl AsyncFn(&[Branch]) -> Result<T>)
                 }
                 last_damage = damage;
             }
-            decided => return decided.map(|decided| (branches, decided)),
+            Err(cause) => return Err(cause),
         }
     }
     Err(overtaken())
 }
 
-fn overtaken() -> Error {
-    error!(Conflict, "another job is expiring snapshots").with_hint("Nothing was removed. Run again.")
+/// Whether no peer's rename has replaced, or can still replace, a snapshot that has been read.
+async fn are_settled(branches: &[Branch]) -> Result<bool> {
+    for branch in branches {
+        if let Some(newest) = branch.roots_of(RootKind::Snapshot).next_back()
+            && !is_settled(&branch.io, &newest.snapshot).await?
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
-fn ensure_maintainable(schema: &Schema) -> Result<()> {
-    const ICEBERG: &str = "metadata.iceberg.storage";
-    let options = Options(schema);
-    // Iceberg's metadata names files too.
-    if options.text(ICEBERG).is_some() && !options.is(ICEBERG, "disabled") {
-        return Err(options.refusal(ICEBERG));
-    }
-    ensure_options_supported(schema, Access::Inspect)
+fn overtaken() -> Error {
+    error!(Conflict, "another job is expiring or replacing snapshots").with_hint("Nothing was removed. Run again.")
 }
 
 fn ensure_understood(branch: &Branch) -> Result<()> {
+    branch.schema().map_or(Ok(()), ensure_files_removable)?;
     if let Some((_, fault)) = branch.faults.iter().find(|(_, fault)| fault.code.is_error()) {
         return Err(refusal(fault));
     }
@@ -89,7 +101,8 @@ async fn has_lost_roots(branches: &[Branch]) -> Result<bool> {
 }
 
 fn refusal(fault: &Fault) -> Error {
-    let hint = format!("Nothing was removed. {} validate lists all the damage.", fault.remedy());
+    let hint =
+        format!("Nothing was removed. {} validate lists all the damage, and what else can be done.", fault.remedy());
     Error::new(ErrorKind::Corrupt, &fault.message).in_file(&fault.file).with_hint(hint)
 }
 

@@ -54,7 +54,7 @@ impl Needs {
         Ok(())
     }
 
-    fn add_file(&mut self, layout: &Layout, entry: &ManifestEntry) -> Result<()> {
+    pub(super) fn add_file(&mut self, layout: &Layout, entry: &ManifestEntry) -> Result<()> {
         self.paths.extend(layout.paths(&entry.partition, entry.bucket, &entry.file)?);
         Ok(())
     }
@@ -68,7 +68,8 @@ impl Collector<'_> {
     fn add_root(&mut self, root: &Root, contents: &Contents) -> Result<()> {
         let (is_tag, is_changelog) = (root.kind == RootKind::Tag, root.kind == RootKind::Changelog);
         // A stalled committer may have made it from a snapshot whose files an expiry has removed.
-        let is_expired = root.kind == RootKind::Snapshot && Some(root.snapshot.id) < self.branch.earliest_hint;
+        let is_below_hint = root.kind == RootKind::Snapshot && Some(root.snapshot.id) < self.branch.earliest_hint;
+        let is_expired = is_below_hint || root.kind == RootKind::Stray;
         let may_be_gone = is_changelog || is_expired;
         if let Some(list) = contents.changelog.as_ref().filter(|_| !is_tag || self.reach == Reach::Named) {
             self.add_list(list, is_tag || is_expired || root.may_be_forked)?;

@@ -1,23 +1,62 @@
 //! Finds the range of a table's schemas and snapshots: by listing or, where the store cannot list, by probing.
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, error};
 use crate::format::paths::{self, SNAPSHOT_FOLDER};
 use crate::io::Io;
 
+pub(crate) const EARLIEST_HINT: &str = "snapshot/EARLIEST";
+/// As the EARLIEST hint, it says that no snapshot has ever expired. Every expiry replaces it.
+pub(crate) const NONE_EXPIRED: i64 = 0;
+
+/// `None` only if the folder is known to hold none.
 pub(super) async fn highest_id(io: &Io, folder: &str) -> Result<Option<i64>> {
-    if let Some(ids) = listed_ids(io, folder).await? {
-        return Ok(ids.into_iter().max());
+    match (listed_ids(io, folder).await?, folder == SNAPSHOT_FOLDER) {
+        (Some(ids), true) if ids.is_empty() => confirm_no_snapshot(io).await,
+        (Some(ids), _) => Ok(ids.into_iter().max()),
+        (None, true) => probe_latest_snapshot(io).await,
+        (None, false) if exists(io, folder, 0).await? => last_present(io, folder, 0, 1).await.map(Some),
+        (None, false) => Ok(None),
     }
-    let mut starts = vec![i64::from(folder == SNAPSHOT_FOLDER)];
-    if folder == SNAPSHOT_FOLDER {
-        starts.extend(hint(io, "EARLIEST").await?.into_iter().chain(hint(io, "LATEST").await?));
-    }
-    for start in starts.into_iter().rev() {
-        if exists(io, folder, start).await? {
-            return last_present(io, folder, start, 1).await.map(Some);
+}
+
+/// A table that has lost its snapshots must not pass for an empty one.
+async fn confirm_no_snapshot(io: &Io) -> Result<Option<i64>> {
+    let Some(hinted) = hint(io, "LATEST").await?.filter(|id| *id > 0) else { return Ok(None) };
+    // The first commit may have come since the last listing.
+    let highest = listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().max();
+    highest.map(Some).ok_or_else(|| {
+        error!(Corrupt, "it names snapshot {hinted}, but the table has no snapshot")
+            .in_file(paths::LATEST_HINT)
+            .with_hint("Restore the lost snapshots. If they are gone for good, delete the hint.")
+    })
+}
+
+/// Without a listing, an empty table looks like one whose first snapshots have expired and whose hints are lost.
+async fn probe_latest_snapshot(io: &Io) -> Result<Option<i64>> {
+    let (earliest, latest) = (hint(io, "EARLIEST").await?, hint(io, "LATEST").await?);
+    for start in [latest, earliest, Some(1)].into_iter().flatten() {
+        if exists(io, SNAPSHOT_FOLDER, start).await? {
+            return last_present(io, SNAPSHOT_FOLDER, start, 1).await.map(Some);
         }
     }
-    Ok(None)
+    if earliest == Some(NONE_EXPIRED) && latest.is_none() {
+        return Ok(None);
+    }
+    let cause = "no snapshot can be found: the store cannot list, and neither snapshot-1 nor a hinted one is there";
+    Err(error!(Unsupported, "{cause}").in_file(SNAPSHOT_FOLDER).with_hint(format!(
+        "Use a store that lists, or put the newest snapshot's number into {}. \
+         If nothing has ever been committed, put {NONE_EXPIRED} into {} instead.",
+        io.locate(paths::LATEST_HINT),
+        io.locate(EARLIEST_HINT),
+    )))
+}
+
+/// For a table that has just been created. It lets a store that cannot list tell that the table is empty.
+pub(crate) async fn mark_as_new(io: &Io) -> Result<()> {
+    if listed_ids(io, SNAPSHOT_FOLDER).await?.is_none() {
+        io.create_if_absent(EARLIEST_HINT, NONE_EXPIRED.to_string().into()).await?;
+    }
+    Ok(())
 }
 
 /// The oldest snapshot that has not expired.
@@ -37,7 +76,7 @@ pub(crate) async fn oldest_snapshot_file(io: &Io, known: i64) -> Result<i64> {
 /// Expiry notes here how far it will go before it removes anything. A snapshot file below this number may be a stray:
 /// one that a stalled committer made after the real one had gone, and that never was the table's state.
 pub(crate) fn expired_below(io: &Io) -> impl Future<Output = Result<i64>> + use<> {
-    let reply = io.try_get(&format!("{SNAPSHOT_FOLDER}/EARLIEST"));
+    let reply = io.try_get(EARLIEST_HINT);
     async { Ok(reply.await?.and_then(|bytes| paths::id_in_hint(&bytes)).unwrap_or(0)) }
 }
 

@@ -7,6 +7,7 @@ use super::append_order::sequence_range;
 use super::{LiveFile, TableState};
 use crate::collections::Order;
 use crate::error::{Result, ensure, error};
+use crate::format::file_format::is_dedicated;
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 
@@ -38,6 +39,8 @@ pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> R
     let mut ranges: Vec<RowRange> = Vec::new();
     for file in files {
         let name = &file.meta.file_name;
+        // Such files are cut by their own size, so their ranges are not those of the other columns.
+        ensure!(!is_dedicated(name), Unsupported, "files of BLOB or VECTOR values, such as {name}, are not supported");
         let ids = file.meta.row_ids().ok_or_else(|| error!(Corrupt, "{name} has no first row id"))?;
         match ranges.last_mut().filter(|last| ids.0 < last.ids.1) {
             Some(last) if last.ids == ids => last.files.push(file),

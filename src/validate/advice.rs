@@ -1,5 +1,6 @@
 //! Says what is sound but slow.
 
+use super::remedies::Remedies;
 use super::report::Advice;
 use crate::collections::Map;
 use crate::format::index_manifest::IndexEntry;
@@ -7,17 +8,31 @@ use crate::history::{BucketId, Layout, Replay};
 use crate::table::options::{Options, POSTPONE_BUCKET};
 use crate::table::state::sorted_runs;
 
-const COMPACT: &str = "Run compact.";
+const COMPACT: &str = "compact";
 
-/// The code, what its figure counts, and the remedy.
+/// The code, what its figure counts, and the compaction that helps.
 const KINDS: [(&str, &str, &str); 4] = [
     ("sorted-runs", "sorted runs that every read must merge", COMPACT),
     ("small-files", "small files", COMPACT),
-    ("many-deletes", "deleted records that are still stored", "Run compact with the strategy deletes."),
+    ("many-deletes", "deleted records that are still stored", "compact with the strategy deletes"),
     ("postponed-rows", "records that no reader sees until they are placed in buckets", COMPACT),
 ];
 
-pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, Vec<IndexEntry>>) -> Vec<Advice> {
+/// Advice whose remedy has yet to be worded.
+pub(super) struct Slowness {
+    code: &'static str,
+    file: String,
+    message: String,
+    compaction: &'static str,
+}
+
+impl Slowness {
+    pub(super) fn into_advice(self, remedies: &Remedies) -> Advice {
+        Advice { code: self.code, file: self.file, message: self.message, remedy: remedies.compaction(self.compaction) }
+    }
+}
+
+pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, Vec<IndexEntry>>) -> Vec<Slowness> {
     let options = Options(layout.schema);
     let count = |key| options.number::<u64>(key).ok().flatten().unwrap_or(5);
     let (most_runs, least_files) =
@@ -48,11 +63,11 @@ pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, V
             *worst = (*worst).max(figure.map(|figure| (figure, id)));
         }
     }
-    let advice = KINDS.into_iter().zip(found).filter_map(|((code, what, remedy), (buckets, worst))| {
+    let advice = KINDS.into_iter().zip(found).filter_map(|((code, what, compaction), (buckets, worst))| {
         let (figure, (partition, bucket)) = worst?;
         let others = if buckets > 1 { format!(", the most among {buckets} such buckets") } else { String::new() };
         let (file, message) = (layout.directory(partition, *bucket).ok()?, format!("it has {figure} {what}{others}"));
-        Some(Advice { code, file, message, remedy: remedy.into() })
+        Some(Slowness { code, file, message, compaction })
     });
     advice.collect()
 }

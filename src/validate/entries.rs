@@ -1,7 +1,7 @@
 //! Checks manifest entries one at a time: against their list, their schema and the store.
 
 use crate::collections::Map;
-use crate::error::{Result, ensure};
+use crate::error::{ErrorKind, Result, ensure};
 use crate::format::datum::Datum;
 use crate::format::manifest::{FileKind, ManifestEntry};
 use crate::format::manifest_list::ManifestFileMeta;
@@ -65,15 +65,20 @@ fn ensure_sound(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
     ensure!(file.delete_row_count <= Some(file.row_count), Corrupt, "it has more deletes than records");
     // The files of a postponed bucket are not sorted.
     if !schema.is_append() && !is_waiting {
-        let [min, max] = key_range(schema, entry)?;
-        ensure!(min <= max || is_clustered(schema), Corrupt, "its first key is above its last");
+        match key_range(schema, entry) {
+            _ if is_clustered(schema) => {}
+            Ok([min, max]) => ensure!(min <= max, Corrupt, "its first key is above its last"),
+            // A key of a type that lithify cannot read has no known order.
+            Err(cause) if cause.kind() == ErrorKind::Unsupported => {}
+            Err(cause) => return Err(cause),
+        }
         let is_ordered = file.min_sequence_number <= file.max_sequence_number;
         ensure!(is_ordered, Corrupt, "its lowest sequence number is above its highest");
     }
     Ok(())
 }
 
-/// Such a table sorts its files by other columns than the key.
+/// Such a table sorts its files by other columns than the key, and its entries give the range of those.
 pub(super) fn is_clustered(schema: &Schema) -> bool {
     crate::table::options::Options(schema).is("pk-clustering-override", "true")
 }
@@ -81,9 +86,10 @@ pub(super) fn is_clustered(schema: &Schema) -> bool {
 /// Scans skip a manifest by the ranges in its list, so an entry outside them is missed.
 pub(super) fn outside_ranges(layout: &Layout, meta: &ManifestFileMeta, manifest: &Manifest) -> Option<Fault> {
     let fields = &layout.partition_fields;
-    let Ok(bounds) = column_stats(&meta.partition_stats, fields) else {
-        let fault = || fault!(ManifestRange, &manifest.path, "its list's range of partitions cannot be read");
-        return (!fields.is_empty()).then(fault);
+    let bounds = match column_stats(&meta.partition_stats, fields) {
+        Ok(bounds) => bounds,
+        Err(cause) if fields.is_empty() || cause.kind() == ErrorKind::Unsupported => return None,
+        Err(_) => return Some(fault!(ManifestRange, &manifest.path, "its list's range of partitions cannot be read")),
     };
     let within = |value, min: Option<i32>, max: Option<i32>| min <= Some(value) && max.is_none_or(|max| value <= max);
     let admits = |(value, bounds): (&Datum, &ColumnStats)| match value {

@@ -6,12 +6,21 @@ mod bucket;
 mod deep;
 mod entries;
 mod options;
+#[cfg(feature = "data")]
+mod probe;
+mod remedies;
 mod report;
 mod walk;
+#[cfg(feature = "data")]
+mod whole;
 
+#[cfg(all(feature = "data", target_arch = "wasm32"))]
+pub(crate) use self::probe::probe_inputs;
 use self::report::Findings;
 pub use self::report::{Advice, Checked, Finding, Severity, Validation};
 use self::walk::Walk;
+#[cfg(feature = "data")]
+pub(crate) use self::whole::fault_in_kept_snapshots;
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::paths;
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
@@ -64,22 +73,23 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
     let mut walk = Walk::new(&branch, &mut sizes);
     let mut whole = walk.check_all(&mut findings).await?;
     whole.retain(|root| root.kind == RootKind::Snapshot || options.version != Version::Latest);
-    let advice = walk.advice;
+    let slow = walk.advice;
     #[cfg(feature = "data")]
     if options.deep {
         let asked = branch.roots.iter().rfind(|root| Some(root.snapshot.id) == snapshot);
         deep::check(&branch, &memory, asked, &mut whole, &mut findings).await?;
     }
     let newest_whole_snapshot = whole.last().map(|root: &&Root| root.snapshot.id);
-    findings.forget_expired(&branch).await?;
+    let advice = findings.settle(&branch, options.version == Version::Latest, slow).await?;
     let mut notes = Vec::new();
     if !branch.is_listed {
         notes.push("The store cannot list, so other tags, branches and consumers were not looked for.".into());
     } else if io.branch().is_none() && options.version == Version::Latest {
         for name in branch_names(io).await? {
-            let other = Branch::survey(&io.on_branch(&name)?).await?;
+            let mut other = Branch::survey(&io.on_branch(&name)?).await?;
+            narrow(&mut other, &Version::Latest)?;
             Walk::new(&other, &mut sizes).check_all(&mut findings).await?;
-            findings.forget_expired(&other).await?;
+            findings.settle(&other, true, Vec::new()).await?;
         }
     }
     let (findings, checked) = findings.finish();
@@ -97,7 +107,9 @@ fn narrow(branch: &mut Branch, version: &Version) -> Result<Option<i64>> {
                 let stray = fault!(SnapshotStray, &path, "it has expired, but is still there; it was not checked");
                 branch.faults.push((Some(path), stray));
             }
-            branch.roots.retain(|root| root.kind != RootKind::Snapshot || !is_expired(root.snapshot.id));
+            branch.roots.retain(|root| {
+                matches!(root.kind, RootKind::Tag | RootKind::Changelog) || !is_expired(root.snapshot.id)
+            });
             return Ok(branch.snapshot_ids.last().copied());
         }
         Version::Snapshot(id) => (paths::snapshot(*id), format!("snapshot {id}: it has expired or was never made")),

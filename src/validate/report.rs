@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::advice::Slowness;
+use super::remedies::Remedies;
 use crate::collections::{Map, sorted};
 use crate::error::Result;
 use crate::history::{Branch, Code, Fault};
@@ -93,7 +95,8 @@ pub struct Advice {
 /// A file has one finding of each code, however many snapshots share it.
 #[derive(Default)]
 pub(super) struct Findings {
-    found: Map<(Code, String), Finding>,
+    /// Each with the path of the newest root that it affects.
+    found: Map<(Code, String), (Fault, Option<String>)>,
     /// Those of the branches that are done.
     settled: Map<(Code, String), Finding>,
     pub(super) checked: Checked,
@@ -102,15 +105,8 @@ pub(super) struct Findings {
 impl Findings {
     /// Roots must come oldest first.
     pub(super) fn add(&mut self, root: Option<&str>, fault: &Fault) {
-        let finding = self.found.entry((fault.code, fault.file.clone())).or_insert_with(|| Finding {
-            code: fault.code.name(),
-            severity: if fault.code.is_error() { Severity::Error } else { Severity::Warning },
-            file: fault.file.clone(),
-            message: fault.message.clone(),
-            remedy: fault.remedy().into(),
-            used_by: None,
-        });
-        finding.used_by = root.map(Into::into).or(finding.used_by.take());
+        let (_, used_by) = self.found.entry((fault.code, fault.file.clone())).or_insert_with(|| (fault.clone(), None));
+        *used_by = root.map(Into::into).or(used_by.take());
     }
 
     /// For roots that come newest first.
@@ -127,17 +123,27 @@ impl Findings {
         [Code::FileMissing, Code::FileSize].iter().any(|code| self.found.contains_key(&(*code, path.into())))
     }
 
-    /// Ends a branch. What an expiry removed while it was being checked is no damage.
-    pub(super) async fn forget_expired(&mut self, branch: &Branch) -> Result<()> {
-        let mut found = std::mem::take(&mut self.found);
+    /// Ends a branch, of which every version has been checked if it `is_complete`, and words its remedies.
+    pub(super) async fn settle(
+        &mut self,
+        branch: &Branch,
+        is_complete: bool,
+        slow: Vec<Slowness>,
+    ) -> Result<Vec<Advice>> {
+        let mut found: Vec<_> = std::mem::take(&mut self.found).into_values().collect();
+        // What an expiry removed while it was being checked is no damage.
         if branch.is_listed && !found.is_empty() {
             let present = branch.list_roots().await?;
-            found.retain(|_, finding| finding.used_by.as_ref().is_none_or(|root| present.contains(root)));
+            found.retain(|(_, used_by)| used_by.as_ref().is_none_or(|root| present.contains(root)));
         }
-        for (key, finding) in found {
-            self.settled.entry(key).or_insert(finding);
+        let remedies = Remedies::new(branch, &found, is_complete, !slow.is_empty()).await?;
+        for (fault, used_by) in found {
+            let (remedy, key) = (remedies.of_fault(&fault, used_by.as_deref()), (fault.code, fault.file.clone()));
+            let severity = if fault.code.is_error() { Severity::Error } else { Severity::Warning };
+            let Fault { code, file, message, .. } = fault;
+            self.settled.entry(key).or_insert(Finding { code: code.name(), severity, file, message, remedy, used_by });
         }
-        Ok(())
+        Ok(slow.into_iter().map(|slowness| slowness.into_advice(&remedies)).collect())
     }
 
     pub(super) fn finish(mut self) -> (Vec<Finding>, Checked) {

@@ -1,13 +1,14 @@
 //! Checks a branch's metadata, root after root. What one root shares with the last is not checked again.
 
-use super::advice::advise;
+use super::advice::{Slowness, advise};
 use super::bucket::BucketCheck;
 use super::entries::{self, Expected};
 use super::options::option_fault;
-use super::report::{Advice, Findings};
+use super::remedies::{LOST_CHANGES, LOST_DATA, LOST_FILE_INDEX, LOST_INDEX, LOST_STATISTICS};
+use super::report::Findings;
 use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::format::index_manifest::IndexEntry;
+use crate::format::index_manifest::{DELETION_VECTORS, IndexEntry};
 use crate::format::manifest::FileKind;
 use crate::format::manifest_list::ManifestFileMeta;
 use crate::history::{
@@ -27,7 +28,7 @@ pub(super) struct Walk<'a> {
     bucket_faults: Map<BucketId, Vec<Fault>>,
     records: Map<BucketId, u64>,
     ranges: Map<String, (ManifestFileMeta, Option<Fault>)>,
-    pub(super) advice: Vec<Advice>,
+    pub(super) advice: Vec<Slowness>,
 }
 
 impl<'a> Walk<'a> {
@@ -46,14 +47,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Returns the roots without errors, oldest first.
+    /// Returns the roots that are whole, oldest first.
     pub(super) async fn check_all(&mut self, findings: &mut Findings) -> Result<Vec<&'a Root>> {
         let branch = self.branch;
         findings.checked.branches += 1;
         branch.faults.iter().for_each(|(root, fault)| findings.add(root.as_deref(), fault));
         option_fault(branch)?.iter().for_each(|fault| findings.add(None, fault));
         let Some(layout) = Layout::of(branch) else { return Ok(Vec::new()) };
-        branch.folders.ensure_found()?;
+        layout.ensure_folders_known()?;
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
         let (mut manifests, mut whole) = (Manifests::default(), Vec::new());
@@ -66,15 +67,20 @@ impl<'a> Walk<'a> {
                     faults.extend(self.mixed_bucket_counts(&layout));
                 }
                 faults.iter().for_each(|fault| findings.add(Some(&root.path), fault));
-                whole.extend(faults.iter().all(|fault| !fault.code.is_error()).then_some(root));
-                findings.checked.snapshots += u64::from(root.kind == RootKind::Snapshot);
+                whole.extend(faults.iter().all(|fault| !fault.code.spoils_snapshot()).then_some(root));
+                findings.checked.snapshots += u64::from(matches!(root.kind, RootKind::Snapshot | RootKind::Stray));
                 findings.checked.tags += u64::from(root.kind == RootKind::Tag);
             }
         }
         Ok(whole)
     }
 
-    async fn check(&mut self, layout: &Layout<'_>, root: &Root, contents: &Contents<'_>) -> Result<Vec<Fault>> {
+    pub(super) async fn check(
+        &mut self,
+        layout: &Layout<'_>,
+        root: &Root,
+        contents: &Contents<'_>,
+    ) -> Result<Vec<Fault>> {
         let mut faults = Vec::new();
         // A tag does not keep its snapshot's changelog.
         if let Some(list) = contents.changelog.as_ref().filter(|_| root.kind != RootKind::Tag) {
@@ -90,7 +96,10 @@ impl<'a> Walk<'a> {
         let Contents { base, delta, indexes, .. } = contents;
         let is_complete = base.faults.is_empty() && delta.faults.is_empty();
         faults.extend(base.faults.iter().chain(&delta.faults).chain(indexes.as_ref().err()).cloned());
-        faults.extend(entries::misordered_move(delta));
+        // Java's expiry applies a commit's deletions when it drops the snapshot before.
+        if root.kind == RootKind::Snapshot && self.branch.snapshot_ids.first() != Some(&snapshot.id) {
+            faults.extend(entries::misordered_move(delta));
+        }
         self.check_ranges(layout, [base, delta], &mut faults);
 
         let mut touched = Set::default();
@@ -113,15 +122,18 @@ impl<'a> Walk<'a> {
             |fault: &&Fault| is_complete || !matches!(fault.code, Code::DeleteWithoutAdd | Code::VectorStale);
         faults.extend(self.file_faults.values().flatten().chain(of_buckets.filter(is_certain)).cloned());
 
-        let mut expected: Vec<Expected> = Vec::new();
-        expected.extend(snapshot.statistics.iter().map(|name| (format!("statistics/{name}"), None)));
+        let statistics = Vec::from_iter(snapshot.statistics.iter().map(|name| (format!("statistics/{name}"), None)));
+        faults.extend(self.absent(&statistics).await?.into_iter().map(|fault| fault.if_lost(LOST_STATISTICS)));
+        let (mut vectors, mut derived) = (Vec::new(), Vec::new());
         for index in indexes {
+            let expected = if index.file.index_type == DELETION_VECTORS { &mut vectors } else { &mut derived };
             match layout.index_path(index) {
                 Ok(path) => expected.push((path, Some(index.file.file_size))),
                 Err(cause) => faults.push(Fault::of_error(Code::EntryInvalid, &root.path, cause)?),
             }
         }
-        faults.extend(self.absent(&expected).await?);
+        faults.extend(self.absent(&vectors).await?);
+        faults.extend(self.absent(&derived).await?.into_iter().map(|fault| fault.if_lost(LOST_INDEX)));
         if is_complete {
             faults.extend(self.miscounted(root, contents));
         }
@@ -145,7 +157,7 @@ impl<'a> Walk<'a> {
         for fault in faults.iter_mut().filter(|fault| root.may_be_forked && fault.code == Code::FileMissing) {
             *fault = fault!(ChangelogGone, &fault.file, "it is missing; another branch's expiry may have removed it");
         }
-        Ok(faults)
+        Ok(faults.into_iter().map(|fault| fault.if_lost(LOST_CHANGES)).collect())
     }
 
     fn check_ranges(&mut self, layout: &Layout, lists: [&List; 2], faults: &mut Vec<Fault>) {
@@ -169,7 +181,11 @@ impl<'a> Walk<'a> {
             let paths = inspected.iter().flat_map(|(_, expected)| expected).map(|(path, _)| &**path);
             self.sizes.learn(&self.branch.io, &paths.collect::<Vec<_>>()).await?;
             for (entry, (mut faults, expected)) in some.iter().zip(inspected) {
-                faults.extend(expected.iter().filter_map(|(path, size)| self.sizes.fault(path, *size)));
+                // The data file comes before its extra files.
+                let last_resorts = std::iter::once(LOST_DATA).chain(std::iter::repeat(LOST_FILE_INDEX));
+                for ((path, size), last_resort) in expected.iter().zip(last_resorts) {
+                    faults.extend(self.sizes.fault(path, *size).map(|fault| fault.if_lost(last_resort)));
+                }
                 self.file_faults.extend((!faults.is_empty()).then(|| (entry.clone(), faults)));
             }
             self.branch.io.checkpoint().await?;

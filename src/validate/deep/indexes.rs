@@ -7,6 +7,7 @@ use crate::format::deletion_vector::DeletionVector;
 use crate::format::index_manifest::{HASH_INDEX, IndexEntry, IndexFileMeta};
 use crate::history::{Code, EntryRef, Fault, Layout};
 use crate::io::{Io, try_join};
+use crate::validate::remedies::LOST_INDEX;
 use crate::validate::report::Findings;
 
 /// Each part is `None` if any of it cannot be read.
@@ -34,7 +35,9 @@ impl Indexes {
             if findings.is_absent(&path) {
                 (all.hashes, all.vectors) = (None, None);
             } else if is_hashes {
-                all.hashes = as_fault(read_hashes(io, &path, file).await, &path, &mut faults)?;
+                let mut own = Vec::new();
+                all.hashes = as_fault(read_hashes(io, &path, file).await, &path, &mut own)?;
+                faults.extend(own.into_iter().map(|fault| fault.if_lost(LOST_INDEX)));
             } else if !file.ranges().is_empty() {
                 let read = as_fault(read_vectors(io, &path, file, &rows).await, &path, &mut faults)?;
                 for fault in faults.iter_mut().filter(|fault| fault.file == path && fault.code == Code::FileDamaged) {

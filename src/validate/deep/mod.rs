@@ -3,20 +3,24 @@
 mod columns;
 mod file;
 mod indexes;
+mod spread;
 mod visible;
 
 use self::file::{File, FileCheck};
 use self::indexes::Indexes;
-use self::visible::VisibleKeys;
+use self::spread::{ReadBucket, SharedKeys, key_spaces};
+use self::visible::{VisibleKeys, remedy_for_unmerged_levels};
+use super::remedies::{LOST_DATA, MISCOUNTED_RETRACTIONS};
 use super::report::Findings;
 use crate::collections::Map;
 use crate::datafile::{MemoryBudget, ReadContext};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, error};
 use crate::format::index_manifest::IndexEntry;
 use crate::format::jvm::Jvm;
 use crate::format::zone::Zone;
 use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Replay, Root, fault};
 use crate::io::{Phase, try_join};
+use crate::table::options::Options;
 use crate::table::time_zone::{ShownZone, shown_zone};
 
 /// So many small files share their round trips, and the memory budget.
@@ -28,8 +32,16 @@ struct Deep<'a> {
     layout: Layout<'a>,
     jvm: Jvm,
     memory: &'a MemoryBudget,
-    /// By path, the faults of each file that has been read.
-    done: Map<String, Vec<Fault>>,
+    /// By path.
+    done: Map<String, CheckedFile>,
+    /// Those found in the root that was last read. An older one that has the same files need not be read for them.
+    shared_keys: Vec<SharedKeys>,
+}
+
+struct CheckedFile {
+    faults: Vec<Fault>,
+    /// Whether it could be read to its end.
+    is_read: bool,
 }
 
 /// Reads `asked`, and then as many of the roots in `whole` as it takes for the last of them to be whole indeed.
@@ -42,7 +54,7 @@ pub(super) async fn check(
 ) -> Result<()> {
     let Some(layout) = Layout::of(branch) else { return Ok(()) };
     let jvm = jvm_of(branch, asked).await?;
-    let mut deep = Deep { branch, layout, jvm, memory, done: Map::default() };
+    let mut deep = Deep { branch, layout, jvm, memory, done: Map::default(), shared_keys: Vec::new() };
     if let Some(root) = asked.filter(|root| whole.last().is_none_or(|last| last.path != root.path)) {
         deep.check_root(root, findings).await?;
     }
@@ -81,21 +93,44 @@ impl Deep<'_> {
         }
         let all = replay.buckets.keys().flat_map(|id| replay.live_in(id));
         io.begin(Phase::Validate, all.fold(0, |sum, entry| entry.file.row_count.saturating_add(sum)));
-        let mut is_whole = true;
+        let has_vectors = contents.indexes.iter().copied().flatten().any(|index| !index.file.ranges().is_empty());
+        let (mut all_faults, mut read_buckets) = (Vec::new(), Vec::new());
         for id in replay.buckets.keys() {
             let Ok(directory) = self.layout.directory(&id.0, id.1) else { continue };
             let live: Vec<&EntryRef> = replay.live_in(id).collect();
             let entries = contents.indexes.is_ok().then(|| by_bucket.remove(id).unwrap_or_default());
             let (indexes, mut faults) = Indexes::read(io, &self.layout, entries, &live, findings).await?;
-            self.check_bucket(&directory, &live, &indexes, findings, &mut faults).await?;
-            for fault in &faults {
-                findings.add_if_new(&root.path, fault);
-                is_whole &= !fault.code.is_error();
+            let is_read = self.check_bucket(&directory, &live, &indexes, findings, &mut faults).await?;
+            if let Some(remedy) = remedy_for_unmerged_levels(self.branch, self.layout.schema, &live, has_vectors) {
+                for fault in faults.iter_mut().filter(|fault| fault.code == Code::VectorMissing) {
+                    *fault = fault.clone().with_remedy(remedy);
+                }
             }
+            let has_misplaced_row = faults.iter().any(|fault| fault.code == Code::WrongBucket);
+            read_buckets.extend(is_read.then_some(ReadBucket { id, directory, live, has_misplaced_row }));
+            all_faults.extend(faults);
         }
-        Ok(is_whole)
+        // Files that an unread manifest adds may have moved a key.
+        if contents.base.faults.is_empty() && contents.delta.faults.is_empty() {
+            self.compare_buckets(&read_buckets, &mut all_faults).await?;
+        }
+        all_faults.iter().for_each(|fault| findings.add_if_new(&root.path, fault));
+        Ok(all_faults.iter().all(|fault| !fault.code.is_error()))
     }
 
+    async fn compare_buckets(&mut self, buckets: &[ReadBucket<'_>], faults: &mut Vec<Fault>) -> Result<()> {
+        let known = std::mem::take(&mut self.shared_keys);
+        for space in key_spaces(self.branch, &self.layout, buckets) {
+            match known.iter().find(|shared| space.holds(shared)) {
+                Some(shared) => self.shared_keys.push(shared.clone()),
+                None => self.shared_keys.extend(space.shared_keys(self.branch, &self.jvm, self.memory, faults).await?),
+            }
+        }
+        faults.extend(self.shared_keys.iter().map(SharedKeys::fault));
+        Ok(())
+    }
+
+    /// Whether the keys of all its files could be read.
     async fn check_bucket(
         &mut self,
         directory: &str,
@@ -103,13 +138,13 @@ impl Deep<'_> {
         indexes: &Indexes,
         findings: &mut Findings,
         faults: &mut Vec<Fault>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut visible = VisibleKeys::of(self.layout.schema, directory, live, indexes, self.memory, faults);
         let mut unread = Vec::new();
         for &entry in live {
             let (path, wants_keys) = (entry.file.path_in(directory), visible.is_some() && entry.file.level > 0);
             match (self.done.get(&path), self.branch.schemas.get(&entry.file.schema_id)) {
-                (Some(known), _) if !wants_keys => faults.extend_from_slice(known),
+                (Some(known), _) if !wants_keys => faults.extend_from_slice(&known.faults),
                 (_, Some(schema)) if !findings.is_absent(&path) => {
                     unread.push(File { path, entry, schema, wants_keys })
                 }
@@ -123,12 +158,19 @@ impl Deep<'_> {
             let context = ReadContext::new(&self.branch.io, self.memory, some.len());
             let checks = some.iter().map(|file| async {
                 let mut own = Vec::new();
-                let read = FileCheck::run(&context, &self.jvm, file, indexes.hashes.as_deref(), &mut own).await;
-                as_fault(read, &file.path, &mut own).map(|keys| (own, keys))
+                let read = match ensure_columns_understood(file) {
+                    Ok(()) => FileCheck::run(&context, &self.jvm, file, indexes.hashes.as_deref(), &mut own).await,
+                    Err(refusal) => Err(refusal),
+                };
+                let keys = as_fault(read, &file.path, &mut own)?;
+                // A file that can be read, and only has another number of retractions, loses nothing.
+                let last_resort = if keys.is_some() { MISCOUNTED_RETRACTIONS } else { LOST_DATA };
+                Ok((own.into_iter().map(|fault| fault.if_lost(last_resort)).collect::<Vec<_>>(), keys))
             });
             for (file, (own, keys)) in some.iter().zip(try_join(checks).await?) {
                 faults.extend_from_slice(&own);
-                if self.done.insert(file.path.clone(), own).is_none() && keys.is_some() {
+                let checked = CheckedFile { faults: own, is_read: keys.is_some() };
+                if self.done.insert(file.path.clone(), checked).is_none() && keys.is_some() {
                     findings.checked.data_files += 1;
                     findings.checked.records += file.entry.file.row_count;
                 }
@@ -138,7 +180,24 @@ impl Deep<'_> {
             }
         }
         faults.extend(visible.into_iter().flat_map(VisibleKeys::repeated));
-        Ok(())
+        Ok(live.iter().all(|entry| self.done.get(&entry.file.path_in(directory)).is_some_and(|file| file.is_read)))
+    }
+}
+
+/// A file that is laid out in a way that lithify does not know would look damaged.
+fn ensure_columns_understood(File { schema, entry, .. }: &File) -> Result<()> {
+    let options = Options(schema);
+    for field in &schema.fields {
+        let key = format!("fields.{}.map.storage-layout", field.name);
+        if options.text(&key).is_some() && !options.is(&key, "default") {
+            return Err(options.refusal(&key));
+        }
+    }
+    // Later versions of Paimon write single fields of a ROW.
+    let is_part = |name: &&String| schema.position(name).is_none() && name.contains('.');
+    match entry.file.write_cols.iter().flatten().find(is_part) {
+        Some(name) => Err(error!(Unsupported, "a file that holds only the field {name:?} is not supported")),
+        None => Ok(()),
     }
 }
 

@@ -7,7 +7,8 @@ use crate::datafile::MemoryBudget;
 use crate::error::Result;
 use crate::format::deletion_vector::DeletionVector;
 use crate::format::schema::Schema;
-use crate::history::{EntryRef, Fault, fault};
+use crate::history::{Branch, EntryRef, Fault, fault};
+use crate::table::change_rules::ChangeRules;
 use crate::table::options::Options;
 
 pub(super) struct VisibleKeys<'a> {
@@ -61,4 +62,28 @@ impl<'a> VisibleKeys<'a> {
         let fault = |(path, newer): (&String, _)| fault!(VectorMissing, path, "it shows a key that {newer} shows too");
         outdated.into_iter().map(fault).collect()
     }
+}
+
+/// With vectors, a compaction takes a key's shallowest record for its whole state. That is wrong for levels that were
+/// written before the table looked keys up, unless the later record always wins. Then they need another remedy.
+pub(super) fn remedy_for_unmerged_levels(
+    branch: &Branch,
+    schema: &Schema,
+    live: &[&EntryRef],
+    has_vectors: bool,
+) -> Option<&'static str> {
+    let options = Options(schema);
+    let replaces = options.text("merge-engine").is_none() || options.is("merge-engine", "deduplicate");
+    if replaces && options.text("sequence.field").is_none() {
+        return None;
+    }
+    let upper = live.iter().filter(|entry| entry.file.level > 0);
+    let mut schemas = upper.filter_map(|entry| branch.schemas.get(&entry.file.schema_id));
+    schemas.any(|written| !ChangeRules::of(written).looks_up).then_some(if has_vectors {
+        "These records were to be merged, and a compaction would keep only one. With Flink or Spark, overwrite the \
+         partition with one merged row for each key."
+    } else {
+        "Turn deletion-vectors.enabled off, do a full compaction, and turn it on again. While it is on, a compaction \
+         would not merge these records but keep only one."
+    })
 }

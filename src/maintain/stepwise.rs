@@ -1,0 +1,53 @@
+//! Drops snapshots without a journal, as an expiry must on a full disk.
+//!
+//! A repeated commit takes a file that exists, and that nothing names, for a new one. So each replaced file goes while
+//! the snapshot that replaced it is still there to name it.
+
+use std::collections::BTreeMap;
+
+use super::expire::{ensure_no_new_holders, raise_earliest_hint};
+use super::needs::Needs;
+use super::{overtaken, remove};
+use crate::error::{ErrorKind, Result};
+use crate::format::manifest::FileKind;
+use crate::format::paths;
+use crate::history::{Branch, Layout, Root};
+use crate::table::load::load_delta;
+
+/// Removes these snapshots, which come oldest first, and that part of the garbage which they replaced.
+pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &mut Vec<String>) -> Result<()> {
+    let (branch, io) = (&branches[0], &branches[0].io);
+    let mut replaced_by = BTreeMap::new();
+    let first_kept = ids.last().map(|last| last + 1);
+    for root in branch.current_snapshots().take_while(|root| Some(root.snapshot.id) <= first_kept) {
+        let replaced = replaced_files(branch, root).await;
+        // They were read a moment ago.
+        let replaced =
+            replaced.map_err(|cause| if cause.kind() == ErrorKind::Corrupt { overtaken() } else { cause })?;
+        replaced_by.extend(replaced.paths.into_iter().map(|path| (path, root.snapshot.id)));
+    }
+    let mut due: BTreeMap<Option<i64>, Vec<String>> = BTreeMap::new();
+    for path in garbage.drain(..) {
+        due.entry(replaced_by.get(&path).copied()).or_default().push(path);
+    }
+    for &id in ids {
+        if let Some(replaced) = due.remove(&Some(id)) {
+            ensure_no_new_holders(branches).await?;
+            remove(io, &replaced).await?;
+        }
+        raise_earliest_hint(io, id + 1).await?;
+        remove(io, &[paths::snapshot(id)]).await?;
+    }
+    garbage.extend(due.into_values().flatten());
+    Ok(())
+}
+
+/// The files that a snapshot's own commit deleted.
+pub(super) async fn replaced_files(branch: &Branch, root: &Root) -> Result<Needs> {
+    let mut replaced = Needs::default();
+    let Some(layout) = Layout::of(branch) else { return Ok(replaced) };
+    for entry in load_delta(&branch.io, &root.snapshot).await?.filter(|entry| entry.kind == FileKind::Delete) {
+        replaced.add_file(&layout, &entry)?;
+    }
+    Ok(replaced)
+}

@@ -1,0 +1,187 @@
+//! Finds keys that lie in two buckets. Readers merge each bucket alone, so they give such a key twice.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
+use twox_hash::XxHash64;
+
+use super::as_fault;
+use crate::column::{RowKind, datum_at};
+use crate::datafile::{ColumnReader, MemoryBudget, ReadContext, system_fields};
+use crate::error::Result;
+use crate::format::binary_row::BinaryRow;
+use crate::format::datum::Datum;
+use crate::format::jvm::Jvm;
+use crate::format::schema::Schema;
+use crate::history::{Branch, BucketId, EntryRef, Fault, Layout, fault};
+use crate::table::options::Options;
+
+/// A bucket whose files can all be read.
+pub(super) struct ReadBucket<'a> {
+    pub(super) id: &'a BucketId,
+    pub(super) directory: String,
+    pub(super) live: Vec<&'a EntryRef>,
+    pub(super) has_misplaced_row: bool,
+}
+
+/// Buckets among which each key must be in only one.
+pub(super) struct KeySpace<'a> {
+    /// Bucket after bucket, and in each the newest first.
+    files: Vec<KeyFile<'a>>,
+    /// A key may leave one bucket for another, so only its newest record in each bucket counts.
+    keys_move: bool,
+    ignores_deletes: bool,
+}
+
+/// Two files of different buckets, by their paths, and the number of keys that both hold.
+#[derive(Clone)]
+pub(super) struct SharedKeys {
+    paths: [String; 2],
+    count: u64,
+}
+
+struct KeyFile<'a> {
+    bucket: usize,
+    path: String,
+    entry: &'a EntryRef,
+    schema: &'a Schema,
+}
+
+/// One record. Its key is known by a hash of 80 bits, so a false match is all but impossible.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Sighting {
+    hash: u64,
+    more_hash: u16,
+    /// Its file's place in the key space's.
+    file: u32,
+    is_retraction: bool,
+}
+
+/// Those in which a key can be in two buckets.
+pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[ReadBucket<'a>]) -> Vec<KeySpace<'a>> {
+    let (schema, options) = (layout.schema, Options(layout.schema));
+    if schema.is_append() {
+        return Vec::new();
+    }
+    let is_dynamic = options.bucket_count().is_ok_and(|count| count == -1);
+    // With fixed buckets, Paimon does not follow a key from one partition to another.
+    let divides: Vec<bool> =
+        schema.partition_keys.iter().map(|name| !is_dynamic || schema.primary_keys.contains(name)).collect();
+    let mut spaces: BTreeMap<Vec<Datum>, Vec<&ReadBucket>> = BTreeMap::new();
+    for bucket in buckets.iter().filter(|bucket| bucket.id.1 >= 0 && !bucket.live.is_empty()) {
+        let Ok(values) = bucket.id.0.decode(&layout.partition_fields) else { continue };
+        let dividing = values.into_iter().zip(&divides).filter_map(|(value, divides)| divides.then_some(value));
+        spaces.entry(dividing.collect()).or_default().push(bucket);
+    }
+    let is_open = |buckets: &Vec<&ReadBucket>| {
+        let mut totals = buckets.iter().flat_map(|bucket| &bucket.live).map(|entry| entry.total_buckets);
+        let is_hashed = totals.next().is_some_and(|first| first > 0 && totals.all(|total| total == first));
+        buckets.len() > 1 && (!is_hashed || buckets.iter().any(|bucket| bucket.has_misplaced_row))
+    };
+    let space = |mut buckets: Vec<&ReadBucket<'a>>| {
+        buckets.sort_by_key(|bucket| &bucket.directory);
+        let mut files = Vec::new();
+        for (at, bucket) in buckets.into_iter().enumerate() {
+            files.extend(bucket.live.iter().filter_map(|&entry| {
+                let (path, schema) =
+                    (entry.file.path_in(&bucket.directory), branch.schemas.get(&entry.file.schema_id)?);
+                Some(KeyFile { bucket: at, path, entry, schema })
+            }));
+        }
+        files.sort_by_key(|file| (file.bucket, file.entry.file.level, Reverse(file.entry.file.max_sequence_number)));
+        let ignores_deletes = options.ignores_deletes().unwrap_or(false);
+        KeySpace { files, keys_move: divides.contains(&false), ignores_deletes }
+    };
+    spaces.into_values().filter(is_open).map(space).collect()
+}
+
+impl KeySpace<'_> {
+    /// Whether both files of such a pair are among its own.
+    pub(super) fn holds(&self, shared: &SharedKeys) -> bool {
+        shared.paths.iter().all(|path| self.files.iter().any(|file| file.path == *path))
+    }
+
+    /// Keys that do not fit in the budget together are compared in several passes, each for its share of the hashes.
+    pub(super) async fn shared_keys(
+        &self,
+        branch: &Branch,
+        jvm: &Jvm,
+        memory: &MemoryBudget,
+        faults: &mut Vec<Fault>,
+    ) -> Result<Vec<SharedKeys>> {
+        let records = self.files.iter().fold(0, |sum, file| file.entry.file.row_count.saturating_add(sum));
+        let room = (memory.row_group_bytes() / size_of::<Sighting>()) as u64;
+        // The shares are only about equal.
+        let passes = records.div_ceil(room / 8 * 7);
+        let (context, mut sightings) = (ReadContext::new(&branch.io, memory, 1), Vec::new());
+        sightings.reserve_exact(records.min(room) as usize);
+        let mut counts: BTreeMap<[u32; 2], u64> = BTreeMap::new();
+        for pass in 0..passes {
+            sightings.clear();
+            for (at, file) in (0..).zip(&self.files) {
+                let mut keep = |sighting: Sighting| {
+                    if sighting.hash % passes == pass && !(sighting.is_retraction && self.ignores_deletes) {
+                        sightings.push(sighting);
+                    }
+                };
+                if as_fault(file.read_keys(&context, jvm, at, &mut keep).await, &file.path, faults)?.is_none() {
+                    return Ok(Vec::new());
+                }
+            }
+            sightings.sort_unstable();
+            for of_key in sightings.chunk_by(|a, b| (a.hash, a.more_hash) == (b.hash, b.more_hash)) {
+                if let Some(files) = self.two_holders(of_key) {
+                    *counts.entry(files).or_default() += 1;
+                }
+            }
+        }
+        let path = |at: u32| self.files[at as usize].path.clone();
+        Ok(counts.into_iter().map(|(files, count)| SharedKeys { paths: files.map(path), count }).collect())
+    }
+
+    /// The first two files, of different buckets, that hold the key.
+    fn two_holders(&self, of_key: &[Sighting]) -> Option<[u32; 2]> {
+        let bucket = |sighting: &Sighting| self.files[sighting.file as usize].bucket;
+        let newest = of_key.chunk_by(|a, b| bucket(a) == bucket(b)).map(|of_bucket| of_bucket[0]);
+        // Where keys stay, a retraction in another bucket has missed its row.
+        let mut holders = newest.filter(|sighting| !(self.keys_move && sighting.is_retraction));
+        Some([holders.next()?.file, holders.next()?.file])
+    }
+}
+
+impl KeyFile<'_> {
+    async fn read_keys(
+        &self,
+        context: &ReadContext,
+        jvm: &Jvm,
+        file: u32,
+        keep: &mut impl FnMut(Sighting),
+    ) -> Result<()> {
+        let key = self.schema.fields_at(&self.schema.key_positions());
+        let fields = system_fields(self.schema).into_iter().chain(key.iter().cloned()).collect();
+        let mut reader =
+            ColumnReader::open(context, Options(self.schema), jvm, self.schema, &self.path, &self.entry.file, fields)
+                .await?;
+        while let Some((_, arrays)) = reader.next_batch().await? {
+            let (kinds, columns) = (arrays[1].as_primitive::<Int32Type>().values(), &arrays[2..]);
+            for (row, kind) in kinds.iter().enumerate() {
+                let values = key.iter().zip(columns).map(|(field, column)| datum_at(field.kind(), column, row));
+                let encoded = BinaryRow::encode(&key, &values.collect::<Vec<_>>());
+                let [hash, more_hash] = [0, 1].map(|seed| XxHash64::oneshot(seed, &encoded.0));
+                let is_retraction = RowKind::ALL.get(*kind as usize).is_some_and(|kind| kind.is_retraction());
+                keep(Sighting { hash, more_hash: more_hash as u16, file, is_retraction });
+            }
+            context.io.checkpoint().await?;
+        }
+        Ok(())
+    }
+}
+
+impl SharedKeys {
+    pub(super) fn fault(&self) -> Fault {
+        let ([other, path], count) = (&self.paths, self.count);
+        fault!(KeyInTwoBuckets, path, "{other}, in another bucket, holds {count} of its keys too")
+    }
+}

@@ -1,0 +1,113 @@
+//! Words each remedy for the table at hand: the least loss that mends it, and no command that lithify would refuse.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::paths;
+use crate::history::{Branch, Code, Fault, ensure_expirable};
+use crate::table::change_rules::ChangeRules;
+use crate::table::gate::{Access, ensure_supported};
+use crate::table::load::{Detail, Version, load_as};
+
+// What costs least when a file of each kind cannot be restored.
+pub(super) const LOST_DATA: &str = "choose the smaller loss: Paimon's remove_unexisting_files gives up only the records of a data \
+                         file that is gone, and a rollback to a whole snapshot gives up every later commit";
+pub(super) const LOST_FILE_INDEX: &str = "have a compaction rewrite its data file. The table's rows are not affected";
+pub(super) const LOST_CHANGES: &str = "start streaming readers after this snapshot. The table's rows are not affected";
+pub(super) const LOST_STATISTICS: &str = "analyse the table again. Its rows are not affected";
+pub(super) const LOST_INDEX: &str = "rebuild it by overwriting the partition with its own rows. They are not affected";
+pub(super) const MISCOUNTED_RETRACTIONS: &str = "overwrite the partition with its own rows. They are not affected";
+const LOST_OTHER: &str = "roll the table back to a whole snapshot, which drops the later commits";
+
+pub(super) struct Remedies<'a> {
+    branch: &'a Branch,
+    /// The path of the newest snapshot, if every version was checked, so that a fault's last user is known.
+    newest: Option<String>,
+    /// Whether the newest snapshot has lost a file.
+    has_loss: bool,
+    /// Whether `expire` would refuse the table for its damage.
+    blocks_expiry: bool,
+    compaction_refusal: Option<Error>,
+}
+
+impl<'a> Remedies<'a> {
+    /// `faults` are all of the branch's, each with the path of the newest root that it affects.
+    pub(super) async fn new(
+        branch: &'a Branch,
+        faults: &[(Fault, Option<String>)],
+        is_complete: bool,
+        has_advice: bool,
+    ) -> Result<Self> {
+        let newest = branch.snapshot_ids.last().map(|id| branch.io.locate(&paths::snapshot(*id)));
+        let errors = || faults.iter().filter(|(fault, _)| fault.code.spoils_snapshot());
+        let has_loss = errors().any(|(fault, root)| *root == newest && fault.code.is_loss());
+        let blocks_expiry = errors().any(|(fault, root)| root.is_none() || *root == newest || is_unread(branch, fault));
+        let may_compact = |(fault, _): &(Fault, _)| matches!(fault.code, Code::VectorMissing | Code::LevelOverlap);
+        let mut compaction_refusal = None;
+        if has_advice || faults.iter().any(may_compact) {
+            let table = load_as(&branch.io, &Version::Latest, Detail::Outline).await;
+            match table.and_then(|table| ensure_supported(&table, Access::Compact)) {
+                Err(cause) if matches!(cause.kind(), ErrorKind::Storage | ErrorKind::Aborted) => return Err(cause),
+                checked => compaction_refusal = checked.err(),
+            }
+        }
+        Ok(Self { branch, newest: newest.filter(|_| is_complete), has_loss, blocks_expiry, compaction_refusal })
+    }
+
+    pub(super) fn of_fault(&self, fault: &Fault, used_by: Option<&str>) -> String {
+        let older_root = used_by.filter(|root| self.newest.as_ref().is_some_and(|newest| newest != root));
+        match (fault.code, older_root) {
+            (Code::MoveOrder, _) if self.expiry_refusal().is_none() && !self.blocks_expiry => {
+                format!("{} Or expire the snapshots before it with lithify.", fault.remedy())
+            }
+            (Code::MoveOrder | Code::SnapshotGap | Code::RecordCount, _) => fault.remedy().into(),
+            (code, Some(root)) if code.is_error() => self.of_older_version(fault, root),
+            _ if fault.has_own_remedy() => fault.remedy().into(),
+            (Code::VectorMissing, _) => format!(
+                "{} It keeps the newest record of each key. If vectors were lost, delete their rows again.",
+                self.compaction("a full compaction")
+            ),
+            (Code::LevelOverlap, _) if self.branch.schema().is_some_and(|schema| !ChangeRules::of(schema).looks_up) => {
+                let compaction = self.compaction("a full compaction");
+                format!("{compaction} With compaction.force-rewrite-all-files set, it merges these files.")
+            }
+            (code, _) if code.is_loss() => {
+                let last_resort = fault.last_resort.unwrap_or(LOST_OTHER);
+                format!("{} Failing that, {last_resort}.", fault.remedy())
+            }
+            _ => fault.remedy().into(),
+        }
+    }
+
+    /// Advises `what`, which is a kind of compaction.
+    pub(super) fn compaction(&self, what: &str) -> String {
+        match &self.compaction_refusal {
+            _ if self.has_loss => "Mend the errors first; a compaction can then follow.".into(),
+            Some(refusal) => format!("Have Flink or Spark do a compaction. lithify cannot: {}.", refusal.cause()),
+            None => format!("Run {what}."),
+        }
+    }
+
+    /// The newest snapshot does not have the fault, so a rollback would only lose rows.
+    fn of_older_version(&self, fault: &Fault, root: &str) -> String {
+        let is_in = |folder: &str| root.starts_with(&format!("{}/", self.branch.io.locate(folder)));
+        let giving_up = match self.expiry_refusal() {
+            _ if is_in("tag") => format!("drop {root}, and any older version that then shows the same fault"),
+            _ if is_in("changelog") || is_unread(self.branch, fault) => {
+                format!("delete {root} and the older files of its kind, oldest first")
+            }
+            Some(refusal) => format!("have Java drop the snapshots up to {root}. lithify cannot: {}", refusal.cause()),
+            None if self.blocks_expiry => format!("mend the other errors, and then drop the snapshots up to {root}"),
+            None => format!("expire the snapshots up to {root}"),
+        };
+        let first = if fault.code.is_loss() { "Restore the file, or" } else { "Leave it, or" };
+        format!("Only older versions are affected. {first} {giving_up}.")
+    }
+
+    fn expiry_refusal(&self) -> Option<Error> {
+        self.branch.schema().and_then(|schema| ensure_expirable(schema).err())
+    }
+}
+
+/// Whether metadata cannot be read, which stops `expire` even in a snapshot that it would drop.
+fn is_unread(branch: &Branch, fault: &Fault) -> bool {
+    fault.code.is_loss() && fault.file.starts_with("manifest/") || branch.faults.iter().any(|(_, known)| known == fault)
+}

@@ -1,0 +1,71 @@
+//! Tells whether an expiry would leave a snapshot that is whole.
+
+use super::probe::probe;
+use super::walk::Walk;
+use crate::collections::Set;
+use crate::error::{ErrorKind, Result};
+use crate::format::schema::Schema;
+use crate::history::{Branch, Code, Fault, Layout, Manifests, Replay, Root, Sizes};
+use crate::table::gate::{Access, ensure_supported};
+use crate::table::load::load_files;
+
+/// The newest fault of the snapshots from `first_kept` on, if the table would be worse off with only those.
+pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) -> Result<Option<Fault>> {
+    let Some(layout) = Layout::of(branch) else { return Ok(None) };
+    layout.ensure_folders_known()?;
+    let mut sizes = Sizes::default();
+    let (mut walk, mut manifests) = (Walk::new(branch, &mut sizes), Manifests::default());
+    let (mut newest_fault, mut keeps_all_files) = (None, false);
+    for root in branch.current_snapshots().rev() {
+        let is_kept = root.snapshot.id >= first_kept;
+        if !is_kept && !keeps_all_files {
+            return Ok(newest_fault);
+        }
+        manifests.load(&branch.io, &[root]).await?;
+        let mut faults = walk.check(&layout, root, &manifests.contents(root)).await?;
+        faults.retain(|fault| fault.code.spoils_snapshot());
+        let has_loss = faults.iter().any(|fault| fault.code.is_loss());
+        if is_kept && !has_loss && (faults.is_empty() || !keeps_all_files) {
+            let damaged = damaged_new_file(branch, layout.schema, root).await?;
+            keeps_all_files |= damaged.is_none();
+            faults.extend(damaged);
+        }
+        if faults.is_empty() {
+            return Ok(newest_fault.filter(|_| !is_kept));
+        }
+        newest_fault = newest_fault.or(faults.into_iter().next());
+    }
+    // A writer's slip that every snapshot shares is no reason to keep them all.
+    Ok(newest_fault.filter(|_| !keeps_all_files))
+}
+
+/// A file can have its size and yet hold nothing, as after a loss of power. Damage in one that the oldest snapshot has
+/// too is not made worse by an expiry, so those are not opened.
+async fn damaged_new_file(branch: &Branch, schema: &Schema, root: &Root) -> Result<Option<Fault>> {
+    let io = &branch.io;
+    let table = load_files(io, schema.clone(), Some(root.snapshot.clone())).await;
+    let table = match table.and_then(|table| ensure_supported(&table, Access::Read).map(|()| table)) {
+        // lithify cannot read its rows, so their sizes must do.
+        Err(cause) if !matches!(cause.kind(), ErrorKind::Storage | ErrorKind::Aborted) => return Ok(None),
+        table => table?,
+    };
+    let (mut manifests, mut replay) = (Manifests::default(), Replay::default());
+    let oldest = branch.current_snapshots().next().unwrap_or(root);
+    manifests.load(io, &[oldest]).await?;
+    let contents = manifests.contents(oldest);
+    replay.move_to(&contents.certain_manifests());
+    let old_files = replay.buckets.keys().flat_map(|id| replay.live_in(id)).map(|entry| &entry.file.file_name);
+    let old_indexes = contents.indexes.iter().copied().flatten().map(|entry| &entry.file.file_name);
+    let old: Set<&String> = old_files.chain(old_indexes).collect();
+    let mut new = Vec::new();
+    for bucket in &table.buckets {
+        for file in &bucket.files {
+            let mut names = std::iter::once(&file.meta.file_name).chain(file.vector.iter().map(|v| &v.index_file));
+            new.extend(names.any(|name| !old.contains(name)).then_some((bucket, file)));
+        }
+    }
+    let matters = |kind| matches!(kind, ErrorKind::Corrupt | ErrorKind::Storage | ErrorKind::Aborted);
+    let Err(cause) = probe(io, &table, &new, matters).await else { return Ok(None) };
+    let file = cause.file().unwrap_or(&root.path).to_owned();
+    Fault::of_error(Code::FileDamaged, &file, cause).map(Some)
+}
