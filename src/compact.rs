@@ -75,17 +75,8 @@ impl Compaction {
 
     /// After a failure, no new file is left.
     pub(crate) async fn execute(&mut self, io: &Io, options: RunOptions) -> Result<Vec<CommitMessage>> {
-        ensure_supported(&self.table, Access::Compact)?;
-        if !self.plan.tasks.is_empty() {
-            self.table.ensure_zone_known(Access::Compact)?;
-        }
-        let (table, tasks) = (&self.table, check(&self.plan, &self.table)?);
-        let executor = Executor::new(io, table, options.execution.or(self.plan.execution))?;
-        if self.may_be_stale
-            && let Some(conflict) = conflict_of(io, table, &tasks).await
-        {
-            return Err(conflict);
-        }
+        let table = &self.table;
+        let (tasks, executor) = self.prepare(io, options).await?;
         let most_requests = options.max_requests.map(|most| most.saturating_sub(commit_requests(table)));
         let cause = match executor.execute(&tasks, options.verify, most_requests).await {
             Ok((messages, finished)) => {
@@ -98,9 +89,33 @@ impl Compaction {
             Err(cause) => cause,
         };
         io.discard(&executor.begun.take()).await;
-        // An input that has vanished may have been compacted and expired by someone else, which is no damage.
-        let conflict = if cause.kind() == ErrorKind::Corrupt { conflict_of(io, table, &tasks).await } else { None };
-        Err(conflict.unwrap_or(cause))
+        Err(explained(io, table, &tasks, cause).await)
+    }
+
+    /// Fails as [`execute`](Self::execute) would, as far as that can be told without merging. It writes nothing.
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) async fn rehearse(&self, io: &Io, options: RunOptions) -> Result<()> {
+        let (tasks, _) = self.prepare(io, options).await?;
+        match crate::validate::probe_inputs(io, &self.table, &tasks).await {
+            Ok(()) => Ok(()),
+            Err(cause) => Err(explained(io, &self.table, &tasks, cause).await),
+        }
+    }
+
+    /// Every check that comes before the work.
+    async fn prepare<'a>(&'a self, io: &'a Io, options: RunOptions) -> Result<(Vec<CheckedTask<'a>>, Executor<'a>)> {
+        ensure_supported(&self.table, Access::Compact)?;
+        if !self.plan.tasks.is_empty() {
+            self.table.ensure_zone_known(Access::Compact)?;
+        }
+        let (table, tasks) = (&self.table, check(&self.plan, &self.table)?);
+        let executor = Executor::new(io, table, options.execution.or(self.plan.execution))?;
+        if self.may_be_stale
+            && let Some(conflict) = conflict_of(io, table, &tasks).await
+        {
+            return Err(conflict);
+        }
+        Ok((tasks, executor))
     }
 
     /// For messages that nobody else has. Their files are removed if the commit has certainly failed.
@@ -134,6 +149,12 @@ impl Compaction {
         io.discard(&paths.collect::<Result<Vec<_>>>()?.concat()).await;
         Ok(())
     }
+}
+
+/// An input that has vanished may have been compacted and expired by someone else, which is no damage.
+async fn explained(io: &Io, planned: &TableState, tasks: &[CheckedTask<'_>], cause: Error) -> Error {
+    let conflict = if cause.kind() == ErrorKind::Corrupt { conflict_of(io, planned, tasks).await } else { None };
+    conflict.unwrap_or(cause)
 }
 
 async fn conflict_of(io: &Io, planned: &TableState, tasks: &[CheckedTask<'_>]) -> Option<Error> {

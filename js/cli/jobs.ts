@@ -37,6 +37,12 @@ interface Results {
   execute: CommitMessage[];
 }
 
+export function jobsAsked(invocation: Invocation): number | undefined {
+  const asked = invocation.integer("jobs");
+  if (asked === 0) throw usageError("--jobs takes a number above 0");
+  return asked;
+}
+
 /** As the table's method of that name: after a failure in any thread, no new file is left. */
 export async function inJobs<Operation extends keyof Results>(
   operation: Operation,
@@ -45,8 +51,7 @@ export async function inJobs<Operation extends keyof Results>(
   options: CompactOptions,
   onNotes?: (notes: string[]) => void,
 ): Promise<Results[Operation]> {
-  const asked = invocation.integer("jobs");
-  if (asked === 0) throw usageError("--jobs takes a number above 0");
+  const asked = jobsAsked(invocation);
   const memory = options.execution?.memoryBytes ?? options.plan?.execution?.memoryBytes;
   const affordable = Math.floor((memory ?? Infinity) / (asked ? LEAST_MEMORY : LEAST_DEFAULT_MEMORY));
   // Threads could not keep to one count of requests.

@@ -35,6 +35,6 @@ impl Limit {
     #[cold]
     pub(crate) fn exceeded(self) -> crate::Error {
         error!(Unsupported, "it is past the limit of {} {}", self.most, self.what)
-            .with_hint("That is far more than Paimon writes, so the file is probably damaged.")
+            .with_hint("If that is more than you expect, check the file with the program that wrote it.")
     }
 }

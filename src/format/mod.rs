@@ -31,4 +31,5 @@ pub(crate) mod snapshot;
 pub(crate) mod stats;
 pub(crate) mod type_text;
 pub(crate) mod types;
+mod versioned;
 pub(crate) mod zone;

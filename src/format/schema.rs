@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::limits;
 use super::types::Field;
+use super::versioned;
 use crate::collections::{Set, inserted};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 
 const NEWEST_VERSION: u32 = 3;
 
@@ -34,10 +34,8 @@ struct Stored {
 
 impl Schema {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        limits::JSON_BYTES.check(bytes.len())?;
-        let stored: Stored = serde_json::from_slice(bytes).map_err(|e| error!(Corrupt, "not a valid schema: {e}"))?;
+        let stored: Stored = versioned::parse(bytes, "schema", NEWEST_VERSION)?;
         let version = stored.version.unwrap_or(1);
-        ensure!(version <= NEWEST_VERSION, Unsupported, "schema format version {version} is not supported");
         // pypaimon stores numbers and booleans as they were given; Java reads them as text.
         let as_text =
             |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), Into::into));

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::limits;
 use super::paths::ensure_plain_name;
+use super::versioned;
 use crate::error::{Result, ensure, error};
 
 pub(crate) const VERSION: u32 = 3;
@@ -60,10 +60,7 @@ impl Snapshot {
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        limits::JSON_BYTES.check(bytes.len())?;
-        let snapshot: Self = serde_json::from_slice(bytes).map_err(|e| error!(Corrupt, "not a valid snapshot: {e}"))?;
-        let version = snapshot.version.unwrap_or(1);
-        ensure!(version <= VERSION, Unsupported, "snapshot format version {version} is not supported");
+        let snapshot: Self = versioned::parse(bytes, "snapshot", VERSION)?;
         ensure!((1..i64::MAX).contains(&snapshot.id), Corrupt, "{} is not a snapshot id", snapshot.id);
         let lists = [&snapshot.base_manifest_list, &snapshot.delta_manifest_list];
         for name in lists.into_iter().chain(&snapshot.index_manifest).chain(&snapshot.statistics) {

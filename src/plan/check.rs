@@ -91,7 +91,8 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
 pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
     let totals = distinct(bucket.files.iter().map(|file| file.total_buckets));
     if totals.iter().filter(|total| **total > 0).count() > 1 {
-        let disagreement = error!(Corrupt, "its files disagree on the number of buckets: {totals:?}");
+        let disagreement = error!(Unsupported, "its files disagree on the number of buckets: {totals:?}")
+            .with_hint("With Flink or Spark, overwrite the partition with its own rows.");
         return Err(disagreement.in_file(&bucket.directory));
     }
     Ok(totals.last().copied().unwrap_or(-1))

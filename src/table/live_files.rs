@@ -90,8 +90,9 @@ impl<'a> LiveFiles<'a> {
         let deleted: Set<_> = deleted.iter().map(DataFileMeta::identity).collect();
         files.retain(|file| deleted.is_empty() || !deleted.contains(&file.meta.identity()));
         files.shrink_to_fit();
-        let key =
-            if bucket == POSTPONE_BUCKET { Vec::new() } else { self.schema.fields_at(&self.schema.key_positions()) };
+        // A clustered table's entries give the range of other columns than the key.
+        let has_key_ranges = bucket != POSTPONE_BUCKET && !Options(self.schema).is("pk-clustering-override", "true");
+        let key = if has_key_ranges { self.schema.fields_at(&self.schema.key_positions()) } else { Vec::new() };
         let mut names = Set::default();
         names.reserve(files.len());
         for (order, file) in files.iter_mut().enumerate() {

@@ -27,6 +27,9 @@ pub(super) struct CompactArguments {
     /// The plan's notes are handed out before any work is done.
     #[serde(default)]
     announces: bool,
+    /// The plan is handed back once it is known to be runnable.
+    #[serde(default)]
+    dry_run: bool,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +62,10 @@ impl CompactArguments {
                 Compaction::just_planned(table, plan)
             }
         };
+        if self.dry_run {
+            compaction.rehearse(io, options).await?;
+            return to_js(&compaction.plan);
+        }
         let tasks = &compaction.plan.tasks;
         if self.announces && !tasks.is_empty() {
             outlet.send(to_js(&compaction.plan.notes)?).await?;
@@ -83,10 +90,6 @@ impl Staged {
         let json = serde_json::from_str(&self.messages)
             .map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
         Json::from_json(json).map_err(|cause| cause.at("messages"))
-    }
-
-    pub(super) async fn check_plan(&self, io: &Io) -> Result<()> {
-        Compaction::of(io, CompactionPlan::from_json(&self.plan)?).await?.check()
     }
 
     /// Ends a compaction whose tasks threads have run.

@@ -35,7 +35,6 @@ pub(super) async fn dispatch(
         "compact" | "execute" => {
             apart(from_js::<CompactArguments>(arguments)?.run(io, outlet, inlet, operation == "compact")).await
         }
-        "checkPlan" => apart(from_js::<Staged>(arguments)?.check_plan(io)).await.map(|()| JsValue::UNDEFINED),
         "commitPlan" | "discard" => apart(from_js::<Staged>(arguments)?.finish(io, operation == "commitPlan")).await,
         "toJava" => from_js::<Staged>(arguments)?.java_bytes(),
         "fromJava" => to_js(&CommitMessage::from_java(&Uint8Array::new(&arguments).to_vec())?),

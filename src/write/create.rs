@@ -14,6 +14,7 @@ use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::format::schema::Schema;
 use crate::io::{Entry, Io, try_join};
 use crate::table::gate::{Access, ensure_schema_supported};
+use crate::table::ids::mark_as_new;
 use crate::table::options::Options;
 
 const RESERVED_NAMES: [&str; 5] = ["_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind"];
@@ -61,7 +62,7 @@ pub(crate) async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
     }
     let claimed = claim(io, SCHEMA_FOLDER, 0, &schema.to_json(io.now_millis()).into()).await;
     match claimed.map_err(|cause| cause.with_hint("The table may or may not have been created."))? {
-        Claim::Won { .. } => Ok(()),
+        Claim::Won { .. } => mark_as_new(io).await,
         Claim::Lost | Claim::Replaced | Claim::Vanished => Err(exists()),
     }
 }

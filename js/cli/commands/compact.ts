@@ -1,9 +1,8 @@
 import { run } from "../../core/driver.js";
 import { compactCall } from "../../core/planning.js";
-import { ensureWritable } from "../../core/requests.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { ENCODING_FLAG, readPlan } from "../documents.js";
-import { inJobs, JOBS_FLAG } from "../jobs.js";
+import { inJobs, JOBS_FLAG, jobsAsked } from "../jobs.js";
 import { recordCommit } from "../outcome.js";
 import { print, printJson, warn } from "../output.js";
 import { PLAN_FLAGS, planOptions } from "../plan-flags.js";
@@ -20,7 +19,7 @@ export const compact: Command = {
     ...PLAN_FLAGS,
     plan: { value: "FILE", help: "run the plan that `lithify plan --json` printed" },
     encoding: ENCODING_FLAG,
-    "dry-run": { help: "show the plan and change nothing" },
+    "dry-run": { help: "show the plan and change nothing; fail where the compaction would" },
     verify: { help: "read old and new files back, and commit only if their rows agree" },
     jobs: JOBS_FLAG,
     branch: BRANCH_FLAG,
@@ -33,11 +32,11 @@ export const compact: Command = {
       plan: planFile === undefined ? undefined : await readPlan(planFile, invocation.text("encoding")),
       verify: invocation.has("verify"),
     };
-    const { table, store } = await openBranch(invocation);
+    const { store } = await openBranch(invocation);
     if (invocation.has("dry-run")) {
-      await ensureWritable(store, { commits: true });
-      if (options.plan) await run(store, "checkPlan", compactCall(options)[0], {});
-      return printPlan(invocation, options.plan ?? (await table.plan(planOptions(invocation))));
+      jobsAsked(invocation);
+      const [args, hooks] = compactCall(options);
+      return printPlan(invocation, await run(store, "compact", { ...args, dryRun: true }, hooks));
     }
     const started = performance.now();
     const told: string[] = [];

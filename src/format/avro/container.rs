@@ -40,6 +40,9 @@ pub(crate) fn for_each_record(
     read: &mut dyn FnMut(&mut Record) -> Result<()>,
 ) -> Result<()> {
     limits::MANIFEST_BYTES.check(file.len())?;
+    // Older tables may have them, whatever `manifest.format` says now.
+    ensure!(!file.starts_with(b"ORC"), Unsupported, "manifests in ORC are not supported");
+    ensure!(!file.starts_with(b"PAR1"), Unsupported, "manifests in Parquet are not supported");
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
     let (mut schema, mut codec) = (&[][..], &b"null"[..]);
     blocks(&mut cursor, &mut |cursor| {

@@ -10,7 +10,7 @@ use twox_hash::XxHash64;
 use super::columns::{contradiction, stats_of};
 use crate::column::{Records, RowKind};
 use crate::datafile::{ColumnReader, ReadContext, system_fields};
-use crate::error::{Result, ensure, error};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
 use crate::format::datum::Datum;
 use crate::format::java_hash::row_hash;
@@ -211,6 +211,9 @@ impl<'a> FileCheck<'a> {
         let stated = match fields.and_then(|fields| column_stats(stats, &fields)) {
             _ if names.is_empty() => return,
             Ok(stated) => stated,
+            Err(cause) if cause.kind() == ErrorKind::Unsupported => {
+                return self.report(Code::NotChecked, format!("its {what} statistics are not read: {cause}"));
+            }
             Err(cause) => return self.report(Code::Statistics, format!("its {what} statistics are damaged: {cause}")),
         };
         for (name, stated) in names.iter().zip(stated) {
