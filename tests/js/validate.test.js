@@ -68,7 +68,7 @@ const SHALLOW = [
   ],
   [
     "move-order",
-    1,
+    2,
     (forge) => forge.editEntries(2, (entries) => entries.reverse()) && forge.list(2),
     () => Forge.of([[row(1)], "compact"]),
   ],
@@ -215,7 +215,8 @@ test("the manual lists exactly the codes that are proven here", () => {
   const listed = [...findings.matchAll(/^\| `([a-z][a-z-]+)`/gm)].map(([, code]) => code);
   const source = readFileSync(join(ROOT, "src/history/fault.rs"), "utf8");
   const defined = [...source.matchAll(/"([a-z-]+)" (?:ERROR|WARNING)/g)].map(([, code]) => code);
-  const proven = new Set([SHALLOW, DEEP, WARNINGS].flat().map(([code]) => code));
+  // split-keys.test.js proves the first.
+  const proven = new Set(["key-in-two-buckets", ...[SHALLOW, DEEP, WARNINGS].flat().map(([code]) => code)]);
   assert.deepEqual(new Set(listed), proven);
   assert.deepEqual(new Set(defined), proven);
 });

@@ -17,6 +17,7 @@ use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::{ErrorKind, Result, error};
 use crate::format::index_manifest::IndexEntry;
 use crate::format::jvm::Jvm;
+use crate::format::types::Kind;
 use crate::format::zone::Zone;
 use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Replay, Root, fault};
 use crate::io::{Phase, try_join};
@@ -188,6 +189,9 @@ impl Deep<'_> {
 fn ensure_columns_understood(File { schema, entry, .. }: &File) -> Result<()> {
     let options = Options(schema);
     for field in &schema.fields {
+        if matches!(field.kind(), Kind::Other(_)) && schema.primary_keys.contains(&field.name) {
+            return Err(error!(Unsupported, "a key of type {} is not supported", field.kind()));
+        }
         let key = format!("fields.{}.map.storage-layout", field.name);
         if options.text(&key).is_some() && !options.is(&key, "default") {
             return Err(options.refusal(&key));
