@@ -70,7 +70,7 @@ impl IndexEntry {
     }
 
     pub(crate) fn write_all(entries: &[Self], codec: Codec, marker: [u8; 16]) -> Result<Vec<u8>> {
-        avro::write_records(&avro_schema(), codec, marker, entries, |out, Self { partition, bucket, file }| {
+        avro::write_counted_records(&avro_schema(), codec, marker, entries, |out, Self { partition, bucket, file }| {
             out.long(VERSION).long(0).bytes(&partition.0).long(*bucket);
             out.text(&file.index_type).text(&file.file_name).count(file.file_size).count(file.row_count);
             out.optional(file.vectors.as_deref(), |out, ranges| {

@@ -10,6 +10,8 @@ use crate::format::limits;
 
 const MAGIC: &[u8] = b"Obj\x01";
 const FULL_BLOCK_BYTES: usize = 64_000;
+/// In the header. Other readers ignore it.
+const COUNT_KEY: &str = "lithify.records";
 
 /// The codecs that lithify writes. It also reads bzip2 and xz.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -45,10 +47,12 @@ pub(crate) fn for_each_record(
     ensure!(!file.starts_with(b"PAR1"), Unsupported, "manifests in Parquet are not supported");
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
     let (mut schema, mut codec) = (&[][..], &b"null"[..]);
+    let mut stated_count = None;
     blocks(&mut cursor, &mut |cursor| {
         match (sized_bytes(cursor)?, sized_bytes(cursor)?) {
             (b"avro.schema", value) => schema = value,
             (b"avro.codec", value) => codec = value,
+            (key, value) if key == COUNT_KEY.as_bytes() => stated_count = Some(value),
             _ => {}
         }
         Ok(())
@@ -59,8 +63,12 @@ pub(crate) fn for_each_record(
     let has_field = |fields: &[(String, Shape)]| fields.iter().any(|(name, _)| name == own_field);
     let is_of_kind = choices.iter().any(|choice| matches!(choice, Shape::Record(fields) if has_field(fields)));
     ensure!(is_of_kind, Corrupt, "it is another kind of Avro file: its records lack {own_field}");
+    let stored_blocks = stored_blocks(cursor)?;
+    let total = stored_blocks.iter().map(|(count, _)| count).sum::<usize>().to_string();
+    let is_whole = stated_count.is_none_or(|stated| stated == total.as_bytes());
+    ensure!(is_whole, Corrupt, "it is cut short: it has {total} records, not as many as its header says");
     let mut expanded_bytes = 0;
-    for (count, stored) in stored_blocks(cursor)? {
+    for (count, stored) in stored_blocks {
         let block = decompress(codec, stored)?;
         expanded_bytes += block.len();
         limits::EXPANDED_BYTES.check(expanded_bytes)?;
@@ -98,6 +106,27 @@ pub(crate) fn write_records<T>(
     records: &[T],
     write: impl Fn(&mut Encoder, &T),
 ) -> Result<Vec<u8>> {
+    write_file(&[("avro.schema", schema)], codec, marker, records, write)
+}
+
+/// For a file whose size is recorded nowhere. Cut at the end of a block, it would otherwise read as a shorter one.
+pub(crate) fn write_counted_records<T>(
+    schema: &str,
+    codec: Codec,
+    marker: [u8; 16],
+    records: &[T],
+    write: impl Fn(&mut Encoder, &T),
+) -> Result<Vec<u8>> {
+    write_file(&[("avro.schema", schema), (COUNT_KEY, &records.len().to_string())], codec, marker, records, write)
+}
+
+fn write_file<T>(
+    header: &[(&str, &str)],
+    codec: Codec,
+    marker: [u8; 16],
+    records: &[T],
+    write: impl Fn(&mut Encoder, &T),
+) -> Result<Vec<u8>> {
     let name = match codec {
         Codec::Null => "null",
         Codec::Deflate => "deflate",
@@ -105,7 +134,7 @@ pub(crate) fn write_records<T>(
         Codec::Zstandard => "zstandard",
     };
     let mut file = Encoder(MAGIC.to_vec());
-    file.array(&[("avro.schema", schema), ("avro.codec", name)], |out, (key, value)| out.text(key).text(value));
+    file.array(&[header, &[("avro.codec", name)]].concat(), |out, (key, value)| out.text(key).text(value));
     file.0.extend(marker);
     limits::MANIFEST_ENTRIES.check(records.len())?;
     let (mut block, mut count, mut expanded_bytes) = (Encoder(Vec::new()), 0, 0);
@@ -157,4 +186,17 @@ fn decompress(codec: &[u8], block: &[u8]) -> Result<Vec<u8>> {
         }
         other => Err(error!(Unsupported, "the Avro codec {other:?} is not supported")),
     }
+}
+
+#[test]
+fn a_counted_file_that_is_cut_at_the_end_of_a_block_is_damaged() {
+    let schema = r#"{"type":"record","name":"record","fields":[{"name":"_VERSION","type":"int"}]}"#;
+    let file = write_counted_records(schema, Codec::Null, [7; 16], &[1; 3], |out, version| {
+        out.long(*version);
+    })
+    .unwrap();
+    let count = |file: &[u8]| read_records(file, 1, "_VERSION", |_| Ok(())).map(|records| records.len());
+    assert_eq!(count(&file).unwrap(), 3);
+    let header_end = file.windows(16).position(|bytes| bytes == [7; 16]).unwrap() + 16;
+    assert_eq!(count(&file[..header_end]).unwrap_err().kind(), crate::ErrorKind::Corrupt);
 }
