@@ -119,7 +119,7 @@ async function readAlike(javas, ours) {
 /** Folders, buckets, sequence numbers, keys and statistics. With a NaN or a zero, Java's bounds are looser or NaN. */
 async function entries(folder) {
   const hasFloats = /FLOAT|DOUBLE/.test(JSON.stringify(newest(filesOf(folder), "schema").fields));
-  const comparable = ({ file: _, keyStats, valueStats, ...entry }) =>
+  const comparable = ({ file: _, binaryBounds: __, keyStats, valueStats, ...entry }) =>
     JSON.stringify([entry, hasFloats || [keyStats, valueStats]]);
   return (await java.lines("files", folder)).map(comparable).sort();
 }

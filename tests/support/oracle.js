@@ -6,10 +6,11 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { ROOT, scratch } from "./tables.js";
 
-export function startOracle({ timeZone = "UTC" } = {}) {
+/** `version` is an earlier release of Paimon. */
+export function startOracle({ timeZone = "UTC", version = "" } = {}) {
   // The quick compiler alone: these runs are too short for the other to pay.
   const flags = process.env.ORACLE_JAVA_OPTS ?? "-XX:TieredStopAtLevel=1";
-  const env = { ...process.env, ORACLE_JAVA_OPTS: `${flags} -Duser.timezone=${timeZone}` };
+  const env = { ...process.env, ORACLE_JAVA_OPTS: `${flags} -Duser.timezone=${timeZone}`, PAIMON_VERSION: version };
   const child = spawn(join(ROOT, "tests/oracle/oracle"), ["serve"], { env, stdio: ["pipe", "pipe", "inherit"] });
   const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const text = async (...words) => {

@@ -1,6 +1,8 @@
 package oracle;
 
+import java.lang.reflect.Constructor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -19,6 +21,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.TableWrite;
 import org.apache.paimon.table.source.EndOfScanException;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.RowType;
@@ -41,16 +44,25 @@ final class Compat {
         return SchemaChange.updateColumnType(path, type, true);
     }
 
-    static HashBucketAssigner dynamicBuckets(FileStoreTable table) {
-        return new HashBucketAssigner(
-                table.snapshotManager(),
-                "oracle",
-                table.store().newIndexFileHandler(),
-                1,
-                1,
-                0,
-                table.coreOptions().dynamicBucketTargetRowNum(),
-                table.coreOptions().dynamicBucketMaxBuckets());
+    /** Only this type has had the method in every release. */
+    static void spillInto(TableWrite write, IOManager spill) {
+        write.withIOManager(spill);
+    }
+
+    static HashBucketAssigner dynamicBuckets(FileStoreTable table) throws ReflectiveOperationException {
+        Object[] arguments = {
+            table.snapshotManager(),
+            "oracle",
+            table.store().newIndexFileHandler(),
+            1,
+            1,
+            0,
+            table.coreOptions().dynamicBucketTargetRowNum(),
+            Integer.valueOf(table.options().getOrDefault("dynamic-bucket.max-buckets", "-1"))
+        };
+        // Paimon 1.0 lacks the last argument.
+        Constructor<?> constructor = HashBucketAssigner.class.getConstructors()[0];
+        return (HashBucketAssigner) constructor.newInstance(Arrays.copyOf(arguments, constructor.getParameterCount()));
     }
 
     static void writeCrossPartition(

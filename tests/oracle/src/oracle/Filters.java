@@ -1,7 +1,10 @@
 package oracle;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.predicate.CompareUtils;
@@ -13,38 +16,49 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.table.source.Split;
+import org.apache.paimon.table.source.TableRead;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeFamily;
+import org.apache.paimon.types.RowType;
 
 /** Checks that skipping manifests, files, row groups and pages by their statistics loses no row. */
 final class Filters {
     /** Filters every plain column at its least, middle and greatest value, and by null. */
     static ObjectNode check(FileStoreTable table) throws Exception {
         List<InternalRow> all = read(table, table.newReadBuilder());
-        long files = filesOf(table.newReadBuilder());
-        List<Predicate> predicates = new ArrayList<>();
-        for (int column = 0; column < table.rowType().getFieldCount(); column++) {
-            predicates.addAll(predicatesOn(table, column, all));
-        }
-        ObjectNode result = Json.object().put("filters", predicates.size());
+        long files = filesOf(table.newReadBuilder().newScan().plan().splits());
+        ObjectNode result = Json.object();
         ArrayNode wrong = result.putArray("wrong");
+        int filters = 0;
         int skipping = 0;
-        for (Predicate predicate : predicates) {
-            ReadBuilder filtered = table.newReadBuilder().withFilter(predicate);
-            long expected = all.stream().filter(predicate::test).count();
-            long found = read(table, filtered).stream().filter(predicate::test).count();
-            if (found != expected) {
-                wrong.add(predicate + " gives " + found + " rows, not " + expected);
+        for (int column = 0; column < table.rowType().getFieldCount(); column++) {
+            // lithify leaves out some bounds of binary columns that Java 2.0 writes.
+            boolean isBinary = table.rowType().getTypeAt(column).is(DataTypeFamily.BINARY_STRING);
+            for (Map.Entry<String, Predicate> test : predicatesOn(table, column, all).entrySet()) {
+                String name = table.rowType().getFieldNames().get(column) + " " + test.getKey();
+                Predicate predicate = test.getValue();
+                long expected = all.stream().filter(predicate::test).count();
+                filters++;
+                try {
+                    ReadBuilder filtered = table.newReadBuilder().withFilter(predicate).withProjection(new int[] {column});
+                    List<Split> splits = filtered.newScan().plan().splits();
+                    long found = countMatches(table.rowType(), column, predicate, filtered.newRead(), splits);
+                    if (found != expected) {
+                        wrong.add(name + ": " + found + " rows, not " + expected);
+                    }
+                    skipping += !isBinary && filesOf(splits) < files ? 1 : 0;
+                } catch (Exception e) {
+                    wrong.add(name + ": " + Failures.describe(e));
+                }
             }
-            skipping += filesOf(filtered) < files ? 1 : 0;
         }
-        return result.put("filtersThatSkipFiles", skipping);
+        return result.put("filters", filters).put("filtersThatSkipFiles", skipping);
     }
 
-    private static List<Predicate> predicatesOn(FileStoreTable table, int column, List<InternalRow> rows) {
+    private static Map<String, Predicate> predicatesOn(FileStoreTable table, int column, List<InternalRow> rows) {
         DataType type = table.rowType().getTypeAt(column);
         if (type.is(DataTypeFamily.CONSTRUCTED)) {
-            return List.of();
+            return Map.of();
         }
         InternalRow.FieldGetter getter = InternalRow.createFieldGetter(type, column);
         List<Object> values =
@@ -54,15 +68,32 @@ final class Filters {
                         .sorted((a, b) -> CompareUtils.compareLiteral(type, a, b))
                         .toList();
         PredicateBuilder builder = new PredicateBuilder(table.rowType());
-        List<Predicate> predicates = new ArrayList<>(List.of(builder.isNull(column), builder.isNotNull(column)));
+        Map<String, Predicate> predicates = new LinkedHashMap<>();
+        predicates.put("is null", builder.isNull(column));
+        predicates.put("is not null", builder.isNotNull(column));
         if (!values.isEmpty()) {
             Object middle = values.get(values.size() / 2);
-            predicates.add(builder.lessOrEqual(column, values.get(0)));
-            predicates.add(builder.equal(column, middle));
-            predicates.add(builder.greaterThan(column, middle));
-            predicates.add(builder.greaterOrEqual(column, values.get(values.size() - 1)));
+            predicates.put("<= least", builder.lessOrEqual(column, values.get(0)));
+            predicates.put("= middle", builder.equal(column, middle));
+            predicates.put("> middle", builder.greaterThan(column, middle));
+            predicates.put(">= greatest", builder.greaterOrEqual(column, values.get(values.size() - 1)));
         }
         return predicates;
+    }
+
+    /** {@code read} gives only the filter's column, which is several times quicker in a wide table. */
+    private static long countMatches(RowType type, int column, Predicate predicate, TableRead read, List<Split> splits)
+            throws Exception {
+        InternalRow.FieldGetter getter = InternalRow.createFieldGetter(type.getTypeAt(column), 0);
+        GenericRow whole = new GenericRow(type.getFieldCount());
+        long[] matches = {0};
+        for (Split split : splits) {
+            read.createReader(split).forEachRemaining(row -> {
+                whole.setField(column, getter.getFieldOrNull(row));
+                matches[0] += predicate.test(whole) ? 1 : 0;
+            });
+        }
+        return matches[0];
     }
 
     private static List<InternalRow> read(FileStoreTable table, ReadBuilder builder) throws Exception {
@@ -74,7 +105,7 @@ final class Filters {
         return rows;
     }
 
-    private static long filesOf(ReadBuilder builder) {
-        return builder.newScan().plan().splits().stream().mapToLong(s -> ((DataSplit) s).dataFiles().size()).sum();
+    private static long filesOf(List<Split> splits) {
+        return splits.stream().mapToLong(s -> ((DataSplit) s).dataFiles().size()).sum();
     }
 }
