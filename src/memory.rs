@@ -38,6 +38,19 @@ impl MemoryBudget {
         self.total / 4
     }
 
+    /// Their entries count towards the row group too. The rest is the tables that find them.
+    pub(crate) fn dictionary_pool_bytes(&self) -> usize {
+        self.total / 4
+    }
+
+    /// A row is held as plain values, as a page and compressed. What exceeds the spare eighth is taken from the readers.
+    pub(crate) fn room_to_encode(&self, row_bytes: usize) -> Result<Reservation> {
+        let mut copies = self.reservation();
+        let taken = copies.resize(row_bytes.saturating_mul(3).saturating_sub(self.total / 8));
+        taken.map_err(|cause| cause.at(format_args!("a row of {row_bytes} bytes")))?;
+        Ok(copies)
+    }
+
     /// A write has no readers, so its buffer takes their place.
     pub(crate) fn write_buffer_bytes(&self) -> usize {
         (self.total / 2).min(256 << 20)

@@ -1,5 +1,7 @@
 //! A batch of stored records.
 
+use std::ops::Range;
+
 use arrow_array::{Array, ArrayRef};
 
 use super::gather::Selection;
@@ -79,16 +81,20 @@ impl Records {
 
 /// What the rows themselves take. Arrow's own count is of whole buffers, which the columns of one IPC batch share.
 pub(crate) fn bytes_of(array: &dyn Array) -> usize {
-    let rows = array.len();
-    let span = |offsets: &[i32]| (offsets[rows] - offsets[0]) as usize;
+    bytes_in(array, 0..array.len())
+}
+
+fn bytes_in(array: &dyn Array, range: Range<usize>) -> usize {
+    let rows = range.len();
+    let span = |offsets: &[i32]| offsets[range.start] as usize..offsets[range.end] as usize;
     rows.div_ceil(8)
         + match View::of(array) {
             View::Boolean(_) => rows.div_ceil(8),
             View::Int32(_) | View::Float32(_) => 4 * rows,
             View::Int64(_) | View::Float64(_) => 8 * rows,
             View::Int128(_) => 16 * rows,
-            View::Bytes(values) => 4 * rows + span(values.value_offsets()),
-            View::List(list) => 4 * rows + bytes_of(list.values()),
-            View::Struct(parts) => parts.columns().iter().map(|part| bytes_of(part)).sum(),
+            View::Bytes(values) => 4 * rows + span(values.value_offsets()).len(),
+            View::List(list) => 4 * rows + bytes_in(list.values(), span(list.value_offsets())),
+            View::Struct(parts) => parts.columns().iter().map(|part| bytes_in(part, range.clone())).sum(),
         }
 }

@@ -4,6 +4,7 @@ use arrow_array::ArrayRef;
 
 use super::ReadContext;
 use super::avro::AvroReader;
+use super::names::NameMatch;
 use super::orc::{AssumedZone, OrcReader};
 use super::parquet::ParquetReader;
 use crate::error::{Error, Result};
@@ -33,6 +34,7 @@ impl ColumnReader {
         meta: &DataFileMeta,
         fields: Vec<Field>,
     ) -> Result<Self> {
+        let context = &context.matching(NameMatch::of(options)?);
         let (size, expected) = (meta.file_size, meta.row_count);
         let (rows, reader) = match FileFormat::of(&meta.file_name)? {
             FileFormat::Parquet => {

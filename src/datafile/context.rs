@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::MemoryBudget;
+use super::names::NameMatch;
 use crate::error::Result;
 use crate::format::codec::undecodable;
 use crate::io::Io;
@@ -12,7 +13,8 @@ use crate::io::Io;
 pub(crate) struct ReadContext {
     pub(crate) io: Io,
     pub(crate) memory: MemoryBudget,
-    pub(super) bytes_per_file: usize,
+    pub(crate) bytes_per_file: usize,
+    pub(super) names: NameMatch,
     /// One serves all the columns, since it costs as much as a page.
     zstd: Rc<RefCell<Option<zstd::bulk::Decompressor<'static>>>>,
 }
@@ -20,7 +22,11 @@ pub(crate) struct ReadContext {
 impl ReadContext {
     pub(crate) fn new(io: &Io, memory: &MemoryBudget, open_files: usize) -> Self {
         let bytes_per_file = memory.bytes_per_file(open_files);
-        Self { io: io.clone(), memory: memory.clone(), bytes_per_file, zstd: Rc::default() }
+        Self { io: io.clone(), memory: memory.clone(), bytes_per_file, names: NameMatch::Exact, zstd: Rc::default() }
+    }
+
+    pub(super) fn matching(&self, names: NameMatch) -> Self {
+        Self { names, ..self.clone() }
     }
 
     pub(super) fn unzstd(&self, stored: &[u8], limit: usize) -> Result<Vec<u8>> {

@@ -9,6 +9,7 @@ use arrow_array::{ArrayRef, Int64Array};
 use super::ReadContext;
 use super::columns::ColumnReader;
 use super::layout::{system_fields, tracking_fields};
+use super::orc_text::KeyForm;
 use crate::column::{Records, RowKind, build, datum_at};
 use crate::error::{Result, ensure};
 use crate::format::cast::Cast;
@@ -23,6 +24,8 @@ pub(crate) struct DataFileReader<'a> {
     pub(crate) path: String,
     pub(crate) file: &'a LiveFile,
     pub(crate) rows_left: u64,
+    /// If its format may have changed its keys.
+    pub(crate) key_form: Option<KeyForm>,
     schema: &'a Schema,
     jvm: &'a Jvm,
     /// One for each of the table's columns.
@@ -73,7 +76,8 @@ impl<'a> DataFileReader<'a> {
         let stored =
             ColumnReader::open(context, Options(schema), &table.jvm, own_schema, &path, &file.meta, fields).await;
         let stored = stored.map_err(|cause| cause.in_file(&path))?;
-        Ok(Self { path, file, rows_left: rows, schema, jvm: &table.jvm, sources, stored })
+        let key_form = KeyForm::of_file(own_schema, &file.meta);
+        Ok(Self { path, file, rows_left: rows, key_form, schema, jvm: &table.jvm, sources, stored })
     }
 
     /// Never an empty batch. The records of an append table are inserts; only row tracking gives them numbers.
@@ -136,7 +140,18 @@ impl<'a> DataFileReader<'a> {
     fn ensure_within_key_range(&self, records: &Records) -> Result<()> {
         let key = |row| records.values_at(&self.schema.fields, &self.schema.key_positions(), row);
         let (min_key, max_key) = (&self.file.min_key, &self.file.max_key);
-        let within = min_key.is_empty() || *min_key <= key(0) && key(records.len() - 1) <= *max_key;
+        let (first, last) = (key(0), key(records.len() - 1));
+        let within = match &self.key_form {
+            _ if min_key.is_empty() => true,
+            Some(form) => {
+                // Only the file's ends are known: a changed key between them may lie anywhere.
+                let is_inside = |key: &[Datum]| form.may_have_changed(key) || **min_key <= *key && *key <= **max_key;
+                let starts_file = self.rows_left + records.len() as u64 == self.file.meta.row_count;
+                (if starts_file { form.as_read(min_key) <= first } else { is_inside(&first) })
+                    && (if self.rows_left == 0 { last <= form.as_read(max_key) } else { is_inside(&last) })
+            }
+            None => *min_key <= first && last <= *max_key,
+        };
         ensure!(within, Corrupt, "it holds keys outside the range that its manifest gives");
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! Which statistics a data file's manifest entry gets.
 
 use super::layout::{key_field, system_fields};
+use super::parquet::MOST_BOUND_LENGTH;
 use crate::error::Result;
 use crate::format::schema::Schema;
 use crate::format::stats::{ColumnStats, Stats, StatsMode};
 use crate::format::types::{Field, Kind};
 use crate::table::options::Options;
+use crate::table::{LiveFile, TableState};
 
 const KEY_MODE: StatsMode = StatsMode::Truncate(128);
 
@@ -14,6 +16,7 @@ pub(super) struct StatsPolicy {
     keys: Vec<(usize, StatsMode)>,
     values: Vec<StatsMode>,
     dense: bool,
+    pub(super) bounds_binary: bool,
 }
 
 pub(super) struct FileStats {
@@ -49,7 +52,7 @@ impl StatsPolicy {
         let value_mode = |(position, field)| mode_of(field, thin && key_positions.contains(&position));
         let values: Vec<StatsMode> = schema.fields.iter().enumerate().map(value_mode).collect::<Result<_>>()?;
         keys.extend(key_positions.iter().filter(|_| thin).map(|&position| (position, values[position])));
-        Ok(Self { keys, values, dense: options.flag("metadata.stats-dense-store", true)? })
+        Ok(Self { keys, values, dense: options.flag("metadata.stats-dense-store", true)?, bounds_binary: true })
     }
 
     /// `exact` has an item for each of `fields`.
@@ -58,7 +61,13 @@ impl StatsPolicy {
             let field = &fields[position];
             // Java takes its bounds from the Parquet footer, which has none for INT96.
             let is_int96 = matches!(field.kind(), Kind::Timestamp { precision: 7.., .. });
-            let mode = if is_int96 && mode != StatsMode::None { StatsMode::Counts } else { mode };
+            let mode = match mode {
+                StatsMode::None => mode,
+                _ if is_int96 || field.kind().is_binary() && !self.bounds_binary => StatsMode::Counts,
+                StatsMode::Counts => mode,
+                StatsMode::Truncate(length) => StatsMode::Truncate(length.min(MOST_BOUND_LENGTH)),
+                StatsMode::Full => StatsMode::Truncate(MOST_BOUND_LENGTH),
+            };
             (field, exact[position].reduced(field.kind(), mode))
         };
         let values = self.values.iter().enumerate().map(|(position, mode)| reduced(position, *mode));
@@ -69,4 +78,25 @@ impl StatsPolicy {
             values: Stats::new(values),
         }
     }
+}
+
+/// Whether the table shows signs of a Java before 2.0, which gives binary columns no bounds and a snapshot no uuid.
+/// It compares a filter's value with bounds as signed bytes, so it would skip a file of ASCII for `< X'FF'`.
+pub(super) fn may_have_signed_readers<'f>(table: &TableState, mut files: impl Iterator<Item = &'f LiveFile>) -> bool {
+    let lacks_bounds = |file: &LiveFile| {
+        let (meta, schema) = (&file.meta, table.schema_of(&file.meta).ok()?);
+        let listed = |name: &String| schema.position(name).map(|position| schema.fields[position].clone());
+        let fields: Vec<Field> = match &meta.value_stats_cols {
+            Some(names) => names.iter().map(listed).collect::<Option<_>>()?,
+            None => schema.fields.clone(),
+        };
+        let (least, nulls) =
+            (meta.value_stats.min_values.decode(&fields).ok()?, meta.value_stats.null_counts.as_ref()?);
+        let has_values = |nulls: &Option<i64>| *nulls != Some(meta.row_count as i64);
+        let mut columns = fields.iter().zip(&least).zip(nulls);
+        Some(columns.any(|((field, least), nulls)| field.kind().is_binary() && least.is_null() && has_values(nulls)))
+    };
+    table.schema.fields.iter().any(|field| field.kind().is_binary())
+        && (table.snapshot.as_ref().is_some_and(|snapshot| snapshot.uuid.is_none())
+            || files.any(|file| lacks_bounds(file) == Some(true)))
 }

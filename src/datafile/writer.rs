@@ -6,11 +6,12 @@ use super::MemoryBudget;
 use super::index::IndexWriter;
 use super::layout::{key_field, system_fields, tracking_fields};
 use super::parquet::{ParquetWriter, WriterOptions};
-use super::statistics::StatsPolicy;
+use super::statistics::{StatsPolicy, may_have_signed_readers};
 use crate::column::{Records, build};
 use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::external::{ExternalPaths, is_address};
+use crate::format::file_format::FileFormat;
 use crate::format::manifest::DataFileMeta;
 use crate::format::schema::Schema;
 use crate::format::types::Field;
@@ -18,6 +19,7 @@ use crate::format::zone::Zone;
 use crate::io::{Io, Upload, apart};
 use crate::table::index_options::FileIndex;
 use crate::table::options::{Compression, Options};
+use crate::table::{LiveFile, TableState};
 
 /// As in Java, a file's size is looked at after this many rows.
 const ROWS_PER_CHECK: usize = 1000;
@@ -59,6 +61,9 @@ impl<'a> WriteSettings<'a> {
             page_bytes: size("parquet.page.size", 1 << 20)?,
             page_rows: options.number("parquet.page.row.count.limit")?.unwrap_or(20_000),
             dictionary_bytes: if with_dictionary { size("parquet.dictionary.page.size", 1 << 20)? } else { 0 },
+            dictionary_pool_bytes: memory.dictionary_pool_bytes(),
+            // Java prunes nothing by them in ORC or Avro, where its releases' two orders of bytes thus do no harm.
+            bounds_binary: options.file_format(level)? == FileFormat::Parquet,
         };
         let codec_suffix = match parquet.compression {
             _ if !options.flag("file.suffix.include.compression", false)? => "",
@@ -88,6 +93,16 @@ impl<'a> WriteSettings<'a> {
             most_embedded_bytes: options.size("file-index.in-manifest-threshold")?.unwrap_or(500),
             memory: memory.clone(),
         })
+    }
+
+    /// For new files of `table` that take the place of `replaced`, if of any.
+    pub(crate) fn for_readers_of<'f>(
+        mut self,
+        table: &TableState,
+        replaced: impl Iterator<Item = &'f LiveFile>,
+    ) -> Self {
+        self.stats.bounds_binary = !may_have_signed_readers(table, replaced);
+        self
     }
 
     /// Each size that is given replaces the table's.
@@ -151,8 +166,13 @@ impl<'a> RollingWriter<'a> {
         let mut start = 0;
         while start < records.len() {
             let room = self.settings.target_rows - self.open.as_ref().map_or(0, |file| file.rows);
-            let slice = records.slice(start, room.min(step.min(records.len() - start) as u64) as usize);
+            let mut slice = records.slice(start, room.min(step.min(records.len() - start) as u64) as usize);
+            // These rows may be far longer than the batch's average.
+            while slice.len() > 1 && slice.memory_size() > 2 * BYTES_PER_CHECK {
+                slice = slice.slice(0, slice.len() / 2);
+            }
             start += slice.len();
+            let _copies = self.settings.memory.room_to_encode(slice.memory_size())?;
             let mut file = match self.open.take() {
                 Some(file) => file,
                 None => apart(self.begin_file(&slice)).await?,

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod changes;
+mod orc_keys;
 mod placing;
 mod spill;
 #[cfg(test)]
@@ -89,11 +90,13 @@ impl<'a> Executor<'a> {
         }
         // Options that are of no use fail here, before any file is begun.
         tasks.iter().try_for_each(|task| self.settings(&self.table.schema, task, false).map(drop))?;
+        tasks.iter().try_for_each(|task| self.ensure_changed_keys_meet(task))?;
         self.io.begin(Phase::Rewrite, self.records_to_read(tasks));
         let (mut messages, mut outcomes) = (Vec::new(), Vec::new());
         let overlap = self.read_ahead(tasks);
         for task in tasks {
             let mut outcome = self.with_room(task, async |task| self.run(task).await).await?;
+            self.ensure_changed_keys_still_meet(task, &outcome.new.concat())?;
             let mut message = removal_of(self.table, task)?;
             let increment = &mut message.compact_increment;
             let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
@@ -147,8 +150,12 @@ impl<'a> Executor<'a> {
 
     fn reader(&self, task: &CheckedTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
         let keeps_deletes = task.keeps_deletes || self.table.joins_columns();
-        BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), keeps_deletes)
-            .map(|reader| reader.expiring(self.expiry))
+        let mut reader =
+            BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), keeps_deletes)?;
+        if let BucketReader::Merged(merged) = &mut reader {
+            merged.require_rising_keys();
+        }
+        Ok(reader.expiring(self.expiry))
     }
 
     /// A writer that `shares` its memory with a second one gets half.
@@ -162,7 +169,8 @@ impl<'a> Executor<'a> {
             let wanted = row_group_bytes.map_or_else(|| self.table.options().row_group_size(), Ok)?;
             row_group_bytes = Some(wanted.min(self.memory.row_group_bytes() as u64 / 2));
         }
-        let settings = WriteSettings::new(schema, task.output_level, &self.memory)?;
+        let settings =
+            WriteSettings::new(schema, task.output_level, &self.memory)?.for_readers_of(self.table, task.inputs());
         Ok(settings.with_sizes(target_file_bytes, target_file_rows, row_group_bytes, &self.memory))
     }
 

@@ -60,7 +60,7 @@ impl<'a> Executor<'a> {
         Ok((rewrites, changelog))
     }
 
-    fn as_live(&self, files: &[DataFileMeta]) -> Result<Vec<LiveFile>> {
+    pub(super) fn as_live(&self, files: &[DataFileMeta]) -> Result<Vec<LiveFile>> {
         let key_fields = self.table.schema.fields_at(&self.table.schema.key_positions());
         files.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields)).collect()
     }

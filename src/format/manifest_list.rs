@@ -40,7 +40,11 @@ impl ManifestFileMeta {
                 column.include(&ColumnStats::of(&value));
             }
         }
-        let bounds = partition.iter().zip(columns).map(|(field, c)| (field, c.reduced(field.kind(), StatsMode::Full)));
+        let bounds = partition.iter().zip(columns).map(|(field, column)| {
+            // Java's releases disagree on the order of binary values.
+            let is_disputed = field.kind().is_binary() && column.min != column.max;
+            (field, column.reduced(field.kind(), if is_disputed { StatsMode::Counts } else { StatsMode::Full }))
+        });
         let added_files = entries.iter().filter(|entry| entry.kind == FileKind::Add).count() as u64;
         let buckets = entries.iter().map(|entry| entry.bucket);
         let levels = entries.iter().map(|entry| entry.file.level);

@@ -102,12 +102,20 @@ impl ColumnStats {
     }
 }
 
+/// The start of a long value, which can stand for it in statistics that are truncated further. Text stays valid.
+pub(crate) fn start_of<'a>(kind: &Kind, value: &'a [u8], most_bytes: usize) -> &'a [u8] {
+    let ends_a_character = |end: &usize| !kind.is_text() || value.get(*end).is_none_or(|byte| byte & 0xc0 != 0x80);
+    let end = (most_bytes.saturating_sub(3)..=most_bytes).rfind(ends_a_character).unwrap_or(most_bytes);
+    &value[..end.min(value.len())]
+}
+
 type Bounds = Option<(Vec<u8>, Vec<u8>)>;
 
 fn binary_bounds(min: &[u8], max: &[u8], length: usize) -> Bounds {
     let mut upper = max[..length.min(max.len())].to_vec();
     if max.len() > length {
-        upper.truncate(upper.iter().rposition(|&byte| byte != 0xff)? + 1);
+        // Neither of these has a successor among both signed and unsigned bytes.
+        upper.truncate(upper.iter().rposition(|&byte| byte != 0xff && byte != 0x7f)? + 1);
         *upper.last_mut()? += 1;
     }
     Some((min[..length.min(min.len())].to_vec(), upper))

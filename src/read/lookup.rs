@@ -6,6 +6,7 @@ use super::filtered::{DeletedRows, is_expired};
 use super::run::Scan;
 use super::vectors::read_vector;
 use crate::column::{Records, RowRef};
+use crate::datafile::orc_text::changed_range;
 use crate::datafile::{DataFileReader, Reservation};
 use crate::error::{Result, error};
 use crate::format::deletion_vector::DeletionVector;
@@ -60,6 +61,8 @@ struct Search<'s> {
     inputs: &'s [&'s Input],
     keys: &'s [RowRef],
     found: Found,
+    /// For what is found, which may be far longer than the records that ask for it.
+    memory: Reservation,
 }
 
 impl<'a> Lookup<'a> {
@@ -70,7 +73,8 @@ impl<'a> Lookup<'a> {
 
     /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
     pub(super) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
-        let mut search = Search { inputs, keys, found: Found { inputs: Vec::new(), rows: vec![None; keys.len()] } };
+        let found = Found { inputs: Vec::new(), rows: vec![None; keys.len()] };
+        let mut search = Search { inputs, keys, found, memory: scan.context.memory.reservation() };
         let (schema, scan) = (&scan.table.schema, self.key_scan.as_ref().unwrap_or(scan));
         for level in &mut self.levels {
             let wanted: Vec<usize> = (0..keys.len()).filter(|key| search.found.rows[*key].is_none()).collect();
@@ -85,7 +89,9 @@ impl<'a> Lookup<'a> {
                     }
                     match level.waiting.front().copied() {
                         None => break,
-                        Some(file) if values < file.min_key => rest = &rest[1..],
+                        Some(file) if values < file.min_key && changed_range(scan.table, file).is_none() => {
+                            rest = &rest[1..]
+                        }
                         Some(file) => {
                             level.waiting.pop_front();
                             level.open = Some(OpenFile::new(scan, file).await?);
@@ -144,7 +150,9 @@ impl<'a> OpenFile<'a> {
         let Some(records) = self.reader.next().await? else { return Ok(false) };
         let accept = || {
             let batch = scan.input(self.reader.file, records)?;
-            batch.ensure_rises_from(previous_key.as_ref())?;
+            if let Err(damage) = batch.ensure_rises_from(previous_key.as_ref()) {
+                scan.rising_parts(&self.reader, &batch, damage)?;
+            }
             self.memory.resize(batch.memory_size()).map(|()| batch)
         };
         (self.batch, self.row) = (Some(accept().map_err(|cause| cause.in_file(&self.reader.path))?), 0);
@@ -178,7 +186,10 @@ impl<'a> OpenFile<'a> {
             }
         }
         if !hits.is_empty() {
-            search.found.inputs.push(scan.input(self.reader.file, Records::gather(&[&batch.records], &hits)?)?);
+            let found = scan.input(self.reader.file, Records::gather(&[&batch.records], &hits)?)?;
+            // The merge and the changelog each copy it.
+            search.memory.grow(3 * found.memory_size())?;
+            search.found.inputs.push(found);
         }
         if self.new_marks.len() >= MARKS_AT_ONCE {
             self.vector.delete(&std::mem::take(&mut self.new_marks))?;

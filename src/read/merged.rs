@@ -3,9 +3,10 @@
 use super::run::{Runs, Scan};
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
+use crate::datafile::orc_text::changed_range;
 use crate::error::Result;
 use crate::io::Io;
-use crate::table::sections::runs;
+use crate::table::sections::{runs, sections};
 use crate::table::{Bucket, LiveFile, TableState};
 
 const RECORDS_PER_STEP: usize = 32 << 10;
@@ -15,6 +16,8 @@ const LEAST_ROUND_RECORDS: usize = 4 << 10;
 pub(crate) struct MergedReader<'a> {
     pub(super) scan: Scan<'a>,
     runs: Runs<'a>,
+    /// Files that are merged only with one another, after `runs`.
+    later_sections: std::vec::IntoIter<Vec<&'a LiveFile>>,
     keeps_deletes: bool,
     /// Records that may still be merged in this step, and the number of requests when it began.
     step: (usize, u64),
@@ -30,9 +33,21 @@ impl<'a> MergedReader<'a> {
         files: Vec<&'a LiveFile>,
         keeps_deletes: bool,
     ) -> Result<Self> {
-        let runs = runs(files);
-        let scan = Scan::new(io, memory, table, bucket, runs.len())?;
-        Ok(Self { runs: Runs::new(&scan, runs), scan, keeps_deletes, step: (0, 0) })
+        let all_runs = runs(files.iter().copied());
+        let mut scan = Scan::new(io, memory, table, bucket, all_runs.len())?;
+        scan.takes_changed_keys = true;
+        // Java merges no two sections, which shows only where keys lie outside the range that their manifest gives.
+        let (runs, later_sections) = if files.iter().any(|file| changed_range(table, file).is_some()) {
+            (Runs::default(), sections(files))
+        } else {
+            (Runs::new(&scan, all_runs), Vec::new())
+        };
+        Ok(Self { runs, later_sections: later_sections.into_iter(), scan, keeps_deletes, step: (0, 0) })
+    }
+
+    /// For records that are to be stored: it is an error if ORC has put their keys out of order.
+    pub(crate) fn require_rising_keys(&mut self) {
+        self.scan.takes_changed_keys = false;
     }
 
     /// The next records in key order; never an empty batch.
@@ -44,7 +59,11 @@ impl<'a> MergedReader<'a> {
                 io.checkpoint().await?;
                 self.step = (RECORDS_PER_STEP, io.requests());
             }
-            let Some(groups) = self.runs.next_groups(&self.scan).await? else { return Ok(None) };
+            let Some(groups) = self.runs.next_groups(&self.scan).await? else {
+                let Some(files) = self.later_sections.next() else { return Ok(None) };
+                self.runs = Runs::new(&self.scan, runs(files));
+                continue;
+            };
             io.advance(groups.rows.len());
             self.step.0 = self.step.0.saturating_sub(groups.rows.len().max(LEAST_ROUND_RECORDS));
             let merged = self.scan.merge.fold(&self.runs.records(), &groups, self.keeps_deletes);

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use super::filtered::FilteredReader;
 use crate::column::{Records, RowRef};
-use crate::datafile::{MemoryBudget, ReadContext, Reservation};
-use crate::error::Result;
+use crate::datafile::orc_text::CHANGED_KEYS_HINT;
+use crate::datafile::{DataFileReader, MemoryBudget, ReadContext, Reservation};
+use crate::error::{Error, Result, error};
 use crate::format::schema::Schema;
 use crate::io::{Io, try_join};
 use crate::merge::{Input, KeyGroups, Merge};
@@ -19,6 +20,8 @@ pub(super) struct Scan<'a> {
     pub(super) bucket: &'a Bucket,
     pub(super) merge: Merge<'a>,
     pub(super) expiry: Option<RecordExpiry>,
+    /// Keys that ORC has put out of order are merged as they come, as in Java. The result cannot be stored.
+    pub(super) takes_changed_keys: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -30,33 +33,76 @@ impl<'a> Scan<'a> {
         open_files: usize,
     ) -> Result<Self> {
         let context = ReadContext::new(io, memory, open_files);
-        Ok(Self { context, table, bucket, merge: Merge::new(&table.schema)?, expiry: None })
+        Ok(Self { context, table, bucket, merge: Merge::new(&table.schema)?, expiry: None, takes_changed_keys: false })
     }
 
     pub(super) fn input(&self, file: &LiveFile, records: Records) -> Result<Input> {
         self.merge.input(records, (-file.meta.level, file.commit_order))
     }
+
+    /// Cuts a batch where ORC has made its keys repeat or fall. Any other cause of that is the given `damage`.
+    pub(super) fn rising_parts(
+        &self,
+        reader: &DataFileReader,
+        batch: &Input,
+        damage: Error,
+    ) -> Result<VecDeque<Input>> {
+        let (schema, records) = (&self.table.schema, &batch.records);
+        let mut starts: Vec<usize> = (1..records.len()).filter(|row| batch.key(row - 1) >= batch.key(*row)).collect();
+        let positions = schema.key_positions();
+        let is_explained = |row: &usize| {
+            let key = records.values_at(&schema.fields, &positions, *row);
+            reader.key_form.as_ref().is_some_and(|form| form.may_have_changed(&key))
+        };
+        // Without a fall inside the batch, it is its first key that does not rise.
+        if !(if starts.is_empty() { is_explained(&0) } else { starts.iter().all(is_explained) }) {
+            return Err(damage);
+        }
+        if !self.takes_changed_keys {
+            return Err(error!(Unsupported, "ORC has trimmed or cut its keys so that they repeat or fall")
+                .with_hint(CHANGED_KEYS_HINT));
+        }
+        starts.insert(0, 0);
+        starts.push(records.len());
+        starts.windows(2).map(|part| self.input(reader.file, records.slice(part[0], part[1] - part[0]))).collect()
+    }
 }
 
 /// The runs of one merge that have records left.
 #[derive(Default)]
-pub(super) struct Runs<'a>(Vec<RunReader<'a>>);
+pub(super) struct Runs<'a> {
+    readers: Vec<RunReader<'a>>,
+    /// Groups of the present inputs that are yet to be handed out.
+    pieces: VecDeque<KeyGroups>,
+}
 
 impl<'a> Runs<'a> {
     pub(super) fn new(scan: &Scan, runs: Vec<Vec<&'a LiveFile>>) -> Self {
-        Self(runs.into_iter().map(|files| RunReader::new(scan, files)).collect())
+        Self { readers: runs.into_iter().map(|files| RunReader::new(scan, files)).collect(), pieces: VecDeque::new() }
     }
 
     /// The next keys' records, as rows of [`inputs`](Self::inputs); `None` once every run has ended.
     pub(super) async fn next_groups(&mut self, scan: &Scan<'a>) -> Result<Option<KeyGroups>> {
-        try_join(self.0.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(scan))).await?;
-        self.0.retain(|run| run.input.is_some());
-        let mut inputs: Vec<&mut Input> = self.0.iter_mut().filter_map(|run| run.input.as_mut()).collect();
-        Ok((!inputs.is_empty()).then(|| scan.merge.next_groups(&mut inputs)))
+        if let Some(piece) = self.pieces.pop_front() {
+            return Ok(Some(piece));
+        }
+        try_join(self.readers.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(scan))).await?;
+        self.readers.retain(|run| run.input.is_some());
+        let mut inputs: Vec<&mut Input> = self.readers.iter_mut().filter_map(|run| run.input.as_mut()).collect();
+        if inputs.is_empty() {
+            return Ok(None);
+        }
+        let groups = scan.merge.next_groups(&mut inputs);
+        let Some(row_bytes) = self.readers.iter().filter_map(|run| run.long_row_bytes).max() else {
+            return Ok(Some(groups));
+        };
+        // Merging a long row of every run at once would double what the readers hold.
+        self.pieces = groups.pieces(scan.context.memory.bytes_per_file(1) / row_bytes).collect();
+        Ok(Some(self.pieces.pop_front().unwrap_or(groups)))
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
-        self.0.iter().filter_map(|run| run.input.as_ref())
+        self.readers.iter().filter_map(|run| run.input.as_ref())
     }
 
     pub(super) fn records(&self) -> Vec<&Records> {
@@ -65,13 +111,17 @@ impl<'a> Runs<'a> {
 
     /// Of the file that each input came from.
     pub(super) fn levels(&self) -> Vec<i32> {
-        self.0.iter().map(|run| run.level).collect()
+        self.readers.iter().map(|run| run.level).collect()
     }
 }
 
 struct RunReader<'a> {
     /// `None` before the first batch and after the last.
     input: Option<Input>,
+    /// The rest of a batch that was cut where its keys do not rise.
+    queued: VecDeque<Input>,
+    /// The size of a row, if the batch is well over its share of memory.
+    long_row_bytes: Option<usize>,
     level: i32,
     waiting: VecDeque<&'a LiveFile>,
     open: Option<FilteredReader<'a>>,
@@ -83,6 +133,8 @@ impl<'a> RunReader<'a> {
     fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
         Self {
             input: None,
+            queued: VecDeque::new(),
+            long_row_bytes: None,
             level: 0,
             waiting: files.into(),
             open: None,
@@ -97,6 +149,10 @@ impl<'a> RunReader<'a> {
 
     async fn advance(&mut self, scan: &Scan<'a>) -> Result<()> {
         let previous_key = self.input.take().map(|input| input.last_key().to_owned());
+        self.input = self.queued.pop_front();
+        if self.input.is_some() {
+            return Ok(());
+        }
         self.memory.resize(0)?;
         while self.input.is_none() {
             let mut reader = match self.open.take() {
@@ -119,14 +175,20 @@ impl<'a> RunReader<'a> {
             };
             self.level = stored.file.meta.level;
             let accept = || {
-                let mut input = scan.input(stored.file, records)?;
-                if !stored.file.is_spill {
-                    input.ensure_rises_from(previous_key.as_ref())?;
+                let input = scan.input(stored.file, records)?;
+                let bytes = input.memory_size();
+                self.memory.resize(bytes)?;
+                self.long_row_bytes = (bytes > 2 * scan.context.bytes_per_file).then(|| bytes / input.records.len());
+                match input.ensure_rises_from(previous_key.as_ref()) {
+                    Err(cause) if !stored.file.is_spill => scan.rising_parts(stored, &input, cause),
+                    _ => Ok([input].into()),
                 }
-                input.is_last = stored.rows_left == 0 && self.waiting.is_empty();
-                self.memory.resize(input.memory_size()).map(|()| input)
             };
-            self.input = Some(accept().map_err(|cause| cause.in_file(&stored.path))?);
+            self.queued = accept().map_err(|cause| cause.in_file(&stored.path))?;
+            if let Some(last) = self.queued.back_mut() {
+                last.is_last = stored.rows_left == 0 && self.waiting.is_empty();
+            }
+            self.input = self.queued.pop_front();
             self.open = (stored.rows_left > 0).then_some(reader);
         }
         Ok(())

@@ -63,7 +63,8 @@ impl<'a> FileIndex<'a> {
             _ if kind.is_nested() || matches!(kind, Kind::Decimal { .. } | Kind::Other(_)) => return Ok(None),
             "bloom-filter" if *kind != Kind::Boolean => bloom_filter(options, &setting("items"), &setting("fpp"))?,
             "bitmap" if !kind.is_binary() => IndexForm::Bitmap {
-                version: match options.number(&setting("version"))?.unwrap_or(2) {
+                // Java's default is 2, but its releases before 1.1 read only 1, and a table does not say who reads it.
+                version: match options.number(&setting("version"))?.unwrap_or(1) {
                     version @ (1 | 2) => version,
                     _ => return Err(options.refusal(&setting("version"))),
                 },

@@ -99,8 +99,10 @@ impl<'a> Buffer<'a> {
         let batches = std::mem::take(&mut self.batches);
         let inputs: Vec<&Input> = batches.iter().collect();
         let sources: Vec<&Records> = batches.iter().map(|input| &input.records).collect();
-        let row_bytes =
-            std::mem::take(&mut self.bytes) / sources.iter().map(|records| records.len()).sum::<usize>().max(1);
+        self.bytes = 0;
+        // Long rows may all come together once they are sorted, so the average of the whole buffer would not do.
+        let row_bytes = |input: &Input| input.memory_size() / input.records.len().max(1) + SORT_BYTES_PER_ROW;
+        let row_bytes = batches.iter().map(row_bytes).max().unwrap_or(1);
         let piece_rows = (PIECE_BYTES / row_bytes.max(1)).max(1);
         for target in self.buckets.values_mut() {
             let rows = std::mem::take(&mut target.rows);

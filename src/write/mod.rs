@@ -3,6 +3,7 @@
 mod buffer;
 pub(crate) mod create;
 mod dynamic;
+mod orc_keys;
 mod prepare;
 pub(crate) mod route;
 
@@ -10,6 +11,7 @@ use std::cell::RefCell;
 
 use self::buffer::Buffer;
 use self::dynamic::DynamicBuckets;
+use self::orc_keys::OrcKeys;
 use self::prepare::Preparation;
 use self::route::Router;
 use crate::datafile::{MemoryBudget, WriteSettings};
@@ -53,9 +55,11 @@ pub(crate) async fn write_into(
     mut next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
 ) -> Result<Vec<CommitMessage>> {
     let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, &table.jvm, memory)?;
+    let settings = settings.for_readers_of(table, std::iter::empty());
     let log_schema = (table.change_rules().producer == Producer::Input).then(|| changelog_schema(&table.schema));
     let log_settings = log_schema.as_ref().map(|schema| WriteSettings::new(schema, 0, memory)).transpose()?;
     let mut dynamic = DynamicBuckets::of(io, table, memory)?;
+    let orc_keys = OrcKeys::of(table);
     let mut buffer = Buffer::new(io, table, &merge, &settings, begun);
     buffer.log_settings = log_settings.as_ref();
     while let Some(batch) = next(&table.schema.fields).await? {
@@ -64,6 +68,9 @@ pub(crate) async fn write_into(
         let mut routes = router.route(&records);
         if let Some(dynamic) = &mut dynamic {
             routes = dynamic.assign(&router, &records, routes).await?;
+        }
+        if let Some(orc_keys) = &orc_keys {
+            orc_keys.check(&records, &routes)?;
         }
         buffer.add(routes, records)?;
         if buffer.bytes() >= memory.write_buffer_bytes() {

@@ -107,6 +107,9 @@ test("bitmaps of every form of container, a single null, and the keys of a map",
     options: {
       ...KEYED,
       "file-index.bitmap.columns": "dense, runs, sparse, é😀, attrs[k], attrs[absent]",
+      ...Object.fromEntries(
+        ["dense", "sparse", "é😀", "attrs"].map((name) => [`file-index.bitmap.${name}.version`, "2"]),
+      ),
       "file-index.bitmap.runs.version": "1",
       "file-index.bloom-filter.columns": "id,attrs[k],attrs[other]",
       "file-index.bloom-filter.attrs.items": "30",
@@ -121,7 +124,12 @@ test("a write gives its file the index that Java's gives", async () => {
   const options = { "file-index.bloom-filter.columns": "name", "file-index.bitmap.columns": "n" };
   const scenario = { schema: { name: "STRING", n: "INT" }, options };
   const rows = Array.from({ length: 50 }, (_, n) => ({ name: n % 7 ? `name ${n}` : null, n: n % 4 }));
-  const [ours, javas] = [await java.build(scenario), await java.build({ ...scenario, steps: [{ op: "write", rows }] })];
+  const ours = await java.build(scenario);
+  // Unless the table names a version, lithify writes the one that every release reads.
+  const javas = await java.build({
+    ...scenario,
+    steps: [{ op: "write", rows, with: { "file-index.bitmap.n.version": "1" } }],
+  });
   const table = await openTable(fsStore(ours));
   await table.commit(JSON.parse(JSON.stringify(await table.write(rows))));
   assertSameIndexes(newIndexes(ours), newIndexes(javas));

@@ -26,6 +26,30 @@ for (const [name, { expect, ...scenario }] of Object.entries(SCENARIOS)) {
   test(name, async () => check(await java.build(scenario), { expect }));
 }
 
+test("binary bounds are kept only if signed and unsigned bytes agree on them", async () => {
+  for (const [values, bounds] of [
+    [
+      ["01", "0580", "7f"],
+      ["01", "7f"],
+    ],
+    [
+      ["80", "fe01"],
+      ["80", "fe01"],
+    ],
+    [["01", "80"], []],
+    [["0100", "0180", "02"], []],
+    [
+      ["00", `01${"7f".repeat(20)}`],
+      ["00", "02"],
+    ],
+  ]) {
+    const folder = await java.build({ schema: { raw: "BYTES" } });
+    const table = await openTable(fsStore(folder));
+    await table.commit(await table.write(values.map((hex) => ({ raw: Buffer.from(hex, "hex") }))));
+    assert.deepEqual((await java.json("files", folder)).binaryBounds, bounds);
+  }
+});
+
 async function check(folder, { expect, javaCanWrite = true }) {
   const schema = newest(filesOf(folder), "schema");
   const expected = await java.text("read", folder);
@@ -56,7 +80,8 @@ async function check(folder, { expect, javaCanWrite = true }) {
 async function assertSameEntries(files, twin, filters, rows) {
   // With a NaN lithify gives no bounds, where Java gives NaN.
   const hasNaN = rows.includes('"NaN"');
-  const comparable = ({ file: _, valueStats, ...entry }) => JSON.stringify([entry, hasNaN || valueStats]);
+  const comparable = ({ file: _, binaryBounds: __, valueStats, ...entry }) =>
+    JSON.stringify([entry, hasNaN || valueStats]);
   assert.deepEqual(files.map(comparable).sort(), (await java.lines("files", twin)).map(comparable).sort());
   if (!hasNaN) assert.equal(filters.filtersThatSkipFiles, (await java.json("filters", twin)).filtersThatSkipFiles);
 }

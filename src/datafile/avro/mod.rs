@@ -9,15 +9,19 @@ use arrow_array::ArrayRef;
 
 use self::blocks::Blocks;
 use self::column::Row;
-use super::ReadContext;
 use super::window::Source;
+use super::{MemoryBudget, ReadContext};
 use crate::error::{Error, Result, ensure};
+use crate::format::avro::Shape;
 use crate::format::cursor::Cursor;
 use crate::format::types::Field;
 
 pub(super) struct AvroReader {
     blocks: Blocks,
     row: Row,
+    /// Java up to 1.0 wrote each record as the second branch of a union with null.
+    is_in_union: bool,
+    memory: MemoryBudget,
     batch_bytes: usize,
     batch_rows: usize,
     /// The block being read, the bytes taken from it, and its records still to come.
@@ -37,9 +41,15 @@ impl AvroReader {
         fields: Vec<Field>,
     ) -> Result<Self> {
         let (blocks, shape) = Blocks::open(&Rc::new(Source::open_without_footer(context, path, size).await?)).await?;
+        let (record, is_in_union) = match &shape {
+            Shape::Union(branches) if matches!(branches[..], [Shape::Null, _]) => (&branches[1], true),
+            record => (record, false),
+        };
         let mut reader = Self {
             blocks,
-            row: Row::new(&shape, fields)?,
+            row: Row::new(record, fields)?,
+            is_in_union,
+            memory: context.memory.clone(),
             batch_bytes: context.bytes_per_file,
             batch_rows: context.memory.batch_rows / 4,
             block: Vec::new(),
@@ -54,12 +64,14 @@ impl AvroReader {
 
     pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         let (mut rows, mut bytes) = (0, 0);
-        let mut has_room = true;
+        let (mut has_room, mut memory) = (true, self.memory.reservation());
         while has_room && self.rows_left_in_block > 0 {
             let mut cursor = Cursor(&self.block[self.position..]);
+            ensure!(!self.is_in_union || cursor.zigzag()? == 1, Corrupt, "an Avro record is null");
             self.row.read(&mut cursor)?;
             let length = self.block.len() - self.position - cursor.0.len();
             (rows, bytes) = (rows + 1, bytes + length + self.row.fixed_bytes());
+            memory.resize(bytes)?;
             has_room = rows < self.batch_rows && bytes < self.batch_bytes;
             self.position += length;
             self.rows_left_in_block -= 1;

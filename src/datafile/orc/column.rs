@@ -10,6 +10,7 @@ use super::strings::Strings;
 use super::times::{Times, ensure_gregorian};
 use crate::column::{Layout, build};
 use crate::datafile::Reservation;
+use crate::datafile::orc_text::TextForm;
 use crate::datafile::stored::{self, mismatch, too_large};
 use crate::error::{Result, ensure, error};
 use crate::format::cursor::Cursor;
@@ -34,6 +35,8 @@ const VARCHAR: u64 = 16;
 const CHAR: u64 = 17;
 const INSTANT: u64 = 18;
 
+/// About what a row takes in a column, apart from text.
+const SLOT_BYTES: usize = 8;
 /// The longest varint of 128 bits.
 const MOST_DECIMAL_BYTES: usize = 19;
 
@@ -67,17 +70,15 @@ impl Column {
     pub(super) fn of_struct(stripe: &Stripe, number: u64, fields: &[Field]) -> Result<Vec<Self>> {
         let (stored, _) = stripe.column(number)?;
         ensure!(stored.category == STRUCT, Corrupt, "it does not hold rows");
-        let column = |field: &Field| match stored
-            .names
-            .iter()
-            .zip(&stored.children)
-            .find(|(name, _)| *name == field.name.as_bytes())
-        {
-            Some((_, child)) => Self::new(stripe, *child, field.kind()),
-            None if field.data_type.nullable => {
-                Ok(Self { kind: field.kind().clone(), present: None, values: Values::Missing })
+        let column = |field: &Field| {
+            let names = stored.names.iter().map(|name| String::from_utf8_lossy(name));
+            match stripe.source.context.names.position(&field.name, names)?.and_then(|at| stored.children.get(at)) {
+                Some(child) => Self::new(stripe, *child, field.kind()),
+                None if field.data_type.nullable => {
+                    Ok(Self { kind: field.kind().clone(), present: None, values: Values::Missing })
+                }
+                None => Err(error!(Corrupt, "the file lacks it")),
             }
-            None => Err(error!(Corrupt, "the file lacks it")),
         };
         fields.iter().map(|field| column(field).map_err(|cause| cause.in_column(&field.name))).collect()
     }
@@ -107,11 +108,11 @@ impl Column {
                 Values::Times(Times::new(stripe, seconds, nanos, stored.category == INSTANT, *zoned)?)
             }
             (STRING | BINARY | VARCHAR | CHAR, _, Layout::Bytes, _) => {
-                let (lengths, is_padded) = (integers(LENGTH, false)?, stored.category == CHAR);
+                let (lengths, form) = (integers(LENGTH, false)?, TextForm::of(kind).padded_if(stored.category == CHAR));
                 Values::Strings(match encoding.dictionary_entries {
-                    None => Strings::direct(lengths, stream(DATA)?, is_padded),
+                    None => Strings::direct(lengths, stream(DATA)?, form),
                     Some(entries) => {
-                        let stored = Strings::direct(lengths, stream(DICTIONARY_DATA)?, is_padded);
+                        let stored = Strings::direct(lengths, stream(DICTIONARY_DATA)?, form);
                         Strings::indexed(
                             stored,
                             entries,
@@ -134,12 +135,32 @@ impl Column {
         Ok(Self { kind: kind.clone(), present, values })
     }
 
-    /// How many of the next `rows`, and at least one, surely hold no more text than `bytes`.
+    /// How many of the next `rows`, and at least one, surely hold no more than about `bytes` in any one leaf.
     pub(super) async fn rows_within(&mut self, rows: usize, bytes: usize) -> Result<usize> {
         match &mut self.values {
             Values::Strings(strings) => strings.count_within(rows, bytes).await,
+            Values::Struct(parts) => Self::all_within(parts, rows, bytes).await,
+            Values::List(lengths, parts) => {
+                let lengths = lengths.peek(rows).await?;
+                let ends = || {
+                    lengths.iter().scan(0u64, |end, length| {
+                        *end = end.saturating_add(*length as u64);
+                        Some(*end)
+                    })
+                };
+                let wanted = ends().last().unwrap_or(0).min((bytes / SLOT_BYTES) as u64) as usize;
+                let items = Self::all_within(parts, wanted, bytes).await?;
+                Ok(ends().position(|end| end > items as u64).map_or(rows, |within| within.max(1)))
+            }
             _ => Ok(rows),
         }
+    }
+
+    async fn all_within(columns: &mut [Self], mut rows: usize, bytes: usize) -> Result<usize> {
+        for column in columns {
+            rows = Box::pin(column.rows_within(rows, bytes)).await?;
+        }
+        Ok(rows)
     }
 
     /// A column stores nothing for the rows in which the struct `around` it is null.
@@ -149,7 +170,7 @@ impl Column {
         around: Option<&NullBuffer>,
         memory: &mut Reservation,
     ) -> Result<ArrayRef> {
-        memory.grow(rows.saturating_mul(8))?;
+        memory.grow(rows.saturating_mul(SLOT_BYTES))?;
         let (kind, mut nulls) = (&self.kind, around.cloned());
         let stored_count = |nulls: &Option<NullBuffer>| rows - nulls.as_ref().map_or(0, NullBuffer::null_count);
         if let Some(present) = &mut self.present {

@@ -94,6 +94,7 @@ impl Stream {
             out.extend_from_slice(&rest[..part]);
             self.position += part;
         }
+        out.shrink_to_fit();
         Ok(out)
     }
 

@@ -3,6 +3,7 @@
 use super::runs::Runs;
 use super::stream::Stream;
 use crate::datafile::Reservation;
+use crate::datafile::orc_text::TextForm;
 use crate::error::{Result, error};
 
 /// Where each value ends, and the values back to back.
@@ -11,8 +12,7 @@ type Joined = (Vec<usize>, Vec<u8>);
 pub(super) struct Strings {
     lengths: Runs,
     data: Stream,
-    /// CHAR values are, with spaces that Java's reader takes off again.
-    is_padded: bool,
+    form: TextForm,
     /// With one, the streams above hold its entries.
     dictionary: Option<Box<Dictionary>>,
 }
@@ -26,8 +26,8 @@ struct Dictionary {
 }
 
 impl Strings {
-    pub(super) fn direct(lengths: Runs, data: Stream, is_padded: bool) -> Self {
-        Self { lengths, data, is_padded, dictionary: None }
+    pub(super) fn direct(lengths: Runs, data: Stream, form: TextForm) -> Self {
+        Self { lengths, data, form, dictionary: None }
     }
 
     pub(super) fn indexed(entries: Self, size: usize, indices: Runs, memory: Reservation) -> Self {
@@ -80,11 +80,13 @@ impl Strings {
     async fn take_stored(&mut self, count: usize, memory: &mut Reservation) -> Result<Joined> {
         let mut ends = self.lengths.take_ends(count).await?;
         let mut data = self.data.take(ends.last().copied().unwrap_or(0), memory).await?;
-        if self.is_padded {
+        if self.form.changes_values() {
             let (mut start, mut kept) = (0, 0);
             for end in &mut ends {
-                let length = data[start..*end].iter().rposition(|byte| *byte != b' ').map_or(0, |last| last + 1);
-                data.copy_within(start..start + length, kept);
+                let length = self.form.as_read(&data[start..*end]).len();
+                if kept < start {
+                    data.copy_within(start..start + length, kept);
+                }
                 kept += length;
                 start = std::mem::replace(end, kept);
             }

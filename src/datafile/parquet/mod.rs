@@ -16,7 +16,7 @@ mod thrift;
 mod write;
 
 pub(crate) use read::ParquetReader;
-pub(super) use write::{ParquetWriter, WriterOptions};
+pub(super) use write::{MOST_BOUND_LENGTH, ParquetWriter, WriterOptions};
 
 const MAGIC: &[u8; 4] = b"PAR1";
 /// The Julian day of 1970-01-01, for INT96.

@@ -128,6 +128,8 @@ fn the_parquet_crate_reads_what_is_written() {
         [Compression::None, Compression::Snappy, Compression::Lz4, Compression::Lz4Raw, Compression::Zstd(1)]
     {
         let options = WriterOptions {
+            bounds_binary: true,
+            dictionary_pool_bytes: 64 << 10,
             compression,
             row_group_bytes: 60_000,
             page_bytes: 3000,

@@ -5,11 +5,11 @@ use arrow_array::Array;
 use crate::column::{View, datum_at};
 use crate::format::datum::Datum;
 use crate::format::java_text::cast_to_string;
-use crate::format::stats::ColumnStats;
+use crate::format::stats::{ColumnStats, start_of};
 use crate::format::types::Kind;
 
-/// NaN is left out of the bounds: writers disagree on where it sorts.
-pub(super) fn stats_of(kind: &Kind, column: &dyn Array) -> ColumnStats {
+/// NaN is left out of the bounds: writers disagree on where it sorts. Of a long value about `most_bytes` are kept.
+pub(super) fn stats_of(kind: &Kind, column: &dyn Array, most_bytes: usize) -> ColumnStats {
     let rows = (0..column.len()).filter(|row| column.is_valid(*row));
     let ends = match View::of(column) {
         View::Boolean(values) => extremes(rows, |row| values.value(row)),
@@ -21,7 +21,11 @@ pub(super) fn stats_of(kind: &Kind, column: &dyn Array) -> ColumnStats {
         View::Bytes(values) => extremes(rows, |row| values.value(row)),
         View::List(_) | View::Struct(_) => None,
     };
-    let [min, max] = ends.map_or([Datum::Null, Datum::Null], |ends| ends.map(|row| datum_at(kind, column, row)));
+    let bound = |row: usize| match View::of(column) {
+        View::Bytes(values) => Datum::Bytes(start_of(kind, values.value(row), most_bytes).to_vec()),
+        _ => datum_at(kind, column, row),
+    };
+    let [min, max] = ends.map_or([Datum::Null, Datum::Null], |ends| ends.map(bound));
     ColumnStats { min, max, null_count: Some(column.null_count() as i64) }
 }
 

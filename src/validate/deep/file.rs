@@ -9,6 +9,7 @@ use twox_hash::XxHash64;
 
 use super::columns::{contradiction, stats_of};
 use crate::column::{Records, RowKind};
+use crate::datafile::orc_text::{KeyForm, TextForm, asks_for_orc, is_orc};
 use crate::datafile::{ColumnReader, ReadContext, system_fields};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
@@ -30,6 +31,8 @@ pub(super) struct File<'a> {
     pub(super) path: String,
     pub(super) entry: &'a ManifestEntry,
     pub(super) schema: &'a Schema,
+    /// The table's present ones, by which Java reads every file.
+    pub(super) options: Options<'a>,
     pub(super) wants_keys: bool,
 }
 
@@ -52,7 +55,7 @@ impl<'a> FileCheck<'a> {
     pub(super) async fn run(
         context: &ReadContext,
         jvm: &Jvm,
-        &File { ref path, entry, schema, wants_keys }: &File<'_>,
+        &File { ref path, entry, schema, options, wants_keys }: &File<'_>,
         hashes: Option<&[i32]>,
         faults: &mut Vec<Fault>,
     ) -> Result<Vec<u64>> {
@@ -75,7 +78,7 @@ impl<'a> FileCheck<'a> {
         let router = (entry.total_buckets > 1 && entry.bucket >= 0).then(|| Router::new(schema).ok()).flatten();
         let is_keyed_within = schema.partition_keys.iter().all(|key| schema.primary_keys.contains(key));
         let hashes = hashes.filter(|_| !schema.is_append() && is_keyed_within && entry.total_buckets == -1);
-        let mut reader = ColumnReader::open(context, Options(schema), jvm, schema, path, &entry.file, fields).await?;
+        let mut reader = ColumnReader::open(context, options, jvm, schema, path, &entry.file, fields).await?;
         while let Some((rows, arrays)) = reader.next_batch().await? {
             let records = records(schema, rows, arrays)?;
             check.values(&records);
@@ -105,10 +108,13 @@ impl<'a> FileCheck<'a> {
     }
 
     fn values(&mut self, records: &Records) {
-        let schema = self.schema;
+        let (schema, ManifestEntry { file, partition, .. }) = (self.schema, self.entry);
+        // Values are compared only with these, so their start is enough if it is longer.
+        let stated = [&file.key_stats, &file.value_stats].map(|stats| [&stats.min_values, &stats.max_values]);
+        let most_bytes = stated.as_flattened().iter().fold(partition.0.len(), |most, row| most.max(row.0.len())) + 256;
         for (position, (field, column)) in schema.fields.iter().zip(&records.columns).enumerate() {
             let Some(found) = &mut self.found[position] else { continue };
-            found.include(&stats_of(field.kind(), column));
+            found.include(&stats_of(field.kind(), column, most_bytes));
             let is_key = schema.primary_keys.contains(&field.name);
             // Readers take partition values from the manifest, and a retraction needs only its key.
             if !field.data_type.nullable && column.null_count() > 0 && !schema.partition_keys.contains(&field.name) {
@@ -127,18 +133,28 @@ impl<'a> FileCheck<'a> {
             return;
         }
         let (positions, range) = (self.schema.key_positions(), key_range(self.schema, self.entry).ok());
-        let fields = self.schema.fields_at(&positions);
+        let (fields, form) = (self.schema.fields_at(&positions), self.orc_form(&positions));
+        let is_orc = is_orc(&self.entry.file);
         for row in 0..records.len() {
             let key = records.values_at(&self.schema.fields, &positions, row);
+            let may_have_changed = form.as_ref().is_some_and(|form| form.may_have_changed(&key));
             match self.last_key.as_ref().map(|last| last.cmp(&key)) {
+                None | Some(Ordering::Less) => {}
+                _ if is_orc && may_have_changed => {
+                    self.report_row(
+                        Code::NotChecked,
+                        row,
+                        "has a key that does not rise once ORC has trimmed or cut it",
+                    );
+                }
                 Some(Ordering::Greater) => self.report_row(Code::KeyOrder, row, "has a lower key than the one before"),
                 Some(Ordering::Equal) => self.report_row(Code::KeyDuplicate, row, "repeats the key of the one before"),
-                _ => {}
             }
-            if range.as_ref().is_some_and(|[min, max]| key < *min || *max < key) {
+            if range.as_ref().is_some_and(|[min, max]| key < *min || *max < key) && !(is_orc && may_have_changed) {
                 self.report_row(Code::KeyRange, row, "has a key outside the range that its manifest gives");
             }
-            if hashes.is_some_and(|all| all.binary_search(&row_hash(&BinaryRow::encode(&fields, &key))).is_err()) {
+            let lacks_key = |all: &[i32]| all.binary_search(&row_hash(&BinaryRow::encode(&fields, &key))).is_err();
+            if !may_have_changed && hashes.is_some_and(lacks_key) {
                 self.report_row(Code::KeyUnindexed, row, "has a key that its bucket's hash index lacks");
             }
             if let Some(all) = &mut self.key_hashes {
@@ -163,10 +179,24 @@ impl<'a> FileCheck<'a> {
 
     fn buckets(&mut self, records: &Records, router: &Router) {
         let (own, routes) = (self.entry.bucket, router.route(records));
+        let named = Options(self.schema).names("bucket-key").into_iter().filter_map(|name| self.schema.position(name));
+        let positions = Some(named.collect::<Vec<_>>()).filter(|named| !named.is_empty());
+        let positions = positions.unwrap_or_else(|| self.schema.key_positions());
+        let form = self.orc_form(&positions);
+        let is_as_given = |row: &&usize| {
+            let key = || records.values_at(&self.schema.fields, &positions, **row);
+            form.as_ref().is_none_or(|form| !form.may_have_changed(&key()))
+        };
         let strays = routes.iter().filter(|((_, bucket), _)| *bucket != own);
-        if let Some((row, bucket)) = strays.map(|((_, bucket), rows)| (rows[0], *bucket)).min() {
+        let strays = strays.filter_map(|((_, bucket), rows)| Some((*rows.iter().find(is_as_given)?, *bucket)));
+        if let Some((row, bucket)) = strays.min() {
             self.report_row(Code::WrongBucket, row, &format!("belongs in bucket {bucket}"));
         }
+    }
+
+    /// What ORC may have done to these columns, in this file or in those that it was compacted from.
+    fn orc_form(&self, positions: &[usize]) -> Option<KeyForm> {
+        KeyForm::at(self.schema, positions).filter(|_| is_orc(&self.entry.file) || asks_for_orc(Options(self.schema)))
     }
 
     fn totals(&mut self) {
@@ -177,7 +207,8 @@ impl<'a> FileCheck<'a> {
         let partition = schema.partition_positions();
         let values = self.entry.partition.decode(&schema.fields_at(&partition)).unwrap_or_default();
         for (position, value) in partition.into_iter().zip(values) {
-            let is_other = |bound: &Datum| !bound.is_null() && *bound != value;
+            let as_read = TextForm::of(schema.fields[position].kind()).datum_as_read(&value);
+            let is_other = |bound: &Datum| !bound.is_null() && *bound != value && *bound != as_read;
             if self.found[position].as_ref().is_some_and(|found| is_other(&found.min) || is_other(&found.max)) {
                 let name = &schema.fields[position].name;
                 self.report(Code::WrongPartition, format!("the column {name:?} holds another partition's value"));
@@ -219,9 +250,12 @@ impl<'a> FileCheck<'a> {
         for (name, stated) in names.iter().zip(stated) {
             let Some(position) = schema.position(name) else { continue };
             let kind = schema.fields[position].kind();
-            // ORC's bounds are of the padded values, which its readers trim.
-            let is_padded = matches!(kind, Kind::Char(_)) && self.path.ends_with(".orc");
-            let stated = if is_padded { stated.reduced(kind, StatsMode::Counts) } else { stated };
+            // The bounds of an ORC file may be of the values before they were trimmed or cut.
+            let stated = match kind {
+                _ if !is_orc(&self.entry.file) => stated,
+                Kind::Char(_) => stated.reduced(kind, StatsMode::Counts),
+                _ => ColumnStats { min: TextForm::of(kind).datum_as_read(&stated.min), ..stated },
+            };
             // Files that were migrated from Hive lack their partition columns.
             let is_partition = schema.partition_positions().contains(&position);
             let found = self.found[position].as_ref().filter(|found| !is_partition || !found.min.is_null());

@@ -147,7 +147,7 @@ impl Deep<'_> {
             match (self.done.get(&path), self.branch.schemas.get(&entry.file.schema_id)) {
                 (Some(known), _) if !wants_keys => faults.extend_from_slice(&known.faults),
                 (_, Some(schema)) if !findings.is_absent(&path) => {
-                    unread.push(File { path, entry, schema, wants_keys })
+                    unread.push(File { path, entry, schema, options: Options(self.layout.schema), wants_keys })
                 }
                 _ => {}
             }

@@ -8,6 +8,7 @@ use super::footer::Chunk;
 use super::page::{DataPage, PageDecoder, count_equal};
 use super::shape::Leaf;
 use super::values::Values;
+use crate::datafile::Reservation;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
 use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
@@ -51,20 +52,19 @@ impl LeafReader {
         })
     }
 
-    pub(super) async fn outlook(&mut self) -> Result<Outlook> {
+    pub(super) async fn outlook(&mut self, most_rows: usize) -> Result<Outlook> {
         self.turn_page().await?;
         let page = self.page.as_ref().ok_or_else(|| error!(Corrupt, "it has fewer values than the file has rows"))?;
         // The next page's values may be of quite another size.
-        let varies = self.decoder.width.bytes().is_none() && self.decoder.levels.repetition == 0;
-        let rows = if varies { page.length - page.position } else { usize::MAX };
+        let varies = self.decoder.width.bytes().is_none() || self.decoder.levels.repetition > 0;
+        let rows = if varies { self.decoder.rows_within_batch(page, most_rows) } else { most_rows };
         Ok(Outlook { rows, bytes_per_row: page.value_bytes.saturating_mul(self.values_per_row) })
     }
 
     /// With `is_last`, nothing may remain afterwards.
-    pub(super) async fn read(&mut self, rows: usize, is_last: bool) -> Result<LeafBatch> {
+    pub(super) async fn read(&mut self, rows: usize, is_last: bool, memory: &mut Reservation) -> Result<LeafBatch> {
         let levels = self.decoder.levels;
         let (mut batch, mut rows_begun) = (LeafBatch::default(), 0);
-        let mut memory = self.decoder.context.memory.reservation();
         // A row of lists ends only where the next begins, which may be on a later page.
         while rows_begun < rows || levels.repetition > 0 {
             self.turn_page().await?;
@@ -78,9 +78,11 @@ impl LeafReader {
             };
             let repetitions = page.repetitions.get(start..end).unwrap_or_default();
             let definitions = page.definitions.get(start..end).unwrap_or_default();
-            rows_begun += if levels.repetition == 0 { end - start } else { count_equal(repetitions, 0) };
+            let new_rows = if levels.repetition == 0 { end - start } else { count_equal(repetitions, 0) };
+            rows_begun += new_rows;
+            page.rows_left -= new_rows;
             let count = if levels.present == 0 { end - start } else { count_equal(definitions, levels.present) };
-            memory.grow(count.saturating_mul(page.value_bytes).saturating_add(2 * (end - start)))?;
+            memory.grow(self.decoder.decoded_bytes(page, count).saturating_add(2 * (end - start)))?;
             batch.repetitions.extend_from_slice(repetitions);
             batch.definitions.extend_from_slice(definitions);
             self.decoder.take_values(page, count, &mut batch.values)?;
@@ -89,7 +91,9 @@ impl LeafReader {
                 break;
             }
         }
-        let has_more = self.values_left > 0 || self.page.as_ref().is_some_and(|page| page.position < page.length);
+        // A page of one long value is not kept beside its copy in the batch.
+        self.page.take_if(|page| page.position == page.length);
+        let has_more = self.values_left > 0 || self.page.is_some();
         let starts_a_row = batch.repetitions.first().is_none_or(|level| *level == 0);
         ensure!(
             rows_begun == rows && starts_a_row && !(is_last && has_more),

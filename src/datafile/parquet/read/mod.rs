@@ -46,7 +46,8 @@ impl ParquetReader {
         let mut leaves = Vec::new();
         let mut columns = Vec::new();
         for field in choose(&footer.schema)? {
-            let shape = Shape::of_column(&footer.schema, &field, &mut leaves).map_err(|e| e.in_column(&field.name))?;
+            let shape = Shape::of_column(&footer.schema, &field, context.names, &mut leaves);
+            let shape = shape.map_err(|cause| cause.in_column(&field.name))?;
             columns.push((field, shape));
         }
         Ok(Self { source, footer, columns, leaves, readers: Vec::new(), next_row_group: 0, rows_left_in_group: 0 })
@@ -71,8 +72,9 @@ impl ParquetReader {
         let rows = self.choose_batch_rows().await?;
         self.rows_left_in_group -= rows as u64;
         let mut decoded = Vec::with_capacity(self.readers.len());
+        let mut memory = self.source.context.memory.reservation();
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
-            let batch = reader.read(rows, self.rows_left_in_group == 0).await;
+            let batch = reader.read(rows, self.rows_left_in_group == 0, &mut memory).await;
             decoded.push(batch.map_err(|cause| cause.in_column(&leaf.column))?);
         }
         let mut assemble = |(field, shape): &(Field, Option<Shape>)| {
@@ -106,8 +108,8 @@ impl ParquetReader {
         let (mut rows, mut row_bytes) =
             (self.rows_left_in_group.min(self.source.context.memory.batch_rows as u64) as usize, 1usize);
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
-            let outlook = reader.outlook().await.map_err(|cause| cause.in_column(&leaf.column))?;
-            rows = rows.min(outlook.rows);
+            let outlook = reader.outlook(rows).await.map_err(|cause| cause.in_column(&leaf.column))?;
+            rows = outlook.rows;
             row_bytes = row_bytes.saturating_add(outlook.bytes_per_row);
         }
         Ok(rows.min(self.source.context.bytes_per_file / row_bytes).max(1))

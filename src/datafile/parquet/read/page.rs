@@ -14,6 +14,9 @@ use crate::error::{Result, ensure, error};
 use crate::format::crc32::crc32;
 use crate::format::cursor::{Cursor, cut_short};
 
+/// About what a null takes in a column.
+const NULL_BYTES: usize = 8;
+
 pub(super) struct Dictionary {
     values: Values,
     entries: usize,
@@ -29,6 +32,10 @@ pub(super) struct DataPage {
     pub(super) position: usize,
     /// What a value takes once decoded, on average.
     pub(super) value_bytes: usize,
+    /// How many rows begin among the levels that have not been read.
+    pub(super) rows_left: usize,
+    /// Decoded whole it would be far larger than a batch, so its averages are not to be trusted.
+    is_large: bool,
     values: Stored,
     _memory: Reservation,
 }
@@ -86,8 +93,71 @@ impl PageDecoder {
         };
         let count = if present == 0 { length } else { count_equal(&definitions, present) };
         let values = self.values(header.encoding, body, count, &mut memory)?;
-        let value_bytes = self.width.bytes().unwrap_or_else(|| 4 + self.total_bytes(&values).div_ceil(count.max(1)));
-        Ok(Some(DataPage { definitions, repetitions, length, position: 0, value_bytes, values, _memory: memory }))
+        let value_bytes =
+            self.width.bytes().unwrap_or_else(|| self.total_bytes(&values).div_ceil(count.max(1)).saturating_add(4));
+        let rows_left = if repetition == 0 { length } else { count_equal(&repetitions, 0) };
+        let is_large = length.saturating_mul(value_bytes) > 2 * self.context.bytes_per_file;
+        Ok(Some(DataPage {
+            definitions,
+            repetitions,
+            length,
+            position: 0,
+            value_bytes,
+            rows_left,
+            is_large,
+            values,
+            _memory: memory,
+        }))
+    }
+
+    /// How many of the next `most` rows begin in this page and make no more than a batch.
+    pub(super) fn rows_within_batch(&self, page: &DataPage, most: usize) -> usize {
+        if !page.is_large {
+            return page.rows_left.min(most);
+        }
+        let (mut sizes, mut rows, mut bytes) = (self.value_sizes(page), 0, 0usize);
+        for level in page.position..page.length {
+            if page.repetitions.get(level).is_none_or(|repetition| *repetition == 0) {
+                if rows == most {
+                    break;
+                }
+                rows += 1;
+            }
+            let has_value = page.definitions.get(level).is_none_or(|definition| *definition == self.levels.present);
+            bytes = bytes.saturating_add(if has_value { sizes.next().unwrap_or(0) } else { NULL_BYTES });
+            if bytes > self.context.bytes_per_file {
+                return rows.saturating_sub(1);
+            }
+        }
+        rows
+    }
+
+    /// What the page's next `count` values take once decoded.
+    pub(super) fn decoded_bytes(&self, page: &DataPage, count: usize) -> usize {
+        if page.is_large && self.width == Width::Variable {
+            self.value_sizes(page).take(count).fold(0, usize::saturating_add)
+        } else {
+            count.saturating_mul(page.value_bytes)
+        }
+    }
+
+    /// Of the values that have not been read. It ends early in a damaged page, which reading them will report.
+    fn value_sizes<'a>(&'a self, page: &'a DataPage) -> impl Iterator<Item = usize> {
+        let (mut plain, mut indices) = match &page.values {
+            Stored::Plain(plain) => (&plain[..], [].iter()),
+            Stored::Indices { indices, position } => (&[][..], indices[*position..].iter()),
+        };
+        std::iter::from_fn(move || {
+            if let Some(bytes) = self.width.bytes() {
+                return Some(bytes);
+            }
+            if let Some(index) = indices.next() {
+                return Some(4 + self.dictionary.as_ref()?.values.value(*index as usize).len());
+            }
+            let size = (u32::from_le_bytes(*plain.first_chunk()?) as usize).checked_add(4)?;
+            plain = plain.get(size..)?;
+            Some(size)
+        })
     }
 
     /// Moves the page's next `count` values to `out`.

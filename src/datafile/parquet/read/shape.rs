@@ -2,6 +2,7 @@
 
 use super::convert::Conversion;
 use crate::column::Layout;
+use crate::datafile::names::NameMatch;
 use crate::datafile::parquet::schema::{self, Repetition};
 use crate::datafile::stored::mismatch;
 use crate::error::{Result, ensure, error};
@@ -47,6 +48,7 @@ struct Place<'a> {
     node: &'a schema::Node,
     first_leaf: usize,
     levels: Levels,
+    names: NameMatch,
 }
 
 struct Matcher<'a> {
@@ -56,8 +58,13 @@ struct Matcher<'a> {
 
 impl Shape {
     /// Adds the column's leaves to `leaves`. `None` if the file lacks a column that may be null.
-    pub(super) fn of_column(root: &schema::Node, field: &Field, leaves: &mut Vec<Leaf>) -> Result<Option<Self>> {
-        let root = Place { node: root, first_leaf: 0, levels: Levels::default() };
+    pub(super) fn of_column(
+        root: &schema::Node,
+        field: &Field,
+        names: NameMatch,
+        leaves: &mut Vec<Leaf>,
+    ) -> Result<Option<Self>> {
+        let root = Place { node: root, first_leaf: 0, levels: Levels::default(), names };
         match root.child(Some(&field.name))? {
             Some(place) if place.is_repeated() => Err(mismatch(field.kind())),
             Some(place) => Matcher { column: &field.name, leaves }.shape(field.kind(), place).map(Some),
@@ -106,23 +113,21 @@ impl Matcher<'_> {
 impl<'a> Place<'a> {
     /// The child of that name, or the first.
     fn child(self, name: Option<&str>) -> Result<Option<Self>> {
-        let mut first_leaf = self.first_leaf;
-        for node in &self.node.children {
-            if name.is_none_or(|name| name == node.name) {
-                let Levels { present, slot, repetition } = self.levels;
-                ensure!(present < MOST_DEFINITION, Unsupported, "nesting this deep is not supported");
-                let levels = match node.repetition {
-                    Repetition::Required => self.levels,
-                    Repetition::Optional => Levels { present: present + 1, slot, repetition },
-                    Repetition::Repeated => {
-                        Levels { present: present + 1, slot: present + 1, repetition: repetition + 1 }
-                    }
-                };
-                return Ok(Some(Self { node, first_leaf, levels }));
-            }
-            first_leaf += node.leaf_count();
-        }
-        Ok(None)
+        let children = &self.node.children;
+        let position = match name {
+            Some(name) => self.names.position(name, children.iter().map(|child| &child.name))?,
+            None => (!children.is_empty()).then_some(0),
+        };
+        let Some(position) = position else { return Ok(None) };
+        let (node, Levels { present, slot, repetition }) = (&children[position], self.levels);
+        ensure!(present < MOST_DEFINITION, Unsupported, "nesting this deep is not supported");
+        let levels = match node.repetition {
+            Repetition::Required => self.levels,
+            Repetition::Optional => Levels { present: present + 1, slot, repetition },
+            Repetition::Repeated => Levels { present: present + 1, slot: present + 1, repetition: repetition + 1 },
+        };
+        let first_leaf = self.first_leaf + children[..position].iter().map(schema::Node::leaf_count).sum::<usize>();
+        Ok(Some(Self { node, first_leaf, levels, names: self.names }))
     }
 
     fn single_child(self, name: Option<&str>, within: &Kind) -> Result<Self> {

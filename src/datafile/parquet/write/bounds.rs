@@ -1,5 +1,7 @@
 //! The least and greatest of a leaf's values, and their form in a footer.
 
+use std::cmp::Ordering;
+
 use arrow_array::Array;
 
 use super::plain;
@@ -7,29 +9,105 @@ use crate::column::bytes::{compare, cut, word_at};
 use crate::column::{View, build, datum_at};
 use crate::error::Result;
 use crate::format::datum::{Datum, ordered_bits};
-use crate::format::stats::{ColumnStats, StatsMode};
+use crate::format::stats::{ColumnStats, StatsMode, start_of};
 use crate::format::types::Kind;
 
-const FOOTER_MODE: StatsMode = StatsMode::Truncate(64);
+const FOOTER_LENGTH: usize = 64;
+/// The most characters of a bound in a manifest, whatever the table's mode.
+pub(crate) const MOST_BOUND_LENGTH: usize = 4096;
 
-/// Exact statistics of the given rows, among `levels` values and nulls.
-pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: usize) -> ColumnStats {
-    let extremes = match View::of(array) {
-        View::Boolean(values) => extremes(rows, |row| values.value(row)),
-        View::Int32(values) => extremes(rows, |row| values[row]),
-        View::Int64(values) => extremes(rows, |row| values[row]),
-        View::Int128(values) => extremes(rows, |row| values[row]),
-        View::Float32(values) => extremes(rows, |row| ordered_bits(values[row].into())),
-        View::Float64(values) => extremes(rows, |row| ordered_bits(values[row])),
-        View::Bytes(values) => extreme_bytes(values.value_offsets(), values.value_data(), rows),
-        View::List(_) | View::Struct(_) => None,
-    };
-    let [min, max] = extremes.map_or([Datum::Null, Datum::Null], |rows| rows.map(|row| datum_at(kind, array, row)));
-    ColumnStats { min, max, null_count: Some((levels - rows.len()) as i64) }
+/// Statistics that are still being gathered. Of a long value only the start is kept.
+#[derive(Clone)]
+pub(super) struct Extremes {
+    unsigned: ColumnStats,
+    /// Of binary values with the top bit of each byte flipped, which orders them as Java before 2.0 does in filters.
+    signed: ColumnStats,
+}
+
+impl Extremes {
+    pub(super) const EMPTY: Self = Self { unsigned: ColumnStats::EMPTY, signed: ColumnStats::EMPTY };
+    pub(super) const UNKNOWN: Self = Self { unsigned: ColumnStats::UNKNOWN, signed: ColumnStats::UNKNOWN };
+
+    /// Of the given rows, among `levels` values and nulls.
+    pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: usize) -> Self {
+        let view = View::of(array);
+        let ends = match view {
+            View::Boolean(values) => extremes(rows, |row| values.value(row)),
+            View::Int32(values) => extremes(rows, |row| values[row]),
+            View::Int64(values) => extremes(rows, |row| values[row]),
+            View::Int128(values) => extremes(rows, |row| values[row]),
+            View::Float32(values) => extremes(rows, |row| ordered_bits(values[row].into())),
+            View::Float64(values) => extremes(rows, |row| ordered_bits(values[row])),
+            View::Bytes(values) => extreme_bytes(values.value_offsets(), values.value_data(), rows),
+            View::List(_) | View::Struct(_) => None,
+        };
+        let bound = |row: usize| match view {
+            View::Bytes(values) => Datum::Bytes(start_beyond(kind, values.value(row), MOST_BOUND_LENGTH).to_vec()),
+            _ => datum_at(kind, array, row),
+        };
+        let mut found = Self::EMPTY;
+        found.unsigned.null_count = Some((levels - rows.len()) as i64);
+        if let Some(ends) = ends {
+            [found.unsigned.min, found.unsigned.max] = ends.map(bound);
+        }
+        if let (View::Bytes(values), true) = (view, kind.is_binary())
+            && let Some(ends) = extremes(rows, |row| Signed(values.value(row)))
+        {
+            [found.signed.min, found.signed.max] = ends.map(|row| flipped(&bound(row)));
+        }
+        found
+    }
+
+    pub(super) fn without_bounds(self) -> Self {
+        Self { unsigned: ColumnStats { null_count: self.unsigned.null_count, ..ColumnStats::UNKNOWN }, ..Self::EMPTY }
+    }
+
+    pub(super) fn include(&mut self, other: &Self) {
+        self.unsigned.include(&other.unsigned);
+        self.signed.include(&other.signed);
+    }
+
+    /// Without bounds if the two orders disagree on them, since a reader of either would then skip rows.
+    pub(super) fn stats(&self) -> ColumnStats {
+        let Self { unsigned, signed } = self;
+        if signed.min.is_null() || flipped(&signed.min) == unsigned.min && flipped(&signed.max) == unsigned.max {
+            return unsigned.clone();
+        }
+        ColumnStats { null_count: unsigned.null_count, ..ColumnStats::UNKNOWN }
+    }
+
+    /// As much of [`stats`](Self::stats) as a page index needs.
+    pub(super) fn page_stats(&self, kind: &Kind) -> ColumnStats {
+        let mut stats = self.stats();
+        for bound in [&mut stats.min, &mut stats.max] {
+            if let Datum::Bytes(bytes) = bound {
+                *bytes = start_beyond(kind, bytes, FOOTER_LENGTH).to_vec();
+            }
+        }
+        stats
+    }
+}
+
+/// The whole value, or enough of it to show that it is longer than `length` characters.
+fn start_beyond<'a>(kind: &Kind, value: &'a [u8], length: usize) -> &'a [u8] {
+    start_of(kind, value, 4 * (length + 2))
+}
+
+fn flipped(value: &Datum) -> Datum {
+    Datum::Bytes(value.bytes().iter().map(|byte| byte ^ 0x80).collect())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Signed<'a>(&'a [u8]);
+
+impl PartialOrd for Signed<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.0.iter().map(|byte| *byte as i8).cmp(other.0.iter().map(|byte| *byte as i8)))
+    }
 }
 
 #[inline(never)]
-fn extremes<T: Ord + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
+fn extremes<T: PartialOrd + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
     let first = *rows.first()?;
     let (mut least, mut greatest) = ((value_of(first), first), (value_of(first), first));
     for &row in rows {
@@ -71,7 +149,7 @@ pub(super) struct StoredBounds {
 
 /// `None` where Parquet has no safe bounds: for INT96, with a NaN, or without values.
 pub(super) fn stored(kind: &Kind, exact: &ColumnStats) -> Result<Option<StoredBounds>> {
-    let ColumnStats { min, max, .. } = exact.reduced(kind, FOOTER_MODE);
+    let ColumnStats { min, max, .. } = exact.reduced(kind, StatsMode::Truncate(FOOTER_LENGTH));
     if min.is_null() || matches!(kind, Kind::Timestamp { precision: 7.., .. }) {
         return Ok(None);
     }

@@ -2,11 +2,12 @@
 
 use arrow_array::Array;
 
-use super::dictionary::Dictionary;
+use super::bounds::Extremes;
+use super::dictionary_choice::{DictionaryChoice, DictionaryPool, PageValues};
 use super::schema::Leaf;
 use super::shred::Shredded;
-use super::{WriterOptions, bounds, plain};
-use crate::column::{Layout, View};
+use super::{WriterOptions, plain};
+use crate::column::View;
 use crate::datafile::parquet::compression::Compressor;
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self, PLAIN, PLAIN_DICTIONARY};
@@ -20,9 +21,16 @@ pub(super) struct ChunkWriter {
     open: OpenPage,
     pages: Vec<Page>,
     page_bytes: usize,
-    dictionary: Dictionary,
-    /// Once false, the chunk's remaining pages are PLAIN.
-    tries_dictionary: bool,
+    dictionary: DictionaryChoice,
+    extremes: Extremes,
+}
+
+/// What the leaves of one file share.
+pub(super) struct PageEncoder {
+    pub(super) compressor: Compressor,
+    pub(super) dictionaries: DictionaryPool,
+    /// An open page ends at this size, which may be below the table's.
+    pub(super) page_bytes: usize,
 }
 
 #[derive(Default)]
@@ -32,7 +40,7 @@ struct OpenPage {
     plain: Vec<u8>,
     values: usize,
     rows: usize,
-    stats: Option<ColumnStats>,
+    extremes: Option<Extremes>,
 }
 
 pub(super) struct Page {
@@ -50,18 +58,18 @@ pub(super) struct Chunk {
     pub(super) kind: Kind,
     pub(super) dictionary: Option<Page>,
     pub(super) pages: Vec<Page>,
-    pub(super) stats: ColumnStats,
+    pub(super) extremes: Extremes,
 }
 
 impl ChunkWriter {
     pub(super) fn new(leaf: Leaf, options: WriterOptions) -> Self {
-        let tries_dictionary = options.dictionary_bytes > 0 && leaf.kind != Kind::Boolean;
-        let (open, dictionary) = Default::default();
-        Self { leaf, options, open, pages: Vec::new(), page_bytes: 0, dictionary, tries_dictionary }
+        let dictionary = DictionaryChoice::new(&leaf.kind, options);
+        let (open, pages) = Default::default();
+        Self { leaf, options, open, pages, page_bytes: 0, dictionary, extremes: Extremes::EMPTY }
     }
 
     pub(super) fn buffered_bytes(&self) -> usize {
-        self.page_bytes + self.dictionary.plain.len() + self.open.bytes()
+        self.page_bytes + self.dictionary.entries().plain.len() + self.open.bytes()
     }
 
     #[inline(never)]
@@ -70,7 +78,7 @@ impl ChunkWriter {
         array: &dyn Array,
         new: &Shredded,
         rows: usize,
-        compressor: &mut Compressor,
+        encoder: &mut PageEncoder,
     ) -> Result<()> {
         let page = &mut self.open;
         page.definitions.extend_from_slice(&new.definitions);
@@ -78,17 +86,25 @@ impl ChunkWriter {
         plain::push(&self.leaf.kind, View::of(array), &new.rows, &mut page.plain)?;
         page.values += new.rows.len();
         page.rows += rows;
-        let stats = bounds::measure(&self.leaf.kind, array, &new.rows, new.definitions.len().max(new.rows.len()));
-        page.stats.get_or_insert(ColumnStats::EMPTY).include(&stats);
-        if page.rows >= self.options.page_rows || page.bytes() + page.definitions.len() >= self.options.page_bytes {
-            self.finish_page(compressor)?;
+        let levels = new.definitions.len().max(new.rows.len());
+        let mut extremes = Extremes::measure(&self.leaf.kind, array, &new.rows, levels);
+        if self.leaf.kind.is_binary() && !self.options.bounds_binary {
+            extremes = extremes.without_bounds();
+        }
+        page.extremes.get_or_insert(Extremes::EMPTY).include(&extremes);
+        if page.rows >= self.options.page_rows || page.bytes() + page.definitions.len() >= encoder.page_bytes {
+            self.finish_page(encoder, false)?;
         }
         Ok(())
     }
 
-    pub(super) fn finish_page(&mut self, compressor: &mut Compressor) -> Result<()> {
-        let Some(stats) = self.open.stats.take() else { return Ok(()) };
-        let indices = self.dictionary_indices();
+    /// `may_be_last` says that few rows or none follow in this chunk.
+    pub(super) fn finish_page(&mut self, encoder: &mut PageEncoder, may_be_last: bool) -> Result<()> {
+        let Some(extremes) = self.open.extremes.take() else { return Ok(()) };
+        self.extremes.include(&extremes);
+        let OpenPage { ref plain, values, rows, .. } = self.open;
+        let indices =
+            self.dictionary.indices(PageValues { plain, values, rows, may_be_last }, &mut encoder.dictionaries);
         let open = &mut self.open;
         let mut body = Vec::with_capacity(indices.as_ref().map_or(open.plain.len(), Vec::len) + open.definitions.len());
         push_levels(&open.repetitions, self.leaf.most_repetition, &mut body);
@@ -100,38 +116,23 @@ impl ChunkWriter {
         }
         let (levels, encoding) =
             (open.definitions.len().max(open.values), if indices.is_some() { PLAIN_DICTIONARY } else { PLAIN });
-        let page = Page { rows: open.rows, stats, ..Page::seal(false, encoding, levels, &body, compressor)? };
+        open.clear(encoder.page_bytes);
+        let stats = extremes.page_stats(&self.leaf.kind);
+        let page = Page { rows, stats, ..Page::seal(false, encoding, levels, &body, &mut encoder.compressor)? };
         self.page_bytes += page.bytes.len();
         self.pages.push(page);
-        open.clear();
         Ok(())
     }
 
     /// Hands over the pages, and starts afresh for the next row group.
-    pub(super) fn finish_chunk(&mut self, compressor: &mut Compressor) -> Result<Chunk> {
-        self.finish_page(compressor)?;
-        let Self { leaf, pages, dictionary, .. } = std::mem::replace(self, Self::new(self.leaf.clone(), self.options));
-        let seal = || Page::seal(true, PLAIN_DICTIONARY, dictionary.len(), &dictionary.plain, compressor);
-        let dictionary = (dictionary.len() > 0).then(seal).transpose()?;
-        let mut stats = ColumnStats::EMPTY;
-        pages.iter().for_each(|page| stats.include(&page.stats));
-        Ok(Chunk { kind: leaf.kind, dictionary, pages, stats })
-    }
-
-    /// The first page with values decides whether a dictionary pays, so a column without repeats costs one trial.
-    fn dictionary_indices(&mut self) -> Option<Vec<u8>> {
-        if !self.tries_dictionary || self.open.values == 0 {
-            return None;
-        }
-        let is_trial = self.dictionary.len() == 0;
-        let length_prefixed = Layout::of(&self.leaf.kind) == Layout::Bytes;
-        let indices = self.dictionary.encode(&self.open.plain, self.open.values, length_prefixed);
-        if is_trial && indices.len() + self.dictionary.plain.len() >= self.open.plain.len() {
-            (self.dictionary, self.tries_dictionary) = (Dictionary::default(), false);
-            return None;
-        }
-        self.tries_dictionary = self.dictionary.plain.len() < self.options.dictionary_bytes;
-        Some(indices)
+    pub(super) fn finish_chunk(&mut self, encoder: &mut PageEncoder) -> Result<Chunk> {
+        self.finish_page(encoder, true)?;
+        let fresh = Self::new(self.leaf.clone(), self.options);
+        let Self { leaf, pages, dictionary, extremes, .. } = std::mem::replace(self, fresh);
+        let entries = dictionary.finish(&mut encoder.dictionaries);
+        let seal = || Page::seal(true, PLAIN_DICTIONARY, entries.len(), &entries.plain, &mut encoder.compressor);
+        let dictionary = (entries.len() > 0).then(seal).transpose()?;
+        Ok(Chunk { kind: leaf.kind, dictionary, pages, extremes })
     }
 }
 
@@ -140,10 +141,12 @@ impl OpenPage {
         self.plain.len() + (self.definitions.len() + self.repetitions.len()) / 8
     }
 
-    fn clear(&mut self) {
-        self.definitions.clear();
-        self.repetitions.clear();
-        self.plain.clear();
+    /// Gives back what a long row took beyond a page of the usual size.
+    fn clear(&mut self, page_bytes: usize) {
+        for buffer in [&mut self.definitions, &mut self.repetitions, &mut self.plain] {
+            buffer.clear();
+            buffer.shrink_to(4 * page_bytes.max(64 << 10));
+        }
         (self.values, self.rows) = (0, 0);
     }
 }

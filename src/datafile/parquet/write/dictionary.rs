@@ -10,6 +10,7 @@ const EMPTY: u32 = u32::MAX;
 pub(super) struct Dictionary {
     /// The entries, as the dictionary page holds them.
     pub(super) plain: Vec<u8>,
+    count: usize,
     entries: Vec<Entry>,
     /// Open addressing, at most half full.
     slots: Vec<u32>,
@@ -26,7 +27,17 @@ struct Entry {
 
 impl Dictionary {
     pub(super) fn len(&self) -> usize {
-        self.entries.len()
+        self.count
+    }
+
+    pub(super) fn memory_size(&self) -> usize {
+        self.plain.len() + size_of_val(&*self.entries) + size_of_val(&*self.slots)
+    }
+
+    /// Keeps only what the dictionary page needs. Nothing may be encoded afterwards.
+    pub(super) fn close(&mut self) {
+        (self.entries, self.slots) = Default::default();
+        self.plain.shrink_to_fit();
     }
 
     /// The body of a data page for `count` values. Unless they are `length_prefixed`, all are equally wide.
@@ -99,6 +110,7 @@ impl Dictionary {
     #[inline(never)]
     fn insert(&mut self, slot: usize, hash: u32, ends: Ends, value: &[u8]) -> u32 {
         let index = self.len() as u32;
+        self.count += 1;
         self.slots[slot] = index;
         self.entries.push(Entry { ends, hash, start: self.plain.len() as u32 });
         self.plain.extend_from_slice(value);

@@ -10,6 +10,7 @@ use crate::datafile::parquet::page_header::{DATA_PAGE, DICTIONARY_PAGE, PLAIN, P
 use crate::datafile::parquet::schema::{Node, Physical};
 use crate::datafile::parquet::thrift::{List, Struct};
 use crate::error::{Result, error};
+use crate::format::types::Kind;
 
 /// Java ignores the statistics of strings unless this has the form that it parses.
 const CREATED_BY: &str = concat!("lithify version ", env!("CARGO_PKG_VERSION"), " (build release)");
@@ -70,7 +71,10 @@ impl FooterBuilder {
         if chunk.dictionary.is_some() {
             metadata.long(11, offset);
         }
-        metadata.part(12, &statistics(chunk)?).list(13, &page_counts);
+        metadata.part(12, &statistics(chunk)?);
+        if !hides_dictionary(chunk) {
+            metadata.list(13, &page_counts);
+        }
         group.stored_bytes += stored_bytes;
         group.plain_bytes += plain_bytes;
         group.chunks.push(WrittenChunk {
@@ -136,13 +140,21 @@ fn append(out: &mut Vec<u8>, part: Option<Struct>) -> Range<usize> {
     start..out.len()
 }
 
+/// Whether Java before 2.0 would skip rows by the chunk's dictionary: it orders binary values otherwise, and 1.4 looks
+/// for a wide decimal without its padding. No reader trusts a dictionary if PLAIN is listed and pages are not counted.
+fn hides_dictionary(chunk: &Chunk) -> bool {
+    let is_misread = matches!(chunk.kind, Kind::Decimal { precision: 19.., .. })
+        || chunk.kind.is_binary() && chunk.extremes.stats().min.is_null();
+    chunk.dictionary.is_some() && is_misread
+}
+
 /// Those that the chunk uses, and how many pages have each.
 fn encodings(chunk: &Chunk) -> (List, List) {
     let with_dictionary = chunk.pages.iter().filter(|page| page.uses_dictionary).count();
     let (plain, dictionaries) = (chunk.pages.len() - with_dictionary, chunk.dictionary.iter().count());
     let (mut used, mut page_counts) = (List::new(), List::new());
     for (encoding, pages) in [(PLAIN, plain), (PLAIN_DICTIONARY, dictionaries), (RLE, 1)] {
-        if pages > 0 {
+        if pages > 0 || encoding == PLAIN && hides_dictionary(chunk) {
             used.int(encoding);
         }
     }
@@ -159,11 +171,11 @@ fn encodings(chunk: &Chunk) -> (List, List) {
 }
 
 fn statistics(chunk: &Chunk) -> Result<Struct> {
-    let mut stats = Struct::default();
-    if let Some(nulls) = chunk.stats.null_count {
+    let (mut stats, found) = (Struct::default(), chunk.extremes.stats());
+    if let Some(nulls) = found.null_count {
         stats.long(3, nulls as u64);
     }
-    if let Some(bounds) = bounds::stored(&chunk.kind, &chunk.stats)? {
+    if let Some(bounds) = bounds::stored(&chunk.kind, &found)? {
         stats.binary(5, &bounds.max).binary(6, &bounds.min).flag(7, bounds.are_exact).flag(8, bounds.are_exact);
     }
     Ok(stats)
@@ -171,10 +183,15 @@ fn statistics(chunk: &Chunk) -> Result<Struct> {
 
 /// `None` if some page has values but no safe bounds.
 fn column_index(chunk: &Chunk, physical: Physical) -> Result<Option<Struct>> {
+    // Pages that each have bounds may still be ordered in two ways among one another.
+    if chunk.kind.is_binary() && chunk.extremes.stats().min.is_null() {
+        return Ok(None);
+    }
     let [mut are_null, mut least, mut greatest, mut nulls] = [(); 4].map(|()| List::new());
     for page in &chunk.pages {
         let bounds = bounds::stored(&chunk.kind, &page.stats)?;
-        if bounds.is_none() && (!page.stats.min.is_null() || physical == Physical::Int96) {
+        let has_values = page.stats.null_count != Some(page.levels as i64);
+        if bounds.is_none() && (has_values || physical == Physical::Int96) {
             return Ok(None);
         }
         are_null.flag(bounds.is_none());

@@ -4,6 +4,7 @@
 mod bounds;
 mod chunk;
 mod dictionary;
+mod dictionary_choice;
 mod footer;
 mod plain;
 mod schema;
@@ -11,7 +12,10 @@ mod shred;
 
 use arrow_array::ArrayRef;
 
-use self::chunk::{Chunk, ChunkWriter};
+use self::bounds::Extremes;
+pub(crate) use self::bounds::MOST_BOUND_LENGTH;
+use self::chunk::{Chunk, ChunkWriter, PageEncoder};
+use self::dictionary_choice::DictionaryPool;
 use self::footer::FooterBuilder;
 use self::shred::Shredded;
 use super::MAGIC;
@@ -30,19 +34,23 @@ pub(crate) struct WriterOptions {
     pub(crate) page_rows: usize,
     /// Zero turns dictionaries off.
     pub(crate) dictionary_bytes: usize,
+    /// The memory of all dictionaries together.
+    pub(crate) dictionary_pool_bytes: usize,
+    /// Whether binary columns get bounds at all.
+    pub(crate) bounds_binary: bool,
 }
 
 pub(crate) struct ParquetWriter {
     upload: Upload,
     options: WriterOptions,
-    compressor: Compressor,
+    encoder: PageEncoder,
     /// The distinct columns, each with a writer for each leaf.
     columns: Vec<(Field, Vec<ChunkWriter>)>,
     /// For each column of the file, which of `columns` it holds.
     sources: Vec<usize>,
     footer: FooterBuilder,
     buffered_rows: u64,
-    stats: Vec<ColumnStats>,
+    extremes: Vec<Extremes>,
 }
 
 impl ParquetWriter {
@@ -51,27 +59,30 @@ impl ParquetWriter {
         mut upload: Upload,
         fields: &[Field],
         copies: &[(Field, usize)],
-        mut options: WriterOptions,
+        options: WriterOptions,
     ) -> Result<Self> {
         upload.write(MAGIC).await?;
         let stored: Vec<&Field> = copies.iter().map(|(field, _)| field).chain(fields).collect();
         let footer = FooterBuilder::new(&schema::message(&stored));
         let leaves: Vec<_> = fields.iter().map(schema::leaves).collect();
-        // A page and a dictionary for every leaf must fit in the row group's memory.
-        let share = (options.row_group_bytes / 4 / leaves.iter().map(Vec::len).sum::<usize>().max(1)).max(4 << 10);
-        options.page_bytes = options.page_bytes.min(share);
-        options.dictionary_bytes = options.dictionary_bytes.min(share);
+        let leaf_count = leaves.iter().map(Vec::len).sum::<usize>().max(1);
+        let encoder = PageEncoder {
+            compressor: Compressor::new(options.compression),
+            dictionaries: DictionaryPool::new(options.dictionary_pool_bytes, leaf_count),
+            // An open page for every leaf must fit in the row group's memory.
+            page_bytes: options.page_bytes.min((options.row_group_bytes / 4 / leaf_count).max(4 << 10)),
+        };
         let writers =
             leaves.into_iter().map(|leaves| leaves.into_iter().map(|l| ChunkWriter::new(l, options)).collect());
         Ok(Self {
             upload,
             options,
-            compressor: Compressor::new(options.compression),
+            encoder,
             columns: fields.iter().cloned().zip(writers).collect(),
             sources: copies.iter().map(|(_, source)| *source).chain(0..fields.len()).collect(),
             footer,
             buffered_rows: 0,
-            stats: vec![ColumnStats::EMPTY; fields.len()],
+            extremes: vec![Extremes::EMPTY; fields.len()],
         })
     }
 
@@ -81,7 +92,7 @@ impl ParquetWriter {
         for ((field, writers), array) in self.columns.iter_mut().zip(arrays) {
             for writer in writers {
                 let leaf = shredded.fill(&writer.leaf, array).map_err(|cause| cause.in_column(&field.name))?;
-                writer.append(leaf, &shredded, array.len(), &mut self.compressor)?;
+                writer.append(leaf, &shredded, array.len(), &mut self.encoder)?;
             }
         }
         self.buffered_rows += arrays.first().map_or(0, |array| array.len() as u64);
@@ -99,16 +110,16 @@ impl ParquetWriter {
     /// Makes [`size`](Self::size) nearly exact.
     pub(crate) fn finish_pages(&mut self) -> Result<()> {
         let mut writers = self.columns.iter_mut().flat_map(|(_, writers)| writers);
-        writers.try_for_each(|writer| writer.finish_page(&mut self.compressor))
+        writers.try_for_each(|writer| writer.finish_page(&mut self.encoder, true))
     }
 
-    /// The file's size, and the exact statistics of each of `fields` that is not nested.
+    /// The file's size, and the statistics of each of `fields` that is not nested, exact to [`MOST_BOUND_LENGTH`].
     pub(crate) async fn finish(mut self) -> Result<(u64, Vec<ColumnStats>)> {
         if self.buffered_rows > 0 {
             apart(self.flush_row_group()).await?;
         }
         self.upload.write(&self.footer.finish(self.upload.size())).await?;
-        Ok((self.upload.finish().await?, self.stats))
+        Ok((self.upload.finish().await?, self.extremes.iter().map(Extremes::stats).collect()))
     }
 
     fn buffered_bytes(&self) -> usize {
@@ -129,18 +140,17 @@ impl ParquetWriter {
     #[inline(never)]
     fn end_row_group(&mut self) -> Result<Vec<Vec<Chunk>>> {
         let mut chunks = Vec::new();
-        for ((field, writers), stats) in self.columns.iter_mut().zip(&mut self.stats) {
-            let leaves =
-                writers.iter_mut().map(|w| w.finish_chunk(&mut self.compressor)).collect::<Result<Vec<_>>>()?;
+        for ((field, writers), extremes) in self.columns.iter_mut().zip(&mut self.extremes) {
+            let leaves = writers.iter_mut().map(|w| w.finish_chunk(&mut self.encoder)).collect::<Result<Vec<_>>>()?;
             match &leaves[..] {
-                [only] if !field.kind().is_nested() => stats.include(&only.stats),
-                _ => *stats = ColumnStats::UNKNOWN,
+                [only] if !field.kind().is_nested() => extremes.include(&only.extremes),
+                _ => *extremes = Extremes::UNKNOWN,
             }
             chunks.push(leaves);
         }
         self.footer.begin_row_group(std::mem::take(&mut self.buffered_rows), self.upload.size());
         for chunk in self.sources.iter().flat_map(|source| &chunks[*source]) {
-            self.footer.add_chunk(chunk, self.compressor.codec())?;
+            self.footer.add_chunk(chunk, self.encoder.compressor.codec())?;
         }
         Ok(chunks)
     }

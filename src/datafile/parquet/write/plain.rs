@@ -5,10 +5,8 @@ use crate::column::View;
 use crate::column::bytes::{SPARE_BYTES, copy_ahead};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
 use crate::error::{Result, ensure};
-use crate::format::datum::NANOS_PER_MILLI;
+use crate::format::calendar::NANOS_PER_DAY;
 use crate::format::types::Kind;
-
-const MILLIS_PER_DAY: i128 = 86_400_000;
 
 /// `rows` rise.
 pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -> Result<()> {
@@ -72,11 +70,10 @@ fn push_bytes(offsets: &[i32], data: &[u8], rows: &[usize], out: &mut Vec<u8>) {
     out.truncate(at);
 }
 
-/// Days round towards 1970, as in Java, so before then the time of day is negative.
+/// The time of day is never negative. Java's own is before 1970, which its releases up to 1.2 cannot read.
 fn int96(nanos: i128) -> [u8; 12] {
-    let days = nanos.div_euclid(NANOS_PER_MILLI) / MILLIS_PER_DAY;
     let mut bytes = [0; 12];
-    bytes[..8].copy_from_slice(&((nanos - days * MILLIS_PER_DAY * NANOS_PER_MILLI) as i64).to_le_bytes());
-    bytes[8..].copy_from_slice(&((days + EPOCH_JULIAN_DAY) as i32).to_le_bytes());
+    bytes[..8].copy_from_slice(&(nanos.rem_euclid(NANOS_PER_DAY) as i64).to_le_bytes());
+    bytes[8..].copy_from_slice(&((nanos.div_euclid(NANOS_PER_DAY) + EPOCH_JULIAN_DAY) as i32).to_le_bytes());
     bytes
 }

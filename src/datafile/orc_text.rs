@@ -1,0 +1,112 @@
+//! ORC cuts CHAR and VARCHAR values to their declared length, and takes the blanks off the end of a CHAR.
+//!
+//! Java sorts, hashes and lists a key as it was given, so the keys read from an ORC file may differ from those in its
+//! manifest entry, belong in another bucket, or no longer rise.
+
+use crate::format::datum::Datum;
+use crate::format::file_format::FileFormat;
+use crate::format::manifest::DataFileMeta;
+use crate::format::schema::Schema;
+use crate::format::types::{Kind, UNBOUNDED};
+use crate::table::options::Options;
+use crate::table::{LiveFile, TableState};
+
+pub(crate) const CHANGED_KEYS_HINT: &str =
+    "Java may read such a key twice. Copy the rows into a table of Parquet files, or one whose key is a STRING.";
+
+/// What ORC does to the values of one column.
+#[derive(Clone, Copy)]
+pub(crate) struct TextForm {
+    most_characters: Option<usize>,
+    is_padded: bool,
+}
+
+impl TextForm {
+    pub(crate) fn of(kind: &Kind) -> Self {
+        let most_characters = match *kind {
+            Kind::Char(length) | Kind::VarChar(length) if length != UNBOUNDED => Some(length as usize),
+            _ => None,
+        };
+        Self { most_characters, is_padded: matches!(kind, Kind::Char(_)) }
+    }
+
+    /// A file may store as CHAR what the table calls otherwise.
+    pub(super) fn padded_if(self, is_stored_padded: bool) -> Self {
+        Self { is_padded: self.is_padded || is_stored_padded, ..self }
+    }
+
+    pub(crate) fn changes_values(self) -> bool {
+        self.is_padded || self.most_characters.is_some()
+    }
+
+    pub(crate) fn as_read(self, mut value: &[u8]) -> &[u8] {
+        if let Some(most) = self.most_characters.filter(|most| value.len() > *most) {
+            value = &value[..character_starts(value).nth(most).unwrap_or(value.len())];
+        }
+        if self.is_padded {
+            value = &value[..value.iter().rposition(|byte| *byte != b' ').map_or(0, |last| last + 1)];
+        }
+        value
+    }
+
+    pub(crate) fn datum_as_read(self, value: &Datum) -> Datum {
+        match value {
+            Datum::Bytes(bytes) => Datum::Bytes(self.as_read(bytes).to_vec()),
+            other => other.clone(),
+        }
+    }
+
+    /// Whether a value that was read may have been given as another.
+    pub(crate) fn may_have_changed(self, read: &Datum) -> bool {
+        self.is_padded || self.most_characters.is_some_and(|most| character_starts(read.bytes()).count() == most)
+    }
+}
+
+fn character_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    (0..text.len()).filter(|at| text[*at] & 0xc0 != 0x80)
+}
+
+/// What ORC does to a key, some column of which it may change.
+pub(crate) struct KeyForm(Vec<TextForm>);
+
+impl KeyForm {
+    /// Of the primary key, less the partition's columns.
+    pub(crate) fn of(schema: &Schema) -> Option<Self> {
+        Self::at(schema, &schema.key_positions())
+    }
+
+    pub(crate) fn at(schema: &Schema, positions: &[usize]) -> Option<Self> {
+        let forms: Vec<_> = positions.iter().map(|at| TextForm::of(schema.fields[*at].kind())).collect();
+        forms.iter().any(|form| form.changes_values()).then_some(Self(forms))
+    }
+
+    /// `schema` is the one that the file was written under.
+    pub(crate) fn of_file(schema: &Schema, file: &DataFileMeta) -> Option<Self> {
+        is_orc(file).then(|| Self::of(schema)).flatten()
+    }
+
+    pub(crate) fn as_read(&self, key: &[Datum]) -> Vec<Datum> {
+        self.0.iter().zip(key).map(|(form, value)| form.datum_as_read(value)).collect()
+    }
+
+    pub(crate) fn may_have_changed(&self, read: &[Datum]) -> bool {
+        self.0.iter().zip(read).any(|(form, value)| form.may_have_changed(value))
+    }
+}
+
+/// The first and last key that are read from a file, if they are not those of its manifest entry.
+pub(crate) fn changed_range(table: &TableState, file: &LiveFile) -> Option<[Vec<Datum>; 2]> {
+    let form = KeyForm::of_file(table.schema_of(&file.meta).ok()?, &file.meta)?;
+    let [first, last] = [&file.min_key, &file.max_key].map(|key| form.as_read(key));
+    (first != file.min_key || last != file.max_key).then_some([first, last])
+}
+
+pub(crate) fn is_orc(file: &DataFileMeta) -> bool {
+    FileFormat::of(&file.file_name).is_ok_and(|format| format == FileFormat::Orc)
+}
+
+/// Whether Java writes ORC at some level of the table.
+pub(crate) fn asks_for_orc(options: Options) -> bool {
+    let per_level = options.names("file.format.per.level").into_iter().filter_map(|pair| pair.rsplit(':').next());
+    per_level.chain(options.text("file.format")).any(|name| FileFormat::named(name.trim()) == Some(FileFormat::Orc))
+}
