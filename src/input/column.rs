@@ -14,6 +14,8 @@ use crate::format::calendar::NANOS_PER_DAY;
 
 /// A longer value of a view lies in a further buffer.
 const MOST_INLINE_BYTES: usize = 12;
+/// What a number, or the offset of a longer value, is counted as.
+const BYTES_PER_VALUE: u64 = 8;
 
 /// What the columns of one batch are called, and hold.
 pub(crate) struct Rows {
@@ -122,13 +124,43 @@ impl Column {
                 Given::Object(parts.collect::<Result<_>>()?)
             }
             Form::Dictionary { size, signed } => {
-                let key = usize::try_from(self.integer(at, size, signed)?).map_err(|_| out_of_bounds())?;
-                let earlier = &self.children[..self.children.partition_point(|(first, _)| *first <= key)];
-                let (first, values) = earlier.last().ok_or_else(out_of_bounds)?;
-                values.given(key - first)?
+                let (values, row) = self.looked_up(at, size, signed)?;
+                values.given(row)?
             }
             Form::Unsupported(ref name) => return Err(unsupported(name)),
         })
+    }
+
+    /// Takes about what the rows hold once decoded from `room`, and says whether that was enough. It stops as soon as
+    /// it was not. What is damaged counts for nothing here, and is reported when it is read.
+    pub(super) fn fits_decoded(&self, rows: Range<usize>, room: &mut u64) -> bool {
+        let rows = rows.start.min(self.rows.len())..rows.end.min(self.rows.len());
+        let slots = self.rows.start + rows.start..self.rows.start + rows.end;
+        if !take(room, rows.len() as u64 * BYTES_PER_VALUE) {
+            return false;
+        }
+        let between = |size| self.offset(slots.start, size).unwrap_or(0)..self.offset(slots.end, size).unwrap_or(0);
+        let children_fit = |items: Range<usize>, room: &mut u64| {
+            self.children.iter().all(|(_, child)| child.fits_decoded(items.clone(), room))
+        };
+        let mut valid_slots = rows.clone().filter(|row| self.is_valid(*row)).map(|row| self.rows.start + row);
+        match self.form {
+            Form::Bytes { size, .. } => take(room, self.span(1, between(size)).map_or(0, <[u8]>::len) as u64),
+            Form::FixedBytes(size) => {
+                take(room, self.slots(0, slots.start, slots.len(), size).map_or(0, <[u8]>::len) as u64)
+            }
+            Form::View { .. } => valid_slots.all(|at| take(room, self.viewed(at).map_or(0, <[u8]>::len) as u64)),
+            Form::List(size) => children_fit(between(size), room),
+            Form::Map => children_fit(between(4), room),
+            Form::FixedList(length) => {
+                children_fit(stretch(slots.start, slots.len(), length).unwrap_or_default(), room)
+            }
+            Form::Struct => children_fit(slots, room),
+            Form::Dictionary { size, signed } => valid_slots
+                .filter_map(|at| self.looked_up(at, size, signed).ok())
+                .all(|(values, row)| values.fits_decoded(row..row.saturating_add(1), room)),
+            Form::Null | Form::Boolean | Form::Integer { .. } | Form::Float(_) | Form::Unsupported(_) => true,
+        }
     }
 
     /// The bytes of `count` values of a buffer, each of `size`.
@@ -147,8 +179,20 @@ impl Column {
         Ok(i128::from_le_bytes(wide))
     }
 
+    /// The piece of a dictionary's values that a key points into, and the row within it.
+    fn looked_up(&self, at: usize, size: usize, signed: bool) -> Result<(&Self, usize)> {
+        let key = usize::try_from(self.integer(at, size, signed)?).map_err(|_| out_of_bounds())?;
+        let earlier = &self.children[..self.children.partition_point(|(first, _)| *first <= key)];
+        let (first, values) = earlier.last().ok_or_else(out_of_bounds)?;
+        Ok((values, key - first))
+    }
+
+    fn offset(&self, at: usize, size: usize) -> Result<usize> {
+        usize::try_from(self.integer(at, size, true)?).map_err(|_| out_of_bounds())
+    }
+
     fn between_offsets(&self, at: usize, size: usize) -> Result<Range<usize>> {
-        let offset = |at| usize::try_from(self.integer(at, size, true)?).map_err(|_| out_of_bounds());
+        let offset = |at| self.offset(at, size);
         Some(offset(at)?..offset(at + 1)?).filter(|range| range.start <= range.end).ok_or_else(out_of_bounds)
     }
 
@@ -171,6 +215,10 @@ impl Column {
         let Given::Object(parts) = self.given(row)? else { return Err(out_of_bounds()) };
         Ok(Given::List(parts.into_iter().map(|(_, part)| part).collect()))
     }
+}
+
+fn take(room: &mut u64, bytes: u64) -> bool {
+    room.checked_sub(bytes).map(|left| *room = left).is_some()
 }
 
 fn stretch(first: usize, count: usize, size: usize) -> Result<Range<usize>> {
