@@ -8,9 +8,15 @@ const SUMMARY_MILLIS = 1000;
 
 let recorded: string | undefined;
 
-/** From here on a signal does not end the process, since only the commit itself can tell whether it took effect. */
-export function holdSignals(): void {
-  onSignal(() => warn(["The commit has begun, and will be finished."]));
+/**
+ * From here on a signal does not end the process, since only the commit itself can tell whether it took effect.
+ * `abort` asks it to give up, which it does only before it has made its snapshot.
+ */
+export function holdSignals(abort?: () => void): void {
+  onSignal(() => {
+    warn(["A commit is under way. Stopping as soon as its outcome is known."]);
+    abort?.();
+  });
 }
 
 /** Call it as soon as the change is made. `outcome` is a clause that says what was done. */

@@ -34,7 +34,7 @@ export async function withProgress<T>(
   };
   let drawn = { at: 0, phase: "" };
   const onProgress = (progress: Progress): void => {
-    if (progress.phase === "commit") holdSignals();
+    if (progress.phase === "commit") holdSignals(() => controller.abort());
     if (progress.phase === drawn.phase && Date.now() - drawn.at < REDRAW_MILLIS) return;
     drawn = { at: Date.now(), phase: progress.phase };
     draw?.(bar(progress));

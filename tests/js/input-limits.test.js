@@ -8,9 +8,10 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { createTable } from "lithify";
+import { isDeepStrictEqual } from "node:util";
+import { createTable, openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
-import { CLI, copyOf, filesOf, lithify, output, scratch } from "../support/tables.js";
+import { CLI, collect, copyOf, filesOf, lithify, output, scratch } from "../support/tables.js";
 
 const MIB = 1 << 20;
 const folder = join(scratch(), "table");
@@ -70,6 +71,17 @@ for (const [what, start, filler] of [
     assert.deepEqual(filesOf(folder), before);
   });
 }
+
+test("below the limit, a JSON string may hold millions of escapes", async () => {
+  const rows = [
+    { id: 1, v: 'a\n"NaN\\'.repeat(3_000_000) },
+    { id: 2, v: "\\" },
+  ];
+  const copy = copyOf(folder);
+  output("write", copy, saved(JSON.stringify(rows)));
+  const read = await collect((await openTable(fsStore(copy))).rows());
+  assert.ok(isDeepStrictEqual(read, rows));
+});
 
 test("plans and messages are decoded as rows are", async () => {
   const plan = JSON.stringify({ ...(await table.plan()), notes: ["café"] });

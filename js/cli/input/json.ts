@@ -3,7 +3,8 @@
 import { type Column, columnFinder, ensureRowWithin, inputError, type TextRow } from "./dialect.js";
 import { isSpelt, type Spellings } from "./spellings.js";
 
-const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
+/** It ends at the first quote behind an even number of backslashes. A loop over its escapes would overflow the stack. */
+const STRING = String.raw`"[^"\\]*"|"[^]*?(?<!\\)(?:\\\\)*"`;
 const TOKENS = new RegExp(String.raw`(${STRING})(?:\s*:\s*(${STRING}))?|[{}[\]]|NaN|-?Infinity`, "g");
 
 export async function* jsonRows(
