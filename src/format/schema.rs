@@ -14,6 +14,8 @@ const NEWEST_VERSION: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Schema {
+    /// The version of the file's format.
+    pub(crate) version: u32,
     pub(crate) id: i64,
     pub(crate) fields: Vec<Field>,
     pub(crate) partition_keys: Vec<String>,
@@ -33,6 +35,16 @@ struct Stored {
 }
 
 impl Schema {
+    /// The schema of a new table.
+    pub(crate) fn first(
+        fields: Vec<Field>,
+        partition_keys: Vec<String>,
+        primary_keys: Vec<String>,
+        options: BTreeMap<String, String>,
+    ) -> Self {
+        Self { version: NEWEST_VERSION, id: 0, fields, partition_keys, primary_keys, options }
+    }
+
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
         let stored: Stored = versioned::parse(bytes, "schema", NEWEST_VERSION)?;
         let version = stored.version.unwrap_or(1);
@@ -46,7 +58,8 @@ impl Schema {
             }
         }
         let Stored { id, partition_keys, primary_keys, .. } = stored;
-        let schema = Self { id, fields: Field::list_from_json(&stored.fields)?, partition_keys, primary_keys, options };
+        let fields = Field::list_from_json(&stored.fields)?;
+        let schema = Self { version, id, fields, partition_keys, primary_keys, options };
         schema.ensure_valid_keys().map(|()| schema)
     }
 

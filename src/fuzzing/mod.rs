@@ -100,7 +100,7 @@ fn schema(bytes: &[u8]) -> Result<()> {
     }
     let fields = column_list::parse(&String::from_utf8_lossy(bytes))?;
     let (partition_keys, primary_keys, options) = Default::default();
-    let schema = Schema { id: 0, fields, partition_keys, primary_keys, options };
+    let schema = Schema::first(fields, partition_keys, primary_keys, options);
     assert_eq!(Schema::parse(schema.to_json(0).as_bytes()).unwrap(), schema);
     Ok(())
 }

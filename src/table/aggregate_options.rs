@@ -1,7 +1,7 @@
 //! A column's aggregate function and its options, checked against its type.
 
 use super::options::Options;
-use crate::error::{Result, ensure, error};
+use crate::error::{ErrorKind, Result, ensure, error};
 use crate::format::types::{Field, Kind, UNBOUNDED};
 
 #[derive(Debug)]
@@ -76,6 +76,11 @@ impl Aggregate {
     pub(super) fn parse(options: Options, field: &Field, name: &str) -> Result<Self> {
         let function = Function::parse(options, field, name).map_err(|cause| cause.in_column(&field.name))?;
         Ok(Self { function, ignores_retractions: options.flag(&key(field, "ignore-retract"), false)? })
+    }
+
+    /// Whether Paimon has a function of this name, be it one that does not suit the column.
+    pub(super) fn is_known(options: Options, field: &Field, name: &str) -> bool {
+        !Function::parse(options, field, name).is_err_and(|cause| cause.kind() == ErrorKind::Unsupported)
     }
 
     /// Where this is false, Java fails on a retraction.

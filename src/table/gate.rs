@@ -4,10 +4,11 @@ use super::change_rules::{ChangeRules, Producer, ensure_changelog_writable};
 use super::evolution;
 use super::index_options::FileIndex;
 use super::merge_options::MergeOptions;
+use super::older_names::current_name;
 use super::options::{Options, POSTPONE_BUCKET};
 use super::record_expiry::RecordExpiry;
 use super::row_ranges::row_ranges;
-use super::{Bucket, TableState};
+use super::{Bucket, TableState, validation};
 use crate::error::{Result, error};
 use crate::format::file_format::FileFormat;
 use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
@@ -59,7 +60,6 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("postpone.merge-on-read", OFF, &[Read]),
     ("pk-clustering-override", OFF, ALL_BUT_INSPECTING),
     ("blob-*field", UNSET, ALL_BUT_INSPECTING),
-    ("blob.stored-descriptor-fields", UNSET, DATA),
     ("vector-field", UNSET, ALL_BUT_INSPECTING),
     ("vector.file.format", UNSET, ALL_BUT_INSPECTING),
     ("fields.*.map.storage-layout", &["default"], DATA),
@@ -75,8 +75,8 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
 
 pub(crate) fn ensure_options_supported(schema: &Schema, access: Access) -> Result<()> {
     for (pattern, implemented, _) in RULES.iter().filter(|(.., ruled_out)| ruled_out.contains(&access)) {
-        for (key, value) in schema.options.iter().filter(|(key, _)| matches(pattern, key)) {
-            if !implemented.iter().any(|known| known.eq_ignore_ascii_case(value)) {
+        for key in schema.options.keys().map(|key| current_name(key)).filter(|key| matches(pattern, key)) {
+            if !implemented.iter().any(|known| Options(schema).is(key, known)) {
                 return Err(Options(schema).refusal(key));
             }
         }
@@ -110,11 +110,15 @@ fn ensure_plannable(table: &TableState) -> Result<()> {
     if table.is_append() { Ok(()) } else { MergeOptions::of(schema).map(drop) }
 }
 
-/// Java allows none of these.
+/// Java 2.0.0 allows none of these, or has forgotten what they meant.
 fn ensure_layout_supported(schema: &Schema) -> Result<()> {
     let options = Options(schema);
     if schema.is_append() && options.bucket_count()? == POSTPONE_BUCKET {
         return Err(options.refusal("bucket"));
+    }
+    // Up to Paimon 0.5, such a table kept each distinct row with a count.
+    if schema.is_append() && options.is("write-mode", "change-log") {
+        return Err(options.refusal("write-mode"));
     }
     if options.flag("data-evolution.enabled", false)? && !options.tracks_rows() {
         return Err(options.refusal("data-evolution.enabled"));
@@ -191,7 +195,10 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
             return Err(error!(Unsupported, "a binary partition column is not supported").in_column(&field.name));
         }
     }
-    if has_key { MergeOptions::of(schema).map(drop) } else { Ok(()) }
+    if has_key {
+        MergeOptions::of(schema)?;
+    }
+    validation::ensure_safe_for(schema, access)
 }
 
 fn ensure_changes_supported(schema: &Schema, access: Access) -> Result<()> {

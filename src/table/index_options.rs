@@ -28,11 +28,11 @@ impl<'a> FileIndex<'a> {
     /// In the order of their names. Other types of index are refused.
     pub(crate) fn all_of(schema: &'a Schema) -> Result<Vec<Self>> {
         let mut indexes = Vec::new();
-        for (key, columns) in schema.options.iter().filter(|(_, columns)| !columns.is_empty()) {
+        for (key, _) in schema.options.iter().filter(|(_, columns)| !columns.is_empty()) {
             let Some(type_name) = key.strip_prefix("file-index.").and_then(|rest| rest.strip_suffix(".columns")) else {
                 continue;
             };
-            for name in columns.split(',').map(str::trim) {
+            for name in Options(schema).names(key) {
                 let index = Self::new(Options(schema), type_name, name)?.ok_or_else(|| Options(schema).refusal(key))?;
                 let place =
                     indexes.binary_search_by_key(&(name, type_name), |known: &Self| (known.name, known.type_name));
@@ -78,7 +78,7 @@ impl<'a> FileIndex<'a> {
 
 fn bloom_filter(options: Options, items_key: &str, rate_key: &str) -> Result<IndexForm> {
     let items = f64::from(options.number::<i32>(items_key)?.unwrap_or(1_000_000));
-    let false_rate: f64 = options.number(rate_key)?.unwrap_or(0.1);
+    let false_rate: f64 = options.fraction(rate_key)?.unwrap_or(0.1);
     if !(false_rate > 0.0 && false_rate <= 1.0) {
         return Err(options.refusal(rate_key));
     }

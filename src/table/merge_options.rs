@@ -97,12 +97,12 @@ impl PartialUpdate {
         let schema = options.0;
         let removers = positions(schema, REMOVE_ON_GROUP, options.names(REMOVE_ON_GROUP))?;
         let (mut groups, mut group_of) = (Vec::new(), vec![None; schema.fields.len()]);
-        for (key, members) in &schema.options {
+        for key in schema.options.keys() {
             let Some(names) = key.strip_prefix("fields.").and_then(|rest| rest.strip_suffix(".sequence-group")) else {
                 continue;
             };
             let sequence = sequence_columns(schema, key, names.split(','))?;
-            for &position in sequence.iter().chain(&positions(schema, key, members.split(','))?) {
+            for &position in sequence.iter().chain(&positions(schema, key, options.untrimmed_names(key))?) {
                 let name = &schema.fields[position].name;
                 ensure!(!schema.primary_keys.contains(name), InvalidInput, "{key} holds the primary key {name:?}");
                 let earlier = group_of[position].replace(groups.len());

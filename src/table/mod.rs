@@ -14,6 +14,7 @@ mod live_files;
 pub(crate) mod load;
 mod locate;
 pub(crate) mod merge_options;
+mod older_names;
 pub(crate) mod options;
 mod postponed;
 pub(crate) mod record_expiry;
@@ -22,5 +23,6 @@ pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;
 pub(crate) mod time_zone;
+pub(crate) mod validation;
 
 pub(crate) use state::{Bucket, LiveFile, TableState, VectorPlace};

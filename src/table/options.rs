@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::older_names::{stored_name, value_of};
 use crate::error::{Error, Result, error};
 use crate::format::avro;
 use crate::format::file_format::FileFormat;
@@ -27,8 +28,9 @@ pub(crate) enum Compression {
 pub(crate) struct Options<'a>(pub(crate) &'a Schema);
 
 impl<'a> Options<'a> {
+    /// Finds the option under its older names too, and so do all the methods here.
     pub(crate) fn text(self, key: &str) -> Option<&'a str> {
-        self.0.options.get(key).map(String::as_str)
+        value_of(self.0, key)
     }
 
     /// Java reads its enumerations in any case.
@@ -44,7 +46,16 @@ impl<'a> Options<'a> {
         self.parsed(key, |text| text.parse().ok())
     }
 
+    /// Java allows spaces around such a number, and a letter for its type after it.
+    pub(crate) fn fraction(self, key: &str) -> Result<Option<f64>> {
+        self.parsed(key, |text| {
+            let text = text.trim();
+            text.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(text).parse().ok()
+        })
+    }
+
     pub(crate) fn refusal(self, key: &str) -> Error {
+        let key = stored_name(self.0, key);
         let value = self.text(key).unwrap_or_default();
         // Some options hold credentials, and those are never one short word.
         let is_word = value.len() <= 24 && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
@@ -67,13 +78,16 @@ impl<'a> Options<'a> {
 
     /// A list with commas between its items.
     pub(crate) fn names(self, key: &str) -> Vec<&'a str> {
-        self.text(key).iter().flat_map(|names| names.split(',')).map(str::trim).collect()
+        self.untrimmed_names(key).into_iter().map(str::trim).collect()
     }
 
-    /// The option has had other names.
+    /// For the lists in which Java takes spaces as part of a name. In any list, it overlooks commas at the end.
+    pub(crate) fn untrimmed_names(self, key: &str) -> Vec<&'a str> {
+        self.text(key).iter().flat_map(|names| names.trim_end_matches(',').split(',')).collect()
+    }
+
     pub(crate) fn ignores_deletes(self) -> Result<bool> {
-        let keys = ["", "first-row.", "deduplicate.", "partial-update."].map(|engine| format!("{engine}ignore-delete"));
-        keys.iter().find(|key| self.text(key).is_some()).map_or(Ok(false), |key| self.flag(key, false))
+        self.flag("ignore-delete", false)
     }
 
     pub(crate) fn level_count(self) -> Result<i32> {
@@ -88,7 +102,7 @@ impl<'a> Options<'a> {
 
     /// A file below this size is worth rewriting even if it overlaps nothing.
     pub(crate) fn small_file_size(self, target_size: u64) -> Result<u64> {
-        let ratio: f64 = self.number("compaction.small-file-ratio")?.unwrap_or(0.7);
+        let ratio: f64 = self.fraction("compaction.small-file-ratio")?.unwrap_or(0.7);
         Ok((target_size as f64 * ratio) as u64)
     }
 
@@ -218,6 +232,13 @@ impl<'a> Options<'a> {
         self.parsed(&format!("fields.{column}.stats-mode"), parse_stats_mode)
     }
 
+    /// The well-formed pairs of an option such as `0:avro,5:orc`. A level or a value may stand in quotes.
+    pub(crate) fn by_level(self, key: &str) -> Vec<(i32, &'a str)> {
+        let bare = |text: &'a str| text.trim().trim_matches(['\'', '"']);
+        let pairs = self.names(key).into_iter().filter_map(|pair| pair.split_once(':'));
+        pairs.filter_map(|(level, value)| Some((bare(level).parse().ok()?, bare(value)))).collect()
+    }
+
     fn at_level(
         self,
         key: &'static str,
@@ -226,17 +247,18 @@ impl<'a> Options<'a> {
         default: &'a str,
     ) -> (&'static str, &'a str) {
         let prefixed = self.text(&format!("{by_level}.{level}"));
-        let pairs = self.text(by_level).unwrap_or_default().split(',').filter_map(|pair| pair.split_once(':'));
-        let mut of_level = pairs.filter(|(found, _)| found.trim().parse() == Ok(level));
-        match of_level.next_back().map(|(_, value)| value.trim()).or(prefixed) {
+        let of_level = self.by_level(by_level).into_iter().rfind(|(found, _)| *found == level);
+        match of_level.map(|(_, value)| value).or(prefixed) {
             Some(value) => (by_level, value),
             None => (key, self.text(key).unwrap_or(default)),
         }
     }
 
     fn parsed<T>(self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        let invalid =
-            |text| error!(Corrupt, "{text:?} is not a valid value of {key}").in_file(&paths::schema(self.0.id));
+        let invalid = |text| {
+            error!(Corrupt, "{text:?} is not a valid value of {}", stored_name(self.0, key))
+                .in_file(&paths::schema(self.0.id))
+        };
         self.text(key).map(|text| parse(text).ok_or_else(|| invalid(text))).transpose()
     }
 }

@@ -15,9 +15,7 @@ use crate::format::schema::Schema;
 use crate::io::{Entry, Io, try_join};
 use crate::table::gate::{Access, ensure_schema_supported};
 use crate::table::ids::mark_as_new;
-use crate::table::options::Options;
-
-const RESERVED_NAMES: [&str; 5] = ["_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind"];
+use crate::table::validation::ensure_creatable;
 
 /// The columns, keys and options of a new table.
 #[derive(Debug, Clone, Deserialize)]
@@ -53,7 +51,7 @@ impl TableDefinition {
     }
 }
 
-/// Only a table that lithify can write to is created.
+/// Only a table that Java can open and lithify can write to is created.
 pub(crate) async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
     let schema = checked_schema(definition).map_err(|cause| cause.blaming_input().with_file(None))?;
     let exists = || error!(InvalidInput, "there is a table here already");
@@ -84,22 +82,14 @@ fn checked_schema(
 ) -> Result<Schema> {
     let mut fields = column_list::parse(&schema)?;
     for field in &mut fields {
-        let is_reserved = RESERVED_NAMES.contains(&&*field.name) || field.name.starts_with("_KEY_");
-        ensure!(!is_reserved, InvalidInput, "Paimon reserves the column name {:?}", field.name);
         field.data_type.nullable &= !primary_keys.contains(&field.name);
     }
     if !primary_keys.is_empty() {
         // Java's default, dynamic buckets, allows only one writer at a time.
         options.entry("bucket".into()).or_insert_with(|| "1".into());
     }
-    let schema = Schema { id: 0, fields, partition_keys, primary_keys, options };
+    let schema = Schema::first(fields, partition_keys, primary_keys, options);
     schema.ensure_valid_keys()?;
-    for keys in [&schema.primary_keys, &schema.partition_keys] {
-        let nested = schema.fields.iter().find(|field| keys.contains(&field.name) && field.kind().is_nested());
-        nested.map_or(Ok(()), |field| {
-            Err(error!(InvalidInput, "{} cannot be a key", field.kind()).in_column(&field.name))
-        })?;
-    }
     if let Some(key) =
         schema.partition_keys.iter().find(|key| !schema.primary_keys.is_empty() && !schema.primary_keys.contains(key))
     {
@@ -108,29 +98,18 @@ fn checked_schema(
     schema.options.keys().try_for_each(|key| ensure_option_applies(&schema, key))?;
     ensure_schema_supported(&schema, Access::Write)?;
     Rules::new(&schema, &Jvm::default().or_usual(), &MemoryBudget::new(None)?)?;
+    ensure_creatable(&schema)?;
     Ok(schema)
 }
 
-/// Catches the options that Java would reject, or that would be ignored without a word.
+/// Catches the options that would be ignored without a word.
 fn ensure_option_applies(schema: &Schema, key: &str) -> Result<()> {
     let value = |key: &str| schema.options.get(key).map(|value| value.to_ascii_lowercase());
     ensure!(!matches!(key, "primary-key" | "partition" | "path"), InvalidInput, "{key} cannot be given as an option");
-    let needs_key = matches!(key, "merge-engine" | "sequence.field")
-        || key == "changelog-producer" && value(key).as_deref() != Some("none");
+    let needs_key = matches!(key, "merge-engine" | "sequence.field");
     ensure!(!needs_key || !schema.primary_keys.is_empty(), InvalidInput, "{key} needs a primary key");
     let is_function = key.starts_with("fields.") && key.ends_with("aggregate-function");
     let folds = matches!(value("merge-engine").as_deref(), Some("aggregation" | "partial-update"));
     ensure!(!is_function || folds, InvalidInput, "{key} needs merge-engine=aggregation or partial-update");
-    if let Some((names, _)) = key.strip_prefix("fields.").and_then(|rest| rest.split_once('.')) {
-        let sequence = Options(schema).names("sequence.field");
-        for name in names.split(',') {
-            ensure!(schema.position(name).is_some(), InvalidInput, "{key} names {name:?}, which is not a column");
-            ensure!(
-                !(is_function && sequence.contains(&name)),
-                InvalidInput,
-                "the sequence field {name:?} cannot have a function"
-            );
-        }
-    }
     Ok(())
 }

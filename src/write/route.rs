@@ -34,9 +34,13 @@ impl<'a> Router<'a> {
         const FUNCTION: &str = "bucket-function.type";
         let (options, bucket_count) = (Options(schema), Options(schema).bucket_count()?);
         let named = options.text("bucket-key").filter(|names| !names.trim().is_empty());
-        let bucket_key = named.map_or(Ok(schema.key_positions()), |names| {
-            names.split(',').map(|name| key_column(schema, name)).collect()
-        })?;
+        let bucket_key = match named {
+            Some(_) => {
+                let names = options.untrimmed_names("bucket-key");
+                names.into_iter().map(|name| key_column(schema, name)).collect::<Result<_>>()?
+            }
+            None => schema.key_positions(),
+        };
         if bucket_count == -1 {
             let crosses = schema.partition_keys.iter().any(|key| !schema.primary_keys.contains(key));
             ensure!(
