@@ -44,7 +44,7 @@ codes! {
         snapshot after the gap into the EARLIEST hint.";
     HintAhead "hint-ahead" ERROR "Restore the lost snapshots. If they are gone for good, delete the hint.";
     SchemaInvalid "schema-invalid" ERROR "Restore the schema's file, or correct it.";
-    OptionInvalid "option-invalid" ERROR "Set the option to a valid value.";
+    OptionInvalid "option-invalid" ERROR "Correct or remove the option.";
     ManifestCount "manifest-count" ERROR RESTORE;
     ManifestRange "manifest-range" ERROR "Have Java rewrite the manifests (compact_manifest), and report the writer.";
     EntryInvalid "entry-invalid" ERROR ROLL_BACK;

@@ -12,7 +12,7 @@ use crate::format::schema::Schema;
 use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
 use crate::table::folders::PartitionFolders;
-use crate::table::ids::{EARLIEST_HINT, NONE_EXPIRED, oldest_snapshot_file};
+use crate::table::ids::{EARLIEST_HINT, NONE_EXPIRED, earliest_snapshot_id};
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
 
 /// A server that answers every request seems to hold any number of snapshots.
@@ -191,7 +191,7 @@ impl Branch {
             Err(cause) => return Err(cause),
         };
         if let Some(latest) = latest {
-            let earliest = oldest_snapshot_file(&self.io, latest).await?;
+            let earliest = earliest_snapshot_id(&self.io, latest).await?;
             if latest - earliest >= MOST_PROBED_SNAPSHOTS {
                 return Err(error!(Unsupported, "it is past the limit of {MOST_PROBED_SNAPSHOTS} snapshots")
                     .in_file(SNAPSHOT_FOLDER)

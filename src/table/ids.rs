@@ -66,7 +66,7 @@ pub(crate) async fn earliest_snapshot_id(io: &Io, known: i64) -> Result<i64> {
 }
 
 /// Whatever the hint says of it.
-pub(crate) async fn oldest_snapshot_file(io: &Io, known: i64) -> Result<i64> {
+async fn oldest_snapshot_file(io: &Io, known: i64) -> Result<i64> {
     match listed_ids(io, SNAPSHOT_FOLDER).await? {
         Some(ids) => Ok(ids.into_iter().fold(known, i64::min)),
         None => last_present(io, SNAPSHOT_FOLDER, known, -1).await,

@@ -2,10 +2,11 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::paths;
-use crate::history::{Branch, Code, Fault, ensure_expirable};
+use crate::history::{Branch, Code, Fault, Retention, ensure_expirable};
 use crate::table::change_rules::ChangeRules;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Detail, Version, load_as};
+use crate::table::options::Options;
 
 // What costs least when a file of each kind cannot be restored.
 pub(super) const LOST_DATA: &str = "choose the smaller loss: Paimon's remove_unexisting_files gives up only the records of a data \
@@ -39,7 +40,7 @@ impl<'a> Remedies<'a> {
         let newest = branch.snapshot_ids.last().map(|id| branch.io.locate(&paths::snapshot(*id)));
         let errors = || faults.iter().filter(|(fault, _)| fault.code.spoils_snapshot());
         let has_loss = errors().any(|(fault, root)| *root == newest && fault.code.is_loss());
-        let blocks_expiry = errors().any(|(fault, root)| root.is_none() || *root == newest || is_unread(branch, fault));
+        let blocks_expiry = errors().any(|(fault, root)| *root == newest || is_unread(branch, fault));
         let may_compact = |(fault, _): &(Fault, _)| matches!(fault.code, Code::VectorMissing | Code::LevelOverlap);
         let mut compaction_refusal = None;
         if has_advice || faults.iter().any(may_compact) {
@@ -99,11 +100,12 @@ impl<'a> Remedies<'a> {
             None => format!("expire the snapshots up to {root}"),
         };
         let first = if fault.code.is_loss() { "Restore the file, or" } else { "Leave it, or" };
-        format!("Only older versions are affected. {first} {giving_up}.")
+        format!("Only older versions are known to be affected. {first} {giving_up}.")
     }
 
     fn expiry_refusal(&self) -> Option<Error> {
-        self.branch.schema().and_then(|schema| ensure_expirable(schema).err())
+        let schema = self.branch.schema()?;
+        ensure_expirable(schema).err().or_else(|| Retention::of(Options(schema)).err())
     }
 }
 

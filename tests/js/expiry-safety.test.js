@@ -82,7 +82,7 @@ async function withGap(folder) {
   const all = new Map(forge.files);
   await forge.table.expire({ retain: 2 });
   for (const [path, bytes] of all) if (!path.startsWith("snapshot/")) forge.put(path, bytes);
-  for (const id of [1, 2, 5, 6]) forge.put(`${folder}snapshot/snapshot-${id}`, all.get(`snapshot/snapshot-${id}`));
+  for (const id of [1, 2, 3, 5, 6]) forge.put(`${folder}snapshot/snapshot-${id}`, all.get(`snapshot/snapshot-${id}`));
   forge.put(`${folder}snapshot/EARLIEST`, "5");
   forge.put(`${folder}schema/schema-0`, all.get("schema/schema-0"));
   return forge;
@@ -97,11 +97,13 @@ for (const [branch, folder] of [
     const own = await openTable(store, { branch });
     await table.clean({ olderThanMillis: 0 });
     await table.expire(branch === "main" ? {} : { retain: 1 });
+    const unlisted = await openTable({ ...store, capabilities: { list: false } }, { branch });
+    assert.equal((await unlisted.validate()).ok, true);
     assert.equal((await own.expire({ retain: 5 })).snapshots, 1);
     await table.clean({ olderThanMillis: 0 });
     assert.deepEqual(await collect(own.rows({ snapshot: 2 })), [row(1), row(2), row(3)]);
     assert.equal((await own.validate({ snapshot: 2, deep: true })).ok, true);
-    assert.equal((await own.expire({ retain: 2 })).snapshots, 1);
+    assert.equal((await own.expire({ retain: 2 })).snapshots, 2);
     assert.equal((await table.validate({ deep: true })).ok, true);
   });
 }
