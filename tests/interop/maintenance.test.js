@@ -1,7 +1,7 @@
 // On copies of one table, lithify and Java expire and clean the same files. Java then carries on.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { openTable } from "lithify";
@@ -75,6 +75,8 @@ test("clean removes the orphans that Java removes", async () => {
     await java.play(ours, { ...commits(1, 1), saveAs: "never-committed" });
     for (const path of ["manifest/manifest-x", "snapshot/.snapshot-1.tmp", "notes.txt"])
       writeFileSync(join(ours, path), "");
+    // A younger one may be a live writer's.
+    utimesSync(join(ours, "snapshot/.snapshot-1.tmp"), 1, 1);
     const theirs = copyOf(ours);
     await java.play(theirs, { op: "remove-orphans" });
     assert.ok((await (await openTable(fsStore(ours))).clean({ olderThanMillis: 0 })).files > 2);

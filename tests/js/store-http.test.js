@@ -44,7 +44,7 @@ test("the command line reads a URL, and never shows its password or signature", 
   for (const [words, status, message] of [
     [["info", url("table")], 0, /\/table/],
     [["plan", url("table")], 0, /1 task/],
-    [["compact", url("table"), "--dry-run"], 0, /1 task/],
+    [["compact", url("table"), "--dry-run"], 3, /writ/],
     [["compact", url("table")], 3, /writ/],
     [["create", url("new"), "--schema", "id INT"], 3, /writ/],
     [["info", url("other")], 2, /\/other: /],
