@@ -44,7 +44,9 @@ pub(crate) fn for_each_record(
     limits::MANIFEST_BYTES.check(file.len())?;
     // Older tables may have them, whatever `manifest.format` says now.
     ensure!(!file.starts_with(b"ORC"), Unsupported, "manifests in ORC are not supported");
-    ensure!(!file.starts_with(b"PAR1"), Unsupported, "manifests in Parquet are not supported");
+    // A data file in a manifest's place is damage, and lacks this column.
+    let is_parquet = file.starts_with(b"PAR1") && file.windows(8).any(|name| name == b"_VERSION");
+    ensure!(!is_parquet, Unsupported, "manifests in Parquet are not supported");
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
     let (mut schema, mut codec) = (&[][..], &b"null"[..]);
     let mut stated_count = None;
