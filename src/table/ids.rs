@@ -51,7 +51,7 @@ async fn probe_latest_snapshot(io: &Io) -> Result<Option<i64>> {
     )))
 }
 
-/// For a table that has just been created. It lets a store that cannot list tell that the table is empty.
+/// For a table that is being created. It lets a store that cannot list tell that the table is empty.
 pub(crate) async fn mark_as_new(io: &Io) -> Result<()> {
     if listed_ids(io, SNAPSHOT_FOLDER).await?.is_none() {
         io.create_if_absent(EARLIEST_HINT, NONE_EXPIRED.to_string().into()).await?;

@@ -58,9 +58,11 @@ pub(crate) async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
     if holds_table(io).await? {
         return Err(exists());
     }
+    // First, so that nothing can fail once the table exists.
+    mark_as_new(io).await?;
     let claimed = claim(io, SCHEMA_FOLDER, 0, &schema.to_json(io.now_millis()).into()).await;
     match claimed.map_err(|cause| cause.with_hint("The table may or may not have been created."))? {
-        Claim::Won { .. } => mark_as_new(io).await,
+        Claim::Won { .. } => Ok(()),
         Claim::Lost | Claim::Replaced | Claim::Vanished => Err(exists()),
     }
 }
