@@ -2,6 +2,7 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.InputStreamReader;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.paimon.catalog.CatalogContext;
@@ -23,20 +24,17 @@ public final class Racer {
 
     public static void main(String[] args) throws Exception {
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in));
+        FileStoreTable table = null;
         for (String line; (line = commands.readLine()) != null; ) {
             String[] words = line.split("\t");
-            FileStoreTable table = open(words[1]);
-            if (words[0].equals("read")) {
-                read(table);
-            } else {
-                DELAYS.clear();
-                for (int at = 3; at < words.length; at++) {
-                    DELAYS.add(Long.parseLong(words[at]));
+            switch (words[0]) {
+                case "open" -> {
+                    table = open(words[1]);
+                    DELAYS.clear();
+                    Arrays.stream(words).skip(2).map(Long::parseLong).forEach(DELAYS::add);
                 }
-                for (int id = 1; id <= Integer.parseInt(words[2]); id++) {
-                    commit(table, id);
-                    System.out.println(id);
-                }
+                case "commit" -> commit(table, Integer.parseInt(words[1]));
+                default -> read(table);
             }
             System.out.println("end");
         }

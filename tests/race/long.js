@@ -1,5 +1,5 @@
 // `npm run race -- [--commits N] [--peer java|pypaimon] [--place disk|s3]`: races until N commits have been
-// acknowledged, for each peer and place, freely and with delays. Then the peer stalls for longer than lithify waits.
+// acknowledged, for each peer and place, freely and with delays. First the peer stalls for longer than lithify waits.
 
 import assert from "node:assert/strict";
 import { parseArgs } from "node:util";
@@ -27,12 +27,9 @@ for (const placeName of values.place) {
     const place = await PLACES[placeName]();
     const peer = PEERS[peerName](place.peerEnv);
     try {
-      for (const mostDelay of [0, MOST_DELAY_MILLIS]) {
-        const label = `${peerName}, ${placeName}, ${mostDelay ? "delayed" : "free"}`;
-        console.log(`${label}: ${JSON.stringify(await raceMany(place, peer, mostDelay, label))}; none lost or doubled`);
-      }
       assert.equal(await overtake(place, peer, STALL_MILLIS), 0, "a stalled rename replaced lithify's snapshot");
-      console.log(`${peerName}, ${placeName}, stalled: its rename failed, and it committed again`);
+      console.log(`${peerName}, ${placeName}: a stalled rename failed, and both commits are in the table`);
+      await raceMany(place, peer, `${peerName}, ${placeName}`);
     } finally {
       peer.stop();
       place.stop();
@@ -40,12 +37,14 @@ for (const placeName of values.place) {
   }
 }
 
-async function raceMany(place, peer, mostDelay, label) {
-  const total = { peer: 0, lithify: 0, replaced: 0 };
-  while (total.peer + total.lithify < Number(values.commits)) {
-    const counts = await race(place, peer, { count: PEER_COMMITS_PER_TABLE, mostDelay });
-    for (const key of Object.keys(total)) total[key] += counts[key];
-    console.error(`${label}: ${JSON.stringify(total)}`);
+/** Prints the totals after each table, every one of which has been checked. */
+async function raceMany(place, peer, label) {
+  const modes = [0, MOST_DELAY_MILLIS].map((mostDelay) => ({ mostDelay, total: { peer: 0, lithify: 0, replaced: 0 } }));
+  while (modes.some(({ total }) => total.peer + total.lithify < Number(values.commits))) {
+    for (const { mostDelay, total } of modes) {
+      const counts = await race(place, peer, { count: PEER_COMMITS_PER_TABLE, mostDelay });
+      for (const key of Object.keys(total)) total[key] += counts[key];
+      console.log(`${label}, ${mostDelay ? "delayed" : "free"}: ${JSON.stringify(total)}`);
+    }
   }
-  return total;
 }

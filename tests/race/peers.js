@@ -1,9 +1,9 @@
 // Java Paimon and pypaimon, each in one long-lived process.
 //
 // A command is a line of words between tabs. Its answer is a number on each line, and then `end`.
-//   write TABLE COUNT DELAY…   commits the ids from 1 to COUNT one by one, and prints each when it is acknowledged.
-//                              On a disk, each rename of a snapshot is held up by the next DELAY, in milliseconds.
-//   read TABLE                 prints the table's ids.
+//   open TABLE DELAY…   On a disk, each rename of a snapshot will be held up by the next DELAY, in milliseconds.
+//   commit ID           Writes one row, and answers once its commit is acknowledged.
+//   read                Prints the table's ids.
 
 import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
@@ -34,16 +34,19 @@ function start(program, words, s3) {
   child.stderr.on("data", (text) => {
     log = (log + text).slice(-20_000);
   });
-  async function* ask(...command) {
+  async function ask(...command) {
     child.stdin.write(`${command.join("\t")}\n`);
+    const numbers = [];
     for (let line = await lines.next(); line.value !== "end"; line = await lines.next()) {
       if (line.done) throw new Error(`${program} has ended:\n${log}`);
-      yield Number(line.value);
+      numbers.push(Number(line.value));
     }
+    return numbers;
   }
   return {
-    write: (table, count, delays) => ask("write", table, count, ...delays),
-    read: (table) => ask("read", table),
+    open: (table, delays) => ask("open", table, ...delays),
+    commit: (id) => ask("commit", id),
+    read: () => ask("read"),
     stop: () => child.kill(),
   };
 }

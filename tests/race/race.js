@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTable } from "lithify";
-import { collect } from "../support/tables.js";
 
-// Neither side should give up, or spend the race asleep.
+// Neither side should give up, or spend the race asleep or reading manifests.
 const OPTIONS = {
   "write-only": true,
+  "manifest.merge-min-count": 3,
   "commit.max-retries": 1000,
   "commit.min-retry-wait": "1 ms",
   "commit.max-retry-wait": "20 ms",
@@ -15,39 +15,31 @@ const OPTIONS = {
 const WRITES_PER_COMPACTION = 10;
 
 /**
- * The peer commits `count` times, and lithify about as often. With `mostDelay`, each of the peer's renames waits up to
- * so many milliseconds after its check. Gives the acknowledged commits, and how many of lithify's were replaced first.
+ * Each side writes `count` rows, and lithify compacts now and then. With `mostDelay`, each of the peer's renames waits
+ * up to so many milliseconds after its check. Gives the acknowledged commits, and how many of lithify's were replaced.
  */
 export async function race(place, peer, { count, mostDelay = 0 }) {
   const delays = Array.from({ length: mostDelay && 10 * count }, () => Math.ceil(Math.random() * mostDelay));
-  const { location, store, peerDelays } = place.newTable(delays);
-  const { watched, countReplaced } = watchingSnapshots(store);
-  const table = await createTable(watched, { schema: "id INT", options: OPTIONS });
-  const [theirs, ours] = [[], []];
-  let [isRacing, compactions, paceMillis] = [true, 0, 0];
-
-  const runPeer = async () => {
-    let last;
-    for await (const id of peer.write(location, count, peerDelays)) {
-      paceMillis = last ? Math.min(performance.now() - last, 500) : 0;
-      last = performance.now();
-      theirs.push(id);
-    }
+  const { table, countReplaced } = await newTable(place, peer, delays);
+  const ids = [];
+  let [compactions, peerMillis] = [0, 0];
+  const byPeer = async (id) => {
+    const began = performance.now();
+    await peer.commit(id);
+    peerMillis = Math.min(performance.now() - began, 500);
+    ids.push(id);
   };
-  const runLithify = async () => {
-    while (isRacing) {
-      // Unpaced, the faster side would starve the other. The pause lands anywhere in the peer's cycle.
-      await sleep(2 + (Math.random() * paceMillis) / 2);
-      if (ours.length > theirs.length) continue;
-      const id = -1 - ours.length;
-      assert.ok((await table.commit(await table.write([{ id }]))).committed);
-      ours.push(id);
-      if (ours.length % WRITES_PER_COMPACTION === 0 && (await table.compact()).committed) compactions++;
-    }
+  const byLithify = async (id) => {
+    // This lands anywhere in the peer's commit.
+    await sleep(Math.random() * peerMillis);
+    assert.ok((await table.commit(await table.write([{ id }]))).committed);
+    ids.push(id);
+    if (id % WRITES_PER_COMPACTION === 0 && (await table.compact()).committed) compactions++;
   };
-  await Promise.all([runPeer().finally(() => (isRacing = false)), runLithify()]);
-  await assertHolds(peer, location, table, [...theirs, ...ours]);
-  return { peer: theirs.length, lithify: ours.length + compactions, replaced: await countReplaced() };
+  // In heats, since the faster side would otherwise be done before the other had begun.
+  for (let id = 1; id <= count; id++) await Promise.all([byPeer(id), byLithify(-id)]);
+  await assertHolds(peer, table, ids);
+  return { peer: count, lithify: count + compactions, replaced: await countReplaced() };
 }
 
 /**
@@ -55,9 +47,7 @@ export async function race(place, peer, { count, mostDelay = 0 }) {
  * is first given the path of the peer's temporary file. Gives how many of lithify's snapshots were replaced.
  */
 export async function overtake(place, peer, stallMillis, meanwhile = () => {}) {
-  const { location, store, peerDelays } = place.newTable([stallMillis]);
-  const { watched, countReplaced } = watchingSnapshots(store);
-  const table = await createTable(watched, { schema: "id INT", options: OPTIONS });
+  const { location, store, table, countReplaced } = await newTable(place, peer, [stallMillis]);
   const messages = await table.write([{ id: -1 }]);
   const runLithify = async () => {
     let temporary;
@@ -70,14 +60,22 @@ export async function overtake(place, peer, stallMillis, meanwhile = () => {}) {
     meanwhile(`${location}/snapshot/${temporary.name}`);
     await table.commit(messages);
   };
-  await Promise.all([collect(peer.write(location, 1, peerDelays)), runLithify()]);
-  await assertHolds(peer, location, table, [1, -1]);
+  await Promise.all([peer.commit(1), runLithify()]);
+  await assertHolds(peer, table, [1, -1]);
   return countReplaced();
 }
 
-async function assertHolds(peer, location, table, ids) {
+async function newTable(place, peer, delays) {
+  const { location, store, peerDelays } = place.newTable(delays);
+  const { watched, countReplaced } = watchingSnapshots(store);
+  const table = await createTable(watched, { schema: "id INT", options: OPTIONS });
+  await peer.open(location, peerDelays);
+  return { location, store, table, countReplaced };
+}
+
+async function assertHolds(peer, table, ids) {
   const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
-  assert.deepEqual(sorted(await collect(peer.read(location))), sorted(ids), "a commit was lost or doubled");
+  assert.deepEqual(sorted(await peer.read()), sorted(ids), "a commit was lost or doubled");
   const { ok, findings } = await table.validate();
   assert.ok(ok, JSON.stringify(findings));
 }

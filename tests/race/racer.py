@@ -48,15 +48,14 @@ def read(table):
 def main():
     pathlib.Path.rename = delayed_rename
     for line in sys.stdin:
-        command, location, *numbers = line.rstrip("\n").split("\t")
-        table = open_table(location)
-        if command == "read":
-            print(*read(table), sep="\n")
+        command, *words = line.rstrip("\n").split("\t")
+        if command == "open":
+            table = open_table(words[0])
+            delays[:] = map(int, words[1:])
+        elif command == "commit":
+            commit(table, int(words[0]))
         else:
-            count, *delays[:] = map(int, numbers)
-            for row_id in range(1, count + 1):
-                commit(table, row_id)
-                print(row_id, flush=True)
+            print(*read(table), sep="\n")
         print("end", flush=True)
 
 
