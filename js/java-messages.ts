@@ -19,8 +19,8 @@ export async function messagesFromJava(bytes: Uint8Array): Promise<CommitMessage
 }
 
 /**
- * The reverse. Java 2.0.0 reads version 12, the default, and pypaimon 2.1 version 14. Before 14 the snapshot that the
- * work began from is dropped; anything else that the version lacks is refused.
+ * The reverse. Java 2.0.0 reads version 12, the default, and pypaimon 2.1 version 14. None has the `origin`, and before 14
+ * the snapshot that the work began from is dropped too; anything else that the version lacks is refused.
  */
 export async function messagesToJava(
   messages: readonly CommitMessage[],

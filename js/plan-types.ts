@@ -8,6 +8,8 @@ export interface CompactionPlan {
   snapshot: number | null;
   /** The schema that new files are written in. */
   schemaId: number;
+  /** The branch, and what those two numbers stood for. Absent in version 1. */
+  origin?: { branch: string; snapshotHash?: string; schemaHash: string };
   before: FileTotals;
   execution?: ExecutionOptions;
   /** What to know before running it. */

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::commit::{Committer, Delta, ensure_unchanged, newer_state};
+use crate::commit::{Committer, Delta, ensure_unchanged, newer_state, state_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{Executor, new_paths, removal_of};
 use crate::io::Io;
@@ -11,7 +11,6 @@ use crate::plan::{CheckedTask, CompactionPlan, ExecutionOptions, check, commit_r
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::info::FileTotals;
-use crate::table::load::state_at;
 
 /// What a compaction did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -60,7 +59,8 @@ impl Compaction {
     }
 
     pub(crate) async fn of(io: &Io, plan: CompactionPlan) -> Result<Self> {
-        Ok(Self { table: state_at(io, plan.snapshot, plan.schema_id).await?, plan, may_be_stale: true })
+        let table = state_at(io, plan.snapshot, plan.schema_id, plan.origin.as_ref()).await?;
+        Ok(Self { table, plan, may_be_stale: true })
     }
 
     #[cfg(target_arch = "wasm32")]

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use super::pauses::Pauses;
 use super::renames::{Maker, await_renames};
 use crate::error::Result;
 use crate::io::Io;
@@ -49,14 +50,9 @@ pub(crate) async fn claim(io: &Io, folder: &str, id: i64, bytes: &Bytes) -> Resu
 async fn retrying<T>(io: &Io, mut work: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     for failures in 1..TRIES {
         match work().await {
-            Err(_) => back_off(io, failures).await?,
+            Err(_) => Pauses::USUAL.wait(io, failures).await?,
             done => return done,
         }
     }
     work().await
-}
-
-pub(super) async fn back_off(io: &Io, failures: u32) -> Result<()> {
-    let millis = (10u32 << (failures - 1).min(10)).min(10_000);
-    io.wait(millis + io.random() as u32 % (millis / 2)).await
 }

@@ -82,7 +82,7 @@ pub(super) fn conflict(what: String) -> Result<()> {
 }
 
 fn merge_options(schema: &Schema) -> Vec<(&String, &String)> {
-    const PREFIXES: [&str; 10] = [
+    const PREFIXES: [&str; 11] = [
         "changelog-producer",
         "deletion-vectors.enabled",
         "force-lookup",
@@ -90,6 +90,7 @@ fn merge_options(schema: &Schema) -> Vec<(&String, &String)> {
         "index-file-in-data-file-dir",
         "merge-engine",
         "sequence.",
+        "sort-engine",
         "fields.",
         "aggregation.",
         "partial-update.",

@@ -13,15 +13,16 @@ use crate::table::load::{load_indexes, try_snapshot};
 
 /// The hash indexes of each partition that is written to must be those that its buckets were chosen by.
 pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
-    if delta.change != Change::Append || latest.is_append() {
-        return Ok(());
-    }
-    let is_dynamic = |message: &&CommitMessage| !message.from_java && message.total_buckets == Some(-1);
-    let messages: Vec<&CommitMessage> = delta.parts().map(|(message, _)| message).filter(is_dynamic).collect();
+    let mut messages = dynamic_messages(latest, delta);
     let mut indexed = Set::default();
-    if !messages.iter().all(|message| message.data_increment.added_indexes.is_empty() || indexed.insert(message.id())) {
+    let has_index = |message: &CommitMessage| {
+        message.data_increment.added_indexes.iter().any(|index| index.index_type == HASH_INDEX)
+    };
+    if !messages.iter().all(|message| !has_index(message) || indexed.insert(message.id())) {
         return conflict("the messages are of two writes that added keys to one dynamic bucket".into());
     }
+    // Java's writers share a partition's buckets among them, so theirs are judged by their keys alone.
+    messages.retain(|message| !message.from_java);
     for snapshot in distinct(messages.iter().map(|message| message.check_from_snapshot)) {
         if snapshot == latest.snapshot_id() {
             continue;
@@ -36,6 +37,16 @@ pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
         }
     }
     Ok(())
+}
+
+/// Those that write to dynamic buckets.
+pub(super) fn dynamic_messages<'a>(latest: &TableState, delta: Delta<'a>) -> Vec<&'a CommitMessage> {
+    let writes_keys = delta.change == Change::Append && !latest.is_append();
+    delta
+        .parts()
+        .map(|(message, _)| message)
+        .filter(|message| writes_keys && message.total_buckets == Some(-1))
+        .collect()
 }
 
 async fn indexes_at(io: &Io, snapshot: Option<i64>) -> Result<Vec<IndexEntry>> {

@@ -7,22 +7,28 @@ mod delta;
 mod draft;
 mod earlier;
 mod hashes;
+mod keys;
+mod latest;
 mod manifests;
+mod origins;
+mod pauses;
 mod renames;
 mod successor;
 mod vectors;
 
-use self::claim::back_off;
 pub(crate) use self::claim::{Claim, claim};
 pub(crate) use self::conflict::ensure_unchanged;
 pub(crate) use self::delta::Delta;
 use self::draft::Draft;
 use self::earlier::Search;
+use self::latest::{listed_settled_state, newer_settled_state};
+pub(crate) use self::latest::{newer_state, settled_state};
+pub(crate) use self::origins::{ensure_in_history, state_at};
+use self::pauses::Pauses;
 pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
 use crate::error::{Error, Result, error};
 use crate::format::paths::{self, SNAPSHOT_FOLDER};
-use crate::format::schema::Schema;
 use crate::format::snapshot::{OWN_USER, Snapshot};
 use crate::io::{Io, Phase, apart};
 use crate::message::Change;
@@ -30,9 +36,6 @@ use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::ids::expired_below;
 use crate::table::info::FileTotals;
-use crate::table::load::{latest_schema_and_snapshot, listed_schema_and_snapshot, load_files};
-
-const SETTLE_TRIES: u32 = 10;
 
 pub(crate) struct Committed {
     pub(crate) snapshot: i64,
@@ -95,12 +98,12 @@ impl<'a> Committer<'a> {
     pub(crate) async fn commit(&mut self) -> Result<Committed> {
         self.io.begin(Phase::Commit, 0);
         let retries: u32 = self.known.options().number("commit.max-retries")?.unwrap_or(10);
+        let pauses = Pauses::of(self.known.options())?;
         for attempt in 0..=retries {
             if attempt > 0 {
-                back_off(self.io, attempt).await?;
+                pauses.wait(self.io, attempt).await?;
             }
-            let (schema, snapshot) = apart(settled_schema_and_snapshot(self.io, self.settled)).await?;
-            let newer = state_unless_known(self.io, self.known, schema, snapshot).await?;
+            let newer = apart(newer_settled_state(self.io, self.known, self.settled)).await?;
             let base = newer.as_ref().unwrap_or(self.known);
             let before = base.totals();
             if let Some(snapshot) = self.find_earlier(base.snapshot_id()).await? {
@@ -109,8 +112,10 @@ impl<'a> Committer<'a> {
             if let Some(snapshot) = apart(self.find_heir(base)).await? {
                 return Ok(Committed { snapshot, is_new: true, before: self.known.totals(), after: before });
             }
+            apart(ensure_in_history(self.io, base, self.delta)).await?;
             self.ensure_no_conflict(base)?;
             hashes::ensure_unchanged(self.io, base, self.delta).await?;
+            apart(keys::ensure_each_in_one_bucket(self.io, base, self.delta)).await?;
             apart(vectors::ensure_none_shrinks(self.io, base, self.delta)).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
@@ -190,13 +195,16 @@ impl<'a> Committer<'a> {
             _ => {}
         }
         let is_ours = matches!(claim, Claim::Won { .. });
-        let (schema, newest) = settle(self.io, listed_schema_and_snapshot(self.io).await?).await?;
-        let latest = load_files(self.io, schema, newest).await?;
+        let latest = listed_settled_state(self.io).await?;
         let is_newest = latest.snapshot_id() == Some(id);
-        if is_ours && is_expired && !has_base && !is_newest {
+        let is_applied = self.delta.is_applied(&latest);
+        // Expiry goes oldest first, so a real snapshot does not outlive its successor.
+        let has_successor = self.io.size(&paths::snapshot(id + 1)).await?.is_some();
+        let is_stray = is_expired && !has_base || !has_successor && !is_applied;
+        if is_ours && !is_newest && is_stray {
             drop(self.io.delete(&path).await);
         }
-        if self.delta.is_applied(&latest) {
+        if is_applied {
             return Ok(Outcome::Landed { is_newest });
         }
         if self.delta.change == Change::Append {
@@ -213,47 +221,6 @@ impl<'a> Committer<'a> {
     fn totals_after(&self, base: &TableState) -> FileTotals {
         base.totals_of(self.delta.files_after(base).into_values())
     }
-}
-
-/// The table's latest state that no other writer's rename can still replace.
-pub(crate) async fn settled_state(io: &Io) -> Result<TableState> {
-    let (schema, snapshot) = apart(settled_schema_and_snapshot(io, None)).await?;
-    load_files(io, schema, snapshot).await
-}
-
-async fn settled_schema_and_snapshot(io: &Io, settled: Option<&Snapshot>) -> Result<(Schema, Option<Snapshot>)> {
-    let latest = latest_schema_and_snapshot(io).await?;
-    if latest.1.as_ref() == settled { Ok(latest) } else { settle(io, latest).await }
-}
-
-/// Gives `latest` once it is final, or else what has taken its place.
-async fn settle(io: &Io, mut latest: (Schema, Option<Snapshot>)) -> Result<(Schema, Option<Snapshot>)> {
-    for _ in 0..SETTLE_TRIES {
-        match &latest.1 {
-            Some(snapshot) if !is_settled(io, snapshot).await? => latest = listed_schema_and_snapshot(io).await?,
-            _ => return Ok(latest),
-        }
-    }
-    Err(error!(Conflict, "the newest snapshot was replaced or expired {SETTLE_TRIES} times in a row")
-        .with_hint("Nothing was committed. Run again."))
-}
-
-/// The table's latest state, unless that is still `known`.
-pub(crate) async fn newer_state(io: &Io, known: &TableState) -> Result<Option<TableState>> {
-    let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
-    state_unless_known(io, known, schema, snapshot).await
-}
-
-async fn state_unless_known(
-    io: &Io,
-    known: &TableState,
-    schema: Schema,
-    snapshot: Option<Snapshot>,
-) -> Result<Option<TableState>> {
-    if schema == known.schema && snapshot == known.snapshot {
-        return Ok(None);
-    }
-    load_files(io, schema, snapshot).await.map(Some)
 }
 
 fn moved_on() -> Error {

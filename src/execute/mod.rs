@@ -188,7 +188,6 @@ impl<'a> Executor<'a> {
 pub(crate) fn removal_of(table: &TableState, task: &CheckedTask) -> Result<CommitMessage> {
     let bucket = task.bucket;
     let mut message = CommitMessage::new(table, bucket.partition.clone(), bucket.number, total_buckets(bucket)?)?;
-    message.schema_id = Some(table.schema.id);
     message.compact_increment.removed = task.inputs().map(|file| file.meta.clone()).collect();
     Ok(message)
 }

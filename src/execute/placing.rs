@@ -31,7 +31,10 @@ impl<'a> Executor<'a> {
             messages = self.joined(messages, merged?).await?;
         }
         messages.retain(|message| !message.compact_increment.is_empty());
-        messages.push(removal_of(self.table, task)?);
+        let removal = removal_of(self.table, task)?;
+        // The others were made under options that the table does not have.
+        messages.iter_mut().for_each(|message| message.origin.clone_from(&removal.origin));
+        messages.push(removal);
         let together = Some(messages.len() as u64);
         Ok(messages.into_iter().map(|message| CommitMessage { together, ..message }).collect())
     }

@@ -96,6 +96,7 @@ impl Sample {
             together: None,
             check_from_snapshot: None,
             schema_id: None,
+            origin: None,
             data_increment: Increment { added: vec![file], ..Default::default() },
             compact_increment: Default::default(),
         };

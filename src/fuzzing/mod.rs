@@ -116,7 +116,14 @@ fn message(bytes: &[u8]) -> Result<()> {
     for (carried, message) in carried.into_iter().zip(messages.clone()) {
         assert_eq!(
             carried,
-            CommitMessage { partition_values: None, schema_id: None, together: None, from_java: true, ..message }
+            CommitMessage {
+                partition_values: None,
+                schema_id: None,
+                origin: None,
+                together: None,
+                from_java: true,
+                ..message
+            }
         );
     }
     table::on_stored_table(|table| table.commit(&messages).map(drop))

@@ -28,8 +28,8 @@ impl CommitMessage {
         read().map_err(|cause: Error| cause.blaming_input().at("binary messages"))
     }
 
-    /// The reverse. Java 2.0.0 reads version 12, and pypaimon 2.1 version 14. Before 14 the snapshot that the work
-    /// began from is dropped; anything else that the version lacks is refused.
+    /// The reverse. Java 2.0.0 reads version 12, and pypaimon 2.1 version 14. None has the branch or the hashes of the
+    /// origin, and before 14 the snapshot's number is dropped too; anything else that the version lacks is refused.
     pub fn to_java(messages: &[Self], version: u32) -> Result<Vec<u8>> {
         ensure_version(version)?;
         let mut out = [version, messages.len() as u32].map(u32::to_be_bytes).concat();
@@ -49,6 +49,7 @@ impl CommitMessage {
             total_buckets,
             check_from_snapshot: snapshot.map(i64::from_be_bytes),
             schema_id: None,
+            origin: None,
             from_java: true,
             together: None,
             data_increment,

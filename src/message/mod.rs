@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::IndexFileMeta;
 use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
+use crate::plan::origin::Origin;
 use crate::table::TableState;
 
 /// What a write or a compaction task changes in one bucket, once it is committed.
@@ -27,8 +28,10 @@ pub struct CommitMessage {
     pub(crate) total_buckets: Option<i32>,
     /// The newest snapshot when the work began; `None` before the first commit.
     pub(crate) check_from_snapshot: Option<i64>,
-    /// The schema that a compaction was planned under; `None` for a write.
+    /// The newest schema then. Version 1 has it only for a compaction.
     pub(crate) schema_id: Option<i64>,
+    /// `None` in version 1, and in Java's form.
+    pub(crate) origin: Option<Origin>,
     /// It came in Java's form, which need not say which snapshot the work began from.
     pub(crate) from_java: bool,
     /// For a task that placed postponed rows: how many messages it gave, which only make sense together.
@@ -63,7 +66,8 @@ impl CommitMessage {
             bucket,
             total_buckets: Some(total_buckets),
             check_from_snapshot: table.snapshot_id(),
-            schema_id: None,
+            schema_id: Some(table.schema.id),
+            origin: Some(Origin::of(table)),
             from_java: false,
             together: None,
             data_increment: Increment::default(),

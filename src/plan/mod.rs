@@ -12,6 +12,7 @@ mod levels;
 mod lookups;
 mod notes;
 mod options;
+pub(crate) mod origin;
 mod partial;
 mod passes;
 mod placing;

@@ -26,8 +26,9 @@ const RUNS_PER_SPILL: u64 = 8;
 const REMOVAL_REQUESTS: u64 = 2;
 /// What the core does not see: `openTable`, and a store's test of its conditional puts.
 const UNSEEN_REQUESTS: u64 = 5;
-/// The newest snapshot and schema, a look for pending renames, two manifest lists and an index manifest.
-const RELOAD_REQUESTS: u64 = 11;
+/// The newest snapshot and schema, a look for pending renames, two manifest lists, an index manifest, and the
+/// snapshot and schema that were planned from.
+const RELOAD_REQUESTS: u64 = 13;
 /// Up to seven manifests and lists, the snapshot, a look for pending renames and one at its base, and the two hints.
 const PUBLISH_REQUESTS: u64 = 13;
 /// A plan that is run later is first compared with the table.

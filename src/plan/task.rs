@@ -5,13 +5,15 @@ use serde_json::Value;
 
 use super::estimate::{estimate, totals_after};
 use super::notes::notes;
+use super::origin::Origin;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::{Result, ensure, error};
 use crate::format::limits;
 use crate::table::info::FileTotals;
 use crate::table::{LiveFile, TableState};
 
-const VERSION: u32 = 1;
+/// Version 1 lacks the origin.
+const VERSION: u32 = 2;
 
 /// What a compaction will do, and the state of the table that it was planned from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,8 @@ pub struct CompactionPlan {
     pub snapshot: Option<i64>,
     /// The schema that new files are written in.
     pub schema_id: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<Origin>,
     /// The table's files when it was planned.
     pub before: FileTotals,
     /// What they will be, with sizes and records at most these.
@@ -98,6 +102,7 @@ impl CompactionPlan {
             strategy: strategy.into(),
             snapshot: table.snapshot_id(),
             schema_id: table.schema.id,
+            origin: Some(Origin::of(table)),
             before: table.totals(),
             after: totals_after(table, &checked, &tasks),
             execution,
@@ -117,7 +122,9 @@ impl CompactionPlan {
     }
 
     pub(super) fn ensure_version(&self) -> Result<()> {
-        ensure_version(self.version.into())
+        ensure_version(self.version.into())?;
+        ensure!(self.version == 1 || self.origin.is_some(), InvalidInput, "not a valid plan: it lacks its origin");
+        Ok(())
     }
 }
 
@@ -129,6 +136,6 @@ impl PlannedFile {
 }
 
 fn ensure_version(version: u64) -> Result<()> {
-    ensure!(version == u64::from(VERSION), Unsupported, "plan format version {version} is not supported");
+    ensure!((1..=VERSION.into()).contains(&version), Unsupported, "plan format version {version} is not supported");
     Ok(())
 }

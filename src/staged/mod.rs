@@ -6,13 +6,13 @@ mod placing;
 
 use serde::Serialize;
 
-use crate::commit::{Committer, Delta, settled_state};
+use crate::commit::{Committer, Delta, ensure_in_history, settled_state, state_at};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
+use crate::plan::origin::Origin;
 use crate::plan::total_buckets;
 use crate::table::TableState;
-use crate::table::load::state_at;
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -36,6 +36,8 @@ pub struct CommitResult {
 /// New files make one snapshot, and compacted ones the next. The files stay after a failure, so that the same
 /// messages can be committed again.
 pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Result<CommitResult> {
+    let mut origins = messages.iter().filter_map(|message| message.origin.as_ref());
+    origins.try_for_each(|origin| origin.ensure_branch(io.branch()))?;
     let latest = settled_state(io).await?;
     let messages = with_totals(&latest, messages)?;
     let deltas = [Change::Append, Change::Compaction].map(|change| Delta { messages: &messages, change });
@@ -53,9 +55,10 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
             result.snapshot = Some(snapshot);
             continue;
         }
-        if let Some((snapshot, schema_id)) = origin(delta)? {
+        if let Some((snapshot, schema_id)) = planned_from(delta)? {
+            ensure_in_history(io, &latest, delta).await?;
             let is_latest = (snapshot, schema_id) == (latest.snapshot_id(), latest.schema.id);
-            planned = if is_latest { None } else { Some(state_at(io, snapshot, schema_id).await?) };
+            planned = if is_latest { None } else { Some(state_at(io, snapshot, schema_id, origin_of(delta)).await?) };
             compactions::ensure_sound(planned.as_ref().unwrap_or(&latest), delta)?;
         }
         match files::ensure_belong(io, &latest, delta).await {
@@ -103,8 +106,12 @@ fn with_totals(table: &TableState, messages: &[CommitMessage]) -> Result<Vec<Com
     Ok(messages)
 }
 
+fn origin_of(delta: Delta<'_>) -> Option<&Origin> {
+    delta.parts().find_map(|(message, _)| message.origin.as_ref())
+}
+
 /// The snapshot and schema that a compaction of lithify's was planned from.
-fn origin(delta: Delta) -> Result<Option<(Option<i64>, i64)>> {
+fn planned_from(delta: Delta) -> Result<Option<(Option<i64>, i64)>> {
     let mut messages = delta.parts().map(|(message, _)| message);
     let Some(first) = messages.next().filter(|_| delta.change == Change::Compaction) else { return Ok(None) };
     let plan_of =

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::folders::PartitionFolders;
-use super::gate::{Access, ensure_options_supported, ensure_supported};
+use super::gate::{Access, ensure_options_supported};
 use super::ids::{expired_below, highest_id, hint};
 pub(crate) use super::live_files::Detail;
 use super::live_files::LiveFiles;
@@ -54,31 +54,6 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
     }?;
     let schema = read_schema(io, snapshot.schema_id).await?;
     apart(load_state(io, schema, Some(snapshot), detail)).await?.with_shown_zone(io).await
-}
-
-/// The table as a plan's maker saw it.
-pub(crate) async fn state_at(io: &Io, snapshot: Option<i64>, schema_id: i64) -> Result<TableState> {
-    let newest = latest_schema(io).await?;
-    ensure!((0..=newest.id).contains(&schema_id), InvalidInput, "the plan's schema is not one of this table's");
-    let schema = if newest.id == schema_id { newest } else { read_schema(io, schema_id).await? };
-    let gone = |id| error!(Conflict, "the plan's snapshot {id} is no longer in the table").with_hint("Plan again.");
-    let snapshot = match snapshot {
-        Some(id) => Some(try_snapshot(io, id).await?.ok_or_else(|| gone(id))?),
-        None => None,
-    };
-    let (id, expired) = (snapshot.as_ref().map(|snapshot| snapshot.id), expired_below(io));
-    let (table, expired) = (load_files(io, schema, snapshot).await, expired.await?);
-    // What lies under an expired number may be a stalled committer's stray, and not what the plan's maker saw.
-    if let Some(id) = id.filter(|id| *id < expired)
-        && highest_id(io, SNAPSHOT_FOLDER).await? > Some(id)
-    {
-        return Err(gone(id));
-    }
-    let table = table?;
-    let is_current = table.files().all(|file| file.schema_id <= schema_id);
-    ensure!(is_current, InvalidInput, "the plan's schema is older than its files, so columns would be lost");
-    ensure_supported(&table, Access::Compact)?;
-    table.with_shown_zone(io).await
 }
 
 pub(crate) async fn latest_schema(io: &Io) -> Result<Schema> {

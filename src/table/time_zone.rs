@@ -39,7 +39,7 @@ pub(crate) enum ShownZone {
 
 impl TableState {
     /// Takes the zone to be UTC if none was named, something depends on it, and the table shows it.
-    pub(super) async fn with_shown_zone(mut self, io: &Io) -> Result<Self> {
+    pub(crate) async fn with_shown_zone(mut self, io: &Io) -> Result<Self> {
         let matters =
             self.has_orc_instants() || self.needs_zone(Access::Compact).or(self.needs_zone(Access::Write)).is_some();
         if let (None, true, Some(snapshot)) = (io.jvm().zone, matters, &self.snapshot) {

@@ -127,12 +127,7 @@ impl<'a> DynamicBuckets<'a> {
     async fn read(&mut self, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
         ensure!(file.external_path.is_none(), Unsupported, "a hash index at an external path is not supported");
         self.hold(usize::try_from(file.file_size).unwrap_or(usize::MAX))?;
-        let bytes = self.io.get(path).await?;
-        let is_whole = bytes.len() as u64 == file.file_size && file.row_count.checked_mul(4) == Some(file.file_size);
-        ensure!(is_whole, Corrupt, "it does not hold the {} hashes that its manifest says", file.row_count);
-        let mut hashes: Vec<i32> = bytes.as_chunks().0.iter().map(|hash| i32::from_be_bytes(*hash)).collect();
-        hashes.sort_unstable();
-        Ok(hashes)
+        read_hashes(self.io, path, file).await
     }
 
     /// Twice over, since the write buffer has half of the budget.
@@ -141,6 +136,19 @@ impl<'a> DynamicBuckets<'a> {
             cause.with_hint("Raise the budget. A write holds the hash of every key of each partition that it touches.")
         })
     }
+}
+
+/// Those of the hash index at `path`, sorted.
+pub(crate) async fn read_hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
+    let bytes = io.get(path).await?;
+    if bytes.len() as u64 != file.file_size || file.row_count.checked_mul(4) != Some(file.file_size) {
+        return Err(
+            error!(Corrupt, "it does not hold the {} hashes that its manifest says", file.row_count).in_file(path)
+        );
+    }
+    let mut hashes: Vec<i32> = bytes.as_chunks().0.iter().map(|hash| i32::from_be_bytes(*hash)).collect();
+    hashes.sort_unstable();
+    Ok(hashes)
 }
 
 impl PartitionIndex {

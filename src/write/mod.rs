@@ -11,6 +11,7 @@ use std::cell::RefCell;
 
 use self::buffer::Buffer;
 use self::dynamic::DynamicBuckets;
+pub(crate) use self::dynamic::read_hashes;
 use self::orc_keys::OrcKeys;
 use self::prepare::Preparation;
 use self::route::Router;

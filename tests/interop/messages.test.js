@@ -79,6 +79,36 @@ for (const bitmap64 of ["false", "true"]) {
   });
 }
 
+test("Java's messages for dynamic buckets are committed in turn, and the second of two at once is refused", async () => {
+  const definition = {
+    schema: { p: "INT NOT NULL", name: "STRING NOT NULL", id: "INT NOT NULL", n: "BIGINT" },
+    primaryKeys: ["id", "p", "name"],
+    partitionKeys: ["p"],
+    options: { bucket: "-1", "dynamic-bucket.target-row-num": "2" },
+    steps: [],
+  };
+  const [folder, javas] = [await java.build(definition), await java.build(definition)];
+  const table = await openTable(fsStore(folder));
+  const writing = (ids) => ({
+    op: "write",
+    rows: ids.map((id) => ({ p: 7, name: `a long name ${id}`, id, n: ids.length })),
+  });
+  const messagesOf = async (ids) => {
+    const saveAs = join(scratch(), "messages.bin");
+    await java.play(folder, { ...writing(ids), saveAs });
+    return messagesFromJava(readFileSync(saveAs));
+  };
+  for (const ids of [[1, 2, 3], [2], [3, 4, 5, 1]]) {
+    await table.commit(await messagesOf(ids));
+    await java.play(javas, writing(ids));
+  }
+  const [first, second] = [await messagesOf([6, 7]), await messagesOf([7])];
+  await table.commit(first);
+  await java.play(javas, writing([6, 7]));
+  await assert.rejects(table.commit(second), { code: "conflict", message: /dynamic buckets/ });
+  await assertJavaReads(folder, await java.text("read", javas));
+});
+
 test("Java commits lithify's write, and pypaimon reads version 14", async () => {
   const folder = await java.build({ schema: { id: "INT", p: "STRING" }, partitionKeys: ["p"], steps: [] });
   const table = await openTable(fsStore(folder));

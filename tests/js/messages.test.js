@@ -125,7 +125,8 @@ test("what a form cannot carry is an error that names it", async () => {
   const [file] = message.dataIncrement.newFiles;
   const withValues = (values) => ({ ...message, partition: { ...message.partition, values } });
   for (const [edited, code, named] of [
-    [{ ...message, version: 2 }, "unsupported", /version 2/],
+    [{ ...message, version: 3 }, "unsupported", /version 3/],
+    [{ ...message, origin: undefined }, "invalid-input", /origin/],
     [withValues([[2]]), "unsupported", /ARRAY in a partition/],
     [withValues([{ uuid: "2" }]), "unsupported", /"uuid"/],
     [withValues([3]), "invalid-input", /partition's values/],

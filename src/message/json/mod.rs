@@ -1,4 +1,4 @@
-//! A message's JSON form, version 1. `docs/formats.md` describes it.
+//! A message's JSON form. `docs/formats.md` describes it.
 
 mod value;
 
@@ -13,8 +13,10 @@ use crate::format::binary_row::BinaryRow;
 use crate::format::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
 use crate::format::manifest::DataFileMeta;
 use crate::format::stats::Stats;
+use crate::plan::origin::Origin;
 
-const VERSION: i64 = 1;
+/// A message without an origin is written as version 1, which lacks only that.
+const VERSION: i64 = 2;
 
 impl Serialize for CommitMessage {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -62,6 +64,7 @@ json_object!(IndexFileMeta {
     external_path: "externalPath",
     global_index: "globalIndex",
 });
+json_object!(Origin { branch: "branch", snapshot_hash: "snapshotHash", schema_hash: "schemaHash" });
 json_object!(Stats { min_values: "min", max_values: "max", null_counts: "nullCounts" });
 json_object!(DataFileMeta {
     file_name: "name",
@@ -122,12 +125,13 @@ impl Json for CommitMessage {
         let (bytes, values) = (self.partition.to_json()["bytes"].take(), self.partition_values.to_json());
         let compaction = Some(&self.compact_increment).filter(|increment| !increment.is_empty());
         object([
-            ("version", VERSION.into()),
+            ("version", if self.origin.is_some() { VERSION } else { 1 }.into()),
             ("partition", object([("bytes", bytes), ("values", values)])),
             ("bucket", self.bucket.to_json()),
             ("totalBuckets", self.total_buckets.to_json()),
             ("checkFromSnapshot", self.check_from_snapshot.to_json()),
             ("schemaId", self.schema_id.to_json()),
+            ("origin", self.origin.to_json()),
             ("fromJava", self.from_java.then_some(true).to_json()),
             ("together", self.together.to_json()),
             ("dataIncrement", self.data_increment.to_json(DATA_NAMES)),
@@ -138,7 +142,7 @@ impl Json for CommitMessage {
     fn from_json(json: Value) -> Result<Self> {
         let mut fields = Fields::from_json(json)?;
         let version: i64 = fields.take("version")?;
-        ensure!(version == VERSION, Unsupported, "message format version {version} is not supported");
+        ensure!((1..=VERSION).contains(&version), Unsupported, "message format version {version} is not supported");
         let mut partition: Fields = fields.take("partition")?;
         let message = Self {
             partition_values: partition.take("values").map_err(|cause| cause.at("partition"))?,
@@ -147,6 +151,7 @@ impl Json for CommitMessage {
             total_buckets: fields.take("totalBuckets")?,
             check_from_snapshot: fields.take("checkFromSnapshot")?,
             schema_id: fields.take("schemaId")?,
+            origin: if version == 1 { fields.take("origin")? } else { Some(fields.take("origin")?) },
             from_java: fields.take::<Option<_>>("fromJava")?.unwrap_or(false),
             together: fields.take("together")?,
             data_increment: Increment::from_json(Some(fields.take("dataIncrement")?), DATA_NAMES)?,

@@ -9,6 +9,7 @@ use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 
 use super::model::{COLUMNS, Manner, Row};
 use crate::column::Records;
+use crate::commit::settled_state;
 use crate::datafile::{Destination, RollingWriter, WriteSettings};
 use crate::error::Result;
 use crate::format::deletion_vector::{DeletionVector, VectorFile};
@@ -21,7 +22,6 @@ use crate::io::Io;
 use crate::memory::MemoryBudget;
 use crate::message::{CommitMessage, Increment};
 use crate::read::BucketReader;
-use crate::table::load::{Version, load};
 use crate::table::options::POSTPONE_BUCKET;
 use crate::table::row_ranges::row_ranges;
 use crate::table::{Bucket, LiveFile, TableState};
@@ -33,7 +33,8 @@ pub(super) async fn write(io: &Io, manner: Manner, rows: &[(Row, bool)]) -> Resu
         let mut source = source(rows);
         return crate::write::write(io, &memory, async |fields: &[Field]| source.next(fields)).await;
     }
-    let (table, peer) = (load(io, &Version::Latest).await?, Peer { io, memory, rows, begun: RefCell::default() });
+    // The guarantees end where a foreign job reads a snapshot that is then replaced.
+    let (table, peer) = (settled_state(io).await?, Peer { io, memory, rows, begun: RefCell::default() });
     let written = match manner {
         Manner::Postponed => peer.postpone(table).await,
         Manner::Tracked => peer.append_untracked(table).await,
@@ -42,7 +43,7 @@ pub(super) async fn write(io: &Io, manner: Manner, rows: &[(Row, bool)]) -> Resu
     if written.is_err() || manner == Manner::Postponed {
         io.discard(&peer.begun.take()).await;
     }
-    Ok(written?.into_iter().map(|message| CommitMessage { from_java: true, ..message }).collect())
+    Ok(written?.into_iter().map(|message| CommitMessage { from_java: true, origin: None, ..message }).collect())
 }
 
 pub(super) fn rows_of(columns: &[ArrayRef]) -> Vec<Row> {
