@@ -16,6 +16,8 @@ use crate::testing::Random;
 use crate::validate::{ValidateOptions, validate};
 use crate::write::create::create;
 
+const EARLIEST_HINT: &str = "snapshot/EARLIEST";
+
 #[derive(Clone)]
 pub(super) struct AuditedTable {
     pub(super) files: Files,
@@ -29,11 +31,14 @@ pub(super) struct AuditedTable {
     pub(super) removals: u64,
     ever_needed: BTreeSet<String>,
     highest_hint: i64,
-    pub(super) excused: u64,
     /// An expiry went on without its journal, as it must on a full disk. Cut off then, it leaves files over.
     pub(super) lacks_a_journal: bool,
-    /// With row tracking, the id that each row was first seen with.
-    row_ids: BTreeMap<i64, i64>,
+    /// With row tracking, the id that each row was first seen with, and in which snapshot.
+    row_ids: BTreeMap<i64, (i64, i64)>,
+    /// The newest snapshot that a job has reported as holding its work.
+    pub(super) acknowledged: i64,
+    /// The numbers at which a rival has replaced a snapshot.
+    pub(super) replaced: BTreeSet<i64>,
 }
 
 impl AuditedTable {
@@ -43,7 +48,7 @@ impl AuditedTable {
         let mut schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
         variant.foreign_options().into_iter().for_each(|(key, value)| schema["options"][key] = value.into());
         files.put(&paths::schema(0), schema.to_string().into());
-        let (kept, changes, removals, ever_needed, highest_hint, excused, row_ids) = Default::default();
+        let (kept, changes, removals, ever_needed, highest_hint, row_ids) = Default::default();
         Self {
             files,
             model: Model::new(variant),
@@ -53,16 +58,17 @@ impl AuditedTable {
             removals,
             ever_needed,
             highest_hint,
-            excused,
             lacks_a_journal: false,
             row_ids,
+            acknowledged: 0,
+            replaced: BTreeSet::new(),
         }
     }
 
     /// Carries out a request of the job that holds `write`. Gives the answer, and the snapshot that it committed.
     pub(super) fn serve(&mut self, request: Request, write: Option<usize>) -> (Response, Option<i64>) {
         self.files.now_millis += 1;
-        self.excuse_lowered_hint(&request);
+        self.highest_hint = self.highest_hint.max(self.earliest_hint());
         let next = self.model.newest() + 1;
         match &request {
             Request::CreateIfAbsent { path, bytes } if *path == paths::snapshot(next) => {
@@ -95,19 +101,21 @@ impl AuditedTable {
         (response, None)
     }
 
-    /// The guarantees end where a commit lands on an expired number while one of two racing expiries has lowered the
-    /// hint. Then the hint is put right, and the case is counted.
-    fn excuse_lowered_hint(&mut self, request: &Request) {
-        const HINT: &str = "snapshot/EARLIEST";
-        let hint = self.files.get(HINT).map_or(0, |text| String::from_utf8_lossy(text).parse().unwrap());
-        self.highest_hint = self.highest_hint.max(hint);
-        let is_stray = |path: &String| {
-            self.files.get(path).is_none() && (1..self.highest_hint).any(|id| *path == paths::snapshot(id))
-        };
-        if hint < self.highest_hint && matches!(request, Request::CreateIfAbsent { path, .. } if is_stray(path)) {
-            self.files.put(HINT, self.highest_hint.to_string().into());
-            self.excused += 1;
-        }
+    /// Takes the snapshot out of the way of a rival's rename, which must follow at once. Gives its id, unless it was
+    /// only a stray.
+    pub(super) fn give_way(&mut self, path: &str) -> Option<i64> {
+        self.files.serve(Request::Delete { path: path.into() });
+        let (id, _) = self.kept.remove(path)?;
+        assert!(id == self.model.newest(), "{path} was replaced after a commit had built on it");
+        assert!(id > self.acknowledged, "{path} was replaced after its commit had been reported");
+        self.model.undo();
+        self.row_ids.retain(|_, (_, seen_in)| *seen_in < id);
+        self.replaced.insert(id);
+        Some(id)
+    }
+
+    fn earliest_hint(&self) -> i64 {
+        self.files.get(EARLIEST_HINT).map_or(0, |text| String::from_utf8_lossy(text).parse().unwrap())
     }
 
     pub(super) fn add_last_column(&mut self) {
@@ -184,7 +192,10 @@ impl AuditedTable {
         assert_ne!(path, paths::snapshot(self.model.newest()), "the newest snapshot was removed");
         let holder = self.kept.iter().find(|(_, (_, needs))| needs.contains(path)).map(|(holder, _)| holder);
         assert_eq!(holder, None, "{path} was removed while it was needed");
-        if self.kept.remove(path).is_some() || self.ever_needed.contains(path) || path.starts_with("snapshot/") {
+        if self.kept.remove(path).is_some()
+            || self.ever_needed.contains(path)
+            || path.starts_with("snapshot/") && !path.ends_with(".tmp")
+        {
             self.changes += 1;
             self.removals += 1;
         }
@@ -216,14 +227,23 @@ impl AuditedTable {
             let ids = self.files.run(|io| async move { jobs::row_ids(&io).await }).unwrap();
             assert_eq!(ids.iter().map(|(_, id)| id).collect::<BTreeSet<_>>().len(), ids.len(), "rows share an id");
             for (row, id) in ids {
-                assert_eq!(*self.row_ids.entry(row).or_insert(id), id, "the row {row} has another id");
+                assert_eq!(
+                    self.row_ids.entry(row).or_insert((id, self.model.newest())).0,
+                    id,
+                    "the row {row} has another id"
+                );
             }
         }
     }
 
     fn assert_valid(&mut self, deep: bool) {
         let options = ValidateOptions::default().deep(deep);
-        let validation = self.files.run(|io| async move { validate(&io, options).await }).unwrap();
+        // While one of two racing expiries has lowered the hint, a stalled commit's stray looks like a gap in the
+        // history. Only this check is spared that; the jobs see the hint as it is.
+        let mut raised = (self.earliest_hint() < self.highest_hint).then(|| self.files.clone());
+        raised.iter_mut().for_each(|files| files.put(EARLIEST_HINT, self.highest_hint.to_string().into()));
+        let validation =
+            raised.as_mut().unwrap_or(&mut self.files).run(|io| async move { validate(&io, options).await }).unwrap();
         assert!(validation.ok, "the table does not validate: {:#?}", validation.findings);
     }
 }

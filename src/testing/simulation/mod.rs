@@ -8,6 +8,7 @@ mod jobs;
 mod model;
 mod planning;
 mod process;
+mod rival;
 mod variants;
 mod workload;
 mod world;
@@ -18,6 +19,7 @@ use std::sync::Mutex;
 use self::audit::AuditedTable;
 use self::jobs::{Form, Job, Output};
 use self::planning::Planning;
+use self::rival::{FENCED, REPLACED};
 use self::variants::VARIANTS;
 use self::workload::Workload;
 use self::world::{FAULTS, Fault, Faults, Tally, World};
@@ -31,7 +33,6 @@ fn no_interleaving_or_fault_changes_the_rows() {
         workload.play();
         workload.world.table.clone().audit_end();
         let mut total = total.lock().unwrap();
-        *total.entry("a lowered hint was put right".into()).or_default() += workload.world.table.excused;
         workload.world.tally.iter().for_each(|(event, count)| *total.entry(event.clone()).or_default() += count);
     });
     let total = total.into_inner().unwrap();
@@ -40,8 +41,21 @@ fn no_interleaving_or_fault_changes_the_rows() {
     let endings = ["commit", "compact", "execute", "expire"].map(|job| endings.map(|end| format!("{job}: {end}")));
     // Expiry conflicts with a tag that is made meanwhile, and the workload makes none then.
     let endings = endings.concat().into_iter().filter(|event| event != "expire: conflict");
-    for event in FAULTS.iter().map(|fault| format!("{fault:?}")).chain(endings) {
+    for event in
+        FAULTS.iter().map(|fault| format!("{fault:?}")).chain(endings).chain([REPLACED, FENCED].map(String::from))
+    {
         assert!(seeds < 2000 || total.contains_key(&event), "no seed led to {event}");
+    }
+}
+
+/// The same rival under a name that nothing waits for, which shows that the audit can see such a loss.
+#[test]
+#[should_panic(expected = "was replaced after")]
+fn a_rename_that_nobody_waits_for_loses_a_commit() {
+    for seed in 0..2000 {
+        let mut workload = Workload::new(seed);
+        workload.rival_name = Some("unannounced-{id}.{uuid}");
+        workload.play();
     }
 }
 

@@ -121,6 +121,13 @@ impl Model {
         self.history.push(table);
     }
 
+    /// The newest snapshot has been replaced.
+    pub(super) fn undo(&mut self) {
+        let id = Some(self.newest());
+        self.writes.iter_mut().filter(|write| write.landed_in == id).for_each(|write| write.landed_in = None);
+        self.history.pop();
+    }
+
     pub(super) fn assert_rows(&self, snapshot: i64, mut found: Vec<Row>) {
         let mut expected: Vec<Row> = self.history[snapshot as usize].values().flatten().copied().collect();
         if self.variant.expires_records() {

@@ -2,12 +2,15 @@
 
 use super::audit::AuditedTable;
 use super::jobs::{Job, Output};
+use super::rival::Rival;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::{Operation, Request, RequestId, Response, Step};
 
 pub(super) struct Process {
     pub(super) number: usize,
     pub(super) job: Job,
+    /// If it publishes its snapshots as Java and pypaimon do.
+    pub(super) rival: Option<Rival>,
     operation: Operation<Output>,
     pub(super) requests: Vec<(RequestId, Request)>,
     pub(super) answers: Vec<(RequestId, Response)>,
@@ -20,17 +23,20 @@ pub(super) struct Process {
     is_cancelled: bool,
     pub(super) written: Vec<String>,
     pub(super) committed: Vec<i64>,
+    /// A rival has replaced a snapshot of its own, whose files it must then leave.
+    pub(super) was_replaced: bool,
     /// The table's newest snapshot, changes and removals when the job's work began.
     began: (i64, u64, u64),
 }
 
 impl Process {
-    pub(super) fn new(number: usize, job: Job, table: &AuditedTable) -> Self {
+    pub(super) fn new(number: usize, job: Job, rival: Option<Rival>, table: &AuditedTable) -> Self {
         let work = job.clone();
         let seed = (i128::from(table.files.now_millis) << 32 | number as i128).to_le_bytes();
         Self {
             number,
             job,
+            rival,
             operation: Operation::new(seed, |io, _| work.run(io)),
             requests: Vec::new(),
             answers: Vec::new(),
@@ -41,6 +47,7 @@ impl Process {
             is_cancelled: false,
             written: Vec::new(),
             committed: Vec::new(),
+            was_replaced: false,
             began: (table.model.newest(), table.changes, table.removals),
         }
     }
@@ -78,7 +85,10 @@ impl Process {
                     *snapshot >= self.began.0,
                     "a reader got snapshot {snapshot}, which was outdated when it began"
                 );
-                table.model.assert_visible(*snapshot, rows.clone());
+                // A reader does not wait, and may have seen the snapshot that was there first.
+                if !table.replaced.contains(snapshot) {
+                    table.model.assert_visible(*snapshot, rows.clone());
+                }
             }
             Ok(Output::Committed(id)) if matches!(self.job, Job::Compact { .. }) && table.removals == self.began.2 => {
                 assert_eq!(self.committed, [*id], "a compaction reports a commit that it did not make");
@@ -108,7 +118,12 @@ impl Process {
             assert_eq!(self.committed, [0; 0], "a job that committed says that it did not: {error:?}");
         }
         let tidies_up = matches!(self.job, Job::Write { .. } | Job::Compact { .. } | Job::Execute(_));
-        if tidies_up && !self.has_met_fault && !hint.contains("may or may not") && self.committed.is_empty() {
+        if tidies_up
+            && !self.has_met_fault
+            && !self.was_replaced
+            && !hint.contains("may or may not")
+            && self.committed.is_empty()
+        {
             let left = self.written.iter().find(|path| table.files.get(path).is_some());
             assert_eq!(left, None, "a job that failed left a file behind");
         }

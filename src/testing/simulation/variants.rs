@@ -86,6 +86,11 @@ impl Variant {
         self.options.iter().any(|(key, _)| *key == option)
     }
 
+    /// Flink and Spark update or delete its stored rows.
+    pub(super) fn has_edits(&self) -> bool {
+        !self.has_key() && (self.sets(VECTORS.0) || self.sets(EVOLUTION.0))
+    }
+
     pub(super) fn expires_records(&self) -> bool {
         self.sets("record-level.expire-time")
     }
@@ -102,9 +107,9 @@ impl Variant {
         self.options.iter().copied().filter(|_| self.sets(TRACKING.0)).collect()
     }
 
-    /// Messages in Java's form get fewer checks, which miss some races in these kinds of table.
-    pub(super) fn needs_json(&self) -> bool {
-        self.is_postponed() || self.name == "dynamic buckets" || self.sets("data-evolution.enabled")
+    /// Two updates of one column are told apart only by the snapshots that they began from, which version 12 drops.
+    pub(super) fn needs_start_snapshot(&self) -> bool {
+        self.sets(EVOLUTION.0)
     }
 
     /// Paimon leaves the order of concurrent writes open, so where it matters, each writer keeps to a lane of keys.

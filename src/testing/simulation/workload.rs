@@ -3,6 +3,7 @@
 use super::audit::AuditedTable;
 use super::jobs::{Form, Job, Output};
 use super::planning::Planning;
+use super::rival::{Rival, TEMPORARY_NAMES};
 use super::variants::VARIANTS;
 use super::world::{Ending, Faults, World};
 use crate::message::CommitMessage;
@@ -19,6 +20,8 @@ pub(super) struct Workload {
     least_retained: Option<u32>,
     /// From then on, writes are refused.
     is_rescaled: bool,
+    /// If some commits are made by a writer that checks and then renames, the name of its temporary files.
+    pub(super) rival_name: Option<&'static str>,
 }
 
 impl Workload {
@@ -28,12 +31,14 @@ impl Workload {
         let faults = *random.pick(&[Faults::None, Faults::Random(0), Faults::Random(5), Faults::Random(25)]);
         let (most_awake, least_retained) =
             (1 + random.below(4) as usize, *random.pick(&[None, Some(1), Some(1), Some(2)]));
+        let rival_name = Some(*random.pick(&TEMPORARY_NAMES)).filter(|_| random.chance(50));
         Self {
             world: World::new(table, random, faults),
             backlog: Vec::new(),
             most_awake,
             least_retained,
             is_rescaled: false,
+            rival_name,
         }
     }
 
@@ -45,7 +50,10 @@ impl Workload {
             if awake == 0 || awake < self.most_awake && self.world.random.chance(10) {
                 if !self.backlog.is_empty() && (fresh == 0 || self.world.random.chance(75)) {
                     let job = self.take_from_backlog();
-                    self.world.begin(job);
+                    // Two such writers can replace each other's commits, so there is one at a time.
+                    let may_rename = matches!(job, Job::Commit { .. }) && !self.world.has_rival();
+                    let rival = self.rival_name.filter(|_| may_rename && self.world.random.chance(60));
+                    self.world.begin_as(job, rival.map(Rival::new));
                 } else if fresh > 0 {
                     fresh -= 1;
                     self.begin_fresh(fresh);
@@ -95,15 +103,18 @@ impl Workload {
             self.world.table.rescale();
             self.is_rescaled = true;
         }
-        let free_lane = self.free_lane().filter(|_| !self.is_rescaled);
+        let has_rival = self.world.has_rival();
+        // An edit is drawn from the newest rows, which a rival may be about to replace.
+        let may_write = !(self.is_rescaled || has_rival && self.world.table.model.variant.has_edits());
+        let free_lane = self.free_lane().filter(|_| may_write);
         let is_expiring = self.world.running().any(|job| matches!(job, Job::Expire { .. }));
         let World { table, random, trace, .. } = &mut self.world;
         if !table.model.has_last_column && random.chance(4) {
             trace.push("a column is added".into());
             table.add_last_column();
         }
-        // As in Java, an expiry does not see a tag that is made while it runs.
-        if !is_expiring && random.chance(3) {
+        // As in Java, an expiry does not see a tag that is made while it runs, nor a tag a pending rename.
+        if !is_expiring && !has_rival && random.chance(3) {
             trace.push("the newest snapshot is tagged".into());
             table.tag_newest();
         }
@@ -123,7 +134,9 @@ impl Workload {
     fn free_lane(&mut self) -> Option<u64> {
         let model = &self.world.table.model;
         let open = self.world.open_writes().chain(self.backlog.iter().filter_map(Job::write));
-        let unsettled = open.map(|write| &model.writes[write]).filter(|write| write.landed_in.is_none());
+        let replaceable = Some(model.newest()).filter(|_| self.world.has_rival());
+        let unsettled =
+            open.map(|write| &model.writes[write]).filter(|write| [None, replaceable].contains(&write.landed_in));
         let (busy, lanes): (Vec<u64>, _) = (unsettled.map(|write| write.lane).collect(), model.variant.lanes());
         let first = self.world.random.below(lanes);
         (first..first + lanes).map(|lane| lane % lanes).find(|lane| !busy.contains(lane))
@@ -161,8 +174,8 @@ impl Workload {
     }
 
     fn deliver_messages(&mut self, write: Option<usize>, messages: Vec<CommitMessage>) {
-        let form = *self.world.random.pick(&[Form::Json, Form::Json, Form::Json, Form::Java(12), Form::Java(14)]);
-        let form = if self.world.table.model.variant.needs_json() { Form::Json } else { form };
+        let oldest = if self.world.table.model.variant.needs_start_snapshot() { 14 } else { 12 };
+        let form = *self.world.random.pick(&[Form::Json, Form::Json, Form::Json, Form::Java(oldest), Form::Java(14)]);
         if !messages.is_empty() {
             self.deliver(Job::Commit { write, form, messages });
         }

@@ -6,6 +6,7 @@ use super::audit::AuditedTable;
 use super::files::{changes_files, describe};
 use super::jobs::{Job, Output};
 use super::process::Process;
+use super::rival::{Progress, Rival};
 use crate::error::Result;
 use crate::format::paths::JOURNAL_PREFIX;
 use crate::io::{Request, Response};
@@ -92,10 +93,18 @@ impl World {
         self.running().filter_map(Job::write).chain(self.late.iter().filter_map(|late| late.sender.1))
     }
 
+    pub(super) fn has_rival(&self) -> bool {
+        self.processes.iter().any(|process| process.rival.is_some())
+    }
+
     pub(super) fn begin(&mut self, job: Job) {
+        self.begin_as(job, None);
+    }
+
+    pub(super) fn begin_as(&mut self, job: Job, rival: Option<Rival>) {
         self.begun += 1;
         self.trace.push(format!("#{} begins to {} {}", self.begun, job.name(), job.details()));
-        self.processes.push(Process::new(self.begun, job, &self.table));
+        self.processes.push(Process::new(self.begun, job, rival, &self.table));
     }
 
     /// Runs a job with no other, and lets its late requests arrive.
@@ -128,6 +137,11 @@ impl World {
         let cause = result.as_ref().err().map(ToString::to_string).unwrap_or_default();
         self.trace.push(format!("#{} ends: {outcome} {cause}", process.number));
         process.assert_truthful(&result, &self.table);
+        if result.is_ok() {
+            let repeated = process.job.write().and_then(|write| self.table.model.writes[write].landed_in);
+            let reported = process.committed.iter().copied().chain(repeated);
+            self.table.acknowledged = reported.fold(self.table.acknowledged, i64::max);
+        }
         Some((self.end(at, outcome).job, Some(result)))
     }
 
@@ -144,6 +158,10 @@ impl World {
 
     fn serve_one(&mut self, at: usize) -> Option<Ending> {
         let which = self.random.below(self.processes[at].requests.len() as u64) as usize;
+        let process = &self.processes[at];
+        if process.rival.is_some() && matches!(process.requests[which].1, Request::CreateIfAbsent { .. }) {
+            return self.serve_rename(at, which);
+        }
         let fault = self.draw_fault(at, which);
         let process = &mut self.processes[at];
         let (id, request) = process.requests.swap_remove(which);
@@ -187,6 +205,33 @@ impl World {
         }
         process.has_met_fault |= matches!(answer, Response::Failed(_));
         process.answers.push((id, answer));
+        None
+    }
+
+    /// One step of what a rival does in place of a create-if-absent. Between any two it may stall or die.
+    fn serve_rename(&mut self, at: usize, which: usize) -> Option<Ending> {
+        let process = &mut self.processes[at];
+        let (id, Request::CreateIfAbsent { path, bytes }) = &process.requests[which] else { unreachable!() };
+        let (id, rival) = (*id, process.rival.as_mut().unwrap());
+        let Progress { note, replaced, committed, answer } =
+            rival.advance(&mut self.table, &mut self.random, path, bytes, process.job.write())?;
+        self.trace.push(format!("#{} {path}: {note}", process.number));
+        *self.tally.entry(note.into()).or_default() += 1;
+        for other in self.processes.iter_mut().filter(|other| replaced.is_some_and(|id| other.committed.contains(&id)))
+        {
+            other.committed.retain(|id| Some(*id) != replaced);
+            other.was_replaced = true;
+        }
+        let process = &mut self.processes[at];
+        process.committed.extend(committed);
+        if let Some(answer) = answer {
+            process.requests.swap_remove(which);
+            process.answers.push((id, answer));
+        } else if self.random.chance(3) {
+            return Some((self.end(at, "crash").job, None));
+        } else if self.random.chance(10) {
+            process.wakes_at = self.ended + 1 + self.random.below(4) as usize;
+        }
         None
     }
 
