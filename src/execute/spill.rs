@@ -74,7 +74,6 @@ impl<'a> Executor<'a> {
                 group.extend(sources);
                 continue;
             }
-            // Neighbours in this order, so that ties between sequence numbers fall as they did.
             sources.order_by_key(|source| source.file().commit_order);
             let spills = self.spill_level(task, &sources, if level == 0 { MOST_OPEN } else { usize::MAX }).await?;
             let is_no_gain = spills.len() >= sources.len() && sources.iter().all(|source| source.file().is_spill);

@@ -1,10 +1,10 @@
 //! Folds each key's records into one, by the table's merge engine.
 
 use super::KeyGroups;
-use super::aggregate::{self, Adds, Folding};
+use super::aggregate::{Adds, Folding};
 use super::compare::{Column, RowOrder};
 use super::program::{Fault, Program, retraction_refused};
-use crate::column::{Records, RowKind, RowRef, datum_at};
+use crate::column::{Records, RowRef, datum_at};
 use crate::error::{Error, Result};
 use crate::format::java_text::cast_to_string;
 use crate::format::schema::Schema;
@@ -52,38 +52,6 @@ impl<'a> Merge<'a> {
             folded = Records::gather(&[&folded], &adds)?;
         }
         Ok(folded)
-    }
-
-    /// Fails for a record that would make every later read of its key fail, in Java too.
-    pub(crate) fn ensure_accepts(&self, records: &Records, row: usize) -> Result<()> {
-        let kind = records.kinds[row];
-        let mut retracted: Vec<(&Field, &Aggregate)> = Vec::new();
-        match &self.options.engine {
-            _ if !kind.is_retraction() => {}
-            Engine::Deduplicate => {}
-            Engine::FirstRow => return Err(retraction_refused("first-row")),
-            Engine::PartialUpdate(engine) if engine.groups.is_empty() && !engine.remove_on_delete => {
-                return Err(retraction_refused("partial-update"));
-            }
-            Engine::PartialUpdate(engine) => {
-                let is_set =
-                    |group: usize| engine.groups[group].sequence.iter().any(|at| records.columns[*at].is_valid(row));
-                let may_remove = kind == RowKind::Delete
-                    && (0..engine.groups.len()).any(|g| engine.groups[g].removes_row && is_set(g));
-                let touched = self
-                    .fields
-                    .iter()
-                    .zip(&engine.columns)
-                    .filter(|(_, (group, _))| !may_remove && group.is_some_and(is_set));
-                retracted.extend(touched.map(|(field, (_, aggregate))| (field, aggregate)));
-            }
-            Engine::Aggregation { remove_on_delete: true, .. } if kind == RowKind::Delete => {}
-            Engine::Aggregation { columns, .. } => retracted.extend(self.fields.iter().zip(columns)),
-        }
-        match retracted.iter().find(|(_, aggregate)| !aggregate.accepts_retractions()) {
-            Some((field, _)) => Err(aggregate::cannot_retract(field).in_column(&field.name)),
-            None => Ok(()),
-        }
     }
 
     /// For the engines that pick one whole record.
@@ -139,7 +107,7 @@ impl<'a> Merge<'a> {
     }
 
     #[cold]
-    fn naming_key(&self, sources: &[&Records], groups: &KeyGroups, (key, cause): Fault) -> Error {
+    pub(super) fn naming_key(&self, sources: &[&Records], groups: &KeyGroups, (key, cause): Fault) -> Error {
         let Some(&[(source, row), ..]) = groups.iter().nth(key) else { return cause };
         let part = |&position: &usize| {
             let field = &self.fields[position];

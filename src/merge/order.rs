@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::Merge;
 use super::compare::RowOrder;
 use super::radix::{Entry, mend, sort_by_prefix};
 use super::sort_keys::{Key, SortKeys};
+use super::{Merge, Origin};
 use crate::collections::Order;
 use crate::column::{Records, RowRef};
 use crate::error::{Result, ensure};
@@ -16,9 +16,10 @@ pub(crate) struct Input {
     pub(crate) records: Records,
     keys: SortKeys,
     /// Rows before this have been merged.
-    position: usize,
-    /// Breaks ties between equal sequence numbers, which two concurrent writers can draw. The greater is later.
+    pub(super) position: usize,
+    /// Greater for a batch whose records are likely to be newer.
     recency: (i32, usize),
+    pub(crate) origin: Origin,
     /// No batch follows it in its run.
     pub(crate) is_last: bool,
 }
@@ -38,7 +39,9 @@ impl Merge<'_> {
     pub(crate) fn input(&self, records: Records, recency: (i32, usize)) -> Result<Input> {
         let columns: Vec<_> = self.key_positions.iter().map(|position| &*records.columns[*position]).collect();
         ensure!(columns.iter().all(|column| column.null_count() == 0), Corrupt, "a primary key is null");
-        Ok(Input { keys: SortKeys::new(&columns, records.len())?, records, position: 0, recency, is_last: false })
+        let keys = SortKeys::new(&columns, records.len())?;
+        let origin = Origin::File { file: recency.1, rows_before: 0, rows_after: 0 };
+        Ok(Input { keys, records, position: 0, recency, origin, is_last: false })
     }
 
     /// Takes every key that no later batch can hold again. `inputs` are sorted, and at least one gets used up.
@@ -63,7 +66,7 @@ impl Merge<'_> {
         groups
     }
 
-    /// Orders rows of batches that need not be sorted.
+    /// Orders rows of batches that need not be sorted. Records that tie stay in the order given.
     pub(crate) fn sort(&self, inputs: &[&Input], rows: &[RowRef]) -> KeyGroups {
         self.group(inputs, rows.iter().map(|&(source, row)| inputs[source].entry(source, row, 0)).collect())
     }
@@ -74,7 +77,7 @@ impl Merge<'_> {
         let by_fields = RowOrder::new(self.fields, &sources, &self.options.sequence, self.options.descending);
         let key = |entry: &Entry| inputs[entry.source as usize].keys.key(entry.row as usize);
         let place = |entry: &Entry| (entry.source as usize, entry.row as usize);
-        let age = |(source, row): RowRef| (sources[source].sequence_numbers[row], inputs[source].recency);
+        let age = |(source, row): RowRef| sources[source].sequence_numbers[row];
         let within_key = |a: RowRef, b: RowRef| by_fields.compare(a, b).then_with(|| age(a).cmp(&age(b)));
         let order = |a: &Entry, b: &Entry| key(a).compare(key(b)).then_with(|| within_key(place(a), place(b)));
         let (prefix, sort) = (|entry: &Entry| entry.prefix, |alike: &mut [Entry]| sort_alike(alike, &order));
@@ -82,7 +85,7 @@ impl Merge<'_> {
         if prefix_is_key && self.options.sequence.is_empty() {
             let numbers: Vec<&[i64]> = sources.iter().map(|records| &*records.sequence_numbers).collect();
             let number = |entry: &Entry| numbers[entry.source as usize][entry.row as usize];
-            mend(&mut entries, prefix, |a, b| (a.prefix == b.prefix) & (number(a) >= number(b)), sort);
+            mend(&mut entries, prefix, |a, b| (a.prefix == b.prefix) & (number(a) > number(b)), sort);
         } else {
             mend(&mut entries, prefix, |a, b| a.prefix == b.prefix && order(a, b).is_gt(), sort);
         }
@@ -166,6 +169,12 @@ impl KeyGroups {
         self.ends.len()
     }
 
+    /// Adds the records of the next key.
+    pub(super) fn push(&mut self, records: &[RowRef]) {
+        self.rows.extend_from_slice(records);
+        self.ends.push(self.rows.len());
+    }
+
     /// Where each key's records lie in `rows`.
     pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
@@ -205,8 +214,7 @@ impl KeyGroups {
             let mut piece = Self::default();
             while piece.rows.len() < records.max(1) {
                 let Some(group) = groups.next() else { break };
-                piece.rows.extend_from_slice(group);
-                piece.ends.push(piece.rows.len());
+                piece.push(group);
             }
             (piece.len() > 0).then_some(piece)
         })

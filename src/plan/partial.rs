@@ -4,11 +4,20 @@ use crate::error::Result;
 use crate::format::types::{Field, Kind};
 use crate::table::aggregate_options::{Aggregate, Function};
 use crate::table::merge_options::{Engine, MergeOptions};
+use crate::table::ties::may_tie;
 use crate::table::{LiveFile, TableState};
 
 /// Why merging only `newer` could change the rows, if it could. A lookup folds the older record in.
 pub(super) fn obstacle(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Result<Option<String>> {
-    if table.change_rules().looks_up { Ok(None) } else { obstacle_to_grouping(table, newer, older) }
+    let to_grouping = if table.change_rules().looks_up { None } else { obstacle_to_grouping(table, newer, older)? };
+    Ok(to_grouping.or_else(|| obstacle_of_ties(table, newer, older)))
+}
+
+/// Java's reader breaks a tie by how all the files around it lie, so merging only some could change the winner.
+fn obstacle_of_ties(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Option<String> {
+    let is_visible = !table.hides_level_zero();
+    (is_visible && may_tie(table, newer.iter().chain(older).copied()))
+        .then(|| "concurrent writers drew the same sequence numbers".into())
 }
 
 /// A reader folds from the oldest record on.
@@ -44,7 +53,7 @@ pub(super) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&
     if folds && older.iter().any(|file| file.meta.delete_row_count != Some(0)) {
         return Ok(Some("the older files may hold retractions".into()));
     }
-    obstacle_to_grouping(table, newer, older)
+    Ok(obstacle_to_grouping(table, newer, older)?.or_else(|| obstacle_of_ties(table, newer, older)))
 }
 
 /// Whether each record of `newer` merges after each of `older`.

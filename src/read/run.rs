@@ -9,7 +9,7 @@ use crate::datafile::{DataFileReader, MemoryBudget, ReadContext, Reservation};
 use crate::error::{Error, Result, error};
 use crate::format::schema::Schema;
 use crate::io::{Io, try_join};
-use crate::merge::{Input, KeyGroups, Merge};
+use crate::merge::{Input, KeyGroups, Merge, Origin, TieBreaker};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -74,11 +74,15 @@ pub(super) struct Runs<'a> {
     readers: Vec<RunReader<'a>>,
     /// Groups of the present inputs that are yet to be handed out.
     pieces: VecDeque<KeyGroups>,
+    ties: Option<TieBreaker>,
 }
 
 impl<'a> Runs<'a> {
     pub(super) fn new(scan: &Scan, runs: Vec<Vec<&'a LiveFile>>) -> Self {
-        Self { readers: runs.into_iter().map(|files| RunReader::new(scan, files)).collect(), pieces: VecDeque::new() }
+        let ties = TieBreaker::for_files(scan.table, scan.bucket, &runs.concat());
+        let runs = if let Some(ties) = &ties { ties.regroup(runs) } else { runs };
+        let reader = |files| RunReader { has_marked_spills: ties.is_some(), ..RunReader::new(scan, files) };
+        Self { readers: runs.into_iter().map(reader).collect(), pieces: VecDeque::new(), ties }
     }
 
     /// The next keys' records, as rows of [`inputs`](Self::inputs); `None` once every run has ended.
@@ -92,7 +96,11 @@ impl<'a> Runs<'a> {
         if inputs.is_empty() {
             return Ok(None);
         }
-        let groups = scan.merge.next_groups(&mut inputs);
+        let mut groups = scan.merge.next_groups(&mut inputs);
+        if let Some(ties) = &mut self.ties {
+            let inputs: Vec<&Input> = inputs.into_iter().map(|input| &*input).collect();
+            ties.reorder(&scan.merge, &inputs, &mut groups).map_err(|cause| cause.in_file(&scan.bucket.directory))?;
+        }
         let Some(row_bytes) = self.readers.iter().filter_map(|run| run.long_row_bytes).max() else {
             return Ok(Some(groups));
         };
@@ -126,6 +134,8 @@ struct RunReader<'a> {
     waiting: VecDeque<&'a LiveFile>,
     open: Option<FilteredReader<'a>>,
     whole_keys: WholeKeys,
+    /// The sequence numbers in spills also tell which file each record came from.
+    has_marked_spills: bool,
     memory: Reservation,
 }
 
@@ -139,6 +149,7 @@ impl<'a> RunReader<'a> {
             waiting: files.into(),
             open: None,
             whole_keys: WholeKeys::default(),
+            has_marked_spills: false,
             memory: scan.context.memory.reservation(),
         }
     }
@@ -175,7 +186,12 @@ impl<'a> RunReader<'a> {
             };
             self.level = stored.file.meta.level;
             let accept = || {
-                let input = scan.input(stored.file, records)?;
+                let mut input = scan.input(stored.file, records)?;
+                input.origin = if stored.file.is_spill && self.has_marked_spills {
+                    Origin::unmark(scan.bucket, &mut input.records)
+                } else {
+                    Origin::of_batch(stored.file, input.records.len(), stored.rows_left)
+                };
                 let bytes = input.memory_size();
                 self.memory.resize(bytes)?;
                 self.long_row_bytes = (bytes > 2 * scan.context.bytes_per_file).then(|| bytes / input.records.len());

@@ -10,6 +10,7 @@ pub(crate) mod gate;
 pub(crate) mod ids;
 pub(crate) mod index_options;
 pub(crate) mod info;
+pub(crate) mod java_heap;
 mod live_files;
 pub(crate) mod load;
 mod locate;
@@ -22,6 +23,7 @@ pub(crate) mod replay_order;
 pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;
+pub(crate) mod ties;
 pub(crate) mod time_zone;
 pub(crate) mod validation;
 

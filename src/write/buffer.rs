@@ -9,6 +9,7 @@ use crate::column::{Records, RowRef};
 use crate::datafile::{Destination, RollingWriter, WriteSettings};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::binary_row::BinaryRow;
+use crate::format::datum::Datum;
 use crate::format::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::format::snapshot::Snapshot;
 use crate::io::Io;
@@ -34,6 +35,8 @@ pub(super) struct Buffer<'a> {
     batches: Vec<Input>,
     bytes: usize,
     buckets: BTreeMap<(BinaryRow, i32), Target>,
+    /// The keys whose latest record sets a NOT NULL column to null, each with that column.
+    emptied: BTreeMap<Vec<Datum>, &'a str>,
 }
 
 /// A bucket that this write has touched.
@@ -66,6 +69,7 @@ impl<'a> Buffer<'a> {
             batches: Vec::new(),
             bytes: 0,
             buckets: BTreeMap::new(),
+            emptied: BTreeMap::new(),
         }
     }
 
@@ -74,6 +78,7 @@ impl<'a> Buffer<'a> {
     }
 
     pub(super) fn add(&mut self, routes: Routes, mut records: Records) -> Result<()> {
+        self.note_emptied_columns(&records);
         for (id, rows) in routes {
             let target = match self.buckets.entry(id) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -95,6 +100,22 @@ impl<'a> Buffer<'a> {
         Ok(())
     }
 
+    fn note_emptied_columns(&mut self, records: &Records) {
+        if !self.merge.may_empty_columns() {
+            return;
+        }
+        let schema = &self.table.schema;
+        let key_positions = [schema.partition_positions(), schema.key_positions()].concat();
+        for row in 0..records.len() {
+            let key = || records.values_at(&schema.fields, &key_positions, row);
+            if let Some(field) = self.merge.emptied_column(records, row) {
+                self.emptied.insert(key(), &field.name);
+            } else if !self.emptied.is_empty() {
+                self.emptied.remove(&key());
+            }
+        }
+    }
+
     pub(super) async fn flush(&mut self) -> Result<()> {
         let batches = std::mem::take(&mut self.batches);
         let inputs: Vec<&Input> = batches.iter().collect();
@@ -112,12 +133,13 @@ impl<'a> Buffer<'a> {
                 clock: &self.table.clock,
                 begun: self.begun,
             };
-            let mut writer = RollingWriter::new(self.io, self.settings, destination);
             if self.table.schema.primary_keys.is_empty() {
+                let mut writer = RollingWriter::new(self.io, self.settings, destination);
                 for piece in rows.chunks(piece_rows) {
                     writer.write(&Records::gather(&sources, piece)?).await?;
                     self.io.checkpoint().await?;
                 }
+                target.files.extend(writer.finish().await?);
             } else {
                 let sorted = self.merge.sort(&inputs, &rows);
                 if let Some(settings) = self.log_settings {
@@ -128,19 +150,36 @@ impl<'a> Buffer<'a> {
                     }
                     target.changelog.extend(log.finish().await?);
                 }
-                for piece in sorted.pieces(piece_rows) {
-                    // What cannot be folded or stored here is the input's fault, not the table's.
-                    let folded = self.merge.fold(&sources, &piece, true).map_err(Error::blaming_input)?;
-                    writer.write(&folded).await.map_err(Error::blaming_input)?;
-                    self.io.checkpoint().await?;
+                // What cannot be folded or stored here is the input's fault, not the table's.
+                let condensed = self.merge.condense(&sources, sorted).map_err(Error::blaming_input)?;
+                let sources: Vec<&Records> = sources.iter().copied().chain(&condensed.retractions).collect();
+                for (index, run) in condensed.runs.iter().enumerate() {
+                    let mut writer = RollingWriter::new(self.io, self.settings, destination);
+                    for piece in run.pieces(piece_rows) {
+                        let mut folded = self.merge.fold(&sources, &piece, true).map_err(Error::blaming_input)?;
+                        // Later runs get later numbers, as if each were a write of its own.
+                        for number in folded.sequence_numbers.iter_mut().filter(|_| index > 0) {
+                            *number = target.next_sequence_number;
+                            target.next_sequence_number += 1;
+                        }
+                        writer.write(&folded).await.map_err(Error::blaming_input)?;
+                        self.io.checkpoint().await?;
+                    }
+                    target.files.extend(writer.finish().await?);
                 }
             }
-            target.files.extend(writer.finish().await?);
         }
         Ok(())
     }
 
     pub(super) fn into_messages(self) -> Result<Vec<CommitMessage>> {
+        if let Some(column) = self.emptied.values().next() {
+            let cause =
+                error!(InvalidInput, "it is NOT NULL, but a -D or -U that no +I or +U follows would set it to null");
+            return Err(cause
+                .in_column(column)
+                .with_hint("Have deletes remove the row, or have the column ignore them."));
+        }
         let written = self.buckets.into_iter().filter(|(_, target)| !target.files.is_empty());
         let message = |((partition, bucket), target): ((BinaryRow, i32), Target)| {
             let mut message = CommitMessage::new(self.table, partition, bucket, target.total_buckets)?;

@@ -60,19 +60,35 @@ impl<'a> Preparation<'a> {
             }
         }
         let mut kept: Vec<RowRef> = Vec::with_capacity(rows);
+        let checks_adds = merge.checks_added_rows();
         for row in 0..rows {
-            if self.admits(&mut records, row, merge).map_err(|cause| origin.blame_row(row, cause))? {
+            let admit = |records: &mut Records| {
+                let is_kept = self.keeps(records, row)?;
+                if is_kept && (checks_adds || records.kinds[row].is_retraction()) {
+                    merge.ensure_accepts(records, row)?;
+                }
+                Ok(is_kept)
+            };
+            if admit(&mut records).map_err(|cause| origin.blame_row(row, cause))? {
                 kept.push((0, row));
             }
         }
         if kept.len() == rows { Ok(records) } else { Records::gather(&[&records], &kept) }
     }
 
-    fn admits(&self, records: &mut Records, row: usize, merge: &Merge) -> Result<bool> {
+    /// Gives the row its kind, and says whether the table takes that kind.
+    fn keeps(&self, records: &mut Records, row: usize) -> Result<bool> {
         if let Some(position) = self.kind_column {
             let field = &self.schema.fields[position];
             let named = row_kind(datum_at(field.kind(), &records.columns[position], row).bytes());
-            records.kinds[row] = named.map_err(|cause| cause.in_column(&field.name))?;
+            let named = named.map_err(|cause| cause.in_column(&field.name))?;
+            let given = std::mem::replace(&mut records.kinds[row], named);
+            ensure!(
+                given != RowKind::Delete || named.is_retraction() || self.ignored.contains(&given),
+                InvalidInput,
+                "this -D would have no effect: rowkind.field takes the kind from column {:?}",
+                field.name
+            );
         }
         let kind = records.kinds[row];
         if !kind.is_retraction() || self.ignored.contains(&kind) {
@@ -83,7 +99,7 @@ impl<'a> Preparation<'a> {
             InvalidInput,
             "a table without a primary key takes no -D or -U rows"
         );
-        merge.ensure_accepts(records, row).map(|()| true)
+        Ok(true)
     }
 }
 

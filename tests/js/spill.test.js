@@ -45,7 +45,7 @@ test("under any engine, spilling gives the model's rows and leaves no scratch fi
   }
 });
 
-test("records with one sequence number are folded in the order of their commits, through several passes", async () => {
+test("records with one sequence number are folded as a read folds them, through several passes", async () => {
   const options = { "merge-engine": "aggregation", "fields.order.aggregate-function": "listagg" };
   const { store, spills, table } = await watched({ schema: "id INT, order STRING, pad STRING", options });
   const [writes, pad] = [[], "x".repeat(4000)];
@@ -58,6 +58,8 @@ test("records with one sequence number are folded in the order of their commits,
   await table.commit(writes.flat());
   await assert.rejects(collect(table.rows({ memoryBytes })), { code: "memory-limit" });
 
+  // tests/interop/ties.test.js holds a read to Java's.
+  const unspilled = await collect(table.rows());
   const [before, put] = [new Map(store.files), store.put];
   store.put = (path, bytes) => (spills.length === 3 ? Promise.reject(new Error("full")) : put(path, bytes));
   await assert.rejects(table.compact({ memoryBytes }), { code: "storage" });
@@ -65,9 +67,8 @@ test("records with one sequence number are folded in the order of their commits,
 
   store.put = put;
   await table.compact({ memoryBytes });
-  const order = [...writes.keys()].join();
-  const rows = await collect(table.rows());
-  assert.deepEqual([rows.length, rows[0].order, rows.at(-1).order], [302, order, order]);
+  assert.deepEqual(await collect(table.rows()), unspilled);
+  assert.deepEqual([unspilled.length, new Set(unspilled[0].order.split(",")).size], [302, 300]);
 });
 
 test("a page that cannot fit is an error that names the budget, and nothing is left", async () => {

@@ -158,13 +158,39 @@ export function randomTable(random, { functions = FUNCTIONS, sequenceTypes = [..
   return { columns, options, kinds: retracts ? ["+I", "+I", "+I", "+U", "+U", "-U", "-D"] : ["+I", "+U"] };
 }
 
-/** `keyOf` gives the key and partition columns. */
-export function randomRows(random, { columns, kinds }, count, keyOf) {
-  return Array.from({ length: count }, () => ({
-    _kind: random.pick(kinds),
-    ...Object.fromEntries(Object.entries(columns).map(([name, type]) => [name, maybe(random, VALUES[type](random))])),
-    ...keyOf(),
-  }));
+/**
+ * The rows of one write, which Java's writer and lithify's store alike. `keyOf` gives the key and partition columns.
+ * Java folds a retraction with its key's other records and lithify does not, so here such a key has no others.
+ */
+export function randomRows(random, { columns, kinds, options = {} }, count, keyOf) {
+  const folds = /aggregation|partial-update/.test(options["merge-engine"]) && !options["ignore-delete"];
+  const [rows, lastKinds] = [[], new Map()];
+  for (let index = 0; index < count; index++) {
+    const _kind = random.pick(kinds);
+    const values = Object.entries(columns).map(([name, type]) => [name, maybe(random, VALUES[type](random))]);
+    const key = keyOf();
+    const name = JSON.stringify([key.id, key.id2, key.p]);
+    if (folds && lastKinds.has(name) && `${lastKinds.get(name)}${_kind}`.includes("-")) continue;
+    lastKinds.set(name, _kind);
+    rows.push(admissible({ _kind, ...Object.fromEntries(values), ...key }, columns, options));
+  }
+  return rows;
+}
+
+/** A write refuses a retracted factor of zero, and a -D that can have no effect. */
+function admissible(row, columns, options) {
+  if (row._kind[0] !== "-") return row;
+  const names = Object.keys(columns);
+  for (const name of names) {
+    if (options[`fields.${name}.aggregate-function`] === "product" && row[name] === 0) row[name] = 1;
+  }
+  const sequence = options["sequence.field"]?.split(",") ?? [];
+  const ofGroups = Object.keys(options).flatMap(
+    (key) => /^fields\.(.*)\.sequence-group$/.exec(key)?.[1].split(",") ?? [],
+  );
+  const retracted = options["merge-engine"] === "aggregation" ? names.filter((name) => !sequence.includes(name)) : [];
+  const areNull = (needed) => needed.length > 0 && needed.every((name) => row[name] === null);
+  return [sequence, ofGroups, retracted].some(areNull) ? { ...row, _kind: "-U" } : row;
 }
 
 export function columnList(columns) {

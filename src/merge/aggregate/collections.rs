@@ -3,80 +3,94 @@
 use std::collections::BTreeSet;
 
 use super::hash_order::HashOrderMap;
+use super::held::Held;
+use super::item_list::ItemList;
 use crate::format::datum::Datum;
 use crate::format::java_hash::object_hash;
 use crate::format::types::Kind;
 
-pub(super) fn concatenate(held: Datum, new: Datum) -> Datum {
-    let mut items = held.into_items();
-    items.extend(new.into_items());
-    Datum::List(items)
+pub(super) fn concatenate(held: Held, new: Datum) -> Held {
+    let mut list = list_of(held);
+    new.into_items().into_iter().for_each(|item| list.push(item));
+    Held::List(list)
 }
 
-pub(super) fn collect_distinct(kind: &Kind, held: Datum, new: Datum) -> Datum {
-    let element = member_kind(kind);
-    if element.is_nested() {
-        let mut seen = set_of(held.items().iter());
-        let unseen = new.items().iter().filter(|item| seen.insert(item)).cloned().collect();
-        return concatenate(held, Datum::List(unseen));
+pub(super) fn collect_distinct(kind: &Kind, held: Held, new: Datum) -> Held {
+    if member_kind(kind).is_nested() {
+        let mut list = list_of(held);
+        for item in new.into_items() {
+            if !list.contains(&item) {
+                list.push(item);
+            }
+        }
+        return Held::List(list);
     }
-    let mut set = HashOrderMap::new(element.is_binary());
-    for item in held.into_items().into_iter().chain(new.into_items()) {
-        let hash = object_hash(element, &item);
-        set.insert(item, hash, Datum::Null);
-    }
-    Datum::List(set.into_entries().map(|(item, _)| item).collect())
+    let without_value = |item| (item, Datum::Null);
+    let mut set = match held {
+        Held::Set(mut set) => {
+            set.copy_by_insert();
+            set
+        }
+        other => map_of(kind, other.into_items().into_iter().map(without_value)),
+    };
+    insert_all(kind, &mut set, new.into_items().into_iter().map(without_value));
+    Held::Set(set)
 }
 
 /// Removes one match for each element of `gone`.
-pub(super) fn remove_elements(kind: &Kind, held: Datum, gone: &Datum) -> Datum {
-    let mut unmatched: Vec<&Datum> = gone.items().iter().filter(|item| can_match(kind, item)).collect();
-    let mut items = held.into_items();
-    items
-        .retain(|item| unmatched.iter().position(|other| *other == item).map(|at| unmatched.swap_remove(at)).is_none());
-    Datum::List(items)
+pub(super) fn remove_elements(kind: &Kind, held: Held, gone: &Datum) -> Held {
+    let gone = gone.items().iter().filter(|item| can_match(kind, item));
+    if let Held::Set(mut set) = held {
+        gone.for_each(|item| set.remove(item));
+        return Held::Set(set);
+    }
+    let mut list = list_of(held);
+    for item in gone {
+        list.remove_first(item);
+    }
+    Held::List(list)
 }
 
-pub(super) fn merge_maps(kind: &Kind, held: Datum, new: Datum) -> Datum {
-    to_datum(map_of(kind, entries(held).chain(entries(new))))
+pub(super) fn merge_maps(kind: &Kind, held: Held, new: Datum) -> Held {
+    let mut map = copy_of(kind, held);
+    insert_all(kind, &mut map, entries(new));
+    Held::Map(map)
 }
 
-pub(super) fn remove_keys(kind: &Kind, held: Datum, gone: &Datum) -> Datum {
+pub(super) fn remove_keys(kind: &Kind, held: Held, gone: &Datum) -> Held {
     if gone.items().is_empty() {
         return held;
     }
-    let keys = set_of(gone.items().iter().map(|entry| entry.item(0)).filter(|key| can_match(kind, key)));
-    to_datum(map_of(kind, entries(held).filter(|(key, _)| !keys.contains(key))))
+    let keys = gone.items().iter().map(|entry| entry.item(0)).filter(|key| can_match(kind, key));
+    if let Held::Map(mut map) = held {
+        keys.for_each(|key| map.remove(key));
+        map.copy_by_insert();
+        return Held::Map(map);
+    }
+    let keys: BTreeSet<&Datum> = keys.collect();
+    Held::Map(map_of(kind, entries(held.into_value()).filter(|(key, _)| !keys.contains(key))))
 }
 
 /// For each key the value with the greatest time wins, and a null value removes the key.
-pub(super) fn merge_maps_by_time(kind: &Kind, time_field: usize, held: Datum, new: Datum) -> Datum {
+pub(super) fn merge_maps_by_time(kind: &Kind, time_field: usize, held: Held, new: Datum) -> Held {
     // Java compares the times as its own strings, which are UTF-16.
     let time_of = |value: &Datum| {
         let time = Some(value.item(time_field)).filter(|time| !time.is_null());
         time.map(|time| String::from_utf8_lossy(time.bytes()).encode_utf16().collect::<Vec<u16>>())
     };
-    let mut map = map_of(kind, entries(held));
+    let mut map = copy_of(kind, held);
     for (key, value) in entries(new) {
         if value.is_null() {
             map.remove(&key);
         } else if time_of(&value) > map.get_mut(&key).and_then(|stored| time_of(stored)) {
-            let hash = object_hash(member_kind(kind), &key);
-            map.insert(key, hash, value);
+            insert_all(kind, &mut map, [(key, value)]);
         }
     }
-    to_datum(map)
-}
-
-/// Collecting would sort first, which takes kilobytes of code.
-fn set_of<'a>(items: impl Iterator<Item = &'a Datum>) -> BTreeSet<&'a Datum> {
-    let mut set = BTreeSet::new();
-    set.extend(items);
-    set
+    Held::Map(map)
 }
 
 /// An array's elements, or a map's keys.
-fn member_kind(kind: &Kind) -> &Kind {
+pub(super) fn member_kind(kind: &Kind) -> &Kind {
     match kind {
         Kind::Array(member) | Kind::Map(member, _) => &member.kind,
         other => other,
@@ -88,6 +102,20 @@ fn can_match(kind: &Kind, member: &Datum) -> bool {
     member.is_null() || !member_kind(kind).is_binary()
 }
 
+fn list_of(held: Held) -> ItemList {
+    match held {
+        Held::List(list) => list,
+        other => ItemList::of(other.into_items()),
+    }
+}
+
+/// The map that Java starts each record with.
+fn copy_of(kind: &Kind, held: Held) -> HashOrderMap {
+    let Held::Map(mut map) = held else { return map_of(kind, entries(held.into_value())) };
+    map.copy_by_insert();
+    map
+}
+
 fn entries(map: Datum) -> impl Iterator<Item = (Datum, Datum)> {
     let pairs = map.into_items().into_iter().filter_map(|entry| <[Datum; 2]>::try_from(entry.into_items()).ok());
     pairs.map(|[key, value]| (key, value))
@@ -95,13 +123,13 @@ fn entries(map: Datum) -> impl Iterator<Item = (Datum, Datum)> {
 
 fn map_of(kind: &Kind, entries: impl Iterator<Item = (Datum, Datum)>) -> HashOrderMap {
     let mut map = HashOrderMap::new(member_kind(kind).is_binary());
+    insert_all(kind, &mut map, entries);
+    map
+}
+
+fn insert_all(kind: &Kind, map: &mut HashOrderMap, entries: impl IntoIterator<Item = (Datum, Datum)>) {
     for (key, value) in entries {
         let hash = object_hash(member_kind(kind), &key);
         map.insert(key, hash, value);
     }
-    map
-}
-
-fn to_datum(map: HashOrderMap) -> Datum {
-    Datum::List(map.into_entries().map(|(key, value)| Datum::List(vec![key, value])).collect())
 }

@@ -1,32 +1,55 @@
 //! A map that iterates as Java's `HashMap` does.
 //!
 //! Java stores whatever order its map yields. Yielding the same keeps an array the same before and after a compaction.
+//! Java also copies the map for each record. This one only notes what each copy would have done to the order.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use crate::format::datum::Datum;
+
+const LEAST_CAPACITY: usize = 16;
 
 pub(super) struct HashOrderMap {
     /// By key, and by a number that is zero unless keys compare by identity.
     index: BTreeMap<(Datum, usize), usize>,
-    /// `None` once removed.
+    /// In the order of their arrival; `None` once removed.
     entries: Vec<Option<Entry>>,
     capacity: usize,
     /// Java's byte arrays equal nothing but themselves.
     by_identity: bool,
+    /// Each bucket's entries come in the opposite order of their ranks.
+    is_reversed: bool,
+    /// The last time that the map shrank from each capacity, the latest last.
+    shrinkings: Vec<Shrinking>,
 }
 
 struct Entry {
     hash: i32,
-    /// Orders the entries of one bucket: its place in `entries`, negated if it went to the front.
+    /// Orders the entries of one bucket: its place in `entries`, negated if it went before the others.
     rank: isize,
     key: Datum,
     value: Datum,
 }
 
+/// A copy into fewer buckets, in which entries that meet keep the order of their old buckets.
+struct Shrinking {
+    old_capacity: usize,
+    /// How many entries had arrived.
+    arrived: usize,
+    was_reversed: bool,
+}
+
 impl HashOrderMap {
     pub(super) fn new(by_identity: bool) -> Self {
-        Self { index: BTreeMap::new(), entries: Vec::new(), capacity: 16, by_identity }
+        Self {
+            index: BTreeMap::new(),
+            entries: Vec::new(),
+            capacity: LEAST_CAPACITY,
+            by_identity,
+            is_reversed: false,
+            shrinkings: Vec::new(),
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -42,9 +65,9 @@ impl HashOrderMap {
     pub(super) fn insert(&mut self, key: Datum, hash: i32, value: Datum) {
         match self.get_mut(&key) {
             Some(held) => *held = value,
-            None => self.add(Entry { hash, rank: self.entries.len() as isize, key, value }),
+            None => self.add(key, hash, value, self.is_reversed),
         }
-        self.grow_if_full();
+        self.capacity = self.capacity.max(capacity_for(self.len()));
     }
 
     /// Unlike `put`, this grows first and adds at the start of a bucket.
@@ -54,9 +77,9 @@ impl HashOrderMap {
         hash: i32,
         value: impl FnOnce() -> Datum,
     ) -> Option<&mut Datum> {
-        self.grow_if_full();
+        self.capacity = self.capacity.max(capacity_for(self.len()));
         if self.get_mut(&key).is_none() {
-            self.add(Entry { hash, rank: -(self.entries.len() as isize), key: key.clone(), value: value() });
+            self.add(key.clone(), hash, value(), !self.is_reversed);
         }
         self.get_mut(&key)
     }
@@ -67,28 +90,116 @@ impl HashOrderMap {
         }
     }
 
+    /// As if each entry in turn went into a new map by [`insert`](Self::insert).
+    pub(super) fn copy_by_insert(&mut self) {
+        self.resize(capacity_for(self.len()));
+    }
+
+    /// As if each entry in turn went into a new map by [`compute_if_absent`](Self::compute_if_absent).
+    pub(super) fn copy_by_compute(&mut self) {
+        self.resize(capacity_for(self.len().saturating_sub(1)));
+        self.is_reversed = !self.is_reversed;
+    }
+
     /// Java's order differs only where more than eight keys share a bucket.
     pub(super) fn into_entries(mut self) -> impl Iterator<Item = (Datum, Datum)> {
-        let bucket = |hash: i32| (hash as u32 ^ hash as u32 >> 16) as usize & (self.capacity - 1);
-        // A heap sorts in far less code than a slice or a tree does.
-        let places: BinaryHeap<_> =
-            self.entries.iter().flatten().map(|entry| (bucket(entry.hash), entry.rank)).collect();
-        let take = move |(_, rank): (usize, isize)| self.entries[rank.unsigned_abs()].take();
-        places.into_sorted_vec().into_iter().filter_map(take).map(|entry| (entry.key, entry.value))
+        let mut entries: Vec<Entry> = std::mem::take(&mut self.entries).into_iter().flatten().collect();
+        entries.sort_by(|a, b| {
+            let within_bucket = || reversed_if(self.is_reversed, self.compare_in_bucket(a, b));
+            a.bucket(self.capacity).cmp(&b.bucket(self.capacity)).then_with(within_bucket)
+        });
+        entries.into_iter().map(|entry| (entry.key, entry.value))
     }
 
-    fn add(&mut self, entry: Entry) {
-        self.index.insert(self.identify(&entry.key), self.entries.len());
-        self.entries.push(Some(entry));
+    fn compare_in_bucket(&self, a: &Entry, b: &Entry) -> Ordering {
+        let later_arrival = a.rank.unsigned_abs().max(b.rank.unsigned_abs());
+        let shared = self.shrinkings.iter().rev().take_while(|shrinking| later_arrival < shrinking.arrived);
+        let mut orders = shared.map(|Shrinking { old_capacity, was_reversed, .. }| {
+            reversed_if(*was_reversed, a.bucket(*old_capacity).cmp(&b.bucket(*old_capacity)))
+        });
+        orders.find(|order| order.is_ne()).unwrap_or(a.rank.cmp(&b.rank))
     }
 
-    fn grow_if_full(&mut self) {
-        if self.len() > self.capacity / 4 * 3 {
-            self.capacity *= 2;
+    fn resize(&mut self, capacity: usize) {
+        let old_capacity = std::mem::replace(&mut self.capacity, capacity);
+        if capacity < old_capacity {
+            self.shrinkings.retain(|earlier| earlier.old_capacity != old_capacity);
+            self.shrinkings.push(Shrinking {
+                old_capacity,
+                arrived: self.entries.len(),
+                was_reversed: self.is_reversed,
+            });
         }
+    }
+
+    fn add(&mut self, key: Datum, hash: i32, value: Datum, ranks_first: bool) {
+        let place = self.entries.len();
+        let rank = if ranks_first { -(place as isize) } else { place as isize };
+        self.index.insert(self.identify(&key), place);
+        self.entries.push(Some(Entry { hash, rank, key, value }));
     }
 
     fn identify(&self, key: &Datum) -> (Datum, usize) {
         (key.clone(), if self.by_identity && !key.is_null() { self.entries.len() + 1 } else { 0 })
+    }
+}
+
+impl Entry {
+    fn bucket(&self, capacity: usize) -> usize {
+        let hash = self.hash as u32;
+        (hash ^ hash >> 16) as usize & (capacity - 1)
+    }
+}
+
+/// Java doubles its buckets once there are more than three entries for every four.
+fn capacity_for(entries: usize) -> usize {
+    (entries * 4).div_ceil(3).next_power_of_two().max(LEAST_CAPACITY)
+}
+
+fn reversed_if(is_reversed: bool, order: Ordering) -> Ordering {
+    if is_reversed { order.reverse() } else { order }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Random;
+
+    fn hash(key: &Datum) -> i32 {
+        if let Datum::Int(number) = key { (*number as i32).wrapping_mul(0x2545_f491) } else { 0 }
+    }
+
+    fn add(map: &mut HashOrderMap, key: Datum, computes: bool) {
+        let hash = hash(&key);
+        if computes {
+            map.compute_if_absent(key, hash, || Datum::Null);
+        } else {
+            map.insert(key, hash, Datum::Null);
+        }
+    }
+
+    #[test]
+    fn a_noted_copy_gives_the_order_of_a_real_one() {
+        for seed in 0..200 {
+            let (mut random, computes) = (Random(seed), seed % 2 == 0);
+            let (mut noted, mut copied) = (HashOrderMap::new(false), HashOrderMap::new(false));
+            for step in 0..random.below(120) {
+                if computes {
+                    noted.copy_by_compute()
+                } else {
+                    noted.copy_by_insert()
+                }
+                let old = std::mem::replace(&mut copied, HashOrderMap::new(false));
+                old.into_entries().for_each(|(key, _)| add(&mut copied, key, computes));
+                let removal_percent = if step / 20 % 2 == 0 { 10 } else { 85 };
+                for _ in 0..random.below(8) {
+                    let (key, removes) = (Datum::Int(random.below(60) as i64), random.chance(removal_percent));
+                    for map in [&mut noted, &mut copied] {
+                        if removes { map.remove(&key) } else { add(map, key.clone(), computes) }
+                    }
+                }
+            }
+            assert!(noted.into_entries().eq(copied.into_entries()), "seed {seed}");
+        }
     }
 }

@@ -8,12 +8,16 @@ mod arithmetic;
 mod choose;
 mod collections;
 mod hash_order;
+mod held;
+mod item_list;
+mod listagg;
 mod nested;
 mod values;
 
 use arrow_array::ArrayRef;
 
 pub(super) use self::adds::Adds;
+pub(super) use self::nested::ensure_nested_keys;
 use super::KeyGroups;
 use super::compare::Column;
 use super::program::{Action, Fault, Step};

@@ -2,12 +2,12 @@
 
 use arrow_array::ArrayRef;
 
-use super::{Folding, collections, nested};
-use crate::collections::Set;
+use super::collections::{self, member_kind};
+use super::held::Held;
+use super::{Folding, listagg, nested};
 use crate::column::{build, datum_at, gather};
 use crate::error::Result;
 use crate::format::datum::Datum;
-use crate::format::java_text::is_blank;
 use crate::format::types::Kind;
 use crate::merge::program::{Action, Fault, Step};
 use crate::merge::sketch::Sketch;
@@ -18,25 +18,26 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     let (column, aggregate) = (&folding.column, folding.aggregate);
     // An older record goes before what is held, but for Java's `collect` when nothing wraps it.
     let keeps_order = matches!(aggregate.function, Function::Collect { .. }) && !aggregate.ignores_retractions;
+    let start = |value| Accumulator::new(&aggregate.function, column.kind, value);
     let mut computed = Vec::new();
     let rows = folding.each_key(|records, steps| {
         if let ([only], [Step { replaces: true, action: Action::Skip }]) = (records, steps) {
             return Ok(*only);
         }
-        let mut held = Datum::Null;
+        let mut accumulator = start(Datum::Null);
         for (&(source, row), &step) in records.iter().zip(steps) {
             let new = datum_at(column.kind, column.arrays[source], row);
             if step.replaces {
-                held = new.clone();
+                accumulator = start(new.clone());
             }
-            held = match folding.action(step)? {
-                Action::Skip => held,
-                Action::AddOlder if !keeps_order => add(&aggregate.function, column.kind, new, held)?,
-                Action::Add | Action::AddOlder => add(&aggregate.function, column.kind, held, new)?,
-                Action::Retract | Action::RetractOlder => retract(&aggregate.function, column.kind, held, &new)?,
+            accumulator = match folding.action(step)? {
+                Action::Skip => accumulator,
+                Action::AddOlder if !keeps_order => accumulator.add_older(new)?,
+                Action::Add | Action::AddOlder => accumulator.add(new)?,
+                Action::Retract | Action::RetractOlder => accumulator.retract(new)?,
             };
         }
-        computed.push(held);
+        computed.push(accumulator.finish()?);
         Ok((column.arrays.len(), computed.len() - 1))
     })?;
     let computed = build::from_datums(column.kind, &computed.iter().collect::<Vec<_>>());
@@ -45,61 +46,111 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
         .map_err(|cause| (usize::MAX, cause))
 }
 
-fn add(function: &Function, kind: &Kind, held: Datum, new: Datum) -> Result<Datum> {
-    let union = |sketch: Sketch, held: &Datum, new: &Datum| sketch.union(held.bytes(), new.bytes()).map(Datum::Bytes);
-    Ok(match function {
-        Function::ListAgg { delimiter, distinct } => join(held, new, delimiter, *distinct),
-        Function::Collect { distinct: true } if !(held.is_null() && new.is_null()) => {
-            collections::collect_distinct(kind, held, new)
+/// One key's value of one column.
+struct Accumulator<'a> {
+    function: &'a Function,
+    kind: &'a Kind,
+    held: Held,
+    /// Values that are yet to be put before `held`, each before the one that precedes it here.
+    older: Vec<Datum>,
+    /// Bitmaps that are yet to be joined with `held`.
+    bitmaps: Vec<Datum>,
+}
+
+impl<'a> Accumulator<'a> {
+    fn new(function: &'a Function, kind: &'a Kind, value: Datum) -> Self {
+        Self { function, kind, held: Held::Value(value), older: Vec::new(), bitmaps: Vec::new() }
+    }
+
+    fn add(mut self, new: Datum) -> Result<Self> {
+        let (held, kind) = (self.held, self.kind);
+        let union = |sketch: Sketch, held: Held, new: &Datum| {
+            sketch.union(held.into_value().bytes(), new.bytes()).map(|bytes| Held::Value(Datum::Bytes(bytes)))
+        };
+        self.held = match self.function {
+            Function::ListAgg { delimiter, distinct } => listagg::join(held, new, delimiter, *distinct),
+            Function::Collect { distinct: true } if !(held.is_null() && new.is_null()) => {
+                collections::collect_distinct(kind, held, new)
+            }
+            _ if new.is_null() => held,
+            Function::NestedUpdate(options) => nested::update(options, kind, held, new)?,
+            Function::NestedPartialUpdate(options) => nested::partial_update(options, kind, held, new)?,
+            _ if held.is_null() => Held::Value(new),
+            Function::MergeMap => collections::merge_maps(kind, held, new),
+            Function::MergeMapWithKeyTime { time_field } => {
+                collections::merge_maps_by_time(kind, *time_field, held, new)
+            }
+            Function::Roaring32 | Function::Roaring64 => {
+                self.bitmaps.push(new);
+                held
+            }
+            Function::HllSketch => union(Sketch::Hll, held, &new)?,
+            Function::ThetaSketch => union(Sketch::Theta, held, &new)?,
+            _ => collections::concatenate(held, new),
+        };
+        Ok(self)
+    }
+
+    /// Java adds all that is held to the older value. Where grouping does not matter, that is put off and done once.
+    fn add_older(mut self, older: Datum) -> Result<Self> {
+        if matches!(self.function, Function::Roaring32 | Function::Roaring64) {
+            return self.add(older);
         }
-        _ if new.is_null() => held,
-        Function::NestedUpdate(options) => nested::update(options, kind, held, new)?,
-        Function::NestedPartialUpdate(options) => nested::partial_update(options, kind, held, new)?,
-        _ if held.is_null() => new,
-        Function::MergeMap => collections::merge_maps(kind, held, new),
-        Function::MergeMapWithKeyTime { time_field } => collections::merge_maps_by_time(kind, *time_field, held, new),
-        Function::Roaring32 => union(Sketch::Roaring32, &held, &new)?,
-        Function::Roaring64 => union(Sketch::Roaring64, &held, &new)?,
-        Function::HllSketch => union(Sketch::Hll, &held, &new)?,
-        Function::ThetaSketch => union(Sketch::Theta, &held, &new)?,
-        _ => collections::concatenate(held, new),
-    })
-}
-
-fn retract(function: &Function, kind: &Kind, held: Datum, gone: &Datum) -> Result<Datum> {
-    Ok(match function {
-        _ if held.is_null() || gone.is_null() => held,
-        Function::NestedUpdate(options) => nested::retract(options, kind, held, gone)?,
-        Function::MergeMap => collections::remove_keys(kind, held, gone),
-        _ => collections::remove_elements(kind, held, gone),
-    })
-}
-
-/// `listagg`.
-fn join(held: Datum, new: Datum, delimiter: &str, distinct: bool) -> Datum {
-    let blank = |bytes: &[u8]| str::from_utf8(bytes).is_ok_and(is_blank);
-    let mut joined = match held {
-        _ if blank(new.bytes()) => return held,
-        Datum::Bytes(text) if !blank(&text) => text,
-        _ => return new,
-    };
-    let mut parts = vec![new.bytes()];
-    if distinct {
-        let separator = if delimiter.is_empty() { b" " } else { delimiter.as_bytes() };
-        let mut seen = Set::<&[u8]>::default();
-        seen.extend(split(&joined, separator));
-        parts = split(new.bytes(), separator).into_iter().filter(|token| !blank(token) && seen.insert(token)).collect();
+        if matches!(self.held, Held::Value(_)) || !self.is_associative() {
+            return Self::new(self.function, self.kind, older).add(self.finish()?);
+        }
+        match (older, self.function) {
+            (Datum::Null, Function::NestedUpdate(_)) => self.add(Datum::List(Vec::new())),
+            (Datum::Null, _) => self.add(Datum::Null),
+            (older, _) => {
+                self.older.push(older);
+                Ok(self)
+            }
+        }
     }
-    parts.iter().for_each(|part| joined.extend([delimiter.as_bytes(), part].concat()));
-    Datum::Bytes(joined)
-}
 
-fn split<'a>(mut text: &'a [u8], separator: &[u8]) -> Vec<&'a [u8]> {
-    let mut tokens = Vec::new();
-    while let Some(end) = text.windows(separator.len()).position(|window| window == separator) {
-        tokens.push(&text[..end]);
-        text = &text[end + separator.len()..];
+    fn retract(self, gone: Datum) -> Result<Self> {
+        if self.held.is_null() || gone.is_null() {
+            return Ok(self);
+        }
+        let mut settled = self.with_older_values()?;
+        let (held, kind) = (settled.held, settled.kind);
+        settled.held = match settled.function {
+            Function::NestedUpdate(options) => nested::retract(options, kind, held, gone)?,
+            Function::MergeMap => collections::remove_keys(kind, held, &gone),
+            _ => collections::remove_elements(kind, held, &gone),
+        };
+        Ok(settled)
     }
-    tokens.push(text);
-    tokens
+
+    fn finish(self) -> Result<Datum> {
+        let Self { function, held, mut bitmaps, .. } = self.with_older_values()?;
+        bitmaps.push(held.into_value());
+        // Joining in pairs copies each member a few times, rather than once for each record.
+        let sketch = if *function == Function::Roaring32 { Sketch::Roaring32 } else { Sketch::Roaring64 };
+        while bitmaps.len() > 1 {
+            let join = |pair: &[Datum]| match pair {
+                [a, b] => sketch.union(a.bytes(), b.bytes()).map(Datum::Bytes),
+                _ => Ok(pair[0].clone()),
+            };
+            bitmaps = bitmaps.chunks(2).map(join).collect::<Result<_>>()?;
+        }
+        Ok(bitmaps.swap_remove(0))
+    }
+
+    fn with_older_values(mut self) -> Result<Self> {
+        let Some(oldest) = self.older.pop() else { return Ok(self) };
+        let mut rest = self.older.into_iter().rev().chain([self.held.into_value()]);
+        rest.try_fold(Self::new(self.function, self.kind, oldest), Self::add)
+    }
+
+    fn is_associative(&self) -> bool {
+        match self.function {
+            Function::ListAgg { delimiter, distinct } => !distinct || listagg::splits_as_joined(delimiter),
+            Function::Collect { distinct } => !distinct || !member_kind(self.kind).is_nested(),
+            Function::MergeMap => true,
+            Function::NestedUpdate(options) => options.count_limit == usize::MAX,
+            _ => false,
+        }
+    }
 }

@@ -1,0 +1,130 @@
+//! Condenses the records of a write without changing what they do to the rows that are stored already.
+//!
+//! A fold knows nothing of older rows, so it loses whatever a retraction owes to them: a delete before an insert, an
+//! item that an earlier write added. A key with such retractions keeps several records, each in a run of its own.
+
+use super::admission::Removal;
+use super::retraction::Retractions;
+use super::{KeyGroups, Merge};
+use crate::column::{Records, RowRef};
+use crate::error::{Result, error};
+use crate::table::aggregate_options::Function;
+use crate::table::merge_options::Engine;
+
+/// The most records that one key may need at a time. Each takes a file.
+const MOST_RUNS: usize = 1000;
+
+/// What to store for some keys.
+pub(crate) struct Condensed {
+    /// The oldest first. Folding a run's groups gives its records.
+    pub(crate) runs: Vec<KeyGroups>,
+    /// Further sources of those groups, numbered after the write's own.
+    pub(crate) retractions: Vec<Records>,
+}
+
+struct Condenser<'a> {
+    merge: &'a Merge<'a>,
+    sources: &'a [&'a Records],
+    /// A fold that ended in a retraction would lose its `sequence.field`, or the value of a NOT NULL column.
+    folds_end_in_adds: bool,
+    retractions: Retractions<'a>,
+    runs: Vec<KeyGroups>,
+    /// Where the current key's next record goes.
+    next_run: usize,
+}
+
+impl Merge<'_> {
+    pub(crate) fn condense(&self, sources: &[&Records], groups: KeyGroups) -> Result<Condensed> {
+        let picks_one = matches!(self.options.engine, Engine::Deduplicate | Engine::FirstRow);
+        if picks_one || !groups.rows.iter().any(|&(source, row)| sources[source].kinds[row].is_retraction()) {
+            return Ok(Condensed { runs: vec![groups], retractions: Vec::new() });
+        }
+        let mut condenser = Condenser {
+            merge: self,
+            sources,
+            folds_end_in_adds: !self.options.sequence.is_empty() || self.may_empty_columns(),
+            retractions: Retractions::new(self, sources),
+            runs: Vec::new(),
+            next_run: 0,
+        };
+        for (key, records) in groups.iter().enumerate() {
+            condenser.add_key(records).map_err(|cause| self.naming_key(sources, &groups, (key, cause)))?;
+        }
+        Ok(Condensed { runs: condenser.runs, retractions: condenser.retractions.finish()? })
+    }
+}
+
+impl Condenser<'_> {
+    fn add_key(&mut self, records: &[RowRef]) -> Result<()> {
+        self.next_run = 0;
+        // Nothing before a delete that removes the row has any effect.
+        let start = records.iter().rposition(|record| self.removal(*record) == Removal::Always);
+        let mut rest = &records[start.unwrap_or(0)..];
+        while let Some(end) = rest.iter().position(|record| self.stands_alone(*record)) {
+            self.add_stretch(&rest[..end])?;
+            self.store(&rest[end..=end])?;
+            rest = &rest[end + 1..];
+        }
+        self.add_stretch(rest)
+    }
+
+    /// For records of which none stands alone.
+    fn add_stretch(&mut self, records: &[RowRef]) -> Result<()> {
+        let is_add = |&(source, row): &RowRef| !self.sources[source].kinds[row].is_retraction();
+        let (Some(first_add), Some(last_add)) = (records.iter().position(is_add), records.iter().rposition(is_add))
+        else {
+            return self.add_retractions(records);
+        };
+        // Under partial-update, a fold takes a retraction that comes first for the row itself.
+        let start = if matches!(self.merge.options.engine, Engine::PartialUpdate(_)) { first_add } else { 0 };
+        let end = if self.folds_end_in_adds { last_add + 1 } else { records.len() };
+        self.add_retractions(&records[..start])?;
+        if let Some(owed) = self.retractions.owed_by(&records[start..end])? {
+            self.store(&[owed])?;
+        }
+        self.store(&records[start..end])?;
+        self.add_retractions(&records[end..])
+    }
+
+    /// The first stays as it is, since it may turn out to be its key's first record.
+    fn add_retractions(&mut self, records: &[RowRef]) -> Result<()> {
+        if let [first, rest @ ..] = records
+            && rest.len() > 1
+        {
+            self.store(&[*first])?;
+            let total = self.retractions.total_of(rest)?;
+            return self.store(&[total]);
+        }
+        records.iter().try_for_each(|record| self.store(&[*record]))
+    }
+
+    fn store(&mut self, records: &[RowRef]) -> Result<()> {
+        if self.next_run == MOST_RUNS {
+            return Err(error!(Unsupported, "its retractions need more than {MOST_RUNS} files in one write")
+                .with_hint("Write its rows in several parts, and compact between them."));
+        }
+        if self.next_run == self.runs.len() {
+            self.runs.push(KeyGroups::default());
+        }
+        self.runs[self.next_run].push(records);
+        self.next_run += 1;
+        Ok(())
+    }
+
+    fn removal(&self, (source, row): RowRef) -> Removal {
+        self.merge.removal(self.sources[source], row)
+    }
+
+    /// Whether the record's effect depends on the stored row in a way that no other record can stand for.
+    fn stands_alone(&self, (source, row): RowRef) -> bool {
+        let records = self.sources[source];
+        let divides = || {
+            self.merge.reached_columns(records, row).any(|(position, aggregate)| {
+                aggregate.function == Function::Product
+                    && !aggregate.ignores_retractions
+                    && records.columns[position].is_valid(row)
+            })
+        };
+        records.kinds[row].is_retraction() && (self.removal((source, row)) != Removal::Never || divides())
+    }
+}
