@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use super::Executor;
-use crate::datafile::orc_text::{CHANGED_KEYS_HINT, changed_range};
+use crate::datafile::orc_text::{CHANGED_KEYS_HINT, KeyForm, changed_range};
 use crate::error::{Result, error};
 use crate::format::datum::Datum;
 use crate::format::manifest::DataFileMeta;
@@ -44,7 +44,7 @@ impl Executor<'_> {
     }
 
     fn has_changed_keys(&self, task: &CheckedTask) -> bool {
-        task.bucket.files.iter().any(|file| changed_range(self.table, file).is_some())
+        KeyForm::of(&self.table.schema).is_some() && task.bucket.files.iter().any(|file| changed_range(self.table, file).is_some())
     }
 
     /// Whether the keys that are read from one section reach into the next.
