@@ -3,6 +3,8 @@
 //! Java sorts, hashes and lists a key as it was given, so the keys read from an ORC file may differ from those in its
 //! manifest entry, belong in another bucket, or no longer rise.
 
+use std::cmp::Ordering;
+
 use crate::format::datum::Datum;
 use crate::format::file_format::FileFormat;
 use crate::format::manifest::DataFileMeta;
@@ -58,7 +60,12 @@ impl TextForm {
 
     /// Whether a value that was read may have been given as another.
     pub(crate) fn may_have_changed(self, read: &Datum) -> bool {
-        self.is_padded || self.most_characters.is_some_and(|most| character_starts(read.bytes()).count() == most)
+        self.is_padded || self.fill(read) == Some(Ordering::Equal)
+    }
+
+    /// How a value's length compares with the declared one.
+    fn fill(self, value: &Datum) -> Option<Ordering> {
+        self.most_characters.map(|most| character_starts(value.bytes()).count().cmp(&most))
     }
 }
 
@@ -92,6 +99,15 @@ impl KeyForm {
     pub(crate) fn may_have_changed(&self, read: &[Datum]) -> bool {
         self.0.iter().zip(read).any(|(form, value)| form.may_have_changed(value))
     }
+
+    /// Whether some CHAR of the key is shorter than its declared length.
+    pub(crate) fn may_have_been_padded(&self, read: &[Datum]) -> bool {
+        self.0.iter().zip(read).any(|(form, value)| form.is_padded && form.fill(value) == Some(Ordering::Less))
+    }
+
+    pub(crate) fn is_too_long(&self, given: &[Datum]) -> bool {
+        self.0.iter().zip(given).any(|(form, value)| form.fill(value) == Some(Ordering::Greater))
+    }
 }
 
 /// The first and last key that are read from a file, if they are not those of its manifest entry.
@@ -99,6 +115,10 @@ pub(crate) fn changed_range(table: &TableState, file: &LiveFile) -> Option<[Vec<
     let form = KeyForm::of_file(table.schema_of(&file.meta).ok()?, &file.meta)?;
     let [first, last] = [&file.min_key, &file.max_key].map(|key| form.as_read(key));
     (first != file.min_key || last != file.max_key).then_some([first, last])
+}
+
+pub(crate) fn range_as_read(table: &TableState, file: &LiveFile) -> [Vec<Datum>; 2] {
+    changed_range(table, file).unwrap_or_else(|| [file.min_key.clone(), file.max_key.clone()])
 }
 
 pub(crate) fn is_orc(file: &DataFileMeta) -> bool {

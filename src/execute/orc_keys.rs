@@ -5,9 +5,8 @@
 use std::collections::HashSet;
 
 use super::Executor;
-use crate::datafile::orc_text::{CHANGED_KEYS_HINT, KeyForm, changed_range};
+use crate::datafile::orc_text::{CHANGED_KEYS_HINT, KeyForm, changed_range, range_as_read};
 use crate::error::{Result, error};
-use crate::format::datum::Datum;
 use crate::format::manifest::DataFileMeta;
 use crate::plan::CheckedTask;
 use crate::table::LiveFile;
@@ -44,13 +43,14 @@ impl Executor<'_> {
     }
 
     fn has_changed_keys(&self, task: &CheckedTask) -> bool {
-        KeyForm::of(&self.table.schema).is_some() && task.bucket.files.iter().any(|file| changed_range(self.table, file).is_some())
+        KeyForm::of(&self.table.schema).is_some()
+            && task.bucket.files.iter().any(|file| changed_range(self.table, file).is_some())
     }
 
     /// Whether the keys that are read from one section reach into the next.
     fn has_parted_keys<'f>(&self, files: impl IntoIterator<Item = &'f LiveFile>) -> bool {
         sections(files).windows(2).any(|pair| {
-            let [earlier, later] = [0, 1].map(|at| pair[at].iter().map(|file| self.range_as_read(file)));
+            let [earlier, later] = [0, 1].map(|at| pair[at].iter().map(|file| range_as_read(self.table, file)));
             later.map(|[first, _]| first).min() <= earlier.map(|[_, last]| last).max()
         })
     }
@@ -59,17 +59,13 @@ impl Executor<'_> {
     fn misses_older_records(&self, task: &CheckedTask) -> bool {
         let mut lifted = task.inputs().filter(|file| file.meta.level == 0);
         lifted.any(|file| {
-            let [first, last] = self.range_as_read(file);
+            let [first, last] = range_as_read(self.table, file);
             task.bucket.files.iter().filter(|deep| deep.meta.level > task.output_level).any(|deep| {
-                let [deep_first, deep_last] = self.range_as_read(deep);
+                let [deep_first, deep_last] = range_as_read(self.table, deep);
                 let is_passed_over = !deep.overlaps(&file.min_key, &file.max_key);
                 is_passed_over && first <= deep_last && deep_first <= last
             })
         })
-    }
-
-    fn range_as_read(&self, file: &LiveFile) -> [Vec<Datum>; 2] {
-        changed_range(self.table, file).unwrap_or_else(|| [file.min_key.clone(), file.max_key.clone()])
     }
 }
 

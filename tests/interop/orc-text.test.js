@@ -104,3 +104,12 @@ test("a write takes no key that Java would read twice", async () => {
     { k: "wxyz", v: 9 },
   ]);
 });
+
+test("nor one that a compaction has stored trimmed in the bucket of its padded form", async () => {
+  const { folder, table } = await open(keyedBy("CHAR(4)", [PADDED[0], PADDED[0]], { bucket: "4" }));
+  assert.ok((await table.compact({ strategy: "full" })).committed);
+  const trimmed = (await java.lines("read", folder)).map(({ k }) => ({ k, v: 9 }));
+  await assertRefused(folder, () => table.write(trimmed));
+  await table.commit(await table.write(["abcd", "cdef", "wxyz"].map((k) => ({ k, v: 9 }))));
+  assert.equal((await java.lines("read", folder)).length, trimmed.length + 2);
+});

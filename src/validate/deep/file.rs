@@ -89,6 +89,8 @@ impl<'a> FileCheck<'a> {
             if let Some(router) = &router {
                 check.buckets(&records, router);
             }
+            // Other files are read during the wait, and the budget does not count this batch.
+            drop(records);
             check.rows += rows as u64;
             context.io.advance(rows);
             context.io.checkpoint().await?;
