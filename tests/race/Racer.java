@@ -47,6 +47,7 @@ public final class Racer {
                 BatchTableCommit commit = builder.newCommit()) {
             write.write(GenericRow.of(id));
             commit.commit(write.prepareCommit());
+            System.out.println(id);
         }
     }
 

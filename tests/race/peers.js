@@ -2,7 +2,7 @@
 //
 // A command is a line of words between tabs. Its answer is a number on each line, and then `end`.
 //   open TABLE DELAY…   On a disk, each rename of a snapshot will be held up by the next DELAY, in milliseconds.
-//   commit ID           Writes one row, and answers once its commit is acknowledged.
+//   commit ID           Writes one row, and prints its id if the commit is acknowledged.
 //   read                Prints the table's ids.
 
 import { execFileSync, spawn } from "node:child_process";

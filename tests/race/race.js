@@ -21,13 +21,13 @@ const WRITES_PER_COMPACTION = 10;
 export async function race(place, peer, { count, mostDelay = 0 }) {
   const delays = Array.from({ length: mostDelay && 10 * count }, () => Math.ceil(Math.random() * mostDelay));
   const { table, countReplaced } = await newTable(place, peer, delays);
-  const ids = [];
+  const [ids, failed] = [[], []];
   let [compactions, peerMillis] = [0, 0];
   const byPeer = async (id) => {
     const began = performance.now();
-    await peer.commit(id);
+    const [acknowledged] = await peer.commit(id);
     peerMillis = Math.min(performance.now() - began, 500);
-    ids.push(id);
+    (acknowledged ? ids : failed).push(id);
   };
   const byLithify = async (id) => {
     // This lands anywhere in the peer's commit.
@@ -38,8 +38,9 @@ export async function race(place, peer, { count, mostDelay = 0 }) {
   };
   // In heats, since the faster side would otherwise be done before the other had begun.
   for (let id = 1; id <= count; id++) await Promise.all([byPeer(id), byLithify(-id)]);
-  await assertHolds(peer, table, ids);
-  return { peer: count, lithify: count + compactions, replaced: await countReplaced() };
+  assert.ok(failed.length <= count / 10, `${failed.length} of the peer's commits failed`);
+  await assertHolds(peer, table, ids, failed);
+  return { peer: count - failed.length, lithify: count + compactions, replaced: await countReplaced() };
 }
 
 /**
@@ -73,9 +74,12 @@ async function newTable(place, peer, delays) {
   return { location, store, table, countReplaced };
 }
 
-async function assertHolds(peer, table, ids) {
+/** A commit that `failed` may be in the table or not. */
+async function assertHolds(peer, table, ids, failed = []) {
   const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
-  assert.deepEqual(sorted(await peer.read()), sorted(ids), "a commit was lost or doubled");
+  const found = await peer.read();
+  const expected = [...ids, ...failed.filter((id) => found.includes(id))];
+  assert.deepEqual(sorted(found), sorted(expected), "a commit was lost or doubled");
   const { ok, findings } = await table.validate();
   assert.ok(ok, JSON.stringify(findings));
 }

@@ -4,6 +4,7 @@ import os
 import pathlib
 import sys
 import time
+import traceback
 
 import pyarrow as pa
 from pypaimon.table.file_store_table import FileStoreTable
@@ -36,7 +37,12 @@ def commit(table, row_id):
     builder = table.new_batch_write_builder()
     writer = builder.new_write()
     writer.write_arrow(pa.table({"id": pa.array([row_id], pa.int32())}))
-    builder.new_commit().commit(writer.prepare_commit())
+    try:
+        builder.new_commit().commit(writer.prepare_commit())
+        print(row_id)
+    except (OSError, RuntimeError):
+        # SeaweedFS can forget one of pypaimon's uploads in parts.
+        traceback.print_exc()
     writer.close()
 
 
