@@ -95,13 +95,9 @@ impl<'a> WriteSettings<'a> {
         })
     }
 
-    /// For new files of `table` that take the place of `replaced`, if of any.
-    pub(crate) fn for_readers_of<'f>(
-        mut self,
-        table: &TableState,
-        replaced: impl Iterator<Item = &'f LiveFile>,
-    ) -> Self {
-        self.stats.bounds_binary = !may_have_signed_readers(table, replaced);
+    /// For new files of `table` that join `files`, or take their place.
+    pub(crate) fn for_readers_of<'f>(mut self, table: &TableState, files: impl Iterator<Item = &'f LiveFile>) -> Self {
+        self.stats.bounds_binary = !may_have_signed_readers(table, files);
         self
     }
 

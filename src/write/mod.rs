@@ -56,7 +56,7 @@ pub(crate) async fn write_into(
     mut next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
 ) -> Result<Vec<CommitMessage>> {
     let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, &table.jvm, memory)?;
-    let settings = settings.for_readers_of(table, std::iter::empty());
+    let settings = settings.for_readers_of(table, table.buckets.iter().flat_map(|bucket| &bucket.files));
     let log_schema = (table.change_rules().producer == Producer::Input).then(|| changelog_schema(&table.schema));
     let log_settings = log_schema.as_ref().map(|schema| WriteSettings::new(schema, 0, memory)).transpose()?;
     let mut dynamic = DynamicBuckets::of(io, table, memory)?;
