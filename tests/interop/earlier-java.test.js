@@ -101,10 +101,11 @@ for (const version of ["1.0.1", "1.2.0", "1.4.2"]) {
     test("finds no bounds of binary values in a manifest, which it would compare otherwise than SQL does", async () => {
       const folder = await java.build(keyed(FEW_TYPES, {}, { columns: { raw: { values: ["AQ==", "Ag=="] } } }));
       const table = await openTable(fsStore(folder));
+      const bounds = async () => (await current.lines("files", folder)).flatMap((file) => file.binaryBounds);
       for (const id of [1, 2]) await table.commit(await table.write([{ id, raw: new Uint8Array([1]) }]));
-      assert.deepEqual((await current.json("files", folder)).binaryBounds, []);
+      assert.deepEqual(await bounds(), []);
       assert.ok((await table.compact({ strategy: "full" })).committed);
-      assert.deepEqual((await current.json("files", folder)).binaryBounds, []);
+      assert.deepEqual(await bounds(), []);
     });
 
     for (const [name, scenario] of Object.entries(scenarios(version))) {
