@@ -82,8 +82,8 @@ test("where readers skip level 0, a compaction breaks ties as Java's does", asyn
 test("a merge in several passes breaks them alike or, for a heap, asks for memory", async () => {
   for (const engine of ["loser-tree", "min-heap"]) {
     const { folder, table } = await create({ ...LISTING, "sort-engine": engine });
-    await writeConcurrently(seeded(1), table, "a", 70, "x".repeat(8000));
-    const [expected, memoryBytes] = [await javas(folder), 1 << 20];
+    await writeConcurrently(seeded(1), table, "a", 70, "x".repeat(40_000));
+    const [expected, memoryBytes] = [await javas(folder), 2 << 20];
     await assert.rejects(collect(table.rows({ memoryBytes })), { code: "memory-limit" });
     const compaction = table.compact({ memoryBytes, verify: true });
     if (engine === "min-heap") await assert.rejects(compaction, { code: "memory-limit", message: /min-heap/ });
