@@ -22,7 +22,7 @@ const RUNTIMES = {
 /** @param {string} name of the files in pkg/ */
 export function finishBindings(name) {
   const path = (/** @type {string} */ suffix) => join(ROOT, "pkg", name + suffix);
-  writeFileSync(path(".js"), asFactory(readFileSync(path(".js"), "utf8")));
+  writeFileSync(path(".js"), asFactory(withStepUninlined(readFileSync(path(".js"), "utf8"))));
   for (const suffix of [".d.ts", "_bg.wasm.d.ts"]) rmSync(path(suffix), { force: true });
   for (const [runtime, access] of Object.entries(RUNTIMES)) {
     const { imports = "", source } = access(`${name}_bg.wasm`);
@@ -33,6 +33,17 @@ export function finishBindings(name) {
     ];
     writeFileSync(path(`.${runtime}.js`), `${lines.join("\n").trim()}\n`);
   }
+}
+
+/**
+ * V8 in Node 20 aborts if it deoptimises a function during an inlined call to wasm that returns an object. It inlines
+ * no call through a proxy.
+ * @param {string} glue
+ * @returns {string}
+ */
+function withStepUninlined(glue) {
+  if (!glue.includes("wasm.job_step(")) fail("wasm-bindgen's glue has a new shape");
+  return `${glue.replace("wasm.job_step(", "(jobStep ??= new Proxy(wasm.job_step, {}))(")}\nlet jobStep;\n`;
 }
 
 /**
