@@ -54,6 +54,13 @@ test("nothing is written under an option that names a missing column, nor read i
   }
 });
 
+test("nor under a list with a missing column that Java overlooks", async () => {
+  for (const key of ["changelog-producer.row-deduplicate-ignore-fields", "clustering.columns"]) {
+    const table = await altered({ [key]: "w,v" });
+    await assert.rejects(table.compact(), { code: "invalid-input", message: new RegExp(`${key} names "v"`) });
+  }
+});
+
 test("a table that breaks a rule without bearing on its rows is reported, and stays usable", async () => {
   const table = await altered({ "streaming-read-overwrite": "true", "changelog-producer": "lookup" });
   assert.match(await findingOf(table), /streaming-read-overwrite/);

@@ -26,6 +26,15 @@ pub(super) fn check(review: &mut Review) {
     }
 }
 
+/// Java opens a table whose lists name a missing column. But such a name is one that a rename has left behind.
+pub(super) fn check_lists_that_java_overlooks(review: &mut Review) {
+    for key in ["changelog-producer.row-deduplicate-ignore-fields", "clustering.columns"] {
+        for name in review.options.names(key).into_iter().filter(|name| !name.is_empty()) {
+            review.column(key, name);
+        }
+    }
+}
+
 fn check_key_type(review: &mut Review, field: &Field) {
     if field.kind().is_nested() || is_named(field.kind(), "VECTOR") {
         review.report(Danger::None, format!("column {:?}: {} cannot be a key", field.name, field.kind()));

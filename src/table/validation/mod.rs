@@ -47,6 +47,7 @@ pub(crate) fn violations(schema: &Schema) -> Vec<Violation> {
 pub(crate) fn ensure_creatable(schema: &Schema) -> Result<()> {
     let mut review = Review { found: violations(schema), ..Review::of(schema) };
     merging::check_function_names(&mut review);
+    columns::check_lists_that_java_overlooks(&mut review);
     scans::check_new_table(&mut review);
     review.found.first().map_or(Ok(()), |violation| Err(error!(InvalidInput, "{}", violation.text)))
 }
@@ -56,6 +57,7 @@ pub(super) fn ensure_safe_for(schema: &Schema, access: Access) -> Result<()> {
     let least = if access == Access::Read { Danger::ToRows } else { Danger::ToNewFiles };
     let mut review = Review::of(schema);
     review.check_rules();
+    columns::check_lists_that_java_overlooks(&mut review);
     match review.found.iter().find(|violation| violation.danger >= least) {
         Some(violation) => Err(error!(InvalidInput, "{}", violation.text)
             .in_file(&paths::schema(schema.id))
