@@ -15,7 +15,8 @@ import java.util.zip.DeflaterOutputStream;
  *
  * <p>The table is deflated. Each entry is three strings with varint lengths: names with spaces between them, the
  * offsets of java.time, and those of java.util.TimeZone. Offsets are zigzag varints in seconds: the first offset, and
- * then each change's time and offset less those of the change before last, which makes yearly rules repeat.
+ * then each change's time and offset less those of the change before last, which makes yearly rules repeat. Where the
+ * two agree from 1900 on, the third string has only its first offset.
  */
 public class TimeZones {
     private static final Instant FIRST = Instant.parse("1800-01-01T00:00:00Z");
@@ -28,8 +29,12 @@ public class TimeZones {
         for (String id : new TreeSet<>(List.of(TimeZone.getAvailableIDs()))) {
             TimeZone zone = TimeZone.getTimeZone(id);
             ZoneRules rules = zone.toZoneId().getRules();
-            List<Long> ofTime = changes(rules, FIRST, time -> rules.getOffset(time).getTotalSeconds());
-            List<Long> ofTimeZone = changes(rules, FIRST_OF_TIME_ZONE, time -> zone.getOffset(time.toEpochMilli()) / 1000);
+            ToLongFunction<Instant> byTime = time -> rules.getOffset(time).getTotalSeconds();
+            ToLongFunction<Instant> byTimeZone = time -> zone.getOffset(time.toEpochMilli()) / 1000;
+            List<Long> ofTime = changes(rules, FIRST, byTime);
+            List<Long> ofTimeZone = changes(rules, FIRST_OF_TIME_ZONE, byTimeZone);
+            ToLongFunction<Instant> spliced = time -> (time.isBefore(FIRST_OF_TIME_ZONE) ? byTimeZone : byTime).applyAsLong(time);
+            if (ofTimeZone.equals(changes(rules, FIRST_OF_TIME_ZONE, spliced))) ofTimeZone = ofTimeZone.subList(0, 1);
             names.computeIfAbsent(List.of(ofTime, ofTimeZone), key -> new ArrayList<>()).add(id);
         }
         try (OutputStream out = new DeflaterOutputStream(System.out, new Deflater(9, true))) {

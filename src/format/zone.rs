@@ -12,12 +12,14 @@ const ZONES: &[u8] = include_bytes!("zones.bin");
 const SECONDS_PER_DAY: i64 = 86_400;
 /// The table ends with the 28 years from here, which hold every form of calendar and only rules that go on for ever.
 const FIRST_STEADY_YEAR: i64 = 2038;
+const START_OF_1900: i64 = -2_208_988_800;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Zone {
     /// As `java.time` has them, which casts and clocks go by.
     offsets: Offsets,
-    /// As `java.util.TimeZone` has them, which ORC goes by. It knows no history before 1900.
+    /// As `java.util.TimeZone` has them, which ORC goes by. It knows no history before 1900. A single offset is
+    /// the one for that time, and means that the two agree from then on.
     sql_offsets: Offsets,
 }
 
@@ -80,7 +82,8 @@ impl Zone {
 
     /// The offset by which `java.sql.Timestamp` turns an instant into a local time, both in seconds.
     pub(crate) fn sql_offset_at(&self, seconds: i64) -> i64 {
-        self.sql_offsets.at(seconds)
+        let agrees = self.sql_offsets.0.len() == 1 && seconds >= START_OF_1900;
+        if agrees { self.offsets.at(seconds) } else { self.sql_offsets.at(seconds) }
     }
 }
 
