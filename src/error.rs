@@ -84,9 +84,7 @@ impl Error {
         }))
     }
 
-    /// Kept out of line, since hundreds of checks call it.
     #[cold]
-    #[inline(never)]
     pub(crate) fn formatted(kind: ErrorKind, cause: fmt::Arguments) -> Self {
         Self::new(kind, fmt::format(cause))
     }
@@ -135,7 +133,6 @@ impl Error {
 
     /// Names the file, unless a deeper layer already did.
     #[cold]
-    #[inline(never)]
     pub(crate) fn in_file(mut self, path: &str) -> Self {
         self.0.file.get_or_insert_with(|| path.to_owned());
         self
@@ -165,7 +162,6 @@ impl Error {
     }
 
     #[cold]
-    #[inline(never)]
     fn behind(mut self, place: &dyn fmt::Display) -> Self {
         self.0.cause = format!("{place}: {}", self.0.cause);
         self

@@ -34,7 +34,6 @@ mod datafile;
 mod error;
 #[cfg(feature = "data")]
 mod execute;
-mod format;
 #[cfg(all(feature = "data", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -54,6 +53,7 @@ mod message;
 mod plan;
 #[cfg(feature = "data")]
 mod read;
+mod spec;
 #[cfg(feature = "data")]
 mod staged;
 mod table;

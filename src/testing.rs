@@ -12,8 +12,8 @@ use std::sync::Mutex;
 use twox_hash::XxHash64;
 
 use crate::column::{Layout, nanos_per_unit};
-use crate::format::datum::Datum;
-use crate::format::types::{DataType, Kind};
+use crate::spec::datum::Datum;
+use crate::spec::types::{DataType, Kind};
 
 pub(crate) struct Random(pub(crate) u64);
 

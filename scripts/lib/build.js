@@ -19,15 +19,14 @@ import { nodeTool, ROOT, run, say } from "./run.js";
 import { shrink } from "./shrink.js";
 import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
 
-const TUNING = ["scripts/lib/heat.js", "scripts/cc-by-file.js"];
 const RUST_SOURCES = [
   "src",
+  "crates",
   "Cargo.toml",
   "Cargo.lock",
   ".cargo",
   "scripts/lib/bindings.js",
   "scripts/lib/shrink.js",
-  ...TUNING,
 ];
 /** Faster in V8, and smaller. */
 const FAST_ZSTD = {
@@ -49,7 +48,7 @@ export function build({ quick = false, plan = !quick } = {}) {
   whenChanged("pkg/.stamp", "pkg/lithify_bg.wasm", RUST_SOURCES, profile, () => {
     say("compiling the core to WebAssembly");
     if (quick) compile("lithify", profile, []);
-    else compile("lithify", profile, ...byModule());
+    else compile("lithify", profile, [], FAST_ZSTD);
   });
   if (plan) {
     whenChanged("pkg/.plan-stamp", "pkg/plan_bg.wasm", RUST_SOURCES, "", () => {
@@ -64,25 +63,6 @@ export function build({ quick = false, plan = !quick } = {}) {
     if (plan) bundlePage();
     chmodSync(join(ROOT, "dist/cli/main.js"), 0o755);
   });
-}
-
-/**
- * Sends both compilers through scripts that keep cold code small. Windows cannot run a script so, and gets a larger module.
- * @returns {[words: string[], variables: NodeJS.ProcessEnv]}
- */
-function byModule() {
-  if (process.platform === "win32") return [[], FAST_ZSTD];
-  // Cargo notices a change of flags, but not of the wrapper.
-  const [tiers, files] = TUNING.map((path) => `tuning_${digestOf([path], "").slice(0, 8)}`);
-  const wrappers = {
-    RUSTC_WORKSPACE_WRAPPER: join(ROOT, "scripts/rustc-by-module.js"),
-    CC_wasm32_unknown_unknown: join(ROOT, "scripts/cc-by-file.js"),
-    LITHIFY_CC: toolchain().CC_wasm32_unknown_unknown,
-  };
-  return [
-    ["--", "-Csymbol-mangling-version=v0", `--cfg=${tiers}`],
-    { ...wrappers, TARGET_CFLAGS: `${FAST_ZSTD.TARGET_CFLAGS} -D${files}` },
-  ];
 }
 
 /**
@@ -156,6 +136,7 @@ function digestOf(sources, variant) {
  * @returns {string[]}
  */
 function filesUnder(path) {
+  if (!existsSync(join(ROOT, path))) return [];
   if (!statSync(join(ROOT, path)).isDirectory()) return [path];
   return readdirSync(join(ROOT, path))
     .sort()

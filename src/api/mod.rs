@@ -15,8 +15,6 @@ use crate::column::export::record_batch;
 use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, ensure, error};
-use crate::format::jvm::Jvm;
-use crate::format::types::Field;
 use crate::history::open;
 use crate::input::arrow;
 use crate::io::blocking::{Driver, Watcher, run};
@@ -27,6 +25,8 @@ use crate::maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult, cl
 use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionPlanner, ExecutionOptions, PlanOptions, Strategy, make_plan};
 use crate::read::read;
+use crate::spec::jvm::Jvm;
+use crate::spec::types::Field;
 use crate::staged::{CommitResult, commit_messages};
 use crate::table::TableState;
 use crate::table::info::TableInfo;

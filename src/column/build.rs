@@ -9,8 +9,8 @@ use arrow_schema::{ArrowError, Field as ArrowField};
 
 use super::{Layout, nanos_per_unit};
 use crate::error::{Error, Result, error};
-use crate::format::datum::Datum;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::types::Kind;
 
 /// The element of a fixed-width layout.
 pub(crate) trait Primitive: ArrowNativeType {
@@ -122,7 +122,6 @@ fn struct_of(kinds: Vec<&Kind>, rows: &[&Datum], nulls: Option<NullBuffer>) -> R
     structs(rows.len(), kinds.into_iter().enumerate().map(part).collect::<Result<_>>()?, nulls)
 }
 
-#[inline(never)]
 fn offsets(ends: &[usize]) -> Result<OffsetBuffer<i32>> {
     batch_bytes(ends.last().map_or(0, |end| *end as u64))?;
     let mut offsets = vec![0; ends.len() + 1];

@@ -21,7 +21,6 @@ pub(crate) fn word_at(bytes: &[u8], start: usize) -> u64 {
     rest.first_chunk().map_or_else(|| short_word(rest), |word| u64::from_le_bytes(*word))
 }
 
-#[inline(never)]
 fn short_word(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte))
 }

@@ -12,8 +12,8 @@ use arrow_schema::{Field as ArrowField, Schema as ArrowSchema};
 use super::build::inconsistent;
 use super::{Layout, View};
 use crate::error::Result;
-use crate::format::datum::NANOS_PER_MILLI;
-use crate::format::types::{DataType, Field, Kind};
+use crate::spec::datum::NANOS_PER_MILLI;
+use crate::spec::types::{DataType, Field, Kind};
 
 pub(crate) fn record_batch(fields: &[Field], columns: &[ArrayRef]) -> Result<RecordBatch> {
     let (fields, columns) = named(fields.iter().map(|field| (&*field.name, field.data_type.clone())), columns)?;

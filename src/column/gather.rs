@@ -62,7 +62,6 @@ impl<'a> Selection<'a> {
         })
     }
 
-    #[inline(never)]
     pub(super) fn values<T: Copy>(&self, sources: &[&[T]]) -> Vec<T> {
         let Some(stretches) = &self.stretches else {
             return self.rows.iter().map(|&(source, row)| sources[source][row]).collect();
@@ -101,7 +100,6 @@ impl<'a> Selection<'a> {
         all.finish()
     }
 
-    #[inline(never)]
     fn bytes(&self, sources: &[&dyn Array], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         let arrays = sources.iter().map(|array| array.as_binary::<i32>());
         let sources: Vec<(&[i32], &[u8])> = arrays.map(|array| (array.value_offsets(), array.value_data())).collect();
@@ -140,7 +138,6 @@ impl<'a> Selection<'a> {
     }
 }
 
-#[inline(never)]
 fn copy_rows(sources: &[(&[i32], &[u8])], rows: &[RowRef], offsets: &[i32], data: &mut [u8]) {
     for (to, &(source, row)) in offsets.windows(2).zip(rows) {
         let (starts, values) = sources[source];
@@ -148,7 +145,6 @@ fn copy_rows(sources: &[(&[i32], &[u8])], rows: &[RowRef], offsets: &[i32], data
     }
 }
 
-#[inline(never)]
 fn single_bits(sources: &[Bits], rows: &[RowRef]) -> Vec<u64> {
     let mut words = vec![0; rows.len().div_ceil(64)];
     for (slot, rows) in words.iter_mut().zip(rows.chunks(64)) {
@@ -164,9 +160,9 @@ fn single_bits(sources: &[Bits], rows: &[RowRef]) -> Vec<u64> {
 #[cfg(test)]
 mod tests {
     use crate::column::{RowRef, build, datum_at};
-    use crate::format::datum::Datum;
-    use crate::format::type_text::parse;
-    use crate::format::types::{DataType, Field, Kind};
+    use crate::spec::datum::Datum;
+    use crate::spec::type_text::parse;
+    use crate::spec::types::{DataType, Field, Kind};
     use crate::testing::Random;
 
     #[test]

@@ -7,7 +7,7 @@ use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType as ArrowType, Field};
 
 use crate::error::{Result, error};
-use crate::format::flatbuffer::Item::{self, Absent, Number, Pairs, Table, Tables, Text};
+use crate::spec::flatbuffer::Item::{self, Absent, Number, Pairs, Table, Tables, Text};
 
 pub(crate) const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
 

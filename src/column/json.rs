@@ -6,9 +6,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::{Layout, View, item_range, nanos_per_unit};
-use crate::format::calendar::{NANOS_PER_DAY, push_date, push_decimal, push_time, push_timestamp};
-use crate::format::datum::NANOS_PER_MILLI;
-use crate::format::types::{Field, Kind};
+use crate::spec::calendar::{NANOS_PER_DAY, push_date, push_decimal, push_time, push_timestamp};
+use crate::spec::datum::NANOS_PER_MILLI;
+use crate::spec::types::{Field, Kind};
 
 pub(crate) struct JsonWriter {
     out: String,

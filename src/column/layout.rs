@@ -1,6 +1,6 @@
 //! Which layout holds which type.
 
-use crate::format::types::{DataType, Field, Kind};
+use crate::spec::types::{DataType, Field, Kind};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Layout<'a> {

@@ -7,8 +7,8 @@ use arrow_array::{Array, ArrayRef};
 use super::gather::Selection;
 use super::{View, datum_at};
 use crate::error::Result;
-use crate::format::datum::Datum;
-use crate::format::types::Field;
+use crate::spec::datum::Datum;
+use crate::spec::types::Field;
 
 /// A batch among several, and a row within it.
 pub(crate) type RowRef = (usize, usize);

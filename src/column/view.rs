@@ -9,8 +9,8 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType as ArrowType;
 
 use super::{Layout, nanos_per_unit};
-use crate::format::datum::Datum;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::types::Kind;
 
 /// A column's values, whether null or not.
 #[derive(Clone, Copy)]

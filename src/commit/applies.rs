@@ -1,12 +1,14 @@
 //! Java's conflict checks: whether a change still fits the table, whatever state it was made from.
 
+use itertools::Itertools;
+
 use super::conflict::conflict;
 use super::delta::{Delta, identities};
-use crate::collections::{Map, Set, distinct};
+use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::format::index_manifest::{GlobalIndexMeta, IndexEntry};
-use crate::format::manifest::DataFileMeta;
 use crate::message::{Change, Increment};
+use crate::spec::index_manifest::{GlobalIndexMeta, IndexEntry};
+use crate::spec::manifest::DataFileMeta;
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -45,7 +47,7 @@ fn ensure_levels_hold(
     let removed: Set<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
     let (gone, staying): (Vec<&LiveFile>, Vec<&LiveFile>) =
         bucket.iter().flat_map(|bucket| &bucket.files).partition(|file| removed.contains(&file.meta.identity()));
-    for level in distinct(raised.iter().map(|file| file.meta.level)) {
+    for level in raised.iter().map(|file| file.meta.level).sorted().dedup().collect_vec() {
         let at_level = sections(staying.iter().copied().chain(&raised).filter(|file| file.meta.level == level));
         if let Some([a, b, ..]) = at_level.iter().map(Vec::as_slice).find(|files| files.len() > 1) {
             let (a, b) = (&a.meta.file_name, &b.meta.file_name);
@@ -147,7 +149,9 @@ fn clash(a: &GlobalIndexMeta, b: &GlobalIndexMeta) -> bool {
 
 /// Files that hold columns of the same rows are joined by position, so their ranges must be the same.
 fn ensure_row_ranges_align(latest: &TableState, delta: Delta) -> Result<()> {
-    let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| distinct(files.filter_map(DataFileMeta::row_ids));
+    let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
+        files.filter_map(DataFileMeta::row_ids).sorted().dedup().collect_vec()
+    };
     if delta.change == Change::Append {
         let live = ranges(&mut latest.files());
         let mut updates = delta.increments().flat_map(|increment| &increment.added);

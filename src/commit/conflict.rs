@@ -3,11 +3,11 @@
 use super::delta::{Delta, identities};
 use crate::collections::Set;
 use crate::error::{Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::DELETION_VECTORS;
-use crate::format::manifest::FileIdentity;
-use crate::format::schema::Schema;
 use crate::message::{CommitMessage, Increment};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::DELETION_VECTORS;
+use crate::spec::manifest::FileIdentity;
+use crate::spec::schema::Schema;
 use crate::table::append_order::sequence_range;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::{Bucket, TableState};

@@ -1,10 +1,10 @@
 //! What one snapshot changes: one half of each of some messages.
 
 use crate::collections::{Map, Set};
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexEntry, IndexFileMeta};
-use crate::format::manifest::{DataFileMeta, FileIdentity, FileKind, ManifestEntry};
 use crate::message::{Change, CommitMessage, Increment};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexEntry, IndexFileMeta};
+use crate::spec::manifest::{DataFileMeta, FileIdentity, FileKind, ManifestEntry};
 use crate::table::{Bucket, TableState};
 
 #[derive(Clone, Copy)]

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use super::delta::Delta;
 use super::manifests::ManifestWriter;
-use crate::collections::inserted;
 use crate::error::{Result, error};
-use crate::format::manifest::{FileKind, ManifestEntry, SOURCE_APPEND};
-use crate::format::paths;
-use crate::format::snapshot::{self, Snapshot};
 use crate::io::{Io, try_join};
 use crate::message::Change;
+use crate::spec::manifest::{FileKind, ManifestEntry, SOURCE_APPEND};
+use crate::spec::paths;
+use crate::spec::snapshot::{self, Snapshot};
 use crate::table::TableState;
 
 /// What Java's batch jobs use; some readers take a COMPACT snapshot with it for a full compaction.
@@ -117,6 +116,6 @@ impl<'a> Draft<'a> {
         }
         let files = self.base.files().chain(entries.iter().map(|entry| &entry.file));
         let greatest = files.map(|file| file.max_sequence_number).chain(previous.max_sequence_number()).max()?;
-        Some(inserted([(snapshot::MAX_SEQUENCE_PROPERTY.into(), greatest.to_string())].into_iter()))
+        Some([(snapshot::MAX_SEQUENCE_PROPERTY.into(), greatest.to_string())].into_iter().collect())
     }
 }

@@ -5,15 +5,15 @@ use twox_hash::XxHash64;
 use super::conflict::conflict;
 use super::delta::Delta;
 use super::successor::is_built_on;
-use crate::collections::{Order, Set};
+use crate::collections::Set;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::format::journal::Journal;
-use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
-use crate::format::paths::{self, SNAPSHOT_FOLDER};
-use crate::format::snapshot::Snapshot;
 use crate::history::branch_names;
 use crate::io::{Io, try_join};
 use crate::message::{Change, Increment};
+use crate::spec::journal::Journal;
+use crate::spec::manifest::{DataFileMeta, FileKind, ManifestEntry};
+use crate::spec::paths::{self, SNAPSHOT_FOLDER};
+use crate::spec::snapshot::Snapshot;
 use crate::table::ids::expired_below;
 use crate::table::load::{load_delta, load_files, read_schema, try_snapshot, try_snapshot_file};
 
@@ -27,7 +27,7 @@ pub(super) fn commit_id(delta: Delta) -> String {
         names.extend(added.iter().chain(removed).chain(changelog).map(|file| &*file.file_name));
         names.extend(added_indexes.iter().chain(removed_indexes).map(|file| &*file.file_name));
     }
-    names.order_by(Ord::cmp);
+    names.sort_by(Ord::cmp);
     let [high, low] = [1, 2].map(|seed| XxHash64::oneshot(seed, names.join("/").as_bytes()));
     format!("{USER_PREFIX}{high:016x}{low:016x}")
 }

@@ -1,13 +1,15 @@
 //! Two writers to dynamic buckets can put one key into two buckets, which Java does not notice.
 
+use itertools::Itertools;
+
 use super::conflict::conflict;
 use super::delta::Delta;
-use crate::collections::{Map, Set, distinct};
+use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::{HASH_INDEX, IndexEntry};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::{HASH_INDEX, IndexEntry};
 use crate::table::TableState;
 use crate::table::load::{load_indexes, try_snapshot};
 
@@ -23,7 +25,7 @@ pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
     }
     // Java's writers share a partition's buckets among them, so theirs are judged by their keys alone.
     messages.retain(|message| !message.from_java);
-    for snapshot in distinct(messages.iter().map(|message| message.check_from_snapshot)) {
+    for snapshot in messages.iter().map(|message| message.check_from_snapshot).sorted().dedup().collect_vec() {
         if snapshot == latest.snapshot_id() {
             continue;
         }

@@ -1,18 +1,20 @@
 //! Keeps each key of dynamic buckets in one bucket when the messages do not say for certain what they began from, as in
 //! Java's form. Then the hashes themselves are compared: those of the indexes, and those of the new files' keys.
 
+use itertools::Itertools;
+
 use super::conflict::conflict;
 use super::delta::Delta;
 use super::hashes::dynamic_messages;
-use crate::collections::{Map, Set, distinct};
+use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::{HASH_INDEX, IndexFileMeta};
-use crate::format::java_hash::row_hash;
 use crate::io::Io;
 use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
 use crate::read::BucketReader;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
+use crate::spec::java_hash::row_hash;
 use crate::table::load::read_schema;
 use crate::table::{Bucket, LiveFile, TableState};
 use crate::write::read_hashes;
@@ -30,7 +32,7 @@ pub(super) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
     }
     let (after, mut key_view) = (delta.indexes_after(latest), latest.key_view());
     let schema_ids = delta.written().map(|file| file.schema_id);
-    for id in distinct(schema_ids.filter(|id| !key_view.other_schemas.contains_key(id))) {
+    for id in schema_ids.filter(|id| !key_view.other_schemas.contains_key(id)).sorted().dedup().collect_vec() {
         key_view.other_schemas.insert(id, read_schema(io, id).await?);
     }
     let mut indexes: Map<&BinaryRow, Map<i32, &IndexFileMeta>> = Map::default();

@@ -2,9 +2,9 @@
 
 use super::renames::is_settled;
 use crate::error::{Result, error};
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::io::{Io, apart, join};
+use crate::io::{Io, join};
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
 use crate::table::TableState;
 use crate::table::load::{latest_schema_and_snapshot, listed_schema_and_snapshot, load_files};
 
@@ -54,8 +54,7 @@ async fn settled_from(io: &Io, mut latest: Latest) -> Result<TableState> {
     for _ in 0..SETTLE_TRIES {
         let (schema, Some(snapshot)) = latest else { return load_files(io, latest.0, None).await };
         // Side by side, since the longer an attempt takes, the more often a busy writer takes its number.
-        let (is_final, table) =
-            join(apart(is_settled(io, &snapshot)), load_files(io, schema, Some(snapshot.clone()))).await;
+        let (is_final, table) = join(is_settled(io, &snapshot), load_files(io, schema, Some(snapshot.clone()))).await;
         if is_final? {
             return table;
         }

@@ -1,12 +1,12 @@
 //! Writes manifests and their lists, merging the old ones when that pays.
 
 use crate::error::Result;
-use crate::format::avro::Codec;
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::{FileKind, ManifestEntry};
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::types::Field;
 use crate::io::Io;
+use crate::spec::avro::Codec;
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::{FileKind, ManifestEntry};
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::types::Field;
 use crate::table::TableState;
 
 /// Keeps a manifest near Java's 8 MB target even for wide tables.

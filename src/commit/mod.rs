@@ -28,10 +28,10 @@ use self::pauses::Pauses;
 pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
 use crate::error::{Error, Result, error};
-use crate::format::paths::{self, SNAPSHOT_FOLDER};
-use crate::format::snapshot::{OWN_USER, Snapshot};
-use crate::io::{Io, Phase, apart};
+use crate::io::{Io, Phase};
 use crate::message::Change;
+use crate::spec::paths::{self, SNAPSHOT_FOLDER};
+use crate::spec::snapshot::{OWN_USER, Snapshot};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::ids::expired_below;
@@ -103,20 +103,20 @@ impl<'a> Committer<'a> {
             if attempt > 0 {
                 pauses.wait(self.io, attempt).await?;
             }
-            let newer = apart(newer_settled_state(self.io, self.known, self.settled)).await?;
+            let newer = newer_settled_state(self.io, self.known, self.settled).await?;
             let base = newer.as_ref().unwrap_or(self.known);
             let before = base.totals();
             if let Some(snapshot) = self.find_earlier(base.snapshot_id()).await? {
                 return Ok(Committed { snapshot, is_new: false, before, after: before });
             }
-            if let Some(snapshot) = apart(self.find_heir(base)).await? {
+            if let Some(snapshot) = self.find_heir(base).await? {
                 return Ok(Committed { snapshot, is_new: true, before: self.known.totals(), after: before });
             }
-            apart(ensure_in_history(self.io, base, self.delta)).await?;
+            ensure_in_history(self.io, base, self.delta).await?;
             self.ensure_no_conflict(base)?;
             hashes::ensure_unchanged(self.io, base, self.delta).await?;
-            apart(keys::ensure_each_in_one_bucket(self.io, base, self.delta)).await?;
-            apart(vectors::ensure_none_shrinks(self.io, base, self.delta)).await?;
+            keys::ensure_each_in_one_bucket(self.io, base, self.delta).await?;
+            vectors::ensure_none_shrinks(self.io, base, self.delta).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed && !matches!(outcome, Ok(Outcome::Replaced)) {
@@ -168,7 +168,7 @@ impl<'a> Committer<'a> {
         let snapshot = draft.write(&self.user).await?;
         self.io.checkpoint().await?;
         self.may_have_landed = true;
-        let outcome = apart(self.publish(&snapshot)).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
+        let outcome = self.publish(&snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
         self.may_have_landed = matches!(outcome, Outcome::Landed { .. });
         if matches!(outcome, Outcome::Replaced) {
             self.replaced.push(snapshot);

@@ -1,7 +1,8 @@
 //! Holds plans and messages to the branch, snapshot and schema that their work began from.
 
+use itertools::Itertools;
+
 use super::delta::Delta;
-use crate::collections::distinct;
 use crate::error::{Result, ensure, error};
 use crate::io::Io;
 use crate::message::CommitMessage;
@@ -52,7 +53,7 @@ pub(crate) async fn ensure_in_history(io: &Io, latest: &TableState, delta: Delta
     let starts = messages.filter_map(|CommitMessage { origin, check_from_snapshot, schema_id, .. }| {
         Some((origin.as_ref()?, *check_from_snapshot, *schema_id))
     });
-    for (origin, snapshot_id, schema_id) in distinct(starts) {
+    for (origin, snapshot_id, schema_id) in starts.sorted().dedup().collect_vec() {
         if let Some(id) = snapshot_id {
             ensure_snapshot(io, latest, origin, id).await?;
         }

@@ -7,9 +7,9 @@
 use std::ops::RangeInclusive;
 
 use crate::error::{ErrorKind, Result};
-use crate::format::paths::{self, SNAPSHOT_FOLDER};
-use crate::format::snapshot::Snapshot;
 use crate::io::{Entry, Io};
+use crate::spec::paths::{self, SNAPSHOT_FOLDER};
+use crate::spec::snapshot::Snapshot;
 use crate::table::load::try_snapshot;
 
 /// A writer whose temporary file is older than this is taken for dead.

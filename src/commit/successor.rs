@@ -4,8 +4,8 @@
 use super::delta::Delta;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
-use crate::format::snapshot::Snapshot;
 use crate::io::{Io, join};
+use crate::spec::snapshot::Snapshot;
 use crate::table::load::{load_delta, load_files, load_manifest_list, read_schema, try_snapshot};
 
 /// Whether the snapshot after `snapshot` began from a table that held `delta`, which `snapshot` commits. `None` if

@@ -8,12 +8,11 @@ use super::names::NameMatch;
 use super::orc::{AssumedZone, OrcReader};
 use super::parquet::ParquetReader;
 use crate::error::{Error, Result};
-use crate::format::file_format::FileFormat;
-use crate::format::jvm::Jvm;
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
-use crate::io::apart;
+use crate::spec::file_format::FileFormat;
+use crate::spec::jvm::Jvm;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
 use crate::table::options::Options;
 
 #[allow(private_interfaces, reason = "other modules only open it and take its batches")]
@@ -38,18 +37,18 @@ impl ColumnReader {
         let (size, expected) = (meta.file_size, meta.row_count);
         let (rows, reader) = match FileFormat::of(&meta.file_name)? {
             FileFormat::Parquet => {
-                let reader = apart(ParquetReader::open(context, path, size, |_| Ok(fields))).await?;
+                let reader = ParquetReader::open(context, path, size, |_| Ok(fields)).await?;
                 (reader.row_count(), Self::Parquet(reader))
             }
             FileFormat::Orc => {
                 let has_legacy_instants = options.flag("orc.timestamp-ltz.legacy.type", true)?;
                 let zone = AssumedZone::new(jvm, stored, meta, &fields);
-                let reader = apart(OrcReader::open(context, path, size, fields, zone, has_legacy_instants)).await?;
+                let reader = OrcReader::open(context, path, size, fields, zone, has_legacy_instants).await?;
                 (reader.row_count(), Self::Orc(reader))
             }
             // Only reading to the end counts its rows.
             FileFormat::Avro => {
-                (expected, Self::Avro(Box::new(apart(AvroReader::open(context, path, size, expected, fields)).await?)))
+                (expected, Self::Avro(Box::new(AvroReader::open(context, path, size, expected, fields).await?)))
             }
         };
         if rows == expected { Ok(reader) } else { Err(Error::miscount(&rows, expected)) }
@@ -59,8 +58,8 @@ impl ColumnReader {
     pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         match self {
             Self::Parquet(reader) => reader.next_batch().await,
-            Self::Orc(reader) => apart(reader.next_batch()).await,
-            Self::Avro(reader) => apart(reader.next_batch()).await,
+            Self::Orc(reader) => reader.next_batch().await,
+            Self::Avro(reader) => reader.next_batch().await,
         }
     }
 }

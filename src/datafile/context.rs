@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::MemoryBudget;
 use super::names::NameMatch;
 use crate::error::Result;
-use crate::format::codec::undecodable;
 use crate::io::Io;
+use crate::spec::codec::undecodable;
 
 #[derive(Clone)]
 pub(crate) struct ReadContext {

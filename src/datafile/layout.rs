@@ -1,7 +1,7 @@
 //! The columns that Paimon adds to data files.
 
-use crate::format::schema::Schema;
-use crate::format::types::{DataType, Field, Kind};
+use crate::spec::schema::Schema;
+use crate::spec::types::{DataType, Field, Kind};
 use crate::table::options::Options;
 
 const FIRST_KEY_ID: i32 = i32::MAX / 2;

@@ -5,11 +5,11 @@
 
 use std::cmp::Ordering;
 
-use crate::format::datum::Datum;
-use crate::format::file_format::FileFormat;
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::types::{Kind, UNBOUNDED};
+use crate::spec::datum::Datum;
+use crate::spec::file_format::FileFormat;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::types::{Kind, UNBOUNDED};
 use crate::table::options::Options;
 use crate::table::{LiveFile, TableState};
 

@@ -12,11 +12,11 @@ use super::layout::{system_fields, tracking_fields};
 use super::orc_text::KeyForm;
 use crate::column::{Records, RowKind, build, datum_at};
 use crate::error::{Result, ensure};
-use crate::format::cast::Cast;
-use crate::format::datum::Datum;
-use crate::format::jvm::Jvm;
-use crate::format::schema::Schema;
-use crate::format::types::{Field, Kind};
+use crate::spec::cast::Cast;
+use crate::spec::datum::Datum;
+use crate::spec::jvm::Jvm;
+use crate::spec::schema::Schema;
+use crate::spec::types::{Field, Kind};
 use crate::table::options::Options;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 
@@ -87,7 +87,6 @@ impl<'a> DataFileReader<'a> {
         records.map_err(|cause| cause.in_file(&self.path))
     }
 
-    #[inline(never)]
     fn records(&mut self, rows: usize, arrays: &[ArrayRef]) -> Result<Records> {
         let rows_before = self.file.meta.row_count - self.rows_left;
         self.rows_left -= rows as u64;
@@ -111,7 +110,6 @@ impl<'a> DataFileReader<'a> {
     }
 
     /// What a row does not store follows from its place in the file.
-    #[inline(never)]
     fn track(&self, records: &mut Records, ids: &ArrayRef, numbers: &ArrayRef, rows_before: u64) {
         let meta = &self.file.meta;
         let id = |(stored, row): (Option<i64>, u64)| stored.or_else(|| meta.first_row_id?.checked_add_unsigned(row));
@@ -157,7 +155,6 @@ impl<'a> DataFileReader<'a> {
     }
 }
 
-#[inline(never)]
 fn cast_column(array: &ArrayRef, from: &Kind, cast: &Cast, to: &Kind, jvm: &Jvm) -> Result<ArrayRef> {
     if *cast == Cast::Same {
         return Ok(array.clone());

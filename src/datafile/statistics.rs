@@ -3,9 +3,9 @@
 use super::layout::{key_field, system_fields};
 use super::parquet::MOST_BOUND_LENGTH;
 use crate::error::Result;
-use crate::format::schema::Schema;
-use crate::format::stats::{ColumnStats, Stats, StatsMode};
-use crate::format::types::{Field, Kind};
+use crate::spec::schema::Schema;
+use crate::spec::stats::{ColumnStats, Stats, StatsMode};
+use crate::spec::types::{Field, Kind};
 use crate::table::options::Options;
 use crate::table::{LiveFile, TableState};
 

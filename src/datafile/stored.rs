@@ -6,7 +6,7 @@ use arrow_buffer::NullBuffer;
 use crate::column::build::{self, Primitive};
 use crate::column::{Layout, nanos_per_unit};
 use crate::error::{Error, Result, error};
-use crate::format::types::Kind;
+use crate::spec::types::Kind;
 
 /// For the layouts of booleans and of 32 and 64 bits. `dense` has a value for each row that is not null.
 pub(super) fn integers(kind: &Kind, dense: Vec<i64>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
@@ -55,7 +55,6 @@ pub(super) fn spread<T: Copy + Default>(dense: Vec<T>, nulls: &Option<NullBuffer
 }
 
 /// As [`spread`], reading each value on the way.
-#[inline(never)]
 pub(super) fn spread_with<S: Copy, T: Copy + Default>(
     dense: &[S],
     nulls: &NullBuffer,
@@ -75,7 +74,6 @@ pub(super) fn spread_with<S: Copy, T: Copy + Default>(
 }
 
 /// Makes each null end where the value before it does.
-#[inline(never)]
 pub(super) fn spread_ends(dense: Vec<usize>, nulls: &Option<NullBuffer>) -> Vec<usize> {
     let mut ends = spread(dense, nulls);
     if nulls.is_some() {

@@ -8,8 +8,8 @@ use bytes::{Buf, Bytes};
 use super::ReadContext;
 use crate::datafile::Reservation;
 use crate::error::{Result, ensure};
-use crate::format::cursor::cut_short;
 use crate::io::Reply;
+use crate::spec::cursor::cut_short;
 
 /// Enough for the footer of most files.
 const TAIL_BYTES: usize = 64 << 10;

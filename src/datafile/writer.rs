@@ -9,14 +9,14 @@ use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::{StatsPolicy, may_have_signed_readers};
 use crate::column::{Records, build};
 use crate::error::Result;
-use crate::format::binary_row::BinaryRow;
-use crate::format::external::{ExternalPaths, is_address};
-use crate::format::file_format::FileFormat;
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
-use crate::format::zone::Zone;
-use crate::io::{Io, Upload, apart};
+use crate::io::{Io, Upload};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::external::{ExternalPaths, is_address};
+use crate::spec::file_format::FileFormat;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
+use crate::spec::zone::Zone;
 use crate::table::index_options::FileIndex;
 use crate::table::options::{Compression, Options};
 use crate::table::{LiveFile, TableState};
@@ -50,7 +50,6 @@ pub(crate) struct WriteSettings<'a> {
 }
 
 impl<'a> WriteSettings<'a> {
-    #[inline(never)]
     pub(crate) fn new(schema: &'a Schema, level: i32, memory: &MemoryBudget) -> Result<Self> {
         let options = Options(schema);
         let size = |key, default: u64| options.size(key).map(|size| size.unwrap_or(default).min(64 << 20) as usize);
@@ -171,7 +170,7 @@ impl<'a> RollingWriter<'a> {
             let _copies = self.settings.memory.room_to_encode(slice.memory_size())?;
             let mut file = match self.open.take() {
                 Some(file) => file,
-                None => apart(self.begin_file(&slice)).await?,
+                None => self.begin_file(&slice).await?,
             };
             file.index.add(&self.settings.schema.fields, &slice.columns)?;
             file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
@@ -180,7 +179,7 @@ impl<'a> RollingWriter<'a> {
                 file.max_key = self.key(records, start - 1);
             }
             if is_full {
-                apart(self.finish_file(file)).await?;
+                self.finish_file(file).await?;
             } else {
                 self.open = Some(file);
             }
@@ -190,7 +189,7 @@ impl<'a> RollingWriter<'a> {
 
     pub(crate) async fn finish(mut self) -> Result<Vec<DataFileMeta>> {
         if let Some(file) = self.open.take() {
-            apart(self.finish_file(file)).await?;
+            self.finish_file(file).await?;
         }
         Ok(self.finished)
     }
@@ -260,7 +259,6 @@ impl<'a> RollingWriter<'a> {
         Ok(())
     }
 
-    #[inline(never)]
     fn key(&self, records: &Records, row: usize) -> BinaryRow {
         let (fields, positions) = (&self.settings.schema.fields, self.settings.schema.key_positions());
         let values = records.values_at(fields, &positions, row);

@@ -1,12 +1,11 @@
 //! Runs the task of a table whose compactions look up older records or write a changelog.
 
 use super::{Executor, Outcome};
-use crate::collections::Order;
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::Result;
-use crate::format::manifest::{SOURCE_APPEND, SOURCE_COMPACT};
 use crate::plan::CheckedTask;
 use crate::read::{ChangeReader, Deeper, change_reader};
+use crate::spec::manifest::{SOURCE_APPEND, SOURCE_COMPACT};
 use crate::table::change_rules::changelog_schema;
 use crate::table::{LiveFile, TableState};
 
@@ -69,7 +68,7 @@ impl<'a> Executor<'a> {
             task.rewrites.iter().zip(0..).map(|(files, index)| Unit { files: files.clone(), rewrite: Some(index) });
         let moved = task.moves_to_read(self.table).into_iter().map(|file| Unit { files: vec![file], rewrite: None });
         let mut units: Vec<Unit> = rewritten.chain(moved).collect();
-        units.order_by_key(|unit| &unit.files[0].min_key);
+        units.sort_by_key(|unit| &unit.files[0].min_key);
         units
     }
 

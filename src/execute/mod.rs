@@ -14,12 +14,12 @@ use std::cell::RefCell;
 
 use crate::datafile::{Destination, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
-use crate::format::manifest::{DataFileMeta, SOURCE_COMPACT};
-use crate::format::schema::Schema;
-use crate::io::{Io, Phase, apart};
+use crate::io::{Io, Phase};
 use crate::message::CommitMessage;
 use crate::plan::{CheckedTask, ExecutionOptions, total_buckets};
 use crate::read::{BucketReader, Marks};
+use crate::spec::manifest::{DataFileMeta, SOURCE_COMPACT};
+use crate::spec::schema::Schema;
 use crate::table::append_order::{number_within, sequence_range};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::row_ranges::{stored_schema, take_over_rows};
@@ -102,20 +102,20 @@ impl<'a> Executor<'a> {
             let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
             increment.added = moved.chain(outcome.new.concat()).collect();
             increment.changelog = outcome.changelog.clone();
-            apart(self.update_vectors(task, &std::mem::take(&mut outcome.marks), increment)).await?;
+            self.update_vectors(task, &std::mem::take(&mut outcome.marks), increment).await?;
             messages.push(message);
             outcomes.push(outcome);
         }
         overlap.finish().await?;
         if verify {
-            apart(self.verify(tasks, &outcomes, &messages)).await?;
+            self.verify(tasks, &outcomes, &messages).await?;
         }
         Ok(messages)
     }
 
     async fn run(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
         if task.minds_levels(self.table) {
-            return apart(self.run_with_changes(task)).await;
+            return self.run_with_changes(task).await;
         }
         let schema = stored_schema(self.table);
         let (settings, mut outcome) = (self.settings(&schema, task, false)?, Outcome::default());
@@ -123,7 +123,7 @@ impl<'a> Executor<'a> {
             outcome.new.push(self.rewrite(task, files, &settings).await?);
         }
         if self.table.joins_columns() {
-            outcome.marks = apart(self.joined_vectors(task, &outcome.new)).await?;
+            outcome.marks = self.joined_vectors(task, &outcome.new).await?;
         }
         Ok(outcome)
     }

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use super::Executor;
 use crate::datafile::orc_text::{CHANGED_KEYS_HINT, KeyForm, changed_range, range_as_read};
 use crate::error::{Result, error};
-use crate::format::manifest::DataFileMeta;
 use crate::plan::CheckedTask;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
 use crate::table::sections::sections;
 

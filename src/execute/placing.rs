@@ -4,12 +4,12 @@ use super::verify::digest;
 use super::{Executor, new_paths, removal_of};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
-use crate::format::manifest::DataFileMeta;
 use crate::input::{Batch, Origin};
 use crate::io::Phase;
 use crate::message::{CommitMessage, Increment};
 use crate::plan::{CheckedTask, CompactionPlanner, FullPlanner, check};
 use crate::read::BucketReader;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::{Bucket, LiveFile, TableState};
 use crate::write::write_into;
 

@@ -5,13 +5,12 @@
 use std::collections::BTreeMap;
 
 use super::Executor;
-use crate::collections::{Order, inserted};
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
-use crate::format::manifest::SOURCE_COMPACT;
-use crate::format::schema::Schema;
 use crate::plan::CheckedTask;
 use crate::read::UnfoldedReader;
+use crate::spec::manifest::SOURCE_COMPACT;
+use crate::spec::schema::Schema;
 use crate::table::LiveFile;
 
 /// The most files at level 0 that are tried at once.
@@ -74,7 +73,7 @@ impl<'a> Executor<'a> {
                 group.extend(sources);
                 continue;
             }
-            sources.order_by_key(|source| source.file().commit_order);
+            sources.sort_by_key(|source| source.file().commit_order);
             let spills = self.spill_level(task, &sources, if level == 0 { MOST_OPEN } else { usize::MAX }).await?;
             let is_no_gain = spills.len() >= sources.len() && sources.iter().all(|source| source.file().is_spill);
             if is_no_gain || spills.is_empty() {
@@ -155,5 +154,5 @@ fn spill_schema(schema: &Schema) -> Schema {
         ("parquet.page.size", "16kb"),
         ("target-file-size", "2gb"),
     ];
-    Schema { options: inserted(options.into_iter().map(|(key, value)| (key.into(), value.into()))), ..schema.clone() }
+    Schema { options: options.into_iter().map(|(key, value)| (key.into(), value.into())).collect(), ..schema.clone() }
 }

@@ -9,13 +9,13 @@ use serde_json::json;
 
 use crate::column::build::from_datums;
 use crate::column::export::record_batch;
-use crate::format::binary_row::BinaryRow;
-use crate::format::datum::Datum;
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::stats::Stats;
-use crate::format::types::{Field, Kind};
 use crate::message::{CommitMessage, Increment};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::datum::Datum;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::stats::Stats;
+use crate::spec::types::{Field, Kind};
 use crate::testing::{Random, peak_heap};
 use crate::{CompactOptions, ErrorKind, FsStore, FullPlanner, ReadOptions, Store, Table};
 

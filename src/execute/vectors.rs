@@ -5,13 +5,13 @@ use bytes::Bytes;
 use super::Executor;
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
-use crate::format::deletion_vector::{DeletionVector, VectorFile};
-use crate::format::index_manifest::{DELETION_VECTORS, IndexFileMeta};
-use crate::format::manifest::DataFileMeta;
 use crate::io::Upload;
 use crate::message::Increment;
 use crate::plan::CheckedTask;
 use crate::read::{Marks, read_vector};
+use crate::spec::deletion_vector::{DeletionVector, VectorFile};
+use crate::spec::index_manifest::{DELETION_VECTORS, IndexFileMeta};
+use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
 use crate::table::row_ranges::row_ranges;
 

@@ -3,11 +3,11 @@
 use super::{Executor, Outcome};
 use crate::column::digest::Digest;
 use crate::error::{Error, Result, error};
-use crate::format::manifest::DataFileMeta;
 use crate::io::Phase;
 use crate::message::CommitMessage;
 use crate::plan::CheckedTask;
 use crate::read::BucketReader;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
 
 impl<'a> Executor<'a> {

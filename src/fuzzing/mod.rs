@@ -9,20 +9,20 @@ mod tests;
 use std::fmt::Debug;
 
 use crate::error::{ErrorKind, Result};
-use crate::format::avro::Codec;
-use crate::format::binary_row::BinaryRow;
-use crate::format::deletion_vector::DeletionVector;
-use crate::format::index_manifest::{IndexEntry, VectorRange};
-use crate::format::jvm::Jvm;
-use crate::format::manifest::ManifestEntry;
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::paths::{PartitionNaming, is_plain_name};
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::format::{column_list, roaring};
 use crate::input::arrow::Slices;
 use crate::input::ipc::IpcReader;
 use crate::message::json::Json;
+use crate::spec::avro::Codec;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::deletion_vector::DeletionVector;
+use crate::spec::index_manifest::{IndexEntry, VectorRange};
+use crate::spec::jvm::Jvm;
+use crate::spec::manifest::ManifestEntry;
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths::{PartitionNaming, is_plain_name};
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
+use crate::spec::{column_list, roaring};
 use crate::{CommitMessage, CompactOptions, CompactionPlan};
 
 /// A family of parsers.

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use super::table::{Files, on_stored_table, pack};
 use crate::column::export::record_batch;
 use crate::column::{build, ipc};
-use crate::format::avro::Codec;
-use crate::format::datum::Datum;
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::ManifestEntry;
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::format::types::Field;
-use crate::format::{column_list, paths, roaring};
+use crate::spec::avro::Codec;
+use crate::spec::datum::Datum;
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::ManifestEntry;
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
+use crate::spec::types::Field;
+use crate::spec::{column_list, paths, roaring};
 use crate::{CommitMessage, FullPlanner};
 
 /// Larger inputs only slow a fuzzer down.

@@ -7,9 +7,9 @@ use arrow_array::RecordBatch;
 
 use super::samples::{files_of, fixtures};
 use crate::error::{ErrorKind, Result};
-use crate::format::cursor::{Cursor, put_varint, to_size};
-use crate::format::paths;
-use crate::format::schema::Schema;
+use crate::spec::cursor::{Cursor, put_varint, to_size};
+use crate::spec::paths;
+use crate::spec::schema::Schema;
 use crate::{CompactOptions, MemoryStore, ReadOptions, Store, Table, WriteOptions};
 
 const MEMORY_BYTES: u64 = 16 << 20;

@@ -2,12 +2,12 @@
 
 use super::Branch;
 use crate::error::{Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::DataFileMeta;
-use crate::format::paths::INDEX_FOLDER;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::paths::INDEX_FOLDER;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
 use crate::table::folders::PartitionFolders;
 use crate::table::options::Options;
 

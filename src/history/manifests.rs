@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::{Code, Fault, Root, fault};
 use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::{FileKind, ManifestEntry};
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::paths;
 use crate::io::{Io, try_join};
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::{FileKind, ManifestEntry};
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths;
 
 pub(crate) struct Manifest {
     pub(crate) path: String,

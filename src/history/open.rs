@@ -2,8 +2,8 @@
 
 use super::branch_names;
 use crate::error::{ErrorKind, Result, error};
-use crate::format::paths;
 use crate::io::Io;
+use crate::spec::paths;
 use crate::table::load::latest_schema;
 
 pub(crate) async fn open(io: &Io) -> Result<()> {

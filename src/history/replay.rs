@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::Manifest;
 use crate::collections::Map;
-use crate::format::binary_row::BinaryRow;
-use crate::format::manifest::{FileKind, ManifestEntry};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::manifest::{FileKind, ManifestEntry};
 
 pub(crate) type BucketId = (BinaryRow, i32);
 

@@ -1,8 +1,8 @@
 //! How long a table's options keep its snapshots and changelogs.
 
 use crate::error::{Result, ensure};
-use crate::format::paths;
-use crate::format::schema::Schema;
+use crate::spec::paths;
+use crate::spec::schema::Schema;
 use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::options::Options;
 

@@ -3,8 +3,8 @@
 use super::{Fault, fault};
 use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result};
-use crate::format::external::is_address;
 use crate::io::{Io, try_join};
+use crate::spec::external::is_address;
 
 #[derive(Default)]
 pub(crate) struct Sizes {

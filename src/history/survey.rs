@@ -1,16 +1,17 @@
 //! Finds and reads one branch's schemas, snapshots, tags and long-lived changelogs.
 
 use bytes::Bytes;
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::folders::find_folders;
 use super::{Code, Fault, fault};
-use crate::collections::{Map, Set, sorted};
+use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result, error};
-use crate::format::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
 use crate::io::{Io, try_join};
+use crate::spec::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
 use crate::table::folders::PartitionFolders;
 use crate::table::ids::{EARLIEST_HINT, NONE_EXPIRED, earliest_snapshot_id};
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
@@ -77,7 +78,7 @@ struct Consumer {
 pub(crate) async fn branch_names(io: &Io) -> Result<Vec<String>> {
     let folders = io.list("branch").await?.into_iter().filter(|entry| entry.is_directory);
     let names = folders.filter_map(|entry| Some(entry.name.strip_prefix("branch-")?.to_owned()));
-    Ok(sorted(names.filter(|name| name != "main")))
+    Ok(names.filter(|name| name != "main").sorted().collect_vec())
 }
 
 impl Root {
@@ -155,7 +156,7 @@ impl Branch {
                 }
             }
         }
-        Ok(sorted(files.into_iter()))
+        Ok(files.into_iter().sorted().collect_vec())
     }
 
     fn blame(&mut self, root: Option<&str>, mut fault: Fault) {
@@ -168,7 +169,12 @@ impl Branch {
             Err(cause) if cause.kind() == ErrorKind::Unsupported => return self.probe_snapshots().await,
             listed => listed?.into_iter().map(|entry| entry.name).collect(),
         };
-        let listed = sorted(self.snapshot_names.iter().filter_map(|name| paths::id_in_name(SNAPSHOT_FOLDER, name)));
+        let listed = self
+            .snapshot_names
+            .iter()
+            .filter_map(|name| paths::id_in_name(SNAPSHOT_FOLDER, name))
+            .sorted()
+            .collect_vec();
         for id in listed {
             // A listing can miss a file that is made while it runs, and still show the next.
             while let Some(next) = self.snapshot_ids.last().map(|last| last + 1).filter(|next| *next < id)
@@ -265,7 +271,8 @@ impl Branch {
                 self.blame(Some(&path), fault);
             }
         }
-        self.roots = sorted(by_id.keys().copied()).iter().filter_map(|id| by_id.remove(id)).flatten().collect();
+        self.roots =
+            by_id.keys().copied().sorted().collect_vec().iter().filter_map(|id| by_id.remove(id)).flatten().collect();
         Ok(())
     }
 
@@ -288,7 +295,8 @@ impl Branch {
     }
 
     async fn read_schemas(&mut self) -> Result<()> {
-        let listed = sorted(self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)));
+        let listed =
+            self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)).sorted().collect_vec();
         self.schema_ids = match self.is_listed {
             true => listed,
             false => (0..=latest_schema(&self.io).await?.id).collect(),

@@ -11,8 +11,8 @@ use super::{Batch, KIND_COLUMN, Origin, row_kind};
 use crate::column::build::Primitive;
 use crate::column::{Records, build, datum_at};
 use crate::error::{Error, Result, ensure};
-use crate::format::datum::Datum;
-use crate::format::types::{Field, Kind, UNBOUNDED};
+use crate::spec::datum::Datum;
+use crate::spec::types::{Field, Kind, UNBOUNDED};
 
 /// Bounds how far one batch can overshoot the write buffer.
 const MOST_ROWS: usize = 8192;
@@ -141,7 +141,7 @@ mod tests {
     use arrow_buffer::OffsetBuffer;
 
     use super::*;
-    use crate::format::column_list;
+    use crate::spec::column_list;
 
     const MIB: usize = 1 << 20;
 

@@ -7,11 +7,11 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::names;
 use crate::error::{Result, ensure, error};
-use crate::format::calendar::{NANOS_PER_DAY, push_decimal};
-use crate::format::datum::{Datum, NANOS_PER_MILLI};
-use crate::format::java_text::cast_to_string;
-use crate::format::literal::{self, Number};
-use crate::format::types::{DataType, Kind};
+use crate::spec::calendar::{NANOS_PER_DAY, push_decimal};
+use crate::spec::datum::{Datum, NANOS_PER_MILLI};
+use crate::spec::java_text::cast_to_string;
+use crate::spec::literal::{self, Number};
+use crate::spec::types::{DataType, Kind};
 
 /// Spreadsheets print integers from here on as a few digits and an exponent.
 const LEAST_ROUNDED: u128 = 100_000_000_000;

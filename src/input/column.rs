@@ -10,7 +10,7 @@ use arrow_buffer::{BooleanBuffer, Buffer};
 
 use super::coerce::Given;
 use crate::error::{Error, Result, error};
-use crate::format::calendar::NANOS_PER_DAY;
+use crate::spec::calendar::NANOS_PER_DAY;
 
 /// A longer value of a view lies in a further buffer.
 const MOST_INLINE_BYTES: usize = 12;

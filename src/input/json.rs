@@ -11,8 +11,8 @@ use super::names::{self, KIND};
 use super::{Batch, KIND_COLUMN, Origin, row_kind};
 use crate::column::{Records, RowKind, build};
 use crate::error::{Error, Result, ensure, error};
-use crate::format::datum::Datum;
-use crate::format::types::{Field, Kind, UNBOUNDED};
+use crate::spec::datum::Datum;
+use crate::spec::types::{Field, Kind, UNBOUNDED};
 
 const MOST_DEPTH: usize = 64;
 

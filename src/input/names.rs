@@ -2,7 +2,7 @@
 
 use super::KIND_COLUMN;
 use crate::error::{Result, ensure, error};
-use crate::format::types::Field;
+use crate::spec::types::Field;
 
 /// The position that stands for `_kind`.
 pub(super) const KIND: usize = usize::MAX;

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::store::{Store, StoreUpload};
 use super::{Io, Operation, Outlet, Progress, Request, RequestId, Response, Step};
 use crate::error::{Result, error};
-use crate::format::limits::MANIFEST_BYTES;
+use crate::spec::limits::MANIFEST_BYTES;
 
 /// Hears of progress, and stops the operation by breaking.
 pub(crate) type Watcher<'a> = &'a dyn Fn(Progress) -> ControlFlow<()>;

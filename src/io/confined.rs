@@ -4,8 +4,7 @@ use std::io::{self, ErrorKind};
 
 use super::Entry;
 use super::store::{Store, StoreUpload};
-use crate::collections::Order;
-use crate::format::external::{is_address, parts};
+use crate::spec::external::{is_address, parts};
 
 /// A table's own store, and one for each external path that it may reach.
 pub(crate) struct Confined {
@@ -20,7 +19,7 @@ impl Confined {
 
     pub(crate) fn add_external(&mut self, address: String, store: impl Store + 'static) {
         self.external.push((address, Box::new(store)));
-        self.external.order_by_key(|(address, _)| std::cmp::Reverse(parts(address).count()));
+        self.external.sort_by_key(|(address, _)| std::cmp::Reverse(parts(address).count()));
     }
 
     fn serve<T>(&self, path: &str, request: impl FnOnce(&dyn Store, &str) -> io::Result<T>) -> io::Result<T> {

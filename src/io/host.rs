@@ -12,7 +12,7 @@ use twox_hash::XxHash64;
 
 use super::{Entry, Overlap, Phase, Progress, Request, RequestId, Response};
 use crate::error::{Error, Result, ensure, error};
-use crate::format::jvm::Jvm;
+use crate::spec::jvm::Jvm;
 
 #[derive(Default)]
 pub(super) struct Mailbox {

@@ -1,6 +1,5 @@
 //! How the core asks its host for bytes. Nothing here but `blocking` and the stores touches the outside world.
 
-mod apart;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod blocking;
 mod branch;
@@ -19,7 +18,6 @@ mod request;
 pub(crate) mod store;
 mod upload;
 
-pub(crate) use apart::apart;
 pub(crate) use concurrent::{join, try_join};
 pub(crate) use host::{Io, Reply};
 pub(crate) use operation::{Operation, Outlet, Step};

@@ -6,13 +6,12 @@ use serde::Serialize;
 
 use super::needs::{Needs, Reach};
 use super::{name_in, remove, with_branches};
-use crate::collections::Order;
 use crate::error::Result;
-use crate::format::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
 use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
+use crate::spec::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
 use crate::table::load::latest_schema;
 use crate::table::options::Options;
 
@@ -93,7 +92,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     let asked = try_join(unsized_files.map(|file| io.size(&file.name))).await?;
     let bytes = files.iter().map(|file| file.bytes).chain(asked).flatten().sum();
     let mut paths: Vec<String> = files.into_iter().map(|file| file.name).collect();
-    paths.order_by(Ord::cmp);
+    paths.sort_by(Ord::cmp);
     if !options.dry_run {
         io.begin(Phase::Remove, paths.len() as u64);
         remove(io, &paths).await?;

@@ -9,10 +9,10 @@ use super::needs::{Needs, Reach};
 use super::{journal, name_in, overtaken, remove, stepwise, with_branches};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
-use crate::format::journal::Journal;
-use crate::format::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
 use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names, ensure_expirable};
-use crate::io::{Io, Phase, apart};
+use crate::io::{Io, Phase};
+use crate::spec::journal::Journal;
+use crate::spec::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
 use crate::table::ids::{EARLIEST_HINT, expired_below, listed_ids};
 use crate::table::options::Options;
 use crate::validate::fault_in_kept_snapshots;
@@ -246,7 +246,7 @@ impl Expiry {
 
 /// Otherwise the files to be freed may be the only copy of some rows.
 async fn ensure_keeps_whole_snapshot(branch: &Branch, first_kept: i64) -> Result<()> {
-    match apart(fault_in_kept_snapshots(branch, first_kept)).await? {
+    match fault_in_kept_snapshots(branch, first_kept).await? {
         Some(fault) => Err(error!(Corrupt, "{}", fault.message).in_file(&fault.file).with_hint(
             "Nothing was removed, since no snapshot that would stay is whole. \
              validate --deep names the newest whole one, and says what to do.",

@@ -1,11 +1,11 @@
 //! Reads journals. Snapshots go before their files, so only these let a later run finish an expiry.
 
 use crate::error::Result;
-use crate::format::external;
-use crate::format::journal::Journal;
-use crate::format::paths::is_plain_name;
 use crate::history::Branch;
 use crate::io::try_join;
+use crate::spec::external;
+use crate::spec::journal::Journal;
+use crate::spec::paths::is_plain_name;
 
 /// With their own paths; `None` for one that is damaged.
 pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Option<Journal>)>> {

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::{Names, name_in, refusal};
 use crate::collections::Set;
 use crate::error::{Result, error};
-use crate::format::manifest::{ManifestEntry, SOURCE_COMPACT};
-use crate::format::paths;
 use crate::history::{Branch, Code, Contents, Layout, List, Manifests, Replay, Root, RootKind};
+use crate::spec::manifest::{ManifestEntry, SOURCE_COMPACT};
+use crate::spec::paths;
 use crate::table::options::Options;
 
 #[derive(Default)]

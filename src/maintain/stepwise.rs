@@ -9,9 +9,9 @@ use super::expire::{ensure_no_new_holders, raise_earliest_hint};
 use super::needs::Needs;
 use super::{overtaken, remove};
 use crate::error::{ErrorKind, Result};
-use crate::format::manifest::FileKind;
-use crate::format::paths;
 use crate::history::{Branch, Layout, Root};
+use crate::spec::manifest::FileKind;
+use crate::spec::paths;
 use crate::table::load::load_delta;
 
 /// Removes these snapshots, which come oldest first, and that part of the garbage which they replaced.

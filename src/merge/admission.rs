@@ -5,8 +5,8 @@ use super::engine::Merge;
 use super::program::retraction_refused;
 use crate::column::{Records, RowKind, datum_at};
 use crate::error::{Result, error};
-use crate::format::datum::Datum;
-use crate::format::types::{Field, Kind};
+use crate::spec::datum::Datum;
+use crate::spec::types::{Field, Kind};
 use crate::table::aggregate_options::{Aggregate, Function, NullKeys};
 use crate::table::merge_options::Engine;
 

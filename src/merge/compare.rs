@@ -6,8 +6,8 @@ use arrow_array::Array;
 use arrow_buffer::NullBuffer;
 
 use crate::column::{Records, RowRef, View, bytes, datum_at};
-use crate::format::datum::ordered_bits;
-use crate::format::types::{Field, Kind};
+use crate::spec::datum::ordered_bits;
+use crate::spec::types::{Field, Kind};
 
 /// One column of each batch.
 pub(super) struct Column<'a> {

@@ -6,9 +6,9 @@ use super::compare::{Column, RowOrder};
 use super::program::{Fault, Program, retraction_refused};
 use crate::column::{Records, RowRef, datum_at};
 use crate::error::{Error, Result};
-use crate::format::java_text::cast_to_string;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
+use crate::spec::java_text::cast_to_string;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
 use crate::table::aggregate_options::Aggregate;
 use crate::table::merge_options::{Engine, MergeOptions};
 
@@ -25,7 +25,6 @@ impl<'a> Merge<'a> {
     }
 
     /// At most one record for each key. Retractions must be kept while older records of their keys may exist.
-    #[inline(never)]
     pub(crate) fn fold(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Records> {
         let mut folded = match &self.options.engine {
             Engine::Deduplicate | Engine::FirstRow => {
@@ -55,7 +54,6 @@ impl<'a> Merge<'a> {
     }
 
     /// For the engines that pick one whole record.
-    #[inline(never)]
     fn winners(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Vec<RowRef>, Fault> {
         let is_add = |&(source, row): &RowRef| !sources[source].kinds[row].is_retraction();
         let (takes_first, ignore_delete) =
@@ -81,7 +79,6 @@ impl<'a> Merge<'a> {
     }
 
     /// `columns` gives each column's track and function.
-    #[inline(never)]
     fn run<'b>(
         &self,
         sources: &[&Records],

@@ -7,7 +7,6 @@ use super::compare::RowOrder;
 use super::radix::{Entry, mend, sort_by_prefix};
 use super::sort_keys::{Key, SortKeys};
 use super::{Merge, Origin};
-use crate::collections::Order;
 use crate::column::{Records, RowRef};
 use crate::error::{Result, ensure};
 
@@ -35,7 +34,6 @@ pub(crate) struct KeyGroups {
 }
 
 impl Merge<'_> {
-    #[inline(never)]
     pub(crate) fn input(&self, records: Records, recency: (i32, usize)) -> Result<Input> {
         let columns: Vec<_> = self.key_positions.iter().map(|position| &*records.columns[*position]).collect();
         ensure!(columns.iter().all(|column| column.null_count() == 0), Corrupt, "a primary key is null");
@@ -45,7 +43,6 @@ impl Merge<'_> {
     }
 
     /// Takes every key that no later batch can hold again. `inputs` are sorted, and at least one gets used up.
-    #[inline(never)]
     pub(crate) fn next_groups(&self, inputs: &mut [&mut Input]) -> KeyGroups {
         let shared: Vec<&Input> = inputs.iter().map(|input| &**input).collect();
         let bound = shared.iter().filter(|input| !input.is_last).map(|input| input.last_key()).min();
@@ -57,7 +54,7 @@ impl Merge<'_> {
         let mut entries = Vec::with_capacity(taken.iter().map(Range::len).sum());
         // With the oldest run first, a stable sort leaves most keys' records in order.
         let mut by_age: Vec<usize> = (0..shared.len()).collect();
-        by_age.order_by_key(|source| shared[*source].recency);
+        by_age.sort_by_key(|source| shared[*source].recency);
         for source in by_age {
             shared[source].push_entries(source, taken[source].clone(), shared_bytes, &mut entries);
         }
@@ -97,17 +94,14 @@ impl Merge<'_> {
     }
 }
 
-#[inline(never)]
 fn sort_alike(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Ordering) {
     entries.sort_by(order);
 }
 
-#[inline(never)]
 fn places(entries: &[Entry]) -> Vec<RowRef> {
     entries.iter().map(|entry| (entry.source as usize, entry.row as usize)).collect()
 }
 
-#[inline(never)]
 fn key_ends(entries: &[Entry], differ: impl Fn(&Entry, &Entry) -> bool) -> Vec<usize> {
     let (mut ends, mut keys) = (vec![0; entries.len()], 0);
     // A key's end moves on with each of its records, which needs no branch.
@@ -142,7 +136,6 @@ impl Input {
         self.records.memory_size() + self.keys.memory_size()
     }
 
-    #[inline(never)]
     fn push_entries(&self, source: usize, rows: Range<usize>, shared_bytes: usize, entries: &mut Vec<Entry>) {
         entries.extend(rows.map(|row| self.entry(source, row, shared_bytes)));
     }
@@ -189,7 +182,6 @@ impl KeyGroups {
     }
 
     /// For each record, the number of its key.
-    #[inline(never)]
     pub(super) fn key_numbers(&self) -> Vec<u32> {
         let mut numbers = vec![0; self.rows.len() + 1];
         self.ends.iter().for_each(|end| numbers[*end] = 1);
@@ -202,7 +194,6 @@ impl KeyGroups {
     }
 
     /// Each key's last record.
-    #[inline(never)]
     pub(super) fn last_records(&self) -> Vec<RowRef> {
         self.ends.iter().map(|end| self.rows[end - 1]).collect()
     }

@@ -39,7 +39,6 @@ pub(super) struct Program {
 }
 
 impl Program {
-    #[inline(never)]
     pub(super) fn aggregation(sources: &[&Records], groups: &KeyGroups, remove_on_delete: bool) -> Self {
         let mut program = Self::new(1, sources, groups);
         for (key, group) in groups.iter().filter_map(|group| group.split_last()).enumerate() {
@@ -61,7 +60,6 @@ impl Program {
     }
 
     /// `orders` has one for each of the engine's sequence groups.
-    #[inline(never)]
     pub(super) fn partial_update(
         sources: &[&Records],
         groups: &KeyGroups,
@@ -121,7 +119,6 @@ impl Program {
         Ok(program)
     }
 
-    #[inline(never)]
     fn new(tracks: usize, sources: &[&Records], groups: &KeyGroups) -> Self {
         Self {
             only_adds: !groups.rows.iter().any(|&(source, row)| sources[source].kinds[row].is_retraction()),

@@ -34,7 +34,6 @@ pub(super) fn sort_by_prefix(entries: &mut Vec<Entry>) {
 }
 
 /// Hands `sort` each stretch of one `class` that holds neighbours for which `is_suspect`.
-#[inline(never)]
 pub(super) fn mend(
     entries: &mut [Entry],
     class: impl Fn(&Entry) -> u64,
@@ -53,18 +52,15 @@ pub(super) fn mend(
     }
 }
 
-#[inline(never)]
 fn by_comparing(entries: &mut [Entry]) {
     entries.sort_by_key(|entry| entry.prefix);
 }
 
-#[inline(never)]
 fn range_unless_sorted(entries: &[Entry]) -> Option<(u64, u64)> {
     let widen = |(least, greatest): (u64, u64), entry: &Entry| (least.min(entry.prefix), greatest.max(entry.prefix));
     (!entries.is_sorted_by_key(|entry| entry.prefix)).then(|| entries.iter().fold((u64::MAX, 0), widen))
 }
 
-#[inline(never)]
 fn distribute(from: &[Entry], to: &mut [Entry], least: u64, shift: u32) {
     let digit = |entry: &Entry| ((entry.prefix - least) >> shift) as usize % DIGITS;
     let (mut places, mut next) = ([0; DIGITS], 0);

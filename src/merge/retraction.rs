@@ -6,8 +6,8 @@ use super::Merge;
 use super::compare::RowOrder;
 use crate::column::{Records, RowKind, RowRef, build, datum_at};
 use crate::error::{Result, error};
-use crate::format::datum::Datum;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::types::Kind;
 use crate::table::aggregate_options::Function;
 use crate::table::merge_options::Engine;
 

@@ -7,7 +7,7 @@ use arrow_array::{Array, BinaryArray};
 
 use crate::column::{View, build, bytes, bytes_of};
 use crate::error::Result;
-use crate::format::datum::ordered_bits;
+use crate::spec::datum::ordered_bits;
 
 pub(crate) enum SortKeys {
     /// For keys of fixed width up to eight bytes.
@@ -60,7 +60,6 @@ impl Key<&[u8]> {
 
 impl SortKeys {
     /// The columns are neither nested nor null.
-    #[inline(never)]
     pub(super) fn new(columns: &[&dyn Array], rows: usize) -> Result<Self> {
         let views: Vec<View> = columns.iter().map(|column| View::of(*column)).collect();
         if views.iter().map(|view| word_bits(*view)).sum::<Option<u32>>().is_some_and(|bits| bits <= 64) {
@@ -92,7 +91,6 @@ impl SortKeys {
         }
     }
 
-    #[inline(never)]
     pub(super) fn rise_strictly(&self) -> bool {
         match self {
             Self::Packed(words) => words.is_sorted_by(|a, b| a < b),
@@ -119,7 +117,6 @@ fn word_bits(view: View) -> Option<u32> {
     }
 }
 
-#[inline(never)]
 fn append_words(keys: &mut [u64], view: View, bits: u32) {
     match view {
         View::Int64(values) => keys.iter_mut().zip(values).for_each(|(key, value)| *key = *value as u64 ^ 1 << 63),

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::java_rows::{JavaRow, SEQUENCES_SINCE};
 use super::{CommitMessage, Increment};
 use crate::error::{Error, Result, ensure, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::cursor::{Cursor, to_size};
-use crate::format::limits;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::cursor::{Cursor, to_size};
+use crate::spec::limits;
 
 const VERSIONS: RangeInclusive<u32> = 12..=14;
 const SNAPSHOT_SINCE: u32 = 14;

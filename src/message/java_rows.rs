@@ -1,13 +1,13 @@
 //! A message's files as the rows that Java serializes them to. Fields go by position.
 
 use crate::error::{Result, error};
-use crate::format::binary_row::{BinaryRow, decode_row, encode_row};
-use crate::format::datum::Datum;
-use crate::format::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
-use crate::format::limits::IMPLAUSIBLE_COUNT;
-use crate::format::manifest::DataFileMeta;
-use crate::format::stats::Stats;
-use crate::format::types::{Field, Kind, UNBOUNDED};
+use crate::spec::binary_row::{BinaryRow, decode_row, encode_row};
+use crate::spec::datum::Datum;
+use crate::spec::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
+use crate::spec::limits::IMPLAUSIBLE_COUNT;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::stats::Stats;
+use crate::spec::types::{Field, Kind, UNBOUNDED};
 
 /// The version from which a data file has its last field.
 pub(super) const SEQUENCES_SINCE: u32 = 13;

@@ -8,10 +8,10 @@ pub(crate) mod tagged;
 use self::tagged::Tagged;
 use crate::collections::Set;
 use crate::error::Result;
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::IndexFileMeta;
-use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
 use crate::plan::origin::Origin;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::IndexFileMeta;
+use crate::spec::manifest::{DataFileMeta, FileKind, ManifestEntry};
 use crate::table::TableState;
 
 /// What a write or a compaction task changes in one bucket, once it is committed.

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::json::Json;
 use crate::error::{Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::calendar::{push_date, push_decimal, push_time, push_timestamp};
-use crate::format::datum::Datum;
-use crate::format::java_text;
-use crate::format::schema::Schema;
-use crate::format::types::Kind;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::calendar::{push_date, push_decimal, push_time, push_timestamp};
+use crate::spec::datum::Datum;
+use crate::spec::java_text;
+use crate::spec::schema::Schema;
+use crate::spec::types::Kind;
 
 const TAGS: [&str; 8] = ["long", "float", "double", "decimal", "bytes", "date", "time", "timestamp"];
 

@@ -4,7 +4,6 @@ use super::estimate::estimate;
 use super::requests::RequestModel;
 use super::shrink::shrink;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
-use crate::collections::Order;
 use crate::error::Result;
 use crate::table::TableState;
 
@@ -53,7 +52,7 @@ pub(super) fn spend<'a>(
             stuck.push((&task.bucket.directory, whole));
         }
     }
-    affordable.order_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
+    affordable.sort_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
     let (mut left, mut chosen) = (budget, Vec::new());
     for (cost, task) in affordable {
         if left.tasks > 0 && left.covers(&cost) {

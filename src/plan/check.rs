@@ -1,9 +1,11 @@
 //! Ties a plan, whoever made it, to the table's files, and refuses one that could change the rows.
 
+use itertools::Itertools;
+
 use super::{CompactionPlan, CompactionTask, PlannedFile, horizontal, lookups, partial, placing};
-use crate::collections::{Map, Order, Set, distinct};
+use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
-use crate::format::datum::Datum;
+use crate::spec::datum::Datum;
 use crate::table::append_order::{in_reading_order, may_end_before};
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -89,7 +91,7 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
 
 /// The `bucket` option may have changed since the files were written, so the files decide.
 pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
-    let totals = distinct(bucket.files.iter().map(|file| file.total_buckets));
+    let totals = bucket.files.iter().map(|file| file.total_buckets).sorted().dedup().collect_vec();
     if totals.iter().filter(|total| **total > 0).count() > 1 {
         let disagreement = error!(Unsupported, "its files disagree on the number of buckets: {totals:?}")
             .with_hint("With Flink or Spark, overwrite the partition with its own rows.");
@@ -161,7 +163,7 @@ fn ensure_keeps_levels(table: &TableState, task: &CheckedTask) -> Result<bool> {
     let groups = task.rewrites.iter().map(Vec::as_slice).chain(task.moves.chunks(1));
     let mut units: Vec<Unit> =
         groups.filter_map(|files| files.iter().map(|file| Unit::of(file)).reduce(Unit::with)).collect();
-    units.order_by_key(|unit| unit.min_key);
+    units.sort_by_key(|unit| unit.min_key);
     let are_disjoint = units.windows(2).all(|pair| pair[0].max_key < pair[1].min_key);
     ensure!(are_disjoint, InvalidInput, "files at level {level} would overlap");
     let (mut older, mut newer) = (Vec::new(), Vec::new());

@@ -1,7 +1,9 @@
 //! What a user should know before running a plan.
 
+use itertools::Itertools;
+
 use super::{CompactionPlan, CompactionTask, partial};
-use crate::collections::{Set, distinct};
+use crate::collections::Set;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 
@@ -51,9 +53,22 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
             .any(|key| key.starts_with("parquet.bloom.filter.enabled") && options.is(key, "true")),
         "New files get no Parquet bloom filters, although the table enables them.",
     );
-    let levels = distinct(tasks.iter().filter(|task| !task.rewrites.is_empty()).map(|task| task.output_level));
+    let levels = tasks
+        .iter()
+        .filter(|task| !task.rewrites.is_empty())
+        .map(|task| task.output_level)
+        .sorted()
+        .dedup()
+        .collect_vec();
     // An unknown format has been noted as a refusal.
-    notes.extend(distinct(levels.into_iter().flat_map(|level| options.format_notes(level).unwrap_or_default())));
+    notes.extend(
+        levels
+            .into_iter()
+            .flat_map(|level| options.format_notes(level).unwrap_or_default())
+            .sorted()
+            .dedup()
+            .collect_vec(),
+    );
     notes
 }
 

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use super::ExecutionOptions;
 use super::budget::Budget;
 use crate::error::{Result, ensure};
-use crate::format::cast::Cast;
-use crate::format::datum::Datum;
-use crate::format::java_text;
-use crate::format::jvm::Jvm;
-use crate::format::types::{Kind, UNBOUNDED};
+use crate::spec::cast::Cast;
+use crate::spec::datum::Datum;
+use crate::spec::java_text;
+use crate::spec::jvm::Jvm;
+use crate::spec::types::{Kind, UNBOUNDED};
 use crate::table::{Bucket, TableState};
 
 /// Limits on any strategy's plan, and how that plan is to be run.

@@ -6,9 +6,9 @@ use serde_json::json;
 use twox_hash::XxHash64;
 
 use crate::error::{Result, error};
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::format::types::Field;
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
+use crate::spec::types::Field;
 use crate::table::TableState;
 
 const MAIN: &str = "main";

@@ -1,7 +1,7 @@
 //! Whether some of a bucket's files may be merged without its older or newer ones.
 
 use crate::error::Result;
-use crate::format::types::{Field, Kind};
+use crate::spec::types::{Field, Kind};
 use crate::table::aggregate_options::{Aggregate, Function};
 use crate::table::merge_options::{Engine, MergeOptions};
 use crate::table::ties::may_tie;

@@ -3,10 +3,10 @@
 use super::passes::Pass;
 use super::{CheckedTask, ExecutionOptions};
 use crate::error::Result;
-use crate::format::file_format::FileFormat;
-use crate::format::index_manifest::DELETION_VECTORS;
-use crate::format::types::Kind;
 use crate::memory::MemoryBudget;
+use crate::spec::file_format::FileFormat;
+use crate::spec::index_manifest::DELETION_VECTORS;
+use crate::spec::types::Kind;
 use crate::table::{LiveFile, TableState};
 
 const UPLOAD_PART_BYTES: u64 = 5 << 20;

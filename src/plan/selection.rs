@@ -1,9 +1,10 @@
 //! Turns the files that a user's planner picked into a plan.
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{CheckedTask, CompactionPlan};
-use crate::collections::{Map, Order, Set, distinct};
+use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
 use crate::table::append_order::in_reading_order;
 use crate::table::file_list::FileInfo;
@@ -57,7 +58,7 @@ impl CompactionPlan {
             }
         }
         let mut by_bucket: Vec<_> = by_bucket.into_iter().collect();
-        by_bucket.order_by_key(|(index, _)| *index);
+        by_bucket.sort_by_key(|(index, _)| *index);
         let tasks = by_bucket.into_iter().map(|(index, selections)| {
             let bucket = &table.buckets[index];
             task(table, bucket, selections)
@@ -73,15 +74,15 @@ fn task<'a>(
     picked: Vec<(Selection, Vec<&'a LiveFile>)>,
 ) -> Result<CheckedTask<'a>> {
     let (selections, mut groups): (Vec<Selection>, Vec<Vec<&LiveFile>>) = picked.into_iter().unzip();
-    let levels = distinct(selections.iter().filter_map(|selection| selection.output_level));
+    let levels = selections.iter().filter_map(|selection| selection.output_level).sorted().dedup().collect_vec();
     ensure!(levels.len() <= 1, InvalidInput, "the selections of one bucket must have one output level");
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
     if table.is_append() {
         let places: Map<&String, usize> =
             in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();
-        groups.iter_mut().for_each(|group| group.order_by_key(|file| places.get(&file.meta.file_name)));
-        groups.order_by_key(|group| places.get(&group[0].meta.file_name));
+        groups.iter_mut().for_each(|group| group.sort_by_key(|file| places.get(&file.meta.file_name)));
+        groups.sort_by_key(|group| places.get(&group[0].meta.file_name));
     }
     let deepest = groups.iter().flatten().map(|file| file.meta.level).max().unwrap_or(0);
     let next_older = bucket.files.iter().map(|file| file.meta.level).filter(|level| *level > deepest).min();

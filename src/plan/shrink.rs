@@ -2,7 +2,6 @@
 
 use super::CheckedTask;
 use super::levels::LevelRules;
-use crate::collections::Order;
 use crate::error::Result;
 use crate::table::row_ranges::{RowRange, row_ranges};
 use crate::table::sections::newest_first;
@@ -27,10 +26,10 @@ type Usable<'u, 'a> = &'u dyn Fn(CheckedTask<'a>) -> Option<CheckedTask<'a>>;
 /// Groups share no keys, so any of them can wait.
 fn some_groups<'a>(task: &CheckedTask<'a>, usable: Usable<'_, 'a>) -> Option<CheckedTask<'a>> {
     let mut by_size: Vec<usize> = (0..task.rewrites.len()).collect();
-    by_size.order_by_key(|index| task.rewrites[*index].iter().map(|file| file.meta.file_size).sum::<u64>());
+    by_size.sort_by_key(|index| task.rewrites[*index].iter().map(|file| file.meta.file_size).sum::<u64>());
     longest(1, by_size.len(), |count| {
         let mut kept = by_size[..count].to_vec();
-        kept.order_by(Ord::cmp);
+        kept.sort_by(Ord::cmp);
         usable(CheckedTask {
             rewrites: kept.iter().map(|index| task.rewrites[*index].clone()).collect(),
             ..task.clone()

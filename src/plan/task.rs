@@ -8,7 +8,7 @@ use super::notes::notes;
 use super::origin::Origin;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::{Result, ensure, error};
-use crate::format::limits;
+use crate::spec::limits;
 use crate::table::info::FileTotals;
 use crate::table::{LiveFile, TableState};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::column::{Records, RowKind, RowRef, datum_at};
 use crate::error::Result;
-use crate::format::datum::Datum;
-use crate::format::schema::Schema;
-use crate::format::types::{Field, Kind};
+use crate::spec::datum::Datum;
+use crate::spec::schema::Schema;
+use crate::spec::types::{Field, Kind};
 use crate::table::change_rules::compared_columns;
 use crate::table::options::Options;
 

@@ -6,8 +6,8 @@ use super::vectors::read_vector;
 use crate::column::{Records, RowRef, datum_at};
 use crate::datafile::{DataFileReader, ReadContext, Reservation};
 use crate::error::Result;
-use crate::format::deletion_vector::DeletionVector;
-use crate::format::types::Field;
+use crate::spec::deletion_vector::DeletionVector;
+use crate::spec::types::Field;
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 

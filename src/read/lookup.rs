@@ -9,8 +9,8 @@ use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::changed_range;
 use crate::datafile::{DataFileReader, Reservation};
 use crate::error::{Result, error};
-use crate::format::deletion_vector::DeletionVector;
 use crate::merge::Input;
+use crate::spec::deletion_vector::DeletionVector;
 use crate::table::LiveFile;
 use crate::table::sections::newest_first;
 

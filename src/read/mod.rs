@@ -25,7 +25,7 @@ pub(crate) use self::vectors::read_vector;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
-use crate::io::{Io, Phase, apart};
+use crate::io::{Io, Phase};
 use crate::table::append_order::in_reading_order;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
@@ -84,15 +84,15 @@ impl<'a> BucketReader<'a> {
     /// Never an empty batch.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         match self {
-            Self::Merged(reader) => apart(reader.next()).await,
+            Self::Merged(reader) => reader.next().await,
             Self::LookedUp(reader) => loop {
-                match apart(reader.next()).await?.map(|changes| changes.records) {
+                match reader.next().await?.map(|changes| changes.records) {
                     Some(records) if records.len() == 0 => {}
                     other => break Ok(other),
                 }
             },
-            Self::Appended(reader) => apart(reader.next()).await,
-            Self::Joined(reader) => apart(reader.next()).await,
+            Self::Appended(reader) => reader.next().await,
+            Self::Joined(reader) => reader.next().await,
         }
     }
 }

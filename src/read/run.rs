@@ -7,9 +7,9 @@ use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::CHANGED_KEYS_HINT;
 use crate::datafile::{DataFileReader, MemoryBudget, ReadContext, Reservation};
 use crate::error::{Error, Result, error};
-use crate::format::schema::Schema;
 use crate::io::{Io, try_join};
 use crate::merge::{Input, KeyGroups, Merge, Origin, TieBreaker};
+use crate::spec::schema::Schema;
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 

@@ -1,9 +1,9 @@
 //! Fetches deletion vectors.
 
 use crate::error::{Result, ensure};
-use crate::format::deletion_vector::DeletionVector;
 use crate::io::Io;
 use crate::memory::MemoryBudget;
+use crate::spec::deletion_vector::DeletionVector;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// `None` if the file has no vector.

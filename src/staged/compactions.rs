@@ -1,13 +1,15 @@
 //! Holds a compaction's messages to the state that they were made from, since they may have been edited.
 
+use itertools::Itertools;
+
 use super::placing;
-use crate::collections::{Map, Order, Set, distinct};
+use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Result, ensure, error};
-use crate::format::index_manifest::VectorRange;
-use crate::format::manifest::DataFileMeta;
 use crate::message::{CommitMessage, Increment};
 use crate::plan::{CheckedTask, total_buckets};
+use crate::spec::index_manifest::VectorRange;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::append_order::in_reading_order;
 use crate::table::row_ranges::{row_ranges, take_over_rows};
 use crate::table::sections::sections;
@@ -83,7 +85,7 @@ fn ensure_keeps_vectors(planned: &TableState, bucket: &Bucket, inputs: &Inputs, 
 fn joined<'a>(bucket: &'a Bucket, inputs: &Inputs<'a>, increment: &Increment) -> Result<CheckedTask<'a>> {
     let (ranges, mut rewrites) = (row_ranges(inputs.values().copied())?, Vec::new());
     let mut added: Vec<&DataFileMeta> = increment.added.iter().collect();
-    added.order_by_key(|file| file.first_row_id);
+    added.sort_by_key(|file| file.first_row_id);
     let mut rest = &ranges[..];
     for file in added {
         let count = rest.iter().take_while(|range| file.row_ids().is_some_and(|ids| range.ids.1 <= ids.1)).count();
@@ -129,7 +131,7 @@ fn merged<'a>(
     mut inputs: Inputs<'a>,
     increment: &Increment,
 ) -> Result<CheckedTask<'a>> {
-    let levels = distinct(increment.added.iter().map(|file| file.level));
+    let levels = increment.added.iter().map(|file| file.level).sorted().dedup().collect_vec();
     ensure!(levels.len() <= 1, InvalidInput, "its new files are at several levels");
     // A merge of nothing but deletes leaves no file to tell the level.
     let deepest_input = inputs.values().map(|file| file.meta.level).fold(1, i32::max);

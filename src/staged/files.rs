@@ -4,10 +4,10 @@
 use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Error, Result, ensure, error};
-use crate::format::file_format::is_dedicated;
-use crate::format::manifest::DataFileMeta;
 use crate::io::{Io, try_join};
 use crate::message::{Change, CommitMessage, Increment, tagged};
+use crate::spec::file_format::is_dedicated;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::ids::earliest_snapshot_id;
 use crate::table::options::POSTPONE_BUCKET;
 use crate::table::{LiveFile, TableState};

@@ -3,9 +3,9 @@
 use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Result, ensure};
-use crate::format::binary_row::BinaryRow;
-use crate::format::manifest::DataFileMeta;
 use crate::message::CommitMessage;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::options::POSTPONE_BUCKET;
 use crate::table::{Bucket, LiveFile, TableState};
 

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::format::types::{Field, Kind, UNBOUNDED};
+use crate::spec::types::{Field, Kind, UNBOUNDED};
 
 #[derive(Debug)]
 pub(crate) struct Aggregate {

@@ -3,12 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::{Bucket, LiveFile};
-use crate::collections::Order;
-use crate::format::manifest::DataFileMeta;
+use crate::spec::manifest::DataFileMeta;
 
 pub(crate) fn in_reading_order(bucket: &Bucket) -> Vec<&LiveFile> {
     let mut files: Vec<&LiveFile> = bucket.files.iter().collect();
-    files.order_by_key(|file| (file.meta.min_sequence_number, file.commit_order));
+    files.sort_by_key(|file| (file.meta.min_sequence_number, file.commit_order));
     files
 }
 

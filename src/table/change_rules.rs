@@ -3,7 +3,7 @@
 use super::LiveFile;
 use super::options::Options;
 use crate::error::{Result, ensure};
-use crate::format::schema::Schema;
+use crate::spec::schema::Schema;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Producer {

@@ -1,9 +1,9 @@
 //! Where each of a table's columns comes from in a file that was written under another schema.
 
 use crate::error::{Result, ensure};
-use crate::format::cast::Cast;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
+use crate::spec::cast::Cast;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
 
 /// For each column of `current`: the file's field with the same id and its cast, or `None` for a newer column.
 pub(crate) fn sources<'a>(stored: &'a Schema, current: &'a Schema) -> Result<Vec<Option<(&'a Field, Cast<'a>)>>> {

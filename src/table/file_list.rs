@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::append_order::in_reading_order;
 use super::sections::newest_first;
 use super::{Bucket, LiveFile, TableState};
-use crate::collections::{distinct, inserted};
 use crate::error::Result;
-use crate::format::datum::Datum;
-use crate::format::java_text::cast_to_string;
-use crate::format::types::Field;
+use crate::spec::datum::Datum;
+use crate::spec::java_text::cast_to_string;
+use crate::spec::types::Field;
 
 /// A table's live data files at one snapshot.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -87,7 +87,7 @@ impl TableState {
     pub(crate) fn partition_text(&self, bucket: &Bucket) -> BTreeMap<String, Option<String>> {
         let values = self.schema.partition_positions().into_iter().zip(&bucket.partition_values);
         let text = |field: &Field, value| (field.name.clone(), cast_to_string(field.kind(), value));
-        inserted(values.map(|(position, value)| text(&self.schema.fields[position], value)))
+        values.map(|(position, value)| text(&self.schema.fields[position], value)).collect()
     }
 
     fn bucket_files(&self, bucket: &Bucket) -> Result<BucketFiles> {
@@ -133,7 +133,7 @@ fn row_ranges(files: &[&LiveFile]) -> Vec<[f64; 2]> {
 /// Keys of any type have ranks. Each file spreads its records evenly over the ranks that it spans, so that the
 /// stretch between two ranks is about as wide as its share of the records.
 fn key_ranges(files: &[&LiveFile]) -> Vec<[f64; 2]> {
-    let bounds = distinct(files.iter().flat_map(|file| [&file.min_key, &file.max_key]));
+    let bounds = files.iter().flat_map(|file| [&file.min_key, &file.max_key]).sorted().dedup().collect_vec();
     let rank = |key: &Vec<Datum>| bounds.partition_point(|bound| *bound < key);
     // A bound has a width of its own, so that a file of one key has one too.
     let spans: Vec<[usize; 2]> =

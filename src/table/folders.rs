@@ -7,15 +7,15 @@ use std::sync::Arc;
 use super::Bucket;
 use super::options::{Options, POSTPONE_BUCKET};
 use crate::error::{Error, Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::calendar::NANOS_PER_DAY;
-use crate::format::datum::Datum;
-use crate::format::float_text::Jdk;
-use crate::format::jvm::{Jvm, ZONE_HINT};
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::types::{Field, Kind};
 use crate::io::{Io, try_join};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::calendar::NANOS_PER_DAY;
+use crate::spec::datum::Datum;
+use crate::spec::float_text::Jdk;
+use crate::spec::jvm::{Jvm, ZONE_HINT};
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::types::{Field, Kind};
 
 /// More than one, so that a file that is missing is not taken for a folder of another name.
 const WITNESSES_PER_PARTITION: usize = 3;

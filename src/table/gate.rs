@@ -10,11 +10,11 @@ use super::record_expiry::RecordExpiry;
 use super::row_ranges::row_ranges;
 use super::{Bucket, TableState, validation};
 use crate::error::{Result, error};
-use crate::format::file_format::FileFormat;
-use crate::format::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
-use crate::format::paths;
-use crate::format::schema::Schema;
-use crate::format::types::Kind;
+use crate::spec::file_format::FileFormat;
+use crate::spec::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
+use crate::spec::paths;
+use crate::spec::schema::Schema;
+use crate::spec::types::Kind;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Access {

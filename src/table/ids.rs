@@ -1,8 +1,8 @@
 //! Finds the range of a table's schemas and snapshots: by listing or, where the store cannot list, by probing.
 
 use crate::error::{ErrorKind, Result, error};
-use crate::format::paths::{self, SNAPSHOT_FOLDER};
 use crate::io::Io;
+use crate::spec::paths::{self, SNAPSHOT_FOLDER};
 
 pub(crate) const EARLIEST_HINT: &str = "snapshot/EARLIEST";
 /// As the EARLIEST hint, it says that no snapshot has ever expired. Every expiry replaces it.

@@ -4,8 +4,8 @@ use std::f64::consts::LN_2;
 
 use super::options::Options;
 use crate::error::Result;
-use crate::format::schema::Schema;
-use crate::format::types::Kind;
+use crate::spec::schema::Schema;
+use crate::spec::types::Kind;
 
 pub(crate) struct FileIndex<'a> {
     /// As the option gives it: a column, or `column[key]` for one key of a map.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::state::sorted_runs;
 use super::{Bucket, TableState};
-use crate::format::manifest::DataFileMeta;
-use crate::format::types::Field;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::types::Field;
 
 /// A table's schema, options, snapshot and files.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -3,15 +3,15 @@
 use super::change_rules::ChangeRules;
 use super::options::{Options, POSTPONE_BUCKET};
 use super::{Bucket, LiveFile, VectorPlace};
-use crate::collections::{Map, Order, Set};
+use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::{DataFileMeta, FileKind, ManifestEntry};
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::paths;
-use crate::format::schema::Schema;
-use crate::format::stats::Stats;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::{DataFileMeta, FileKind, ManifestEntry};
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths;
+use crate::spec::schema::Schema;
+use crate::spec::stats::Stats;
 
 /// How much of each file's entry is kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +75,7 @@ impl<'a> LiveFiles<'a> {
                 buckets.push(Bucket { partition, partition_values, number, directory: String::new(), files });
             }
         }
-        buckets.order_by(|a, b| {
+        buckets.sort_by(|a, b| {
             (&a.partition_values, a.number, &a.partition).cmp(&(&b.partition_values, b.number, &b.partition))
         });
         // As in Java, vectors count only while the option is on.

@@ -1,6 +1,7 @@
 //! Reads a table's metadata into a [`TableState`].
 
 use bytes::Bytes;
+use itertools::Itertools;
 
 use super::folders::PartitionFolders;
 use super::gate::{Access, ensure_options_supported};
@@ -9,16 +10,16 @@ pub(crate) use super::live_files::Detail;
 use super::live_files::LiveFiles;
 use super::time_zone::ShownZone;
 use super::{TableState, locate};
-use crate::collections::{Map, Order, distinct};
+use crate::collections::Map;
 use crate::error::{Result, ensure, error};
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::ManifestEntry;
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::format::zone::Zone;
-use crate::io::{Io, apart, join, try_join};
+use crate::io::{Io, join, try_join};
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::ManifestEntry;
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
+use crate::spec::zone::Zone;
 
 /// Which state of a table to read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -40,7 +41,7 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
     let snapshot = match version {
         Version::Latest => {
             let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
-            return apart(load_state(io, schema, snapshot, detail)).await?.with_shown_zone(io).await;
+            return load_state(io, schema, snapshot, detail).await?.with_shown_zone(io).await;
         }
         Version::Snapshot(id) => try_snapshot(io, *id)
             .await?
@@ -53,7 +54,7 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
         }
     }?;
     let schema = read_schema(io, snapshot.schema_id).await?;
-    apart(load_state(io, schema, Some(snapshot), detail)).await?.with_shown_zone(io).await
+    load_state(io, schema, Some(snapshot), detail).await?.with_shown_zone(io).await
 }
 
 pub(crate) async fn latest_schema(io: &Io) -> Result<Schema> {
@@ -173,12 +174,12 @@ pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iter
 pub(crate) async fn load_indexes(io: &Io, snapshot: &Snapshot) -> Result<Vec<IndexEntry>> {
     let Some(name) = &snapshot.index_manifest else { return Ok(Vec::new()) };
     let mut indexes = read(io, &paths::manifest(name), None, IndexEntry::read_all).await?;
-    indexes.order_by(|a, b| (&a.partition, a.bucket).cmp(&(&b.partition, b.bucket)));
+    indexes.sort_by(|a, b| (&a.partition, a.bucket).cmp(&(&b.partition, b.bucket)));
     Ok(indexes)
 }
 
 pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapshot>) -> Result<TableState> {
-    apart(load_state(io, schema, snapshot, Detail::Whole)).await
+    load_state(io, schema, snapshot, Detail::Whole).await
 }
 
 async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail: Detail) -> Result<TableState> {
@@ -216,7 +217,8 @@ async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail:
         branch: io.branch().map(Into::into),
     };
     table.clock = io.jvm().zone.unwrap_or_else(|| table.least_clock());
-    let ids = distinct(table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id));
+    let ids =
+        table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).sorted().dedup().collect_vec();
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;
     table.other_schemas.extend(schemas.into_iter().map(|schema| (schema.id, schema)));
     Ok(table)

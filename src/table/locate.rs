@@ -1,9 +1,8 @@
 //! Explains what lies at a location that is not a table.
 
-use crate::collections::Order;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::format::paths::SCHEMA_FOLDER;
 use crate::io::{Io, try_join};
+use crate::spec::paths::SCHEMA_FOLDER;
 
 const MOST_FOLDERS: usize = 500;
 const MOST_NAMED: usize = 20;
@@ -50,7 +49,7 @@ async fn folders_in(io: &Io, path: &str) -> Vec<String> {
     let entries = io.list(path).await.unwrap_or_default().into_iter().filter(|entry| entry.is_directory);
     let mut folders: Vec<String> =
         entries.map(|entry| if path.is_empty() { entry.name } else { format!("{path}/{}", entry.name) }).collect();
-    folders.order_by(Ord::cmp);
+    folders.sort_by(Ord::cmp);
     folders
 }
 

@@ -3,9 +3,9 @@
 use super::aggregate_options::{Aggregate, Function};
 use super::options::Options;
 use crate::error::{Result, ensure, error};
-use crate::format::paths;
-use crate::format::schema::Schema;
-use crate::format::types::Kind;
+use crate::spec::paths;
+use crate::spec::schema::Schema;
+use crate::spec::types::Kind;
 
 #[derive(Debug)]
 pub(crate) struct MergeOptions {

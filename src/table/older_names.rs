@@ -1,6 +1,6 @@
 //! The names that earlier releases of Paimon gave to options. A table keeps them until somebody alters it.
 
-use crate::format::schema::Schema;
+use crate::spec::schema::Schema;
 
 /// Each option with an older name. Where it has several, the first that a table sets counts.
 const OLDER_NAMES: &[(&str, &str)] = &[

@@ -4,11 +4,11 @@ use std::str::FromStr;
 
 use super::older_names::{stored_name, value_of};
 use crate::error::{Error, Result, error};
-use crate::format::avro;
-use crate::format::file_format::FileFormat;
-use crate::format::paths::{self, PartitionNaming};
-use crate::format::schema::Schema;
-use crate::format::stats::StatsMode;
+use crate::spec::avro;
+use crate::spec::file_format::FileFormat;
+use crate::spec::paths::{self, PartitionNaming};
+use crate::spec::schema::Schema;
+use crate::spec::stats::StatsMode;
 
 pub(crate) const POSTPONE_BUCKET: i32 = -2;
 

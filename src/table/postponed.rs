@@ -3,7 +3,7 @@
 use super::options::POSTPONE_BUCKET;
 use super::{Bucket, TableState};
 use crate::error::{Result, ensure};
-use crate::format::binary_row::BinaryRow;
+use crate::spec::binary_row::BinaryRow;
 
 impl Bucket {
     pub(crate) fn is_postponed(&self) -> bool {

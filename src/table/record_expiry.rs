@@ -3,10 +3,10 @@
 use super::options::Options;
 use super::{TableState, evolution};
 use crate::error::{Result, ensure, error};
-use crate::format::datum::{Datum, NANOS_PER_MILLI};
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::types::Kind;
+use crate::spec::datum::{Datum, NANOS_PER_MILLI};
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::types::Kind;
 
 /// From here on, a BIGINT counts milliseconds rather than seconds.
 const LEAST_MILLIS: i64 = 1_000_000_000_000;

@@ -5,11 +5,10 @@ use std::cmp::Reverse;
 
 use super::append_order::sequence_range;
 use super::{LiveFile, TableState};
-use crate::collections::Order;
 use crate::error::{Result, ensure, error};
-use crate::format::file_format::is_dedicated;
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
+use crate::spec::file_format::is_dedicated;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
 
 pub(crate) struct RowRange<'a> {
     /// The first row's id, and the one after the last.
@@ -35,7 +34,7 @@ impl TableState {
 /// In the order of their ids.
 pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Result<Vec<RowRange<'a>>> {
     let mut files: Vec<&LiveFile> = files.into_iter().collect();
-    files.order_by_key(|file| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order));
+    files.sort_by_key(|file| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order));
     let mut ranges: Vec<RowRange> = Vec::new();
     for file in files {
         let name = &file.meta.file_name;

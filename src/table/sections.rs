@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use super::LiveFile;
-use crate::collections::Order;
 
 /// Paimon's sorted runs: each file at level 0, then each higher level.
 pub(crate) fn newest_first<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
     let mut files = by_first_key(files);
-    files.order_by_key(|&LiveFile { meta, .. }| {
+    files.sort_by_key(|&LiveFile { meta, .. }| {
         let age = (Reverse(meta.max_sequence_number), meta.min_sequence_number, meta.creation_time, &meta.file_name);
         (meta.level, (meta.level == 0).then_some(age))
     });
@@ -48,6 +47,6 @@ pub(crate) fn runs<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec
 
 fn by_first_key<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<&'a LiveFile> {
     let mut files: Vec<&LiveFile> = files.into_iter().collect();
-    files.order_by_key(|file| (&file.min_key, &file.max_key));
+    files.sort_by_key(|file| (&file.min_key, &file.max_key));
     files
 }

@@ -2,24 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::change_rules::ChangeRules;
 use super::evolution::has_dropped_columns;
 use super::folders::PartitionFolders;
 use super::options::Options;
 use super::time_zone::ShownZone;
-use crate::collections::{Map, distinct, inserted};
+use crate::collections::Map;
 use crate::error::{Result, ensure, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::datum::Datum;
-use crate::format::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
-use crate::format::jvm::Jvm;
-use crate::format::manifest::DataFileMeta;
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::paths::INDEX_FOLDER;
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::format::types::Field;
-use crate::format::zone::Zone;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::datum::Datum;
+use crate::spec::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
+use crate::spec::jvm::Jvm;
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths::INDEX_FOLDER;
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
+use crate::spec::types::Field;
+use crate::spec::zone::Zone;
 
 /// The schema and live files of a table at one snapshot: all that a planner gets to see.
 #[derive(Debug)]
@@ -136,7 +138,7 @@ impl TableState {
     }
 
     pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
-        inserted(self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)))
+        self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)).collect()
     }
 
     pub(crate) fn directory_of(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
@@ -222,7 +224,7 @@ pub(crate) fn stored_totals<'a>(buckets: &'a BucketsById<'a>, partition: &'a Bin
 /// Each file at level 0 is a run of its own; each higher level is one.
 pub(crate) fn sorted_runs(levels: impl Iterator<Item = i32>) -> usize {
     let (zero, higher): (Vec<i32>, Vec<i32>) = levels.partition(|level| *level == 0);
-    zero.len() + distinct(higher.into_iter()).len()
+    zero.len() + higher.into_iter().sorted().dedup().collect_vec().len()
 }
 
 impl LiveFile {

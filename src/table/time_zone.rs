@@ -13,15 +13,15 @@ use super::load::{load_delta, try_snapshot};
 use super::options::Options;
 use super::{TableState, evolution};
 use crate::error::{ErrorKind, Result};
-use crate::format::cast::Cast;
-use crate::format::file_format::FileFormat;
-use crate::format::jvm::unknown_zone;
-use crate::format::manifest::FileKind;
-use crate::format::schema::Schema;
-use crate::format::snapshot::Snapshot;
-use crate::format::types::{Field, Kind};
-use crate::format::zone::Zone;
 use crate::io::{Io, try_join};
+use crate::spec::cast::Cast;
+use crate::spec::file_format::FileFormat;
+use crate::spec::jvm::unknown_zone;
+use crate::spec::manifest::FileKind;
+use crate::spec::schema::Schema;
+use crate::spec::snapshot::Snapshot;
+use crate::spec::types::{Field, Kind};
+use crate::spec::zone::Zone;
 
 const MINUTE_MILLIS: i64 = 60_000;
 /// Clocks disagree by a little and commits take a while, but every other zone is an hour or more from UTC.

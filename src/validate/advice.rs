@@ -3,8 +3,8 @@
 use super::remedies::Remedies;
 use super::report::Advice;
 use crate::collections::Map;
-use crate::format::index_manifest::IndexEntry;
 use crate::history::{BucketId, Layout, Replay};
+use crate::spec::index_manifest::IndexEntry;
 use crate::table::options::{Options, POSTPONE_BUCKET};
 use crate::table::state::sorted_runs;
 

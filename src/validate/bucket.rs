@@ -1,12 +1,14 @@
 //! Checks the entries of one bucket against each other.
 
+use itertools::Itertools;
+
 use super::entries::{is_clustered, key_range};
-use crate::collections::{Map, sorted};
-use crate::format::datum::Datum;
-use crate::format::file_format::is_dedicated;
-use crate::format::index_manifest::IndexEntry;
-use crate::format::manifest::DataFileMeta;
+use crate::collections::Map;
 use crate::history::{BucketId, EntryRef, Fault, Layout, Replay, fault};
+use crate::spec::datum::Datum;
+use crate::spec::file_format::is_dedicated;
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::options::Options;
 
 /// A group, and the first and last value.
@@ -94,7 +96,8 @@ impl<'a> BucketCheck<'a> {
 
     /// Each file whose range begins within that of another of its group, after that other.
     fn overlapping(&self, range: &dyn Fn(&EntryRef) -> Option<Range>, may_be_equal: bool) -> Vec<[&'a EntryRef; 2]> {
-        let ranges = sorted(self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))));
+        let ranges =
+            self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))).sorted().collect_vec();
         let (mut pairs, mut furthest) = (Vec::new(), None::<&(Range, usize)>);
         for current @ ((group, ends @ [first, last]), at) in &ranges {
             furthest = furthest.filter(|((other, _), _)| other == group);

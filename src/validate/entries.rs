@@ -2,14 +2,14 @@
 
 use crate::collections::Map;
 use crate::error::{ErrorKind, Result, ensure};
-use crate::format::datum::Datum;
-use crate::format::manifest::{FileKind, ManifestEntry};
-use crate::format::manifest_list::ManifestFileMeta;
-use crate::format::paths;
-use crate::format::schema::Schema;
-use crate::format::stats::{ColumnStats, Stats};
-use crate::format::types::Field;
 use crate::history::{Branch, Code, Fault, Layout, List, Manifest, fault};
+use crate::spec::datum::Datum;
+use crate::spec::manifest::{FileKind, ManifestEntry};
+use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths;
+use crate::spec::schema::Schema;
+use crate::spec::stats::{ColumnStats, Stats};
+use crate::spec::types::Field;
 use crate::table::options::POSTPONE_BUCKET;
 
 /// A file that must be in the store, with its size where that is recorded.

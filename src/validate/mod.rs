@@ -22,10 +22,10 @@ use self::walk::Walk;
 #[cfg(feature = "data")]
 pub(crate) use self::whole::fault_in_kept_snapshots;
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::format::paths;
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
 use crate::io::{Io, Phase};
 use crate::memory::MemoryBudget;
+use crate::spec::paths;
 use crate::table::load::{Version, latest_schema};
 
 /// What to check. By default, the metadata of every snapshot, tag and branch.

@@ -1,8 +1,8 @@
 //! Checks the options of a branch's newest schema.
 
 use crate::error::Result;
-use crate::format::paths;
 use crate::history::{Branch, Code, Fault};
+use crate::spec::paths;
 use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::validation::violations;
 

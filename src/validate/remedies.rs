@@ -1,8 +1,8 @@
 //! Words each remedy for the table at hand: the least loss that mends it, and no command that lithify would refuse.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::paths;
 use crate::history::{Branch, Code, Fault, Retention, ensure_expirable};
+use crate::spec::paths;
 use crate::table::change_rules::ChangeRules;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Detail, Version, load_as};

@@ -1,10 +1,11 @@
 //! What `validate` reports.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::advice::Slowness;
 use super::remedies::Remedies;
-use crate::collections::{Map, sorted};
+use crate::collections::Map;
 use crate::error::Result;
 use crate::history::{Branch, Code, Fault};
 
@@ -147,6 +148,16 @@ impl Findings {
     }
 
     pub(super) fn finish(mut self) -> (Vec<Finding>, Checked) {
-        (sorted(self.settled.keys().cloned()).iter().filter_map(|key| self.settled.remove(key)).collect(), self.checked)
+        (
+            self.settled
+                .keys()
+                .cloned()
+                .sorted()
+                .collect_vec()
+                .iter()
+                .filter_map(|key| self.settled.remove(key))
+                .collect(),
+            self.checked,
+        )
     }
 }

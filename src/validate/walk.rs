@@ -8,12 +8,12 @@ use super::remedies::{LOST_CHANGES, LOST_DATA, LOST_FILE_INDEX, LOST_INDEX, LOST
 use super::report::Findings;
 use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::format::index_manifest::{DELETION_VECTORS, IndexEntry};
-use crate::format::manifest::FileKind;
-use crate::format::manifest_list::ManifestFileMeta;
 use crate::history::{
     Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Replay, Root, RootKind, Sizes, fault,
 };
+use crate::spec::index_manifest::{DELETION_VECTORS, IndexEntry};
+use crate::spec::manifest::FileKind;
+use crate::spec::manifest_list::ManifestFileMeta;
 
 pub(super) struct Walk<'a> {
     branch: &'a Branch,

@@ -4,8 +4,8 @@ use super::probe::probe;
 use super::walk::Walk;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
-use crate::format::schema::Schema;
 use crate::history::{Branch, Code, Fault, Layout, Manifests, Replay, Root, Sizes};
+use crate::spec::schema::Schema;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::load_files;
 

@@ -86,7 +86,7 @@ impl CompactArguments {
 
 impl Staged {
     pub(super) fn messages(&self) -> Result<Vec<CommitMessage>> {
-        crate::format::limits::DOCUMENT_BYTES.check(self.messages.len())?;
+        crate::spec::limits::DOCUMENT_BYTES.check(self.messages.len())?;
         let json = serde_json::from_str(&self.messages)
             .map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
         Json::from_json(json).map_err(|cause| cause.at("messages"))

@@ -12,7 +12,7 @@ use super::rows;
 use super::wire::{from_js, to_js};
 use crate::datafile::MemoryBudget;
 use crate::error::{Result, error};
-use crate::io::{Io, Outlet, apart};
+use crate::io::{Io, Outlet};
 use crate::message::CommitMessage;
 use crate::staged::commit_messages;
 use crate::write::create::create;
@@ -33,20 +33,20 @@ pub(super) async fn dispatch(
 ) -> Result<JsValue> {
     match operation {
         "compact" | "execute" => {
-            apart(from_js::<CompactArguments>(arguments)?.run(io, outlet, inlet, operation == "compact")).await
+            from_js::<CompactArguments>(arguments)?.run(io, outlet, inlet, operation == "compact").await
         }
-        "commitPlan" | "discard" => apart(from_js::<Staged>(arguments)?.finish(io, operation == "commitPlan")).await,
+        "commitPlan" | "discard" => from_js::<Staged>(arguments)?.finish(io, operation == "commitPlan").await,
         "toJava" => from_js::<Staged>(arguments)?.java_bytes(),
         "fromJava" => to_js(&CommitMessage::from_java(&Uint8Array::new(&arguments).to_vec())?),
-        "create" => apart(create(io, from_js(arguments)?)).await.map(|()| JsValue::UNDEFINED),
+        "create" => create(io, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
         "write" => {
             let memory = MemoryBudget::new(from_js::<WriteArguments>(arguments)?.memory_bytes)?;
             let mut source = Source::new(io, outlet, inlet, &memory);
-            to_js(&apart(write(io, &memory, async |fields| source.next(fields).await)).await?)
+            to_js(&write(io, &memory, async |fields| source.next(fields).await).await?)
         }
-        "commit" => to_js(&apart(commit_messages(io, &from_js::<Staged>(arguments)?.messages()?)).await?),
-        "expire" | "clean" => apart(from_js::<RemovalArguments>(arguments)?.run(io, operation == "expire")).await,
-        "read" => apart(rows::send(io, outlet, from_js(arguments)?)).await.map(|()| JsValue::UNDEFINED),
+        "commit" => to_js(&commit_messages(io, &from_js::<Staged>(arguments)?.messages()?).await?),
+        "expire" | "clean" => from_js::<RemovalArguments>(arguments)?.run(io, operation == "expire").await,
+        "read" => rows::send(io, outlet, from_js(arguments)?).await.map(|()| JsValue::UNDEFINED),
         other => Err(error!(Internal, "there is no operation {other:?}")),
     }
 }

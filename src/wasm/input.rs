@@ -9,11 +9,11 @@ use super::wire::from_js;
 use crate::column::export::record_batch;
 use crate::datafile::{MemoryBudget, ParquetReader, ReadContext, infer_fields};
 use crate::error::Result;
-use crate::format::types::Field;
 use crate::input::column::Rows;
 use crate::input::ipc::IpcReader;
 use crate::input::{Batch, Origin, arrow, json};
 use crate::io::{Io, Outlet};
+use crate::spec::types::Field;
 
 /// `js/core/protocol.ts` describes it. Its `bytes` are taken apart from this, without a copy through serde.
 #[derive(Deserialize)]

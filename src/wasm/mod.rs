@@ -22,9 +22,9 @@ use self::maintenance::ValidateArguments;
 use self::planning::{At, Planning};
 use self::wire::{from_js, to_js};
 use crate::error::Result;
-use crate::format::jvm::Jvm;
 use crate::history::open;
-use crate::io::{Io, Outlet, apart};
+use crate::io::{Io, Outlet};
+use crate::spec::jvm::Jvm;
 use crate::table::load::Detail;
 
 /// What every operation's arguments may hold.
@@ -67,13 +67,13 @@ async fn dispatch(
     arguments: JsValue,
 ) -> Result<JsValue> {
     match operation {
-        "open" => apart(open(io)).await.map(|()| JsValue::UNDEFINED),
-        "validate" => apart(from_js::<ValidateArguments>(arguments)?.run(io)).await,
+        "open" => open(io).await.map(|()| JsValue::UNDEFINED),
+        "validate" => from_js::<ValidateArguments>(arguments)?.run(io).await,
         "info" | "files" => {
-            let table = apart(from_js::<At>(arguments)?.load(io, Detail::Outline)).await?;
-            if operation == "info" { to_js(&table.info()) } else { apart(planning::files(io, &table)).await }
+            let table = from_js::<At>(arguments)?.load(io, Detail::Outline).await?;
+            if operation == "info" { to_js(&table.info()) } else { planning::files(io, &table).await }
         }
-        "plan" => to_js(&apart(from_js::<Planning>(arguments)?.plan(io, outlet, inlet, Detail::Outline)).await?.1),
+        "plan" => to_js(&from_js::<Planning>(arguments)?.plan(io, outlet, inlet, Detail::Outline).await?.1),
         #[cfg(feature = "data")]
         other => data::dispatch(io, outlet, inlet, other, arguments).await,
         #[cfg(not(feature = "data"))]

@@ -15,9 +15,9 @@ use crate::column::ipc::{END_OF_STREAM, batch_message, schema_message};
 use crate::column::json::JsonWriter;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
-use crate::format::types::{Field, Kind};
 use crate::io::{Io, Outlet};
 use crate::read::read;
+use crate::spec::types::{Field, Kind};
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::load;
 

@@ -8,10 +8,10 @@ use crate::collections::Map;
 use crate::column::Records;
 use crate::datafile::{MemoryBudget, Reservation};
 use crate::error::{Result, ensure, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::io::{Io, Upload};
 use crate::message::CommitMessage;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::table::TableState;
 
 /// Java keeps a bucket's number in a `short`.

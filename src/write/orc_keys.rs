@@ -4,8 +4,8 @@ use super::route::{Router, Routes};
 use crate::column::{Records, build};
 use crate::datafile::orc_text::{KeyForm, asks_for_orc, changed_range, is_orc, range_as_read};
 use crate::error::{Error, Result, error};
-use crate::format::datum::Datum;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::types::Kind;
 use crate::table::{Bucket, LiveFile, TableState};
 
 pub(super) struct OrcKeys<'a> {

@@ -2,13 +2,13 @@
 
 use crate::column::{Records, RowKind, RowRef, build, datum_at, gather};
 use crate::error::{Result, ensure, error};
-use crate::format::cast::Cast;
-use crate::format::datum::Datum;
-use crate::format::jvm::Jvm;
-use crate::format::schema::Schema;
-use crate::format::types::{Field, Kind, UNBOUNDED};
 use crate::input::{Batch, row_kind};
 use crate::merge::Merge;
+use crate::spec::cast::Cast;
+use crate::spec::datum::Datum;
+use crate::spec::jvm::Jvm;
+use crate::spec::schema::Schema;
+use crate::spec::types::{Field, Kind, UNBOUNDED};
 use crate::table::options::Options;
 
 pub(super) struct Preparation<'a> {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::column::Records;
 use crate::error::{Result, ensure, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::datum::Datum;
-use crate::format::java_hash::{hive_hash, polynomial, row_hash};
-use crate::format::schema::Schema;
-use crate::format::types::Kind;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::datum::Datum;
+use crate::spec::java_hash::{hive_hash, polynomial, row_hash};
+use crate::spec::schema::Schema;
+use crate::spec::types::Kind;
 use crate::table::options::Options;
 
 /// The rows of a batch, by partition and bucket.

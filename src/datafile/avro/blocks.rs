@@ -8,11 +8,11 @@ use bytes::Bytes;
 use crate::datafile::Reservation;
 use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
-use crate::format::avro::Shape;
-use crate::format::codec::{undecodable, unsnappy};
-use crate::format::crc32::crc32;
-use crate::format::cursor::{Cursor, cut_short, to_size};
-use crate::format::limits::XZ_MEMORY_KIB;
+use crate::spec::avro::Shape;
+use crate::spec::codec::{undecodable, unsnappy};
+use crate::spec::crc32::crc32;
+use crate::spec::cursor::{Cursor, cut_short, to_size};
+use crate::spec::limits::XZ_MEMORY_KIB;
 
 /// Java cuts blocks at 64,000 bytes and a record.
 const STEP_BYTES: usize = 80 << 10;

@@ -7,10 +7,10 @@ use arrow_array::ArrayRef;
 use crate::column::{Layout, build};
 use crate::datafile::stored::{self, mismatch};
 use crate::error::{Result, ensure, error};
-use crate::format::avro::{Shape, blocks, sized_bytes};
-use crate::format::cursor::{Cursor, big_endian_i128};
-use crate::format::datum::Datum;
-use crate::format::types::{DataType, Field, Kind};
+use crate::spec::avro::{Shape, blocks, sized_bytes};
+use crate::spec::cursor::{Cursor, big_endian_i128};
+use crate::spec::datum::Datum;
+use crate::spec::types::{DataType, Field, Kind};
 
 /// The columns to read from a record, at the top of a file or nested.
 pub(super) struct Row {

@@ -12,9 +12,9 @@ use self::column::Row;
 use super::window::Source;
 use super::{MemoryBudget, ReadContext};
 use crate::error::{Error, Result, ensure};
-use crate::format::avro::Shape;
-use crate::format::cursor::Cursor;
-use crate::format::types::Field;
+use crate::spec::avro::Shape;
+use crate::spec::cursor::Cursor;
+use crate::spec::types::Field;
 
 pub(super) struct AvroReader {
     blocks: Blocks,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{java_bits, put_sizes};
-use crate::format::datum::Datum;
-use crate::format::roaring;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::roaring;
+use crate::spec::types::Kind;
 
 /// What a value takes in the tree, and in the index that is made from it.
 const BYTES_PER_VALUE: usize = 160;

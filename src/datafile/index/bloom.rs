@@ -3,7 +3,7 @@
 use twox_hash::XxHash64;
 
 use super::java_bits;
-use crate::format::datum::Datum;
+use crate::spec::datum::Datum;
 
 pub(super) struct BloomFilter {
     bytes: Vec<u8>,

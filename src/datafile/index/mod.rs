@@ -10,8 +10,8 @@ use self::bloom::BloomFilter;
 use super::{MemoryBudget, Reservation};
 use crate::column::{datum_at, nanos_per_unit};
 use crate::error::{Result, ensure};
-use crate::format::datum::Datum;
-use crate::format::types::{Field, Kind};
+use crate::spec::datum::Datum;
+use crate::spec::types::{Field, Kind};
 use crate::table::index_options::{FileIndex, IndexForm};
 
 const MAGIC: u64 = 1_493_475_289_347_502;
@@ -41,7 +41,6 @@ impl<'a> IndexWriter<'a> {
     }
 
     /// `columns` are those of the table's `fields`.
-    #[inline(never)]
     pub(super) fn add(&mut self, fields: &[Field], columns: &[ArrayRef]) -> Result<()> {
         for (index, builder) in self.indexes.iter().zip(&mut self.builders) {
             let (kind, column) = (fields[index.position].kind(), &columns[index.position]);

@@ -7,13 +7,13 @@ use arrow_array::ArrayRef;
 
 use crate::column::datum_at;
 use crate::error::{Result, error};
-use crate::format::calendar::NANOS_PER_SECOND;
-use crate::format::datum::Datum;
-use crate::format::jvm::{Jvm, ZONE_HINT, unknown_zone};
-use crate::format::manifest::DataFileMeta;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
-use crate::format::zone::Zone;
+use crate::spec::calendar::NANOS_PER_SECOND;
+use crate::spec::datum::Datum;
+use crate::spec::jvm::{Jvm, ZONE_HINT, unknown_zone};
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
+use crate::spec::zone::Zone;
 
 pub(in crate::datafile) struct AssumedZone {
     zone: Option<Zone>,

@@ -13,9 +13,9 @@ use crate::datafile::Reservation;
 use crate::datafile::orc_text::TextForm;
 use crate::datafile::stored::{self, mismatch, too_large};
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::Cursor;
-use crate::format::datum::Datum;
-use crate::format::types::{Field, Kind};
+use crate::spec::cursor::Cursor;
+use crate::spec::datum::Datum;
+use crate::spec::types::{Field, Kind};
 
 const BOOLEAN: u64 = 0;
 const BYTE: u64 = 1;

@@ -9,7 +9,7 @@ use super::stream::{Compression, Stream};
 use crate::collections::Map;
 use crate::datafile::window::{Source, Window};
 use crate::error::{Error, Result, ensure, error};
-use crate::format::cursor::to_size;
+use crate::spec::cursor::to_size;
 
 pub(super) const PRESENT: u64 = 0;
 pub(super) const DATA: u64 = 1;

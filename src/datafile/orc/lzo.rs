@@ -1,7 +1,7 @@
 //! Expands LZO1X, which Java's ORC writer offers.
 
 use crate::error::{Result, ensure};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 /// The distance of the copy that marks the end.
 const END: usize = 1 << 14;

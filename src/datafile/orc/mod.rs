@@ -21,7 +21,7 @@ use super::ReadContext;
 use super::window::Source;
 use crate::column::bytes_of;
 use crate::error::Result;
-use crate::format::types::Field;
+use crate::spec::types::Field;
 
 /// What nested values take is known only once some have been read.
 const FIRST_BATCH_ROWS: usize = 16;

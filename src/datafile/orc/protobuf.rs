@@ -1,7 +1,7 @@
 //! As much of Protocol Buffers as ORC's footers need.
 
 use crate::error::{Result, error};
-use crate::format::cursor::{Cursor, to_size};
+use crate::spec::cursor::{Cursor, to_size};
 
 /// Each field's number and value, in the stored order.
 pub(super) struct Message<'a>(Vec<(u64, Value<'a>)>);

@@ -2,7 +2,7 @@
 
 use super::stream::Stream;
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 /// 512 values of 64 bits, their patches and a header.
 const MOST_RUN_BYTES: usize = 4400;

@@ -7,8 +7,8 @@ use super::lzo;
 use crate::datafile::window::{Source, Window};
 use crate::datafile::{ReadContext, Reservation};
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{read_limited, undecodable, unsnappy};
-use crate::format::cursor::{Cursor, cut_short};
+use crate::spec::codec::{read_limited, undecodable, unsnappy};
+use crate::spec::cursor::{Cursor, cut_short};
 
 /// A chunk's header has 23 bits for its length.
 const MOST_CHUNK_BYTES: u64 = 1 << 23;

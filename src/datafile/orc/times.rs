@@ -4,7 +4,7 @@ use super::footer::Stripe;
 use super::runs::Runs;
 use crate::datafile::stored::too_large;
 use crate::error::{Result, ensure, error};
-use crate::format::zone::Zone;
+use crate::spec::zone::Zone;
 
 /// Seconds are counted from the start of 2015.
 const EPOCH_SECONDS: i64 = 1_420_070_400;

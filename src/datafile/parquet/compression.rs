@@ -5,8 +5,8 @@ use bytes::Bytes;
 use super::gzip::{gunzip, gzip};
 use crate::datafile::ReadContext;
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{snappy, undecodable, unencodable, unsnappy};
-use crate::format::cursor::Cursor;
+use crate::spec::codec::{snappy, undecodable, unencodable, unsnappy};
+use crate::spec::cursor::Cursor;
 use crate::table::options::Compression;
 
 /// Hadoop's decompressor takes no block above its 256 KiB buffer.
@@ -34,7 +34,6 @@ impl Codec {
     }
 }
 
-#[inline(never)]
 pub(super) fn decompress(context: &ReadContext, codec: Codec, stored: Bytes, size: usize) -> Result<Bytes> {
     let plain: Bytes = match codec {
         _ if size == 0 => Bytes::new(),
@@ -55,7 +54,6 @@ fn raw_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
 }
 
 /// Each block is its plain size, then chunks with their stored sizes until it is full.
-#[inline(never)]
 fn hadoop_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
     let (mut cursor, mut plain, mut filled) = (Cursor(stored), vec![0; size], 0);
     while filled < size {

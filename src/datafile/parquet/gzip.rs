@@ -3,9 +3,9 @@
 use flate2::bufread::DeflateDecoder;
 
 use crate::error::{Result, ensure};
-use crate::format::codec::{deflate, read_limited};
-use crate::format::crc32::crc32;
-use crate::format::cursor::Cursor;
+use crate::spec::codec::{deflate, read_limited};
+use crate::spec::crc32::crc32;
+use crate::spec::cursor::Cursor;
 
 /// The magic number and the method; then no flags, time or hints, and an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];

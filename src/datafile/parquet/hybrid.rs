@@ -2,7 +2,7 @@
 
 use crate::column::bytes::word_at;
 use crate::error::{Result, ensure};
-use crate::format::cursor::{Cursor, put_varint, to_size};
+use crate::spec::cursor::{Cursor, put_varint, to_size};
 
 /// The lowest bit of each byte.
 pub(super) const ONES: u64 = 0x0101_0101_0101_0101;
@@ -26,7 +26,6 @@ impl Packed for u8 {
         value as Self
     }
 
-    #[inline(never)]
     fn unpack(bytes: &[u8], width: usize, out: &mut [Self]) -> u32 {
         if width != 1 {
             return unpack(bytes, width, out);
@@ -57,7 +56,6 @@ pub(super) fn nonzero_bytes(word: u64) -> u64 {
 }
 
 /// A bit for each byte, set unless it is zero.
-#[inline(never)]
 pub(super) fn nonzero_bits(bytes: &[u8]) -> Vec<u8> {
     let gathered = |word: u64| (nonzero_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
     (0..bytes.len().div_ceil(8)).map(|at| gathered(word_at(bytes, 8 * at))).collect()
@@ -68,7 +66,6 @@ pub(super) fn bit_width(greatest: u32) -> u8 {
 }
 
 /// `None` if a value is above `greatest`.
-#[inline(never)]
 pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize, greatest: u32) -> Result<Option<Vec<T>>> {
     ensure!(usize::from(width) <= 8 * size_of::<T>(), Corrupt, "packed values are {width} bits wide");
     let (mut cursor, mut out, width) = (Cursor(bytes), vec![T::default(); count], usize::from(width));
@@ -94,7 +91,6 @@ pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize, greatest:
 }
 
 /// `width` is at most 32.
-#[inline(never)]
 fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
     let (mask, mut bit, mut greatest) = ((1u64 << width) - 1, 0u64, 0);
     for slot in out {
@@ -106,7 +102,6 @@ fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
     greatest
 }
 
-#[inline(never)]
 pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     // Longer runs alone would be a little smaller, but Java reads the values under a run of levels in bulk.
     let least_run = (16 / usize::from(width.max(1))).max(8);
@@ -138,7 +133,6 @@ fn push_groups<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     }
 }
 
-#[inline(never)]
 fn pack<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     let (mut at, end) = (out.len(), out.len() + values.len().div_ceil(8) * usize::from(width));
     out.resize(end + 8, 0);

@@ -2,7 +2,7 @@
 
 use super::schema::{Meaning, Node, Physical, Repetition, Unit};
 use crate::error::{Result, ensure, error};
-use crate::format::types::{DataType, Field, Kind, UNBOUNDED};
+use crate::spec::types::{DataType, Field, Kind, UNBOUNDED};
 
 const MOST_DEPTH: usize = 64;
 

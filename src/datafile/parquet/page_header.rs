@@ -2,8 +2,8 @@
 
 use super::thrift::{Fields, Struct};
 use crate::error::{Result, error};
-use crate::format::crc32::crc32;
-use crate::format::cursor::{Cursor, to_size};
+use crate::spec::crc32::crc32;
+use crate::spec::cursor::{Cursor, to_size};
 
 pub(super) const PLAIN: i64 = 0;
 pub(super) const PLAIN_DICTIONARY: i64 = 2;
@@ -43,7 +43,6 @@ pub(super) enum PageKind {
 }
 
 impl PageHeader {
-    #[inline(never)]
     pub(super) fn read(cursor: &mut Cursor) -> Result<Self> {
         Fields::read(cursor).and_then(|fields| Self::of(&fields)).map_err(|cause| cause.at("a page header"))
     }

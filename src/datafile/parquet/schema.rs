@@ -2,8 +2,8 @@
 
 use super::thrift::{Fields, List, Struct, Structs};
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::cut_short;
-use crate::format::limits;
+use crate::spec::cursor::cut_short;
+use crate::spec::limits;
 
 /// A column, or a group of them.
 pub(crate) struct Node {
@@ -109,7 +109,6 @@ impl Node {
     }
 
     /// With its number of children.
-    #[inline(never)]
     fn read_element(elements: &mut Structs, is_root: bool) -> Result<(Self, i64)> {
         let element = elements.take()?.ok_or_else(cut_short)?;
         let children = element.number(5).unwrap_or(0);

@@ -17,10 +17,10 @@ use crate::column::{build, datum_at};
 use crate::datafile::MemoryBudget;
 use crate::datafile::ReadContext;
 use crate::error::{ErrorKind, Result};
-use crate::format::datum::Datum;
-use crate::format::types::{DataType, Field, Kind};
 use crate::io::Upload;
 use crate::io::blocking::run;
+use crate::spec::datum::Datum;
+use crate::spec::types::{DataType, Field, Kind};
 use crate::table::options::Compression;
 use crate::testing::Random;
 use crate::{MemoryStore, Store};
@@ -30,7 +30,7 @@ const ROWS: usize = 3000;
 fn fields() -> Vec<Field> {
     let plain =
         ["BOOLEAN", "INT NOT NULL", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(5, 1)", "DECIMAL(30, 2)", "STRING", "BYTES"];
-    let mut types: Vec<DataType> = plain.iter().map(|text| crate::format::type_text::parse(text).unwrap()).collect();
+    let mut types: Vec<DataType> = plain.iter().map(|text| crate::spec::type_text::parse(text).unwrap()).collect();
     let nullable = |kind| DataType { kind, nullable: true };
     let row = nullable(Kind::Row(vec![Field::new(90, "a", types[1].clone()), Field::new(91, "b", types[7].clone())]));
     let list = nullable(Kind::Array(Box::new(nullable(Kind::Array(Box::new(row.clone()))))));

@@ -1,7 +1,7 @@
 //! Thrift's compact protocol, in which Parquet keeps its footers, page indexes and page headers.
 
 use crate::error::{Error, Result, ensure, error};
-use crate::format::cursor::{Cursor, put_varint, put_zigzag, to_size};
+use crate::spec::cursor::{Cursor, put_varint, put_zigzag, to_size};
 
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
@@ -183,13 +183,11 @@ impl Struct {
         self
     }
 
-    #[inline(never)]
     pub(super) fn write_to(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.bytes);
         out.push(0);
     }
 
-    #[inline(never)]
     fn begin(&mut self, id: u8, kind: u8) -> &mut Vec<u8> {
         self.bytes.push((id - std::mem::replace(&mut self.last_id, id)) << 4 | kind);
         &mut self.bytes

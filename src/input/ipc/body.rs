@@ -6,10 +6,10 @@ use arrow_buffer::{BooleanBuffer, Buffer};
 
 use super::schema::Field;
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{read_limited, undecodable};
-use crate::format::cursor::{Cursor, cut_short, to_size};
-use crate::format::flatbuffer::Table;
 use crate::input::column::{Column, Form, Rows};
+use crate::spec::codec::{read_limited, undecodable};
+use crate::spec::cursor::{Cursor, cut_short, to_size};
+use crate::spec::flatbuffer::Table;
 
 /// Columns of the type Null take no bytes, so a few more rows than bits are let through.
 const SPARE_ROWS: usize = 1 << 20;

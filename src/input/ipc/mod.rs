@@ -9,8 +9,8 @@ use self::body::{Body, Dictionaries};
 use self::schema::Field;
 use super::column::Rows;
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::format::cursor::{cut_short, to_size};
-use crate::format::flatbuffer::Table;
+use crate::spec::cursor::{cut_short, to_size};
+use crate::spec::flatbuffer::Table;
 
 const FILE_START: &[u8; 8] = b"ARROW1\0\0";
 const CONTINUATION: [u8; 4] = [0xff; 4];

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::to_size;
-use crate::format::flatbuffer::Table;
 use crate::input::column::{Form, NANOS, Unit, unsupported};
+use crate::spec::cursor::to_size;
+use crate::spec::flatbuffer::Table;
 
 const MOST_DEPTH: usize = 64;
 /// Fields may share their bytes, so a small header could hold any number of them.

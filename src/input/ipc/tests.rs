@@ -14,11 +14,11 @@ use crate::column::export::record_batch;
 use crate::column::ipc::{END_OF_STREAM, batch_message, schema_message};
 use crate::column::{build, datum_at};
 use crate::error::{ErrorKind, Result};
-use crate::format::column_list;
-use crate::format::datum::Datum;
-use crate::format::java_text::cast_to_string;
-use crate::format::types::Field;
 use crate::input::arrow::Slices;
+use crate::spec::column_list;
+use crate::spec::datum::Datum;
+use crate::spec::java_text::cast_to_string;
+use crate::spec::types::Field;
 use crate::testing::Random;
 
 const LONG: &str = "more than twelve bytes";

@@ -16,7 +16,6 @@ pub(in crate::merge) struct Adds<'a> {
 }
 
 impl<'a> Adds<'a> {
-    #[inline(never)]
     pub(in crate::merge) fn new(groups: &'a KeyGroups, sources: usize) -> Self {
         let mut places = vec![Vec::new(); sources];
         groups.rows.iter().zip(0..).for_each(|((source, _), place)| places[*source].push(place));
@@ -24,7 +23,6 @@ impl<'a> Adds<'a> {
     }
 
     /// The records that are not null, in merge order, each with the number of its key.
-    #[inline(never)]
     pub(super) fn present(&self, column: &Column) -> Vec<(u32, RowRef)> {
         let mut words = vec![0u64; self.rows.len().div_ceil(64)];
         for (array, places) in column.arrays.iter().zip(&self.places) {

@@ -9,8 +9,8 @@ use super::{Adds, Folding};
 use crate::column::View;
 use crate::column::build::{self, Primitive};
 use crate::error::{Result, ensure, error};
-use crate::format::types::Kind;
 use crate::merge::program::{Action, Fault};
+use crate::spec::types::Kind;
 use crate::table::aggregate_options::Function;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,6 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     }
 }
 
-#[inline(never)]
 fn run<T: Primitive>(
     folding: &Folding,
     values_of: for<'a> fn(View<'a>) -> &'a [T],
@@ -64,7 +63,6 @@ fn run<T: Primitive>(
     Ok(build::primitives(results.into_iter().map(Option::unwrap_or_default).collect(), nulls))
 }
 
-#[inline(never)]
 fn add_all<T: Primitive>(
     folding: &Folding,
     adds: &Adds,
@@ -79,7 +77,6 @@ fn add_all<T: Primitive>(
     Ok(results)
 }
 
-#[inline(never)]
 fn step_by_step<T: Primitive>(
     folding: &Folding,
     values: &[&[T]],
@@ -137,7 +134,6 @@ where
 }
 
 /// A result with too many digits is null.
-#[inline(never)]
 fn decimal(precision: u8, scale: u8, operator: Operator, a: i128, b: i128) -> Result<Option<i128>> {
     let one = 10i128.pow(scale.into());
     let result = match operator {

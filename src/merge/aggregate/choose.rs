@@ -4,8 +4,8 @@ use arrow_array::ArrayRef;
 
 use super::{Adds, Folding};
 use crate::column::{RowRef, build, gather};
-use crate::format::datum::Datum;
 use crate::merge::program::{Action, Fault};
+use crate::spec::datum::Datum;
 use crate::table::aggregate_options::Function;
 
 /// `None` is null.
@@ -30,7 +30,6 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
 }
 
 /// `replaces` gets the row chosen so far and the next that is not null.
-#[inline(never)]
 fn among_present(
     folding: &Folding,
     adds: &Adds,
@@ -47,7 +46,6 @@ fn among_present(
     chosen
 }
 
-#[inline(never)]
 fn step_by_step(folding: &Folding, null_row: RowRef) -> Result<Vec<RowRef>, Fault> {
     let (column, function) = (&folding.column, &folding.aggregate.function);
     let add = |held: Choice, new: Choice, has_first: &mut bool| match (function, held, new) {

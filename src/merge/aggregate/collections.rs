@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::hash_order::HashOrderMap;
 use super::held::Held;
 use super::item_list::ItemList;
-use crate::format::datum::Datum;
-use crate::format::java_hash::object_hash;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::java_hash::object_hash;
+use crate::spec::types::Kind;
 
 pub(super) fn concatenate(held: Held, new: Datum) -> Held {
     let mut list = list_of(held);

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use crate::format::datum::Datum;
+use crate::spec::datum::Datum;
 
 const LEAST_CAPACITY: usize = 16;
 

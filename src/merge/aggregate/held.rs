@@ -3,7 +3,7 @@
 use super::hash_order::HashOrderMap;
 use super::item_list::ItemList;
 use super::listagg::JoinedText;
-use crate::format::datum::Datum;
+use crate::spec::datum::Datum;
 
 pub(super) enum Held {
     /// As a record stores it.

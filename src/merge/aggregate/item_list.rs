@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::format::datum::Datum;
+use crate::spec::datum::Datum;
 
 #[derive(Default)]
 pub(super) struct ItemList {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::held::Held;
-use crate::format::datum::Datum;
-use crate::format::java_text;
+use crate::spec::datum::Datum;
+use crate::spec::java_text;
 
 /// Text that is not blank.
 pub(super) struct JoinedText {

@@ -23,7 +23,7 @@ use super::compare::Column;
 use super::program::{Action, Fault, Step};
 use crate::column::RowRef;
 use crate::error::{Error, Result, error};
-use crate::format::types::Field;
+use crate::spec::types::Field;
 use crate::table::aggregate_options::{Aggregate, Function};
 
 pub(super) struct Folding<'a> {

@@ -5,10 +5,10 @@ use super::hash_order::HashOrderMap;
 use super::held::Held;
 use super::item_list::ItemList;
 use crate::error::{Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::datum::Datum;
-use crate::format::java_hash::row_hash;
-use crate::format::types::Kind;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::datum::Datum;
+use crate::spec::java_hash::row_hash;
+use crate::spec::types::Kind;
 use crate::table::aggregate_options::{Nested, NullKeys};
 
 pub(super) fn update(options: &Nested, kind: &Kind, held: Held, new: Datum) -> Result<Held> {

@@ -7,13 +7,12 @@ use super::held::Held;
 use super::{Folding, listagg, nested};
 use crate::column::{build, datum_at, gather};
 use crate::error::Result;
-use crate::format::datum::Datum;
-use crate::format::types::Kind;
 use crate::merge::program::{Action, Fault, Step};
 use crate::merge::sketch::Sketch;
+use crate::spec::datum::Datum;
+use crate::spec::types::Kind;
 use crate::table::aggregate_options::Function;
 
-#[inline(never)]
 pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
     let (column, aggregate) = (&folding.column, folding.aggregate);
     // An older record goes before what is held, but for Java's `collect` when nothing wraps it.

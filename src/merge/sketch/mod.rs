@@ -7,7 +7,7 @@ mod tests;
 mod theta;
 
 use crate::error::Result;
-use crate::format::roaring;
+use crate::spec::roaring;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Sketch {

@@ -2,8 +2,8 @@
 //! the high 48 bits comes first, in pre-order; its leaves point into the arrays of containers that follow.
 
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::Cursor;
-use crate::format::roaring::container::{self, Container, Kind};
+use crate::spec::cursor::Cursor;
+use crate::spec::roaring::container::{self, Container, Kind};
 
 const KEY_BYTES: usize = 6;
 const NODE_4: u8 = 0;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Sketch, roaring64};
 use crate::error::ErrorKind;
-use crate::format::roaring;
+use crate::spec::roaring;
 
 struct Case {
     sketch: Sketch,

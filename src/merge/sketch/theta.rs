@@ -1,7 +1,7 @@
 //! `theta_sketch`: the union of DataSketches theta sketches, with the default size and seed.
 
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::{Cursor, cut_short};
+use crate::spec::cursor::{Cursor, cut_short};
 
 const NOMINAL_ENTRIES: usize = 4096;
 /// The theta of a sketch that has kept every hash.

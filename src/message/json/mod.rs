@@ -9,11 +9,11 @@ pub(crate) use self::value::Json;
 use self::value::{Fields, object};
 use super::{CommitMessage, Increment};
 use crate::error::{Result, ensure};
-use crate::format::binary_row::BinaryRow;
-use crate::format::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
-use crate::format::manifest::DataFileMeta;
-use crate::format::stats::Stats;
 use crate::plan::origin::Origin;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::index_manifest::{GlobalIndexMeta, IndexFileMeta, VectorRange};
+use crate::spec::manifest::DataFileMeta;
+use crate::spec::stats::Stats;
 
 /// A message without an origin is written as version 1, which lacks only that.
 const VERSION: i64 = 2;

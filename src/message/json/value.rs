@@ -4,10 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value, json};
 
-use crate::collections::inserted;
 use crate::error::{Error, Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::limits::IMPLAUSIBLE_COUNT;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::limits::IMPLAUSIBLE_COUNT;
 
 const GREATEST_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
@@ -54,9 +53,9 @@ fn expected(what: &str) -> Error {
 
 /// Nulls are left out.
 pub(super) fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    Value::Object(inserted(
-        fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value)),
-    ))
+    Value::Object(
+        fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value)).collect(),
+    )
 }
 
 impl Json for bool {

@@ -1,7 +1,7 @@
 //! The columns' names and types, and the options that name columns.
 
 use super::{Danger, Review, not_a_column};
-use crate::format::types::{Field, Kind};
+use crate::spec::types::{Field, Kind};
 
 const RESERVED_NAMES: [&str; 5] = ["_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind"];
 

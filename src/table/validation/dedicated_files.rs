@@ -2,7 +2,7 @@
 
 use super::columns::is_named;
 use super::{Danger, Review};
-use crate::format::types::{Field, Kind};
+use crate::spec::types::{Field, Kind};
 
 const DESCRIPTORS: &str = "blob-descriptor-field";
 const VIEWS: &str = "blob-view-field";

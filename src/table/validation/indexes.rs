@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::columns::is_named;
 use super::dedicated_files::is_shredded;
 use super::{Danger, Review};
-use crate::format::types::Kind;
+use crate::spec::types::Kind;
 
 pub(super) fn check(review: &mut Review) {
     for key in review.schema.options.keys() {

@@ -14,9 +14,9 @@ mod values;
 use super::gate::Access;
 use super::options::Options;
 use crate::error::{Error, Result, error};
-use crate::format::paths;
-use crate::format::schema::Schema;
-use crate::format::types::Field;
+use crate::spec::paths;
+use crate::spec::schema::Schema;
+use crate::spec::types::Field;
 
 #[derive(Debug)]
 pub(crate) struct Violation {

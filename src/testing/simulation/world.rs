@@ -8,8 +8,8 @@ use super::jobs::{Job, Output};
 use super::process::Process;
 use super::rival::{Progress, Rival};
 use crate::error::Result;
-use crate::format::paths::JOURNAL_PREFIX;
 use crate::io::{Request, Response};
+use crate::spec::paths::JOURNAL_PREFIX;
 use crate::testing::Random;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

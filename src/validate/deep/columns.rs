@@ -3,10 +3,10 @@
 use arrow_array::Array;
 
 use crate::column::{View, datum_at};
-use crate::format::datum::Datum;
-use crate::format::java_text::cast_to_string;
-use crate::format::stats::{ColumnStats, start_of};
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::java_text::cast_to_string;
+use crate::spec::stats::{ColumnStats, start_of};
+use crate::spec::types::Kind;
 
 /// NaN is left out of the bounds: writers disagree on where it sorts. Of a long value about `most_bytes` are kept.
 pub(super) fn stats_of(kind: &Kind, column: &dyn Array, most_bytes: usize) -> ColumnStats {

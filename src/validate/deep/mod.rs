@@ -15,12 +15,12 @@ use super::report::Findings;
 use crate::collections::Map;
 use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::{ErrorKind, Result, error};
-use crate::format::index_manifest::IndexEntry;
-use crate::format::jvm::Jvm;
-use crate::format::types::Kind;
-use crate::format::zone::Zone;
 use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Replay, Root, fault};
 use crate::io::{Phase, try_join};
+use crate::spec::index_manifest::IndexEntry;
+use crate::spec::jvm::Jvm;
+use crate::spec::types::Kind;
+use crate::spec::zone::Zone;
 use crate::table::options::Options;
 use crate::table::time_zone::{ShownZone, shown_zone};
 

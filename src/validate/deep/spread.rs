@@ -11,11 +11,11 @@ use super::as_fault;
 use crate::column::{RowKind, datum_at};
 use crate::datafile::{ColumnReader, MemoryBudget, ReadContext, system_fields};
 use crate::error::Result;
-use crate::format::binary_row::BinaryRow;
-use crate::format::datum::Datum;
-use crate::format::jvm::Jvm;
-use crate::format::schema::Schema;
 use crate::history::{Branch, BucketId, EntryRef, Fault, Layout, fault};
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::datum::Datum;
+use crate::spec::jvm::Jvm;
+use crate::spec::schema::Schema;
 use crate::table::options::Options;
 
 /// A bucket whose files can all be read.

@@ -5,9 +5,9 @@ use super::indexes::Indexes;
 use crate::collections::Map;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
-use crate::format::deletion_vector::DeletionVector;
-use crate::format::schema::Schema;
 use crate::history::{Branch, EntryRef, Fault, fault};
+use crate::spec::deletion_vector::DeletionVector;
+use crate::spec::schema::Schema;
 use crate::table::change_rules::ChangeRules;
 use crate::table::options::Options;
 

@@ -8,8 +8,8 @@ use super::shape::{Leaf, Levels, Node, Shape};
 use crate::column::build;
 use crate::datafile::parquet::hybrid;
 use crate::error::{Result, ensure};
-use crate::format::datum::Datum;
-use crate::format::types::Kind;
+use crate::spec::datum::Datum;
+use crate::spec::types::Kind;
 
 /// A column that the file lacks is all null.
 pub(super) fn column(
@@ -46,7 +46,6 @@ fn array(shape: &Shape, leaves: &[Leaf], batches: &mut [LeafBatch]) -> Result<Ar
 }
 
 /// A level that continues the innermost list must have an item in it.
-#[inline(never)]
 fn is_well_formed(leaf: Levels, batch: &LeafBatch) -> bool {
     pairs(batch).all(|(repetition, definition)| repetition < leaf.repetition || definition >= leaf.slot)
 }
@@ -71,7 +70,6 @@ fn nulls(levels: Levels, batch: &LeafBatch) -> Option<NullBuffer> {
 }
 
 /// `None` if every level reaches `present`.
-#[inline(never)]
 fn validity(definitions: &[u8], present: u8) -> Option<NullBuffer> {
     if present > 1 {
         return build::validity(definitions.len(), |slot| definitions[slot] >= present);
@@ -80,7 +78,6 @@ fn validity(definitions: &[u8], present: u8) -> Option<NullBuffer> {
     Some(NullBuffer::new(bits)).filter(|nulls| nulls.null_count() > 0)
 }
 
-#[inline(never)]
 fn list_ends(list: Levels, item: Levels, batch: &LeafBatch) -> Vec<usize> {
     let (mut ends, mut items) = (Vec::new(), 0);
     for pair in pairs(batch) {

@@ -10,9 +10,9 @@ use crate::datafile::parquet::EPOCH_JULIAN_DAY;
 use crate::datafile::parquet::schema::{Meaning, Node, Physical, Unit};
 use crate::datafile::stored::{column, counted_in, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
-use crate::format::calendar::NANOS_PER_DAY;
-use crate::format::cursor::big_endian_i128;
-use crate::format::types::Kind;
+use crate::spec::calendar::NANOS_PER_DAY;
+use crate::spec::cursor::big_endian_i128;
+use crate::spec::types::Kind;
 
 #[derive(Clone, Copy)]
 pub(super) struct Conversion {
@@ -117,7 +117,6 @@ impl Conversion {
 }
 
 impl Change {
-    #[inline(never)]
     fn apply(self, width: Width, mut values: Values, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         let data = &values.data;
         let words = || data.as_chunks().0.iter().map(|bytes| i64::from_le_bytes(*bytes));
@@ -159,7 +158,6 @@ impl Change {
     }
 }
 
-#[inline(never)]
 fn as_stored<T: Primitive, const N: usize>(
     data: &[u8],
     nulls: Option<NullBuffer>,

@@ -4,9 +4,8 @@ use super::values::Width;
 use crate::column::bytes::word_at;
 use crate::datafile::Reservation;
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::{Cursor, to_size};
+use crate::spec::cursor::{Cursor, to_size};
 
-#[inline(never)]
 pub(super) fn integers(bytes: &[u8], width: Width, count: usize, memory: &mut Reservation) -> Result<Vec<u8>> {
     let Width::Fixed(width @ (4 | 8)) = width else { return Err(error!(Corrupt, "it has an integer's encoding")) };
     memory.grow(count.saturating_mul(8 + width))?;
@@ -18,7 +17,6 @@ pub(super) fn integers(bytes: &[u8], width: Width, count: usize, memory: &mut Re
 }
 
 /// With `shares_prefixes`, each value starts with some of the one before.
-#[inline(never)]
 pub(super) fn byte_arrays(
     bytes: &[u8],
     width: Width,

@@ -9,7 +9,7 @@ use crate::datafile::parquet::schema::Node;
 use crate::datafile::parquet::thrift::Fields;
 use crate::datafile::window::{Source, Window};
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 pub(super) struct Footer {
     pub(super) schema: Node,
@@ -43,7 +43,6 @@ impl Footer {
             .map_err(|cause| if cause.kind() == ErrorKind::Corrupt { cause.at("a damaged footer") } else { cause })
     }
 
-    #[inline(never)]
     fn parse(bytes: &[u8]) -> Result<Self> {
         let file = Fields::read(&mut Cursor(bytes))?;
         ensure!(file.fields(8)?.choice() == 0, Unsupported, "encrypted Parquet files are not supported");

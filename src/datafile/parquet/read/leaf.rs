@@ -12,7 +12,7 @@ use crate::datafile::Reservation;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
 use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 /// Headers are tiny unless they carry statistics of long values.
 const MOST_HEADER_BYTES: usize = 16 << 20;

@@ -20,7 +20,7 @@ use crate::datafile::ReadContext;
 use crate::datafile::parquet::schema::Node;
 use crate::datafile::window::Source;
 use crate::error::{Result, ensure};
-use crate::format::types::Field;
+use crate::spec::types::Field;
 
 pub(crate) struct ParquetReader {
     source: Rc<Source>,

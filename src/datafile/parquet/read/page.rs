@@ -11,8 +11,8 @@ use crate::datafile::parquet::compression::{Codec, decompress};
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
 use crate::error::{Result, ensure, error};
-use crate::format::crc32::crc32;
-use crate::format::cursor::{Cursor, cut_short};
+use crate::spec::crc32::crc32;
+use crate::spec::cursor::{Cursor, cut_short};
 
 /// About what a null takes in a column.
 const NULL_BYTES: usize = 8;
@@ -56,7 +56,6 @@ pub(super) struct PageDecoder {
 
 impl PageDecoder {
     /// `None` for a dictionary, which the decoder keeps.
-    #[inline(never)]
     pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
         let intact = header.checksum.is_none_or(|checksum| checksum == crc32(&stored));
         ensure!(intact, Corrupt, "a page fails its checksum");
@@ -208,7 +207,6 @@ impl PageDecoder {
         Ok(Stored::Plain(plain.into()))
     }
 
-    #[inline(never)]
     fn total_bytes(&self, values: &Stored) -> usize {
         match (values, &self.dictionary) {
             (Stored::Plain(plain), _) => plain.len(),
@@ -220,7 +218,6 @@ impl PageDecoder {
     }
 }
 
-#[inline(never)]
 pub(super) fn count_equal(levels: &[u8], level: u8) -> usize {
     let (words, rest) = levels.as_chunks();
     let unequal = |word: &[u8; 8]| hybrid::nonzero_bytes(u64::from_le_bytes(*word) ^ (hybrid::ONES * u64::from(level)));

@@ -6,7 +6,7 @@ use crate::datafile::names::NameMatch;
 use crate::datafile::parquet::schema::{self, Repetition};
 use crate::datafile::stored::mismatch;
 use crate::error::{Result, ensure, error};
-use crate::format::types::{Field, Kind};
+use crate::spec::types::{Field, Kind};
 
 /// Keeps every level within a byte.
 const MOST_DEFINITION: u8 = 200;

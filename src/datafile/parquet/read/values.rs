@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::column::build::batch_bytes;
 use crate::column::bytes::{SPARE_BYTES, copy_ahead};
 use crate::error::Result;
-use crate::format::cursor::{Cursor, cut_short};
+use crate::spec::cursor::{Cursor, cut_short};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Width {
@@ -42,7 +42,6 @@ impl Values {
         self.push_prefixed(plain, count)
     }
 
-    #[inline(never)]
     fn push_prefixed(&mut self, plain: &mut Cursor, count: usize) -> Result<()> {
         let (stored, first, mut end) = (plain.0, self.ends.len(), self.data.len());
         if count > stored.len() / 4 {
@@ -79,7 +78,6 @@ impl Values {
         Ok(())
     }
 
-    #[inline(never)]
     fn push_varying(&mut self, dictionary: &Self, indices: &[u32]) -> Result<()> {
         let (first, mut end) = (self.ends.len(), self.data.len() as u64);
         self.ends.resize(first + indices.len(), 0);
@@ -106,7 +104,6 @@ impl Values {
         self.data.truncate(total);
     }
 
-    #[inline(never)]
     fn push_fixed<const N: usize>(&mut self, dictionary: &Self, indices: &[u32]) {
         let (entries, start) = (dictionary.data.as_chunks::<N>().0, self.data.len());
         self.data.resize(start + N * indices.len(), 0);

@@ -8,9 +8,9 @@ use super::plain;
 use crate::column::bytes::{compare, cut, word_at};
 use crate::column::{View, build, datum_at};
 use crate::error::Result;
-use crate::format::datum::{Datum, ordered_bits};
-use crate::format::stats::{ColumnStats, StatsMode, start_of};
-use crate::format::types::Kind;
+use crate::spec::datum::{Datum, ordered_bits};
+use crate::spec::stats::{ColumnStats, StatsMode, start_of};
+use crate::spec::types::Kind;
 
 const FOOTER_LENGTH: usize = 64;
 /// The most characters of a bound in a manifest, whatever the table's mode.
@@ -106,7 +106,6 @@ impl PartialOrd for Signed<'_> {
     }
 }
 
-#[inline(never)]
 fn extremes<T: PartialOrd + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
     let first = *rows.first()?;
     let (mut least, mut greatest) = ((value_of(first), first), (value_of(first), first));
@@ -121,7 +120,6 @@ fn extremes<T: PartialOrd + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T)
     Some([least.1, greatest.1])
 }
 
-#[inline(never)]
 fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize; 2]> {
     let value = |row: usize| &data[offsets[row] as usize..offsets[row + 1] as usize];
     // The first bytes settle most comparisons.

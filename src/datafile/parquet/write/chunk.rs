@@ -12,8 +12,8 @@ use crate::datafile::parquet::compression::Compressor;
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{self, PLAIN, PLAIN_DICTIONARY};
 use crate::error::Result;
-use crate::format::stats::ColumnStats;
-use crate::format::types::Kind;
+use crate::spec::stats::ColumnStats;
+use crate::spec::types::Kind;
 
 pub(super) struct ChunkWriter {
     pub(super) leaf: Leaf,
@@ -72,7 +72,6 @@ impl ChunkWriter {
         self.page_bytes + self.dictionary.entries().plain.len() + self.open.bytes()
     }
 
-    #[inline(never)]
     pub(super) fn append(
         &mut self,
         array: &dyn Array,

@@ -57,7 +57,6 @@ impl Dictionary {
         body
     }
 
-    #[inline(never)]
     fn index_words(&mut self, values: &[u8], width: usize, indices: &mut [u32]) {
         let mask = cut(u64::MAX, width);
         for (at, index) in indices.iter_mut().enumerate() {
@@ -70,7 +69,6 @@ impl Dictionary {
         }
     }
 
-    #[inline(never)]
     fn index_long(&mut self, values: &[u8], width: Option<usize>, indices: &mut [u32]) {
         let mut start = 0;
         for index in indices {
@@ -107,7 +105,6 @@ impl Dictionary {
         }
     }
 
-    #[inline(never)]
     fn insert(&mut self, slot: usize, hash: u32, ends: Ends, value: &[u8]) -> u32 {
         let index = self.len() as u32;
         self.count += 1;

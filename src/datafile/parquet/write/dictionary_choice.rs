@@ -3,7 +3,7 @@
 use super::WriterOptions;
 use super::dictionary::Dictionary;
 use crate::column::Layout;
-use crate::format::types::Kind;
+use crate::spec::types::Kind;
 
 /// The memory of all the dictionaries of a row group. A column may take what the others leave idle.
 pub(super) struct DictionaryPool {

@@ -10,7 +10,7 @@ use crate::datafile::parquet::page_header::{DATA_PAGE, DICTIONARY_PAGE, PLAIN, P
 use crate::datafile::parquet::schema::{Node, Physical};
 use crate::datafile::parquet::thrift::{List, Struct};
 use crate::error::{Result, error};
-use crate::format::types::Kind;
+use crate::spec::types::Kind;
 
 /// Java ignores the statistics of strings unless this has the form that it parses.
 const CREATED_BY: &str = concat!("lithify version ", env!("CARGO_PKG_VERSION"), " (build release)");
@@ -54,7 +54,6 @@ impl FooterBuilder {
     }
 
     /// Chunks come in the order of the schema's leaves, and lie back to back.
-    #[inline(never)]
     pub(super) fn add_chunk(&mut self, chunk: &Chunk, codec: Codec) -> Result<()> {
         let Some(group) = self.row_groups.last_mut() else { return Err(error!(Internal, "no row group")) };
         let ((physical, path), offset) = (&self.leaves[group.chunks.len()], group.offset + group.stored_bytes);
@@ -86,7 +85,6 @@ impl FooterBuilder {
     }
 
     /// The rest of a file that has `offset` bytes so far.
-    #[inline(never)]
     pub(super) fn finish(self, offset: u64) -> Vec<u8> {
         let (mut groups, mut orders) = (List::new(), List::new());
         for group in &self.row_groups {

@@ -21,9 +21,9 @@ use self::shred::Shredded;
 use super::MAGIC;
 use super::compression::Compressor;
 use crate::error::Result;
-use crate::format::stats::ColumnStats;
-use crate::format::types::Field;
-use crate::io::{Upload, apart};
+use crate::io::Upload;
+use crate::spec::stats::ColumnStats;
+use crate::spec::types::Field;
 use crate::table::options::Compression;
 
 #[derive(Debug, Clone, Copy)]
@@ -97,7 +97,7 @@ impl ParquetWriter {
         }
         self.buffered_rows += arrays.first().map_or(0, |array| array.len() as u64);
         if self.buffered_bytes() >= self.options.row_group_bytes {
-            apart(self.flush_row_group()).await?;
+            self.flush_row_group().await?;
         }
         Ok(())
     }
@@ -116,7 +116,7 @@ impl ParquetWriter {
     /// The file's size, and the statistics of each of `fields` that is not nested, exact to [`MOST_BOUND_LENGTH`].
     pub(crate) async fn finish(mut self) -> Result<(u64, Vec<ColumnStats>)> {
         if self.buffered_rows > 0 {
-            apart(self.flush_row_group()).await?;
+            self.flush_row_group().await?;
         }
         self.upload.write(&self.footer.finish(self.upload.size())).await?;
         Ok((self.upload.finish().await?, self.extremes.iter().map(Extremes::stats).collect()))
@@ -137,7 +137,6 @@ impl ParquetWriter {
     }
 
     /// The chunks of each of `columns`, which the footer then knows.
-    #[inline(never)]
     fn end_row_group(&mut self) -> Result<Vec<Vec<Chunk>>> {
         let mut chunks = Vec::new();
         for ((field, writers), extremes) in self.columns.iter_mut().zip(&mut self.extremes) {

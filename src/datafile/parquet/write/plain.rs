@@ -5,8 +5,8 @@ use crate::column::View;
 use crate::column::bytes::{SPARE_BYTES, copy_ahead};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
 use crate::error::{Result, ensure};
-use crate::format::calendar::NANOS_PER_DAY;
-use crate::format::types::Kind;
+use crate::spec::calendar::NANOS_PER_DAY;
+use crate::spec::types::Kind;
 
 /// `rows` rise.
 pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -> Result<()> {
@@ -37,7 +37,6 @@ pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -
     Ok(())
 }
 
-#[inline(never)]
 fn push_fixed<T: Copy, const N: usize>(
     values: &[T],
     rows: &[usize],
@@ -54,7 +53,6 @@ fn push_fixed<T: Copy, const N: usize>(
     }
 }
 
-#[inline(never)]
 fn push_bytes(offsets: &[i32], data: &[u8], rows: &[usize], out: &mut Vec<u8>) {
     let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return };
     let mut at = out.len();

@@ -2,7 +2,7 @@
 
 use crate::column::Layout;
 use crate::datafile::parquet::schema::{Meaning, Node, Physical, Repetition, Unit};
-use crate::format::types::{DataType, Field, Kind};
+use crate::spec::types::{DataType, Field, Kind};
 
 /// The ids of list elements, map keys and map values are counted from here.
 const NESTED_ID_BASE: i32 = i32::MAX / 4;

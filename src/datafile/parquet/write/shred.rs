@@ -27,7 +27,6 @@ const NULL_IN_REQUIRED: &str = "it is NOT NULL, but a value to be written is nul
 
 impl Shredded {
     /// Replaces the contents, and returns the leaf's array.
-    #[inline(never)]
     pub(super) fn fill<'a>(&mut self, leaf: &Leaf, column: &'a dyn Array) -> Result<&'a dyn Array> {
         self.definitions.clear();
         self.repetitions.clear();
@@ -51,7 +50,6 @@ impl Shredded {
         Ok(array)
     }
 
-    #[inline(never)]
     fn fill_flat(&mut self, nullable: bool, column: &dyn Array) -> Result<()> {
         match column.nulls().filter(|nulls| nulls.null_count() > 0) {
             None => {

@@ -2,7 +2,7 @@
 
 use super::header::{COMPACT, check};
 use crate::error::Result;
-use crate::format::cursor::{Cursor, cut_short};
+use crate::spec::cursor::{Cursor, cut_short};
 
 pub(super) const SLOT_BITS: u32 = 26;
 const SLOT_MASK: u32 = (1 << SLOT_BITS) - 1;

@@ -3,7 +3,7 @@
 use super::coupons::{CouponTable, SLOT_BITS, coupons, read_table, write_coupons};
 use super::header::{DENSE_MODE, HLL_4, HLL_6, HLL_8, OUT_OF_ORDER, STALE_SUMS, check, header};
 use crate::error::Result;
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 /// The nibble of a register whose value is in the table of exceptions.
 const EXCEPTION: u8 = 15;

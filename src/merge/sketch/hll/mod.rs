@@ -12,7 +12,7 @@ use self::coupons::{CouponTable, coupons, estimate_from_coupons, read_cells, rea
 use self::dense::Dense;
 use self::header::{COMPACT, EMPTY, FAMILY, HEADER_INTS, HLL_8, LIST_MODE, SET_MODE, VERSION, check, header};
 use crate::error::{Result, ensure};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 const LG_LIST_SIZE: u8 = 3;
 const LG_FIRST_SET_SIZE: u8 = 5;

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use crate::error::{Result, ensure};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 pub(crate) const MAX_ARRAY_MEMBERS: u32 = 4096;
 const BITMAP_BYTES: usize = 8192;

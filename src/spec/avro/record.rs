@@ -2,8 +2,8 @@
 
 use super::decode::Value;
 use crate::error::{Error, Result, error};
-use crate::format::binary_row::BinaryRow;
-use crate::format::limits::IMPLAUSIBLE_COUNT;
+use crate::spec::binary_row::BinaryRow;
+use crate::spec::limits::IMPLAUSIBLE_COUNT;
 
 pub(crate) struct Record<'a> {
     fields: Vec<(&'a str, Value<'a>)>,

@@ -28,7 +28,6 @@ pub(crate) fn crc32(bytes: &[u8]) -> u32 {
     if cfg!(target_arch = "wasm32") { folded(bytes) } else { crc32fast::hash(bytes) }
 }
 
-#[inline(never)]
 fn folded(bytes: &[u8]) -> u32 {
     let blocks = (bytes.len() / 8).saturating_sub(REACH) / BLOCK;
     if blocks == 0 {
@@ -57,7 +56,6 @@ fn folded(bytes: &[u8]) -> u32 {
     by_tables(0, &rest)
 }
 
-#[inline(never)]
 fn by_tables(start: u32, bytes: &[u8]) -> u32 {
     let (tables, (words, rest)) = (&**TABLES, bytes.as_chunks::<8>());
     let crc = words.iter().fold(start, |crc, word| {
@@ -67,7 +65,6 @@ fn by_tables(start: u32, bytes: &[u8]) -> u32 {
     !rest.iter().fold(crc, |crc, byte| (crc >> 8) ^ tables[0][usize::from(crc as u8 ^ byte)])
 }
 
-#[inline(never)]
 fn clear(block: &[[u8; 8]; BLOCK], before: &[u64], out: &mut [u64]) {
     let (before, out) = (&before[..REACH], &mut out[..BLOCK]);
     let [a, b, c, d] = DISTANCES;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::types::Field;
 use super::versioned;
-use crate::collections::{Set, inserted};
+use crate::collections::Set;
 use crate::error::{Result, ensure};
 
 const NEWEST_VERSION: u32 = 3;
@@ -51,7 +51,7 @@ impl Schema {
         // pypaimon stores numbers and booleans as they were given; Java reads them as text.
         let as_text =
             |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), Into::into));
-        let mut options: BTreeMap<String, String> = inserted(stored.options.into_iter().map(as_text));
+        let mut options: BTreeMap<String, String> = stored.options.into_iter().map(as_text).collect();
         for (last_version, key, old_default) in [(1, "bucket", "1"), (2, "file.format", "orc")] {
             if version <= last_version {
                 options.entry(key.into()).or_insert_with(|| old_default.into());

@@ -1,6 +1,6 @@
 //! Writes values in Avro's binary encoding.
 
-use crate::format::cursor::put_zigzag;
+use crate::spec::cursor::put_zigzag;
 
 pub(crate) struct Encoder(pub(super) Vec<u8>);
 

@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 
 use crate::collections::Map;
 use crate::error::{Result, ensure, error};
-use crate::format::cursor::{Cursor, to_size};
-use crate::format::limits;
+use crate::spec::cursor::{Cursor, to_size};
+use crate::spec::limits;
 
 /// An Avro type, reduced to what decides its bytes and their meaning.
 #[derive(Clone)]

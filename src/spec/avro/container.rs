@@ -3,10 +3,10 @@
 use super::decode::{Shape, Value, blocks, sized_bytes};
 use super::{Encoder, Record};
 use crate::error::{Result, ensure, error};
-use crate::format::codec::{deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
-use crate::format::crc32::crc32;
-use crate::format::cursor::{Cursor, cut_short, to_size};
-use crate::format::limits;
+use crate::spec::codec::{deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
+use crate::spec::crc32::crc32;
+use crate::spec::cursor::{Cursor, cut_short, to_size};
+use crate::spec::limits;
 
 const MAGIC: &[u8] = b"Obj\x01";
 const FULL_BLOCK_BYTES: usize = 64_000;

@@ -4,7 +4,7 @@ pub(crate) mod container;
 
 use self::container::{Container, Kind, MAX_ARRAY_MEMBERS, Run};
 use crate::error::{Result, ensure};
-use crate::format::cursor::Cursor;
+use crate::spec::cursor::Cursor;
 
 const COOKIE_WITHOUT_RUNS: u32 = 12346;
 /// The upper half holds the number of containers, less one.
