@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{Executor, new_paths, removal_of};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
+use crate::note::{Note, NoteCode, messages_of};
 use crate::plan::{CheckedTask, CompactionPlan, ExecutionOptions, check, commit_requests};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
@@ -35,6 +36,8 @@ pub struct CompactionResult {
     pub verified: bool,
     /// The plan's notes.
     pub notes: Vec<String>,
+    /// The same notes, each with a code and a severity.
+    pub note_details: Vec<Note>,
 }
 
 /// A plan, and the table as its maker saw it.
@@ -82,7 +85,8 @@ impl Compaction {
             Ok((messages, finished)) => {
                 if finished < tasks.len() {
                     let total = tasks.len();
-                    self.plan.notes.push(format!("The budget of requests ran out after {finished} of {total} tasks."));
+                    let text = format!("The budget of requests ran out after {finished} of {total} tasks.");
+                    self.plan.add_notes([Note::new(NoteCode::WorkRemains, text)]);
                 }
                 return Ok(messages);
             }
@@ -120,8 +124,16 @@ impl Compaction {
 
     /// For messages that nobody else has. Their files are removed if the commit has certainly failed.
     pub(crate) async fn commit(self, io: &Io, messages: &[CommitMessage], verified: bool) -> Result<CompactionResult> {
-        let (snapshot, totals, notes) = (self.table.snapshot_id(), self.table.totals(), self.plan.notes.clone());
-        let mut result = CompactionResult { snapshot, before: totals, after: totals, notes, ..Default::default() };
+        let totals = self.table.totals();
+        let note_details = self.plan.coded_notes();
+        let mut result = CompactionResult {
+            snapshot: self.table.snapshot_id(),
+            before: totals,
+            after: totals,
+            notes: messages_of(&note_details),
+            note_details,
+            ..Default::default()
+        };
         if messages.is_empty() {
             return Ok(result);
         }

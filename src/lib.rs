@@ -50,6 +50,7 @@ mod memory;
 mod merge;
 #[cfg(feature = "data")]
 mod message;
+mod note;
 mod plan;
 #[cfg(feature = "data")]
 mod read;
@@ -73,6 +74,7 @@ pub use io::{Entry, Phase, Progress};
 pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
 #[cfg(feature = "data")]
 pub use message::CommitMessage;
+pub use note::{Note, NoteCode, NoteSeverity};
 pub use plan::{
     BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
     ExecutionOptions, FullOptions, FullPlanner, HorizontalPlanner, PlanOptions, PlannedFile, RecentOptions,

@@ -9,6 +9,7 @@ use super::{name_in, remove, with_branches};
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
+use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
@@ -54,6 +55,8 @@ pub struct CleanResult {
     pub paths: Vec<String>,
     /// Why no more was removed.
     pub notes: Vec<String>,
+    /// The same notes, each with a code and a severity.
+    pub note_details: Vec<Note>,
 }
 
 pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult> {
@@ -82,7 +85,10 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     let mut notes = Vec::new();
     let mut spare = |why: &str, is_spared: &dyn Fn(&Entry) -> bool| {
         let count = files.extract_if(.., |file| is_spared(file)).count();
-        notes.extend((count > 0).then(|| format!("Kept {count} that nothing refers to: {why}.")));
+        notes.extend(
+            (count > 0)
+                .then(|| Note::new(NoteCode::OrphansKept, format!("Kept {count} that nothing refers to: {why}."))),
+        );
     };
     let has_snapshots = !branches[0].snapshot_ids.is_empty();
     spare("the table has no snapshot, so they may be all that is left of it", &|_| !has_snapshots);
@@ -97,7 +103,14 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
         io.begin(Phase::Remove, paths.len() as u64);
         remove(io, &paths).await?;
     }
-    Ok(CleanResult { dry_run: options.dry_run, files: paths.len() as u64, bytes, paths, notes })
+    Ok(CleanResult {
+        dry_run: options.dry_run,
+        files: paths.len() as u64,
+        bytes,
+        paths,
+        notes: messages_of(&notes),
+        note_details: notes,
+    })
 }
 
 /// Whether it is the temporary file of a snapshot or hint, and too young for its writer to be taken for dead.

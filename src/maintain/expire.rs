@@ -11,6 +11,7 @@ use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names, ensure_expirable};
 use crate::io::{Io, Phase};
+use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::journal::Journal;
 use crate::spec::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
 use crate::table::ids::{EARLIEST_HINT, expired_below, listed_ids};
@@ -64,6 +65,8 @@ pub struct ExpireResult {
     pub paths: Vec<String>,
     /// Why no more was removed.
     pub notes: Vec<String>,
+    /// The same notes, each with a code and a severity.
+    pub note_details: Vec<Note>,
 }
 
 #[derive(Default)]
@@ -80,7 +83,7 @@ struct Expiry {
     garbage: Vec<String>,
     /// Those of earlier runs that this one finishes.
     journals: Vec<String>,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResult> {
@@ -108,7 +111,8 @@ pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResu
         files: paths.len() as u64,
         bytes,
         paths,
-        notes: expiry.notes,
+        notes: messages_of(&expiry.notes),
+        note_details: expiry.notes,
     })
 }
 
@@ -129,7 +133,8 @@ impl Expiry {
             RootKind::Tag | RootKind::Changelog => false,
         };
         let (expired, mut kept): (Vec<&Root>, Vec<&Root>) = branch.roots.iter().partition(is_expired);
-        let mut expiry = Self { end, notes: note.into_iter().collect(), ..Self::default() };
+        let notes = Vec::from_iter(note.map(|text| Note::new(NoteCode::SnapshotKept, text)));
+        let mut expiry = Self { end, notes, ..Self::default() };
         expiry.snapshots = strays.iter().chain(branch.snapshot_ids.iter().filter(|id| **id < end)).copied().collect();
 
         // One below the hint is named in a journal; or a late committer made it, and will commit its files again.
@@ -157,10 +162,11 @@ impl Expiry {
         let (mut candidates, mut needs) = (Needs::default(), Needs::default());
         for (path, journal) in journal::read_all(branch).await? {
             let Some(journal) = journal else {
-                expiry.notes.push(format!(
+                let text = format!(
                     "{} is damaged. It stays, since it may stand for files that a repeated commit would add again.",
                     branch.io.locate(&path)
-                ));
+                );
+                expiry.notes.push(Note::new(NoteCode::JournalDamaged, text));
                 continue;
             };
             candidates.paths.extend(journal.paths);

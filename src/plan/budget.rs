@@ -5,6 +5,7 @@ use super::requests::RequestModel;
 use super::shrink::shrink;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::Result;
+use crate::note::{Note, NoteCode};
 use crate::table::TableState;
 
 const MOST_NAMED: usize = 5;
@@ -32,7 +33,7 @@ pub(super) fn spend<'a>(
     execution: ExecutionOptions,
     budget: Budget,
     tasks: Vec<CheckedTask<'a>>,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Result<Vec<CheckedTask<'a>>> {
     let model = RequestModel::new(table, execution)?;
     let cost_of = |task: &CheckedTask| {
@@ -68,19 +69,20 @@ pub(super) fn spend<'a>(
         }
     }
     if unfinished > 0 {
-        notes.push("The budget leaves work for a later run.".into());
+        notes.push(Note::new(NoteCode::WorkRemains, "The budget leaves work for a later run."));
     }
+    let mut too_low = |text: String| notes.push(Note::new(NoteCode::LimitsTooLow, text));
     for (directory, TaskEstimate { bytes, requests, .. }) in stuck.iter().take(MOST_NAMED) {
-        notes.push(format!(
+        too_low(format!(
             "No useful part of the work on {directory} fits the budget. All of it takes {bytes} bytes and about \
              {requests} requests."
         ));
     }
     if stuck.len() > MOST_NAMED {
-        notes.push(format!("The same holds for {} more buckets.", stuck.len() - MOST_NAMED));
+        too_low(format!("The same holds for {} more buckets.", stuck.len() - MOST_NAMED));
     }
     if let Some(overhead) = budget.overhead.filter(|_| !stuck.is_empty()) {
-        notes.push(format!("Beside those, {overhead} requests are set aside for reading the table and committing."));
+        too_low(format!("Beside those, {overhead} requests are set aside for reading the table and committing."));
     }
     Ok(chosen)
 }

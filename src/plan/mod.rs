@@ -40,6 +40,7 @@ pub use task::{CompactionPlan, CompactionTask, PlannedFile};
 pub use tiered::{TieredOptions, TieredPlanner};
 
 use crate::error::Result;
+use crate::note::{Note, NoteCode};
 use crate::table::TableState;
 
 /// A compaction strategy. Whatever it plans is checked against the table before it runs.
@@ -78,18 +79,19 @@ pub(crate) fn make_plan(
     options.ensure_valid(table)?;
     table.target_file_bytes = options.execution.target_file_bytes;
     let plan = planner.plan(table)?;
-    let (mut remarks, execution) = (notes::own_notes(table, &plan), options.execution.or(plan.execution));
+    let (mut remarks, execution) = (notes::own_notes(&plan), options.execution.or(plan.execution));
     let checked = check(&plan, table)?;
     // Its tasks name every file, and the new plan's will again.
     let strategy = { plan }.strategy;
     let mut tasks: Vec<_> = checked.into_iter().filter(|task| options.covers(table, task.bucket)).collect();
     if !table.buckets.is_empty() && !table.buckets.iter().any(|bucket| options.covers(table, bucket)) {
-        remarks.push("No partition with files has the values that were asked for.".into());
+        let text = "No partition with files has the values that were asked for.";
+        remarks.push(Note::new(NoteCode::NoPartitionMatches, text));
     }
     if let Some(budget) = options.budget(requests + requests::RECHECK_REQUESTS + commit_requests(table)) {
         tasks = budget::spend(table, execution, budget, tasks, &mut remarks)?;
     }
     let mut plan = CompactionPlan::new(table, &strategy, tasks, execution)?;
-    plan.notes.extend(remarks);
+    plan.add_notes(remarks);
     Ok(plan)
 }

@@ -4,45 +4,56 @@ use itertools::Itertools;
 
 use super::{CompactionPlan, CompactionTask, partial};
 use crate::collections::Set;
+use crate::note::{Note, NoteCode};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 
-pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String> {
+pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
     let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
     let refusal =
         ensure_supported(table, Access::Compact).and_then(|()| table.ensure_zone_known(Access::Compact)).err();
-    let mut notes = Vec::from_iter(refusal.map(|refusal| format!("lithify cannot run this plan: {refusal}")));
+    let mut notes = Vec::from_iter(
+        refusal.map(|refusal| Note::new(NoteCode::PlanNotRunnable, format!("lithify cannot run this plan: {refusal}"))),
+    );
     let rewritten = tasks.iter().filter(|_| !outdated.is_empty()).flat_map(|task| task.rewrites.iter().flatten());
     let rewritten: Set<&String> = rewritten.map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
         let unless = if table.is_append() { "" } else { ", unless compaction.force-rewrite-all-files is set" };
-        notes.push(format!("Dropped columns stay in files that need no compaction{unless}."));
+        let text = format!("Dropped columns stay in files that need no compaction{unless}.");
+        notes.push(Note::new(NoteCode::DroppedColumnsStay, text));
     }
-    let mut note = |applies: bool, text: &str| notes.extend((applies && !tasks.is_empty()).then(|| text.into()));
+    let mut note = |applies: bool, code: NoteCode, text: &str| {
+        notes.extend((applies && !tasks.is_empty()).then(|| Note::new(code, text)));
+    };
     let (rules, at_level_zero) = (table.change_rules(), || table.files().filter(|file| file.level == 0));
     let has_level_zero = at_level_zero().next().is_some();
     let kind = if rules.has_vectors { "table with deletion vectors" } else { "first-row table" };
     note(
         rules.hides_level_zero && has_level_zero,
+        NoteCode::RowsBecomeVisible,
         &format!("Readers of a {kind} skip level 0, so this compaction makes the rows there visible."),
     );
     let may_retract = at_level_zero().any(|file| file.delete_row_count != Some(0));
     note(
         rules.looks_up && !rules.hides_level_zero && has_level_zero && partial::alters_lone_records(table, may_retract),
+        NoteCode::SingleRecordsMerged,
         "As in Java's lookup compaction, a key's only record goes through the merge engine, which can change its row.",
     );
     note(
         !table.is_append() && options.text("record-level.expire-time").is_some(),
+        NoteCode::RecordsExpire,
         "Records older than record-level.expire-time are dropped from the files that are rewritten.",
     );
     let postponed = table.buckets.iter().filter(|bucket| bucket.is_postponed());
     let postponed: Set<&String> = postponed.map(|bucket| &bucket.directory).collect();
     note(
         tasks.iter().any(|task| postponed.contains(&task.directory)),
+        NoteCode::RowsBecomeVisible,
         "Readers skip postponed rows, so placing them in buckets changes what the table shows.",
     );
     note(
         !options.is("write-only", "true") && !options.is("write.compaction-skip", "true"),
+        NoteCode::NotWriteOnly,
         "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.",
     );
     note(
@@ -51,6 +62,7 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
             .options
             .keys()
             .any(|key| key.starts_with("parquet.bloom.filter.enabled") && options.is(key, "true")),
+        NoteCode::NoBloomFilters,
         "New files get no Parquet bloom filters, although the table enables them.",
     );
     let levels = tasks
@@ -67,13 +79,12 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<String>
             .flat_map(|level| options.format_notes(level).unwrap_or_default())
             .sorted()
             .dedup()
-            .collect_vec(),
+            .map(|text| Note::new(NoteCode::FormatChanges, text)),
     );
     notes
 }
 
-/// Those that the planner added.
-pub(super) fn own_notes(table: &TableState, plan: &CompactionPlan) -> Vec<String> {
-    let usual = notes(table, &plan.tasks);
-    plan.notes.iter().filter(|note| !usual.contains(note)).cloned().collect()
+/// The notes that a custom planner added.
+pub(super) fn own_notes(plan: &CompactionPlan) -> Vec<Note> {
+    plan.coded_notes().into_iter().filter(|note| note.code == NoteCode::Other).collect()
 }

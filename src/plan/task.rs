@@ -8,6 +8,7 @@ use super::notes::notes;
 use super::origin::Origin;
 use super::{CheckedTask, ExecutionOptions, TaskEstimate};
 use crate::error::{Result, ensure, error};
+use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::limits;
 use crate::table::info::FileTotals;
 use crate::table::{LiveFile, TableState};
@@ -39,6 +40,9 @@ pub struct CompactionPlan {
     pub execution: ExecutionOptions,
     /// What to know before running it.
     pub notes: Vec<String>,
+    /// The same notes, each with a code and a severity.
+    #[serde(default)]
+    pub note_details: Vec<Note>,
     /// At most one for each bucket.
     pub tasks: Vec<CompactionTask>,
 }
@@ -97,6 +101,7 @@ impl CompactionPlan {
             })
         };
         let tasks: Vec<CompactionTask> = checked.iter().map(describe).collect::<Result<_>>()?;
+        let note_details = notes(table, &tasks);
         Ok(Self {
             version: VERSION,
             strategy: strategy.into(),
@@ -106,7 +111,8 @@ impl CompactionPlan {
             before: table.totals(),
             after: totals_after(table, &checked, &tasks),
             execution,
-            notes: notes(table, &tasks),
+            notes: messages_of(&note_details),
+            note_details,
             tasks,
         })
     }
@@ -119,6 +125,18 @@ impl CompactionPlan {
         let json: Value = serde_json::from_str(text).map_err(invalid)?;
         json["version"].as_u64().map_or(Ok(()), ensure_version)?;
         serde_json::from_value(json).map_err(invalid)
+    }
+
+    /// Every note with its code. Those that a custom planner or an earlier release left as bare text get `Other`.
+    pub(crate) fn coded_notes(&self) -> Vec<Note> {
+        let uncoded = self.notes.iter().skip(self.note_details.len()).map(|text| Note::new(NoteCode::Other, text));
+        self.note_details.iter().cloned().chain(uncoded).collect()
+    }
+
+    pub(crate) fn add_notes(&mut self, notes: impl IntoIterator<Item = Note>) {
+        self.note_details = self.coded_notes();
+        self.note_details.extend(notes);
+        self.notes = messages_of(&self.note_details);
     }
 
     pub(super) fn ensure_version(&self) -> Result<()> {

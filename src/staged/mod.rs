@@ -10,6 +10,7 @@ use crate::commit::{Committer, Delta, ensure_in_history, settled_state, state_at
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
+use crate::note::{Note, NoteCode, messages_of};
 use crate::plan::origin::Origin;
 use crate::plan::total_buckets;
 use crate::table::TableState;
@@ -31,6 +32,8 @@ pub struct CommitResult {
     pub records: u64,
     /// What to know about the result.
     pub notes: Vec<String>,
+    /// The same notes, each with a code and a severity.
+    pub note_details: Vec<Note>,
 }
 
 /// New files make one snapshot, and compacted ones the next. The files stay after a failure, so that the same
@@ -91,8 +94,10 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
     }
     if deltas[0].parts().next().is_some() && latest.hides_level_zero() {
         let kind = if latest.change_rules().has_vectors { "table with deletion vectors" } else { "first-row table" };
-        result.notes.push(format!("A {kind} shows new rows only after a compaction."));
+        let text = format!("A {kind} shows new rows only after a compaction.");
+        result.note_details.push(Note::new(NoteCode::RowsAwaitCompaction, text));
     }
+    result.notes = messages_of(&result.note_details);
     Ok(result)
 }
 

@@ -25,6 +25,7 @@ use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
 use crate::io::{Io, Phase};
 use crate::memory::MemoryBudget;
+use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths;
 use crate::table::load::{Version, latest_schema};
 
@@ -83,7 +84,8 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
     let advice = findings.settle(&branch, options.version == Version::Latest, slow).await?;
     let mut notes = Vec::new();
     if !branch.is_listed {
-        notes.push("The store cannot list, so other tags, branches and consumers were not looked for.".into());
+        let text = "The store cannot list, so other tags, branches and consumers were not looked for.";
+        notes.push(Note::new(NoteCode::StoreCannotList, text));
     } else if io.branch().is_none() && options.version == Version::Latest {
         for name in branch_names(io).await? {
             let mut other = Branch::survey(&io.on_branch(&name)?).await?;
@@ -94,7 +96,17 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
     }
     let (findings, checked) = findings.finish();
     let ok = findings.iter().all(|finding| finding.severity != Severity::Error);
-    Ok(Validation { ok, deep: options.deep, snapshot, newest_whole_snapshot, checked, findings, advice, notes })
+    Ok(Validation {
+        ok,
+        deep: options.deep,
+        snapshot,
+        newest_whole_snapshot,
+        checked,
+        findings,
+        advice,
+        notes: messages_of(&notes),
+        note_details: notes,
+    })
 }
 
 /// Leaves in the branch only what is to be checked, and gives the snapshot that the report is about.

@@ -8,6 +8,7 @@ use super::remedies::Remedies;
 use crate::collections::Map;
 use crate::error::Result;
 use crate::history::{Branch, Code, Fault};
+use crate::note::Note;
 
 /// The state of a table.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -30,6 +31,8 @@ pub struct Validation {
     pub advice: Vec<Advice>,
     /// What was left out.
     pub notes: Vec<String>,
+    /// The same notes, each with a code and a severity.
+    pub note_details: Vec<Note>,
 }
 
 /// How much a validation looked at.

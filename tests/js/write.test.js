@@ -279,6 +279,7 @@ test("nothing shows before the commit, and committing again changes nothing", as
     bytes: 0,
     records: 0,
     notes: [],
+    noteDetails: [],
   });
 });
 

@@ -1,0 +1,103 @@
+//! What a user should know about a plan or a result, in a form that programs can act on.
+
+use serde::{Deserialize, Serialize};
+
+/// A remark on a plan or a result.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// What it is about. Programs should go by this, since the wording may change.
+    pub code: NoteCode,
+    /// How much it matters.
+    pub severity: NoteSeverity,
+    /// A sentence for people.
+    pub message: String,
+}
+
+/// How much a note matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum NoteSeverity {
+    /// It explains what was or was not done.
+    Info,
+    /// The rows that readers see change, another job is affected, or the work cannot go on without help.
+    Warning,
+}
+
+/// What a note is about. Later releases may add codes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum NoteCode {
+    /// lithify can make the plan, but would refuse to run it.
+    PlanNotRunnable,
+    /// Files that need no compaction keep the values of dropped columns.
+    DroppedColumnsStay,
+    /// The compaction makes rows visible that readers skip.
+    RowsBecomeVisible,
+    /// A key's only record goes through the merge engine, which can change its row.
+    SingleRecordsMerged,
+    /// Records past `record-level.expire-time` are dropped.
+    RecordsExpire,
+    /// A job that is writing to the table may have to restart.
+    NotWriteOnly,
+    /// New files lack the bloom filters that the table asks for.
+    NoBloomFilters,
+    /// New files are Parquet, although the table names another format.
+    FormatChanges,
+    /// No partition has the values that were asked for.
+    NoPartitionMatches,
+    /// The limits on bytes, tasks or requests leave work for a later run.
+    WorkRemains,
+    /// No useful part of a bucket's work fits within those limits.
+    LimitsTooLow,
+    /// Readers see the committed rows only after a compaction.
+    RowsAwaitCompaction,
+    /// Why the oldest kept snapshot did not expire.
+    SnapshotKept,
+    /// The journal of an earlier expiry is damaged.
+    JournalDamaged,
+    /// Files that nothing refers to were kept.
+    OrphansKept,
+    /// The store cannot list, so part of the table was not checked.
+    StoreCannotList,
+    /// A custom planner's note, or one from a plan that another release made.
+    #[serde(other)]
+    Other,
+}
+
+impl NoteCode {
+    fn severity(self) -> NoteSeverity {
+        match self {
+            Self::PlanNotRunnable
+            | Self::RowsBecomeVisible
+            | Self::SingleRecordsMerged
+            | Self::RecordsExpire
+            | Self::NotWriteOnly
+            | Self::NoBloomFilters
+            | Self::NoPartitionMatches
+            | Self::LimitsTooLow
+            | Self::RowsAwaitCompaction
+            | Self::JournalDamaged => NoteSeverity::Warning,
+            Self::DroppedColumnsStay
+            | Self::FormatChanges
+            | Self::WorkRemains
+            | Self::SnapshotKept
+            | Self::OrphansKept
+            | Self::StoreCannotList
+            | Self::Other => NoteSeverity::Info,
+        }
+    }
+}
+
+impl Note {
+    pub(crate) fn new(code: NoteCode, message: impl Into<String>) -> Self {
+        Self { code, severity: code.severity(), message: message.into() }
+    }
+}
+
+/// The `notes` field that goes with these `note_details`.
+pub(crate) fn messages_of(notes: &[Note]) -> Vec<String> {
+    notes.iter().map(|note| note.message.clone()).collect()
+}
