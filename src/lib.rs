@@ -51,6 +51,8 @@ mod merge;
 #[cfg(feature = "data")]
 mod message;
 mod note;
+#[cfg(all(feature = "data", any(target_arch = "wasm32", test, fuzzing)))]
+mod output;
 mod plan;
 #[cfg(feature = "data")]
 mod read;

@@ -7,8 +7,6 @@ pub(crate) mod bytes;
 pub(crate) mod digest;
 pub(crate) mod export;
 mod gather;
-#[cfg(any(target_arch = "wasm32", test, fuzzing))]
-pub(crate) mod ipc;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod json;
 mod layout;

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::table::{Files, on_stored_table, pack};
-use crate::column::export::record_batch;
-use crate::column::{build, ipc};
+use crate::column::build;
+use crate::output::arrow::ArrowStream;
 use crate::spec::avro::Codec;
 use crate::spec::datum::Datum;
 use crate::spec::index_manifest::IndexEntry;
@@ -149,6 +149,5 @@ pub(super) fn arrow_streams() -> Vec<Vec<u8>> {
     let entry = list(vec![text.clone(), list(vec![Datum::Boolean(true)])]);
     let (fields, row) = (arrow_fields(), [Datum::Int(1), text, list(vec![Datum::Decimal(2)]), list(vec![entry])]);
     let column = |(field, value): (&Field, &Datum)| build::from_datums(field.kind(), &[value, &Datum::Null]).unwrap();
-    let batch = record_batch(&fields, &fields.iter().zip(&row).map(column).collect::<Vec<_>>()).unwrap();
-    vec![[ipc::schema_message(&batch).unwrap(), ipc::batch_message(&batch), ipc::END_OF_STREAM.into()].concat()]
+    vec![ArrowStream::of_batch(&fields, &fields.iter().zip(&row).map(column).collect::<Vec<_>>()).unwrap()]
 }

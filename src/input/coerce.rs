@@ -23,6 +23,8 @@ pub(super) enum Given<'a> {
     /// A string, or a JSON number or boolean as it was spelt.
     Text(Cow<'a, str>),
     Bytes(&'a [u8]),
+    /// Its 16 bytes, which a column of text takes in their usual spelling.
+    Uuid(&'a [u8]),
     /// With its scale, which is zero for an integer.
     Exact(i128, i8),
     Float(f64),
@@ -109,7 +111,7 @@ fn plain(kind: &Kind, given: &Given) -> Option<Datum> {
             let text: &str = match given {
                 Given::Text(text) => text,
                 Given::Bytes(bytes) => str::from_utf8(bytes).ok()?,
-                Given::Exact(_, 0..=38) => &describe(given),
+                Given::Exact(_, 0..=38) | Given::Uuid(_) => &describe(given),
                 _ => return None,
             };
             (text.len() <= *length as usize || text.chars().count() <= *length as usize)
@@ -117,7 +119,7 @@ fn plain(kind: &Kind, given: &Given) -> Option<Datum> {
         }
         (Kind::Binary(length) | Kind::VarBinary(length), _) => {
             let bytes = match given {
-                Given::Bytes(bytes) => bytes.to_vec(),
+                Given::Bytes(bytes) | Given::Uuid(bytes) => bytes.to_vec(),
                 Given::Text(text) => STANDARD.decode(&**text).ok()?,
                 _ => return None,
             };
@@ -202,6 +204,11 @@ fn describe(given: &Given) -> String {
         }
         Given::Text(short) => text = format!("{short:?}"),
         Given::Bytes(bytes) => text = format!("a value of {} bytes", bytes.len()),
+        Given::Uuid(bytes) => {
+            for (at, byte) in bytes.iter().enumerate() {
+                text += &format!("{}{byte:02x}", if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" });
+            }
+        }
         Given::Exact(unscaled, scale @ 0..) => push_decimal(&mut text, *unscaled, *scale as u8),
         Given::Exact(unscaled, scale) => text = format!("{unscaled}e{}", scale.unsigned_abs()),
         Given::Float(value) => text = format!("{value:?}"),

@@ -1,9 +1,7 @@
 //! Turns what users hand in into a table's columns. A value that does not fit is an error, never changed to fit.
 
 pub(crate) mod arrow;
-mod batches;
 mod coerce;
-pub(crate) mod column;
 #[cfg(any(target_arch = "wasm32", test, fuzzing))]
 pub(crate) mod ipc;
 #[cfg(target_arch = "wasm32")]

@@ -12,8 +12,6 @@ pub(crate) mod datum;
 pub(crate) mod deletion_vector;
 pub(crate) mod external;
 pub(crate) mod file_format;
-#[cfg(all(feature = "data", any(target_arch = "wasm32", test, fuzzing)))]
-pub(crate) mod flatbuffer;
 pub(crate) mod float_text;
 pub(crate) mod index_manifest;
 pub(crate) mod java_hash;

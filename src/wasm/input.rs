@@ -1,5 +1,6 @@
 //! Rows on their way from JavaScript: the core asks for a chunk, and finds it at its next step.
 
+use arrow_array::RecordBatch;
 use js_sys::{Reflect, Uint8Array};
 use serde::Deserialize;
 use wasm_bindgen::JsValue;
@@ -9,7 +10,6 @@ use super::wire::from_js;
 use crate::column::export::record_batch;
 use crate::datafile::{MemoryBudget, ParquetReader, ReadContext, infer_fields};
 use crate::error::Result;
-use crate::input::column::Rows;
 use crate::input::ipc::IpcReader;
 use crate::input::{Batch, Origin, arrow, json};
 use crate::io::{Io, Outlet};
@@ -93,10 +93,10 @@ impl<'a> Source<'a> {
     }
 
     /// The next batch of what has already arrived.
-    async fn decoded(&mut self) -> Result<Option<Rows>> {
+    async fn decoded(&mut self) -> Result<Option<RecordBatch>> {
         if let Some(reader) = &mut self.parquet {
             if let Some((_, columns)) = reader.next_batch().await? {
-                return record_batch(&reader.fields(), &columns).map(|batch| Some(batch.into()));
+                return record_batch(&reader.fields(), &columns).map(Some);
             }
             self.parquet = None;
         }

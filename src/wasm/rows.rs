@@ -1,6 +1,5 @@
 //! Rows on their way to JavaScript, as JSON Lines or Arrow IPC.
 
-use arrow_array::ArrayRef;
 use js_sys::Uint8Array;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,13 +8,11 @@ use wasm_bindgen::JsValue;
 use super::planning::version;
 use super::wire::to_js;
 use crate::column::Layout;
-use crate::column::build::from_datums;
-use crate::column::export::record_batch;
-use crate::column::ipc::{END_OF_STREAM, batch_message, schema_message};
 use crate::column::json::JsonWriter;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
 use crate::io::{Io, Outlet};
+use crate::output::arrow::ArrowStream;
 use crate::read::read;
 use crate::spec::types::{Field, Kind};
 use crate::table::gate::{Access, ensure_supported};
@@ -50,32 +47,25 @@ pub(super) async fn send(io: &Io, outlet: &Outlet<JsValue>, arguments: ReadArgum
     table.ensure_zone_known(Access::Read)?;
     let (fields, form) = (&table.schema.fields, arguments.form);
     let send_bytes = async |bytes: &[u8]| outlet.send(Uint8Array::from(bytes).into()).await;
-    let mut schema = Vec::new();
     if let Form::Json | Form::QuotedJson = form {
         outlet.send(to_js(&shapes(fields))?).await?;
-    } else {
-        let no_rows = fields.iter().map(|field| from_datums(field.kind(), &[])).collect::<Result<Vec<_>>>()?;
-        schema = schema_message(&record_batch(fields, &no_rows)?)?;
     }
-    let mut is_first = true;
-    let encode = |columns: &[ArrayRef], is_first: bool| {
-        let batch = || record_batch(fields, columns).map(|batch| batch_message(&batch));
-        Ok(match form {
-            Form::Json | Form::QuotedJson => JsonWriter::lines(fields, columns, form == Form::QuotedJson).into_bytes(),
-            Form::ArrowBatches => [&schema[..], &batch()?, &END_OF_STREAM].concat(),
-            Form::ArrowStream if is_first => [schema.clone(), batch()?].concat(),
-            Form::ArrowStream => batch()?,
-        })
-    };
+    let mut stream = ArrowStream::new(fields)?;
+    let mut has_rows = false;
     read(io, &table, &memory, async |columns| {
-        let bytes: Result<_> = encode(&columns, std::mem::take(&mut is_first));
-        send_bytes(&bytes?).await
+        has_rows = true;
+        let bytes = match form {
+            Form::Json | Form::QuotedJson => JsonWriter::lines(fields, &columns, form == Form::QuotedJson).into_bytes(),
+            Form::ArrowBatches => ArrowStream::of_batch(fields, &columns)?,
+            Form::ArrowStream => stream.encode(&columns)?,
+        };
+        send_bytes(&bytes).await
     })
     .await?;
     match form {
-        Form::ArrowBatches | Form::ArrowStream if is_first => send_bytes(&[&schema[..], &END_OF_STREAM].concat()).await,
-        Form::ArrowStream => send_bytes(&END_OF_STREAM).await,
-        _ => Ok(()),
+        Form::ArrowBatches if has_rows => Ok(()),
+        Form::ArrowBatches | Form::ArrowStream => send_bytes(&stream.finish()?).await,
+        Form::Json | Form::QuotedJson => Ok(()),
     }
 }
 

@@ -1,133 +1,247 @@
-//! Batches from Arrow IPC that arrives in pieces of any size: streams one after another, or one file.
+//! Batches from Arrow IPC that arrives in pieces of any size: streams or files, one after another.
+//!
+//! This cuts the bytes into messages, and `arrow-ipc` decodes each. Its own readers would need to seek in a file, and
+//! leave no place for the checks in `guard`.
 
-mod body;
-mod schema;
+mod guard;
 #[cfg(test)]
 mod tests;
 
-use self::body::{Body, Dictionaries};
-use self::schema::Field;
-use super::column::Rows;
-use crate::error::{ErrorKind, Result, ensure, error};
-use crate::spec::cursor::{cut_short, to_size};
-use crate::spec::flatbuffer::Table;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_buffer::Buffer;
+use arrow_ipc::reader::{read_dictionary, read_record_batch};
+use arrow_ipc::{Footer, Message, MessageHeader};
+use arrow_schema::SchemaRef;
+
+use self::guard::{MOST_BATCH_BYTES, check_batch, checked_schema, ensure_batch_within, header_limits};
+use crate::error::{Error, Result, ensure, error};
 
 const FILE_START: &[u8; 8] = b"ARROW1\0\0";
+const FILE_END: &[u8; 6] = b"ARROW1";
 const CONTINUATION: [u8; 4] = [0xff; 4];
-const SCHEMA: i64 = 1;
-const DICTIONARY: i64 = 2;
-const BATCH: i64 = 3;
+const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
+/// Writers align to at most 64 bytes.
+const MOST_PADDING: usize = 64;
+const MOST_HEADER_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub(crate) struct IpcReader {
     bytes: Vec<u8>,
+    /// Of the first byte that has not been read.
     position: usize,
+    state: State,
     stream: Stream,
-    is_file: bool,
-    /// Only a file's footer follows.
-    in_footer: bool,
+}
+
+#[derive(Default, Clone, Copy, PartialEq)]
+enum State {
+    #[default]
+    InStream,
+    InFile,
+    /// The next batch of a file needs a schema or a dictionary that is stored behind it.
+    Gathering,
+    /// The rest of a file is in memory without its footer, and its dictionaries have been read.
+    Gathered,
+    BeforeFooter,
 }
 
 /// What earlier messages have said.
 #[derive(Default)]
 struct Stream {
-    fields: Option<Vec<Field>>,
-    dictionaries: Dictionaries,
+    schema: Option<SchemaRef>,
+    dictionaries: HashMap<i64, ArrayRef>,
+    dictionary_ids: Vec<i64>,
+}
+
+/// A message, unless it is the mark that ends a stream.
+struct Frame<'a> {
+    message: Option<Message<'a>>,
+    body: &'a [u8],
+    length: usize,
 }
 
 impl IpcReader {
+    /// Only once `next` has given `None`.
     pub(crate) fn push(&mut self, piece: &[u8]) {
         self.bytes.drain(..std::mem::take(&mut self.position));
         self.bytes.extend_from_slice(piece);
     }
 
     /// `None` until more has been pushed.
-    pub(crate) fn next(&mut self) -> Result<Option<Rows>> {
-        self.next_batch().map_err(|cause| match cause.kind() {
-            ErrorKind::Corrupt => cause.at("damaged Arrow IPC").blaming_input(),
-            _ => cause,
-        })
+    pub(crate) fn next(&mut self) -> Result<Option<RecordBatch>> {
+        loop {
+            let rest = &self.bytes[self.position..];
+            match (self.state, rest.first_chunk::<8>()) {
+                (State::Gathered, None) if rest.is_empty() => *self = Self::default(),
+                (_, None) => return Ok(None),
+                (State::BeforeFooter, _) => {
+                    ensure!(rest.len() < MOST_HEADER_BYTES, InvalidInput, "{CUT_SHORT}");
+                    if split_footer(rest).is_some_and(|(padding, _)| padding.len() < MOST_PADDING) {
+                        *self = Self::default();
+                    }
+                    return Ok(None);
+                }
+                (State::Gathering, _) => {
+                    if !self.gather()? {
+                        return Ok(None);
+                    }
+                }
+                (State::InStream, Some(FILE_START)) => {
+                    self.state = State::InFile;
+                    self.stream = Stream::default();
+                    self.position += FILE_START.len();
+                }
+                (State::InFile, Some([0, 0, 0, 0, 0, 0, 0, 0])) => self.position += 8,
+                (State::InFile, Some(start)) if self.stream.schema.is_none() && !start.starts_with(&CONTINUATION) => {
+                    let Some((schema, length)) = unframed_schema(rest) else {
+                        self.state = State::Gathering;
+                        continue;
+                    };
+                    self.stream = Stream::new(schema)?;
+                    self.position += length;
+                }
+                _ => {
+                    let Some(Frame { message, body, length }) = frame(rest)? else { return Ok(None) };
+                    let is_batch = message.is_some_and(|message| message.header_type() == MessageHeader::RecordBatch);
+                    let is_schema = message.is_some_and(|message| message.header_type() == MessageHeader::Schema);
+                    let is_early =
+                        !is_schema && self.stream.schema.is_none() || is_batch && self.stream.lacks_dictionary();
+                    if self.state == State::InFile && is_early {
+                        self.state = State::Gathering;
+                        continue;
+                    }
+                    self.position += length;
+                    match message {
+                        Some(message) if is_batch => return self.stream.batch(message, body).map(Some),
+                        _ if self.state == State::Gathered => {}
+                        Some(message) => self.stream.learn(message, body)?,
+                        None if self.state == State::InFile => self.state = State::BeforeFooter,
+                        None => self.stream = Stream::default(),
+                    }
+                }
+            }
+        }
     }
 
     /// Checks that nothing is half read, and starts afresh.
     pub(crate) fn finish(&mut self) -> Result<()> {
-        let Self { bytes, position, is_file, in_footer, .. } = std::mem::take(self);
-        let rest = &bytes[position..];
-        let is_whole = match split_footer(rest) {
-            Some((padding, _)) if in_footer => padding.len() < 64,
-            _ => rest.is_empty() && !is_file,
-        };
-        ensure!(is_whole, InvalidInput, "the Arrow data is cut short or damaged, or goes on after a file's end");
+        let Self { bytes, position, state, .. } = std::mem::take(self);
+        ensure!(position == bytes.len() && state == State::InStream, InvalidInput, "{CUT_SHORT}");
         Ok(())
     }
 
-    fn next_batch(&mut self) -> Result<Option<Rows>> {
-        while let Some((start, rest)) = self.bytes[self.position..].split_first_chunk::<8>().filter(|_| !self.in_footer)
-        {
-            let [marker @ .., a, b, c, d] = *start;
-            if start == FILE_START || self.is_file && *start == [0; 8] {
-                self.is_file = true;
-                self.position += start.len();
-                continue;
-            }
-            ensure!(marker == CONTINUATION, InvalidInput, "not Arrow IPC, or damaged");
-            let Some((header, rest)) = rest.split_at_checked(u32::from_le_bytes([a, b, c, d]) as usize) else { break };
-            if header.is_empty() {
-                (self.stream, self.in_footer) = (Stream::default(), self.is_file);
-                self.position += start.len();
-                continue;
-            }
-            let message = Table::root(header)?;
-            let kind = message.number(1, 1, 0)?;
-            // Arrow's JavaScript writer puts a file's schema in the footer alone, so such a file must be whole.
-            if self.is_file && self.stream.fields.is_none() && kind != SCHEMA {
-                let Some((messages, footer)) = split_footer(&self.bytes[self.position..]) else { break };
-                let schema = Table::root(footer)?.table(1)?.ok_or_else(cut_short)?;
-                (self.stream.fields, self.is_file) = (Some(schema::read(schema, footer.len())?), false);
-                self.bytes.truncate(self.position + messages.len());
-                continue;
-            }
-            let Some(body) = rest.get(..to_size(message.number(3, 8, 0)?)?) else { break };
-            self.position += start.len() + header.len() + body.len();
-            let content = message.table(2)?.ok_or_else(cut_short)?;
-            match kind {
-                SCHEMA => {
-                    self.stream = Stream { fields: Some(schema::read(content, header.len())?), ..Stream::default() }
-                }
-                DICTIONARY => self.stream.add_dictionary(content, body)?,
-                BATCH => {
-                    return Body::new(content, body, &self.stream.dictionaries)?
-                        .into_rows(self.stream.fields()?)
-                        .map(Some);
-                }
-                _ => return Err(error!(Corrupt, "{kind} is not a kind of message")),
+    /// Once the file's end has arrived, reads its schema and dictionaries, and says so.
+    fn gather(&mut self) -> Result<bool> {
+        let rest = &self.bytes[self.position..];
+        if rest.len() > MOST_BATCH_BYTES {
+            let cause = "an Arrow file above 1 GiB with its schema or dictionaries at the end is not supported";
+            return Err(error!(Unsupported, "{cause}").with_hint("Save it as an Arrow stream, or as Parquet."));
+        }
+        let Some((mut messages, footer)) = split_footer(rest) else { return Ok(false) };
+        let mut end = self.position;
+        if self.stream.schema.is_none() {
+            self.stream = Stream::new(footer.schema().ok_or_else(|| damaged("its footer has no schema"))?)?;
+            if let Some((_, length)) = unframed_schema(messages) {
+                messages = &messages[length..];
+                self.position += length;
+                end += length;
             }
         }
-        Ok(None)
+        while messages.starts_with(&CONTINUATION) && !messages.starts_with(&END_OF_STREAM) {
+            let Frame { message, body, length } =
+                frame(messages)?.ok_or_else(|| error!(InvalidInput, "{CUT_SHORT}"))?;
+            if let Some(message) = message.filter(|message| message.header_type() != MessageHeader::RecordBatch) {
+                self.stream.learn(message, body)?;
+            }
+            messages = &messages[length..];
+            end += length;
+        }
+        ensure!(messages.len() < MOST_PADDING, InvalidInput, "{CUT_SHORT}");
+        self.bytes.truncate(end);
+        self.state = State::Gathered;
+        Ok(true)
     }
 }
 
+const CUT_SHORT: &str = "the Arrow data is cut short or damaged, or goes on after a file's end";
+
 impl Stream {
-    fn fields(&self) -> Result<&[Field]> {
-        self.fields.as_deref().ok_or_else(|| error!(Corrupt, "it does not begin with a schema"))
+    fn new(stored: arrow_ipc::Schema) -> Result<Self> {
+        let schema = Arc::new(checked_schema(stored)?);
+        let mut dictionary_ids = Vec::new();
+        let mut fields: Vec<_> = stored.fields().into_iter().flatten().collect();
+        while let Some(field) = fields.pop() {
+            dictionary_ids.extend(field.dictionary().map(|dictionary| dictionary.id()));
+            fields.extend(field.children().into_iter().flatten());
+        }
+        Ok(Self { schema: Some(schema), dictionaries: HashMap::new(), dictionary_ids })
     }
 
-    fn add_dictionary(&mut self, header: Table, body: &[u8]) -> Result<()> {
-        let (id, is_delta) = (header.number(0, 8, 0)?, header.number(2, 1, 0)? != 0);
-        let field = schema::user_of(self.fields()?, id).ok_or_else(|| error!(Corrupt, "a dictionary has no column"))?;
-        let values =
-            Body::new(header.table(1)?.ok_or_else(cut_short)?, body, &self.dictionaries)?.into_values(field)?;
-        let old = self.dictionaries.extract_if(.., |(known, _)| *known == id).next();
-        let mut pieces = old.filter(|_| is_delta).map_or(Vec::new(), |(_, pieces)| pieces.to_vec());
-        let first_key = pieces.last().map_or(0, |(first, values)| first.saturating_add(values.rows.len()));
-        pieces.push((first_key, values.into()));
-        self.dictionaries.push((id, pieces.into()));
-        Ok(())
+    fn lacks_dictionary(&self) -> bool {
+        self.dictionary_ids.iter().any(|id| !self.dictionaries.contains_key(id))
     }
+
+    fn schema(&self) -> Result<SchemaRef> {
+        self.schema.clone().ok_or_else(|| damaged("it does not begin with a schema"))
+    }
+
+    /// Takes a schema or a dictionary.
+    fn learn(&mut self, message: Message, body: &[u8]) -> Result<()> {
+        if let Some(schema) = message.header_as_schema() {
+            *self = Self::new(schema)?;
+            return Ok(());
+        }
+        let header = message.header_as_dictionary_batch().ok_or_else(|| damaged("a message is of an unknown kind"))?;
+        check_batch(header.data().ok_or_else(|| damaged("a dictionary has no values"))?, body)?;
+        let schema = self.schema()?;
+        read_dictionary(&Buffer::from(body), header, &schema, &mut self.dictionaries, &message.version())
+            .map_err(damaged)
+    }
+
+    fn batch(&self, message: Message, body: &[u8]) -> Result<RecordBatch> {
+        let header = message.header_as_record_batch().ok_or_else(|| damaged("a batch has no header"))?;
+        check_batch(header, body)?;
+        read_record_batch(&Buffer::from(body), header, self.schema()?, &self.dictionaries, None, &message.version())
+            .map_err(damaged)
+    }
+}
+
+/// The message with which `bytes` begin; `None` if it is not all there.
+fn frame(bytes: &[u8]) -> Result<Option<Frame<'_>>> {
+    let Some(([marker @ .., a, b, c, d], rest)) = bytes.split_first_chunk::<8>() else { return Ok(None) };
+    let header_bytes = u32::from_le_bytes([*a, *b, *c, *d]) as usize;
+    ensure!(*marker == CONTINUATION && header_bytes <= MOST_HEADER_BYTES, InvalidInput, "not Arrow IPC, or damaged");
+    if header_bytes == 0 {
+        return Ok(Some(Frame { message: None, body: &[], length: END_OF_STREAM.len() }));
+    }
+    let Some((header, rest)) = rest.split_at_checked(header_bytes) else { return Ok(None) };
+    let message = message_in(header).ok_or_else(|| damaged("a message's header cannot be read"))?;
+    ensure_batch_within(message.bodyLength())?;
+    let body_bytes = usize::try_from(message.bodyLength()).map_err(damaged)?;
+    Ok(rest.get(..body_bytes).map(|body| Frame { message: Some(message), body, length: 8 + header_bytes + body_bytes }))
+}
+
+fn message_in(header: &[u8]) -> Option<Message<'_>> {
+    arrow_ipc::root_as_message_with_opts(&header_limits(header), header).ok()
+}
+
+/// Polars begins a file with a schema that has no length before it. That ends where the next message begins.
+fn unframed_schema(bytes: &[u8]) -> Option<(arrow_ipc::Schema<'_>, usize)> {
+    let length = 4 * bytes.as_chunks().0.iter().take(MOST_HEADER_BYTES / 4).position(|word| *word == CONTINUATION)?;
+    Some((message_in(&bytes[..length])?.header_as_schema()?, length))
 }
 
 /// What lies before a file's footer, and that; `None` unless the bytes end as a file does.
-fn split_footer(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (rest, length) = bytes.strip_suffix(b"ARROW1")?.split_last_chunk()?;
-    rest.split_at_checked(rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?)
+fn split_footer(bytes: &[u8]) -> Option<(&[u8], Footer<'_>)> {
+    let (rest, length) = bytes.strip_suffix(FILE_END)?.split_last_chunk()?;
+    let (before, footer) = rest.split_at(rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?);
+    Some((before, arrow_ipc::root_as_footer_with_opts(&header_limits(footer), footer).ok()?))
+}
+
+fn damaged(cause: impl Display) -> Error {
+    error!(InvalidInput, "damaged Arrow IPC: {cause}")
 }

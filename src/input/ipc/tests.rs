@@ -1,4 +1,4 @@
-//! Arrow IPC against the arrow-ipc crate, in both directions.
+//! Arrow of every type, from arrays, streams and files, sound and damaged.
 
 use std::sync::Arc;
 
@@ -9,12 +9,12 @@ use arrow_ipc::CompressionType;
 use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::{DictionaryHandling, FileWriter, IpcWriteOptions, StreamWriter};
 
-use super::IpcReader;
+use super::{FILE_START, IpcReader, frame};
 use crate::column::export::record_batch;
-use crate::column::ipc::{END_OF_STREAM, batch_message, schema_message};
 use crate::column::{build, datum_at};
 use crate::error::{ErrorKind, Result};
 use crate::input::arrow::Slices;
+use crate::output::arrow::ArrowStream;
 use crate::spec::column_list;
 use crate::spec::datum::Datum;
 use crate::spec::java_text::cast_to_string;
@@ -53,6 +53,11 @@ fn cases() -> Vec<(ArrayRef, &'static str, &'static str)> {
         (Arc::new(of::<Float64Type>(0.1)), "DOUBLE", "0.1"),
         (Arc::new(of::<Decimal32Type>(-15).with_precision_and_scale(5, 1).unwrap()), "DECIMAL(5, 2)", "-1.50"),
         (Arc::new(of::<Decimal128Type>(-15).with_precision_and_scale(30, 2).unwrap()), "DECIMAL(5, 2)", "-0.15"),
+        (
+            Arc::new(of::<Decimal256Type>((-15).into()).with_precision_and_scale(50, 2).unwrap()),
+            "DECIMAL(5, 2)",
+            "-0.15",
+        ),
         (Arc::new(of::<Date32Type>(-1)), "DATE", day),
         (Arc::new(of::<Date64Type>(-86_400_000)), "DATE", day),
         (Arc::new(of::<Time32SecondType>(61)), "TIME(0)", "00:01:01"),
@@ -71,6 +76,7 @@ fn cases() -> Vec<(ArrayRef, &'static str, &'static str)> {
         (Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(items())), "ARRAY<INT>", "[1, null]"),
         (Arc::new(LargeListArray::from_iter_primitive::<Int32Type, _, _>(items())), "ARRAY<INT>", "[1, null]"),
         (Arc::new(FixedSizeListArray::from_iter_primitive::<Int32Type, _, _>(items(), 2)), "ARRAY<INT>", "[1, null]"),
+        (Arc::new(ListViewArray::from_iter_primitive::<Int32Type, _, _>(items())), "ARRAY<INT>", "[1, null]"),
         (Arc::new(map.finish()), "MAP<STRING, INT>", "{c -> 7}"),
         (
             Arc::new(StructArray::new(part.fields().clone(), part.columns().into(), part.column(0).nulls().cloned())),
@@ -170,9 +176,11 @@ fn damage_to_any_byte_never_panics() {
     for (array, column_type, _) in cases() {
         let whole = stream(&[batch_of(array)], IpcWriteOptions::default());
         for at in 0..whole.len() {
-            let mut bytes = whole.clone();
-            bytes[at] = *random.pick(&[0, 1, 0x7f, 0x80, 0xff]);
-            refused += usize::from(read(&bytes, column_type).is_err());
+            for byte in [whole[at].wrapping_add(1), *random.pick(&[0, 1, 0x7f, 0x80, 0xff])] {
+                let mut bytes = whole.clone();
+                bytes[at] = byte;
+                refused += usize::from(read(&bytes, column_type).is_err());
+            }
         }
     }
     assert!(refused > 1000);
@@ -189,11 +197,54 @@ fn the_arrow_crate_reads_what_is_written() {
         build::from_datums(field.kind(), &Vec::from_iter(&values)).unwrap()
     };
     let arrays: Vec<ArrayRef> = fields.iter().map(array).collect();
-    let batches = [(0, 200), (13, 70), (5, 0)].map(|(start, length)| {
-        record_batch(&fields, &arrays.iter().map(|array| array.slice(start, length)).collect::<Vec<_>>()).unwrap()
-    });
-    let messages = batches.iter().flat_map(batch_message).collect();
-    let bytes = [schema_message(&batches[0]).unwrap(), messages, END_OF_STREAM.into()].concat();
+    let slices = [(0, 200), (13, 70), (5, 0)]
+        .map(|(start, length)| arrays.iter().map(|array| array.slice(start, length)).collect::<Vec<_>>());
+    let mut stream = ArrowStream::new(&fields).unwrap();
+    let mut bytes: Vec<u8> = slices.iter().flat_map(|columns| stream.encode(columns).unwrap()).collect();
+    bytes.extend(stream.finish().unwrap());
     let found: Vec<RecordBatch> = StreamReader::try_new(&bytes[..], None).unwrap().map(Result::unwrap).collect();
-    assert!(found == batches);
+    assert!(found == slices.map(|columns| record_batch(&fields, &columns).unwrap()));
+}
+
+/// A file's messages, each with its length before it, and all that follows them.
+fn parts_of_file(batch: &RecordBatch) -> (Vec<Vec<u8>>, Vec<u8>) {
+    let options = IpcWriteOptions::try_new(8, false, arrow_ipc::MetadataVersion::V5).unwrap();
+    let mut writer = FileWriter::try_new_with_options(Vec::new(), batch.schema_ref(), options).unwrap();
+    writer.write(batch).unwrap();
+    let mut rest = writer.into_inner().unwrap().split_off(8);
+    let mut messages = Vec::new();
+    while let Some(length) = frame(&rest).unwrap().filter(|frame| frame.message.is_some()).map(|frame| frame.length) {
+        messages.push(rest.drain(..length).collect());
+    }
+    (messages, rest)
+}
+
+#[test]
+fn a_file_may_lay_its_messages_out_as_polars_or_javascript_does() {
+    let (messages, end) = parts_of_file(&batch_of(Arc::new(DictionaryArray::<Int8Type>::from_iter(["a", "b", "a"]))));
+    let [schema, dictionary, batch] = &messages[..] else { panic!("{} messages", messages.len()) };
+    let unframed = &schema[8..];
+    let layouts: [&[&[u8]]; 4] = [
+        &[unframed, dictionary, batch],
+        &[unframed, batch, dictionary],
+        &[schema, batch, dictionary],
+        &[dictionary, batch],
+    ];
+    for layout in layouts {
+        let file = [&FILE_START[..], &layout.concat(), &end].concat();
+        assert_eq!(read(&file, "STRING").unwrap().into_iter().flatten().collect::<String>(), "aba");
+        assert!(read(&file[..file.len() - 1], "STRING").is_err());
+    }
+}
+
+#[test]
+fn a_uuid_is_text_or_bytes() {
+    let bytes: Vec<u8> = (0..16).map(|at| b'a' + at).collect();
+    let array = FixedSizeBinaryArray::try_from_iter([&bytes].into_iter()).unwrap();
+    let extension = std::collections::HashMap::from([("ARROW:extension:name".to_owned(), "arrow.uuid".to_owned())]);
+    let field = arrow_schema::Field::new("c", array.data_type().clone(), true).with_metadata(extension);
+    let batch = RecordBatch::try_new(arrow_schema::Schema::new(vec![field]).into(), vec![Arc::new(array)]).unwrap();
+    let stream = stream(&[batch], IpcWriteOptions::default());
+    assert_eq!(read(&stream, "STRING").unwrap(), [Some("61626364-6566-6768-696a-6b6c6d6e6f70".to_owned())]);
+    assert_eq!(read(&stream, "BINARY(16)").unwrap(), [Some("abcdefghijklmnop".to_owned())]);
 }

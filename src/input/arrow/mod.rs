@@ -1,11 +1,17 @@
 //! Rows from Arrow. A column need not have the type that `read` gives, as long as each value fits.
 
+pub(super) mod values;
+
 use std::ops::Range;
 
-use arrow_array::{Array, ArrayRef};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, RecordBatch};
+use arrow_buffer::NullBuffer;
+use arrow_schema::{DataType as ArrowType, Field as ArrowField};
 
-use super::coerce::{Given, coerce};
-use super::column::{Column, Form, Rows, Unit};
+use self::values::{bytes_at, fits_decoded, text_at, value_at};
+use super::coerce::coerce;
 use super::names::{self, KIND};
 use super::{Batch, KIND_COLUMN, Origin, row_kind};
 use crate::column::build::Primitive;
@@ -20,41 +26,41 @@ const MOST_ROWS: usize = 8192;
 const MOST_SLICE_BYTES: u64 = 4 << 20;
 const MOST_ROW_BYTES: u64 = 1 << 30;
 
-/// With the row that it is about.
-type Fault = (usize, Error);
+/// An error, with the row that it is about.
+type RowError = (usize, Error);
 
 /// Takes batches of any length a slice at a time.
 #[derive(Default)]
 pub(crate) struct Slices {
-    /// Of the next slice.
+    /// Where the next slice comes from.
     pub(crate) origin: Origin,
-    /// With how many of them have been taken.
-    rest: Option<(Rows, usize)>,
+    /// The current batch, and how many of its rows have been taken.
+    rest: Option<(RecordBatch, usize)>,
 }
 
 impl Slices {
-    pub(crate) fn offer(&mut self, rows: impl Into<Rows>) {
-        self.rest = Some((rows.into(), 0));
+    pub(crate) fn offer(&mut self, batch: RecordBatch) {
+        self.rest = Some((batch, 0));
     }
 
     /// `None` until another batch is offered.
     pub(crate) fn next(&mut self, fields: &[Field]) -> Result<Option<Batch>> {
-        let Some((whole, start)) = self.rest.take() else { return Ok(None) };
+        let Some((given, start)) = self.rest.take() else { return Ok(None) };
         let origin = self.origin.clone();
-        let end = start + slice_length(&whole, start).map_err(|cause| origin.blame_row(0, cause))?;
+        let end = start + slice_length(&given, start).map_err(|cause| origin.blame_row(0, cause))?;
         self.origin.rows_before += (end - start) as u64;
-        let batch = batch(fields, &whole.columns, start..end, origin)?;
-        self.rest = (end < whole.length).then_some((whole, end));
+        let batch = batch(fields, &given, start..end, origin)?;
+        self.rest = (end < given.num_rows()).then_some((given, end));
         Ok(Some(batch))
     }
 }
 
 /// How many rows from `start` make the next slice: at least one, if there is one.
-fn slice_length(whole: &Rows, start: usize) -> Result<usize> {
+fn slice_length(given: &RecordBatch, start: usize) -> Result<usize> {
     let fits = |length: usize, mut room: u64| {
-        whole.columns.iter().all(|column| column.fits_decoded(start..start + length, &mut room))
+        given.columns().iter().all(|column| fits_decoded(column, start..start + length, &mut room))
     };
-    let mut length = MOST_ROWS.min(whole.length - start);
+    let mut length = MOST_ROWS.min(given.num_rows() - start);
     while length > 1 {
         if fits(length, MOST_SLICE_BYTES) {
             return Ok(length);
@@ -69,12 +75,13 @@ fn slice_length(whole: &Rows, start: usize) -> Result<usize> {
     Ok(length)
 }
 
-fn batch(fields: &[Field], given: &[Column], rows: Range<usize>, origin: Origin) -> Result<Batch> {
-    let names = given.iter().map(|column| &*column.name);
+fn batch(fields: &[Field], given: &RecordBatch, rows: Range<usize>, origin: Origin) -> Result<Batch> {
+    let schema = given.schema_ref();
+    let names = schema.fields().iter().map(|field| field.name().as_str());
     let positions = names::positions(fields, names, true).map_err(|cause| origin.blame(cause))?;
     let import = |position: usize, name: &str, kind: &Kind| match positions.iter().position(|found| *found == position)
     {
-        Some(at) => column(kind, &given[at], rows.clone())
+        Some(at) => column(kind, schema.field(at), given.column(at).as_ref(), rows.clone())
             .map_err(|(row, cause)| origin.blame_row(row - rows.start, cause.in_column(name))),
         None => build::repeated(kind, &Datum::Null, rows.len()),
     };
@@ -89,47 +96,45 @@ fn batch(fields: &[Field], given: &[Column], rows: Range<usize>, origin: Origin)
     Ok(Batch { records, origin })
 }
 
-fn column(kind: &Kind, given: &Column, rows: Range<usize>) -> Result<ArrayRef, Fault> {
-    let is_integer = |size| given.form == Form::signed(size, Unit::Number(0));
-    match (kind, &given.form) {
-        (Kind::Int, _) if is_integer(4) => copied(given, rows, i32::from_le_bytes),
-        (Kind::BigInt, _) if is_integer(8) => copied(given, rows, i64::from_le_bytes),
-        (Kind::Float, Form::Float(4)) => copied(given, rows, f32::from_le_bytes),
-        (Kind::Double, Form::Float(8)) => copied(given, rows, f64::from_le_bytes),
-        (Kind::VarChar(UNBOUNDED), Form::Bytes { is_text: true, .. } | Form::View { is_text: true })
-        | (Kind::VarBinary(UNBOUNDED), Form::Bytes { is_text: false, .. }) => copied_bytes(given, rows),
+/// Always a copy: a slice would keep the whole batch alive in the write buffer, which counts only what it shows.
+fn column(kind: &Kind, field: &ArrowField, array: &dyn Array, rows: Range<usize>) -> Result<ArrayRef, RowError> {
+    match (kind, array.data_type()) {
+        (Kind::Int, ArrowType::Int32) => Ok(copied::<Int32Type>(array, rows)),
+        (Kind::BigInt, ArrowType::Int64) => Ok(copied::<Int64Type>(array, rows)),
+        (Kind::Float, ArrowType::Float32) => Ok(copied::<Float32Type>(array, rows)),
+        (Kind::Double, ArrowType::Float64) => Ok(copied::<Float64Type>(array, rows)),
+        (Kind::VarChar(UNBOUNDED), ArrowType::Utf8 | ArrowType::LargeUtf8 | ArrowType::Utf8View)
+        | (Kind::VarBinary(UNBOUNDED), ArrowType::Binary | ArrowType::LargeBinary | ArrowType::BinaryView) => {
+            copied_bytes(array, rows)
+        }
         _ => {
-            let value = |row| given.given(row).and_then(|given| coerce(kind, given)).map_err(|cause| (row, cause));
-            let values: Vec<Datum> = rows.clone().map(value).collect::<Result<_, _>>()?;
+            let value = |row| value_at(field, array, row).and_then(|given| coerce(kind, given));
+            let values = rows.clone().map(|row| value(row).map_err(|cause| (row, cause)));
+            let values: Vec<Datum> = values.collect::<Result<_, _>>()?;
             build::from_datums(kind, &values.iter().collect::<Vec<_>>()).map_err(|cause| (rows.start, cause))
         }
     }
 }
 
-fn copied<T: Primitive, const N: usize>(
-    given: &Column,
-    rows: Range<usize>,
-    read: impl Fn([u8; N]) -> T,
-) -> Result<ArrayRef, Fault> {
-    let stored = given.slots(0, given.rows.start + rows.start, rows.len(), N).map_err(|cause| (rows.start, cause))?;
-    Ok(build::primitives(stored.as_chunks().0.iter().map(|bytes| read(*bytes)).collect(), validity(given, rows)))
+fn copied<T: ArrowPrimitiveType<Native: Primitive>>(array: &dyn Array, rows: Range<usize>) -> ArrayRef {
+    build::primitives(array.as_primitive::<T>().values()[rows.clone()].to_vec(), validity(array, rows))
 }
 
-fn copied_bytes(given: &Column, rows: Range<usize>) -> Result<ArrayRef, Fault> {
-    let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(rows.len()));
+fn copied_bytes(array: &dyn Array, rows: Range<usize>) -> Result<ArrayRef, RowError> {
+    let mut data = Vec::new();
+    let mut ends = Vec::with_capacity(rows.len());
     for row in rows.clone() {
-        match given.given(row).map_err(|cause| (row, cause))? {
-            Given::Text(text) => data.extend_from_slice(text.as_bytes()),
-            Given::Bytes(bytes) => data.extend_from_slice(bytes),
-            _ => {}
+        if array.is_valid(row) {
+            let bytes = text_at(array, row).map(str::as_bytes).or_else(|| bytes_at(array, row));
+            data.extend_from_slice(bytes.unwrap_or_default());
         }
         ends.push(build::batch_bytes(data.len() as u64).map_err(|cause| (row, cause))?);
     }
-    build::bytes(&ends, data, validity(given, rows.clone())).map_err(|cause| (rows.start, cause))
+    build::bytes(&ends, data, validity(array, rows.clone())).map_err(|cause| (rows.start, cause))
 }
 
-fn validity(given: &Column, rows: Range<usize>) -> Option<arrow_buffer::NullBuffer> {
-    given.validity.as_ref().and_then(|_| build::validity(rows.len(), |row| given.is_valid(rows.start + row)))
+fn validity(array: &dyn Array, rows: Range<usize>) -> Option<NullBuffer> {
+    array.nulls().and_then(|nulls| build::validity(rows.len(), |row| nulls.is_valid(rows.start + row)))
 }
 
 #[cfg(test)]
@@ -137,7 +142,7 @@ mod tests {
     use std::sync::Arc;
 
     use arrow_array::types::Int32Type;
-    use arrow_array::{DictionaryArray, Int32Array, ListArray, RecordBatch, StringArray, StringViewArray, StructArray};
+    use arrow_array::{DictionaryArray, Int32Array, ListArray, StringArray, StringViewArray, StructArray};
     use arrow_buffer::OffsetBuffer;
 
     use super::*;

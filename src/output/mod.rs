@@ -1,0 +1,3 @@
+//! A table's rows in the formats that users take away.
+
+pub(crate) mod arrow;
