@@ -103,7 +103,7 @@ impl<'a> Draft<'a> {
     /// The output of ANALYZE holds until the schema changes.
     async fn inherited_statistics(&self, previous: &Snapshot) -> Result<Option<String>> {
         let Some(name) = &previous.statistics else { return Ok(None) };
-        let path = format!("statistics/{name}");
+        let path = paths::statistics(name);
         let json: serde_json::Value = serde_json::from_slice(&self.io.get(&path).await?)
             .map_err(|cause| error!(Corrupt, "not valid statistics: {cause}").in_file(&path))?;
         Ok((json["schemaId"].as_i64() == Some(self.base.schema.id)).then(|| name.clone()))

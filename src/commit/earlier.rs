@@ -117,7 +117,7 @@ impl<'a> Search<'a> {
     /// expiry is not finished. So with those ruled out, a file that is neither live nor named by a kept snapshot, and
     /// still exists, is new.
     async fn ensure_not_retained(&self) -> Result<()> {
-        for name in branch_names(self.io).await?.iter().map(String::as_str).chain(["main"]) {
+        for name in branch_names(self.io).await?.iter().map(String::as_str).chain([paths::MAIN_BRANCH]) {
             let io = &self.io.on_branch(name)?;
             let entries = io.list(SNAPSHOT_FOLDER).await?;
             for path in entries.iter().filter_map(|entry| Journal::path_of_listed(&entry.name)) {
@@ -126,9 +126,10 @@ impl<'a> Search<'a> {
             // Another branch's snapshots can only have got the files through the one that it began with.
             let first = entries.iter().filter_map(|entry| paths::id_in_name(SNAPSHOT_FOLDER, &entry.name)).min();
             let mut holders = Vec::from_iter(first.filter(|_| io.branch() != self.io.branch()).map(paths::snapshot));
-            for folder in ["tag", "changelog"] {
-                let listed = io.list(folder).await?.into_iter().map(|entry| format!("{folder}/{}", entry.name));
-                holders.extend(listed.filter(|path| path.starts_with(&format!("{folder}/{folder}-"))));
+            for folder in [paths::TAG_FOLDER, paths::CHANGELOG_FOLDER] {
+                let names = io.list(folder).await?.into_iter().map(|entry| entry.name);
+                let roots = names.filter(|name| paths::without_prefix(folder, name).is_some());
+                holders.extend(roots.map(|name| paths::join(folder, &name)));
             }
             for path in &holders {
                 self.ensure_not_held(io, path).await?;
@@ -145,11 +146,7 @@ impl<'a> Search<'a> {
                  If they were not, delete it and commit again.",
             )
         })?;
-        match journal
-            .paths
-            .iter()
-            .find(|path| self.written.contains(&path.rsplit('/').next().unwrap_or(path).to_owned()))
-        {
+        match journal.paths.iter().find(|path| self.written.contains(&paths::file_name(path).to_owned())) {
             Some(path) => conflict(format!("{path} has been committed and replaced already, and is expiring")),
             None => Ok(()),
         }
@@ -167,7 +164,11 @@ impl<'a> Search<'a> {
         };
         match checked.await {
             // A changelog that has files of its own keeps no data files, nor their manifests.
-            Err(cause) if path.starts_with("changelog/") && is_about_missing_file(io, &cause).await? => Ok(()),
+            Err(cause)
+                if paths::is_within(paths::CHANGELOG_FOLDER, path) && is_about_missing_file(io, &cause).await? =>
+            {
+                Ok(())
+            }
             checked => checked,
         }
     }

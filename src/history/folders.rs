@@ -1,6 +1,6 @@
 //! Looks for the folders of all the partitions that a branch's snapshots and tags hold.
 
-use super::{Branch, Manifests, Replay, Root};
+use super::{Branch, Manifests, ReplayCursor, Root};
 use crate::error::Result;
 use crate::table::folders::{PartitionFolders, Witnesses};
 
@@ -8,13 +8,14 @@ pub(super) async fn find_folders(branch: &Branch) -> Result<PartitionFolders> {
     let Some(schema) = branch.schema().filter(|schema| PartitionFolders::depend_on_jvm(schema)) else {
         return Ok(PartitionFolders::default());
     };
-    let (mut manifests, mut replay, mut witnesses) = (Manifests::default(), Replay::default(), Witnesses::default());
+    let (mut manifests, mut replay, mut witnesses) =
+        (Manifests::default(), ReplayCursor::default(), Witnesses::default());
     let roots: Vec<&Root> = branch.roots.iter().collect();
     for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
         manifests.load(&branch.io, window).await?;
         for root in window {
             let touched = replay.move_to(&manifests.contents(root).certain_manifests());
-            for entry in touched.keys().filter_map(|entry| replay.live(entry)) {
+            for entry in touched.keys().filter_map(|entry| replay.retained(entry)) {
                 witnesses.add(&entry.partition, entry.bucket, &entry.file);
             }
         }

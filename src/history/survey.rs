@@ -9,11 +9,15 @@ use super::{Code, Fault, fault};
 use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result, error};
 use crate::io::{Io, try_join};
-use crate::spec::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
+use crate::spec::paths::{
+    self, BRANCH_FOLDER, CHANGELOG_FOLDER, CONSUMER_FOLDER, EARLIEST_HINT, LATEST_HINT, MAIN_BRANCH, SCHEMA_FOLDER,
+    SNAPSHOT_FOLDER, TAG_FOLDER, id_in_path,
+};
 use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::table::folders::PartitionFolders;
-use crate::table::ids::{EARLIEST_HINT, NONE_EXPIRED, earliest_snapshot_id};
+use crate::table::ids::{NONE_EXPIRED, earliest_snapshot_id};
+use crate::table::layout::Layout;
 use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
 
 /// A server that answers every request seems to hold any number of snapshots.
@@ -76,9 +80,9 @@ struct Consumer {
 
 /// Those beside `main`.
 pub(crate) async fn branch_names(io: &Io) -> Result<Vec<String>> {
-    let folders = io.list("branch").await?.into_iter().filter(|entry| entry.is_directory);
-    let names = folders.filter_map(|entry| Some(entry.name.strip_prefix("branch-")?.to_owned()));
-    Ok(names.filter(|name| name != "main").sorted().collect_vec())
+    let folders = io.list(BRANCH_FOLDER).await?.into_iter().filter(|entry| entry.is_directory);
+    let names = folders.filter_map(|entry| Some(paths::without_prefix(BRANCH_FOLDER, &entry.name)?.to_owned()));
+    Ok(names.filter(|name| name != MAIN_BRANCH).sorted().collect_vec())
 }
 
 impl Root {
@@ -123,6 +127,11 @@ impl Branch {
         self.schema_ids.iter().rev().find_map(|id| self.schemas.get(id))
     }
 
+    /// Like Java, it goes by the newest schema. It is `None` if no schema can be read.
+    pub(crate) fn layout(&self) -> Option<Layout<'_>> {
+        self.schema().map(|schema| Layout::new(schema, &self.folders))
+    }
+
     pub(crate) fn roots_of(&self, kind: RootKind) -> impl DoubleEndedIterator<Item = &Root> {
         self.roots.iter().filter(move |root| root.kind == kind)
     }
@@ -134,20 +143,23 @@ impl Branch {
 
     /// The paths of the roots that are there now.
     pub(crate) async fn list_roots(&self) -> Result<Set<String>> {
-        let folders = [SNAPSHOT_FOLDER, "tag", "changelog"];
+        let folders = [SNAPSHOT_FOLDER, TAG_FOLDER, CHANGELOG_FOLDER];
         let found = try_join(folders.map(|folder| self.files_in(folder))).await?;
         Ok(found.concat().into_iter().collect())
     }
 
     /// The paths of those named `FOLDER-…`, with the branch's folder.
     async fn files_in(&self, folder: &str) -> Result<Vec<String>> {
-        let (located, prefix) = (self.io.locate(folder), format!("{folder}-"));
+        let located = self.io.locate(folder);
         let (mut files, mut unlisted) = (Vec::new(), Vec::from_iter(self.is_listed.then(|| located.clone())));
         while let Some(parent) = unlisted.pop() {
             for entry in self.io.list(&parent).await? {
-                let path = format!("{parent}/{}", entry.name);
-                let is_own =
-                    if parent == located { entry.name.starts_with(&prefix) } else { !entry.name.starts_with('.') };
+                let path = paths::join(&parent, &entry.name);
+                let is_own = if parent == located {
+                    paths::without_prefix(folder, &entry.name).is_some()
+                } else {
+                    !entry.name.starts_with('.')
+                };
                 // Java does not escape the name of a tag or consumer, so one with a slash lies in a folder.
                 if is_own && entry.is_directory && entry.name != TAG_SUCCESS_FOLDER {
                     unlisted.push(path);
@@ -241,7 +253,7 @@ impl Branch {
     }
 
     async fn read_roots(&mut self) -> Result<()> {
-        let others = try_join(["changelog", "tag"].map(|folder| self.files_in(folder))).await?;
+        let others = try_join([CHANGELOG_FOLDER, TAG_FOLDER].map(|folder| self.files_in(folder))).await?;
         let changelogs = others[0].iter().filter(|path| id_in_path(path).is_some());
         let found: Vec<(RootKind, String)> = (changelogs.map(|path| (RootKind::Changelog, path.clone())))
             .chain(others[1].iter().map(|path| (RootKind::Tag, path.clone())))
@@ -277,7 +289,7 @@ impl Branch {
     }
 
     async fn read_consumers(&mut self) -> Result<()> {
-        let (found, prefix) = (self.files_in("consumer").await?, self.io.locate("consumer/consumer-"));
+        let (found, prefix) = (self.files_in(CONSUMER_FOLDER).await?, self.io.locate(&paths::consumer("")));
         let read = try_join(found.iter().map(|path| self.io.try_get(path))).await?;
         for (path, bytes) in found.iter().zip(read) {
             match bytes.map(|bytes| serde_json::from_slice::<Consumer>(&bytes)) {
@@ -313,10 +325,4 @@ impl Branch {
         }
         Ok(())
     }
-}
-
-fn id_in_path(path: &str) -> Option<i64> {
-    let mut parts = path.rsplit('/');
-    let name = parts.next()?;
-    paths::id_in_name(parts.next()?, name)
 }

@@ -2,16 +2,14 @@
 
 use super::Io;
 use crate::error::{Error, ErrorKind, Result, ensure};
-
-const MAIN: &str = "main";
-const OWN_FOLDERS: [&str; 5] = ["snapshot", "schema", "tag", "consumer", "changelog"];
+use crate::spec::paths::{self, MAIN_BRANCH};
 
 impl Io {
     /// The same operation's view of a branch: requests for a branch's own files go to that branch's folder.
     pub(crate) fn on_branch(&self, name: &str) -> Result<Self> {
         let is_name = !name.trim().is_empty() && !name.contains(['/', '\\', '\0']);
         ensure!(is_name, InvalidInput, "{name:?} is not a branch's name");
-        Ok(Self(self.0.clone(), (name != MAIN).then(|| name.into())))
+        Ok(Self(self.0.clone(), (name != MAIN_BRANCH).then(|| name.into())))
     }
 
     /// `None` for `main`.
@@ -21,18 +19,12 @@ impl Io {
 
     /// Where a path lies, relative to the table.
     pub(crate) fn locate(&self, path: &str) -> String {
-        let (folder, rest) = path.split_once('/').unwrap_or((path, ""));
-        match self.branch() {
-            Some(name) if OWN_FOLDERS.contains(&folder) && !rest.contains('/') => {
-                format!("branch/branch-{name}/{path}")
-            }
-            _ => path.into(),
-        }
+        self.branch().map_or_else(|| path.into(), |name| paths::on_branch(name, path))
     }
 
     /// Runs `work` on a branch, so that its errors too name the files where they lie.
     pub(crate) async fn within<T>(&self, branch: Option<&str>, work: impl AsyncFnOnce(Io) -> Result<T>) -> Result<T> {
-        let io = self.on_branch(branch.unwrap_or(MAIN))?;
+        let io = self.on_branch(branch.unwrap_or(MAIN_BRANCH))?;
         let relocate = |cause: Error| match cause.file() {
             Some(file) if cause.kind() != ErrorKind::InvalidInput => Some(io.locate(file)),
             file => file.map(Into::into),

@@ -5,14 +5,15 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::needs::{Needs, Reach};
-use super::{name_in, remove, with_branches};
+use super::{remove, with_branches};
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
 use crate::note::{Note, NoteCode, messages_of};
-use crate::spec::paths::{JOURNAL_PREFIX, SNAPSHOT_FOLDER};
+use crate::spec::paths::{self, CHANGELOG_FOLDER, MAIN_BRANCH, SHARED_FOLDERS, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
+use crate::table::layout::is_bucket_folder;
 use crate::table::load::latest_schema;
 use crate::table::options::Options;
 
@@ -60,7 +61,7 @@ pub struct CleanResult {
 }
 
 pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult> {
-    let io = &io.on_branch("main")?;
+    let io = &io.on_branch(MAIN_BRANCH)?;
     let age = i64::try_from(options.older_than.unwrap_or(DAY).as_millis()).unwrap_or(i64::MAX);
     let cutoff = io.now_millis().saturating_sub(age);
     // Listed first, so that whatever is committed meanwhile is seen to be needed.
@@ -77,7 +78,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     })
     .await?;
     files.retain(|file| {
-        let name = name_in(&file.name);
+        let name = paths::file_name(&file.name);
         let checksummed = name.strip_prefix('.').and_then(|rest| rest.strip_suffix(".crc"));
         // Packs of blobs are named only inside other files.
         !needed.contains(checksummed.unwrap_or(name)) && !name.ends_with(".managed.blob")
@@ -137,32 +138,26 @@ async fn pending_snapshots(io: &Io, files: &[Entry]) -> Result<Vec<Root>> {
 async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
     let mut folders = vec![Options(schema).data_folder()?.trim_end_matches('/').to_owned()];
     for depth in (0..=schema.partition_keys.len()).rev() {
-        let is_data = |name: &str| if depth == 0 { is_bucket(name) } else { name.contains('=') };
+        let is_data = |name: &str| if depth == 0 { is_bucket_folder(name) } else { name.contains('=') };
         let inner = entries_in(io, &folders).await?.into_iter().filter(|entry| entry.is_directory);
-        folders = inner.map(|entry| entry.name).filter(|path| is_data(name_in(path))).collect();
+        folders = inner.map(|entry| entry.name).filter(|path| is_data(paths::file_name(path))).collect();
     }
-    folders.extend(["manifest", "index", "statistics"].map(String::from));
+    folders.extend(SHARED_FOLDERS.map(String::from));
     let mut files = entries_in(io, &folders).await?;
-    for name in branch_names(io).await?.iter().map(String::as_str).chain(["main"]) {
+    for name in branch_names(io).await?.iter().map(String::as_str).chain([MAIN_BRANCH]) {
         let branch = io.on_branch(name)?;
-        let folders = [SNAPSHOT_FOLDER, "changelog"].map(|folder| branch.locate(folder));
-        let owned = ["snapshot-", "changelog-", "EARLIEST", "LATEST", JOURNAL_PREFIX];
-        let is_stray = |entry: &Entry| {
-            entry.name.ends_with(".tmp") || !owned.iter().any(|start| name_in(&entry.name).starts_with(start))
-        };
+        let folders = [SNAPSHOT_FOLDER, CHANGELOG_FOLDER].map(|folder| branch.locate(folder));
+        let is_stray =
+            |entry: &Entry| entry.name.ends_with(".tmp") || !paths::is_version_or_hint(paths::file_name(&entry.name));
         files.extend(entries_in(io, &folders).await?.into_iter().filter(is_stray));
     }
     files.retain(|entry| !entry.is_directory);
     Ok(files)
 }
 
-fn is_bucket(name: &str) -> bool {
-    name.strip_prefix("bucket-").is_some_and(|rest| rest == "postpone" || rest.parse::<i32>().is_ok())
-}
-
 async fn entries_in(io: &Io, folders: &[String]) -> Result<Vec<Entry>> {
     let listings = try_join(folders.iter().map(|folder| async move {
-        let within = |entry: Entry| Entry { name: format!("{folder}/{}", entry.name), ..entry };
+        let within = |entry: Entry| Entry { name: paths::join(folder, &entry.name), ..entry };
         let entries = io.list(folder).await?;
         Ok(if folder.is_empty() { entries } else { entries.into_iter().map(within).collect() })
     }));

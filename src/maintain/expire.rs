@@ -6,15 +6,17 @@ use serde::Serialize;
 
 use super::cut::Cut;
 use super::needs::{Needs, Reach};
-use super::{journal, name_in, overtaken, remove, stepwise, with_branches};
+use super::{journal, overtaken, remove, stepwise, with_branches};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names, ensure_expirable};
 use crate::io::{Io, Phase};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::journal::Journal;
-use crate::spec::paths::{self, LATEST_HINT, SNAPSHOT_FOLDER};
-use crate::table::ids::{EARLIEST_HINT, expired_below, listed_ids};
+use crate::spec::paths::{
+    self, EARLIEST_CHANGELOG_HINT, EARLIEST_HINT, LATEST_CHANGELOG_HINT, LATEST_HINT, SNAPSHOT_FOLDER, TAG_FOLDER,
+};
+use crate::table::ids::{expired_below, listed_ids};
 use crate::table::options::Options;
 use crate::validate::fault_in_kept_snapshots;
 
@@ -91,7 +93,7 @@ pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResu
     let (branches, mut expiry) =
         with_branches(io, options.dry_run, async |branches| Expiry::decide(branches, &options).await).await?;
     let snapshots = expiry.snapshots.iter().map(|id| paths::snapshot(*id));
-    let roots = snapshots.chain(expiry.old_changelogs.iter().map(|id| changelog_path(*id)));
+    let roots = snapshots.chain(expiry.old_changelogs.iter().map(|id| paths::changelog(*id)));
     let mut paths: Vec<String> = roots.map(|path| io.locate(&path)).chain(expiry.garbage.iter().cloned()).collect();
     let mut sizes = Sizes::default();
     sizes.learn(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
@@ -182,7 +184,7 @@ impl Expiry {
             needs.add(other, &other.roots.iter().collect::<Vec<_>>(), Reach::Live).await?;
         }
         let needed = needs.names();
-        let is_garbage = |path: &String| !needed.contains(name_in(path));
+        let is_garbage = |path: &String| !needed.contains(paths::file_name(path));
         expiry.garbage = candidates.paths.into_iter().filter(is_garbage).collect();
         if !expiry.snapshots.is_empty() || !expiry.garbage.is_empty() {
             ensure_keeps_whole_snapshot(branch, end).await?;
@@ -198,18 +200,18 @@ impl Expiry {
         let lacks_journal = has_roots && !self.garbage.is_empty() && !self.write_journal(io).await?;
         for &id in &self.new_changelogs {
             let snapshot = io.try_get(&paths::snapshot(id)).await?.ok_or_else(overtaken)?;
-            io.create_if_absent(&changelog_path(id), snapshot).await?;
+            io.create_if_absent(&paths::changelog(id), snapshot).await?;
         }
         // Java trusts a LATEST that has expired.
         let latest = branch.snapshot_ids.last().filter(|_| branch.latest_hint.is_some_and(|hint| hint < self.end));
         let hints = [
-            ("changelog/LATEST", self.latest_changelog.filter(|_| has_roots)),
-            ("changelog/EARLIEST", self.changelog_end),
+            (LATEST_CHANGELOG_HINT, self.latest_changelog.filter(|_| has_roots)),
+            (EARLIEST_CHANGELOG_HINT, self.changelog_end),
             (LATEST_HINT, latest.copied()),
         ];
         for (path, id) in hints.into_iter().filter_map(|(path, id)| Some((path, id?))) {
             // A full disk has no room for a hint, and readers list without one.
-            if io.put(path, id.to_string().into()).await.is_err() && path.ends_with("LATEST") {
+            if io.put(path, id.to_string().into()).await.is_err() && path != EARLIEST_CHANGELOG_HINT {
                 io.delete(path).await?;
             }
         }
@@ -217,7 +219,7 @@ impl Expiry {
             stepwise::drop_snapshots(branches, &self.snapshots, &mut self.garbage).await?;
         } else if has_roots {
             raise_earliest_hint(io, self.end).await?;
-            let changelogs = self.old_changelogs.iter().map(|id| changelog_path(*id));
+            let changelogs = self.old_changelogs.iter().map(|id| paths::changelog(*id));
             // One by one: a reader takes a snapshot that is there as proof that no later one has expired.
             for path in changelogs.chain(self.snapshots.iter().map(|id| paths::snapshot(*id))) {
                 remove(io, &[path]).await?;
@@ -275,14 +277,10 @@ pub(super) async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
 pub(super) async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
     let own = &branches[0];
     let known: Set<&String> = own.roots.iter().map(|root| &root.path).collect();
-    let tags = own.io.locate("tag");
-    let mut is_same = own.list_roots().await?.iter().all(|path| !path.starts_with(&tags) || known.contains(path));
+    let tags = own.io.locate(TAG_FOLDER);
+    let mut is_same = own.list_roots().await?.iter().all(|path| !paths::is_within(&tags, path) || known.contains(path));
     let is_known = |name: &String| branches.iter().any(|branch| branch.io.branch() == Some(name));
     is_same &= branch_names(&own.io).await?.iter().all(is_known);
     let changed = || error!(Conflict, "a tag or branch was made while snapshots expired");
     is_same.then_some(()).ok_or_else(|| changed().with_hint("Its files are safe. Run again to remove the others."))
-}
-
-fn changelog_path(id: i64) -> String {
-    format!("changelog/changelog-{id}")
 }

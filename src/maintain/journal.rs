@@ -5,7 +5,8 @@ use crate::history::Branch;
 use crate::io::try_join;
 use crate::spec::external;
 use crate::spec::journal::Journal;
-use crate::spec::paths::is_plain_name;
+use crate::spec::paths::{SHARED_FOLDERS, is_plain_name};
+use crate::table::layout::is_bucket_folder;
 
 /// With their own paths; `None` for one that is damaged.
 pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Option<Journal>)>> {
@@ -28,8 +29,8 @@ fn is_removable(path: &str) -> bool {
     let parts: Vec<&str> = path.split('/').collect();
     parts.iter().all(|part| is_plain_name(part))
         && match parts[..] {
-            ["manifest" | "index" | "statistics", _] => true,
-            [.., folder, _] => folder.starts_with("bucket-"),
+            [folder, _] if SHARED_FOLDERS.contains(&folder) => true,
+            [.., folder, _] => is_bucket_folder(folder),
             _ => false,
         }
 }

@@ -15,6 +15,7 @@ use crate::commit::is_settled;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::history::{Branch, Fault, RootKind, branch_names, ensure_files_removable};
 use crate::io::{Io, try_join};
+use crate::spec::paths::MAIN_BRANCH;
 use crate::table::load::latest_schema;
 
 const TRIES: u32 = 4;
@@ -30,9 +31,9 @@ async fn with_branches<T>(
     ensure_files_removable(&latest_schema(io).await?)?;
     let mut last_damage = None;
     for _ in 0..TRIES {
-        let others = branch_names(io).await?.into_iter().chain(["main".into()]);
+        let others = branch_names(io).await?.into_iter().chain([MAIN_BRANCH.into()]);
         let mut branches = vec![Branch::survey(io).await?];
-        for name in others.filter(|name| name != io.branch().unwrap_or("main")) {
+        for name in others.filter(|name| name != io.branch().unwrap_or(MAIN_BRANCH)) {
             branches.push(Branch::survey(&io.on_branch(&name)?).await?);
         }
         let decided = async {
@@ -113,10 +114,6 @@ async fn remove(io: &Io, paths: &[String]) -> Result<()> {
         io.advance(some.len());
     }
     Ok(())
-}
-
-fn name_in(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Like Java, it goes by bare names, so that a folder that is spelt otherwise than expected loses nothing.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Names, name_in, refusal};
+use super::{Names, refusal};
 use crate::collections::Set;
 use crate::error::{Result, error};
-use crate::history::{Branch, Code, Contents, Layout, List, Manifests, Replay, Root, RootKind};
+use crate::history::{Branch, Code, Contents, List, Manifests, ReplayCursor, Root, RootKind};
 use crate::spec::manifest::{ManifestEntry, SOURCE_COMPACT};
 use crate::spec::paths;
+use crate::table::layout::Layout;
 use crate::table::options::Options;
 
 #[derive(Default)]
@@ -29,7 +30,7 @@ struct Collector<'a> {
     layout: Layout<'a>,
     reach: Reach,
     /// Snapshots and tags share one; changelogs, which need less of it, have another.
-    replays: [Replay; 2],
+    replays: [ReplayCursor; 2],
     /// Manifests whose entries have all been added.
     taken: Set<String>,
 }
@@ -37,7 +38,7 @@ struct Collector<'a> {
 impl Needs {
     /// Fails if any of the roots' metadata cannot be read.
     pub(super) async fn add(&mut self, branch: &Branch, roots: &[&Root], reach: Reach) -> Result<()> {
-        let layout = Layout::of(branch).ok_or_else(|| error!(Internal, "a branch has no schema"))?;
+        let layout = branch.layout().ok_or_else(|| error!(Internal, "a branch has no schema"))?;
         // Orphans are told by their names alone, wherever they lie.
         if reach == Reach::Live {
             branch.folders.ensure_found()?;
@@ -60,7 +61,7 @@ impl Needs {
     }
 
     pub(super) fn names(&self) -> Names {
-        self.paths.iter().map(|path| name_in(path).into()).collect()
+        self.paths.iter().map(|path| paths::file_name(path).into()).collect()
     }
 }
 
@@ -92,7 +93,7 @@ impl Collector<'_> {
         }
         let snapshot = &root.snapshot;
         self.needs.paths.extend(snapshot.index_manifest.iter().map(|name| paths::manifest(name)));
-        self.needs.paths.extend(snapshot.statistics.iter().map(|name| format!("statistics/{name}")));
+        self.needs.paths.extend(snapshot.statistics.iter().map(|name| paths::statistics(name)));
         let indexes = match &contents.indexes {
             Err(fault) if may_be_gone && fault.code == Code::FileMissing => &[][..],
             indexes => indexes.as_ref().map_err(refusal)?,
@@ -136,7 +137,7 @@ impl Collector<'_> {
     fn add_live(&mut self, Contents { base, delta, .. }: &Contents, is_changelog: bool) -> Result<()> {
         let replay = &mut self.replays[usize::from(is_changelog)];
         let touched = replay.move_to(&base.readable().chain(delta.readable()).collect::<Vec<_>>());
-        let live = touched.keys().filter_map(|entry| replay.live(entry)).map(|entry| &**entry);
+        let live = touched.keys().filter_map(|entry| replay.retained(entry)).map(|entry| &**entry);
         // Java removes an appended file only with the changelog that deletes it.
         let deleted = delta.entries().filter(|_| is_changelog);
         let mut needed =

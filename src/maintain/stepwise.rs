@@ -9,7 +9,7 @@ use super::expire::{ensure_no_new_holders, raise_earliest_hint};
 use super::needs::Needs;
 use super::{overtaken, remove};
 use crate::error::{ErrorKind, Result};
-use crate::history::{Branch, Layout, Root};
+use crate::history::{Branch, Root};
 use crate::spec::manifest::FileKind;
 use crate::spec::paths;
 use crate::table::load::load_delta;
@@ -45,7 +45,7 @@ pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &m
 /// The files that a snapshot's own commit deleted.
 pub(super) async fn replaced_files(branch: &Branch, root: &Root) -> Result<Needs> {
     let mut replaced = Needs::default();
-    let Some(layout) = Layout::of(branch) else { return Ok(replaced) };
+    let Some(layout) = branch.layout() else { return Ok(replaced) };
     for entry in load_delta(&branch.io, &root.snapshot).await?.filter(|entry| entry.kind == FileKind::Delete) {
         replaced.add_file(&layout, &entry)?;
     }

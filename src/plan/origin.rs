@@ -6,12 +6,11 @@ use serde_json::json;
 use twox_hash::XxHash64;
 
 use crate::error::{Result, error};
+use crate::spec::paths::MAIN_BRANCH;
 use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::types::Field;
 use crate::table::TableState;
-
-const MAIN: &str = "main";
 
 /// It goes with the numbers of a snapshot and a schema, which plans and messages hold themselves.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -27,7 +26,7 @@ pub(crate) struct Origin {
 impl Origin {
     pub(crate) fn of(table: &TableState) -> Self {
         Self {
-            branch: table.branch.as_deref().unwrap_or(MAIN).into(),
+            branch: table.branch.as_deref().unwrap_or(MAIN_BRANCH).into(),
             snapshot_hash: table.snapshot.as_ref().map(snapshot_hash),
             schema_hash: schema_hash(&table.schema),
         }
@@ -35,7 +34,7 @@ impl Origin {
 
     /// `branch` is `None` for `main`.
     pub(crate) fn ensure_branch(&self, branch: Option<&str>) -> Result<()> {
-        let (began_on, branch) = (&self.branch, branch.unwrap_or(MAIN));
+        let (began_on, branch) = (&self.branch, branch.unwrap_or(MAIN_BRANCH));
         if began_on == branch {
             return Ok(());
         }

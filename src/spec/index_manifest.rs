@@ -4,7 +4,7 @@ use super::avro::encode::{BYTES, INT, LONG, STRING, optional, record_schema, req
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
 use super::external::ensure_address_of;
-use super::paths::{INDEX_FOLDER, ensure_plain_name};
+use super::paths::ensure_plain_name;
 use crate::error::{Result, ensure};
 
 const VERSION: i32 = 1;
@@ -96,9 +96,8 @@ impl IndexFileMeta {
         ensure_address_of(&self.file_name, self.external_path.as_deref())
     }
 
-    /// Where it lies, if its bucket's indexes are kept in `folder`. A global index belongs to no bucket.
+    /// Where it lies, if the table keeps such indexes in `folder`.
     pub(crate) fn path_in(&self, folder: &str) -> String {
-        let folder = if self.global_index.is_some() { INDEX_FOLDER } else { folder };
         self.external_path.clone().unwrap_or_else(|| format!("{folder}/{}", self.file_name))
     }
 

@@ -1,4 +1,5 @@
-//! Where a table's files lie, relative to its folder.
+//! Where a table's metadata lies, relative to its folder, and how partition folders are named. The paths of data and
+//! index files also depend on the table's options; `table::layout` builds those.
 
 use super::datum::Datum;
 use super::java_text;
@@ -6,33 +7,116 @@ use super::jvm::Jvm;
 use super::types::Field;
 use crate::error::{Result, ensure};
 
+/// The branch that every table has. Its files lie directly in the table's folder.
+pub(crate) const MAIN_BRANCH: &str = "main";
+
+pub(crate) const BRANCH_FOLDER: &str = "branch";
+pub(crate) const CHANGELOG_FOLDER: &str = "changelog";
+pub(crate) const CONSUMER_FOLDER: &str = "consumer";
+pub(crate) const INDEX_FOLDER: &str = "index";
+pub(crate) const MANIFEST_FOLDER: &str = "manifest";
 pub(crate) const SCHEMA_FOLDER: &str = "schema";
 pub(crate) const SNAPSHOT_FOLDER: &str = "snapshot";
-pub(crate) const INDEX_FOLDER: &str = "index";
+pub(crate) const STATISTICS_FOLDER: &str = "statistics";
+pub(crate) const TAG_FOLDER: &str = "tag";
+
+/// The folders of which each branch has its own.
+const PER_BRANCH_FOLDERS: [&str; 5] = [SNAPSHOT_FOLDER, SCHEMA_FOLDER, TAG_FOLDER, CONSUMER_FOLDER, CHANGELOG_FOLDER];
+/// The folders of metadata that all branches share. A file there is needed only while a snapshot refers to it.
+pub(crate) const SHARED_FOLDERS: [&str; 3] = [MANIFEST_FOLDER, INDEX_FOLDER, STATISTICS_FOLDER];
+
 pub(crate) const LATEST_HINT: &str = "snapshot/LATEST";
-/// In the snapshot folder: what an unfinished expiry means to remove.
+pub(crate) const EARLIEST_HINT: &str = "snapshot/EARLIEST";
+pub(crate) const LATEST_CHANGELOG_HINT: &str = "changelog/LATEST";
+pub(crate) const EARLIEST_CHANGELOG_HINT: &str = "changelog/EARLIEST";
+/// Begins the name of an expiry's journal, which lies in the snapshot folder.
 pub(crate) const JOURNAL_PREFIX: &str = "EXPIRING-";
 
 pub(crate) fn schema(id: i64) -> String {
-    format!("schema/schema-{id}")
+    numbered(SCHEMA_FOLDER, id)
 }
 
 pub(crate) fn snapshot(id: i64) -> String {
-    format!("snapshot/snapshot-{id}")
+    numbered(SNAPSHOT_FOLDER, id)
+}
+
+pub(crate) fn changelog(id: i64) -> String {
+    numbered(CHANGELOG_FOLDER, id)
 }
 
 pub(crate) fn tag(name: &str) -> String {
-    format!("tag/tag-{name}")
+    named(TAG_FOLDER, name)
 }
 
-pub(crate) fn manifest(name: &str) -> String {
-    format!("manifest/{name}")
+pub(crate) fn consumer(name: &str) -> String {
+    named(CONSUMER_FOLDER, name)
+}
+
+pub(crate) fn manifest(file_name: &str) -> String {
+    join(MANIFEST_FOLDER, file_name)
+}
+
+pub(crate) fn statistics(file_name: &str) -> String {
+    join(STATISTICS_FOLDER, file_name)
+}
+
+/// The path of a schema, snapshot or changelog, by its folder.
+pub(crate) fn numbered(folder: &str, id: i64) -> String {
+    named(folder, &id.to_string())
+}
+
+/// Paimon prefixes each file in these folders with the folder's own name.
+fn named(folder: &str, name: &str) -> String {
+    format!("{folder}/{folder}-{name}")
+}
+
+pub(crate) fn join(folder: &str, file_name: &str) -> String {
+    format!("{folder}/{file_name}")
+}
+
+/// Where a branch other than the main one keeps the file that the main branch would have at `path`.
+pub(crate) fn on_branch(branch: &str, path: &str) -> String {
+    let (folder, rest) = path.split_once('/').unwrap_or((path, ""));
+    if PER_BRANCH_FOLDERS.contains(&folder) && !rest.contains('/') {
+        join(&named(BRANCH_FOLDER, branch), path)
+    } else {
+        path.into()
+    }
+}
+
+/// Whether `path` lies in `folder`, at any depth.
+pub(crate) fn is_within(folder: &str, path: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// The last part of a path.
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The `daily` of `tag-daily` in the folder `tag`. It is `None` for a file that lacks the folder's prefix.
+pub(crate) fn without_prefix<'a>(folder: &str, file_name: &'a str) -> Option<&'a str> {
+    file_name.strip_prefix(folder)?.strip_prefix('-')
 }
 
 /// The 7 of `snapshot-7` in the folder `snapshot`.
-pub(crate) fn id_in_name(folder: &str, name: &str) -> Option<i64> {
-    let digits = name.strip_prefix(folder)?.strip_prefix('-')?;
+pub(crate) fn id_in_name(folder: &str, file_name: &str) -> Option<i64> {
+    let digits = without_prefix(folder, file_name)?;
     digits.parse::<i64>().ok().filter(|id| *id >= 0 && id.to_string() == digits)
+}
+
+/// The number of the schema, snapshot or changelog at `path`, on any branch.
+pub(crate) fn id_in_path(path: &str) -> Option<i64> {
+    let (folder, name) = path.rsplit_once('/')?;
+    id_in_name(file_name(folder), name)
+}
+
+/// Whether a file in the snapshot or changelog folder begins like a snapshot, a changelog, a hint or a journal.
+pub(crate) fn is_version_or_hint(name: &str) -> bool {
+    [SNAPSHOT_FOLDER, CHANGELOG_FOLDER].iter().any(|folder| without_prefix(folder, name).is_some())
+        || [file_name(EARLIEST_HINT), file_name(LATEST_HINT), JOURNAL_PREFIX]
+            .iter()
+            .any(|start| name.starts_with(start))
 }
 
 /// The number in a `LATEST` or `EARLIEST` file. Java ignores line breaks there.

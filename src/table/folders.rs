@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Bucket;
-use super::options::{Options, POSTPONE_BUCKET};
+use super::layout::{Layout, bucket_directory, partition_fields};
+use super::options::Options;
 use crate::error::{Error, Result, error};
 use crate::io::{Io, try_join};
 use crate::spec::binary_row::BinaryRow;
@@ -71,7 +72,7 @@ impl PartitionFolders {
             folders = Self::find(io, schema, witnesses).await?;
         }
         for bucket in buckets {
-            bucket.directory = folders.likely_directory(schema, &bucket.partition, bucket.number)?;
+            bucket.directory = Layout::new(schema, &folders).directory(&bucket.partition, bucket.number)?;
         }
         Ok(folders)
     }
@@ -102,21 +103,9 @@ impl PartitionFolders {
         self.not_found.clone().map_or(Ok(()), Err)
     }
 
-    /// The folder that Java looks in, also for a partition that is new.
-    pub(crate) fn directory(&self, schema: &Schema, partition: &BinaryRow, bucket: i32) -> Result<String> {
-        self.directory_on(self.jvm.clone(), schema, partition, bucket)
-    }
-
-    /// Where a bucket's stored files are looked for. Once [`Self::ensure_found`] has passed, they are not elsewhere.
-    pub(crate) fn likely_directory(&self, schema: &Schema, partition: &BinaryRow, bucket: i32) -> Result<String> {
-        self.directory_on(self.jvm.or_usual(), schema, partition, bucket)
-    }
-
-    fn directory_on(&self, jvm: Jvm, schema: &Schema, partition: &BinaryRow, bucket: i32) -> Result<String> {
-        let jvm = Jvm { jdk: self.spelled_by.get(partition).copied().or(jvm.jdk), ..jvm };
-        let fields = partition_fields(schema);
-        let folder = Options(schema).partition_naming()?.folder(&fields, &partition.decode(&fields)?, &jvm)?;
-        bucket_directory(schema, &folder, bucket)
+    /// The JDK by whose spelling this partition's folder was found, if the JDKs spell it differently.
+    pub(super) fn jdk_of(&self, partition: &BinaryRow) -> Option<Jdk> {
+        self.spelled_by.get(partition).copied()
     }
 }
 
@@ -174,13 +163,4 @@ fn week_of(fields: &[Field], values: &[Datum]) -> Option<i128> {
         Datum::Timestamp(nanos) if field.kind().holds_instants() => Some(nanos / (7 * NANOS_PER_DAY)),
         _ => None,
     })
-}
-
-fn bucket_directory(schema: &Schema, partition_folder: &str, bucket: i32) -> Result<String> {
-    let name = if bucket == POSTPONE_BUCKET { "postpone".into() } else { bucket.to_string() };
-    Ok(format!("{}{partition_folder}bucket-{name}", Options(schema).data_folder()?))
-}
-
-fn partition_fields(schema: &Schema) -> Vec<Field> {
-    schema.fields_at(&schema.partition_positions())
 }

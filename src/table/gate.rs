@@ -189,12 +189,8 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
         if let Some(kind) = field.kind().find(&|kind| matches!(kind, Kind::Other(_))) {
             return Err(error!(Unsupported, "the type {kind} is not supported").in_column(&field.name));
         }
-        let is_partition = schema.partition_keys.contains(&field.name);
-        // Java names such a folder after the address of an array, so it cannot be found again.
-        if is_partition && field.kind().is_binary() && options.partition_naming()?.legacy {
-            return Err(error!(Unsupported, "a binary partition column is not supported").in_column(&field.name));
-        }
     }
+    super::layout::ensure_partitions_have_folders(schema)?;
     if has_key {
         MergeOptions::of(schema)?;
     }

@@ -2,9 +2,8 @@
 
 use crate::error::{ErrorKind, Result, error};
 use crate::io::Io;
-use crate::spec::paths::{self, SNAPSHOT_FOLDER};
+use crate::spec::paths::{self, EARLIEST_HINT, LATEST_HINT, SNAPSHOT_FOLDER};
 
-pub(crate) const EARLIEST_HINT: &str = "snapshot/EARLIEST";
 /// As the EARLIEST hint, it says that no snapshot has ever expired. Every expiry replaces it.
 pub(crate) const NONE_EXPIRED: i64 = 0;
 
@@ -21,19 +20,19 @@ pub(super) async fn highest_id(io: &Io, folder: &str) -> Result<Option<i64>> {
 
 /// A table that has lost its snapshots must not pass for an empty one.
 async fn confirm_no_snapshot(io: &Io) -> Result<Option<i64>> {
-    let Some(hinted) = hint(io, "LATEST").await?.filter(|id| *id > 0) else { return Ok(None) };
+    let Some(hinted) = hint(io, LATEST_HINT).await?.filter(|id| *id > 0) else { return Ok(None) };
     // The first commit may have come since the last listing.
     let highest = listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().max();
     highest.map(Some).ok_or_else(|| {
         error!(Corrupt, "it names snapshot {hinted}, but the table has no snapshot")
-            .in_file(paths::LATEST_HINT)
+            .in_file(LATEST_HINT)
             .with_hint("Restore the lost snapshots. If they are gone for good, delete the hint.")
     })
 }
 
 /// Without a listing, an empty table looks like one whose first snapshots have expired and whose hints are lost.
 async fn probe_latest_snapshot(io: &Io) -> Result<Option<i64>> {
-    let (earliest, latest) = (hint(io, "EARLIEST").await?, hint(io, "LATEST").await?);
+    let (earliest, latest) = (hint(io, EARLIEST_HINT).await?, hint(io, LATEST_HINT).await?);
     for start in [latest, earliest, Some(1)].into_iter().flatten() {
         if exists(io, SNAPSHOT_FOLDER, start).await? {
             return last_present(io, SNAPSHOT_FOLDER, start, 1).await.map(Some);
@@ -46,7 +45,7 @@ async fn probe_latest_snapshot(io: &Io) -> Result<Option<i64>> {
     Err(error!(Unsupported, "{cause}").in_file(SNAPSHOT_FOLDER).with_hint(format!(
         "Use a store that lists, or put the newest snapshot's number into {}. \
          If nothing has ever been committed, put {NONE_EXPIRED} into {} instead.",
-        io.locate(paths::LATEST_HINT),
+        io.locate(LATEST_HINT),
         io.locate(EARLIEST_HINT),
     )))
 }
@@ -90,13 +89,13 @@ pub(crate) async fn listed_ids(io: &Io, folder: &str) -> Result<Option<Vec<i64>>
 }
 
 /// A hint saves a listing when it is right. It may be stale, missing or damaged.
-pub(super) async fn hint(io: &Io, name: &str) -> Result<Option<i64>> {
-    let bytes = io.try_get(&format!("{SNAPSHOT_FOLDER}/{name}")).await?;
+pub(super) async fn hint(io: &Io, path: &str) -> Result<Option<i64>> {
+    let bytes = io.try_get(path).await?;
     Ok(bytes.and_then(|bytes| paths::id_in_hint(&bytes)))
 }
 
 async fn exists(io: &Io, folder: &str, id: i64) -> Result<bool> {
-    Ok(id >= 0 && io.size(&format!("{folder}/{folder}-{id}")).await?.is_some())
+    Ok(id >= 0 && io.size(&paths::numbered(folder, id)).await?.is_some())
 }
 
 /// Ids have no gaps, so doubling and then halving the stride finds the end in that direction.

@@ -2,6 +2,7 @@
 
 use super::change_rules::ChangeRules;
 use super::options::{Options, POSTPONE_BUCKET};
+use super::replay::Replay;
 use super::{Bucket, LiveFile, VectorPlace};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
@@ -85,10 +86,8 @@ impl<'a> LiveFiles<'a> {
         Ok(buckets)
     }
 
-    /// As in Java's scans, a DELETE cancels its ADD whichever comes first.
     fn live(&self, Entries { added: mut files, deleted }: Entries, bucket: i32) -> Result<Vec<LiveFile>> {
-        let deleted: Set<_> = deleted.iter().map(DataFileMeta::identity).collect();
-        files.retain(|file| deleted.is_empty() || !deleted.contains(&file.meta.identity()));
+        drop_deleted(&mut files, &deleted);
         files.shrink_to_fit();
         // A clustered table's entries give the range of other columns than the key.
         let has_key_ranges = bucket != POSTPONE_BUCKET && !Options(self.schema).is("pk-clustering-override", "true");
@@ -115,6 +114,22 @@ impl<'a> LiveFiles<'a> {
     fn path_of(&self, manifest: usize) -> String {
         paths::manifest(&self.manifests[manifest].file_name)
     }
+}
+
+fn drop_deleted(added: &mut Vec<LiveFile>, deleted: &[DataFileMeta]) {
+    if deleted.is_empty() {
+        return;
+    }
+    let mut replay = Replay::default();
+    for file in added.iter() {
+        replay.apply(FileKind::Add, &file.meta);
+    }
+    for file in deleted {
+        replay.apply(FileKind::Delete, file);
+    }
+    let is_live = |file: &LiveFile| replay.get(&&file.meta).is_some_and(|(_, tally)| tally.is_live());
+    let mut liveness = added.iter().map(is_live).collect::<Vec<_>>().into_iter();
+    added.retain(|_| liveness.next() == Some(true));
 }
 
 fn attach_vectors(buckets: &mut [Bucket], indexes: &[IndexEntry]) {

@@ -16,7 +16,7 @@ use crate::io::{Io, join, try_join};
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::ManifestEntry;
 use crate::spec::manifest_list::ManifestFileMeta;
-use crate::spec::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
+use crate::spec::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::zone::Zone;
@@ -76,7 +76,7 @@ pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<Schema> {
 /// A schema that is read after a snapshot was made is at least as new as any of that snapshot's files.
 pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Option<Snapshot>)> {
     // The hint is written after its snapshot, so the schema need not wait for more.
-    if let Some(id) = hint(io, "LATEST").await? {
+    if let Some(id) = hint(io, LATEST_HINT).await? {
         let (snapshot, schema) = join(snapshot_if_last(io, id), latest_schema(io)).await;
         if let (Some(snapshot), schema) = (snapshot?, schema?)
             && snapshot.schema_id <= schema.id
@@ -94,7 +94,7 @@ pub(crate) async fn listed_schema_and_snapshot(io: &Io) -> Result<(Schema, Optio
 }
 
 pub(crate) async fn latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
-    if let Some(id) = hint(io, "LATEST").await?
+    if let Some(id) = hint(io, LATEST_HINT).await?
         && let Some(snapshot) = snapshot_if_last(io, id).await?
     {
         return Ok(Some(snapshot));

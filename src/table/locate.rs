@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::io::{Io, try_join};
-use crate::spec::paths::SCHEMA_FOLDER;
+use crate::spec::paths::{self, MANIFEST_FOLDER, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 
 const MOST_FOLDERS: usize = 500;
 const MOST_NAMED: usize = 20;
@@ -10,12 +10,12 @@ const MOST_NAMED: usize = 20;
 pub(super) async fn explain(io: &Io) -> Result<Error> {
     let entries = match io.list("").await {
         Err(cause) if cause.kind() == ErrorKind::Unsupported => {
-            return Ok(error!(NotATable, "there is no table here: {SCHEMA_FOLDER}/schema-0 was not found"));
+            return Ok(error!(NotATable, "there is no table here: {} was not found", paths::schema(0)));
         }
         listed => listed?,
     };
     let holds = |name: &str| entries.iter().any(|entry| entry.is_directory && entry.name == name);
-    if holds("snapshot") && holds("manifest") {
+    if holds(SNAPSHOT_FOLDER) && holds(MANIFEST_FOLDER) {
         return Ok(error!(Corrupt, "the table has snapshots but no schema").in_file(SCHEMA_FOLDER));
     }
     let folders = folders_in(io, "").await;
@@ -26,12 +26,14 @@ pub(super) async fn explain(io: &Io) -> Result<Error> {
     let databases = folders.iter().filter(|name| name.ends_with(".db"));
     let inner = try_join(databases.map(|database| async { Ok(folders_in(io, database).await) })).await?;
     let tables = tables_among(io, &inner.concat()).await?;
-    Ok(match () {
-        () if !tables.is_empty() => naming("warehouse", &tables),
-        () if entries.is_empty() => error!(NotATable, "there is no table here: the folder is empty or does not exist"),
-        () => error!(NotATable, "this is not a Paimon table: it has no schema")
-            .with_hint("Give the folder that holds schema/ and snapshot/, usually WAREHOUSE/DATABASE.db/TABLE."),
-    })
+    if !tables.is_empty() {
+        return Ok(naming("warehouse", &tables));
+    }
+    if entries.is_empty() {
+        return Ok(error!(NotATable, "there is no table here: the folder is empty or does not exist"));
+    }
+    Ok(error!(NotATable, "this is not a Paimon table: it has no schema")
+        .with_hint("Give the folder that holds schema/ and snapshot/, usually WAREHOUSE/DATABASE.db/TABLE."))
 }
 
 fn naming(what: &str, tables: &[String]) -> Error {
@@ -55,8 +57,11 @@ async fn folders_in(io: &Io, path: &str) -> Vec<String> {
 
 async fn tables_among(io: &Io, folders: &[String]) -> Result<Vec<String>> {
     let probes = folders.iter().take(MOST_FOLDERS).map(|folder| async move {
-        let schemas = io.list(&format!("{folder}/{SCHEMA_FOLDER}")).await.unwrap_or_default();
-        Ok(schemas.iter().any(|entry| entry.name.starts_with("schema-")).then(|| folder.clone()))
+        let schemas = io.list(&paths::join(folder, SCHEMA_FOLDER)).await.unwrap_or_default();
+        Ok(schemas
+            .iter()
+            .any(|entry| paths::without_prefix(SCHEMA_FOLDER, &entry.name).is_some())
+            .then(|| folder.clone()))
     });
     Ok(try_join(probes).await?.into_iter().flatten().collect())
 }

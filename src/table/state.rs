@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::change_rules::ChangeRules;
 use super::evolution::has_dropped_columns;
 use super::folders::PartitionFolders;
+use super::layout::Layout;
 use super::options::Options;
 use super::time_zone::ShownZone;
 use crate::collections::Map;
@@ -17,7 +18,6 @@ use crate::spec::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
 use crate::spec::jvm::Jvm;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::manifest_list::ManifestFileMeta;
-use crate::spec::paths::INDEX_FOLDER;
 use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::types::Field;
@@ -142,7 +142,7 @@ impl TableState {
     }
 
     pub(crate) fn directory_of(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
-        self.folders.directory(&self.schema, partition, bucket)
+        self.layout().directory_for_writing(partition, bucket)
     }
 
     pub(crate) fn schemas_with_dropped_columns(&self) -> Vec<i64> {
@@ -162,16 +162,16 @@ impl TableState {
         self.target_file_bytes.map_or_else(|| self.options().target_file_size(), Ok)
     }
 
-    fn index_folder<'a>(&self, directory: &'a str) -> &'a str {
-        if self.options().keeps_indexes_beside_data() { directory } else { INDEX_FOLDER }
+    fn layout(&self) -> Layout<'_> {
+        Layout::new(&self.schema, &self.folders)
     }
 
     pub(crate) fn index_path(&self, directory: &str, file_name: &str) -> String {
-        format!("{}/{file_name}", self.index_folder(directory))
+        self.layout().bucket_index_path(directory, file_name)
     }
 
     pub(crate) fn path_of_index(&self, directory: &str, index: &IndexFileMeta) -> String {
-        index.path_in(self.index_folder(directory))
+        self.layout().index_path_in(directory, index)
     }
 
     pub(crate) fn indexes_of<'a>(

@@ -3,8 +3,9 @@
 use super::remedies::Remedies;
 use super::report::Advice;
 use crate::collections::Map;
-use crate::history::{BucketId, Layout, Replay};
+use crate::history::{BucketId, ReplayCursor};
 use crate::spec::index_manifest::IndexEntry;
+use crate::table::layout::Layout;
 use crate::table::options::{Options, POSTPONE_BUCKET};
 use crate::table::state::sorted_runs;
 
@@ -32,7 +33,11 @@ impl Slowness {
     }
 }
 
-pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, Vec<IndexEntry>>) -> Vec<Slowness> {
+pub(super) fn advise(
+    layout: &Layout,
+    replay: &ReplayCursor,
+    indexes: &Map<BucketId, Vec<IndexEntry>>,
+) -> Vec<Slowness> {
     let options = Options(layout.schema);
     let count = |key| options.number::<u64>(key).ok().flatten().unwrap_or(5);
     let (most_runs, least_files) =
@@ -42,7 +47,7 @@ pub(super) fn advise(layout: &Layout, replay: &Replay, indexes: &Map<BucketId, V
     let frees_deletes = !options.is("data-evolution.enabled", "true");
     // For each kind: how many buckets, and the worst with its figure.
     let mut found: [(u64, Option<(u64, &BucketId)>); 4] = Default::default();
-    for id in replay.buckets.keys() {
+    for id in replay.buckets() {
         let files = || replay.live_in(id).map(|entry| &entry.file);
         let vectors = indexes.get(id).into_iter().flatten().flat_map(|index| index.file.ranges());
         let deletes = files().map(|file| file.delete_row_count).chain(vectors.map(|range| range.cardinality));

@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::entries::{is_clustered, key_range};
 use crate::collections::Map;
-use crate::history::{BucketId, EntryRef, Fault, Layout, Replay, fault};
+use crate::history::{BucketId, EntryRef, Fault, ReplayCursor, fault};
 use crate::spec::datum::Datum;
 use crate::spec::file_format::is_dedicated;
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::DataFileMeta;
+use crate::table::layout::{Layout, bucket_folder};
 use crate::table::options::Options;
+use crate::table::replay::Tally;
 
 /// A group, and the first and last value.
 type Range = (i32, [Vec<Datum>; 2]);
@@ -22,37 +24,45 @@ pub(super) struct BucketCheck<'a> {
 }
 
 impl<'a> BucketCheck<'a> {
-    /// The bucket's faults, and the records in its live files.
+    /// The bucket's faults, and the records that its commits have added and not deleted.
     pub(super) fn run(
         layout: &'a Layout,
-        replay: &'a Replay,
+        replay: &'a ReplayCursor,
         id: &BucketId,
         indexes: &[IndexEntry],
     ) -> (Vec<Fault>, u64) {
-        let directory = layout.directory(&id.0, id.1).unwrap_or_else(|_| format!("bucket-{}", id.1));
+        let directory = layout.directory(&id.0, id.1).unwrap_or_else(|_| bucket_folder(id.1));
         let mut check = Self { layout, directory, live: replay.live_in(id).collect(), faults: Vec::new() };
-        for (entry, slot) in replay.buckets.get(id).into_iter().flatten() {
-            let (adds, level) = (slot.adds.len(), entry.file.level);
-            if slot.deletes > adds {
-                check.faults.push(fault!(
-                    DeleteWithoutAdd,
-                    &check.path(entry),
-                    "it is deleted at level {level}, but not added"
-                ));
-            } else if adds > slot.deletes + 1 {
-                check.faults.push(fault!(DuplicateAdd, &check.path(entry), "it is added {adds} times"));
+        let mut records = 0;
+        for (entry, tally) in replay.files_in(id) {
+            check.tally(entry, tally);
+            if tally.is_retained() {
+                records = entry.file.row_count.saturating_add(records);
             }
         }
         check.levels();
         check.row_ids();
         let by_name = check.names();
         check.vectors(indexes, &by_name);
-        let records = check.live.iter().fold(0, |sum, entry| entry.file.row_count.saturating_add(sum));
         (check.faults, records)
     }
 
     fn path(&self, entry: &EntryRef) -> String {
         entry.file.path_in(&self.directory)
+    }
+
+    fn tally(&mut self, entry: &EntryRef, Tally { adds, deletes }: Tally) {
+        let level = entry.file.level;
+        let fault = if deletes > adds {
+            fault!(DeleteWithoutAdd, &self.path(entry), "it is deleted at level {level}, but not added")
+        } else if adds > deletes + 1 {
+            fault!(DuplicateAdd, &self.path(entry), "it is added {adds} times")
+        } else if adds > deletes && deletes > 0 {
+            fault!(DuplicateAdd, &self.path(entry), "it is deleted and added again, so readers do not see it")
+        } else {
+            return;
+        };
+        self.faults.push(fault);
     }
 
     fn names(&mut self) -> Map<&'a str, &'a EntryRef> {

@@ -2,7 +2,7 @@
 
 use crate::collections::Map;
 use crate::error::{ErrorKind, Result, ensure};
-use crate::history::{Branch, Code, Fault, Layout, List, Manifest, fault};
+use crate::history::{Branch, Code, Fault, List, Manifest, fault};
 use crate::spec::datum::Datum;
 use crate::spec::manifest::{FileKind, ManifestEntry};
 use crate::spec::manifest_list::ManifestFileMeta;
@@ -10,6 +10,7 @@ use crate::spec::paths;
 use crate::spec::schema::Schema;
 use crate::spec::stats::{ColumnStats, Stats};
 use crate::spec::types::Field;
+use crate::table::layout::{Layout, partition_fields};
 use crate::table::options::POSTPONE_BUCKET;
 
 /// A file that must be in the store, with its size where that is recorded.
@@ -85,7 +86,7 @@ pub(super) fn is_clustered(schema: &Schema) -> bool {
 
 /// Scans skip a manifest by the ranges in its list, so an entry outside them is missed.
 pub(super) fn outside_ranges(layout: &Layout, meta: &ManifestFileMeta, manifest: &Manifest) -> Option<Fault> {
-    let fields = &layout.partition_fields;
+    let fields = &partition_fields(layout.schema);
     let bounds = match column_stats(&meta.partition_stats, fields) {
         Ok(bounds) => bounds,
         Err(cause) if fields.is_empty() || cause.kind() == ErrorKind::Unsupported => return None,

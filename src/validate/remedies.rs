@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::{Branch, Code, Fault, Retention, ensure_expirable};
-use crate::spec::paths;
+use crate::spec::paths::{self, CHANGELOG_FOLDER, MANIFEST_FOLDER, TAG_FOLDER};
 use crate::table::change_rules::ChangeRules;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Detail, Version, load_as};
@@ -89,10 +89,10 @@ impl<'a> Remedies<'a> {
 
     /// The newest snapshot does not have the fault, so a rollback would only lose rows.
     fn of_older_version(&self, fault: &Fault, root: &str) -> String {
-        let is_in = |folder: &str| root.starts_with(&format!("{}/", self.branch.io.locate(folder)));
+        let is_in = |folder: &str| paths::is_within(&self.branch.io.locate(folder), root);
         let giving_up = match self.expiry_refusal() {
-            _ if is_in("tag") => format!("drop {root}, and any older version that then shows the same fault"),
-            _ if is_in("changelog") || is_unread(self.branch, fault) => {
+            _ if is_in(TAG_FOLDER) => format!("drop {root}, and any older version that then shows the same fault"),
+            _ if is_in(CHANGELOG_FOLDER) || is_unread(self.branch, fault) => {
                 format!("delete {root} and the older files of its kind, oldest first")
             }
             Some(refusal) => format!("have Java drop the snapshots up to {root}. lithify cannot: {}", refusal.cause()),
@@ -111,5 +111,6 @@ impl<'a> Remedies<'a> {
 
 /// Whether metadata cannot be read, which stops `expire` even in a snapshot that it would drop.
 fn is_unread(branch: &Branch, fault: &Fault) -> bool {
-    fault.code.is_loss() && fault.file.starts_with("manifest/") || branch.faults.iter().any(|(_, known)| known == fault)
+    fault.code.is_loss() && paths::is_within(MANIFEST_FOLDER, &fault.file)
+        || branch.faults.iter().any(|(_, known)| known == fault)
 }

@@ -9,16 +9,18 @@ use super::report::Findings;
 use crate::collections::{Map, Set};
 use crate::error::Result;
 use crate::history::{
-    Branch, BucketId, Code, Contents, EntryRef, Fault, Layout, List, Manifests, Replay, Root, RootKind, Sizes, fault,
+    Branch, BucketId, Code, Contents, EntryRef, Fault, List, Manifests, ReplayCursor, Root, RootKind, Sizes, fault,
 };
 use crate::spec::index_manifest::{DELETION_VECTORS, IndexEntry};
 use crate::spec::manifest::FileKind;
 use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::paths;
+use crate::table::layout::Layout;
 
 pub(super) struct Walk<'a> {
     branch: &'a Branch,
     sizes: &'a mut Sizes,
-    replay: Replay,
+    replay: ReplayCursor,
     /// The snapshot that `replay` holds, if it holds all of one.
     replayed: Option<i64>,
     indexes: Map<BucketId, Vec<IndexEntry>>,
@@ -36,7 +38,7 @@ impl<'a> Walk<'a> {
         Self {
             branch,
             sizes,
-            replay: Replay::default(),
+            replay: ReplayCursor::default(),
             replayed: None,
             indexes: Map::default(),
             file_faults: Map::default(),
@@ -53,7 +55,7 @@ impl<'a> Walk<'a> {
         findings.checked.branches += 1;
         branch.faults.iter().for_each(|(root, fault)| findings.add(root.as_deref(), fault));
         option_fault(branch)?.iter().for_each(|fault| findings.add(None, fault));
-        let Some(layout) = Layout::of(branch) else { return Ok(Vec::new()) };
+        let Some(layout) = branch.layout() else { return Ok(Vec::new()) };
         layout.ensure_folders_known()?;
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
@@ -122,7 +124,7 @@ impl<'a> Walk<'a> {
             |fault: &&Fault| is_complete || !matches!(fault.code, Code::DeleteWithoutAdd | Code::VectorStale);
         faults.extend(self.file_faults.values().flatten().chain(of_buckets.filter(is_certain)).cloned());
 
-        let statistics = Vec::from_iter(snapshot.statistics.iter().map(|name| (format!("statistics/{name}"), None)));
+        let statistics = Vec::from_iter(snapshot.statistics.iter().map(|name| (paths::statistics(name), None)));
         faults.extend(self.absent(&statistics).await?.into_iter().map(|fault| fault.if_lost(LOST_STATISTICS)));
         let (mut vectors, mut derived) = (Vec::new(), Vec::new());
         for index in indexes {
@@ -232,7 +234,7 @@ impl<'a> Walk<'a> {
 
     fn mixed_bucket_counts(&self, layout: &Layout) -> Vec<Fault> {
         let (mut counts, mut faults) = (Map::default(), Vec::new());
-        for id in self.replay.buckets.keys() {
+        for id in self.replay.buckets() {
             let mut totals = self.replay.live_in(id).map(|entry| entry.total_buckets).filter(|total| *total > 0);
             let first =
                 totals.find_map(|total| Some([*counts.entry(&id.0).or_insert(total), total]).filter(|[a, b]| a != b));

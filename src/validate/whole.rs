@@ -4,14 +4,14 @@ use super::probe::probe;
 use super::walk::Walk;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
-use crate::history::{Branch, Code, Fault, Layout, Manifests, Replay, Root, Sizes};
+use crate::history::{Branch, Code, Fault, Manifests, ReplayCursor, Root, Sizes};
 use crate::spec::schema::Schema;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::load_files;
 
 /// The newest fault of the snapshots from `first_kept` on, if the table would be worse off with only those.
 pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) -> Result<Option<Fault>> {
-    let Some(layout) = Layout::of(branch) else { return Ok(None) };
+    let Some(layout) = branch.layout() else { return Ok(None) };
     layout.ensure_folders_known()?;
     let mut sizes = Sizes::default();
     let (mut walk, mut manifests) = (Walk::new(branch, &mut sizes), Manifests::default());
@@ -49,12 +49,12 @@ async fn damaged_new_file(branch: &Branch, schema: &Schema, root: &Root) -> Resu
         Err(cause) if !matches!(cause.kind(), ErrorKind::Storage | ErrorKind::Aborted) => return Ok(None),
         table => table?,
     };
-    let (mut manifests, mut replay) = (Manifests::default(), Replay::default());
+    let (mut manifests, mut replay) = (Manifests::default(), ReplayCursor::default());
     let oldest = branch.current_snapshots().next().unwrap_or(root);
     manifests.load(io, &[oldest]).await?;
     let contents = manifests.contents(oldest);
     replay.move_to(&contents.certain_manifests());
-    let old_files = replay.buckets.keys().flat_map(|id| replay.live_in(id)).map(|entry| &entry.file.file_name);
+    let old_files = replay.buckets().flat_map(|id| replay.live_in(id)).map(|entry| &entry.file.file_name);
     let old_indexes = contents.indexes.iter().copied().flatten().map(|entry| &entry.file.file_name);
     let old: Set<&String> = old_files.chain(old_indexes).collect();
     let mut new = Vec::new();

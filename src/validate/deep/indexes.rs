@@ -3,10 +3,11 @@
 use super::as_fault;
 use crate::collections::Map;
 use crate::error::{Result, ensure};
-use crate::history::{Code, EntryRef, Fault, Layout};
+use crate::history::{Code, EntryRef, Fault};
 use crate::io::{Io, try_join};
 use crate::spec::deletion_vector::DeletionVector;
 use crate::spec::index_manifest::{HASH_INDEX, IndexEntry, IndexFileMeta};
+use crate::table::layout::Layout;
 use crate::validate::remedies::LOST_INDEX;
 use crate::validate::report::Findings;
 

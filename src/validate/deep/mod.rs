@@ -15,12 +15,13 @@ use super::report::Findings;
 use crate::collections::Map;
 use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::{ErrorKind, Result, error};
-use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Layout, Manifests, Replay, Root, fault};
+use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Manifests, ReplayCursor, Root, fault};
 use crate::io::{Phase, try_join};
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::jvm::Jvm;
 use crate::spec::types::Kind;
 use crate::spec::zone::Zone;
+use crate::table::layout::Layout;
 use crate::table::options::Options;
 use crate::table::time_zone::{ShownZone, shown_zone};
 
@@ -53,7 +54,7 @@ pub(super) async fn check(
     whole: &mut Vec<&Root>,
     findings: &mut Findings,
 ) -> Result<()> {
-    let Some(layout) = Layout::of(branch) else { return Ok(()) };
+    let Some(layout) = branch.layout() else { return Ok(()) };
     let jvm = jvm_of(branch, asked).await?;
     let mut deep = Deep { branch, layout, jvm, memory, done: Map::default(), shared_keys: Vec::new() };
     if let Some(root) = asked.filter(|root| whole.last().is_none_or(|last| last.path != root.path)) {
@@ -84,7 +85,7 @@ impl Deep<'_> {
     /// Whether it has no errors.
     async fn check_root(&mut self, root: &Root, findings: &mut Findings) -> Result<bool> {
         let io = &self.branch.io;
-        let (mut manifests, mut replay) = (Manifests::default(), Replay::default());
+        let (mut manifests, mut replay) = (Manifests::default(), ReplayCursor::default());
         manifests.load(io, &[root]).await?;
         let contents = manifests.contents(root);
         replay.move_to(&contents.certain_manifests());
@@ -92,11 +93,11 @@ impl Deep<'_> {
         for index in contents.indexes.iter().copied().flatten() {
             by_bucket.entry((index.partition.clone(), index.bucket)).or_default().push(index);
         }
-        let all = replay.buckets.keys().flat_map(|id| replay.live_in(id));
+        let all = replay.buckets().flat_map(|id| replay.live_in(id));
         io.begin(Phase::Validate, all.fold(0, |sum, entry| entry.file.row_count.saturating_add(sum)));
         let has_vectors = contents.indexes.iter().copied().flatten().any(|index| !index.file.ranges().is_empty());
         let (mut all_faults, mut read_buckets) = (Vec::new(), Vec::new());
-        for id in replay.buckets.keys() {
+        for id in replay.buckets() {
             let Ok(directory) = self.layout.directory(&id.0, id.1) else { continue };
             let live: Vec<&EntryRef> = replay.live_in(id).collect();
             let entries = contents.indexes.is_ok().then(|| by_bucket.remove(id).unwrap_or_default());

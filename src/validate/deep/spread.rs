@@ -11,11 +11,12 @@ use super::as_fault;
 use crate::column::{RowKind, datum_at};
 use crate::datafile::{ColumnReader, MemoryBudget, ReadContext, system_fields};
 use crate::error::Result;
-use crate::history::{Branch, BucketId, EntryRef, Fault, Layout, fault};
+use crate::history::{Branch, BucketId, EntryRef, Fault, fault};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
 use crate::spec::jvm::Jvm;
 use crate::spec::schema::Schema;
+use crate::table::layout::{Layout, partition_fields};
 use crate::table::options::Options;
 
 /// A bucket whose files can all be read.
@@ -69,9 +70,10 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
     // With fixed buckets, Paimon does not follow a key from one partition to another.
     let divides: Vec<bool> =
         schema.partition_keys.iter().map(|name| !is_dynamic || schema.primary_keys.contains(name)).collect();
+    let fields = partition_fields(schema);
     let mut spaces: BTreeMap<Vec<Datum>, Vec<&ReadBucket>> = BTreeMap::new();
     for bucket in buckets.iter().filter(|bucket| bucket.id.1 >= 0 && !bucket.live.is_empty()) {
-        let Ok(values) = bucket.id.0.decode(&layout.partition_fields) else { continue };
+        let Ok(values) = bucket.id.0.decode(&fields) else { continue };
         let dividing = values.into_iter().zip(&divides).filter_map(|(value, divides)| divides.then_some(value));
         spaces.entry(dividing.collect()).or_default().push(bucket);
     }
