@@ -11,14 +11,14 @@ import { figuresTable, targetsTable, withFigures } from "./report.js";
 import { cachedTable } from "./tables.js";
 import { WORKLOADS } from "./workloads.js";
 
-const USAGE = `usage: npm run bench -- [WORKLOAD…] [--repeats N] [--only CONTENDER,…] [--print | --write] [--prepare] [--quick]
+const USAGE = `usage: npm run bench -- [WORKLOAD…] [--repeats N] [--only CONTENDER,…] [--print | --write] [--prepare]
 Workloads: ${WORKLOADS.map(({ name }) => name).join(", ")}
 Contenders: ${Object.keys(CONTENDERS).join(", ")}`;
 
 const { workloads, only, repeats, flags } = readArguments();
 const needsNative =
   workloads.some(({ contenders }) => contenders.includes("native")) && only?.includes("native") !== false;
-const native = needsNative ? buildNative(flags.quick ? "quick" : "release") : "";
+const native = needsNative ? buildNative() : "";
 workloads.forEach(cachedTable);
 if (flags.prepare) process.exit();
 
@@ -34,11 +34,7 @@ if (flags.write || !(flags.print || only)) rewriteDocs();
 
 function rewriteDocs() {
   const page = join(ROOT, "docs/performance.md");
-  const build = flags.quick ? " lithify is a quick build, which is slower." : "";
-  writeFileSync(
-    page,
-    withFigures(readFileSync(page, "utf8"), outcomes, `Each figure is the median of ${repeats}.${build}`),
-  );
+  writeFileSync(page, withFigures(readFileSync(page, "utf8"), outcomes, `Each figure is the median of ${repeats}.`));
   const { dedup, aggregate } = outcomes;
   if (dedup && aggregate) {
     const drawing = chart([
@@ -52,7 +48,7 @@ function rewriteDocs() {
 
 function readArguments() {
   const [text, flag] = /** @type {const} */ ([{ type: "string" }, { type: "boolean" }]);
-  const options = { repeats: text, only: text, print: flag, write: flag, prepare: flag, quick: flag };
+  const options = { repeats: text, only: text, print: flag, write: flag, prepare: flag };
   try {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const [only, repeats] = [values.only?.split(","), Number(values.repeats ?? 3)];

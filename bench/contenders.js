@@ -36,14 +36,11 @@ export const CONTENDERS = {
   }),
 };
 
-/**
- * @param {string} profile
- * @returns {string} the program
- */
-export function buildNative(profile) {
+/** @returns {string} the program */
+export function buildNative() {
   const [env, name] = [toolchain(), "compact_by_default"];
-  run(["cargo", "build", "--locked", `--profile=${profile}`, `--example=${name}`], { env, aside: true });
-  return resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", profile, "examples", name);
+  run(["cargo", "build", "--locked", "--release", `--example=${name}`], { env, aside: true });
+  return resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", "release/examples", name);
 }
 
 /** @type {(trial: Trial, ...flags: string[]) => Figures} */

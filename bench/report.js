@@ -35,11 +35,11 @@ export function figuresTable({ figures }) {
     outputBytes < 2 ** 20 ? cell(outputBytes, " KiB", 2 ** 10, 1) : cell(outputBytes, " MiB", 2 ** 20, 1),
     cell(requests, "", 1, 0),
   ]);
-  return table([["Contender", "Wall", "CPU", "Peak memory", "Output", "Requests"], ...rows]);
+  return markdownTable([["Contender", "Wall", "CPU", "Peak memory", "Output", "Requests"], ...rows]);
 }
 
 /** @type {(outcomes: import("./targets.js").Outcomes) => string} */
-export const targetsTable = (outcomes) => table([TARGETS_HEAD, ...targetRows(outcomes)]);
+export const targetsTable = (outcomes) => markdownTable([TARGETS_HEAD, ...targetRows(outcomes)]);
 
 /**
  * What was not measured stays as it is.
@@ -56,7 +56,7 @@ export function withFigures(page, outcomes, method) {
   const targets = new Map([...(isPartial ? kept : []), ...measured].map((row) => [row[0], row]));
   const blocks = [
     ["machine", `${machine()}\n${method}`],
-    ["targets", table([TARGETS_HEAD, ...targets.values()])],
+    ["targets", markdownTable([TARGETS_HEAD, ...targets.values()])],
     ...workerBlock(outcomes.large),
     ...Object.entries(outcomes).map(([name, outcome]) => [name, figuresTable(outcome)]),
   ];
@@ -77,7 +77,7 @@ function workerBlock(large) {
     ["30 s of CPU, the default", fitting(30_000 / capped.cpuMs)],
     ["10,000 subrequests", fitting(10_000 / capped.requests)],
   ];
-  return [["worker", table(rows)]];
+  return [["worker", markdownTable(rows)]];
 }
 
 /** @type {(name: string) => RegExp} */
@@ -91,7 +91,7 @@ function machine() {
 }
 
 /** @type {(rows: string[][]) => string} */
-function table([head = [], ...body]) {
+export function markdownTable([head = [], ...body]) {
   const widths = head.map((_, column) => Math.max(...[head, ...body].map((row) => row[column]?.length ?? 0)));
   const line = (/** @type {string[]} */ row) =>
     `| ${row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join(" | ")} |`;
