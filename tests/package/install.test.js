@@ -1,7 +1,7 @@
 // The package works when it is installed outside the checkout.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -23,6 +23,17 @@ test("from npm pack, with no Rust: the demo, the README's example and the types"
   tsc();
   writeFileSync(join(cwd, "example.ts"), `${example}\nawait table.compact({ verify: "yes" });`);
   assert.throws(tsc, ({ stdout }) => /not assignable/.test(stdout));
+});
+
+test("the tarball carries the manual, and all that it links to", () => {
+  const installed = join(packedProject().cwd, "node_modules/lithify");
+  const pages = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
+  for (const page of ["README.md", "CHANGELOG.md", ...pages.map((name) => join("docs", name))]) {
+    const prose = readFileSync(join(installed, page), "utf8").replace(/```.*?```/gs, "");
+    for (const [, target] of prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
+      assert.ok(existsSync(join(installed, page, "..", target)), `${page} links to ${target}`);
+    }
+  }
 });
 
 const TSC_FLAGS = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
