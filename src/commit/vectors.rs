@@ -49,8 +49,8 @@ async fn ensure_kept(
     let Some(old) = read_vector(io, memory, latest, bucket, file).await? else { return Ok(()) };
     let new = read_vector(io, memory, latest, bucket, after).await?;
     // Both rise, so each search goes on where the last one ended.
-    let mut kept = new.map(|vector| vector.positions()).transpose()?.into_iter().flatten();
-    if old.positions()?.all(|row| kept.any(|other| other == row)) {
+    let mut kept = new.map(|vector| vector.positions()).into_iter().flatten();
+    if old.positions().all(|row| kept.any(|other| other == row)) {
         return Ok(());
     }
     conflict(format!("another writer has deleted rows of {}", bucket.path_of(&file.meta)))

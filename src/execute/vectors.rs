@@ -69,7 +69,7 @@ impl Executor<'_> {
                 }
                 offset += range.anchor().meta.row_count;
             }
-            if joined.cardinality > 0 {
+            if joined.cardinality() > 0 {
                 held.grow(joined.memory_size())?;
                 marks.insert(file.file_name.clone(), joined);
             }

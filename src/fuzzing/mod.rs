@@ -141,21 +141,17 @@ fn plan(bytes: &[u8]) -> Result<()> {
 }
 
 fn bitmap(bytes: &[u8]) -> Result<()> {
-    let members = |bytes: &[u8]| -> Result<Vec<(u64, u32)>> {
-        let count = |container: &roaring::container::Container| container.runs().iter().map(|r| r.end - r.start).sum();
-        Ok(roaring::read(bytes)?.iter().map(|container| (container.key, count(container))).collect())
-    };
     let (bytes, framed) = (bytes.get(4..).unwrap_or_default(), [&(bytes.len() as u32).to_be_bytes(), bytes].concat());
     let framed = [&framed[..], &crc32fast::hash(&framed[4..]).to_be_bytes()].concat();
     for length in [framed.len() as i32 - 8, framed.len() as i32] {
         let range = VectorRange { data_file: String::new(), offset: 0, length, cardinality: None };
         if let Ok(vector) = DeletionVector::parse(&framed, &range, 1 << 20) {
-            let positions: Vec<u64> = vector.positions().unwrap().collect();
-            assert!(positions.is_sorted_by(|a, b| a < b) && positions.len() as u64 == vector.cardinality);
+            let positions: Vec<u64> = vector.positions().collect();
+            assert!(positions.is_sorted_by(|a, b| a < b) && positions.len() as u64 == vector.cardinality());
         }
     }
-    let stored = members(bytes)?;
-    assert_eq!(members(&roaring::union(bytes, bytes).unwrap()).unwrap(), stored);
+    let stored = roaring::read(bytes)?;
+    assert!(roaring::read(&roaring::union(bytes, bytes).unwrap()).unwrap() == stored);
     Ok(())
 }
 

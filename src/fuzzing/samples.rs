@@ -133,7 +133,7 @@ pub(super) fn plans() -> Vec<Vec<u8>> {
 }
 
 pub(super) fn bitmaps() -> Vec<Vec<u8>> {
-    let spaced = |count: u32, step: u32| roaring::of_sorted(&(0..count).map(|at| at * step).collect::<Vec<_>>());
+    let spaced = |count: u32, step: u32| roaring::of_values(&(0..count).map(|at| at * step).collect::<Vec<_>>());
     let narrow = 1_581_511_376_u32.to_be_bytes().to_vec();
     let wide = [&1_681_511_377_u32.to_le_bytes()[..], &1_u64.to_le_bytes(), &[0; 4]].concat();
     let bitmaps = [spaced(0, 1), spaced(9, 7), spaced(9, 40_000), spaced(5000, 3), spaced(70_000, 1)];

@@ -66,7 +66,7 @@ impl DeletedRows {
     pub(super) fn new(context: &ReadContext, vector: &DeletionVector) -> Result<Self> {
         let mut memory = context.memory.reservation();
         memory.resize(vector.memory_size())?;
-        let positions: Box<dyn Iterator<Item = u64>> = Box::new(vector.positions()?);
+        let positions: Box<dyn Iterator<Item = u64>> = Box::new(vector.positions());
         Ok(Self { positions: positions.peekable(), _memory: memory })
     }
 

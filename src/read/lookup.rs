@@ -117,7 +117,7 @@ impl<'a> Lookup<'a> {
 impl Level<'_> {
     fn close(&mut self, marks: &mut Marks, memory: &mut Reservation) -> Result<()> {
         if let Some(mut file) = self.open.take().filter(|file| file.is_marked) {
-            file.vector.delete(&file.new_marks)?;
+            file.vector.delete(&file.new_marks);
             memory.grow(file.vector.memory_size())?;
             marks.insert(file.reader.file.meta.file_name.clone(), file.vector);
         }
@@ -192,7 +192,7 @@ impl<'a> OpenFile<'a> {
             search.found.inputs.push(found);
         }
         if self.new_marks.len() >= MARKS_AT_ONCE {
-            self.vector.delete(&std::mem::take(&mut self.new_marks))?;
+            self.vector.delete(&std::mem::take(&mut self.new_marks));
         }
         Ok(beyond)
     }

@@ -1,9 +1,10 @@
 //! Deletion vectors, and the index files that hold them.
 
+use roaring::RoaringBitmap;
+
 use super::crc32::crc32;
 use super::cursor::{Cursor, to_size};
 use super::index_manifest::VectorRange;
-use super::roaring::{self, container::Container};
 use crate::error::{Result, ensure, error};
 
 const FILE_VERSION: u8 = 1;
@@ -15,16 +16,14 @@ const FRAME_BYTES: usize = 8;
 /// The positions of a data file's deleted rows.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct DeletionVector {
-    /// In Roaring's portable format, and known to be valid.
-    bitmap: Vec<u8>,
-    /// Whether it is stored in the 64-bit form.
-    is_wide: bool,
-    pub(crate) cardinality: u64,
+    bitmap: RoaringBitmap,
+    /// Whether it is stored in the 64-bit form. Its positions are below 2^32 all the same.
+    is_64_bit: bool,
 }
 
 impl DeletionVector {
-    pub(crate) fn empty(is_wide: bool) -> Self {
-        Self { bitmap: roaring::of_sorted(&[]), is_wide, cardinality: 0 }
+    pub(crate) fn empty(is_64_bit: bool) -> Self {
+        Self { bitmap: RoaringBitmap::new(), is_64_bit }
     }
 
     /// The offset and length of bytes that hold the vector. Its range counts the frame only in the 64-bit form.
@@ -49,62 +48,59 @@ impl DeletionVector {
         ensure!(crc32(body.0) == u32::from_be_bytes(frame.array()?), Corrupt, "its checksum is wrong");
         let magic = body.array()?;
         ensure!(magic == MAGIC_32 || magic == MAGIC_64, Corrupt, "it is of no known form");
-        let is_wide = magic == MAGIC_64;
-        ensure!(to_size(range.length)? == stated_length(size, is_wide), Corrupt, "it is not of the stated length");
-        if is_wide {
+        let is_64_bit = magic == MAGIC_64;
+        ensure!(to_size(range.length)? == stated_length(size, is_64_bit), Corrupt, "it is not of the stated length");
+        if is_64_bit {
             match u64::from_le_bytes(body.array()?) {
-                0 => return Self::empty(true).matching(range),
+                0 => return Self::empty(is_64_bit).checked_against(range),
                 1 if body.array()? == [0; 4] => {}
                 _ => return Err(error!(Unsupported, "positions beyond 2^32 are not supported")),
             }
         }
-        let containers = roaring::read(body.0)?;
-        let last = containers.last().and_then(|container| positions_in(container).last());
-        ensure!(last < Some(rows), Corrupt, "it deletes a row beyond the file's {rows}");
-        let cardinality = containers.iter().map(|container| u64::from(container.cardinality)).sum();
-        Self { bitmap: body.0.to_vec(), is_wide, cardinality }.matching(range)
+        let bitmap = super::roaring::read(body.0)?;
+        ensure!(bitmap.max().map(u64::from) < Some(rows), Corrupt, "it deletes a row beyond the file's {rows}");
+        Self { bitmap, is_64_bit }.checked_against(range)
     }
 
-    /// Readers count rows by the stated number.
-    fn matching(self, range: &VectorRange) -> Result<Self> {
-        let found = self.cardinality;
+    /// Readers count a file's rows by the cardinality that the range states, so it must be true.
+    fn checked_against(self, range: &VectorRange) -> Result<Self> {
+        let found = self.cardinality();
         match range.cardinality.filter(|stated| *stated != found) {
             Some(stated) => Err(error!(Corrupt, "it deletes {found} rows, not {stated}")),
             None => Ok(self),
         }
     }
 
-    /// In rising order. Only one container is decoded at a time.
-    pub(crate) fn positions(&self) -> Result<impl Iterator<Item = u64> + use<>> {
-        let own = |container: Container| Container { bytes: container.bytes.into_owned().into(), ..container };
-        let containers: Vec<Container<'static>> = roaring::read(&self.bitmap)?.into_iter().map(own).collect();
-        Ok(containers.into_iter().flat_map(|container| positions_in(&container)))
+    /// The number of deleted rows.
+    pub(crate) fn cardinality(&self) -> u64 {
+        self.bitmap.len()
     }
 
-    /// `positions` rise strictly, and none is deleted yet.
-    pub(crate) fn delete(&mut self, positions: &[u32]) -> Result<()> {
-        self.bitmap = roaring::union(&self.bitmap, &roaring::of_sorted(positions))?;
-        self.cardinality += positions.len() as u64;
+    /// The deleted rows, in rising order.
+    pub(crate) fn positions(&self) -> impl Iterator<Item = u64> + use<> {
+        self.bitmap.clone().into_iter().map(u64::from)
+    }
+
+    pub(crate) fn delete(&mut self, positions: &[u32]) {
+        self.bitmap.extend(positions);
+        self.bitmap.optimize();
+    }
+
+    /// Deletes the rows that `other` deletes in a file whose rows begin at `offset` within this vector's file.
+    pub(crate) fn delete_shifted(&mut self, other: &Self, offset: u64) -> Result<()> {
+        // A long run of deleted rows is compressed again after each chunk, so it never takes much memory.
+        const CHUNK_ROWS: usize = 1 << 18;
+        let fits = other.bitmap.max().is_none_or(|last| i32::try_from(offset + u64::from(last)).is_ok());
+        ensure!(fits, Unsupported, "deleted rows beyond 2^31 in a joined file are not supported");
+        let mut positions = other.bitmap.iter().map(|position| offset as u32 + position).peekable();
+        while positions.peek().is_some() {
+            self.delete(&positions.by_ref().take(CHUNK_ROWS).collect::<Vec<_>>());
+        }
         Ok(())
     }
 
-    /// Adds the rows of a file that begins `offset` rows into this one, behind all that are deleted so far.
-    pub(crate) fn delete_shifted(&mut self, other: &Self, offset: u64) -> Result<()> {
-        const AT_ONCE: usize = 1 << 18;
-        let mut positions = other.positions()?.map(|position| i32::try_from(offset + position).map(i32::cast_unsigned));
-        loop {
-            let some: Result<Vec<u32>, _> = positions.by_ref().take(AT_ONCE).collect();
-            match some
-                .map_err(|_| error!(Unsupported, "deleted rows beyond 2^31 in a joined file are not supported"))?
-            {
-                some if some.is_empty() => return Ok(()),
-                some => self.delete(&some)?,
-            }
-        }
-    }
-
     pub(crate) fn memory_size(&self) -> usize {
-        self.bitmap.len()
+        self.bitmap.serialized_size()
     }
 }
 
@@ -120,10 +116,12 @@ impl VectorFile {
     }
 
     pub(crate) fn push(&mut self, data_file: &str, vector: &DeletionVector) -> Result<()> {
-        let body = match vector.is_wide {
-            // One bitmap, whose high word is 0.
-            true => [&MAGIC_64[..], &1_u64.to_le_bytes(), &[0; 4], &vector.bitmap].concat(),
-            false => [&MAGIC_32[..], &vector.bitmap].concat(),
+        let bitmap = super::roaring::write(vector.bitmap.clone());
+        let body = if vector.is_64_bit {
+            // The 64-bit form is a list of 32-bit bitmaps. Here it has one, whose high word is 0.
+            [&MAGIC_64[..], &1_u64.to_le_bytes(), &[0; 4], &bitmap].concat()
+        } else {
+            [&MAGIC_32[..], &bitmap].concat()
         };
         let offset = self.bytes.len();
         let fits = i32::try_from(offset + body.len() + FRAME_BYTES).is_ok();
@@ -134,18 +132,46 @@ impl VectorFile {
         self.ranges.push(VectorRange {
             data_file: data_file.into(),
             offset: offset as i32,
-            length: stated_length(body.len(), vector.is_wide) as i32,
-            cardinality: Some(vector.cardinality),
+            length: stated_length(body.len(), vector.is_64_bit) as i32,
+            cardinality: Some(vector.cardinality()),
         });
         Ok(())
     }
 }
 
-fn stated_length(size: usize, is_wide: bool) -> usize {
-    if is_wide { size + FRAME_BYTES } else { size }
+fn stated_length(size: usize, is_64_bit: bool) -> usize {
+    if is_64_bit { size + FRAME_BYTES } else { size }
 }
 
-fn positions_in(container: &Container) -> impl Iterator<Item = u64> + use<> {
-    let base = container.key << 16;
-    container.runs().into_iter().flat_map(|run| run.start..run.end).map(move |low| base | u64::from(low))
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use super::*;
+    use crate::spec::index_manifest::IndexEntry;
+
+    #[test]
+    fn javas_index_files_are_written_again_from_their_positions_to_the_same_bytes() {
+        for name in ["deletion-vectors", "deletion-vectors-64", "append-deletion-vectors"] {
+            let table = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/features").join(name).join("table");
+            let paths = fs::read_dir(table.join("manifest")).unwrap().map(|entry| entry.unwrap().path());
+            let manifests = paths.filter(|path| path.file_name().unwrap().to_str().unwrap().starts_with("index-"));
+            let entries: Vec<_> =
+                manifests.flat_map(|path| IndexEntry::read_all(&fs::read(path).unwrap()).unwrap()).collect();
+            assert!(!entries.is_empty(), "{name}");
+            for IndexEntry { file, .. } in entries {
+                let stored = fs::read(table.join("index").join(&file.file_name)).unwrap();
+                let mut written = VectorFile::new();
+                for range in file.ranges() {
+                    let read = DeletionVector::parse(&stored[range.offset as usize..], range, u64::MAX).unwrap();
+                    let mut vector = DeletionVector::empty(read.is_64_bit);
+                    vector.delete_shifted(&read, 0).unwrap();
+                    written.push(&range.data_file, &vector).unwrap();
+                }
+                assert_eq!(written.ranges, file.ranges(), "{name}");
+                assert!(written.bytes == stored, "{name}: {}", file.file_name);
+            }
+        }
+    }
 }

@@ -9,6 +9,7 @@ pub(crate) mod column_list;
 pub(crate) mod crc32;
 pub(crate) mod cursor;
 pub(crate) mod datum;
+#[cfg(feature = "data")]
 pub(crate) mod deletion_vector;
 pub(crate) mod external;
 pub(crate) mod file_format;
@@ -23,6 +24,7 @@ pub(crate) mod literal;
 pub(crate) mod manifest;
 pub(crate) mod manifest_list;
 pub(crate) mod paths;
+#[cfg(feature = "data")]
 pub(crate) mod roaring;
 pub(crate) mod schema;
 pub(crate) mod snapshot;

@@ -47,7 +47,7 @@ impl Bitmaps {
         out.push(has_null.into());
         for (value, rows) in self.rows_of {
             // A single row needs no bitmap: its complement stands in place of the offset.
-            let bitmap = if rows.len() > 1 || value.is_null() { roaring::of_sorted(&rows) } else { Vec::new() };
+            let bitmap = if rows.len() > 1 || value.is_null() { roaring::of_values(&rows) } else { Vec::new() };
             let length = if bitmap.is_empty() { usize::MAX } else { bitmap.len() };
             let place = [if let [only] = rows[..] { !only as usize } else { bitmaps.len() }, length];
             let place = &place[..usize::from(self.version)];

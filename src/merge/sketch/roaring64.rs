@@ -1,9 +1,12 @@
 //! `rbm64`: the own format of Java's `Roaring64Bitmap`, which is not the portable one. An adaptive radix tree over
 //! the high 48 bits comes first, in pre-order; its leaves point into the arrays of containers that follow.
 
+use std::collections::BTreeMap;
+
+use roaring::RoaringBitmap;
+
 use crate::error::{Result, ensure, error};
 use crate::spec::cursor::Cursor;
-use crate::spec::roaring::container::{self, Container, Kind};
 
 const KEY_BYTES: usize = 6;
 const NODE_4: u8 = 0;
@@ -13,32 +16,44 @@ const NODE_256: u8 = 3;
 const LEAF: u8 = 4;
 const NOT_TRIMMED: u8 = 0xfe;
 
+const RUN_CONTAINER: u8 = 0;
+const BITMAP_CONTAINER: u8 = 1;
+const ARRAY_CONTAINER: u8 = 2;
+const MOST_ARRAY_MEMBERS: u64 = 4096;
+const BITMAP_CONTAINER_BYTES: usize = 8192;
+
+/// The low 16 bits of the members, by their high 48 bits. No container is empty.
+pub(super) type Containers = BTreeMap<u64, RoaringBitmap>;
+
 pub(super) fn union(accumulator: &[u8], input: &[u8]) -> Result<Vec<u8>> {
-    Ok(write(&container::union(read(accumulator)?, read(input)?)))
+    let mut containers = read(accumulator)?;
+    for (key, members) in read(input)? {
+        *containers.entry(key).or_default() |= members;
+    }
+    Ok(write(containers))
 }
 
 struct Leaf {
     key: u64,
-    /// The array's number in the upper half, the place within it in the lower.
+    /// Where its container is: the number of an array in the upper half, and an index into it in the lower.
     address: u64,
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Container<'_>>> {
+pub(super) fn read(bytes: &[u8]) -> Result<Containers> {
     let mut cursor = Cursor(bytes);
+    let mut containers = Containers::new();
     if !read_presence(&mut cursor)? {
         // Other formats start with a zero too, and must not pass for an empty bitmap.
         ensure!(cursor.0.iter().all(|&byte| byte == 0), Corrupt, "not a 64-bit Roaring bitmap as Java writes it");
-        return Ok(Vec::new());
+        return Ok(containers);
     }
     let leaves = read_leaves(&mut cursor)?;
-    let mut stored = read_containers(&mut cursor)?;
-    let mut containers = Vec::with_capacity(leaves.len());
-    for leaf in leaves {
-        let index = stored.binary_search_by_key(&leaf.address, |(address, _)| *address).ok();
-        let container = index.and_then(|index| stored[index].1.take());
-        let container = container.ok_or_else(|| error!(Corrupt, "a bitmap's key has no container of its own"))?;
-        if container.cardinality > 0 {
-            containers.push(Container { key: leaf.key, ..container });
+    let mut by_address = read_containers(&mut cursor)?;
+    for Leaf { key, address } in leaves {
+        let members = by_address.remove(&address);
+        let members = members.ok_or_else(|| error!(Corrupt, "a bitmap's key has no container of its own"))?;
+        if !members.is_empty() {
+            containers.insert(key, members);
         }
     }
     Ok(containers)
@@ -50,7 +65,7 @@ fn read_presence(cursor: &mut Cursor) -> Result<bool> {
     Ok(tag == 1)
 }
 
-/// Leaves hold whole keys, so counting the nodes still to come takes the place of recursion.
+/// Leaves hold whole keys, so it is enough to count the nodes still to come, without recursion.
 fn read_leaves(cursor: &mut Cursor) -> Result<Vec<Leaf>> {
     let _key_count = cursor.take(8)?;
     let mut leaves: Vec<Leaf> = Vec::new();
@@ -80,32 +95,73 @@ fn read_leaves(cursor: &mut Cursor) -> Result<Vec<Leaf>> {
     Ok(leaves)
 }
 
-/// In the order of their addresses, and still without keys.
-fn read_containers<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<(u64, Option<Container<'a>>)>> {
-    let mut containers = Vec::new();
+/// The containers by their addresses.
+fn read_containers(cursor: &mut Cursor) -> Result<BTreeMap<u64, RoaringBitmap>> {
+    let mut containers = BTreeMap::new();
     for array in 0..u32::from_le_bytes(cursor.array()?) {
         let _trimmed = cursor.byte()?;
-        for place in 0..u32::from_le_bytes(cursor.array()?) {
-            if !read_presence(cursor)? {
-                continue;
+        for index in 0..u32::from_le_bytes(cursor.array()?) {
+            if read_presence(cursor)? {
+                containers.insert(u64::from(array) << 32 | u64::from(index), read_container(cursor)?);
             }
-            let kind = match cursor.byte()? {
-                0 => Kind::Runs,
-                1 => Kind::Bitmap,
-                2 => Kind::Array,
-                kind => return Err(error!(Corrupt, "a bitmap container of kind {kind}")),
-            };
-            let cardinality = u32::from_le_bytes(cursor.array()?);
-            let address = u64::from(array) << 32 | u64::from(place);
-            containers.push((address, Some(Container::read(cursor, 0, kind, cardinality)?)));
         }
     }
     let _count_and_last_address = cursor.take(16)?;
     Ok(containers)
 }
 
+/// This format states each container's kind, where the portable one infers it from the cardinality.
+fn read_container(cursor: &mut Cursor) -> Result<RoaringBitmap> {
+    let kind = cursor.byte()?;
+    let cardinality = u32::from_le_bytes(cursor.array()?);
+    let short = |cursor: &mut Cursor| cursor.array().map(|bytes| u32::from(u16::from_le_bytes(bytes)));
+    let damaged = || error!(Corrupt, "a bitmap container is damaged");
+    let mut members = RoaringBitmap::new();
+    match kind {
+        RUN_CONTAINER => {
+            let mut previous_end = 0;
+            for _ in 0..short(cursor)? {
+                let start = short(cursor)?;
+                let end = start + short(cursor)? + 1;
+                if start < previous_end || end > 1 << 16 {
+                    return Err(damaged());
+                }
+                members.insert_range(start..end);
+                previous_end = end;
+            }
+        }
+        BITMAP_CONTAINER => members = RoaringBitmap::from_lsb0_bytes(0, cursor.take(BITMAP_CONTAINER_BYTES)?),
+        ARRAY_CONTAINER => {
+            for _ in 0..cardinality {
+                members.try_push(short(cursor)?).map_err(|_| damaged())?;
+            }
+        }
+        _ => return Err(error!(Corrupt, "a bitmap container of kind {kind}")),
+    }
+    if members.len() == u64::from(cardinality) { Ok(members) } else { Err(damaged()) }
+}
+
+/// A container has the same body in both formats, so it is taken from behind the header of a portable bitmap.
+fn write_container(out: &mut Vec<u8>, members: RoaringBitmap) {
+    const COOKIE_WITH_RUNS: [u8; 2] = 12347_u16.to_le_bytes();
+    const HEADER_BYTES_WITH_RUNS: usize = 9;
+    const HEADER_BYTES_WITHOUT_RUNS: usize = 16;
+    let cardinality = members.len();
+    let portable = crate::spec::roaring::write(members);
+    let (kind, header_bytes) = if portable.starts_with(&COOKIE_WITH_RUNS) {
+        (RUN_CONTAINER, HEADER_BYTES_WITH_RUNS)
+    } else if cardinality <= MOST_ARRAY_MEMBERS {
+        (ARRAY_CONTAINER, HEADER_BYTES_WITHOUT_RUNS)
+    } else {
+        (BITMAP_CONTAINER, HEADER_BYTES_WITHOUT_RUNS)
+    };
+    out.extend_from_slice(&[1, kind]);
+    out.extend_from_slice(&(cardinality as u32).to_le_bytes());
+    out.extend_from_slice(&portable[header_bytes..]);
+}
+
 /// Writes what Java does for a bitmap whose keys were added in ascending order.
-fn write(containers: &[Container]) -> Vec<u8> {
+fn write(containers: Containers) -> Vec<u8> {
     if containers.is_empty() {
         return vec![0];
     }
@@ -116,14 +172,13 @@ fn write(containers: &[Container]) -> Vec<u8> {
     }
     let mut out = vec![1];
     out.extend_from_slice(&(count as u64).to_le_bytes());
-    write_node(&mut out, containers, 0, &mut 0);
+    let keys: Vec<_> = containers.keys().copied().map(key_bytes).collect();
+    write_node(&mut out, &keys, 0, &mut 0);
     out.extend_from_slice(&1_u32.to_le_bytes());
     out.push(NOT_TRIMMED);
     out.extend_from_slice(&(capacity as u32).to_le_bytes());
-    for container in containers {
-        out.extend_from_slice(&[1, container.kind as u8]);
-        out.extend_from_slice(&container.cardinality.to_le_bytes());
-        out.extend_from_slice(&container.bytes);
+    for members in containers.into_values() {
+        write_container(&mut out, members);
     }
     out.resize(out.len() + capacity - count, 0);
     out.extend_from_slice(&(count as u64).to_le_bytes());
@@ -132,14 +187,14 @@ fn write(containers: &[Container]) -> Vec<u8> {
     out
 }
 
-fn key_bytes(container: &Container) -> [u8; KEY_BYTES] {
-    let [_, _, key @ ..] = container.key.to_be_bytes();
-    key
+fn key_bytes(key: u64) -> [u8; KEY_BYTES] {
+    let [_, _, bytes @ ..] = key.to_be_bytes();
+    bytes
 }
 
-/// Writes the subtree of one or more containers whose distinct keys share their first `depth` bytes.
-fn write_node(out: &mut Vec<u8>, containers: &[Container], depth: usize, next_address: &mut u64) {
-    let (first, last) = (key_bytes(&containers[0]), key_bytes(&containers[containers.len() - 1]));
+/// Writes the subtree of one or more distinct keys that share their first `depth` bytes.
+fn write_node(out: &mut Vec<u8>, keys: &[[u8; KEY_BYTES]], depth: usize, next_address: &mut u64) {
+    let (first, last) = (keys[0], keys[keys.len() - 1]);
     let Some(fork) = (depth..KEY_BYTES).find(|&at| first[at] != last[at]) else {
         out.extend_from_slice(&[LEAF, 0, 0, 0]);
         out.extend_from_slice(&first);
@@ -147,7 +202,7 @@ fn write_node(out: &mut Vec<u8>, containers: &[Container], depth: usize, next_ad
         *next_address += 1;
         return;
     };
-    let children = || containers.chunk_by(|a, b| key_bytes(a)[fork] == key_bytes(b)[fork]);
+    let children = || keys.chunk_by(|a, b| a[fork] == b[fork]);
     let count = children().count();
     let (kind, body_length, filler) = match count {
         ..=4 => (NODE_4, 4, 0),
@@ -160,8 +215,8 @@ fn write_node(out: &mut Vec<u8>, containers: &[Container], depth: usize, next_ad
     let body = out.len();
     out.resize(body + body_length, filler);
     for (index, child) in children().enumerate() {
-        let byte = key_bytes(&child[0])[fork];
-        // Java fills ints and longs from their top byte and writes them little-endian, hence the flipped places.
+        let byte = child[0][fork];
+        // Java fills ints and longs from their top byte and writes them little-endian, hence the flipped indexes.
         match kind {
             NODE_4 => out[body + (index ^ 3)] = byte,
             NODE_16 => out[body + (index ^ 7)] = byte,

@@ -70,17 +70,15 @@ fn folds_to_the_bytes_of_java() {
 fn bitmaps_hold_the_members_that_java_reads() {
     for case in cases() {
         let result = case.fold();
-        let containers = match case.sketch {
-            Sketch::Roaring32 => roaring::read(&result).unwrap(),
-            Sketch::Roaring64 => roaring64::read(&result).unwrap(),
+        let members: Vec<u64> = match case.sketch {
+            Sketch::Roaring32 => roaring::read(&result).unwrap().into_iter().map(u64::from).collect(),
+            Sketch::Roaring64 => {
+                let containers = roaring64::read(&result).unwrap().into_iter();
+                containers.flat_map(|(key, lows)| lows.into_iter().map(move |low| key << 16 | u64::from(low))).collect()
+            }
             Sketch::Hll | Sketch::Theta => continue,
         };
-        let mut members = Vec::new();
-        for container in containers {
-            for low in container.runs().iter().flat_map(|run| run.start..run.end) {
-                members.extend((container.key << 16 | u64::from(low)).to_be_bytes());
-            }
-        }
+        let members: Vec<u8> = members.into_iter().flat_map(u64::to_be_bytes).collect();
         let reads = json!({"cardinality": members.len() / 8, "digest": crc32fast::hash(&members)});
         assert_eq!(reads, case.java_reads, "{:?}: {}", case.sketch, case.name);
     }

@@ -161,8 +161,8 @@ impl Peer<'_> {
             has_changed |= shown.iter().any(|row| self.edited(row).is_some());
             let gone = stored.iter().zip(0..).filter(|(row, _)| !shown.contains(row) || self.edited(row).is_some());
             let mut vector = DeletionVector::empty(table.options().is("deletion-vectors.bitmap64", "true"));
-            vector.delete(&gone.map(|(_, position)| position).collect::<Vec<_>>())?;
-            if vector.cardinality > 0 {
+            vector.delete(&gone.map(|(_, position)| position).collect::<Vec<_>>());
+            if vector.cardinality() > 0 {
                 index.push(&file.meta.file_name, &vector)?;
             }
         }

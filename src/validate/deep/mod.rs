@@ -177,7 +177,7 @@ impl Deep<'_> {
                     findings.checked.records += file.entry.file.row_count;
                 }
                 if let (Some(visible), Some(keys)) = (&mut visible, keys) {
-                    visible.add(file, &keys)?;
+                    visible.add(file, &keys);
                 }
             }
         }

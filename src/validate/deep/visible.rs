@@ -4,7 +4,6 @@ use super::file::File;
 use super::indexes::Indexes;
 use crate::collections::Map;
 use crate::datafile::MemoryBudget;
-use crate::error::Result;
 use crate::history::{Branch, EntryRef, Fault, fault};
 use crate::spec::deletion_vector::DeletionVector;
 use crate::spec::schema::Schema;
@@ -43,13 +42,12 @@ impl<'a> VisibleKeys<'a> {
     }
 
     /// `keys` has the hash of each record's key.
-    pub(super) fn add(&mut self, file: &File, keys: &[u64]) -> Result<()> {
+    pub(super) fn add(&mut self, file: &File, keys: &[u64]) {
         let vector = self.vectors.get(&file.entry.file.file_name);
-        let mut deleted = vector.map(DeletionVector::positions).transpose()?.into_iter().flatten().peekable();
+        let mut deleted = vector.map(DeletionVector::positions).into_iter().flatten().peekable();
         let kept = keys.iter().zip(0..).filter(|(_, row)| deleted.next_if_eq(row).is_none());
         self.keys.extend(kept.map(|(key, _)| (*key, self.files.len() as u32)));
         self.files.push((file.entry.file.level, file.path.clone()));
-        Ok(())
     }
 
     pub(super) fn repeated(mut self) -> Vec<Fault> {
