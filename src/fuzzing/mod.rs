@@ -11,7 +11,6 @@ use std::fmt::Debug;
 use crate::error::{ErrorKind, Result};
 use crate::input::arrow::Slices;
 use crate::input::ipc::IpcReader;
-use crate::message::json::Json;
 use crate::spec::avro::Codec;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::deletion_vector::DeletionVector;
@@ -106,11 +105,11 @@ fn schema(bytes: &[u8]) -> Result<()> {
 }
 
 fn message(bytes: &[u8]) -> Result<()> {
-    let messages = match serde_json::from_slice(bytes) {
-        Ok(json) => Vec::<CommitMessage>::from_json(json)?,
-        Err(_) => CommitMessage::from_java(bytes)?,
+    let messages = match str::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\0') => CommitMessage::from_json(text)?,
+        _ => CommitMessage::from_java(bytes)?,
     };
-    assert_eq!(Vec::<CommitMessage>::from_json(messages.to_json()).unwrap(), messages);
+    assert_eq!(CommitMessage::from_json(&serde_json::to_string(&messages).unwrap()).unwrap(), messages);
     let carried = CommitMessage::from_java(&CommitMessage::to_java(&messages, 14).unwrap()).unwrap();
     assert_eq!(carried.len(), messages.len());
     for (carried, message) in carried.into_iter().zip(messages.clone()) {

@@ -2,7 +2,7 @@
 
 mod java;
 mod java_rows;
-pub(crate) mod json;
+mod json;
 pub(crate) mod tagged;
 
 use self::tagged::Tagged;

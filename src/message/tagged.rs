@@ -4,13 +4,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::json::Json;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::calendar::{push_date, push_decimal, push_time, push_timestamp};
 use crate::spec::datum::Datum;
 use crate::spec::java_text;
 use crate::spec::schema::Schema;
+use crate::spec::tagged_json::HasForm;
 use crate::spec::types::Kind;
 
 const TAGS: [&str; 8] = ["long", "float", "double", "decimal", "bytes", "date", "time", "timestamp"];
@@ -36,7 +36,7 @@ fn tag(kind: &Kind, value: &Datum) -> Value {
             push_time(&mut text, millis.unsigned_abs() * 1_000_000, 3);
             "time"
         }
-        (Datum::Int(number), _) => return number.to_json(),
+        (Datum::Int(number), _) => return json!(number.to_form()),
         (Datum::Float(_) | Datum::Double(_), _) => {
             text = java_text::to_string(kind, value).unwrap_or_default();
             if *kind == Kind::Float { "float" } else { "double" }
@@ -60,12 +60,16 @@ fn tag(kind: &Kind, value: &Datum) -> Value {
     json!({ name: text })
 }
 
-impl Json for Tagged {
-    fn to_json(&self) -> Value {
-        self.0.clone()
+impl From<Tagged> for Value {
+    fn from(tagged: Tagged) -> Self {
+        tagged.0
     }
+}
 
-    fn from_json(json: Value) -> Result<Self> {
+impl TryFrom<Value> for Tagged {
+    type Error = Error;
+
+    fn try_from(json: Value) -> Result<Self> {
         let refused = match &json {
             Value::Array(_) => "an ARRAY".into(),
             Value::Object(parts) => {

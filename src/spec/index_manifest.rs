@@ -1,10 +1,13 @@
 //! Index manifests: all of a snapshot's index files, not a delta.
 
+use serde::{Deserialize, Serialize};
+
 use super::avro::encode::{BYTES, INT, LONG, STRING, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
 use super::external::ensure_address_of;
 use super::paths::ensure_plain_name;
+use super::tagged_json;
 use crate::error::{Result, ensure};
 
 const VERSION: i32 = 1;
@@ -20,34 +23,48 @@ pub(crate) struct IndexEntry {
     pub(crate) file: IndexFileMeta,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+/// An index file as index manifests describe it. Its serde form is the one in a commit message's JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct IndexFileMeta {
+    #[serde(rename = "type")]
     pub(crate) index_type: String,
+    #[serde(rename = "name")]
     pub(crate) file_name: String,
+    #[serde(rename = "bytes", with = "tagged_json")]
     pub(crate) file_size: u64,
     /// Hashes or vectors.
+    #[serde(rename = "records", with = "tagged_json")]
     pub(crate) row_count: u64,
+    #[serde(rename = "deletionVectors")]
     pub(crate) vectors: Option<Vec<VectorRange>>,
     pub(crate) external_path: Option<String>,
     pub(crate) global_index: Option<GlobalIndexMeta>,
 }
 
 /// Where a data file's deletion vector lies in an index file.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct VectorRange {
     pub(crate) data_file: String,
     pub(crate) offset: i32,
     pub(crate) length: i32,
+    #[serde(with = "tagged_json", default)]
     pub(crate) cardinality: Option<u64>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct GlobalIndexMeta {
+    #[serde(with = "tagged_json")]
     pub(crate) first_row_id: i64,
+    #[serde(with = "tagged_json")]
     pub(crate) last_row_id: i64,
     pub(crate) field_id: i32,
     pub(crate) extra_field_ids: Option<Vec<i32>>,
+    #[serde(with = "tagged_json", default)]
     pub(crate) index_meta: Option<Box<[u8]>>,
+    #[serde(with = "tagged_json", default)]
     pub(crate) source_meta: Option<Box<[u8]>>,
 }
 

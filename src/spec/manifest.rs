@@ -1,5 +1,7 @@
 //! Manifests: the data files that a commit added and removed.
 
+use serde::{Deserialize, Serialize};
+
 use super::avro::encode::{BYTES, INT, LONG, STRING, STRINGS, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
@@ -8,6 +10,7 @@ use super::external::ensure_address_of;
 use super::paths::ensure_plain_name;
 use super::schema::Schema;
 use super::stats::Stats;
+use super::tagged_json;
 use super::types::Field;
 use crate::error::{Result, ensure, error};
 
@@ -31,31 +34,49 @@ pub(crate) struct ManifestEntry {
     pub(crate) file: DataFileMeta,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+/// A data file as manifests describe it. Its serde form is the one in a commit message's JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct DataFileMeta {
+    #[serde(rename = "name")]
     pub(crate) file_name: String,
+    #[serde(rename = "bytes", with = "tagged_json")]
     pub(crate) file_size: u64,
+    #[serde(rename = "records", with = "tagged_json")]
     pub(crate) row_count: u64,
+    #[serde(with = "tagged_json")]
     pub(crate) min_key: BinaryRow,
+    #[serde(with = "tagged_json")]
     pub(crate) max_key: BinaryRow,
     pub(crate) key_stats: Stats,
     pub(crate) value_stats: Stats,
+    #[serde(with = "tagged_json")]
     pub(crate) min_sequence_number: i64,
+    #[serde(with = "tagged_json")]
     pub(crate) max_sequence_number: i64,
+    #[serde(with = "tagged_json")]
     pub(crate) schema_id: i64,
     pub(crate) level: i32,
     pub(crate) extra_files: Vec<String>,
+    #[serde(with = "tagged_json", default)]
     pub(crate) creation_time: Option<i64>,
     /// Records of kind -U and -D; `None` if unknown.
+    #[serde(rename = "deleteRecords", with = "tagged_json", default)]
     pub(crate) delete_row_count: Option<u64>,
+    #[serde(rename = "embeddedIndex", with = "tagged_json", default)]
     pub(crate) embedded_file_index: Option<Box<[u8]>>,
+    #[serde(rename = "source")]
     pub(crate) file_source: Option<i32>,
     /// The columns that `value_stats` covers; `None` for all.
+    #[serde(rename = "valueStatsColumns")]
     pub(crate) value_stats_cols: Option<Vec<String>>,
     pub(crate) external_path: Option<String>,
+    #[serde(with = "tagged_json", default)]
     pub(crate) first_row_id: Option<i64>,
+    #[serde(rename = "writeColumns")]
     pub(crate) write_cols: Option<Vec<String>>,
     /// Newer than Java 2.0.0; pypaimon 2.1 has it.
+    #[serde(rename = "writeColumnSequences", with = "tagged_json", default)]
     pub(crate) write_cols_sequences: Option<Vec<i64>>,
 }
 

@@ -29,6 +29,7 @@ pub(crate) mod roaring;
 pub(crate) mod schema;
 pub(crate) mod snapshot;
 pub(crate) mod stats;
+pub(crate) mod tagged_json;
 pub(crate) mod type_text;
 pub(crate) mod types;
 mod versioned;

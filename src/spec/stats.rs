@@ -1,16 +1,23 @@
 //! Column statistics as manifests hold them. Readers skip files by these, so they must be true bounds.
 
+use serde::{Deserialize, Serialize};
+
 use super::avro::encode::{BYTES, optional, record_schema, required};
 use super::avro::{Encoder, Record};
 use super::binary_row::BinaryRow;
 use super::datum::Datum;
+use super::tagged_json;
 use super::types::{Field, Kind};
 use crate::error::Result;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Stats {
+    #[serde(rename = "min", with = "tagged_json")]
     pub(crate) min_values: BinaryRow,
+    #[serde(rename = "max", with = "tagged_json")]
     pub(crate) max_values: BinaryRow,
+    #[serde(with = "tagged_json", default)]
     pub(crate) null_counts: Option<Vec<Option<i64>>>,
 }
 

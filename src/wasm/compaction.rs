@@ -8,10 +8,9 @@ use super::job::Inlet;
 use super::planning::Planning;
 use super::wire::{object, to_js};
 use crate::compact::{Compaction, RunOptions};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::io::{Io, Outlet};
 use crate::message::CommitMessage;
-use crate::message::json::Json;
 use crate::plan::CompactionPlan;
 use crate::table::load::Detail;
 
@@ -86,10 +85,7 @@ impl CompactArguments {
 
 impl Staged {
     pub(super) fn messages(&self) -> Result<Vec<CommitMessage>> {
-        crate::spec::limits::DOCUMENT_BYTES.check(self.messages.len())?;
-        let json = serde_json::from_str(&self.messages)
-            .map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
-        Json::from_json(json).map_err(|cause| cause.at("messages"))
+        CommitMessage::from_json(&self.messages)
     }
 
     /// Ends a compaction whose tasks threads have run.
