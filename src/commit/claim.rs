@@ -6,6 +6,7 @@ use super::pauses::Pauses;
 use super::renames::{Maker, await_renames};
 use crate::error::Result;
 use crate::io::Io;
+use crate::spec::paths;
 
 const TRIES: u32 = 4;
 
@@ -23,7 +24,7 @@ pub(crate) enum Claim {
 
 /// After an error, the file may or may not be ours.
 pub(crate) async fn claim(io: &Io, folder: &str, id: i64, bytes: &Bytes) -> Result<Claim> {
-    let path = format!("{folder}/{folder}-{id}");
+    let path = paths::numbered(folder, id);
     let mut tries = 0;
     let create = async || {
         tries += 1;

@@ -58,7 +58,7 @@ pub(crate) async fn await_renames(io: &Io, folder: &str, ids: RangeInclusive<i64
     let (mut waited, mut has_removed) = (0, false);
     for entry in entries.iter().filter(is_pending) {
         let age = store_millis.zip(entry.modified_millis).map_or(0, |(now, then)| now.saturating_sub(then).max(0));
-        let path = format!("{folder}/{}", entry.name);
+        let path = paths::join(folder, &entry.name);
         if !goes_in_time(io, &path, PATIENCE_MILLIS - age, &mut waited, maker).await? {
             // If the writer is only slow, its rename now fails, and it commits again as after any lost race.
             io.delete(&path).await?;
