@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-/// So many bytes are moved at once, if there are that many on both sides.
+/// A short value is copied as one block of this size, if both the source and the target have that much room.
 pub(crate) const SPARE_BYTES: usize = 32;
 
 /// Copies `length` bytes from the start of `from` to the start of `to`. It may overwrite what follows them there.
@@ -31,7 +31,7 @@ pub(crate) fn cut(word: u64, length: usize) -> u64 {
     word & u64::MAX.unbounded_shr(64 - 8 * length.min(8) as u32)
 }
 
-/// The order of slices, a word at a time.
+/// Gives the same order as comparing the slices, but takes eight bytes at a time.
 #[inline]
 pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
     let (shared, mut at) = (a.len().min(b.len()), 0);

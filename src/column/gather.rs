@@ -1,4 +1,4 @@
-//! Makes one column of chosen rows of several.
+//! Builds a column from selected rows of several source columns.
 
 use std::ops::Range;
 
@@ -11,32 +11,32 @@ use super::bytes::{SPARE_BYTES, copy_ahead};
 use super::{Bits, RowRef, View, item_range};
 use crate::error::Result;
 
-/// Shorter stretches are quicker to copy row by row.
-const LEAST_MEAN_STRETCH: usize = 16;
+/// Where the ranges are shorter than this on average, copying row by row is quicker.
+const MIN_MEAN_RANGE_ROWS: usize = 16;
 
-/// Neighbouring rows of one source.
-type Stretch = (usize, Range<usize>);
+/// A source's number, and a range of its rows.
+type SourceRange = (usize, Range<usize>);
 
 /// Rows, in the order that they are wanted in.
 pub(super) struct Selection<'a> {
     rows: &'a [RowRef],
-    /// The same rows, if most follow the one before.
-    stretches: Option<Vec<Stretch>>,
+    /// The same rows as ranges, if those are long enough to be copied as blocks.
+    ranges: Option<Vec<SourceRange>>,
 }
 
-/// `sources` are of one layout, and there is at least one.
+/// There must be at least one source, and all must have the same layout.
 pub(crate) fn gather(sources: &[&dyn Array], rows: &[RowRef]) -> Result<ArrayRef> {
     Selection::new(rows).column(sources)
 }
 
 impl<'a> Selection<'a> {
     pub(super) fn new(rows: &'a [RowRef]) -> Self {
-        let most = rows.len() / LEAST_MEAN_STRETCH;
-        let mut stretches = Vec::new();
+        let most = rows.len() / MIN_MEAN_RANGE_ROWS;
+        let mut ranges = Vec::new();
         for rows in rows.chunk_by(|a, b| (a.0, a.1 + 1) == *b).take(most + 1) {
-            stretches.push((rows[0].0, rows[0].1..rows[0].1 + rows.len()));
+            ranges.push((rows[0].0, rows[0].1..rows[0].1 + rows.len()));
         }
-        Self { rows, stretches: (stretches.len() <= most).then_some(stretches) }
+        Self { rows, ranges: (ranges.len() <= most).then_some(ranges) }
     }
 
     pub(super) fn column(&self, sources: &[&dyn Array]) -> Result<ArrayRef> {
@@ -63,11 +63,11 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn values<T: Copy>(&self, sources: &[&[T]]) -> Vec<T> {
-        let Some(stretches) = &self.stretches else {
+        let Some(ranges) = &self.ranges else {
             return self.rows.iter().map(|&(source, row)| sources[source][row]).collect();
         };
         let mut values = Vec::with_capacity(self.rows.len());
-        stretches.iter().for_each(|(source, rows)| values.extend_from_slice(&sources[*source][rows.clone()]));
+        ranges.iter().for_each(|(source, rows)| values.extend_from_slice(&sources[*source][rows.clone()]));
         values
     }
 
@@ -84,12 +84,12 @@ impl<'a> Selection<'a> {
 
     /// A source without bits has all of them set.
     fn bits(&self, sources: &[Option<&BooleanBuffer>]) -> BooleanBuffer {
-        let Some(stretches) = &self.stretches else {
+        let Some(ranges) = &self.ranges else {
             let words = single_bits(&sources.iter().copied().map(Bits::of).collect::<Vec<_>>(), self.rows);
             return BooleanBuffer::new(Buffer::from_vec(words), 0, self.rows.len());
         };
         let mut all = BooleanBufferBuilder::new(self.rows.len());
-        for (source, rows) in stretches {
+        for (source, rows) in ranges {
             match sources[*source] {
                 Some(bits) => {
                     all.append_packed_range(bits.offset() + rows.start..bits.offset() + rows.end, bits.values())
@@ -111,15 +111,15 @@ impl<'a> Selection<'a> {
         }
         let total = build::batch_bytes(total)?;
         let mut data = vec![0; total + SPARE_BYTES];
-        match &self.stretches {
+        match &self.ranges {
             None => copy_rows(&sources, self.rows, &offsets, &mut data),
-            Some(stretches) => {
+            Some(ranges) => {
                 let mut at = 0;
-                for (source, rows) in stretches {
+                for (source, rows) in ranges {
                     let (starts, values) = sources[*source];
-                    let stretch = &values[starts[rows.start] as usize..starts[rows.end] as usize];
-                    data[at..at + stretch.len()].copy_from_slice(stretch);
-                    at += stretch.len();
+                    let range = &values[starts[rows.start] as usize..starts[rows.end] as usize];
+                    data[at..at + range.len()].copy_from_slice(range);
+                    at += range.len();
                 }
             }
         }
@@ -183,11 +183,11 @@ mod tests {
             let arrays =
                 values.each_ref().map(|all| build::from_datums(kind, &Vec::from_iter(all)).unwrap().slice(3, 297));
             for longest in [0, 1, 5, 200] {
-                let mut stretch = |_| {
+                let mut range = |_| {
                     let (source, start) = (random.below(3) as usize, random.below(97) as usize);
                     (start..start + random.below(longest + 1) as usize).map(move |row| (source, row))
                 };
-                let rows: Vec<RowRef> = (0..150).flat_map(&mut stretch).collect();
+                let rows: Vec<RowRef> = (0..150).flat_map(&mut range).collect();
                 let gathered = super::gather(&arrays.each_ref().map(|array| &**array), &rows).unwrap();
                 assert_eq!(gathered.len(), rows.len());
                 for (at, (source, row)) in rows.into_iter().enumerate() {

@@ -13,7 +13,7 @@ pub(crate) enum Layout<'a> {
     Int128,
     Float32,
     Float64,
-    /// Text too, unchecked, so that a compaction keeps whatever bytes it was given.
+    /// Binary values and text. Text is not checked for valid UTF-8, so that a compaction keeps its bytes as they are.
     Bytes,
     List(&'a DataType),
     /// A list of structs of key and value.

@@ -1,4 +1,4 @@
-//! Columns in memory: Arrow arrays of the few layouts that all of Paimon's types come down to.
+//! Columns in memory: Arrow arrays of the few layouts that hold all of Paimon's types.
 //!
 //! Kernels are written once for each layout rather than each type. Arrow's own logical types appear only in `export`.
 

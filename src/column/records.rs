@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::spec::datum::Datum;
 use crate::spec::types::Field;
 
-/// A batch among several, and a row within it.
+/// The index of a batch among the sources, and the index of a row within it.
 pub(crate) type RowRef = (usize, usize);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -79,7 +79,7 @@ impl Records {
     }
 }
 
-/// What the rows themselves take. Arrow's own count is of whole buffers, which the columns of one IPC batch share.
+/// The bytes that the array's rows take. Arrow counts whole buffers instead, which the columns of an IPC batch share.
 pub(crate) fn bytes_of(array: &dyn Array) -> usize {
     bytes_in(array, 0..array.len())
 }

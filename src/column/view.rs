@@ -12,7 +12,7 @@ use super::{Layout, nanos_per_unit};
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
 
-/// A column's values, whether null or not.
+/// A column's values without its null mask.
 #[derive(Clone, Copy)]
 pub(crate) enum View<'a> {
     Boolean(&'a BooleanBuffer),
@@ -27,7 +27,7 @@ pub(crate) enum View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// For arrays that `build` made.
+    /// The array must have one of the layouts that [`build`](super::build) makes.
     pub(crate) fn of(array: &'a dyn Array) -> Self {
         match array.data_type() {
             ArrowType::Boolean => Self::Boolean(array.as_boolean().values()),

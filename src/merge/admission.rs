@@ -78,7 +78,7 @@ impl Merge<'_> {
         }
     }
 
-    /// Whether any record's value can be invalid for its function, which spares the other tables a check of each row.
+    /// Whether an added row can be invalid for an aggregate function. If not, a write need not check each one.
     pub(crate) fn checks_added_rows(&self) -> bool {
         (0..self.fields.len()).filter_map(|position| self.aggregate_of(position)).any(|aggregate| {
             matches!(&aggregate.function,
@@ -151,7 +151,8 @@ fn has_any(records: &Records, positions: &[usize], row: usize) -> bool {
     positions.iter().any(|position| records.columns[*position].is_valid(row))
 }
 
-/// Even a delete that may remove the row must pass: it can turn out to be late, and Java retracts before it looks.
+/// A delete that may remove the whole row is checked too: it can turn out to be late, and Java retracts its values
+/// before it decides that.
 fn ensure_mergeable(
     field: &Field,
     aggregate: &Aggregate,

@@ -1,7 +1,8 @@
 //! Condenses the records of a write without changing what they do to the rows that are stored already.
 //!
-//! A fold knows nothing of older rows, so it loses whatever a retraction owes to them: a delete before an insert, an
-//! item that an earlier write added. A key with such retractions keeps several records, each in a run of its own.
+//! A write cannot see the stored rows, so folding its records would lose what their retractions do to those rows.
+//! Examples are a delete followed by an insert, and the retraction of an item that an earlier write added. A key with
+//! such retractions keeps several records, each in a sorted run of its own.
 
 use super::admission::Removal;
 use super::retraction::Retractions;
@@ -16,9 +17,9 @@ const MOST_RUNS: usize = 1000;
 
 /// What to store for some keys.
 pub(crate) struct Condensed {
-    /// The oldest first. Folding a run's groups gives its records.
+    /// The sorted runs, oldest first. Folding a run's groups gives its records.
     pub(crate) runs: Vec<KeyGroups>,
-    /// Further sources of those groups, numbered after the write's own.
+    /// Retractions that were made to stand for several. The groups refer to them as sources after the write's own.
     pub(crate) retractions: Vec<Records>,
 }
 
@@ -48,7 +49,7 @@ impl Merge<'_> {
             next_run: 0,
         };
         for (key, records) in groups.iter().enumerate() {
-            condenser.add_key(records).map_err(|cause| self.naming_key(sources, &groups, (key, cause)))?;
+            condenser.add_key(records).map_err(|cause| self.error_at_key(sources, &groups, (key, cause)))?;
         }
         Ok(Condensed { runs: condenser.runs, retractions: condenser.retractions.finish()? })
     }
@@ -60,16 +61,16 @@ impl Condenser<'_> {
         // Nothing before a delete that removes the row has any effect.
         let start = records.iter().rposition(|record| self.removal(*record) == Removal::Always);
         let mut rest = &records[start.unwrap_or(0)..];
-        while let Some(end) = rest.iter().position(|record| self.stands_alone(*record)) {
-            self.add_stretch(&rest[..end])?;
+        while let Some(end) = rest.iter().position(|record| self.must_be_stored_alone(*record)) {
+            self.add_consecutive(&rest[..end])?;
             self.store(&rest[end..=end])?;
             rest = &rest[end + 1..];
         }
-        self.add_stretch(rest)
+        self.add_consecutive(rest)
     }
 
-    /// For records of which none stands alone.
-    fn add_stretch(&mut self, records: &[RowRef]) -> Result<()> {
+    /// Stores consecutive records, none of which must be stored alone.
+    fn add_consecutive(&mut self, records: &[RowRef]) -> Result<()> {
         let is_add = |&(source, row): &RowRef| !self.sources[source].kinds[row].is_retraction();
         let (Some(first_add), Some(last_add)) = (records.iter().position(is_add), records.iter().rposition(is_add))
         else {
@@ -79,14 +80,14 @@ impl Condenser<'_> {
         let start = if matches!(self.merge.options.engine, Engine::PartialUpdate(_)) { first_add } else { 0 };
         let end = if self.folds_end_in_adds { last_add + 1 } else { records.len() };
         self.add_retractions(&records[..start])?;
-        if let Some(owed) = self.retractions.owed_by(&records[start..end])? {
-            self.store(&[owed])?;
+        if let Some(retracted) = self.retractions.leading_retraction(&records[start..end])? {
+            self.store(&[retracted])?;
         }
         self.store(&records[start..end])?;
         self.add_retractions(&records[end..])
     }
 
-    /// The first stays as it is, since it may turn out to be its key's first record.
+    /// Combines all retractions but the first, which has another effect if it turns out to be its key's first record.
     fn add_retractions(&mut self, records: &[RowRef]) -> Result<()> {
         if let [first, rest @ ..] = records
             && rest.len() > 1
@@ -116,7 +117,7 @@ impl Condenser<'_> {
     }
 
     /// Whether the record's effect depends on the stored row in a way that no other record can stand for.
-    fn stands_alone(&self, (source, row): RowRef) -> bool {
+    fn must_be_stored_alone(&self, (source, row): RowRef) -> bool {
         let records = self.sources[source];
         let divides = || {
             self.merge.reached_columns(records, row).any(|(position, aggregate)| {

@@ -3,7 +3,7 @@
 use super::KeyGroups;
 use super::aggregate::{Adds, Folding};
 use super::compare::{Column, RowOrder};
-use super::program::{Fault, Program, retraction_refused};
+use super::program::{KeyError, Program, retraction_refused};
 use crate::column::{Records, RowRef, datum_at};
 use crate::error::{Error, Result};
 use crate::spec::java_text::cast_to_string;
@@ -24,12 +24,12 @@ impl<'a> Merge<'a> {
         Ok(Self { fields: &schema.fields, key_positions: schema.key_positions(), options: MergeOptions::of(schema)? })
     }
 
-    /// At most one record for each key. Retractions must be kept while older records of their keys may exist.
+    /// Gives at most one record for each key. Retractions must be kept while older records of their keys may exist.
     pub(crate) fn fold(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Records> {
         let mut folded = match &self.options.engine {
             Engine::Deduplicate | Engine::FirstRow => {
                 let winners = self.winners(sources, groups, keep_retractions);
-                return Records::gather(sources, &winners.map_err(|fault| self.naming_key(sources, groups, fault))?);
+                return Records::gather(sources, &winners.map_err(|fault| self.error_at_key(sources, groups, fault))?);
             }
             Engine::Aggregation { columns, remove_on_delete } => {
                 let program = Program::aggregation(sources, groups, *remove_on_delete);
@@ -44,7 +44,7 @@ impl<'a> Merge<'a> {
                     .and_then(|program| self.run(sources, groups, program, columns))
             }
         }
-        .map_err(|fault| self.naming_key(sources, groups, fault))?;
+        .map_err(|fault| self.error_at_key(sources, groups, fault))?;
         if !keep_retractions && folded.kinds.iter().any(|kind| kind.is_retraction()) {
             let adds: Vec<RowRef> =
                 (0..folded.len()).filter(|row| !folded.kinds[*row].is_retraction()).map(|row| (0, row)).collect();
@@ -53,8 +53,13 @@ impl<'a> Merge<'a> {
         Ok(folded)
     }
 
-    /// For the engines that pick one whole record.
-    fn winners(&self, sources: &[&Records], groups: &KeyGroups, keep_retractions: bool) -> Result<Vec<RowRef>, Fault> {
+    /// The record that deduplicate or first-row keeps for each key.
+    fn winners(
+        &self,
+        sources: &[&Records],
+        groups: &KeyGroups,
+        keep_retractions: bool,
+    ) -> Result<Vec<RowRef>, KeyError> {
         let is_add = |&(source, row): &RowRef| !sources[source].kinds[row].is_retraction();
         let (takes_first, ignore_delete) =
             (matches!(self.options.engine, Engine::FirstRow), self.options.ignore_delete);
@@ -78,14 +83,14 @@ impl<'a> Merge<'a> {
         Ok(winners)
     }
 
-    /// `columns` gives each column's track and function.
+    /// Folds every column. `columns` gives each one's index into the program's tracks, and its aggregate function.
     fn run<'b>(
         &self,
         sources: &[&Records],
         groups: &KeyGroups,
         program: Program,
         columns: impl Iterator<Item = (usize, &'b Aggregate)>,
-    ) -> Result<Records, Fault> {
+    ) -> Result<Records, KeyError> {
         let adds = program.only_adds.then(|| Adds::new(groups, sources.len()));
         let fold = |(position, (track, aggregate)): (usize, (usize, &Aggregate))| {
             let (field, column) = (&self.fields[position], Column::new(self.fields, sources, position));
@@ -104,7 +109,7 @@ impl<'a> Merge<'a> {
     }
 
     #[cold]
-    pub(super) fn naming_key(&self, sources: &[&Records], groups: &KeyGroups, (key, cause): Fault) -> Error {
+    pub(super) fn error_at_key(&self, sources: &[&Records], groups: &KeyGroups, (key, cause): KeyError) -> Error {
         let Some(&[(source, row), ..]) = groups.iter().nth(key) else { return cause };
         let part = |&position: &usize| {
             let field = &self.fields[position];

@@ -1,5 +1,5 @@
 //! The one merge, for the reader, the compactor and the write buffer: order the records, find the runs of equal
-//! keys, then fold each run. Arrow in, Arrow out; no IO.
+//! keys, then fold each run. It takes and gives Arrow arrays, and does no IO.
 
 mod admission;
 mod aggregate;

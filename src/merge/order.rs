@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::compare::RowOrder;
-use super::radix::{Entry, mend, sort_by_prefix};
+use super::radix::{Entry, sort_by_prefix, sort_unordered_groups};
 use super::sort_keys::{Key, SortKeys};
 use super::{Merge, Origin};
 use crate::column::{Records, RowRef};
@@ -19,7 +19,7 @@ pub(crate) struct Input {
     /// Greater for a batch whose records are likely to be newer.
     recency: (i32, usize),
     pub(crate) origin: Origin,
-    /// No batch follows it in its run.
+    /// Whether it is the last batch of its sorted run.
     pub(crate) is_last: bool,
 }
 
@@ -29,7 +29,8 @@ pub(crate) struct KeyGroups {
     pub(crate) rows: Vec<RowRef>,
     /// Where each key's records end in `rows`.
     ends: Vec<usize>,
-    /// By key, whether even a lone record goes through the engine, as in a lookup table. Empty for none.
+    /// For each key, whether the merge engine runs even on a single record, as in a lookup table. Empty if it never
+    /// does.
     pub(crate) always_folded: Vec<bool>,
 }
 
@@ -73,38 +74,38 @@ impl Merge<'_> {
         let sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
         let by_fields = RowOrder::new(self.fields, &sources, &self.options.sequence, self.options.descending);
         let key = |entry: &Entry| inputs[entry.source as usize].keys.key(entry.row as usize);
-        let place = |entry: &Entry| (entry.source as usize, entry.row as usize);
+        let row_ref = |entry: &Entry| (entry.source as usize, entry.row as usize);
         let age = |(source, row): RowRef| sources[source].sequence_numbers[row];
         let within_key = |a: RowRef, b: RowRef| by_fields.compare(a, b).then_with(|| age(a).cmp(&age(b)));
-        let order = |a: &Entry, b: &Entry| key(a).compare(key(b)).then_with(|| within_key(place(a), place(b)));
-        let (prefix, sort) = (|entry: &Entry| entry.prefix, |alike: &mut [Entry]| sort_alike(alike, &order));
+        let order = |a: &Entry, b: &Entry| key(a).compare(key(b)).then_with(|| within_key(row_ref(a), row_ref(b)));
+        let (prefix, sort) = (|entry: &Entry| entry.prefix, |alike: &mut [Entry]| sort_equal_prefixes(alike, &order));
         let prefix_is_key = inputs.first().is_none_or(|input| matches!(input.keys, SortKeys::Packed(_)));
         if prefix_is_key && self.options.sequence.is_empty() {
             let numbers: Vec<&[i64]> = sources.iter().map(|records| &*records.sequence_numbers).collect();
             let number = |entry: &Entry| numbers[entry.source as usize][entry.row as usize];
-            mend(&mut entries, prefix, |a, b| (a.prefix == b.prefix) & (number(a) > number(b)), sort);
+            sort_unordered_groups(&mut entries, prefix, |a, b| (a.prefix == b.prefix) & (number(a) > number(b)), sort);
         } else {
-            mend(&mut entries, prefix, |a, b| a.prefix == b.prefix && order(a, b).is_gt(), sort);
+            sort_unordered_groups(&mut entries, prefix, |a, b| a.prefix == b.prefix && order(a, b).is_gt(), sort);
         }
         let ends = match prefix_is_key {
             true => key_ends(&entries, |a, b| a.prefix != b.prefix),
             false => key_ends(&entries, |a, b| a.prefix != b.prefix || key(a).compare(key(b)).is_ne()),
         };
-        KeyGroups { rows: places(&entries), ends, ..KeyGroups::default() }
+        KeyGroups { rows: row_refs(&entries), ends, ..KeyGroups::default() }
     }
 }
 
-fn sort_alike(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Ordering) {
+fn sort_equal_prefixes(entries: &mut [Entry], order: &dyn Fn(&Entry, &Entry) -> Ordering) {
     entries.sort_by(order);
 }
 
-fn places(entries: &[Entry]) -> Vec<RowRef> {
+fn row_refs(entries: &[Entry]) -> Vec<RowRef> {
     entries.iter().map(|entry| (entry.source as usize, entry.row as usize)).collect()
 }
 
 fn key_ends(entries: &[Entry], differ: impl Fn(&Entry, &Entry) -> bool) -> Vec<usize> {
     let (mut ends, mut keys) = (vec![0; entries.len()], 0);
-    // A key's end moves on with each of its records, which needs no branch.
+    // Each record overwrites its key's end, so the loop needs no branch.
     for (at, entry) in entries.iter().enumerate() {
         ends[keys] = at + 1;
         keys += usize::from(entries.get(at + 1).is_none_or(|next| differ(entry, next)));
@@ -198,7 +199,7 @@ impl KeyGroups {
         self.ends.iter().map(|end| self.rows[end - 1]).collect()
     }
 
-    /// Pieces of whole keys, each of about so many records.
+    /// Splits the groups into pieces of about `records` records, never within a key.
     pub(crate) fn pieces(&self, records: usize) -> impl Iterator<Item = Self> {
         let mut groups = self.iter();
         std::iter::from_fn(move || {

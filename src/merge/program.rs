@@ -25,15 +25,16 @@ pub(super) struct Step {
 
 const REPLACE: Step = Step { replaces: true, action: Action::Skip };
 
-/// A failure, and the key, counted among the groups, that it happened on.
-pub(super) type Fault = (usize, Error);
+/// The index of a key among the groups, and the error that folding it gave.
+pub(super) type KeyError = (usize, Error);
 
 pub(super) struct Program {
-    /// A step for each record: for the columns in no sequence group, then for each group.
+    /// A track has one step for each record. The first serves the columns in no sequence group, and each group has its
+    /// own.
     pub(super) tracks: Vec<Vec<Step>>,
-    /// No record retracts, so on the first track each is added to those before it.
+    /// Whether no record is a retraction. The first track then simply adds each record to those before it.
     pub(super) only_adds: bool,
-    /// For each key.
+    /// The kind of each key's result.
     pub(super) kinds: Vec<RowKind>,
     pub(super) sequence_numbers: Vec<i64>,
 }
@@ -66,7 +67,7 @@ impl Program {
         engine: &PartialUpdate,
         orders: &[RowOrder],
         ignore_delete: bool,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, KeyError> {
         let mut program = Self::new(1 + orders.len(), sources, groups);
         // For each sequence group, the record whose sequence fields the row holds.
         let mut stored: Vec<Option<RowRef>> = vec![None; orders.len()];

@@ -1,10 +1,10 @@
 //! Sorts records by the first word of their keys, at a cost that does not grow with the number of runs.
 
-/// Fewer entries are not worth the counting.
-const LEAST_COUNTED: usize = 256;
+/// Fewer entries than this are quicker to sort by comparison.
+const MIN_RADIX_ENTRIES: usize = 256;
 const DIGIT_BITS: u32 = 10;
 const DIGITS: usize = 1 << DIGIT_BITS;
-/// With so many more bits than it takes to number the entries, few share all that are counted.
+/// The radix passes cover this many bits more than it takes to number the entries, so that few entries tie in them all.
 const SPARE_BITS: u32 = 4;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -14,35 +14,40 @@ pub(super) struct Entry {
     pub(super) row: u32,
 }
 
-/// A stable sort. It counts by the highest bits in which prefixes differ, and compares only where those agree.
+/// A stable radix sort by the highest bits in which the prefixes differ. Entries that tie in those are then compared.
 pub(super) fn sort_by_prefix(entries: &mut Vec<Entry>) {
     let Some((least, greatest)) = range_unless_sorted(entries) else { return };
-    if entries.len() < LEAST_COUNTED {
-        return by_comparing(entries);
+    if entries.len() < MIN_RADIX_ENTRIES {
+        return sort_by_comparing(entries);
     }
     let bits = (greatest - least).ilog2() + 1;
     let passes = bits.min(entries.len().ilog2() + SPARE_BITS).div_ceil(DIGIT_BITS);
-    let uncounted = bits.saturating_sub(passes * DIGIT_BITS);
+    let unsorted_bits = bits.saturating_sub(passes * DIGIT_BITS);
     let mut spare = vec![Entry::default(); entries.len()];
     for pass in 0..passes {
-        distribute(entries, &mut spare, least, uncounted + pass * DIGIT_BITS);
+        distribute(entries, &mut spare, least, unsorted_bits + pass * DIGIT_BITS);
         std::mem::swap(entries, &mut spare);
     }
-    if uncounted > 0 {
-        mend(entries, |entry| (entry.prefix - least) >> uncounted, |a, b| a.prefix > b.prefix, by_comparing);
+    if unsorted_bits > 0 {
+        sort_unordered_groups(
+            entries,
+            |entry| (entry.prefix - least) >> unsorted_bits,
+            |a, b| a.prefix > b.prefix,
+            sort_by_comparing,
+        );
     }
 }
 
-/// Hands `sort` each stretch of one `class` that holds neighbours for which `is_suspect`.
-pub(super) fn mend(
+/// Finds neighbours that are out of order, and sorts the whole group of adjacent entries that share their `class`.
+pub(super) fn sort_unordered_groups(
     entries: &mut [Entry],
     class: impl Fn(&Entry) -> u64,
-    is_suspect: impl Fn(&Entry, &Entry) -> bool,
+    is_out_of_order: impl Fn(&Entry, &Entry) -> bool,
     mut sort: impl FnMut(&mut [Entry]),
 ) {
     let mut at = 1;
     while at < entries.len() {
-        if is_suspect(&entries[at - 1], &entries[at]) {
+        if is_out_of_order(&entries[at - 1], &entries[at]) {
             let own = class(&entries[at]);
             let start = at - entries[..at].iter().rev().take_while(|entry| class(entry) == own).count();
             at += entries[at..].iter().take_while(|entry| class(entry) == own).count();
@@ -52,26 +57,26 @@ pub(super) fn mend(
     }
 }
 
-fn by_comparing(entries: &mut [Entry]) {
+fn sort_by_comparing(entries: &mut [Entry]) {
     entries.sort_by_key(|entry| entry.prefix);
 }
 
 fn range_unless_sorted(entries: &[Entry]) -> Option<(u64, u64)> {
-    let widen = |(least, greatest): (u64, u64), entry: &Entry| (least.min(entry.prefix), greatest.max(entry.prefix));
-    (!entries.is_sorted_by_key(|entry| entry.prefix)).then(|| entries.iter().fold((u64::MAX, 0), widen))
+    let include = |(least, greatest): (u64, u64), entry: &Entry| (least.min(entry.prefix), greatest.max(entry.prefix));
+    (!entries.is_sorted_by_key(|entry| entry.prefix)).then(|| entries.iter().fold((u64::MAX, 0), include))
 }
 
 fn distribute(from: &[Entry], to: &mut [Entry], least: u64, shift: u32) {
     let digit = |entry: &Entry| ((entry.prefix - least) >> shift) as usize % DIGITS;
-    let (mut places, mut next) = ([0; DIGITS], 0);
-    from.iter().for_each(|entry| places[digit(entry)] += 1);
-    for place in &mut places {
-        next += std::mem::replace(place, next);
+    let (mut next_slots, mut next) = ([0; DIGITS], 0);
+    from.iter().for_each(|entry| next_slots[digit(entry)] += 1);
+    for slot in &mut next_slots {
+        next += std::mem::replace(slot, next);
     }
     for entry in from {
-        let place = &mut places[digit(entry)];
-        to[*place] = *entry;
-        *place += 1;
+        let slot = &mut next_slots[digit(entry)];
+        to[*slot] = *entry;
+        *slot += 1;
     }
 }
 

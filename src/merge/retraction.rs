@@ -32,16 +32,20 @@ impl<'a> Retractions<'a> {
     }
 
     /// The retraction that must precede the fold of these records, if they take something from older rows.
-    pub(super) fn owed_by(&mut self, records: &[RowRef]) -> Result<Option<RowRef>> {
+    pub(super) fn leading_retraction(&mut self, records: &[RowRef]) -> Result<Option<RowRef>> {
         if !records.iter().any(|record| self.retracts(*record)) {
             return Ok(None);
         }
         // The fold itself subtracts from sums.
-        let owed = self.retracted_values(records, false)?;
-        if owed.iter().all(Datum::is_null) { Ok(None) } else { self.make(records[0], records, owed).map(Some) }
+        let retracted = self.retracted_values(records, false)?;
+        if retracted.iter().all(Datum::is_null) {
+            Ok(None)
+        } else {
+            self.make(records[0], records, retracted).map(Some)
+        }
     }
 
-    /// For records that all retract.
+    /// One retraction with the effect of all these records, which must be retractions.
     pub(super) fn total_of(&mut self, records: &[RowRef]) -> Result<RowRef> {
         let total = self.retracted_values(records, true)?;
         self.make(records[records.len() - 1], records, total)
@@ -78,7 +82,7 @@ impl<'a> Retractions<'a> {
         changes.into_iter().enumerate().map(of_column).collect()
     }
 
-    /// The new record takes its key and its place in the order from `model`.
+    /// Makes a retraction of `values`, with the key, the sequence number and the `sequence.field` values of `model`.
     fn make(&mut self, model: RowRef, records: &[RowRef], mut values: Vec<Datum>) -> Result<RowRef> {
         for (position, field) in self.merge.fields.iter().enumerate() {
             let function = self.merge.aggregate_of(position).map(|aggregate| &aggregate.function);

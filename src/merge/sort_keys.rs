@@ -10,9 +10,9 @@ use crate::error::Result;
 use crate::spec::datum::ordered_bits;
 
 pub(crate) enum SortKeys {
-    /// For keys of fixed width up to eight bytes.
+    /// Keys of a fixed width of up to eight bytes, one word each.
     Packed(Vec<u64>),
-    /// A key that is one string is that column itself.
+    /// Any other keys. If the key is a single string column, this is that column, without a copy.
     Bytes(BinaryArray),
 }
 
@@ -31,7 +31,7 @@ impl Key<&[u8]> {
         }
     }
 
-    /// The same order as `cmp`, sooner.
+    /// Gives the same order as `cmp`, but is quicker in wasm.
     #[inline]
     pub(super) fn compare(self, other: Self) -> Ordering {
         match (self, other) {
@@ -59,7 +59,7 @@ impl Key<&[u8]> {
 }
 
 impl SortKeys {
-    /// The columns are neither nested nor null.
+    /// The columns must not be nested, or hold nulls.
     pub(super) fn new(columns: &[&dyn Array], rows: usize) -> Result<Self> {
         let views: Vec<View> = columns.iter().map(|column| View::of(*column)).collect();
         if views.iter().map(|view| word_bits(*view)).sum::<Option<u32>>().is_some_and(|bits| bits <= 64) {
@@ -141,7 +141,7 @@ fn push_value(out: &mut Vec<u8>, view: View, row: usize, is_last: bool) {
         (_, Some(bits)) => out.extend_from_slice(&word(view, row).to_be_bytes()[8 - bits as usize / 8..]),
         (View::Int128(values), _) => out.extend((values[row] as u128 ^ 1 << 127).to_be_bytes()),
         (View::Bytes(values), _) if is_last => out.extend_from_slice(values.value(row)),
-        // Two zeros end the value, so that it sorts before any that it is the start of.
+        // A zero within the value is escaped, and two zeros end it, so it sorts before any longer value that it begins.
         (View::Bytes(values), _) => {
             for (index, part) in values.value(row).split(|byte| *byte == 0).enumerate() {
                 out.extend_from_slice(if index > 0 { &[0, 1] } else { &[] });

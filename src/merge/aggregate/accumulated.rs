@@ -1,12 +1,12 @@
-//! A function's result so far, in a form to which a record is added at the cost of that record alone.
+//! An aggregate function's result so far, in a form that takes another record without being copied.
 
 use super::hash_order::HashOrderMap;
 use super::item_list::ItemList;
 use super::listagg::JoinedText;
 use crate::spec::datum::Datum;
 
-pub(super) enum Held {
-    /// As a record stores it.
+pub(super) enum Accumulated {
+    /// A plain value, as a record stores it.
     Value(Datum),
     Text(JoinedText),
     List(ItemList),
@@ -17,7 +17,7 @@ pub(super) enum Held {
     Rows(HashOrderMap),
 }
 
-impl Held {
+impl Accumulated {
     pub(super) fn is_null(&self) -> bool {
         matches!(self, Self::Value(Datum::Null))
     }

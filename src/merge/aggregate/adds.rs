@@ -1,4 +1,5 @@
-//! Finds the values that a column has, without visiting the runs that leave it null, as partial updates do.
+//! Finds a column's non-null values without visiting the batches in which it is all null, as is common with partial
+//! updates.
 
 use arrow_buffer::NullBuffer;
 
@@ -6,29 +7,29 @@ use crate::column::{Bits, RowRef};
 use crate::merge::KeyGroups;
 use crate::merge::compare::Column;
 
-/// Records that are all simply added to their keys. It serves every column.
+/// An index over records of which none is a retraction. It is built once, and serves every column.
 pub(in crate::merge) struct Adds<'a> {
     rows: &'a [RowRef],
     /// For each record, the number of its key.
     keys: Vec<u32>,
-    /// For each source, its records' places in `rows`.
-    places: Vec<Vec<u32>>,
+    /// For each source, its records' indexes in `rows`.
+    indexes: Vec<Vec<u32>>,
 }
 
 impl<'a> Adds<'a> {
     pub(in crate::merge) fn new(groups: &'a KeyGroups, sources: usize) -> Self {
-        let mut places = vec![Vec::new(); sources];
-        groups.rows.iter().zip(0..).for_each(|((source, _), place)| places[*source].push(place));
-        Self { rows: &groups.rows, keys: groups.key_numbers(), places }
+        let mut indexes = vec![Vec::new(); sources];
+        groups.rows.iter().zip(0..).for_each(|((source, _), place)| indexes[*source].push(place));
+        Self { rows: &groups.rows, keys: groups.key_numbers(), indexes }
     }
 
     /// The records that are not null, in merge order, each with the number of its key.
     pub(super) fn present(&self, column: &Column) -> Vec<(u32, RowRef)> {
         let mut words = vec![0u64; self.rows.len().div_ceil(64)];
-        for (array, places) in column.arrays.iter().zip(&self.places) {
+        for (array, indexes) in column.arrays.iter().zip(&self.indexes) {
             if array.null_count() < array.len() {
                 let validity = Bits::of(array.nulls().map(NullBuffer::inner));
-                for place in places.iter().map(|place| *place as usize) {
+                for place in indexes.iter().map(|place| *place as usize) {
                     words[place / 64] |= u64::from(validity.get(self.rows[place].1)) << (place % 64);
                 }
             }

@@ -9,7 +9,7 @@ use super::{Adds, Folding};
 use crate::column::View;
 use crate::column::build::{self, Primitive};
 use crate::error::{Result, ensure, error};
-use crate::merge::program::{Action, Fault};
+use crate::merge::program::{Action, KeyError};
 use crate::spec::types::Kind;
 use crate::table::aggregate_options::Function;
 
@@ -19,11 +19,11 @@ enum Operator {
     Subtract,
     Multiply,
     Divide,
-    /// Of the right operand: a retraction from a null sum.
+    /// Negates the right operand, which is what retracting it from a null sum gives.
     Negate,
 }
 
-pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
+pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, KeyError> {
     let kind = folding.column.kind;
     match *kind {
         Kind::BigInt => run(
@@ -49,7 +49,7 @@ fn run<T: Primitive>(
     folding: &Folding,
     values_of: for<'a> fn(View<'a>) -> &'a [T],
     apply: impl Fn(Operator, T, T) -> Result<Option<T>>,
-) -> Result<ArrayRef, Fault> {
+) -> Result<ArrayRef, KeyError> {
     let column = &folding.column;
     let values: Vec<&[T]> = (0..column.arrays.len()).map(|source| values_of(column.view(source))).collect();
     let is_sum = folding.aggregate.function == Function::Sum;
@@ -68,11 +68,13 @@ fn add_all<T: Primitive>(
     adds: &Adds,
     values: &[&[T]],
     add: impl Fn(T, T) -> Result<Option<T>>,
-) -> Result<Vec<Option<T>>, Fault> {
+) -> Result<Vec<Option<T>>, KeyError> {
     let mut results = vec![None; folding.groups.len()];
     for (key, (source, row)) in adds.present(&folding.column) {
-        let (held, new) = (&mut results[key as usize], values[source][row]);
-        *held = held.map_or(Ok(Some(new)), |held| add(held, new)).map_err(|cause| (key as usize, cause))?;
+        let (accumulated, new) = (&mut results[key as usize], values[source][row]);
+        *accumulated = accumulated
+            .map_or(Ok(Some(new)), |accumulated| add(accumulated, new))
+            .map_err(|cause| (key as usize, cause))?;
     }
     Ok(results)
 }
@@ -83,25 +85,25 @@ fn step_by_step<T: Primitive>(
     adding: Operator,
     retracting: Operator,
     apply: &dyn Fn(Operator, T, T) -> Result<Option<T>>,
-) -> Result<Vec<Option<T>>, Fault> {
+) -> Result<Vec<Option<T>>, KeyError> {
     let (column, is_sum) = (&folding.column, adding == Operator::Add);
     folding.each_key(|records, steps| {
-        let mut held = None;
+        let mut accumulated = None;
         for (&record, &step) in records.iter().zip(steps) {
             let new = (!column.is_null(record)).then(|| values[record.0][record.1]);
             if step.replaces {
-                held = new;
+                accumulated = new;
             }
-            held = match (folding.action(step)?, held, new) {
-                (Action::Skip, ..) | (.., None) => held,
+            accumulated = match (folding.action(step)?, accumulated, new) {
+                (Action::Skip, ..) | (.., None) => accumulated,
                 (Action::Add | Action::AddOlder, None, _) => new,
-                (Action::Add | Action::AddOlder, Some(held), Some(new)) => apply(adding, held, new)?,
-                (_, Some(held), Some(new)) => apply(retracting, held, new)?,
+                (Action::Add | Action::AddOlder, Some(accumulated), Some(new)) => apply(adding, accumulated, new)?,
+                (_, Some(accumulated), Some(new)) => apply(retracting, accumulated, new)?,
                 (_, None, Some(new)) if is_sum => apply(Operator::Negate, new, new)?,
                 (_, None, Some(_)) => None,
             };
         }
-        Ok(held)
+        Ok(accumulated)
     })
 }
 

@@ -11,12 +11,13 @@ use crate::spec::datum::Datum;
 const LEAST_CAPACITY: usize = 16;
 
 pub(super) struct HashOrderMap {
-    /// By key, and by a number that is zero unless keys compare by identity.
+    /// Each key's index in `entries`. Keys that compare by identity are told apart by the number, which is otherwise
+    /// zero.
     index: BTreeMap<(Datum, usize), usize>,
     /// In the order of their arrival; `None` once removed.
     entries: Vec<Option<Entry>>,
     capacity: usize,
-    /// Java's byte arrays equal nothing but themselves.
+    /// Whether keys compare by identity, as Java's byte arrays do.
     by_identity: bool,
     /// Each bucket's entries come in the opposite order of their ranks.
     is_reversed: bool,
@@ -26,7 +27,7 @@ pub(super) struct HashOrderMap {
 
 struct Entry {
     hash: i32,
-    /// Orders the entries of one bucket: its place in `entries`, negated if it went before the others.
+    /// Orders the entries of one bucket: its index in `entries`, negated if it went before the others.
     rank: isize,
     key: Datum,
     value: Datum,
@@ -64,7 +65,7 @@ impl HashOrderMap {
     /// Java's `put`, which adds at the end of a bucket.
     pub(super) fn insert(&mut self, key: Datum, hash: i32, value: Datum) {
         match self.get_mut(&key) {
-            Some(held) => *held = value,
+            Some(accumulated) => *accumulated = value,
             None => self.add(key, hash, value, self.is_reversed),
         }
         self.capacity = self.capacity.max(capacity_for(self.len()));

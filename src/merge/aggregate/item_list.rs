@@ -10,7 +10,7 @@ pub(super) struct ItemList {
     items: Vec<Option<Datum>>,
     removed: usize,
     /// Where each value lies among the first `indexed` items. Only a lookup extends it.
-    places: BTreeMap<Datum, VecDeque<usize>>,
+    indexes: BTreeMap<Datum, VecDeque<usize>>,
     indexed: usize,
 }
 
@@ -28,10 +28,10 @@ impl ItemList {
     }
 
     pub(super) fn contains(&mut self, item: &Datum) -> bool {
-        self.places_of(item).is_some_and(|places| !places.is_empty())
+        self.places_of(item).is_some_and(|indexes| !indexes.is_empty())
     }
 
-    /// Says whether there was one.
+    /// Removes the first item that equals `item`, and says whether there was one.
     pub(super) fn remove_first(&mut self, item: &Datum) -> bool {
         let Some(place) = self.places_of(item).and_then(VecDeque::pop_front) else { return false };
         self.items[place] = None;
@@ -46,9 +46,9 @@ impl ItemList {
     fn places_of(&mut self, item: &Datum) -> Option<&mut VecDeque<usize>> {
         for place in std::mem::replace(&mut self.indexed, self.items.len())..self.items.len() {
             if let Some(new) = &self.items[place] {
-                self.places.entry(new.clone()).or_default().push_back(place);
+                self.indexes.entry(new.clone()).or_default().push_back(place);
             }
         }
-        self.places.get_mut(item)
+        self.indexes.get_mut(item)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::held::Held;
+use super::accumulated::Accumulated;
 use crate::spec::datum::Datum;
 use crate::spec::java_text;
 
@@ -16,19 +16,19 @@ pub(super) struct JoinedText {
     searched: usize,
 }
 
-pub(super) fn join(held: Held, new: Datum, delimiter: &str, distinct: bool) -> Held {
-    let mut text = match held {
-        _ if is_blank(new.bytes()) => return held,
-        Held::Text(text) => text,
-        Held::Value(Datum::Bytes(bytes)) if !is_blank(&bytes) => JoinedText::of(bytes),
-        _ => return Held::Value(new),
+pub(super) fn join(accumulated: Accumulated, new: Datum, delimiter: &str, distinct: bool) -> Accumulated {
+    let mut text = match accumulated {
+        _ if is_blank(new.bytes()) => return accumulated,
+        Accumulated::Text(text) => text,
+        Accumulated::Value(Datum::Bytes(bytes)) if !is_blank(&bytes) => JoinedText::of(bytes),
+        _ => return Accumulated::Value(new),
     };
     let parts = if distinct { text.unseen_tokens(new.bytes(), delimiter) } else { vec![new.bytes()] };
     for part in parts {
         text.bytes.extend_from_slice(delimiter.as_bytes());
         text.bytes.extend_from_slice(part);
     }
-    Held::Text(text)
+    Accumulated::Text(text)
 }
 
 /// Whether joined tokens always split into the same ones again. With `--`, `a-` and `b` give `a` and `-b`.

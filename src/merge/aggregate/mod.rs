@@ -3,12 +3,12 @@
 //! Functions that choose among the values and arithmetic run straight over the arrays. The others, whose results
 //! are collections, work on one value at a time, and only for keys with several records.
 
+mod accumulated;
 mod adds;
 mod arithmetic;
 mod choose;
 mod collections;
 mod hash_order;
-mod held;
 mod item_list;
 mod listagg;
 mod nested;
@@ -20,7 +20,7 @@ pub(super) use self::adds::Adds;
 pub(super) use self::nested::ensure_nested_keys;
 use super::KeyGroups;
 use super::compare::Column;
-use super::program::{Action, Fault, Step};
+use super::program::{Action, KeyError, Step};
 use crate::column::RowRef;
 use crate::error::{Error, Result, error};
 use crate::spec::types::Field;
@@ -38,7 +38,7 @@ pub(super) struct Folding<'a> {
 }
 
 impl Folding<'_> {
-    pub(super) fn run(&self) -> Result<ArrayRef, Fault> {
+    pub(super) fn run(&self) -> Result<ArrayRef, KeyError> {
         use Function::*;
         match self.aggregate.function {
             Key | GroupSequence | GroupMember | Last | LastNonNull | First | FirstNonNull | Min | Max => {
@@ -50,7 +50,7 @@ impl Folding<'_> {
     }
 
     /// Calls `fold` with each key's records and their steps.
-    fn each_key<T>(&self, mut fold: impl FnMut(&[RowRef], &[Step]) -> Result<T>) -> Result<Vec<T>, Fault> {
+    fn each_key<T>(&self, mut fold: impl FnMut(&[RowRef], &[Step]) -> Result<T>) -> Result<Vec<T>, KeyError> {
         let mut results = Vec::with_capacity(self.groups.len());
         for range in self.groups.ranges() {
             results.push(
@@ -60,7 +60,7 @@ impl Folding<'_> {
         Ok(results)
     }
 
-    /// The step's action once `ignore-retract` has had its say.
+    /// The step's action, with retractions skipped if the column has `ignore-retract`.
     #[inline]
     fn action(&self, step: Step) -> Result<Action> {
         match step.action {

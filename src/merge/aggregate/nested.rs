@@ -1,8 +1,8 @@
 //! `nested_update` and `nested_partial_update`, which keep a small table in an array of rows.
 
+use super::accumulated::Accumulated;
 use super::collections::member_kind;
 use super::hash_order::HashOrderMap;
-use super::held::Held;
 use super::item_list::ItemList;
 use crate::error::{Result, error};
 use crate::spec::binary_row::BinaryRow;
@@ -11,11 +11,11 @@ use crate::spec::java_hash::row_hash;
 use crate::spec::types::Kind;
 use crate::table::aggregate_options::{Nested, NullKeys};
 
-pub(super) fn update(options: &Nested, kind: &Kind, held: Held, new: Datum) -> Result<Held> {
+pub(super) fn update(options: &Nested, kind: &Kind, accumulated: Accumulated, new: Datum) -> Result<Accumulated> {
     if options.key.is_empty() {
-        return Ok(append(options, held, new));
+        return Ok(append(options, accumulated, new));
     }
-    let (mut table, stored) = reopen(held, HashOrderMap::copy_by_insert);
+    let (mut table, stored) = reopen(accumulated, HashOrderMap::copy_by_insert);
     let sequence_of = |row: &Datum| options.sequence.iter().map(|at| row.item(*at).clone()).collect::<Vec<_>>();
     for (row, is_new) in rows(stored).map(|row| (row, false)).chain(rows(new).map(|row| (row, true))) {
         let Some((key, hash)) = key_of(options, kind, &row)? else { continue };
@@ -24,16 +24,16 @@ pub(super) fn update(options: &Nested, kind: &Kind, held: Held, new: Datum) -> R
             table.insert(key, hash, row);
         }
     }
-    Ok(Held::Rows(table))
+    Ok(Accumulated::Rows(table))
 }
 
-pub(super) fn retract(options: &Nested, kind: &Kind, held: Held, gone: Datum) -> Result<Held> {
+pub(super) fn retract(options: &Nested, kind: &Kind, accumulated: Accumulated, gone: Datum) -> Result<Accumulated> {
     if options.key.is_empty() {
-        let mut list = list_of(held);
+        let mut list = list_of(accumulated);
         rows(gone).for_each(|row| while list.remove_first(&row) {});
-        return Ok(Held::List(list));
+        return Ok(Accumulated::List(list));
     }
-    let (mut table, stored) = reopen(held, HashOrderMap::copy_by_insert);
+    let (mut table, stored) = reopen(accumulated, HashOrderMap::copy_by_insert);
     for row in rows(stored) {
         if let Some((key, hash)) = key_of(options, kind, &row)? {
             table.insert(key, hash, row);
@@ -44,18 +44,23 @@ pub(super) fn retract(options: &Nested, kind: &Kind, held: Held, gone: Datum) ->
             table.remove(&key);
         }
     }
-    Ok(Held::Rows(table))
+    Ok(Accumulated::Rows(table))
 }
 
-pub(super) fn partial_update(options: &Nested, kind: &Kind, held: Held, new: Datum) -> Result<Held> {
-    let (mut table, stored) = reopen(held, HashOrderMap::copy_by_compute);
+pub(super) fn partial_update(
+    options: &Nested,
+    kind: &Kind,
+    accumulated: Accumulated,
+    new: Datum,
+) -> Result<Accumulated> {
+    let (mut table, stored) = reopen(accumulated, HashOrderMap::copy_by_compute);
     for row in rows(stored).chain(rows(new)) {
         let Some((key, hash)) = key_of(options, kind, &row)? else { continue };
         if let Some(Datum::List(stored)) = table.compute_if_absent(key, hash, || row.clone()) {
             stored.iter_mut().zip(row.into_items()).filter(|(_, new)| !new.is_null()).for_each(|(old, new)| *old = new);
         }
     }
-    Ok(Held::Rows(table))
+    Ok(Accumulated::Rows(table))
 }
 
 /// Fails for an array that no merge would take.
@@ -64,31 +69,31 @@ pub(in crate::merge) fn ensure_nested_keys(options: &Nested, kind: &Kind, array:
 }
 
 /// `nested_update` without a key.
-fn append(options: &Nested, held: Held, new: Datum) -> Held {
-    let length = match &held {
-        Held::List(list) => list.len(),
-        Held::Value(array) => array.items().len(),
+fn append(options: &Nested, accumulated: Accumulated, new: Datum) -> Accumulated {
+    let length = match &accumulated {
+        Accumulated::List(list) => list.len(),
+        Accumulated::Value(array) => array.items().len(),
         _ => 0,
     };
     let room = options.count_limit.saturating_sub(length);
-    if room == 0 && !held.is_null() {
-        return held;
+    if room == 0 && !accumulated.is_null() {
+        return accumulated;
     }
-    let mut list = list_of(held);
+    let mut list = list_of(accumulated);
     rows(new).take(room).for_each(|row| list.push(row));
-    Held::List(list)
+    Accumulated::List(list)
 }
 
-fn list_of(held: Held) -> ItemList {
-    match held {
-        Held::List(list) => list,
+fn list_of(accumulated: Accumulated) -> ItemList {
+    match accumulated {
+        Accumulated::List(list) => list,
         other => ItemList::of(rows(other.into_value())),
     }
 }
 
 /// The table so far, and the array whose rows are yet to go into it.
-fn reopen(held: Held, copy: fn(&mut HashOrderMap)) -> (HashOrderMap, Datum) {
-    let Held::Rows(mut table) = held else { return (HashOrderMap::new(false), held.into_value()) };
+fn reopen(accumulated: Accumulated, copy: fn(&mut HashOrderMap)) -> (HashOrderMap, Datum) {
+    let Accumulated::Rows(mut table) = accumulated else { return (HashOrderMap::new(false), accumulated.into_value()) };
     copy(&mut table);
     (table, Datum::Null)
 }
@@ -97,7 +102,7 @@ fn rows(array: Datum) -> impl Iterator<Item = Datum> {
     array.into_items().into_iter().filter(|row| !row.is_null())
 }
 
-/// With its hash; `None` for a row that is to be ignored.
+/// A nested row's key and the key's hash; `None` for a row that is to be ignored.
 fn key_of(options: &Nested, kind: &Kind, row: &Datum) -> Result<Option<(Datum, i32)>> {
     let key: Vec<Datum> = options.key.iter().map(|at| row.item(*at).clone()).collect();
     match options.null_keys {

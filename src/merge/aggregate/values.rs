@@ -2,20 +2,21 @@
 
 use arrow_array::ArrayRef;
 
+use super::accumulated::Accumulated;
 use super::collections::{self, member_kind};
-use super::held::Held;
 use super::{Folding, listagg, nested};
 use crate::column::{build, datum_at, gather};
 use crate::error::Result;
-use crate::merge::program::{Action, Fault, Step};
+use crate::merge::program::{Action, KeyError, Step};
 use crate::merge::sketch::Sketch;
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
 use crate::table::aggregate_options::Function;
 
-pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
+pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, KeyError> {
     let (column, aggregate) = (&folding.column, folding.aggregate);
-    // An older record goes before what is held, but for Java's `collect` when nothing wraps it.
+    // An older record goes before the result so far. Java's `collect` appends it instead, unless it has
+    // `ignore-retract`.
     let keeps_order = matches!(aggregate.function, Function::Collect { .. }) && !aggregate.ignores_retractions;
     let start = |value| Accumulator::new(&aggregate.function, column.kind, value);
     let mut computed = Vec::new();
@@ -49,53 +50,56 @@ pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, Fault> {
 struct Accumulator<'a> {
     function: &'a Function,
     kind: &'a Kind,
-    held: Held,
-    /// Values that are yet to be put before `held`, each before the one that precedes it here.
+    accumulated: Accumulated,
+    /// Values that are yet to be put before `accumulated`, each before the one that precedes it here.
     older: Vec<Datum>,
-    /// Bitmaps that are yet to be joined with `held`.
+    /// Bitmaps that are yet to be joined with `accumulated`.
     bitmaps: Vec<Datum>,
 }
 
 impl<'a> Accumulator<'a> {
     fn new(function: &'a Function, kind: &'a Kind, value: Datum) -> Self {
-        Self { function, kind, held: Held::Value(value), older: Vec::new(), bitmaps: Vec::new() }
+        Self { function, kind, accumulated: Accumulated::Value(value), older: Vec::new(), bitmaps: Vec::new() }
     }
 
     fn add(mut self, new: Datum) -> Result<Self> {
-        let (held, kind) = (self.held, self.kind);
-        let union = |sketch: Sketch, held: Held, new: &Datum| {
-            sketch.union(held.into_value().bytes(), new.bytes()).map(|bytes| Held::Value(Datum::Bytes(bytes)))
+        let (accumulated, kind) = (self.accumulated, self.kind);
+        let union = |sketch: Sketch, accumulated: Accumulated, new: &Datum| {
+            sketch
+                .union(accumulated.into_value().bytes(), new.bytes())
+                .map(|bytes| Accumulated::Value(Datum::Bytes(bytes)))
         };
-        self.held = match self.function {
-            Function::ListAgg { delimiter, distinct } => listagg::join(held, new, delimiter, *distinct),
-            Function::Collect { distinct: true } if !(held.is_null() && new.is_null()) => {
-                collections::collect_distinct(kind, held, new)
+        self.accumulated = match self.function {
+            Function::ListAgg { delimiter, distinct } => listagg::join(accumulated, new, delimiter, *distinct),
+            Function::Collect { distinct: true } if !(accumulated.is_null() && new.is_null()) => {
+                collections::collect_distinct(kind, accumulated, new)
             }
-            _ if new.is_null() => held,
-            Function::NestedUpdate(options) => nested::update(options, kind, held, new)?,
-            Function::NestedPartialUpdate(options) => nested::partial_update(options, kind, held, new)?,
-            _ if held.is_null() => Held::Value(new),
-            Function::MergeMap => collections::merge_maps(kind, held, new),
+            _ if new.is_null() => accumulated,
+            Function::NestedUpdate(options) => nested::update(options, kind, accumulated, new)?,
+            Function::NestedPartialUpdate(options) => nested::partial_update(options, kind, accumulated, new)?,
+            _ if accumulated.is_null() => Accumulated::Value(new),
+            Function::MergeMap => collections::merge_maps(kind, accumulated, new),
             Function::MergeMapWithKeyTime { time_field } => {
-                collections::merge_maps_by_time(kind, *time_field, held, new)
+                collections::merge_maps_by_time(kind, *time_field, accumulated, new)
             }
             Function::Roaring32 | Function::Roaring64 => {
                 self.bitmaps.push(new);
-                held
+                accumulated
             }
-            Function::HllSketch => union(Sketch::Hll, held, &new)?,
-            Function::ThetaSketch => union(Sketch::Theta, held, &new)?,
-            _ => collections::concatenate(held, new),
+            Function::HllSketch => union(Sketch::Hll, accumulated, &new)?,
+            Function::ThetaSketch => union(Sketch::Theta, accumulated, &new)?,
+            _ => collections::concatenate(accumulated, new),
         };
         Ok(self)
     }
 
-    /// Java adds all that is held to the older value. Where grouping does not matter, that is put off and done once.
+    /// Java adds the result so far to the older value. For an associative function that is put off, and done once for
+    /// all older values.
     fn add_older(mut self, older: Datum) -> Result<Self> {
         if matches!(self.function, Function::Roaring32 | Function::Roaring64) {
             return self.add(older);
         }
-        if matches!(self.held, Held::Value(_)) || !self.is_associative() {
+        if matches!(self.accumulated, Accumulated::Value(_)) || !self.is_associative() {
             return Self::new(self.function, self.kind, older).add(self.finish()?);
         }
         match (older, self.function) {
@@ -109,22 +113,22 @@ impl<'a> Accumulator<'a> {
     }
 
     fn retract(self, gone: Datum) -> Result<Self> {
-        if self.held.is_null() || gone.is_null() {
+        if self.accumulated.is_null() || gone.is_null() {
             return Ok(self);
         }
         let mut settled = self.with_older_values()?;
-        let (held, kind) = (settled.held, settled.kind);
-        settled.held = match settled.function {
-            Function::NestedUpdate(options) => nested::retract(options, kind, held, gone)?,
-            Function::MergeMap => collections::remove_keys(kind, held, &gone),
-            _ => collections::remove_elements(kind, held, &gone),
+        let (accumulated, kind) = (settled.accumulated, settled.kind);
+        settled.accumulated = match settled.function {
+            Function::NestedUpdate(options) => nested::retract(options, kind, accumulated, gone)?,
+            Function::MergeMap => collections::remove_keys(kind, accumulated, &gone),
+            _ => collections::remove_elements(kind, accumulated, &gone),
         };
         Ok(settled)
     }
 
     fn finish(self) -> Result<Datum> {
-        let Self { function, held, mut bitmaps, .. } = self.with_older_values()?;
-        bitmaps.push(held.into_value());
+        let Self { function, accumulated, mut bitmaps, .. } = self.with_older_values()?;
+        bitmaps.push(accumulated.into_value());
         // Joining in pairs copies each member a few times, rather than once for each record.
         let sketch = if *function == Function::Roaring32 { Sketch::Roaring32 } else { Sketch::Roaring64 };
         while bitmaps.len() > 1 {
@@ -139,7 +143,7 @@ impl<'a> Accumulator<'a> {
 
     fn with_older_values(mut self) -> Result<Self> {
         let Some(oldest) = self.older.pop() else { return Ok(self) };
-        let mut rest = self.older.into_iter().rev().chain([self.held.into_value()]);
+        let mut rest = self.older.into_iter().rev().chain([self.accumulated.into_value()]);
         rest.try_fold(Self::new(self.function, self.kind, oldest), Self::add)
     }
 

@@ -14,7 +14,7 @@ pub(super) struct Heads(BTreeMap<usize, RowRef>);
 pub(super) struct MinHeap {
     section: usize,
     batch_rows: u64,
-    /// Of runs.
+    /// A heap of run numbers, ordered by each run's next record.
     heap: JavaHeap,
     /// The runs that gave the last key, in the order in which they return to the heap.
     returning: Vec<usize>,

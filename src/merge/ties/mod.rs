@@ -28,7 +28,7 @@ pub(crate) enum Origin {
 
 pub(crate) struct TieBreaker {
     places: Vec<MergePlace>,
-    /// Set under `sort-engine=min-heap`, to the number of rows that Java reads at once.
+    /// Under `sort-engine=min-heap`, the number of rows that Java reads at once.
     heap_batch_rows: Option<u64>,
     has_spills: bool,
     section: Option<(usize, SortEngine)>,
@@ -80,7 +80,7 @@ impl TieBreaker {
         let by_fields = RowOrder::new(merge.fields, &sources, &merge.options.sequence, merge.options.descending);
         let round = Round { inputs, places: &self.places, by_fields };
         if self.heap_batch_rows.is_some() && self.has_spills {
-            return groups.iter().try_for_each(|group| round.ensure_order_is_moot(merge, group));
+            return groups.iter().try_for_each(|group| round.ensure_ties_are_equal(merge, group));
         }
         let mut heads = min_heap::Heads::at_start_of(&round, groups);
         for range in groups.ranges().collect::<Vec<_>>() {
@@ -109,14 +109,15 @@ impl Round<'_> {
         self.places[self.inputs[source].origin.file_of(row)]
     }
 
-    /// For two records of one key.
+    /// Orders two records of the same key.
     fn compare(&self, a: RowRef, b: RowRef) -> Ordering {
         let number = |(source, row): RowRef| self.inputs[source].records.sequence_numbers[row];
         self.by_fields.compare(a, b).then_with(|| number(a).cmp(&number(b)))
     }
 
-    /// Spills do not tell what a heap would have held, which matters unless the records that tie are the same.
-    fn ensure_order_is_moot(&self, merge: &Merge, records: &[RowRef]) -> Result<()> {
+    /// After a spill, the order of Java's min-heap cannot be worked out. That is refused unless the tied records are
+    /// equal.
+    fn ensure_ties_are_equal(&self, merge: &Merge, records: &[RowRef]) -> Result<()> {
         let content = |(source, row): RowRef| {
             let (records, all): (_, Vec<usize>) = (&self.inputs[source].records, (0..merge.fields.len()).collect());
             (records.kinds[row], records.values_at(merge.fields, &all, row))

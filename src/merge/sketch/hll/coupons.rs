@@ -7,7 +7,7 @@ use crate::spec::cursor::{Cursor, cut_short};
 pub(super) const SLOT_BITS: u32 = 26;
 const SLOT_MASK: u32 = (1 << SLOT_BITS) - 1;
 
-/// Open addressing with double hashing. It always has a gap, and its size is a power of two.
+/// Open addressing with double hashing. It always has an empty slot, and its size is a power of two.
 pub(super) struct CouponTable {
     pub(super) cells: Vec<u32>,
     pub(super) count: u32,
@@ -27,7 +27,7 @@ impl CouponTable {
         self.cells.len().trailing_zeros() as u8
     }
 
-    /// Where the coupon is, or belongs.
+    /// The slot that holds the coupon, or the empty one in which it would go.
     pub(super) fn find(&self, coupon: u32) -> usize {
         let mask = self.cells.len() - 1;
         let stride = ((coupon & SLOT_MASK) >> self.lg_size() | 1) as usize;

@@ -11,11 +11,11 @@ const EXCEPTION: u8 = 15;
 const LG_EXCEPTIONS_SIZE: [u8; 22] = [0, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 7, 8, 9, 10, 11, 12, 13];
 
 pub(super) struct Dense {
-    /// Each below 64.
+    /// Each register's value, which is below 64.
     registers: Vec<u8>,
     /// The historic inverse probability (HIP) accumulator: the estimate, unless the sketch is out of order.
     pub(super) running_estimate: f64,
-    /// Of 2^-register, for registers below 32 and for the rest; split so, both are exact.
+    /// The sums of 2^-register over the registers below 32, and over the rest. Splitting them keeps both exact.
     sums: [f64; 2],
     is_out_of_order: bool,
     has_stale_sums: bool,

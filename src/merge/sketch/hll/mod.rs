@@ -17,7 +17,7 @@ use crate::spec::cursor::Cursor;
 const LG_LIST_SIZE: u8 = 3;
 const LG_FIRST_SET_SIZE: u8 = 5;
 
-/// Paimon starts from the input, which so decides the precision, and adds the accumulator to it.
+/// Paimon adds the accumulator to the input, so the input decides the precision.
 pub(super) fn union(accumulator: &[u8], input: &[u8]) -> Result<Vec<u8>> {
     let mut accumulator = Hll::read(accumulator)?;
     if let Form::Dense(dense) = &mut accumulator.form {
