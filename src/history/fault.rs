@@ -85,8 +85,8 @@ impl Code {
         self.remedy() == RESTORE
     }
 
-    /// Whether a snapshot that has it is not whole. A misordered move harms only Java's expiry.
-    pub(crate) fn spoils_snapshot(self) -> bool {
+    /// Whether a snapshot with this fault counts as damaged. A misordered move harms only Java's expiry.
+    pub(crate) fn damages_snapshot(self) -> bool {
         self.is_error() && self != Self::MoveOrder
     }
 }
@@ -97,7 +97,7 @@ pub(crate) struct Fault {
     pub(crate) file: String,
     pub(crate) message: String,
     own_remedy: Option<String>,
-    /// What costs least if the file cannot be restored, where that is not a rollback.
+    /// The advice for when the file cannot be restored, if something loses less than a rollback.
     pub(crate) last_resort: Option<&'static str>,
 }
 
@@ -111,14 +111,14 @@ impl Fault {
         fault!(FileMissing, file, "the table needs this file, but it is missing")
     }
 
-    /// Unless a file is there with the size that the table has recorded for it, if any.
+    /// A fault if the file is missing, or has another size than the table recorded for it.
     pub(crate) fn of_size(file: &str, found: Option<u64>, expected: Option<u64>) -> Option<Self> {
         let Some(found) = found else { return Some(Self::missing(file)) };
         let expected = expected.filter(|expected| *expected != found)?;
         Some(fault!(FileSize, file, "it has {found} bytes, not {expected}"))
     }
 
-    /// Damage becomes a fault. Any other error, such as the store's, stays one.
+    /// Turns an error about damage into a fault. Any other error, such as the store's, is passed on.
     pub(crate) fn of_error(code: Code, file: &str, cause: Error) -> Result<Self> {
         if cause.kind() != ErrorKind::Corrupt {
             return Err(cause.in_file(file));
@@ -130,7 +130,7 @@ impl Fault {
         Self { own_remedy: Some(remedy.into()), ..self }
     }
 
-    pub(crate) fn if_lost(self, last_resort: &'static str) -> Self {
+    pub(crate) fn with_last_resort(self, last_resort: &'static str) -> Self {
         Self { last_resort: Some(last_resort), ..self }
     }
 

@@ -17,7 +17,7 @@ pub(crate) struct Manifest {
     added: u64,
 }
 
-/// Those of the roots that were last loaded.
+/// The manifests of the roots that were last loaded.
 #[derive(Default)]
 pub(crate) struct Manifests {
     lists: Cache<Vec<ManifestFileMeta>>,
@@ -36,17 +36,17 @@ pub(crate) struct Contents<'a> {
 pub(crate) struct List<'a> {
     pub(crate) path: String,
     is_read: bool,
-    /// `None` for one that cannot be read.
+    /// Each entry of the list with its manifest, which is `None` if it cannot be read.
     pub(crate) manifests: Vec<(&'a ManifestFileMeta, Option<&'a Rc<Manifest>>)>,
-    /// The list's own, and its manifests'.
+    /// The faults of the list itself and of its manifests.
     pub(crate) faults: Vec<Fault>,
 }
 
-/// By name: the size, if the file is there, and what it holds.
+/// For each file name, the file's size if it exists, and its parsed content.
 struct Cache<T>(Map<String, (Option<u64>, Result<T, Fault>)>);
 
 impl Manifests {
-    /// So many share their round trips.
+    /// This many roots are loaded together, so that their requests run concurrently.
     pub(crate) const ROOTS_AT_ONCE: usize = 16;
 
     pub(crate) async fn load(&mut self, io: &Io, roots: &[&Root]) -> Result<()> {
@@ -90,7 +90,8 @@ impl Manifests {
 }
 
 impl<'a> Contents<'a> {
-    /// The data manifests after the last unread one that may delete files: what they leave live really is.
+    /// The data manifests that follow the last unreadable one with deletions. A file that these leave live is certainly
+    /// live, since nothing unread can delete it.
     pub(crate) fn certain_manifests(&self) -> Vec<&'a Rc<Manifest>> {
         let mut certain = Vec::new();
         for &(meta, manifest) in self.base.manifests.iter().chain(&self.delta.manifests) {

@@ -1,6 +1,7 @@
 //! Everything that a table's kept versions refer to, read without stopping at damage. `validate` reports the damage;
 //! `expire` and `clean` refuse it.
 
+mod branch;
 mod cursor;
 mod fault;
 mod folders;
@@ -10,10 +11,10 @@ mod retention;
 mod sizes;
 mod survey;
 
+pub(crate) use branch::{Branch, Root, RootKind, branch_names};
 pub(crate) use cursor::{BucketId, EntryRef, ReplayCursor};
 pub(crate) use fault::{Code, Fault, fault};
 pub(crate) use manifests::{Contents, List, Manifest, Manifests};
 pub(crate) use open::open;
 pub(crate) use retention::{Retention, Window, ensure_expirable, ensure_files_removable};
 pub(crate) use sizes::Sizes;
-pub(crate) use survey::{Branch, Root, RootKind, branch_names};

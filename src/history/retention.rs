@@ -6,11 +6,12 @@ use crate::spec::schema::Schema;
 use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::options::Options;
 
-/// What is kept: at least `least` versions, and beyond those the ones younger than `millis`, up to `most`.
+/// Paimon's `num-retained.min`, `num-retained.max` and `time-retained`: at least `min` versions are kept, and beyond
+/// those the ones younger than `millis`, up to `max`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Window {
-    pub(crate) least: i64,
-    pub(crate) most: i64,
+    pub(crate) min: i64,
+    pub(crate) max: i64,
     pub(crate) millis: i64,
 }
 
@@ -18,19 +19,18 @@ pub(crate) struct Retention {
     pub(crate) snapshots: Window,
     /// `None` unless the table sets a window for changelogs.
     pub(crate) changelogs: Option<Window>,
-    /// The most that one run expires, if the table sets it.
+    /// `snapshot.expire.limit`: the greatest number of versions that one run expires.
     pub(crate) limit: Option<i64>,
     pub(crate) consumers_hold_snapshots: bool,
 }
 
 impl Retention {
     pub(crate) fn of(options: Options) -> Result<Self> {
-        let snapshots =
-            Window::of(options, "snapshot", Window { least: 10, most: i32::MAX.into(), millis: 3_600_000 })?;
-        let Window { least, most, .. } = snapshots;
+        let snapshots = Window::of(options, "snapshot", Window { min: 10, max: i32::MAX.into(), millis: 3_600_000 })?;
+        let Window { min, max, .. } = snapshots;
         let ordered = || {
-            ensure!(least > 0, Corrupt, "snapshot.num-retained.min must be at least 1");
-            ensure!(least <= most, Corrupt, "snapshot.num-retained.min is above snapshot.num-retained.max");
+            ensure!(min > 0, Corrupt, "snapshot.num-retained.min must be at least 1");
+            ensure!(min <= max, Corrupt, "snapshot.num-retained.min is above snapshot.num-retained.max");
             Ok(())
         };
         ordered().map_err(|cause| cause.in_file(&paths::schema(options.0.id)))?;
@@ -45,7 +45,7 @@ impl Retention {
     }
 }
 
-/// Iceberg's metadata names files too, so none may be removed.
+/// Refuses a table with Iceberg metadata, which refers to files too and is not read here.
 pub(crate) fn ensure_files_removable(schema: &Schema) -> Result<()> {
     const ICEBERG: &str = "metadata.iceberg.storage";
     let options = Options(schema);
@@ -55,7 +55,7 @@ pub(crate) fn ensure_files_removable(schema: &Schema) -> Result<()> {
     ensure_options_supported(schema, Access::Inspect)
 }
 
-/// Java makes tags by time just before it expires their snapshots.
+/// Refuses a table with automatic tags. Java makes those just before it expires their snapshots, and lithify does not.
 pub(crate) fn ensure_expirable(schema: &Schema) -> Result<()> {
     const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
     let options = Options(schema);
@@ -67,15 +67,15 @@ pub(crate) fn ensure_expirable(schema: &Schema) -> Result<()> {
 
 impl Window {
     pub(crate) fn exceeds(self, other: Self) -> bool {
-        self.least > other.least || self.most > other.most || self.millis > other.millis
+        self.min > other.min || self.max > other.max || self.millis > other.millis
     }
 
     fn of(options: Options, prefix: &str, default: Self) -> Result<Self> {
         let count = |key| Ok(options.number::<i32>(&format!("{prefix}.num-retained.{key}"))?.map(i64::from));
         let millis = options.duration_millis(&format!("{prefix}.time-retained"))?;
         Ok(Self {
-            least: count("min")?.unwrap_or(default.least),
-            most: count("max")?.unwrap_or(default.most),
+            min: count("min")?.unwrap_or(default.min),
+            max: count("max")?.unwrap_or(default.max),
             millis: millis.map_or(default.millis, |millis| millis.try_into().unwrap_or(i64::MAX)),
         })
     }

@@ -1,10 +1,11 @@
-//! Learns the sizes of many files in few requests.
+//! Fetches the sizes of many files in few requests.
 
 use super::{Fault, fault};
 use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, try_join};
 use crate::spec::external::is_address;
+use crate::spec::paths;
 
 #[derive(Default)]
 pub(crate) struct Sizes {
@@ -15,7 +16,7 @@ pub(crate) struct Sizes {
 
 impl Sizes {
     /// Lists each of the table's folders once, and asks for a file itself only where the listing does not tell.
-    pub(crate) async fn learn(&mut self, io: &Io, paths: &[&str]) -> Result<()> {
+    pub(crate) async fn fetch(&mut self, io: &Io, paths: &[&str]) -> Result<()> {
         let folders = paths.iter().filter(|path| !is_address(path)).filter_map(|path| Some(path.rsplit_once('/')?.0));
         let unlisted: Vec<&str> = folders.filter(|folder| self.listed.insert((*folder).into())).collect();
         let listings = try_join(unlisted.iter().map(|folder| async {
@@ -26,7 +27,7 @@ impl Sizes {
         }));
         for (folder, entries) in unlisted.iter().zip(listings.await?) {
             for entry in entries.into_iter().filter(|entry| entry.bytes.is_some() || entry.is_directory) {
-                self.known.insert(format!("{folder}/{}", entry.name), Ok(entry.bytes));
+                self.known.insert(paths::join(folder, &entry.name), Ok(entry.bytes));
             }
         }
         let unknown: Vec<&str> = paths.iter().copied().filter(|path| !self.known.contains_key(*path)).collect();
@@ -42,7 +43,7 @@ impl Sizes {
         Ok(())
     }
 
-    /// For a path that has been learnt; `None` if there is no such file.
+    /// The size of a path that has been fetched; `None` if there is no such file.
     pub(crate) fn of(&self, path: &str) -> Result<Option<u64>> {
         self.known.get(path).cloned().unwrap_or(Ok(None))
     }

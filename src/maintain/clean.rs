@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::needs::{Needs, Reach};
+use super::needs::{NeededFiles, Reach};
 use super::{remove, with_branches};
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, branch_names};
@@ -18,7 +18,8 @@ use crate::table::load::latest_schema;
 use crate::table::options::Options;
 
 const DAY: Duration = Duration::from_secs(86_400);
-/// Longer than a commit waits for a peer, since the store's clock may be behind.
+/// A younger temporary snapshot may still be published. This is longer than a commit waits for such a file, since the
+/// store's clock may be behind.
 const PUBLISHING_MILLIS: i64 = 60_000;
 
 /// Which orphans to remove.
@@ -69,7 +70,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     let is_pending = |file: &mut Entry| is_being_published(file, io.now_millis());
     let pending = pending_snapshots(io, &files.extract_if(.., is_pending).collect::<Vec<_>>()).await?;
     let (branches, needed) = with_branches(io, options.dry_run, async |branches: &[Branch]| {
-        let mut needs = Needs::default();
+        let mut needs = NeededFiles::default();
         for branch in branches {
             needs.add(branch, &branch.roots.iter().collect::<Vec<_>>(), Reach::Named).await?;
         }
@@ -147,9 +148,9 @@ async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
     for name in branch_names(io).await?.iter().map(String::as_str).chain([MAIN_BRANCH]) {
         let branch = io.on_branch(name)?;
         let folders = [SNAPSHOT_FOLDER, CHANGELOG_FOLDER].map(|folder| branch.locate(folder));
-        let is_stray =
+        let is_leftover =
             |entry: &Entry| entry.name.ends_with(".tmp") || !paths::is_version_or_hint(paths::file_name(&entry.name));
-        files.extend(entries_in(io, &folders).await?.into_iter().filter(is_stray));
+        files.extend(entries_in(io, &folders).await?.into_iter().filter(is_leftover));
     }
     files.retain(|entry| !entry.is_directory);
     Ok(files)

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::cut::Cut;
-use super::needs::{Needs, Reach};
-use super::{journal, overtaken, remove, stepwise, with_branches};
+use super::cutoff::Cutoff;
+use super::needs::{NeededFiles, Reach};
+use super::{concurrent_expiry, journal, remove, with_branches, without_journal};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names, ensure_expirable};
@@ -83,7 +83,7 @@ struct Expiry {
     changelog_end: Option<i64>,
     latest_changelog: Option<i64>,
     garbage: Vec<String>,
-    /// Those of earlier runs that this one finishes.
+    /// The journals to remove at the end: this run's, and those of interrupted runs that it finishes.
     journals: Vec<String>,
     notes: Vec<Note>,
 }
@@ -96,7 +96,7 @@ pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResu
     let roots = snapshots.chain(expiry.old_changelogs.iter().map(|id| paths::changelog(*id)));
     let mut paths: Vec<String> = roots.map(|path| io.locate(&path)).chain(expiry.garbage.iter().cloned()).collect();
     let mut sizes = Sizes::default();
-    sizes.learn(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+    sizes.fetch(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
     let bytes = paths.iter().map(|path| Ok(sizes.of(path)?.unwrap_or(0))).sum::<Result<u64>>()?;
     let is_there = |path: &String| matches!(sizes.of(path), Ok(Some(_)));
     paths.retain(is_there);
@@ -125,9 +125,9 @@ impl Expiry {
             return Ok(Self::default());
         };
         ensure_expirable(schema)?;
-        let cut = Cut::new(branch, Retention::of(Options(schema))?, options);
-        let (end, note) = cut.snapshot_end();
-        let strays = cut.expiring_strays(end);
+        let cutoff = Cutoff::new(branch, Retention::of(Options(schema))?, options);
+        let (end, note) = cutoff.snapshot_end();
+        let strays = cutoff.expiring_strays(end);
         let keeps_strays = strays.len() < branch.strays.len();
         let is_expired = |root: &&Root| match root.kind {
             RootKind::Snapshot => root.snapshot.id < end,
@@ -139,17 +139,18 @@ impl Expiry {
         let mut expiry = Self { end, notes, ..Self::default() };
         expiry.snapshots = strays.iter().chain(branch.snapshot_ids.iter().filter(|id| **id < end)).copied().collect();
 
-        // One below the hint is named in a journal; or a late committer made it, and will commit its files again.
+        // The files of a snapshot below the EARLIEST hint are not collected. Either a journal names them already, or a
+        // late committer made the snapshot and will commit them again.
         let mut dropped: Vec<&Root> = expired;
         dropped.retain(|root| Some(root.snapshot.id) >= branch.earliest_hint);
         let oldest_dropped = dropped.first().copied();
         let mut copies = Vec::new();
-        if let Some(window) = cut.changelog_window() {
+        if let Some(window) = cutoff.changelog_window() {
             let has_copy = |id| branch.roots_of(RootKind::Changelog).any(|root| root.snapshot.id == id);
             let uncopied = dropped.iter().filter(|root| !has_copy(root.snapshot.id));
             copies.extend(uncopied.map(|&root| Root { kind: RootKind::Changelog, ..root.clone() }));
             let all: Vec<&Root> = branch.roots_of(RootKind::Changelog).chain(&copies).collect();
-            let changelog_end = cut.changelog_end(window, &all);
+            let changelog_end = cutoff.changelog_end(window, &all);
             let is_old = |root: &Root| root.kind == RootKind::Changelog && root.snapshot.id < changelog_end;
             expiry.changelog_end = all.iter().any(|root| is_old(root)).then_some(changelog_end);
             expiry.latest_changelog = all.iter().map(|root| root.snapshot.id).max();
@@ -161,7 +162,7 @@ impl Expiry {
         }
         kept.extend(&copies);
 
-        let (mut candidates, mut needs) = (Needs::default(), Needs::default());
+        let (mut candidates, mut needs) = (NeededFiles::default(), NeededFiles::default());
         for (path, journal) in journal::read_all(branch).await? {
             let Some(journal) = journal else {
                 let text = format!(
@@ -177,7 +178,7 @@ impl Expiry {
         candidates.add(branch, &dropped, Reach::Live).await?;
         // An expiry that had no journal may have been cut off before it came to these.
         if let Some(root) = oldest_dropped {
-            candidates.paths.extend(stepwise::replaced_files(branch, root).await?.paths);
+            candidates.paths.extend(without_journal::replaced_files(branch, root).await?.paths);
         }
         needs.add(branch, &kept, Reach::Live).await?;
         for other in &branches[1..] {
@@ -199,7 +200,7 @@ impl Expiry {
         let has_roots = !self.snapshots.is_empty() || !self.old_changelogs.is_empty();
         let lacks_journal = has_roots && !self.garbage.is_empty() && !self.write_journal(io).await?;
         for &id in &self.new_changelogs {
-            let snapshot = io.try_get(&paths::snapshot(id)).await?.ok_or_else(overtaken)?;
+            let snapshot = io.try_get(&paths::snapshot(id)).await?.ok_or_else(concurrent_expiry)?;
             io.create_if_absent(&paths::changelog(id), snapshot).await?;
         }
         // Java trusts a LATEST that has expired.
@@ -216,7 +217,7 @@ impl Expiry {
             }
         }
         if lacks_journal {
-            stepwise::drop_snapshots(branches, &self.snapshots, &mut self.garbage).await?;
+            without_journal::drop_snapshots(branches, &self.snapshots, &mut self.garbage).await?;
         } else if has_roots {
             raise_earliest_hint(io, self.end).await?;
             let changelogs = self.old_changelogs.iter().map(|id| paths::changelog(*id));
@@ -226,12 +227,12 @@ impl Expiry {
             }
         }
         if !self.snapshots.is_empty() {
-            // Another expiry may have lowered it since, or this one may have.
+            // Concurrent expiries overwrite each other's EARLIEST hint, so it may be too low again.
             let oldest = listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().min().unwrap_or(0);
             raise_earliest_hint(io, oldest.max(self.end)).await?;
         }
         if !self.garbage.is_empty() {
-            ensure_no_new_holders(branches).await?;
+            ensure_no_new_tags_or_branches(branches).await?;
         }
         remove(io, &self.garbage).await?;
         for path in &self.journals {
@@ -240,7 +241,8 @@ impl Expiry {
         Ok(())
     }
 
-    /// Says whether it was written. A full disk is just when expiry is wanted, and snapshots can go without a journal.
+    /// Says whether the journal was written. A failure is no error, since an expiry must also work on a full disk. Only
+    /// changelogs cannot expire without a journal.
     async fn write_journal(&mut self, io: &Io) -> Result<bool> {
         let (path, journal) = (Journal::path(&io.uuid()), Journal { keeps: self.end, paths: self.garbage.clone() });
         let written = io.put(&path, journal.to_json()?.into()).await;
@@ -252,7 +254,8 @@ impl Expiry {
     }
 }
 
-/// Otherwise the files to be freed may be the only copy of some rows.
+/// Refuses to expire if every kept snapshot is damaged, since the files to be removed may then be the only copy of some
+/// rows.
 async fn ensure_keeps_whole_snapshot(branch: &Branch, first_kept: i64) -> Result<()> {
     match fault_in_kept_snapshots(branch, first_kept).await? {
         Some(fault) => Err(error!(Corrupt, "{}", fault.message).in_file(&fault.file).with_hint(
@@ -263,8 +266,8 @@ async fn ensure_keeps_whole_snapshot(branch: &Branch, first_kept: i64) -> Result
     }
 }
 
-/// By the hint, a late committer learns that its number has been used. It is read afresh, since another expiry may have
-/// gone further. One that names no snapshot yet is damaged, and is replaced.
+/// The EARLIEST hint tells a late committer that its snapshot id has been used. The hint is read again first, since
+/// another expiry may have raised it further. A hint above every snapshot is damaged, and is replaced.
 pub(super) async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
     let hint = expired_below(io).await?;
     if hint < id || hint > id && listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().all(|made| made < hint) {
@@ -274,7 +277,7 @@ pub(super) async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
 }
 
 /// A tag or branch may have been made from a snapshot just before it went.
-pub(super) async fn ensure_no_new_holders(branches: &[Branch]) -> Result<()> {
+pub(super) async fn ensure_no_new_tags_or_branches(branches: &[Branch]) -> Result<()> {
     let own = &branches[0];
     let known: Set<&String> = own.roots.iter().map(|root| &root.path).collect();
     let tags = own.io.locate(TAG_FOLDER);

@@ -8,7 +8,7 @@ use crate::spec::journal::Journal;
 use crate::spec::paths::{SHARED_FOLDERS, is_plain_name};
 use crate::table::layout::is_bucket_folder;
 
-/// With their own paths; `None` for one that is damaged.
+/// The path and content of each journal. The content is `None` if it is damaged.
 pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Option<Journal>)>> {
     let paths = branch.snapshot_names.iter().filter_map(|name| Journal::path_of_listed(name));
     try_join(paths.map(|path| async move {

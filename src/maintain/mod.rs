@@ -1,11 +1,11 @@
 //! Frees storage: `expire` drops old snapshots with the files that only they need, and `clean` removes orphans.
 
 mod clean;
-mod cut;
+mod cutoff;
 mod expire;
 mod journal;
 mod needs;
-mod stepwise;
+mod without_journal;
 
 pub use self::clean::{CleanOptions, CleanResult};
 pub use self::expire::{ExpireOptions, ExpireResult};
@@ -57,7 +57,7 @@ async fn with_branches<T>(
             Err(cause) => return Err(cause),
         }
     }
-    Err(overtaken())
+    Err(concurrent_expiry())
 }
 
 /// Whether no peer's rename has replaced, or can still replace, a snapshot that has been read.
@@ -72,7 +72,7 @@ async fn are_settled(branches: &[Branch]) -> Result<bool> {
     Ok(true)
 }
 
-fn overtaken() -> Error {
+fn concurrent_expiry() -> Error {
     error!(Conflict, "another job is expiring or replacing snapshots").with_hint("Nothing was removed. Run again.")
 }
 
@@ -82,7 +82,7 @@ fn ensure_understood(branch: &Branch) -> Result<()> {
         return Err(refusal(fault));
     }
     for root in &branch.roots {
-        // It might name a file.
+        // An unknown field might refer to a file, which would then look unused.
         if let Some(key) = root.snapshot.unknown_key() {
             return Err(error!(Unsupported, "the snapshot field {key:?} is not supported").in_file(&root.path));
         }
@@ -116,5 +116,6 @@ async fn remove(io: &Io, paths: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Like Java, it goes by bare names, so that a folder that is spelt otherwise than expected loses nothing.
+/// File names without their folders. Like Java, maintenance compares these, so a file is still seen to be needed if its
+/// partition's folder is spelled otherwise than expected.
 type Names = Set<String>;

@@ -12,7 +12,7 @@ use crate::table::layout::Layout;
 use crate::table::options::Options;
 
 #[derive(Default)]
-pub(super) struct Needs {
+pub(super) struct NeededFiles {
     pub(super) paths: BTreeSet<String>,
 }
 
@@ -25,21 +25,21 @@ pub(super) enum Reach {
 }
 
 struct Collector<'a> {
-    needs: &'a mut Needs,
+    needs: &'a mut NeededFiles,
     branch: &'a Branch,
     layout: Layout<'a>,
     reach: Reach,
-    /// Snapshots and tags share one; changelogs, which need less of it, have another.
+    /// The first replays snapshots and tags. Changelogs need only some of the live files, so they have the second.
     replays: [ReplayCursor; 2],
     /// Manifests whose entries have all been added.
     taken: Set<String>,
 }
 
-impl Needs {
+impl NeededFiles {
     /// Fails if any of the roots' metadata cannot be read.
     pub(super) async fn add(&mut self, branch: &Branch, roots: &[&Root], reach: Reach) -> Result<()> {
         let layout = branch.layout().ok_or_else(|| error!(Internal, "a branch has no schema"))?;
-        // Orphans are told by their names alone, wherever they lie.
+        // `clean` compares only file names, so it need not know the partitions' folders.
         if reach == Reach::Live {
             branch.folders.ensure_found()?;
         }

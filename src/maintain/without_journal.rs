@@ -1,13 +1,13 @@
 //! Drops snapshots without a journal, as an expiry must on a full disk.
 //!
-//! A repeated commit takes a file that exists, and that nothing names, for a new one. So each replaced file goes while
-//! the snapshot that replaced it is still there to name it.
+//! If messages are committed again, and their files exist but no snapshot names them, they look uncommitted and are
+//! added twice. So each replaced file is removed while the snapshot that replaced it is still there.
 
 use std::collections::BTreeMap;
 
-use super::expire::{ensure_no_new_holders, raise_earliest_hint};
-use super::needs::Needs;
-use super::{overtaken, remove};
+use super::expire::{ensure_no_new_tags_or_branches, raise_earliest_hint};
+use super::needs::NeededFiles;
+use super::{concurrent_expiry, remove};
 use crate::error::{ErrorKind, Result};
 use crate::history::{Branch, Root};
 use crate::spec::manifest::FileKind;
@@ -21,9 +21,9 @@ pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &m
     let first_kept = ids.last().map(|last| last + 1);
     for root in branch.current_snapshots().take_while(|root| Some(root.snapshot.id) <= first_kept) {
         let replaced = replaced_files(branch, root).await;
-        // They were read a moment ago.
+        // These manifests were read a moment ago, so if they look damaged, another expiry has removed them.
         let replaced =
-            replaced.map_err(|cause| if cause.kind() == ErrorKind::Corrupt { overtaken() } else { cause })?;
+            replaced.map_err(|cause| if cause.kind() == ErrorKind::Corrupt { concurrent_expiry() } else { cause })?;
         replaced_by.extend(replaced.paths.into_iter().map(|path| (path, root.snapshot.id)));
     }
     let mut due: BTreeMap<Option<i64>, Vec<String>> = BTreeMap::new();
@@ -32,7 +32,7 @@ pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &m
     }
     for &id in ids {
         if let Some(replaced) = due.remove(&Some(id)) {
-            ensure_no_new_holders(branches).await?;
+            ensure_no_new_tags_or_branches(branches).await?;
             remove(io, &replaced).await?;
         }
         raise_earliest_hint(io, id + 1).await?;
@@ -43,8 +43,8 @@ pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &m
 }
 
 /// The files that a snapshot's own commit deleted.
-pub(super) async fn replaced_files(branch: &Branch, root: &Root) -> Result<Needs> {
-    let mut replaced = Needs::default();
+pub(super) async fn replaced_files(branch: &Branch, root: &Root) -> Result<NeededFiles> {
+    let mut replaced = NeededFiles::default();
     let Some(layout) = branch.layout() else { return Ok(replaced) };
     for entry in load_delta(&branch.io, &root.snapshot).await?.filter(|entry| entry.kind == FileKind::Delete) {
         replaced.add_file(&layout, &entry)?;

@@ -1,4 +1,4 @@
-//! Says what is sound but slow.
+//! Finds what makes an undamaged table slow to read.
 
 use super::remedies::Remedies;
 use super::report::Advice;
@@ -19,15 +19,15 @@ const KINDS: [(&str, &str, &str); 4] = [
     ("postponed-rows", "records that no reader sees until they are placed in buckets", COMPACT),
 ];
 
-/// Advice whose remedy has yet to be worded.
-pub(super) struct Slowness {
+/// Advice without its remedy, which depends on the faults that are found.
+pub(super) struct DraftAdvice {
     code: &'static str,
     file: String,
     message: String,
     compaction: &'static str,
 }
 
-impl Slowness {
+impl DraftAdvice {
     pub(super) fn into_advice(self, remedies: &Remedies) -> Advice {
         Advice { code: self.code, file: self.file, message: self.message, remedy: remedies.compaction(self.compaction) }
     }
@@ -37,7 +37,7 @@ pub(super) fn advise(
     layout: &Layout,
     replay: &ReplayCursor,
     indexes: &Map<BucketId, Vec<IndexEntry>>,
-) -> Vec<Slowness> {
+) -> Vec<DraftAdvice> {
     let options = Options(layout.schema);
     let count = |key| options.number::<u64>(key).ok().flatten().unwrap_or(5);
     let (most_runs, least_files) =
@@ -72,7 +72,7 @@ pub(super) fn advise(
         let (figure, (partition, bucket)) = worst?;
         let others = if buckets > 1 { format!(", the most among {buckets} such buckets") } else { String::new() };
         let (file, message) = (layout.directory(partition, *bucket).ok()?, format!("it has {figure} {what}{others}"));
-        Some(Slowness { code, file, message, compaction })
+        Some(DraftAdvice { code, file, message, compaction })
     });
     advice.collect()
 }

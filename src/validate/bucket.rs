@@ -13,7 +13,7 @@ use crate::table::layout::{Layout, bucket_folder};
 use crate::table::options::Options;
 use crate::table::replay::Tally;
 
-/// A group, and the first and last value.
+/// A level, and the first and last key or row id of a file. Only ranges of the same level are compared.
 type Range = (i32, [Vec<Datum>; 2]);
 
 pub(super) struct BucketCheck<'a> {
@@ -94,8 +94,8 @@ impl<'a> BucketCheck<'a> {
         let may_share = Options(self.layout.schema).is("data-evolution.enabled", "true");
         let range = |entry: &EntryRef| {
             // Blobs and vectors are cut into files by their own size.
-            let is_apart = is_dedicated(&entry.file.file_name);
-            let (first, end) = entry.file.row_ids().filter(|(first, end)| first < end && !is_apart)?;
+            let has_own_ranges = is_dedicated(&entry.file.file_name);
+            let (first, end) = entry.file.row_ids().filter(|(first, end)| first < end && !has_own_ranges)?;
             Some((0, [first, end - 1].map(|id| vec![Datum::Int(id)])))
         };
         for [other, entry] in self.overlapping(&range, may_share) {
@@ -104,7 +104,7 @@ impl<'a> BucketCheck<'a> {
         }
     }
 
-    /// Each file whose range begins within that of another of its group, after that other.
+    /// The pairs of files in which the second's range begins within the first's.
     fn overlapping(&self, range: &dyn Fn(&EntryRef) -> Option<Range>, may_be_equal: bool) -> Vec<[&'a EntryRef; 2]> {
         let ranges =
             self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))).sorted().collect_vec();

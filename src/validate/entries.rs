@@ -31,7 +31,7 @@ pub(super) fn inspect(
         }
     };
     let mut faults = Vec::new();
-    match branch.schemas.get(&file.schema_id).map(|schema| ensure_sound(schema, entry)) {
+    match branch.schemas.get(&file.schema_id).map(|schema| ensure_valid_entry(schema, entry)) {
         Some(Ok(())) => {}
         Some(Err(cause)) => faults.push(Fault::of_error(Code::EntryInvalid, &paths[0], cause.at(manifest))?),
         None => faults.push(unread_schema(branch, file.schema_id)),
@@ -51,14 +51,14 @@ pub(super) fn key_range(schema: &Schema, entry: &ManifestEntry) -> Result<[Vec<D
     Ok([entry.file.min_key.decode(&fields)?, entry.file.max_key.decode(&fields)?])
 }
 
-/// One for each of `fields`.
+/// Decodes the statistics of each of `fields`.
 pub(super) fn column_stats(stats: &Stats, fields: &[Field]) -> Result<Vec<ColumnStats>> {
     let bounds = stats.min_values.decode(fields)?.into_iter().zip(stats.max_values.decode(fields)?);
     let count = |index: usize| *stats.null_counts.as_ref()?.get(index)?;
     Ok(bounds.enumerate().map(|(index, (min, max))| ColumnStats { min, max, null_count: count(index) }).collect())
 }
 
-fn ensure_sound(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
+fn ensure_valid_entry(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
     let ManifestEntry { bucket, total_buckets, file, .. } = entry;
     let is_waiting = *bucket == POSTPONE_BUCKET;
     let is_within = *bucket >= 0 && (*total_buckets <= 0 || bucket < total_buckets);
@@ -98,11 +98,14 @@ pub(super) fn outside_ranges(layout: &Layout, meta: &ManifestFileMeta, manifest:
         _ => bounds.min <= *value && (bounds.max.is_null() || *value <= bounds.max),
     };
     manifest.entries.iter().find_map(|entry| {
-        let what = match () {
-            () if !within(entry.bucket, meta.min_bucket, meta.max_bucket) => "bucket",
-            () if !within(entry.file.level, meta.min_level, meta.max_level) => "level",
-            () if !entry.partition.decode(fields).ok()?.iter().zip(&bounds).all(admits) => "partition",
-            () => return None,
+        let what = if !within(entry.bucket, meta.min_bucket, meta.max_bucket) {
+            "bucket"
+        } else if !within(entry.file.level, meta.min_level, meta.max_level) {
+            "level"
+        } else if !entry.partition.decode(fields).ok()?.iter().zip(&bounds).all(admits) {
+            "partition"
+        } else {
+            return None;
         };
         let name = &entry.file.file_name;
         Some(fault!(ManifestRange, &manifest.path, "the {what} of {name} is outside the range that its list gives"))

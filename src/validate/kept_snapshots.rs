@@ -1,7 +1,7 @@
-//! Tells whether an expiry would leave a snapshot that is whole.
+//! Tells whether an expiry would keep at least one undamaged snapshot.
 
+use super::metadata::MetadataCheck;
 use super::probe::probe;
-use super::walk::Walk;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
 use crate::history::{Branch, Code, Fault, Manifests, ReplayCursor, Root, Sizes};
@@ -14,7 +14,7 @@ pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) ->
     let Some(layout) = branch.layout() else { return Ok(None) };
     layout.ensure_folders_known()?;
     let mut sizes = Sizes::default();
-    let (mut walk, mut manifests) = (Walk::new(branch, &mut sizes), Manifests::default());
+    let (mut metadata, mut manifests) = (MetadataCheck::new(branch, &mut sizes), Manifests::default());
     let (mut newest_fault, mut keeps_all_files) = (None, false);
     for root in branch.current_snapshots().rev() {
         let is_kept = root.snapshot.id >= first_kept;
@@ -22,8 +22,8 @@ pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) ->
             return Ok(newest_fault);
         }
         manifests.load(&branch.io, &[root]).await?;
-        let mut faults = walk.check(&layout, root, &manifests.contents(root)).await?;
-        faults.retain(|fault| fault.code.spoils_snapshot());
+        let mut faults = metadata.check(&layout, root, &manifests.contents(root)).await?;
+        faults.retain(|fault| fault.code.damages_snapshot());
         let has_loss = faults.iter().any(|fault| fault.code.is_loss());
         if is_kept && !has_loss && (faults.is_empty() || !keeps_all_files) {
             let damaged = damaged_new_file(branch, layout.schema, root).await?;
@@ -35,17 +35,17 @@ pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) ->
         }
         newest_fault = newest_fault.or(faults.into_iter().next());
     }
-    // A writer's slip that every snapshot shares is no reason to keep them all.
+    // If every snapshot has a fault but a kept one has all its files, the older ones offer nothing to go back to.
     Ok(newest_fault.filter(|_| !keeps_all_files))
 }
 
-/// A file can have its size and yet hold nothing, as after a loss of power. Damage in one that the oldest snapshot has
-/// too is not made worse by an expiry, so those are not opened.
+/// Opens the files that `root` has and the oldest snapshot lacks. A file can have the right size and yet hold nothing,
+/// as after a loss of power. An expiry does not make damage in the other files any worse.
 async fn damaged_new_file(branch: &Branch, schema: &Schema, root: &Root) -> Result<Option<Fault>> {
     let io = &branch.io;
     let table = load_files(io, schema.clone(), Some(root.snapshot.clone())).await;
     let table = match table.and_then(|table| ensure_supported(&table, Access::Read).map(|()| table)) {
-        // lithify cannot read its rows, so their sizes must do.
+        // lithify cannot read this table's rows, so checking the files' sizes must be enough.
         Err(cause) if !matches!(cause.kind(), ErrorKind::Storage | ErrorKind::Aborted) => return Ok(None),
         table => table?,
     };

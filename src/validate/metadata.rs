@@ -1,6 +1,6 @@
 //! Checks a branch's metadata, root after root. What one root shares with the last is not checked again.
 
-use super::advice::{Slowness, advise};
+use super::advice::{DraftAdvice, advise};
 use super::bucket::BucketCheck;
 use super::entries::{self, Expected};
 use super::options::option_fault;
@@ -17,23 +17,24 @@ use crate::spec::manifest_list::ManifestFileMeta;
 use crate::spec::paths;
 use crate::table::layout::Layout;
 
-pub(super) struct Walk<'a> {
+pub(super) struct MetadataCheck<'a> {
     branch: &'a Branch,
     sizes: &'a mut Sizes,
     replay: ReplayCursor,
-    /// The snapshot that `replay` holds, if it holds all of one.
+    /// The snapshot that `replay` holds, if all of its manifests could be read.
     replayed: Option<i64>,
     indexes: Map<BucketId, Vec<IndexEntry>>,
-    /// Only for live files that have any.
+    /// The faults of each live file that has any.
     file_faults: Map<EntryRef, Vec<Fault>>,
-    /// Only for buckets that have any.
+    /// The faults of each bucket that has any.
     bucket_faults: Map<BucketId, Vec<Fault>>,
     records: Map<BucketId, u64>,
+    /// The result of checking each of the last root's manifests against the ranges in its list.
     ranges: Map<String, (ManifestFileMeta, Option<Fault>)>,
-    pub(super) advice: Vec<Slowness>,
+    pub(super) advice: Vec<DraftAdvice>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> MetadataCheck<'a> {
     pub(super) fn new(branch: &'a Branch, sizes: &'a mut Sizes) -> Self {
         Self {
             branch,
@@ -49,7 +50,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Returns the roots that are whole, oldest first.
+    /// Returns the undamaged roots, oldest first.
     pub(super) async fn check_all(&mut self, findings: &mut Findings) -> Result<Vec<&'a Root>> {
         let branch = self.branch;
         findings.checked.branches += 1;
@@ -69,7 +70,7 @@ impl<'a> Walk<'a> {
                     faults.extend(self.mixed_bucket_counts(&layout));
                 }
                 faults.iter().for_each(|fault| findings.add(Some(&root.path), fault));
-                whole.extend(faults.iter().all(|fault| !fault.code.spoils_snapshot()).then_some(root));
+                whole.extend(faults.iter().all(|fault| !fault.code.damages_snapshot()).then_some(root));
                 findings.checked.snapshots += u64::from(matches!(root.kind, RootKind::Snapshot | RootKind::Stray));
                 findings.checked.tags += u64::from(root.kind == RootKind::Tag);
             }
@@ -125,7 +126,7 @@ impl<'a> Walk<'a> {
         faults.extend(self.file_faults.values().flatten().chain(of_buckets.filter(is_certain)).cloned());
 
         let statistics = Vec::from_iter(snapshot.statistics.iter().map(|name| (paths::statistics(name), None)));
-        faults.extend(self.absent(&statistics).await?.into_iter().map(|fault| fault.if_lost(LOST_STATISTICS)));
+        faults.extend(self.absent(&statistics).await?.into_iter().map(|fault| fault.with_last_resort(LOST_STATISTICS)));
         let (mut vectors, mut derived) = (Vec::new(), Vec::new());
         for index in indexes {
             let expected = if index.file.index_type == DELETION_VECTORS { &mut vectors } else { &mut derived };
@@ -135,7 +136,7 @@ impl<'a> Walk<'a> {
             }
         }
         faults.extend(self.absent(&vectors).await?);
-        faults.extend(self.absent(&derived).await?.into_iter().map(|fault| fault.if_lost(LOST_INDEX)));
+        faults.extend(self.absent(&derived).await?.into_iter().map(|fault| fault.with_last_resort(LOST_INDEX)));
         if is_complete {
             faults.extend(self.miscounted(root, contents));
         }
@@ -143,7 +144,7 @@ impl<'a> Walk<'a> {
     }
 
     async fn absent(&mut self, expected: &[Expected]) -> Result<Vec<Fault>> {
-        self.sizes.learn(&self.branch.io, &expected.iter().map(|(path, _)| &**path).collect::<Vec<_>>()).await?;
+        self.sizes.fetch(&self.branch.io, &expected.iter().map(|(path, _)| &**path).collect::<Vec<_>>()).await?;
         Ok(expected.iter().filter_map(|(path, size)| self.sizes.fault(path, *size)).collect())
     }
 
@@ -159,7 +160,7 @@ impl<'a> Walk<'a> {
         for fault in faults.iter_mut().filter(|fault| root.may_be_forked && fault.code == Code::FileMissing) {
             *fault = fault!(ChangelogGone, &fault.file, "it is missing; another branch's expiry may have removed it");
         }
-        Ok(faults.into_iter().map(|fault| fault.if_lost(LOST_CHANGES)).collect())
+        Ok(faults.into_iter().map(|fault| fault.with_last_resort(LOST_CHANGES)).collect())
     }
 
     fn check_ranges(&mut self, layout: &Layout, lists: [&List; 2], faults: &mut Vec<Fault>) {
@@ -181,12 +182,12 @@ impl<'a> Walk<'a> {
             let inspect = |entry: &EntryRef| entries::inspect(self.branch, layout, &entry.manifest.path, entry);
             let inspected = some.iter().map(inspect).collect::<Result<Vec<_>>>()?;
             let paths = inspected.iter().flat_map(|(_, expected)| expected).map(|(path, _)| &**path);
-            self.sizes.learn(&self.branch.io, &paths.collect::<Vec<_>>()).await?;
+            self.sizes.fetch(&self.branch.io, &paths.collect::<Vec<_>>()).await?;
             for (entry, (mut faults, expected)) in some.iter().zip(inspected) {
                 // The data file comes before its extra files.
                 let last_resorts = std::iter::once(LOST_DATA).chain(std::iter::repeat(LOST_FILE_INDEX));
                 for ((path, size), last_resort) in expected.iter().zip(last_resorts) {
-                    faults.extend(self.sizes.fault(path, *size).map(|fault| fault.if_lost(last_resort)));
+                    faults.extend(self.sizes.fault(path, *size).map(|fault| fault.with_last_resort(last_resort)));
                 }
                 self.file_faults.extend((!faults.is_empty()).then(|| (entry.clone(), faults)));
             }

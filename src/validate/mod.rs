@@ -5,22 +5,22 @@ mod bucket;
 #[cfg(feature = "data")]
 mod deep;
 mod entries;
+#[cfg(feature = "data")]
+mod kept_snapshots;
+mod metadata;
 mod options;
 #[cfg(feature = "data")]
 mod probe;
 mod remedies;
 mod report;
-mod walk;
-#[cfg(feature = "data")]
-mod whole;
 
+#[cfg(feature = "data")]
+pub(crate) use self::kept_snapshots::fault_in_kept_snapshots;
+use self::metadata::MetadataCheck;
 #[cfg(all(feature = "data", target_arch = "wasm32"))]
 pub(crate) use self::probe::probe_inputs;
 use self::report::Findings;
 pub use self::report::{Advice, Checked, Finding, Severity, Validation};
-use self::walk::Walk;
-#[cfg(feature = "data")]
-pub(crate) use self::whole::fault_in_kept_snapshots;
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
 use crate::io::{Io, Phase};
@@ -70,18 +70,18 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
     }
     let (mut findings, mut sizes) = (Findings::default(), Sizes::default());
     let mut branch = Branch::survey(io).await?;
-    let snapshot = narrow(&mut branch, &options.version)?;
-    let mut walk = Walk::new(&branch, &mut sizes);
-    let mut whole = walk.check_all(&mut findings).await?;
+    let snapshot = select_roots(&mut branch, &options.version)?;
+    let mut metadata = MetadataCheck::new(&branch, &mut sizes);
+    let mut whole = metadata.check_all(&mut findings).await?;
     whole.retain(|root| root.kind == RootKind::Snapshot || options.version != Version::Latest);
-    let slow = walk.advice;
+    let drafts = metadata.advice;
     #[cfg(feature = "data")]
     if options.deep {
         let asked = branch.roots.iter().rfind(|root| Some(root.snapshot.id) == snapshot);
         deep::check(&branch, &memory, asked, &mut whole, &mut findings).await?;
     }
     let newest_whole_snapshot = whole.last().map(|root: &&Root| root.snapshot.id);
-    let advice = findings.settle(&branch, options.version == Version::Latest, slow).await?;
+    let advice = findings.finish_branch(&branch, options.version == Version::Latest, drafts).await?;
     let mut notes = Vec::new();
     if !branch.is_listed {
         let text = "The store cannot list, so other tags, branches and consumers were not looked for.";
@@ -89,9 +89,9 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
     } else if io.branch().is_none() && options.version == Version::Latest {
         for name in branch_names(io).await? {
             let mut other = Branch::survey(&io.on_branch(&name)?).await?;
-            narrow(&mut other, &Version::Latest)?;
-            Walk::new(&other, &mut sizes).check_all(&mut findings).await?;
-            findings.settle(&other, true, Vec::new()).await?;
+            select_roots(&mut other, &Version::Latest)?;
+            MetadataCheck::new(&other, &mut sizes).check_all(&mut findings).await?;
+            findings.finish_branch(&other, true, Vec::new()).await?;
         }
     }
     let (findings, checked) = findings.finish();
@@ -110,7 +110,7 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
 }
 
 /// Leaves in the branch only what is to be checked, and gives the snapshot that the report is about.
-fn narrow(branch: &mut Branch, version: &Version) -> Result<Option<i64>> {
+fn select_roots(branch: &mut Branch, version: &Version) -> Result<Option<i64>> {
     let (path, absent) = match version {
         Version::Latest => {
             let is_expired = |id: i64| Some(id) < branch.earliest_hint;

@@ -1,4 +1,5 @@
-//! Words each remedy for the table at hand: the least loss that mends it, and no command that lithify would refuse.
+//! Chooses each fault's remedy for this table: the repair that loses least, and never a command that lithify would
+//! refuse.
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::{Branch, Code, Fault, Retention, ensure_expirable};
@@ -38,7 +39,7 @@ impl<'a> Remedies<'a> {
         has_advice: bool,
     ) -> Result<Self> {
         let newest = branch.snapshot_ids.last().map(|id| branch.io.locate(&paths::snapshot(*id)));
-        let errors = || faults.iter().filter(|(fault, _)| fault.code.spoils_snapshot());
+        let errors = || faults.iter().filter(|(fault, _)| fault.code.damages_snapshot());
         let has_loss = errors().any(|(fault, root)| *root == newest && fault.code.is_loss());
         let blocks_expiry = errors().any(|(fault, root)| *root == newest || is_unread(branch, fault));
         let may_compact = |(fault, _): &(Fault, _)| matches!(fault.code, Code::VectorMissing | Code::LevelOverlap);

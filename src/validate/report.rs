@@ -1,9 +1,10 @@
 //! What `validate` reports.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::advice::Slowness;
+use super::advice::DraftAdvice;
 use super::remedies::Remedies;
 use crate::collections::Map;
 use crate::error::Result;
@@ -40,11 +41,11 @@ pub struct Validation {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Checked {
-    /// In all branches.
+    /// The number of snapshots, in all branches.
     pub snapshots: u64,
-    /// In all branches.
+    /// The number of tags, in all branches.
     pub tags: u64,
-    /// With `main`.
+    /// The number of branches, `main` included.
     pub branches: u64,
     /// The data files that were read.
     pub data_files: u64,
@@ -99,10 +100,10 @@ pub struct Advice {
 /// A file has one finding of each code, however many snapshots share it.
 #[derive(Default)]
 pub(super) struct Findings {
-    /// Each with the path of the newest root that it affects.
+    /// The current branch's faults, each with the path of the newest root that it affects.
     found: Map<(Code, String), (Fault, Option<String>)>,
-    /// Those of the branches that are done.
-    settled: Map<(Code, String), Finding>,
+    /// The findings of the branches that are finished.
+    finished: BTreeMap<(Code, String), Finding>,
     pub(super) checked: Checked,
 }
 
@@ -113,7 +114,7 @@ impl Findings {
         *used_by = root.map(Into::into).or(used_by.take());
     }
 
-    /// For roots that come newest first.
+    /// As `add`, for roots that come newest first.
     #[cfg(feature = "data")]
     pub(super) fn add_if_new(&mut self, root: &str, fault: &Fault) {
         if !self.found.contains_key(&(fault.code, fault.file.clone())) {
@@ -127,12 +128,13 @@ impl Findings {
         [Code::FileMissing, Code::FileSize].iter().any(|code| self.found.contains_key(&(*code, path.into())))
     }
 
-    /// Ends a branch, of which every version has been checked if it `is_complete`, and words its remedies.
-    pub(super) async fn settle(
+    /// Turns the current branch's faults into findings with remedies. `is_complete` says that every version was
+    /// checked.
+    pub(super) async fn finish_branch(
         &mut self,
         branch: &Branch,
         is_complete: bool,
-        slow: Vec<Slowness>,
+        drafts: Vec<DraftAdvice>,
     ) -> Result<Vec<Advice>> {
         let mut found: Vec<_> = std::mem::take(&mut self.found).into_values().collect();
         // What an expiry removed while it was being checked is no damage.
@@ -140,27 +142,18 @@ impl Findings {
             let present = branch.list_roots().await?;
             found.retain(|(_, used_by)| used_by.as_ref().is_none_or(|root| present.contains(root)));
         }
-        let remedies = Remedies::new(branch, &found, is_complete, !slow.is_empty()).await?;
+        let remedies = Remedies::new(branch, &found, is_complete, !drafts.is_empty()).await?;
         for (fault, used_by) in found {
             let (remedy, key) = (remedies.of_fault(&fault, used_by.as_deref()), (fault.code, fault.file.clone()));
             let severity = if fault.code.is_error() { Severity::Error } else { Severity::Warning };
             let Fault { code, file, message, .. } = fault;
-            self.settled.entry(key).or_insert(Finding { code: code.name(), severity, file, message, remedy, used_by });
+            self.finished.entry(key).or_insert(Finding { code: code.name(), severity, file, message, remedy, used_by });
         }
-        Ok(slow.into_iter().map(|slowness| slowness.into_advice(&remedies)).collect())
+        Ok(drafts.into_iter().map(|draft| draft.into_advice(&remedies)).collect())
     }
 
-    pub(super) fn finish(mut self) -> (Vec<Finding>, Checked) {
-        (
-            self.settled
-                .keys()
-                .cloned()
-                .sorted()
-                .collect_vec()
-                .iter()
-                .filter_map(|key| self.settled.remove(key))
-                .collect(),
-            self.checked,
-        )
+    /// The findings by code and file. The codes of errors come first.
+    pub(super) fn finish(self) -> (Vec<Finding>, Checked) {
+        (self.finished.into_values().collect(), self.checked)
     }
 }

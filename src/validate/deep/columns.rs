@@ -29,7 +29,7 @@ pub(super) fn stats_of(kind: &Kind, column: &dyn Array, most_bytes: usize) -> Co
     ColumnStats { min, max, null_count: Some(column.null_count() as i64) }
 }
 
-/// How the stated statistics are untrue of the found ones, if they are.
+/// How the found values contradict the stated statistics, if they do.
 pub(super) fn contradiction(kind: &Kind, stated: &ColumnStats, found: &ColumnStats) -> Option<String> {
     let text = |value| cast_to_string(kind, value).unwrap_or_default().chars().take(40).collect::<String>();
     if is_below(&found.min, &stated.min) {

@@ -29,7 +29,7 @@ pub(super) struct ReadBucket<'a> {
 
 /// Buckets among which each key must be in only one.
 pub(super) struct KeySpace<'a> {
-    /// Bucket after bucket, and in each the newest first.
+    /// The files by bucket, and within a bucket the newest first.
     files: Vec<KeyFile<'a>>,
     /// A key may leave one bucket for another, so only its newest record in each bucket counts.
     keys_move: bool,
@@ -52,15 +52,15 @@ struct KeyFile<'a> {
 
 /// One record. Its key is known by a hash of 80 bits, so a false match is all but impossible.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sighting {
+struct KeyHash {
     hash: u64,
     more_hash: u16,
-    /// Its file's place in the key space's.
+    /// The index of its file in the key space.
     file: u32,
     is_retraction: bool,
 }
 
-/// Those in which a key can be in two buckets.
+/// The key spaces that need checking. One whose rows all lie in the buckets that their hashes give does not.
 pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[ReadBucket<'a>]) -> Vec<KeySpace<'a>> {
     let (schema, options) = (layout.schema, Options(layout.schema));
     if schema.is_append() {
@@ -77,7 +77,7 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
         let dividing = values.into_iter().zip(&divides).filter_map(|(value, divides)| divides.then_some(value));
         spaces.entry(dividing.collect()).or_default().push(bucket);
     }
-    let is_open = |buckets: &Vec<&ReadBucket>| {
+    let needs_check = |buckets: &Vec<&ReadBucket>| {
         let mut totals = buckets.iter().flat_map(|bucket| &bucket.live).map(|entry| entry.total_buckets);
         let is_hashed = totals.next().is_some_and(|first| first > 0 && totals.all(|total| total == first));
         buckets.len() > 1 && (!is_hashed || buckets.iter().any(|bucket| bucket.has_misplaced_row))
@@ -96,11 +96,11 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
         let ignores_deletes = options.ignores_deletes().unwrap_or(false);
         KeySpace { files, keys_move: divides.contains(&false), ignores_deletes }
     };
-    spaces.into_values().filter(is_open).map(space).collect()
+    spaces.into_values().filter(needs_check).map(space).collect()
 }
 
 impl KeySpace<'_> {
-    /// Whether both files of such a pair are among its own.
+    /// Whether both files of the pair belong to this key space.
     pub(super) fn holds(&self, shared: &SharedKeys) -> bool {
         shared.paths.iter().all(|path| self.files.iter().any(|file| file.path == *path))
     }
@@ -114,26 +114,26 @@ impl KeySpace<'_> {
         faults: &mut Vec<Fault>,
     ) -> Result<Vec<SharedKeys>> {
         let records = self.files.iter().fold(0, |sum, file| file.entry.file.row_count.saturating_add(sum));
-        let room = (memory.row_group_bytes() / size_of::<Sighting>()) as u64;
-        // The shares are only about equal.
+        let room = (memory.row_group_bytes() / size_of::<KeyHash>()) as u64;
+        // The hashes divide only about evenly among the passes, so an eighth of the room is left spare.
         let passes = records.div_ceil(room / 8 * 7);
-        let (context, mut sightings) = (ReadContext::new(&branch.io, memory, 1), Vec::new());
-        sightings.reserve_exact(records.min(room) as usize);
+        let (context, mut key_hashes) = (ReadContext::new(&branch.io, memory, 1), Vec::new());
+        key_hashes.reserve_exact(records.min(room) as usize);
         let mut counts: BTreeMap<[u32; 2], u64> = BTreeMap::new();
         for pass in 0..passes {
-            sightings.clear();
+            key_hashes.clear();
             for (at, file) in (0..).zip(&self.files) {
-                let mut keep = |sighting: Sighting| {
-                    if sighting.hash % passes == pass && !(sighting.is_retraction && self.ignores_deletes) {
-                        sightings.push(sighting);
+                let mut keep = |key_hash: KeyHash| {
+                    if key_hash.hash % passes == pass && !(key_hash.is_retraction && self.ignores_deletes) {
+                        key_hashes.push(key_hash);
                     }
                 };
                 if as_fault(file.read_keys(&context, jvm, at, &mut keep).await, &file.path, faults)?.is_none() {
                     return Ok(Vec::new());
                 }
             }
-            sightings.sort_unstable();
-            for of_key in sightings.chunk_by(|a, b| (a.hash, a.more_hash) == (b.hash, b.more_hash)) {
+            key_hashes.sort_unstable();
+            for of_key in key_hashes.chunk_by(|a, b| (a.hash, a.more_hash) == (b.hash, b.more_hash)) {
                 if let Some(files) = self.two_holders(of_key) {
                     *counts.entry(files).or_default() += 1;
                 }
@@ -144,11 +144,12 @@ impl KeySpace<'_> {
     }
 
     /// The first two files, of different buckets, that hold the key.
-    fn two_holders(&self, of_key: &[Sighting]) -> Option<[u32; 2]> {
-        let bucket = |sighting: &Sighting| self.files[sighting.file as usize].bucket;
+    fn two_holders(&self, of_key: &[KeyHash]) -> Option<[u32; 2]> {
+        let bucket = |key_hash: &KeyHash| self.files[key_hash.file as usize].bucket;
         let newest = of_key.chunk_by(|a, b| bucket(a) == bucket(b)).map(|of_bucket| of_bucket[0]);
-        // Where keys stay, a retraction in another bucket has missed its row.
-        let mut holders = newest.filter(|sighting| !(self.keys_move && sighting.is_retraction));
+        // If keys never move, even a retraction in a second bucket is a fault: it has missed the row that it should
+        // remove.
+        let mut holders = newest.filter(|key_hash| !(self.keys_move && key_hash.is_retraction));
         Some([holders.next()?.file, holders.next()?.file])
     }
 }
@@ -159,7 +160,7 @@ impl KeyFile<'_> {
         context: &ReadContext,
         jvm: &Jvm,
         file: u32,
-        keep: &mut impl FnMut(Sighting),
+        keep: &mut impl FnMut(KeyHash),
     ) -> Result<()> {
         let key = self.schema.fields_at(&self.schema.key_positions());
         let fields = system_fields(self.schema).into_iter().chain(key.iter().cloned()).collect();
@@ -173,7 +174,7 @@ impl KeyFile<'_> {
                 let encoded = BinaryRow::encode(&key, &values.collect::<Vec<_>>());
                 let [hash, more_hash] = [0, 1].map(|seed| XxHash64::oneshot(seed, &encoded.0));
                 let is_retraction = RowKind::ALL.get(*kind as usize).is_some_and(|kind| kind.is_retraction());
-                keep(Sighting { hash, more_hash: more_hash as u16, file, is_retraction });
+                keep(KeyHash { hash, more_hash: more_hash as u16, file, is_retraction });
             }
             context.io.checkpoint().await?;
         }

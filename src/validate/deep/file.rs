@@ -31,13 +31,13 @@ pub(super) struct File<'a> {
     pub(super) path: String,
     pub(super) entry: &'a ManifestEntry,
     pub(super) schema: &'a Schema,
-    /// The table's present ones, by which Java reads every file.
+    /// The table's current options, by which Java reads every file.
     pub(super) options: Options<'a>,
     pub(super) wants_keys: bool,
 }
 
 pub(super) struct FileCheck<'a> {
-    /// The file's own, less the columns that it does not hold.
+    /// The file's own schema, without the columns that it does not hold.
     schema: &'a Schema,
     path: &'a str,
     entry: &'a ManifestEntry,
@@ -46,12 +46,13 @@ pub(super) struct FileCheck<'a> {
     retractions: u64,
     last_key: Option<Vec<Datum>>,
     key_hashes: Option<Vec<u64>>,
-    /// For each column, unless its type cannot be read.
+    /// The statistics of each column's values so far; `None` if its type cannot be read.
     found: Vec<Option<ColumnStats>>,
 }
 
 impl<'a> FileCheck<'a> {
-    /// Returns the hashes of its keys, if they are wanted. `hashes` are those of the bucket's hash index, if that can be read.
+    /// Returns the hashes of its keys, if they are wanted. `hashes` are those of the bucket's hash index, if that can
+    /// be read.
     pub(super) async fn run(
         context: &ReadContext,
         jvm: &Jvm,
@@ -111,7 +112,7 @@ impl<'a> FileCheck<'a> {
 
     fn values(&mut self, records: &Records) {
         let (schema, ManifestEntry { file, partition, .. }) = (self.schema, self.entry);
-        // Values are compared only with these, so their start is enough if it is longer.
+        // Values are compared only with the stated bounds, so a prefix that is longer than any bound is enough.
         let stated = [&file.key_stats, &file.value_stats].map(|stats| [&stats.min_values, &stats.max_values]);
         let most_bytes = stated.as_flattened().iter().fold(partition.0.len(), |most, row| most.max(row.0.len())) + 256;
         for (position, (field, column)) in schema.fields.iter().zip(&records.columns).enumerate() {
@@ -168,7 +169,7 @@ impl<'a> FileCheck<'a> {
 
     fn sequence_numbers(&mut self, records: &Records) {
         let range = self.entry.file.min_sequence_number..=self.entry.file.max_sequence_number;
-        // Then a commit stamps its files with the snapshot's id, whatever they hold.
+        // With this option, a commit records the snapshot's id as its files' range, whatever numbers they hold.
         let is_stamped = Options(self.schema).is("sequence.snapshot-ordering", "true");
         if let Some(row) = records.sequence_numbers.iter().position(|number| !range.contains(number))
             && !is_stamped
@@ -189,9 +190,9 @@ impl<'a> FileCheck<'a> {
             let key = || records.values_at(&self.schema.fields, &positions, **row);
             form.as_ref().is_none_or(|form| !form.may_have_changed(&key()))
         };
-        let strays = routes.iter().filter(|((_, bucket), _)| *bucket != own);
-        let strays = strays.filter_map(|((_, bucket), rows)| Some((*rows.iter().find(is_as_given)?, *bucket)));
-        if let Some((row, bucket)) = strays.min() {
+        let misrouted = routes.iter().filter(|((_, bucket), _)| *bucket != own);
+        let misrouted = misrouted.filter_map(|((_, bucket), rows)| Some((*rows.iter().find(is_as_given)?, *bucket)));
+        if let Some((row, bucket)) = misrouted.min() {
             self.report_row(Code::WrongBucket, row, &format!("belongs in bucket {bucket}"));
         }
     }
@@ -268,7 +269,7 @@ impl<'a> FileCheck<'a> {
     }
 }
 
-/// With the columns that the file holds, and the number of buckets that it was written for.
+/// The schema with only the columns that the file holds, and with the number of buckets that it was written for.
 fn as_written(schema: &Schema, entry: &ManifestEntry) -> Schema {
     let mut schema = schema.clone();
     schema.options.insert("bucket".into(), entry.total_buckets.to_string());

@@ -13,9 +13,9 @@ use crate::validate::report::Findings;
 
 /// Each part is `None` if any of it cannot be read.
 pub(super) struct Indexes {
-    /// Of the keys that a dynamic bucket has been given, in order.
+    /// The sorted hashes of the keys that were assigned to a dynamic bucket.
     pub(super) hashes: Option<Vec<i32>>,
-    /// By the name of the data file.
+    /// The deletion vectors, by the name of their data file.
     pub(super) vectors: Option<Map<String, DeletionVector>>,
 }
 
@@ -34,11 +34,11 @@ impl Indexes {
         for entry @ IndexEntry { file, .. } in entries {
             let (path, is_hashes) = (layout.index_path(entry)?, file.index_type == HASH_INDEX);
             if findings.is_absent(&path) {
-                (all.hashes, all.vectors) = (None, None);
+                all = Self { hashes: None, vectors: None };
             } else if is_hashes {
                 let mut own = Vec::new();
                 all.hashes = as_fault(read_hashes(io, &path, file).await, &path, &mut own)?;
-                faults.extend(own.into_iter().map(|fault| fault.if_lost(LOST_INDEX)));
+                faults.extend(own.into_iter().map(|fault| fault.with_last_resort(LOST_INDEX)));
             } else if !file.ranges().is_empty() {
                 let read = as_fault(read_vectors(io, &path, file, &rows).await, &path, &mut faults)?;
                 for fault in faults.iter_mut().filter(|fault| fault.file == path && fault.code == Code::FileDamaged) {

@@ -1,14 +1,14 @@
-//! Reads a snapshot's data and index files, and holds them to what the manifests say.
+//! Reads a snapshot's data and index files, and compares them with what the manifests say.
 
 mod columns;
+mod cross_bucket;
 mod file;
 mod indexes;
-mod spread;
 mod visible;
 
+use self::cross_bucket::{ReadBucket, SharedKeys, key_spaces};
 use self::file::{File, FileCheck};
 use self::indexes::Indexes;
-use self::spread::{ReadBucket, SharedKeys, key_spaces};
 use self::visible::{VisibleKeys, remedy_for_unmerged_levels};
 use super::remedies::{LOST_DATA, MISCOUNTED_RETRACTIONS};
 use super::report::Findings;
@@ -25,18 +25,18 @@ use crate::table::layout::Layout;
 use crate::table::options::Options;
 use crate::table::time_zone::{ShownZone, shown_zone};
 
-/// So many small files share their round trips, and the memory budget.
+/// This many small files are read concurrently, and share the memory budget.
 const FILES_AT_ONCE: usize = 8;
 const SMALL_FILE_BYTES: u64 = 1 << 20;
 
-struct Deep<'a> {
+struct DataCheck<'a> {
     branch: &'a Branch,
     layout: Layout<'a>,
     jvm: Jvm,
     memory: &'a MemoryBudget,
-    /// By path.
+    /// The files that have been checked, by path.
     done: Map<String, CheckedFile>,
-    /// Those found in the root that was last read. An older one that has the same files need not be read for them.
+    /// The keys in two buckets that the last root had. An older root with the same files need not be read to find them.
     shared_keys: Vec<SharedKeys>,
 }
 
@@ -46,7 +46,8 @@ struct CheckedFile {
     is_read: bool,
 }
 
-/// Reads `asked`, and then as many of the roots in `whole` as it takes for the last of them to be whole indeed.
+/// Reads the data of `asked`. `whole` holds the roots with undamaged metadata, oldest first. They are read from the
+/// newest backwards, and dropped, until one has undamaged data too.
 pub(super) async fn check(
     branch: &Branch,
     memory: &MemoryBudget,
@@ -56,7 +57,7 @@ pub(super) async fn check(
 ) -> Result<()> {
     let Some(layout) = branch.layout() else { return Ok(()) };
     let jvm = jvm_of(branch, asked).await?;
-    let mut deep = Deep { branch, layout, jvm, memory, done: Map::default(), shared_keys: Vec::new() };
+    let mut deep = DataCheck { branch, layout, jvm, memory, done: Map::default(), shared_keys: Vec::new() };
     if let Some(root) = asked.filter(|root| whole.last().is_none_or(|last| last.path != root.path)) {
         deep.check_root(root, findings).await?;
     }
@@ -81,8 +82,8 @@ async fn jvm_of(branch: &Branch, asked: Option<&Root>) -> Result<Jvm> {
     Ok(jvm)
 }
 
-impl Deep<'_> {
-    /// Whether it has no errors.
+impl DataCheck<'_> {
+    /// Returns whether the root has no errors.
     async fn check_root(&mut self, root: &Root, findings: &mut Findings) -> Result<bool> {
         let io = &self.branch.io;
         let (mut manifests, mut replay) = (Manifests::default(), ReplayCursor::default());
@@ -132,7 +133,7 @@ impl Deep<'_> {
         Ok(())
     }
 
-    /// Whether the keys of all its files could be read.
+    /// Returns whether the keys of all the bucket's files could be read.
     async fn check_bucket(
         &mut self,
         directory: &str,
@@ -167,7 +168,7 @@ impl Deep<'_> {
                 let keys = as_fault(read, &file.path, &mut own)?;
                 // A file that can be read, and only has another number of retractions, loses nothing.
                 let last_resort = if keys.is_some() { MISCOUNTED_RETRACTIONS } else { LOST_DATA };
-                Ok((own.into_iter().map(|fault| fault.if_lost(last_resort)).collect::<Vec<_>>(), keys))
+                Ok((own.into_iter().map(|fault| fault.with_last_resort(last_resort)).collect::<Vec<_>>(), keys))
             });
             for (file, (own, keys)) in some.iter().zip(try_join(checks).await?) {
                 faults.extend_from_slice(&own);

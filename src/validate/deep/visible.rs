@@ -12,14 +12,14 @@ use crate::table::options::Options;
 
 pub(super) struct VisibleKeys<'a> {
     vectors: &'a Map<String, DeletionVector>,
-    /// Each key's hash, and its file's place in `files`.
+    /// Each key's hash, and its file's index in `files`.
     keys: Vec<(u64, u32)>,
-    /// The level and path of each.
+    /// Each file's level and path.
     files: Vec<(i32, String)>,
 }
 
 impl<'a> VisibleKeys<'a> {
-    /// `None` where there is nothing to compare, or no room to.
+    /// `None` if there is nothing to compare, or the keys do not fit in the memory budget.
     pub(super) fn of(
         schema: &Schema,
         directory: &str,
@@ -62,8 +62,9 @@ impl<'a> VisibleKeys<'a> {
     }
 }
 
-/// With vectors, a compaction takes a key's shallowest record for its whole state. That is wrong for levels that were
-/// written before the table looked keys up, unless the later record always wins. Then they need another remedy.
+/// With vectors, a compaction takes a key's record at the lowest level for its whole state. That is wrong for levels
+/// that were written before the table looked keys up, unless the later record always wins. Then they need another
+/// remedy.
 pub(super) fn remedy_for_unmerged_levels(
     branch: &Branch,
     schema: &Schema,
