@@ -2,7 +2,7 @@
 
 import { LithifyError, messageOf } from "./errors.js";
 
-/** The same as `DOCUMENT_BYTES` in `src/format/limits.rs`. */
+/** The same as `DOCUMENT_BYTES` in `src/spec/limits.rs`. */
 const MOST_DOCUMENT_BYTES = 128 << 20;
 
 /** For the `mostBytes` of `Store.get`. */

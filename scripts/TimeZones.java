@@ -11,7 +11,7 @@ import java.util.zip.DeflaterOutputStream;
 
 /**
  * Prints the offsets of Java's time zones, from the JDK's copy of the public-domain tz database:
- * {@code java scripts/TimeZones.java > src/format/zones.bin}.
+ * {@code java scripts/TimeZones.java > src/spec/zones.bin}.
  *
  * <p>The table is deflated. Each entry is three strings with varint lengths: names with spaces between them, the
  * offsets of java.time, and those of java.util.TimeZone. Offsets are zigzag varints in seconds: the first offset, and

@@ -13,13 +13,13 @@ use crate::spec::schema::Schema;
 use crate::{CompactOptions, MemoryStore, ReadOptions, Store, Table, WriteOptions};
 
 const MEMORY_BYTES: u64 = 16 << 20;
-/// A few bytes can hold any number of equal rows.
+/// Larger tables are not read, since a few bytes can hold any number of equal rows.
 const MOST_RECORDS: u64 = 200_000;
 
-/// By path.
+/// Each file's bytes, by its path.
 pub(super) type Files = BTreeMap<String, Vec<u8>>;
 
-/// Each path and each file after its length.
+/// Joins the paths and files into one input, each preceded by its length.
 pub(super) fn pack(files: &Files) -> Vec<u8> {
     let mut archive = Vec::new();
     for part in files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]) {
@@ -57,7 +57,7 @@ pub(super) fn use_schema(schema: Schema) -> Result<()> {
     })
 }
 
-/// On the table that the sample plan and messages are for.
+/// Runs `work` on the table that the sample plan and messages are for.
 pub(super) fn on_stored_table(work: impl FnOnce(&Table) -> Result<()>) -> Result<()> {
     static STORED: LazyLock<Files> = LazyLock::new(|| files_of(&fixtures().join("stored/v1/table")));
     on_table(&STORED, |table| {

@@ -28,8 +28,9 @@ impl CommitMessage {
         read().map_err(|cause: Error| cause.blaming_input().at("binary messages"))
     }
 
-    /// The reverse. Java 2.0.0 reads version 12, and pypaimon 2.1 version 14. None has the branch or the hashes of the
-    /// origin, and before 14 the snapshot's number is dropped too; anything else that the version lacks is refused.
+    /// Serializes messages as Java does. Java 2.0.0 reads version 12, and pypaimon 2.1 version 14. Every version drops
+    /// the origin's branch and hashes, and those before 14 drop the snapshot's number too. Anything else that the
+    /// version cannot hold is refused.
     pub fn to_java(messages: &[Self], version: u32) -> Result<Vec<u8>> {
         ensure_version(version)?;
         let mut out = [version, messages.len() as u32].map(u32::to_be_bytes).concat();

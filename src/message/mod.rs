@@ -19,16 +19,16 @@ use crate::table::TableState;
 /// It serializes to versioned JSON, so it can be stored, or committed by another process.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CommitMessage {
-    /// Java compares partitions by these bytes, so they decide.
+    /// Java compares partitions by these bytes, so they alone identify the partition.
     pub(crate) partition: BinaryRow,
-    /// The same for people and programs, where the maker knew the types.
+    /// The partition in readable form, if the message's maker knew the columns' types.
     pub(crate) partition_values: Option<Vec<Tagged>>,
     pub(crate) bucket: i32,
-    /// `None` for what the table has when it is committed.
+    /// `None` stands for the number of buckets that the table has at the commit.
     pub(crate) total_buckets: Option<i32>,
     /// The newest snapshot when the work began; `None` before the first commit.
     pub(crate) check_from_snapshot: Option<i64>,
-    /// The newest schema then. Version 1 has it only for a compaction.
+    /// The newest schema when the work began. Version 1 states it only for a compaction.
     pub(crate) schema_id: Option<i64>,
     /// `None` in version 1, and in Java's form.
     pub(crate) origin: Option<Origin>,
@@ -50,7 +50,7 @@ pub(crate) struct Increment {
     pub(crate) removed_indexes: Vec<IndexFileMeta>,
 }
 
-/// Which half of a message a snapshot takes.
+/// Which of a message's two increments a snapshot commits.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Change {
     Append,
@@ -83,7 +83,7 @@ impl CommitMessage {
         if change == Change::Append { &self.data_increment } else { &self.compact_increment }
     }
 
-    /// In Java's order. A moved file is deleted before it is added, or expiry would remove it.
+    /// The manifest entries, in Java's order. A moved file is deleted before it is added, or expiry would remove it.
     pub(crate) fn entries(&self, change: Change) -> Vec<ManifestEntry> {
         let Increment { added, removed, .. } = self.increment(change);
         let mut parts = [(FileKind::Add, added), (FileKind::Delete, removed)];

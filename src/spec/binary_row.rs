@@ -16,7 +16,7 @@ impl BinaryRow {
         Self([&(values.len() as u32).to_be_bytes()[..], &encode_row(fields, values)].concat())
     }
 
-    /// For keys, partitions and statistics, which hold no nested value.
+    /// Decodes a key, a partition or statistics. A nested value is refused, since these never hold one.
     pub(crate) fn decode(&self, fields: &[Field]) -> Result<Vec<Datum>> {
         let mut cursor = Cursor(&self.0);
         let count = u32::from_be_bytes(cursor.array()?) as usize;
@@ -41,13 +41,15 @@ pub(crate) fn encode_row<'a>(fields: impl IntoIterator<Item = &'a Field>, values
 
 pub(crate) fn decode_row(row: &[u8], fields: &[Field], may_nest: bool) -> Result<Vec<Datum>> {
     let mut cursor = Cursor(row);
-    let (header, mut pointed_bytes) = (cursor.take(header_size(fields.len()))?, 0);
+    let (header, mut variable_bytes) = (cursor.take(header_size(fields.len()))?, 0);
     let decode = |(index, field): (usize, &Field)| {
         let slot = cursor.array()?;
         match field.kind() {
             _ if header[1 + index / 8] >> (index % 8) & 1 == 1 => Ok(Datum::Null),
             kind if kind.is_nested() && !may_nest => Err(unsupported(kind)),
-            kind => count_pointed(&mut pointed_bytes, row, kind, slot).and_then(|()| decode_slot(row, kind, slot)),
+            kind => {
+                count_variable_bytes(&mut variable_bytes, row, kind, slot).and_then(|()| decode_slot(row, kind, slot))
+            }
         }
         .map_err(|cause| cause.in_column(&field.name))
     };
@@ -79,21 +81,22 @@ fn decode_array(array: &[u8], element: &Kind) -> Result<Vec<Datum>> {
     let count = u32::from_le_bytes(Cursor(array).array()?) as usize;
     ensure!(count <= array.len(), Corrupt, "an array is longer than its row");
     let ((header, width), mut cursor) = (array_layout(element, count), Cursor(array));
-    let (nulls, mut pointed_bytes) = (&cursor.take(header)?[4..], 0);
+    let (nulls, mut variable_bytes) = (&cursor.take(header)?[4..], 0);
     let decode = |index: usize| {
         let mut slot = [0; 8];
         slot[..width].copy_from_slice(cursor.take(width)?);
         if nulls[index / 8] >> (index % 8) & 1 == 1 {
             return Ok(Datum::Null);
         }
-        count_pointed(&mut pointed_bytes, array, element, slot)?;
+        count_variable_bytes(&mut variable_bytes, array, element, slot)?;
         decode_slot(array, element, slot)
     };
     (0..count).map(decode).collect()
 }
 
-/// Values that all point at the same bytes would decode to the square of their holder's size.
-fn count_pointed(total: &mut u64, holder: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<()> {
+/// Adds the length of a slot's variable-length value to `total`, which must fit in the row or array that holds it.
+/// Otherwise many slots could point at the same bytes, and decode to the square of the row's size.
+fn count_variable_bytes(total: &mut u64, holder: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<()> {
     if kind.is_nested() || (kind.is_text() || kind.is_binary()) && slot[7] < 0x80 {
         *total += u64::from(u64::from_le_bytes(slot) as u32);
         ensure!(*total <= holder.len() as u64, Corrupt, "stored values overlap, or are longer than their row");
@@ -156,7 +159,7 @@ fn append_padded(row: &mut Vec<u8>, bytes: &[u8]) -> u64 {
 fn decode_slot(row: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<Datum> {
     let word = u64::from_le_bytes(slot);
     let low_word = word as u32;
-    let pointed = || row.get(to_size(word >> 32)?..).map(Cursor).ok_or_else(cut_short);
+    let variable_part = || row.get(to_size(word >> 32)?..).map(Cursor).ok_or_else(cut_short);
     Ok(match kind {
         Kind::Boolean => Datum::Boolean(slot[0] != 0),
         Kind::TinyInt => Datum::Int((word as i8).into()),
@@ -166,18 +169,18 @@ fn decode_slot(row: &[u8], kind: &Kind, slot: [u8; 8]) -> Result<Datum> {
         Kind::Float => Datum::Float(f32::from_bits(low_word)),
         Kind::Double => Datum::Double(f64::from_bits(word)),
         Kind::Decimal { precision: ..=18, .. } => Datum::Decimal((word as i64).into()),
-        Kind::Decimal { .. } => Datum::Decimal(big_endian_i128(pointed()?.take(low_word as usize)?)?),
+        Kind::Decimal { .. } => Datum::Decimal(big_endian_i128(variable_part()?.take(low_word as usize)?)?),
         Kind::Timestamp { precision: ..=3, .. } => Datum::Timestamp(i128::from(word as i64) * NANOS_PER_MILLI),
         Kind::Timestamp { .. } => {
-            let millis = i64::from_le_bytes(pointed()?.array()?);
+            let millis = i64::from_le_bytes(variable_part()?.array()?);
             Datum::Timestamp(i128::from(millis) * NANOS_PER_MILLI + i128::from(low_word))
         }
         _ if kind.is_text() || kind.is_binary() => Datum::Bytes(match slot[7].checked_sub(0x80) {
             Some(length) => Cursor(&slot[..7]).take(length.into())?.to_vec(),
-            None => pointed()?.take(low_word as usize)?.to_vec(),
+            None => variable_part()?.take(low_word as usize)?.to_vec(),
         }),
-        Kind::Array(element) => Datum::List(decode_array(pointed()?.take(low_word as usize)?, &element.kind)?),
-        Kind::Row(fields) => Datum::List(decode_row(pointed()?.take(low_word as usize)?, fields, true)?),
+        Kind::Array(element) => Datum::List(decode_array(variable_part()?.take(low_word as usize)?, &element.kind)?),
+        Kind::Row(fields) => Datum::List(decode_row(variable_part()?.take(low_word as usize)?, fields, true)?),
         other => return Err(unsupported(other)),
     })
 }

@@ -37,7 +37,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Bare, or in backticks or double quotes, which are doubled inside it.
+    /// A name may be in backticks or double quotes. Within them, that character is written twice.
     fn name(&mut self) -> Result<String> {
         let name = match ["`", "\""].into_iter().find(|quote| self.eat(quote)) {
             None => self.take_until(|c| c.is_whitespace() || ",<>()".contains(c)).to_owned(),

@@ -1,4 +1,4 @@
-//! Bounds-checked reading of bytes, and the variable-length integers that Avro, Thrift and Parquet share.
+//! Bounds-checked reading of bytes, and the variable-length integers that Avro, ORC and Parquet share.
 
 use crate::error::{Error, Result, error};
 

@@ -1,4 +1,5 @@
-//! One value, for keys, partitions, statistics, casts and the aggregates of collections. Merges stay in columns.
+//! A single value, as keys, partitions, statistics, casts and the aggregates of collections use. The merge itself works
+//! on whole columns.
 
 use std::cmp::Ordering;
 
@@ -12,11 +13,11 @@ pub(crate) enum Datum {
     Int(i64),
     Float(f32),
     Double(f64),
-    /// Unscaled.
+    /// The unscaled value. The column's type gives the scale.
     Decimal(i128),
     /// Nanoseconds since 1970.
     Timestamp(i128),
-    /// Text too: Java does not insist on valid UTF-8.
+    /// Binary values and text, since Java's strings need not be valid UTF-8.
     Bytes(Vec<u8>),
     /// An ARRAY's elements, a ROW's fields, or a MAP's entries, each a list of key and value.
     List(Vec<Datum>),
@@ -68,7 +69,7 @@ impl Datum {
         matches!(self, Self::Null)
     }
 
-    /// None unless it is a list.
+    /// The items of a list. Any other value has none.
     pub(crate) fn items(&self) -> &[Datum] {
         if let Self::List(items) = self { items } else { &[] }
     }
@@ -77,12 +78,12 @@ impl Datum {
         if let Self::List(items) = self { items } else { Vec::new() }
     }
 
-    /// Null if there is none.
+    /// An item of a list, or null if there is no such item.
     pub(crate) fn item(&self, index: usize) -> &Datum {
         self.items().get(index).unwrap_or(&Self::Null)
     }
 
-    /// None unless it is bytes or text.
+    /// The bytes of a binary value or text. Any other value has none.
     pub(crate) fn bytes(&self) -> &[u8] {
         if let Self::Bytes(bytes) = self { bytes } else { &[] }
     }

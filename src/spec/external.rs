@@ -22,9 +22,9 @@ pub(crate) fn parts(address: &str) -> impl Iterator<Item = &str> {
 /// An address must lead straight to the file that it is given for, or removing that file could remove another.
 pub(crate) fn ensure_address_of(file_name: &str, address: Option<&str>) -> Result<()> {
     let Some(address) = address else { return Ok(()) };
-    let is_sound =
+    let is_valid =
         is_address(address) && parts(address).all(is_plain_name) && address.rsplit('/').next() == Some(file_name);
-    ensure!(is_sound, Corrupt, "the external path of {file_name:?} is not an address that ends in that name");
+    ensure!(is_valid, Corrupt, "the external path of {file_name:?} is not an address that ends in that name");
     Ok(())
 }
 
@@ -36,7 +36,7 @@ impl<'a> ExternalPaths<'a> {
         weighted_roots(schema).map(Self)
     }
 
-    /// The folder for a new file of the bucket at `directory`, picked by a random `draw`.
+    /// The folder for a new file of the bucket at `directory`, chosen by the random number that `draw` gives.
     pub(crate) fn folder(&self, directory: &str, draw: impl FnOnce() -> u64) -> String {
         let total: u64 = self.0.iter().map(|(_, weight)| weight).sum();
         let mut rest = if total == 0 { 0 } else { draw() % total };
@@ -71,6 +71,6 @@ fn weighted_roots(schema: &Schema) -> Result<Vec<(&str, u64)>> {
         }
         _ => {}
     }
-    let is_sound = |root: &str| is_address(root) && !root.starts_with('/') && parts(root).all(is_plain_name);
-    if roots.is_empty() || !roots.iter().all(|(root, _)| is_sound(root)) { Err(invalid(PATHS)) } else { Ok(roots) }
+    let is_valid = |root: &str| is_address(root) && !root.starts_with('/') && parts(root).all(is_plain_name);
+    if roots.is_empty() || !roots.iter().all(|(root, _)| is_valid(root)) { Err(invalid(PATHS)) } else { Ok(roots) }
 }

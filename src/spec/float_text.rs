@@ -63,7 +63,7 @@ impl Decimal {
         Self { exponent: scale + digits.len() as i32 - 1, digits }
     }
 
-    /// From Rust's `{:e}`.
+    /// Reads what Rust's `{:e}` prints.
     fn parse(scientific: &str) -> Self {
         let (mantissa, exponent) = scientific.split_once('e').unwrap_or((scientific, "0"));
         Self { digits: mantissa.replace(['-', '.'], ""), exponent: exponent.parse().unwrap_or(0) }
@@ -87,7 +87,7 @@ impl Decimal {
     }
 }
 
-/// Of the shortest that read back alike, the nearest; and of two that are equally near, the even one.
+/// The shortest decimal that reads back as the value. Among several it is the nearest, and in a tie the even one.
 fn shortest<F: Copy + LowerExp + FromStr + PartialEq>(value: F) -> Decimal {
     let shortest = Decimal::parse(&format!("{value:e}"));
     // Java always prints two digits, and makes the second as near as it can.
@@ -129,13 +129,15 @@ impl Binary {
         Self { mantissa: mantissa << shift, exponent, precision: precision - (least_normal_exponent - exponent).max(0) }
     }
 
+    /// The digits that JDKs up to 18 print.
     fn old_digits(&self) -> Decimal {
         let bits = 53 - self.mantissa.trailing_zeros() as i32;
         let fraction_bits = (bits - self.exponent - 1).max(0);
         if fraction_bits == 0 && self.exponent < 63 {
             return self.old_integer_digits();
         }
-        // A tangent of the logarithm. It is sometimes one too high, which shows in the result.
+        // Java estimates the decimal exponent linearly. Its estimate is sometimes one too high, which changes the
+        // digits.
         let significand = self.mantissa as f64 / (1u64 << 52) as f64;
         let logarithm = (significand - 1.5) * 0.289529654 + 0.176091259 + f64::from(self.exponent) * LOG10_2;
         let estimate = logarithm.floor() as i32;
@@ -172,7 +174,7 @@ impl Powers {
         pow(number::<N>(5), self.fives as usize) << self.twos as usize
     }
 
-    /// Anything from 64 on stands for too many.
+    /// The number of bits in the product. A result of 64 or more only means that it does not fit a long.
     fn bits(self) -> i32 {
         self.twos + 5u64.checked_pow(self.fives as u32).map_or(64, |power| 64 - (power - 1).leading_zeros() as i32)
     }

@@ -12,7 +12,7 @@ use crate::error::{Result, ensure};
 
 const VERSION: i32 = 1;
 
-/// The index of a dynamic bucket's key hashes, which a compaction leaves true.
+/// The index of a dynamic bucket's key hashes. A compaction keeps keys in their buckets, so it leaves this index alone.
 pub(crate) const HASH_INDEX: &str = "HASH";
 pub(crate) const DELETION_VECTORS: &str = "DELETION_VECTORS";
 
@@ -33,7 +33,7 @@ pub(crate) struct IndexFileMeta {
     pub(crate) file_name: String,
     #[serde(rename = "bytes", with = "tagged_json")]
     pub(crate) file_size: u64,
-    /// Hashes or vectors.
+    /// The number of key hashes or deletion vectors in the file.
     #[serde(rename = "records", with = "tagged_json")]
     pub(crate) row_count: u64,
     #[serde(rename = "deletionVectors")]
@@ -113,7 +113,7 @@ impl IndexFileMeta {
         ensure_address_of(&self.file_name, self.external_path.as_deref())
     }
 
-    /// Where it lies, if the table keeps such indexes in `folder`.
+    /// The file's path, given the folder in which the table keeps such indexes.
     pub(crate) fn path_in(&self, folder: &str) -> String {
         self.external_path.clone().unwrap_or_else(|| format!("{folder}/{}", self.file_name))
     }

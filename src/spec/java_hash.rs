@@ -1,4 +1,4 @@
-//! Java's hashes of rows and values. They place rows in buckets, so they must match to the bit.
+//! Java's hashes of rows and values. They decide a row's bucket, so they must match to the bit.
 
 use super::binary_row::BinaryRow;
 use super::datum::{Datum, NANOS_PER_MILLI};
@@ -31,7 +31,7 @@ pub(crate) fn object_hash(kind: &Kind, value: &Datum) -> i32 {
     }
 }
 
-/// Hive's hash of one value, which may not be a timestamp.
+/// Hive's hash of one value. Timestamps are not supported.
 pub(crate) fn hive_hash(kind: &Kind, value: &Datum) -> i32 {
     match (value, kind) {
         (Datum::Boolean(value), _) => (*value).into(),

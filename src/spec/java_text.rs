@@ -7,12 +7,12 @@ use super::jvm::Jvm;
 use super::types::Kind;
 use crate::error::Result;
 
-/// For showing a value: its cast to STRING in UTC and on a current JDK. `None` for null.
+/// A value for display: its cast to STRING in UTC and on a current JDK. `None` for null.
 pub(crate) fn cast_to_string(kind: &Kind, value: &Datum) -> Option<String> {
     cast_to_string_on(&Jvm::default().or_usual(), kind, value).ok()?
 }
 
-/// For showing a value: its `toString` on a current JDK. `None` for null.
+/// A value for display: its `toString` on a current JDK. `None` for null.
 pub(crate) fn to_string(kind: &Kind, value: &Datum) -> Option<String> {
     to_string_on(&Jvm::default().or_usual(), kind, value).ok()?
 }

@@ -1,4 +1,5 @@
-//! What an expiry means to remove. It is lithify's own, and lies in the snapshot folder until that work is done.
+//! The list of files that an expiry is about to remove. It lies in the snapshot folder until they are gone, so that a
+//! later run can finish an interrupted one. Only lithify writes and reads it.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +8,7 @@ use crate::error::{Result, error};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Journal {
-    /// The oldest snapshot that its run keeps.
+    /// The oldest snapshot that the expiry keeps.
     pub(crate) keeps: i64,
     pub(crate) paths: Vec<String>,
 }
@@ -17,7 +18,7 @@ impl Journal {
         format!("{SNAPSHOT_FOLDER}/{JOURNAL_PREFIX}{uuid}")
     }
 
-    /// The path of what has this name in the snapshot folder, if that is a journal.
+    /// The path of a file that is listed in the snapshot folder, if its name is a journal's.
     pub(crate) fn path_of_listed(name: &str) -> Option<String> {
         name.strip_prefix(JOURNAL_PREFIX).map(Self::path)
     }

@@ -14,7 +14,7 @@ pub(crate) struct Jvm {
 }
 
 impl Jvm {
-    /// As a user names them.
+    /// Parses the time zone and the JDK version that a user gave.
     pub(crate) fn named(time_zone: Option<&str>, jdk: Option<u32>) -> Result<Self> {
         let zone = |name| {
             let hint = "Name one as Java does, such as Asia/Shanghai, UTC or GMT+08:00.";
@@ -24,17 +24,18 @@ impl Jvm {
         Ok(Self { zone: time_zone.map(zone).transpose()?, jdk: jdk.map(Jdk::of_version) })
     }
 
-    /// With UTC and a current JDK for what is unknown. This is for text that is shown or looked for, and never stored.
+    /// Assumes UTC and a current JDK where they are unknown. Use it only for text that is shown or searched for, never
+    /// for text that is stored.
     pub(crate) fn or_usual(&self) -> Self {
         Self { zone: Some(self.zone.clone().unwrap_or_else(Zone::utc)), jdk: Some(self.jdk.unwrap_or(Jdk::From19)) }
     }
 
-    /// `what` needs it, and is named in the refusal.
+    /// The time zone, or a refusal that says that `what` depends on it.
     pub(crate) fn zone_for(&self, what: &str) -> Result<&Zone> {
         self.zone.as_ref().ok_or_else(|| unknown_zone(what))
     }
 
-    /// The result under the JDK that is known, or else the one that all agree on.
+    /// The result under the known JDK. If the JDK is unknown, all JDKs must give the same result.
     pub(crate) fn on_any_jdk<T: PartialEq>(&self, number: &dyn LowerExp, result: impl Fn(Jdk) -> T) -> Result<T> {
         if let Some(jdk) = self.jdk {
             return Ok(result(jdk));

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, error};
 
-/// The most of something.
+/// An upper bound, with the words that name it in an error.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
     pub(crate) most: usize,

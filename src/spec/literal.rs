@@ -76,7 +76,8 @@ pub(crate) fn time(text: &str) -> Option<i128> {
     Some(seconds * NANOS_PER_SECOND + nanos.0)
 }
 
-/// A date, with or without a time after `T` or a space: its nanoseconds as written, and its zone's offset if it has one.
+/// A date, with or without a time after `T` or a space: its nanoseconds as written, and its zone's offset if it has
+/// one.
 pub(crate) fn timestamp(text: &str) -> Option<(i128, Option<i128>)> {
     let (day, rest) = text.split_once(['T', ' ']).unwrap_or((text, "00:00"));
     let (clock, zone) = rest.split_at(rest.find(['Z', '+', '-']).unwrap_or(rest.len()));

@@ -75,12 +75,12 @@ pub(crate) struct DataFileMeta {
     pub(crate) first_row_id: Option<i64>,
     #[serde(rename = "writeColumns")]
     pub(crate) write_cols: Option<Vec<String>>,
-    /// Newer than Java 2.0.0; pypaimon 2.1 has it.
+    /// pypaimon 2.1 writes this field. Java 2.0.0 does not know it.
     #[serde(rename = "writeColumnSequences", with = "tagged_json", default)]
     pub(crate) write_cols_sequences: Option<Vec<i64>>,
 }
 
-/// What a DELETE must repeat to cancel an ADD, within one bucket.
+/// The fields in which a DELETE entry must equal an ADD entry of the same bucket to cancel it.
 pub(crate) type FileIdentity<'a> = (&'a str, i32, &'a [String], Option<&'a [u8]>, Option<&'a str>);
 
 impl ManifestEntry {
@@ -141,19 +141,19 @@ impl DataFileMeta {
         (&self.file_name, self.level, &self.extra_files, index, external)
     }
 
-    /// Where it lies, if its bucket's folder is `directory`.
+    /// The file's path, given its bucket's folder.
     pub(crate) fn path_in(&self, directory: &str) -> String {
         self.external_path.clone().unwrap_or_else(|| format!("{directory}/{}", self.file_name))
     }
 
-    /// Where its extra files lie, which is beside it.
+    /// The paths of its extra files, which are in the same folder as the file.
     pub(crate) fn extra_paths_in<'a>(&'a self, directory: &'a str) -> impl Iterator<Item = String> + 'a {
         let outside = self.external_path.as_ref().and_then(|address| address.rsplit_once('/'));
         let folder = outside.map_or(directory, |(folder, _)| folder);
         self.extra_files.iter().map(move |name| format!("{folder}/{name}"))
     }
 
-    /// Its names may lead to nothing but itself and files beside it.
+    /// Refuses names that could lead out of the file's folder.
     pub(crate) fn ensure_plain_names(&self) -> Result<()> {
         self.extra_files.iter().chain([&self.file_name]).try_for_each(|name| ensure_plain_name(name))?;
         ensure_address_of(&self.file_name, self.external_path.as_deref())

@@ -26,7 +26,7 @@ pub(crate) struct ManifestFileMeta {
     pub(crate) max_level: Option<i32>,
     min_row_id: Option<i64>,
     max_row_id: Option<i64>,
-    /// This and the next are newer than Java 2.0.0; pypaimon 2.1 has them.
+    /// pypaimon 2.1 writes this field and the next. Java 2.0.0 does not know them.
     total_buckets: Option<i32>,
     pub(crate) extra_files: Option<Vec<String>>,
 }
@@ -70,7 +70,7 @@ impl ManifestFileMeta {
         Self::decode(file).and_then(|list| Self::ensure_bounded(&list).map(|()| list))
     }
 
-    /// A short list could otherwise ask for endless work.
+    /// Limits the entries that a list names in all, since a small file could otherwise cause unbounded work.
     fn ensure_bounded(list: &[Self]) -> Result<()> {
         let (mut names, mut entries) = (Set::default(), 0);
         for Self { file_name, file_size, added_files, deleted_files, .. } in list {

@@ -1,4 +1,4 @@
-//! Paimon's bytes: JSON, Avro manifests, BinaryRow and paths. No IO, no Arrow.
+//! Paimon's formats: snapshots, schemas, Avro manifests, BinaryRow and paths. Nothing here does IO or uses Arrow.
 
 pub(crate) mod avro;
 pub(crate) mod binary_row;

@@ -77,7 +77,7 @@ impl Schema {
         Ok(())
     }
 
-    /// For a new table, which has never dropped a column.
+    /// Serves only new tables: once a column is dropped, `highestFieldId` no longer follows from the fields.
     pub(crate) fn to_json(&self, time_millis: i64) -> String {
         let json = json!({
             "version": NEWEST_VERSION,

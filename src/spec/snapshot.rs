@@ -47,6 +47,7 @@ pub(crate) struct Snapshot {
     pub(crate) statistics: Option<String>,
     pub(crate) properties: Option<BTreeMap<String, String>>,
     pub(crate) next_row_id: Option<i64>,
+    /// The fields in [`NOT_INHERITED`], and any that lithify does not know.
     #[serde(flatten)]
     pub(crate) others: BTreeMap<String, Value>,
 }
@@ -70,7 +71,7 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// A key of which lithify cannot tell whether the next snapshot must repeat it.
+    /// A field that lithify does not know, and so cannot tell whether the next snapshot must repeat.
     pub(crate) fn unknown_key(&self) -> Option<&str> {
         let set = self.others.iter().filter(|(_, value)| !value.is_null());
         set.map(|(key, _)| key.as_str()).find(|key| !NOT_INHERITED.contains(key))

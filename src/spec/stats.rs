@@ -72,14 +72,14 @@ impl Stats {
 
 impl ColumnStats {
     pub(crate) const UNKNOWN: Self = Self { min: Datum::Null, max: Datum::Null, null_count: None };
-    /// Of no values yet.
+    /// The statistics of a column with no values.
     pub(crate) const EMPTY: Self = Self { min: Datum::Null, max: Datum::Null, null_count: Some(0) };
 
     pub(crate) fn of(value: &Datum) -> Self {
         Self { min: value.clone(), max: value.clone(), null_count: Some(value.is_null().into()) }
     }
 
-    /// Widens exact statistics by those of more values.
+    /// Extends exact statistics to cover the values that `other` describes.
     pub(crate) fn include(&mut self, other: &Self) {
         if !other.min.is_null() && (self.min.is_null() || other.min < self.min) {
             self.min = other.min.clone();
@@ -90,7 +90,7 @@ impl ColumnStats {
         self.null_count = self.null_count.zip(other.null_count).map(|(a, b)| a + b);
     }
 
-    /// What the mode keeps of exact statistics.
+    /// The part of exact statistics that a manifest stores under `metadata.stats-mode`.
     pub(crate) fn reduced(&self, kind: &Kind, mode: StatsMode) -> Self {
         let counts = Self { null_count: self.null_count, ..Self::UNKNOWN };
         match (mode, &self.min, &self.max) {
@@ -121,7 +121,7 @@ type Bounds = Option<(Vec<u8>, Vec<u8>)>;
 fn binary_bounds(min: &[u8], max: &[u8], length: usize) -> Bounds {
     let mut upper = max[..length.min(max.len())].to_vec();
     if max.len() > length {
-        // Neither of these has a successor among both signed and unsigned bytes.
+        // Some readers compare bytes as signed and some as unsigned, so adding one to 0x7f or 0xff may lower the bound.
         upper.truncate(upper.iter().rposition(|&byte| byte != 0xff && byte != 0x7f)? + 1);
         *upper.last_mut()? += 1;
     }

@@ -84,7 +84,7 @@ impl Kind {
         )
     }
 
-    /// For the integer types.
+    /// Whether the number is within the range of this integer type.
     pub(crate) fn holds_integer(&self, number: i128) -> bool {
         match self {
             Self::TinyInt => i8::try_from(number).is_ok(),
@@ -129,7 +129,7 @@ impl Kind {
 }
 
 impl DataType {
-    /// `depth` counts the types that it lies within.
+    /// `depth` is the number of types that enclose this one.
     fn from_json(json: &Value, depth: usize) -> Result<Self> {
         limits::TYPE_DEPTH.check(depth)?;
         if let Some(text) = json.as_str() {
@@ -182,7 +182,7 @@ impl Field {
         fields.iter().flat_map(|field| within(field.kind()).into_iter().chain([field.id])).collect()
     }
 
-    /// For a new table, whose columns have no defaults.
+    /// Leaves out default values, since it serves only new tables, which have none.
     pub(crate) fn list_to_json(fields: &[Self]) -> Value {
         fields
             .iter()

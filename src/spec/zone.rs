@@ -10,20 +10,20 @@ use crate::error::Result;
 /// Made by `scripts/TimeZones.java`, which describes it.
 const ZONES: &[u8] = include_bytes!("zones.bin");
 const SECONDS_PER_DAY: i64 = 86_400;
-/// The table ends with the 28 years from here, which hold every form of calendar and only rules that go on for ever.
+/// From this year on, no zone's rules change. The table ends 28 years later, when every possible calendar has occurred.
 const FIRST_STEADY_YEAR: i64 = 2038;
 const START_OF_1900: i64 = -2_208_988_800;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Zone {
-    /// As `java.time` has them, which casts and clocks go by.
+    /// The offsets of `java.time`, which casts and clocks use.
     offsets: Offsets,
-    /// As `java.util.TimeZone` has them, which ORC goes by. It knows no history before 1900. A single offset is
-    /// the one for that time, and means that the two agree from then on.
+    /// The offsets of `java.util.TimeZone`, which ORC uses and which has no history before 1900. If there is only one,
+    /// it applies before 1900, and `offsets` apply from then on.
     sql_offsets: Offsets,
 }
 
-/// From when each offset holds, both in seconds. The first holds from the beginning.
+/// Pairs of a time and the offset that applies from then on, both in seconds. The first time is `i64::MIN`.
 #[derive(Debug, Clone)]
 struct Offsets(Arc<[(i64, i64)]>);
 
@@ -65,7 +65,8 @@ impl Zone {
         instant + i128::from(self.offsets.at(whole_seconds(instant))) * NANOS_PER_SECOND
     }
 
-    /// When the zone's clocks show a time. As in Java, one that is skipped or repeated has the offset before the change.
+    /// When the zone's clocks show a time. As in Java, one that is skipped or repeated has the offset before the
+    /// change.
     pub(crate) fn instant(&self, local_time: i128) -> i128 {
         let local = whole_seconds(local_time);
         let before = self.offsets.at(local.saturating_sub(SECONDS_PER_DAY));
@@ -113,7 +114,7 @@ fn whole_seconds(nanos: i128) -> i64 {
     nanos.div_euclid(NANOS_PER_SECOND) as i64
 }
 
-/// Such as `GMT+08:00`, `UTC+8` or `-05:00`.
+/// The seconds of an offset such as `GMT+08:00`, `UTC+8` or `-05:00`.
 fn fixed_offset(name: &str) -> Option<i64> {
     let signed = name.strip_prefix("GMT").or(name.strip_prefix("UTC")).unwrap_or(name);
     let (sign, time) = signed.split_at_checked(1)?;

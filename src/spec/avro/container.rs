@@ -10,7 +10,7 @@ use crate::spec::limits;
 
 const MAGIC: &[u8] = b"Obj\x01";
 const FULL_BLOCK_BYTES: usize = 64_000;
-/// In the header. Other readers ignore it.
+/// The header key under which lithify states a file's number of records. Other readers ignore it.
 const COUNT_KEY: &str = "lithify.records";
 
 /// The codecs that lithify writes. It also reads bzip2 and xz.
@@ -22,8 +22,8 @@ pub(crate) enum Codec {
     Zstandard,
 }
 
-/// Reads every record, after checking that its `_VERSION` is the given one. Only this kind of file has `own_field`,
-/// without which an empty file of another kind would pass.
+/// Reads every record, after checking that its `_VERSION` is the given one. `own_field` is a field that only this kind
+/// of file has. It is looked for in the schema, so that an empty file of another kind is refused too.
 pub(crate) fn read_records<T>(
     file: &[u8],
     version: i32,
@@ -42,9 +42,9 @@ pub(crate) fn for_each_record(
     read: &mut dyn FnMut(&mut Record) -> Result<()>,
 ) -> Result<()> {
     limits::MANIFEST_BYTES.check(file.len())?;
-    // Older tables may have them, whatever `manifest.format` says now.
+    // Older tables may have ORC manifests, whatever `manifest.format` says.
     ensure!(!file.starts_with(b"ORC"), Unsupported, "manifests in ORC are not supported");
-    // A data file in a manifest's place is damage, and lacks this column.
+    // Only a manifest has this column. Any other Parquet file in a manifest's place is damage.
     let is_parquet = file.starts_with(b"PAR1") && file.windows(8).any(|name| name == b"_VERSION");
     ensure!(!is_parquet, Unsupported, "manifests in Parquet are not supported");
     let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
@@ -67,8 +67,8 @@ pub(crate) fn for_each_record(
     ensure!(is_of_kind, Corrupt, "it is another kind of Avro file: its records lack {own_field}");
     let stored_blocks = stored_blocks(cursor)?;
     let total = stored_blocks.iter().map(|(count, _)| count).sum::<usize>().to_string();
-    let is_whole = stated_count.is_none_or(|stated| stated == total.as_bytes());
-    ensure!(is_whole, Corrupt, "it is cut short: it has {total} records, not as many as its header says");
+    let is_complete = stated_count.is_none_or(|stated| stated == total.as_bytes());
+    ensure!(is_complete, Corrupt, "it is cut short: it has {total} records, not as many as its header says");
     let mut expanded_bytes = 0;
     for (count, stored) in stored_blocks {
         let block = decompress(codec, stored)?;
@@ -87,7 +87,8 @@ pub(crate) fn for_each_record(
     Ok(())
 }
 
-/// Each block's number of records and its bytes. All are framed before any is decoded, so that too many cost nothing.
+/// Each block's number of records and its bytes. The counts are summed before any block is decoded, so a file with too
+/// many records is refused cheaply.
 fn stored_blocks(mut cursor: Cursor<'_>) -> Result<Vec<(usize, &[u8])>> {
     let (marker, mut blocks, mut records) = (cursor.take(16)?, Vec::new(), 0usize);
     while !cursor.0.is_empty() {
@@ -111,7 +112,8 @@ pub(crate) fn write_records<T>(
     write_file(&[("avro.schema", schema)], codec, marker, records, write)
 }
 
-/// For a file whose size is recorded nowhere. Cut at the end of a block, it would otherwise read as a shorter one.
+/// Also states the number of records in the header. A file whose size no other file records needs that: if it were cut
+/// off at the end of a block, it would otherwise look complete.
 pub(crate) fn write_counted_records<T>(
     schema: &str,
     codec: Codec,

@@ -13,11 +13,11 @@ pub(crate) enum Shape {
     Null,
     Boolean,
     Integer,
-    /// With the nanoseconds in its unit.
+    /// Holds the number of nanoseconds in its unit.
     Timestamp(u32),
-    /// With its scale.
+    /// Holds the scale.
     Decimal(u64),
-    /// With its width.
+    /// Holds the width in bytes.
     Float(usize),
     Fixed(usize),
     Bytes,
@@ -33,7 +33,7 @@ pub(crate) enum Value<'a> {
     Bytes(&'a [u8]),
     Array(Vec<Value<'a>>),
     Record(Vec<(&'a str, Value<'a>)>),
-    /// Of a type that no known field has.
+    /// A value of a type that no known field of a manifest has.
     Other,
 }
 
@@ -61,7 +61,7 @@ impl Shape {
         }
     }
 
-    /// A field or item. Each must take a byte, or a short file could hold any number of them.
+    /// The type of a field or item. It must take at least a byte, or a short file could hold any number of values.
     fn part<'a>(json: &'a Json, named: &mut Map<&'a str, Parsed>) -> Result<Parsed> {
         let (shape, depth) = Self::from_json(json, named)?;
         let is_empty = matches!(&shape, Self::Record(fields) if fields.is_empty());
@@ -114,7 +114,7 @@ impl Shape {
 }
 
 impl<'a> Value<'a> {
-    /// `count` is the values of the entry so far, each of which takes more memory than its bytes.
+    /// `count` counts the entry's values, which are limited because each takes more memory than its stored bytes.
     pub(super) fn decode(shape: &'a Shape, cursor: &mut Cursor<'a>, count: &mut usize) -> Result<Self> {
         if let Shape::Union(branches) = shape {
             return Self::decode(branch(branches, cursor)?, cursor, count);

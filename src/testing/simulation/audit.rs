@@ -27,11 +27,12 @@ pub(super) struct AuditedTable {
     kept: BTreeMap<String, (i64, BTreeSet<String>)>,
     /// Rises with each commit, change of schema, and removal of a file that a snapshot has needed.
     pub(super) changes: u64,
-    /// Rises with the removals alone.
+    /// Counts only the removals among those changes.
     pub(super) removals: u64,
     ever_needed: BTreeSet<String>,
     highest_hint: i64,
-    /// An expiry went on without its journal, as it must on a full disk. Cut off then, it leaves files over.
+    /// Whether an expiry went on without its journal, as it must on a full disk. If interrupted then, it leaves
+    /// orphans.
     pub(super) lacks_a_journal: bool,
     /// With row tracking, the id that each row was first seen with, and in which snapshot.
     row_ids: BTreeMap<i64, (i64, i64)>,
@@ -101,9 +102,8 @@ impl AuditedTable {
         (response, None)
     }
 
-    /// Takes the snapshot out of the way of a rival's rename, which must follow at once. Gives its id, unless it was
-    /// only a stray.
-    pub(super) fn give_way(&mut self, path: &str) -> Option<i64> {
+    /// Removes the snapshot that a rival's rename is about to replace. Gives its id, unless it lay outside the history.
+    pub(super) fn remove_for_rename(&mut self, path: &str) -> Option<i64> {
         self.files.serve(Request::Delete { path: path.into() });
         let (id, _) = self.kept.remove(path)?;
         assert!(id == self.model.newest(), "{path} was replaced after a commit had built on it");
@@ -168,7 +168,7 @@ impl AuditedTable {
             // `clean` removes nothing from a table without a snapshot, and no file that a manifest names.
             return;
         }
-        // Like Java, they go by bare names.
+        // Like Java, `expire` and `clean` identify files by name, not by path.
         let name = |path: &String| path.rsplit('/').next().map(String::from);
         let needed: BTreeSet<_> = needed.into_iter().map(name).collect();
         let mut data = self.files.paths().filter(|path| path.contains("/data-") && path.ends_with(".parquet"));

@@ -10,7 +10,7 @@ use crate::io::{Entry, Io, Operation, Request, Response, Step};
 
 #[derive(Clone)]
 pub(super) struct Files {
-    /// Each with the time that it was written.
+    /// Each file's bytes and the time at which it was written, by its path.
     stored: BTreeMap<String, (Bytes, i64)>,
     uploads: BTreeMap<String, Vec<u8>>,
     pub(super) now_millis: i64,

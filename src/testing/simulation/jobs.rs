@@ -35,7 +35,7 @@ pub(super) enum Job {
     },
     Plan(Planning),
     Execute(Box<CompactionPlan>),
-    /// `write` is the one whose files are among the messages.
+    /// `write` is the index of the model's write whose files are among the messages, if there is one.
     Commit {
         write: Option<usize>,
         form: Form,

@@ -20,7 +20,7 @@ pub(super) enum Manner {
     Tracked,
     /// Sets `w` of stored rows, which are known by their value of `v`.
     Update,
-    /// Puts such rows into deletion vectors.
+    /// Puts stored rows, known in the same way, into deletion vectors.
     Delete,
 }
 
@@ -28,7 +28,7 @@ pub(super) enum Manner {
 pub(super) struct Write {
     pub(super) lane: u64,
     pub(super) manner: Manner,
-    /// Each with whether it is a delete.
+    /// Each row, and whether it is a delete.
     pub(super) rows: Vec<(Row, bool)>,
     pub(super) landed_in: Option<i64>,
 }
@@ -38,7 +38,7 @@ pub(super) struct Model {
     pub(super) variant: &'static Variant,
     pub(super) writes: Vec<Write>,
     pub(super) has_last_column: bool,
-    /// Of one write.
+    /// The greatest number of rows in one write.
     pub(super) most_rows: u64,
     /// Each key's rows at each snapshot, from 0 for none.
     history: Vec<BTreeMap<[Option<i64>; 2], Vec<Row>>>,
@@ -61,7 +61,7 @@ impl Model {
         self.history.len() as i64 - 1
     }
 
-    /// Returns its place among the writes.
+    /// Makes up a random write, and returns its index among the writes.
     pub(super) fn draw_write(&mut self, lane: u64, random: &mut Random) -> usize {
         let (manner, rows) = match self.draw_edit(random) {
             Some(edit) => edit,

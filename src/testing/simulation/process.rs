@@ -9,15 +9,15 @@ use crate::io::{Operation, Request, RequestId, Response, Step};
 pub(super) struct Process {
     pub(super) number: usize,
     pub(super) job: Job,
-    /// If it publishes its snapshots as Java and pypaimon do.
+    /// Set if the job publishes its snapshots by renaming, as Java and pypaimon do.
     pub(super) rival: Option<Rival>,
     operation: Operation<Output>,
     pub(super) requests: Vec<(RequestId, Request)>,
     pub(super) answers: Vec<(RequestId, Response)>,
     is_blocked: bool,
-    /// It stands still until so many jobs have ended.
+    /// The job is stalled until this number of jobs have ended.
     pub(super) wakes_at: usize,
-    /// So many of its next requests fail.
+    /// The number of its next requests that fail.
     pub(super) outage: u64,
     pub(super) has_met_fault: bool,
     is_cancelled: bool,
@@ -101,7 +101,7 @@ impl Process {
         }
     }
 
-    /// Each failure has its cause in what was done to the job.
+    /// A job may fail only because of a fault that was injected, or of what another job did.
     fn assert_explained(&self, error: &Error, table: &AuditedTable) {
         let is_staged = matches!(self.job, Job::Execute(_) | Job::Commit { .. });
         let is_explained = match error.kind() {

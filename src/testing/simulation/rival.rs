@@ -16,7 +16,7 @@ pub(super) struct Rival {
     name: &'static str,
     temporary: String,
     next: Stage,
-    /// It lets so many of its turns pass, which gives others the time to commit.
+    /// The number of turns that it lets pass, which gives others the time to commit.
     idle_turns: u64,
 }
 
@@ -34,7 +34,7 @@ pub(super) struct Progress {
     pub(super) note: &'static str,
     pub(super) replaced: Option<i64>,
     pub(super) committed: Option<i64>,
-    /// After the last stage.
+    /// The answer to the create-if-absent, once the last stage is done.
     pub(super) answer: Option<Response>,
 }
 
@@ -74,7 +74,7 @@ impl Rival {
             }
             Stage::Copy if table.files.get(&self.temporary).is_none() => (FENCED, Stage::Delete { has_copied: false }),
             Stage::Copy => {
-                progress.replaced = table.give_way(path);
+                progress.replaced = table.remove_for_rename(path);
                 let create = Request::CreateIfAbsent { path: path.into(), bytes: bytes.clone() };
                 progress.committed = table.serve(create, write).1;
                 let note = if progress.replaced.is_some() { REPLACED } else { "a rival copied its snapshot" };

@@ -99,7 +99,7 @@ impl Variant {
         !self.is_postponed() && !self.sets("bucket")
     }
 
-    /// What `create` refuses, since lithify cannot write to such a table. It is set afterwards.
+    /// Options that `create` refuses, since lithify cannot write to such a table. They are set afterwards.
     pub(super) fn foreign_options(&self) -> Vec<(&str, &str)> {
         if self.is_postponed() {
             return vec![("bucket", "-2"), ("postpone.default-bucket-num", "2")];

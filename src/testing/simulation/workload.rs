@@ -18,7 +18,7 @@ pub(super) struct Workload {
     most_awake: usize,
     /// The fewest snapshots that an expiry keeps; `None` for no expiry.
     least_retained: Option<u32>,
-    /// From then on, writes are refused.
+    /// Whether the number of buckets has changed, after which writes are refused.
     is_rescaled: bool,
     /// If some commits are made by a writer that checks and then renames, the name of its temporary files.
     pub(super) rival_name: Option<&'static str>,
@@ -43,7 +43,7 @@ impl Workload {
     }
 
     pub(super) fn play(&mut self) {
-        self.lay_ground();
+        self.seed_history();
         let mut fresh = FRESH_JOBS;
         while fresh > 0 || !self.backlog.is_empty() || !self.world.is_idle() {
             let awake = self.world.awake();
@@ -66,7 +66,7 @@ impl Workload {
     }
 
     /// Some tables begin with several levels, or with files whose keys lie apart, which few jobs would seldom give.
-    fn lay_ground(&mut self) {
+    fn seed_history(&mut self) {
         let world = &mut self.world;
         let (faults, deepens) = (std::mem::replace(&mut world.faults, Faults::None), world.random.chance(55));
         let rounds = *world.random.pick(if deepens { &[0, 2, 3] } else { &[0, 3, 4] });
@@ -181,7 +181,7 @@ impl Workload {
         }
     }
 
-    /// At least once, as a queue does.
+    /// Queues the job at least once, as a message queue delivers.
     fn deliver(&mut self, job: Job) {
         self.backlog.extend(self.world.random.chance(12).then(|| job.clone()));
         self.backlog.push(job);

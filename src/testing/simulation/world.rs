@@ -16,7 +16,7 @@ use crate::testing::Random;
 pub(super) enum Fault {
     /// The request fails, and has no effect.
     Refusal,
-    /// So do the next few.
+    /// The request and the next few fail, and have no effect.
     Outage,
     /// It fails, but has had its effect.
     LostReply,
@@ -38,9 +38,9 @@ pub(super) const FAULTS: [Fault; 7] = {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Faults {
     None,
-    /// Of a thousand requests. Those that commit are hit far more often.
+    /// This many of a thousand requests meet a fault. Those that commit meet one far more often.
     Random(u64),
-    /// At the request that has so many before it.
+    /// One fault, at the request with this index.
     Once(Fault, usize),
 }
 

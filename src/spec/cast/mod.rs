@@ -1,18 +1,18 @@
 //! Paimon's casts, by which a file's old columns are read under a newer schema.
 
-use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND};
-use super::datum::{Datum, NANOS_PER_MILLI};
+mod value;
+
+use self::value::{cast, rounded};
+use super::datum::Datum;
 use super::float_text::Jdk;
 use super::java_text::{cast_to_string, cast_to_string_on};
 use super::jvm::Jvm;
-use super::literal::{self, Number, is_digits};
+use super::literal::Number;
 use super::types::{Kind, UNBOUNDED};
 use crate::error::{Result, error};
 
-/// Padding is not counted against the memory budget.
+/// Padding is not counted against the memory budget, so its length is limited.
 const MOST_PADDED_LENGTH: u32 = 16 << 10;
-
-const MILLIS_PER_DAY: i64 = 86_400_000;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Cast<'a> {
@@ -54,7 +54,7 @@ impl<'a> Cast<'a> {
             (_, Kind::Char(length) | Kind::Binary(length)) if *length > MOST_PADDED_LENGTH => {
                 return Err(error!(Unsupported, "padding stored {from} values to {to} is not supported"));
             }
-            _ if exists(from, to) => Self::Value(from, to),
+            _ if has_cast(from, to) => Self::Value(from, to),
             _ => return Err(error!(Unsupported, "the change of type from {from} to {to} is not supported")),
         })
     }
@@ -113,7 +113,7 @@ fn shift_of(from: &Kind, to: &Kind) -> Option<Shift> {
     }
 }
 
-/// Does the part of a cast that depends on the JVM.
+/// Casts one value, with the JVM's time zone and its spelling of floats where those matter.
 fn cast_on(jvm: &Jvm, from: &Kind, to: &Kind, value: &Datum) -> Result<Option<Datum>> {
     if let Some(shift) = shift_of(from, to) {
         let zone = jvm.zone_for("a cast to or from a local-zoned timestamp")?;
@@ -146,7 +146,8 @@ fn cast_on(jvm: &Jvm, from: &Kind, to: &Kind, value: &Datum) -> Result<Option<Da
     }
 }
 
-fn exists(from: &Kind, to: &Kind) -> bool {
+/// Whether Paimon has a cast between these types.
+fn has_cast(from: &Kind, to: &Kind) -> bool {
     let is_bytes = |kind: &Kind| kind.is_text() || kind.is_binary();
     match (from, to) {
         (Kind::Other(_), _) | (_, Kind::Other(_)) => false,
@@ -161,121 +162,4 @@ fn exists(from: &Kind, to: &Kind) -> bool {
         (Kind::Timestamp { .. }, Kind::Int | Kind::BigInt | Kind::Date | Kind::Time(_)) => true,
         _ => (from.is_numeric() || *from == Kind::Boolean) && to.is_numeric(),
     }
-}
-
-/// `None` where Java fails, or accepts a spelling that this does not.
-fn cast(from: &Kind, to: &Kind, value: &Datum) -> Option<Datum> {
-    Some(match (value, to) {
-        (Datum::Bytes(bytes), Kind::Binary(length) | Kind::VarBinary(length)) => {
-            let mut bytes = bytes.clone();
-            bytes.resize(
-                if matches!(to, Kind::Binary(_)) { *length as usize } else { bytes.len().min(*length as usize) },
-                0,
-            );
-            Datum::Bytes(bytes)
-        }
-        (Datum::Bytes(_), _) if from.is_binary() => value.clone(),
-        (Datum::Bytes(bytes), _) => from_text(str::from_utf8(bytes).ok()?, to)?,
-        (Datum::Boolean(flag), _) => cast(&Kind::Int, to, &Datum::Int((*flag).into()))?,
-        (Datum::Int(number), Kind::Boolean) => Datum::Boolean(*number != 0),
-        (Datum::Int(number), Kind::Timestamp { .. }) => Datum::Timestamp(
-            i128::from(*number)
-                * match from {
-                    Kind::Date => NANOS_PER_DAY,
-                    Kind::Time(_) => NANOS_PER_MILLI,
-                    _ => NANOS_PER_SECOND,
-                },
-        ),
-        (Datum::Timestamp(nanos), _) => from_timestamp(from, to, *nanos),
-        _ => from_number(from, to, value)?,
-    })
-}
-
-fn from_number(from: &Kind, to: &Kind, value: &Datum) -> Option<Datum> {
-    let old_scale = if let Kind::Decimal { scale, .. } = from { *scale } else { 0 };
-    let double = match *value {
-        Datum::Int(number) => number as f64,
-        Datum::Float(number) => number.into(),
-        Datum::Double(number) => number,
-        Datum::Decimal(unscaled) if matches!(from, Kind::Decimal { precision: ..=18, .. }) => {
-            unscaled as f64 / 10i64.pow(old_scale.into()) as f64
-        }
-        _ => cast_to_string(from, value)?.parse().ok()?,
-    };
-    Some(match (value, to) {
-        (Datum::Int(number), Kind::Float) => Datum::Float(*number as f32),
-        (_, Kind::Float) => Datum::Float(double as f32),
-        (_, Kind::Double) => Datum::Double(double),
-        (Datum::Int(number), Kind::Decimal { .. }) => rounded(&Number::of_decimal((*number).into(), 0), to),
-        (Datum::Decimal(unscaled), Kind::Decimal { .. }) => {
-            rounded(&Number::of_decimal(*unscaled, old_scale.into()), to)
-        }
-        (Datum::Int(number), _) => wrapped(*number, to),
-        (Datum::Decimal(unscaled), _) => wrapped((unscaled / 10i128.pow(old_scale.into())) as i64, to),
-        (_, Kind::BigInt) => Datum::Int(double as i64),
-        _ => wrapped((double as i32).into(), to),
-    })
-}
-
-fn from_timestamp(from: &Kind, to: &Kind, nanos: i128) -> Datum {
-    let millis = nanos.div_euclid(NANOS_PER_MILLI) as i64;
-    match (from, to) {
-        (Kind::Timestamp { precision: old, .. }, Kind::Timestamp { precision, .. }) if precision < old => {
-            let unit = 10i128.pow(9 - u32::from(*precision));
-            // Java rounds the milliseconds towards 1970, and anything finer down.
-            let floored = nanos - nanos.rem_euclid(unit.min(NANOS_PER_MILLI));
-            Datum::Timestamp(floored - floored % unit)
-        }
-        (_, Kind::Timestamp { .. }) => Datum::Timestamp(nanos),
-        (Kind::Timestamp { zoned: true, .. }, Kind::Date) => Datum::Int(millis.div_euclid(MILLIS_PER_DAY)),
-        (_, Kind::Date) => Datum::Int(millis / MILLIS_PER_DAY),
-        (_, Kind::Time(_)) => Datum::Int(millis.rem_euclid(MILLIS_PER_DAY)),
-        _ => wrapped(millis / 1000, to),
-    }
-}
-
-fn from_text(text: &str, to: &Kind) -> Option<Datum> {
-    let float =
-        || Some(text.trim()).filter(|t| Number::parse(t).is_some() || matches!(*t, "NaN" | "Infinity" | "-Infinity"));
-    Some(match to {
-        Kind::Boolean => match text.to_ascii_lowercase().as_str() {
-            "t" | "true" | "y" | "yes" | "1" => Datum::Boolean(true),
-            "f" | "false" | "n" | "no" | "0" => Datum::Boolean(false),
-            _ => return None,
-        },
-        Kind::Float => Datum::Float(float()?.parse().ok()?),
-        Kind::Double => Datum::Double(float()?.parse().ok()?),
-        Kind::Decimal { .. } => rounded(&Number::parse(text)?, to),
-        Kind::Date | Kind::Time(_) if is_digits(text) => Datum::Int(text.parse::<i32>().ok()?.into()),
-        Kind::Date => Datum::Int(literal::date(text)?),
-        Kind::Time(_) => {
-            Datum::Int((literal::time(text).filter(|nanos| nanos % NANOS_PER_MILLI == 0)? / NANOS_PER_MILLI) as i64)
-        }
-        Kind::Timestamp { precision, .. } => {
-            let (nanos, None) = literal::timestamp(text)? else { return None };
-            Datum::Timestamp(nanos - nanos.rem_euclid(10i128.pow(9 - u32::from(*precision))))
-        }
-        _ => {
-            let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-            let is_valid =
-                |number: &i64| to.holds_integer((*number).into()) && (fraction.is_empty() || is_digits(fraction));
-            Datum::Int(whole.parse().ok().filter(is_valid)?)
-        }
-    })
-}
-
-/// Null if it has too many digits.
-fn rounded(number: &Number, to: &Kind) -> Datum {
-    let Kind::Decimal { precision, scale } = *to else { return Datum::Null };
-    let fitting = number.at_scale(scale).filter(|(unscaled, _)| unscaled.abs() < 10i128.pow(precision.into()));
-    fitting.map_or(Datum::Null, |(unscaled, _)| Datum::Decimal(unscaled))
-}
-
-fn wrapped(number: i64, to: &Kind) -> Datum {
-    Datum::Int(match to {
-        Kind::TinyInt => (number as i8).into(),
-        Kind::SmallInt => (number as i16).into(),
-        Kind::Int => (number as i32).into(),
-        _ => number,
-    })
 }
