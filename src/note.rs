@@ -42,8 +42,6 @@ pub enum NoteCode {
     RecordsExpire,
     /// A job that is writing to the table may have to restart.
     NotWriteOnly,
-    /// New files lack the bloom filters that the table asks for.
-    NoBloomFilters,
     /// New files are Parquet, although the table names another format.
     FormatChanges,
     /// No partition has the values that were asked for.
@@ -75,7 +73,6 @@ impl NoteCode {
             | Self::SingleRecordsMerged
             | Self::RecordsExpire
             | Self::NotWriteOnly
-            | Self::NoBloomFilters
             | Self::NoPartitionMatches
             | Self::LimitsTooLow
             | Self::RowsAwaitCompaction

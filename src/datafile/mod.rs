@@ -1,6 +1,7 @@
 //! Data files: Paimon's records out of Parquet, ORC and Avro, and into Parquet.
 
 mod avro;
+mod bounds_rule;
 mod columns;
 mod context;
 mod index;
@@ -21,5 +22,7 @@ pub(crate) use context::ReadContext;
 pub(crate) use layout::system_fields;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use parquet::{ParquetReader, infer::infer_fields};
+#[allow(unused_imports, reason = "for files that belong to no table")]
+pub(crate) use parquet::{ParquetWriter, WriterOptions};
 pub(crate) use reader::DataFileReader;
 pub(crate) use writer::{Destination, RollingWriter, WriteSettings};

@@ -2,23 +2,26 @@
 
 use std::cell::RefCell;
 
+use bytes::Bytes;
+
 use super::MemoryBudget;
+use super::bounds_rule::BoundsRule;
 use super::index::IndexWriter;
 use super::layout::{key_field, system_fields, tracking_fields};
 use super::parquet::{ParquetWriter, WriterOptions};
-use super::statistics::{StatsPolicy, may_have_signed_readers};
+use super::statistics::StatsPolicy;
 use crate::column::{Records, build};
 use crate::error::Result;
 use crate::io::{Io, Upload};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::external::{ExternalPaths, is_address};
-use crate::spec::file_format::FileFormat;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
 use crate::spec::zone::Zone;
 use crate::table::index_options::FileIndex;
 use crate::table::options::{Compression, Options};
+use crate::table::parquet_options::ParquetOptions;
 use crate::table::{LiveFile, TableState};
 
 /// As in Java, a file's size is looked at after this many rows.
@@ -26,7 +29,7 @@ const ROWS_PER_CHECK: usize = 1000;
 /// Long rows are looked at sooner.
 const BYTES_PER_CHECK: usize = 256 << 10;
 /// Offsets within a file must fit wasm's 32 bits.
-const MOST_FILE_BYTES: u64 = 2 << 30;
+const MAX_FILE_BYTES: u64 = 2 << 30;
 
 /// How a table wants its files at one level. Making it checks the options, before anything is written.
 pub(crate) struct WriteSettings<'a> {
@@ -45,24 +48,19 @@ pub(crate) struct WriteSettings<'a> {
     stats: StatsPolicy,
     indexes: Vec<FileIndex<'a>>,
     /// A larger index goes into a file of its own, rather than into the manifest.
-    most_embedded_bytes: u64,
+    max_embedded_bytes: u64,
     memory: MemoryBudget,
 }
 
 impl<'a> WriteSettings<'a> {
     pub(crate) fn new(schema: &'a Schema, level: i32, memory: &MemoryBudget) -> Result<Self> {
         let options = Options(schema);
-        let size = |key, default: u64| options.size(key).map(|size| size.unwrap_or(default).min(64 << 20) as usize);
-        let with_dictionary = options.flag("parquet.enable.dictionary", true)?;
         let parquet = WriterOptions {
             compression: options.compression(level)?,
-            row_group_bytes: options.row_group_size()?.min(memory.row_group_bytes() as u64) as usize,
-            page_bytes: size("parquet.page.size", 1 << 20)?,
-            page_rows: options.number("parquet.page.row.count.limit")?.unwrap_or(20_000),
-            dictionary_bytes: if with_dictionary { size("parquet.dictionary.page.size", 1 << 20)? } else { 0 },
-            dictionary_pool_bytes: memory.dictionary_pool_bytes(),
-            // Java prunes nothing by them in ORC or Avro, where its releases' two orders of bytes thus do no harm.
-            bounds_binary: options.file_format(level)? == FileFormat::Parquet,
+            table: ParquetOptions::of(options)?,
+            row_group_bytes: options.row_group_size()?,
+            memory: memory.clone(),
+            bounds: BoundsRule::of_format(options.file_format(level)?),
         };
         let codec_suffix = match parquet.compression {
             _ if !options.flag("file.suffix.include.compression", false)? => "",
@@ -78,7 +76,7 @@ impl<'a> WriteSettings<'a> {
         Ok(Self {
             schema,
             level,
-            target_size: options.target_file_size()?.min(MOST_FILE_BYTES),
+            target_size: options.target_file_size()?.min(MAX_FILE_BYTES),
             target_rows: u64::MAX,
             name_prefix: options.data_file_prefix()?,
             name_suffix: format!("{codec_suffix}.parquet"),
@@ -89,14 +87,14 @@ impl<'a> WriteSettings<'a> {
             parquet,
             stats: StatsPolicy::new(schema, level, thin)?,
             indexes: FileIndex::all_of(schema)?,
-            most_embedded_bytes: options.size("file-index.in-manifest-threshold")?.unwrap_or(500),
+            max_embedded_bytes: options.size("file-index.in-manifest-threshold")?.unwrap_or(500),
             memory: memory.clone(),
         })
     }
 
     /// For new files of `table` that join `files`, or take their place.
     pub(crate) fn for_readers_of<'f>(mut self, table: &TableState, files: impl Iterator<Item = &'f LiveFile>) -> Self {
-        self.stats.bounds_binary = !may_have_signed_readers(table, files);
+        self.parquet.bounds = self.parquet.bounds.refined(table, files);
         self
     }
 
@@ -108,11 +106,10 @@ impl<'a> WriteSettings<'a> {
         row_group: Option<u64>,
         memory: &MemoryBudget,
     ) -> Self {
-        self.target_size = file.unwrap_or(self.target_size).min(MOST_FILE_BYTES);
+        self.target_size = file.unwrap_or(self.target_size).min(MAX_FILE_BYTES);
         self.target_rows = rows.unwrap_or(self.target_rows);
-        if let Some(bytes) = row_group {
-            self.parquet.row_group_bytes = bytes.min(memory.row_group_bytes() as u64) as usize;
-        }
+        let row_group = row_group.unwrap_or(self.parquet.row_group_bytes);
+        self.parquet.row_group_bytes = row_group.min(memory.row_group_bytes() as u64);
         self
     }
 }
@@ -141,6 +138,7 @@ struct OpenFile<'a> {
     name: String,
     folder: String,
     parquet: ParquetWriter,
+    upload: Upload,
     index: IndexWriter<'a>,
     min_key: BinaryRow,
     max_key: BinaryRow,
@@ -170,7 +168,7 @@ impl<'a> RollingWriter<'a> {
             let _copies = self.settings.memory.room_to_encode(slice.memory_size())?;
             let mut file = match self.open.take() {
                 Some(file) => file,
-                None => self.begin_file(&slice).await?,
+                None => self.begin_file(&slice)?,
             };
             file.index.add(&self.settings.schema.fields, &slice.columns)?;
             file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
@@ -194,17 +192,18 @@ impl<'a> RollingWriter<'a> {
         Ok(self.finished)
     }
 
-    async fn begin_file(&self, first: &Records) -> Result<OpenFile<'a>> {
+    fn begin_file(&self, first: &Records) -> Result<OpenFile<'a>> {
         let settings = self.settings;
         let name = format!("{}{}-{}{}", settings.name_prefix, self.uuid, self.finished.len(), settings.name_suffix);
         let folder = settings.external_paths.folder(self.destination.directory, || self.io.random());
         let upload = self.begin_upload(&folder, &name);
-        let parquet = ParquetWriter::new(upload, &settings.fields, &settings.key_copies, settings.parquet).await?;
+        let parquet = ParquetWriter::new(&settings.fields, &settings.key_copies, &settings.parquet)?;
         let (min_key, max_key) = (self.key(first, 0), self.key(first, 0));
         Ok(OpenFile {
             name,
             folder,
             parquet,
+            upload,
             index: IndexWriter::new(&settings.indexes, &settings.memory)?,
             min_key,
             max_key,
@@ -220,13 +219,17 @@ impl<'a> RollingWriter<'a> {
         Upload::new(self.io, &path)
     }
 
-    async fn finish_file(&mut self, file: OpenFile<'a>) -> Result<()> {
-        let (schema, (file_size, exact)) = (self.settings.schema, file.parquet.finish().await?);
+    async fn finish_file(&mut self, mut file: OpenFile<'a>) -> Result<()> {
+        let (rest, exact) = file.parquet.finish()?;
+        send(&mut file.upload, rest).await?;
+        let file_size = file.upload.finish().await?;
+        let schema = self.settings.schema;
         let WriteSettings { fields, tracking_columns, .. } = self.settings;
         let end = exact.len() - tracking_columns;
-        let stats = self.settings.stats.apply(&schema.fields, &exact[end - schema.fields.len()..end]);
+        let exact = &exact[end - schema.fields.len()..end];
+        let stats = self.settings.stats.apply(&schema.fields, exact, self.settings.parquet.bounds);
         let (mut index, mut extra_files) = (file.index.finish()?, Vec::new());
-        if let Some(bytes) = index.take_if(|bytes| bytes.len() as u64 > self.settings.most_embedded_bytes) {
+        if let Some(bytes) = index.take_if(|bytes| bytes.len() as u64 > self.settings.max_embedded_bytes) {
             extra_files.push(format!("{}.index", file.name));
             let mut upload = self.begin_upload(&file.folder, &extra_files[0]);
             upload.write(&bytes).await?;
@@ -270,14 +273,14 @@ impl OpenFile<'_> {
     async fn append(&mut self, records: Records, has_key: bool) -> Result<()> {
         self.rows += records.len() as u64;
         self.retractions += records.kinds.iter().filter(|kind| kind.is_retraction()).count() as u64;
-        let widen = |(least, greatest): (i64, i64), number: &i64| (least.min(*number), greatest.max(*number));
-        self.sequence_numbers = records.sequence_numbers.iter().fold(self.sequence_numbers, widen);
+        let include = |(least, greatest): (i64, i64), number: &i64| (least.min(*number), greatest.max(*number));
+        self.sequence_numbers = records.sequence_numbers.iter().fold(self.sequence_numbers, include);
         if !has_key {
-            return self.parquet.write(&records.columns).await;
+            return send(&mut self.upload, self.parquet.write(&records.columns)?).await;
         }
         let kinds = records.kinds.iter().map(|kind| *kind as i32).collect();
         let system = [build::primitives(records.sequence_numbers, None), build::primitives::<i32>(kinds, None)];
-        self.parquet.write(&[&system[..], &records.columns].concat()).await
+        send(&mut self.upload, self.parquet.write(&[&system[..], &records.columns].concat())?).await
     }
 
     /// Compresses before deciding, or a file could end far below the target and count as small for ever.
@@ -288,4 +291,11 @@ impl OpenFile<'_> {
         self.parquet.finish_pages()?;
         Ok(self.parquet.size() >= target_size - target_size / 16)
     }
+}
+
+async fn send(upload: &mut Upload, pieces: Vec<Bytes>) -> Result<()> {
+    for piece in pieces {
+        upload.write(&piece).await?;
+    }
+    Ok(())
 }

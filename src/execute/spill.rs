@@ -152,6 +152,7 @@ fn spill_schema(schema: &Schema) -> Schema {
         ("metadata.stats-mode", "none"),
         ("parquet.enable.dictionary", "false"),
         ("parquet.page.size", "16kb"),
+        ("parquet.page.size.row.check.min", "1"),
         ("target-file-size", "2gb"),
     ];
     Schema { options: options.into_iter().map(|(key, value)| (key.into(), value.into())).collect(), ..schema.clone() }

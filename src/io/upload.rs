@@ -19,10 +19,6 @@ impl Upload {
         Self { io: io.clone(), path: path.into(), part: Vec::new(), previous_part: None, size: 0 }
     }
 
-    pub(crate) fn size(&self) -> u64 {
-        self.size
-    }
-
     pub(crate) async fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
         self.size += bytes.len() as u64;
         while self.part.len() + bytes.len() > PART_BYTES {

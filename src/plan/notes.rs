@@ -56,15 +56,6 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         NoteCode::NotWriteOnly,
         "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.",
     );
-    note(
-        table
-            .schema
-            .options
-            .keys()
-            .any(|key| key.starts_with("parquet.bloom.filter.enabled") && options.is(key, "true")),
-        NoteCode::NoBloomFilters,
-        "New files get no Parquet bloom filters, although the table enables them.",
-    );
     let levels = tasks
         .iter()
         .filter(|task| !task.rewrites.is_empty())

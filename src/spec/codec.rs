@@ -12,6 +12,14 @@ pub(crate) fn unencodable(cause: impl std::fmt::Display) -> Error {
     error!(Internal, "compression failed: {cause}")
 }
 
+pub(crate) fn crc32(bytes: &[u8]) -> u32 {
+    #[cfg(feature = "data")]
+    return crc32fast::hash(bytes);
+    // The metadata build has no room for that crate's 16 KB of tables.
+    #[cfg(not(feature = "data"))]
+    return const { crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC) }.checksum(bytes);
+}
+
 /// Everything that a decoder yields, which may not be more than `limit` bytes.
 pub(crate) fn read_limited(codec: &str, decoder: &mut dyn Read, limit: usize) -> Result<Vec<u8>> {
     const FIRST_BYTES: usize = 16 << 10;

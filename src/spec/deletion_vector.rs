@@ -2,7 +2,7 @@
 
 use roaring::RoaringBitmap;
 
-use super::crc32::crc32;
+use super::codec::crc32;
 use super::cursor::{Cursor, to_size};
 use super::index_manifest::VectorRange;
 use crate::error::{Result, ensure, error};

@@ -6,7 +6,6 @@ pub(crate) mod calendar;
 pub(crate) mod cast;
 pub(crate) mod codec;
 pub(crate) mod column_list;
-pub(crate) mod crc32;
 pub(crate) mod cursor;
 pub(crate) mod datum;
 #[cfg(feature = "data")]

@@ -179,6 +179,8 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
         options.data_file_prefix()?;
         FileIndex::all_of(schema)?;
         options.compression(if access == Write || !has_key { 0 } else { options.level_count()? - 1 })?;
+        #[cfg(feature = "data")]
+        super::parquet_options::ParquetOptions::of(options)?;
     }
     ensure_changes_supported(schema, access)?;
     ensure_layout_supported(schema)?;

@@ -18,6 +18,8 @@ mod locate;
 pub(crate) mod merge_options;
 mod older_names;
 pub(crate) mod options;
+#[cfg(feature = "data")]
+pub(crate) mod parquet_options;
 mod postponed;
 pub(crate) mod record_expiry;
 pub(crate) mod replay;

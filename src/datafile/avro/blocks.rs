@@ -10,7 +10,6 @@ use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
 use crate::spec::avro::Shape;
 use crate::spec::codec::{undecodable, unsnappy};
-use crate::spec::crc32::crc32;
 use crate::spec::cursor::{Cursor, cut_short, to_size};
 use crate::spec::limits::XZ_MEMORY_KIB;
 
@@ -76,7 +75,7 @@ impl Blocks {
                 let length = to_size(Cursor(compressed).varint()?)?;
                 self.memory.resize(length)?;
                 let plain = unsnappy(compressed, length)?;
-                let is_intact = crc32(&plain).to_be_bytes() == *checksum;
+                let is_intact = crc32fast::hash(&plain).to_be_bytes() == *checksum;
                 ensure!(is_intact, Corrupt, "an Avro block fails its checksum");
                 Ok(plain)
             }

@@ -1,49 +1,40 @@
 //! Page compression. One zstd context serves all the columns, since each costs as much as a page.
 
-use bytes::Bytes;
+use std::io::Write;
 
-use super::gzip::{gunzip, gzip};
+use bytes::Bytes;
+use flate2::bufread::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use parquet::basic::CompressionCodec as Codec;
+
 use crate::datafile::ReadContext;
-use crate::error::{Result, ensure, error};
-use crate::spec::codec::{snappy, undecodable, unencodable, unsnappy};
+use crate::error::{Error, Result, ensure, error};
+use crate::spec::codec::{read_limited, snappy, undecodable, unencodable, unsnappy};
 use crate::spec::cursor::Cursor;
 use crate::table::options::Compression;
 
 /// Hadoop's decompressor takes no block above its 256 KiB buffer.
 const HADOOP_BLOCK_BYTES: usize = 250_000;
 
-/// With its code in a footer.
-#[derive(Clone, Copy)]
-pub(super) enum Codec {
-    None = 0,
-    Snappy = 1,
-    Gzip = 2,
-    Lz4 = 5,
-    Zstd = 6,
-    Lz4Raw = 7,
+pub(super) fn ensure_supported(codec: Codec) -> Result<()> {
+    if matches!(codec, Codec::LZO | Codec::BROTLI) { Err(unsupported(codec)) } else { Ok(()) }
 }
 
-impl Codec {
-    pub(super) fn of(code: i64) -> Result<Self> {
-        let known = [Self::None, Self::Snappy, Self::Gzip, Self::Lz4, Self::Zstd, Self::Lz4Raw];
-        known.into_iter().find(|codec| *codec as i64 == code).ok_or_else(|| match code {
-            3 => error!(Unsupported, "the Parquet codec LZO is not supported"),
-            4 => error!(Unsupported, "the Parquet codec BROTLI is not supported"),
-            _ => error!(Corrupt, "{code} is not a Parquet codec"),
-        })
-    }
+fn unsupported(codec: Codec) -> Error {
+    error!(Unsupported, "the Parquet codec {codec:?} is not supported")
 }
 
 pub(super) fn decompress(context: &ReadContext, codec: Codec, stored: Bytes, size: usize) -> Result<Bytes> {
     let plain: Bytes = match codec {
         _ if size == 0 => Bytes::new(),
-        Codec::Zstd => context.unzstd(&stored, size)?.into(),
-        Codec::Snappy => unsnappy(&stored, size)?.into(),
-        Codec::Gzip => gunzip(&stored, size)?.into(),
+        Codec::ZSTD => context.unzstd(&stored, size)?.into(),
+        Codec::SNAPPY => unsnappy(&stored, size)?.into(),
+        Codec::GZIP => read_limited("gzip", &mut MultiGzDecoder::new(&*stored), size)?.into(),
         // Old C++ writers put raw blocks under this name.
-        Codec::Lz4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
-        Codec::Lz4Raw => raw_lz4(&stored, size)?.into(),
-        Codec::None => stored,
+        Codec::LZ4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
+        Codec::LZ4_RAW => raw_lz4(&stored, size)?.into(),
+        Codec::UNCOMPRESSED => stored,
+        Codec::LZO | Codec::BROTLI => return Err(unsupported(codec)),
     };
     ensure!(plain.len() == size, Corrupt, "a page has {} bytes where its header says {size}", plain.len());
     Ok(plain)
@@ -67,35 +58,36 @@ fn hadoop_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
     Ok(plain)
 }
 
+/// How a footer names a compression.
+pub(super) fn codec_of(compression: Compression) -> Codec {
+    match compression {
+        Compression::None => Codec::UNCOMPRESSED,
+        Compression::Snappy => Codec::SNAPPY,
+        Compression::Gzip => Codec::GZIP,
+        Compression::Lz4 => Codec::LZ4,
+        Compression::Lz4Raw => Codec::LZ4_RAW,
+        Compression::Zstd(_) => Codec::ZSTD,
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Compressor {
-    compression: Compression,
+    /// It keeps the level of its first page. A table has one level for all its columns.
     zstd: Option<zstd::bulk::Compressor<'static>>,
 }
 
 impl Compressor {
-    pub(super) fn new(compression: Compression) -> Self {
-        Self { compression, zstd: None }
-    }
-
-    pub(super) fn codec(&self) -> Codec {
-        match self.compression {
-            Compression::None => Codec::None,
-            Compression::Snappy => Codec::Snappy,
-            Compression::Gzip => Codec::Gzip,
-            Compression::Lz4 => Codec::Lz4,
-            Compression::Lz4Raw => Codec::Lz4Raw,
-            Compression::Zstd(_) => Codec::Zstd,
-        }
-    }
-
-    pub(super) fn compress(&mut self, plain: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn compress(&mut self, compression: Compression, plain: &[u8]) -> Result<Vec<u8>> {
         if i32::try_from(plain.len()).is_err() {
             return Err(error!(MemoryLimit, "a page of more than 2 GiB cannot be written"));
         }
-        match self.compression {
+        match compression {
             Compression::None => Ok(plain.to_vec()),
             Compression::Snappy => snappy(plain),
-            Compression::Gzip => gzip(plain),
+            Compression::Gzip => {
+                let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
+                encoder.write_all(plain).and_then(|()| encoder.finish()).map_err(unencodable)
+            }
             Compression::Lz4 => {
                 let mut out = Vec::new();
                 for block in plain.chunks(HADOOP_BLOCK_BYTES) {

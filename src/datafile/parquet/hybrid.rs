@@ -126,8 +126,8 @@ pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
 
 fn push_groups<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     // About Java's limit. DuckDB unpacks the rest of a run slowly once a batch has ended inside it.
-    const MOST_VALUES: usize = 480;
-    for values in values.chunks(MOST_VALUES) {
+    const MAX_VALUES: usize = 480;
+    for values in values.chunks(MAX_VALUES) {
         put_varint(out, (values.len().div_ceil(8) as u64) << 1 | 1);
         T::pack(values, width, out);
     }

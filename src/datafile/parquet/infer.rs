@@ -1,6 +1,8 @@
 //! The Paimon types that hold the columns of a Parquet file from elsewhere.
 
-use super::schema::{Meaning, Node, Physical, Repetition, Unit};
+use parquet::basic::{ConvertedType as Converted, LogicalType, Repetition, Type as Physical};
+use parquet::schema::types::{Type as Node, TypePtr};
+
 use crate::error::{Result, ensure, error};
 use crate::spec::types::{DataType, Field, Kind, UNBOUNDED};
 
@@ -11,57 +13,59 @@ pub(crate) fn infer_fields(root: &Node) -> Result<Vec<Field>> {
 }
 
 fn fields(group: &Node, depth: usize) -> Result<Vec<Field>> {
-    let field = |child: &Node| match data_type(child, depth + 1) {
-        Ok(data_type) => Ok(Field::new(0, &*child.name, data_type)),
-        Err(cause) => Err(cause.in_column(&child.name)),
+    let field = |child: &TypePtr| match data_type(child, depth + 1) {
+        Ok(data_type) => Ok(Field::new(0, child.name(), data_type)),
+        Err(cause) => Err(cause.in_column(child.name())),
     };
-    group.children.iter().map(field).collect()
+    group.get_fields().iter().map(field).collect()
 }
 
 fn data_type(node: &Node, depth: usize) -> Result<DataType> {
     ensure!(depth < MOST_DEPTH, Unsupported, "nesting this deep is not supported");
-    let kind = match node.physical {
-        Some(physical) => primitive(node.meaning, physical),
-        None => group(node, depth)?,
-    };
+    let kind = if node.is_group() { group(node, depth)? } else { primitive(node) };
     Ok(DataType { kind: kind.ok_or_else(|| error!(Unsupported, "its Parquet type is not supported"))?, nullable: true })
 }
 
 fn group(node: &Node, depth: usize) -> Result<Option<Kind>> {
-    if node.meaning == Meaning::Plain {
+    let converted = node.get_basic_info().converted_type();
+    if converted == Converted::NONE {
         return fields(node, depth).map(|fields| Some(Kind::Row(fields)));
     }
-    let [repeated @ Node { repetition: Repetition::Repeated, .. }] = &node.children[..] else { return Ok(None) };
-    let mut parts: Vec<DataType> = fields(repeated, depth)?.into_iter().map(|field| field.data_type).collect();
-    if repeated.physical.is_some() {
-        parts.push(data_type(repeated, depth)?);
+    let [repeated] = node.get_fields() else { return Ok(None) };
+    if repeated.get_basic_info().repetition() != Repetition::REPEATED {
+        return Ok(None);
     }
-    Ok(match (node.meaning, &parts[..]) {
-        (Meaning::List, [element]) => Some(Kind::Array(Box::new(element.clone()))),
-        (Meaning::Map, [key, value]) => Some(Kind::Map(Box::new(key.clone()), Box::new(value.clone()))),
+    let parts: Vec<DataType> = match repeated.is_group() {
+        true => fields(repeated, depth)?.into_iter().map(|field| field.data_type).collect(),
+        false => vec![data_type(repeated, depth)?],
+    };
+    Ok(match (converted, &parts[..]) {
+        (Converted::LIST, [element]) => Some(Kind::Array(Box::new(element.clone()))),
+        (Converted::MAP, [key, value]) => Some(Kind::Map(Box::new(key.clone()), Box::new(value.clone()))),
         _ => None,
     })
 }
 
-fn primitive(meaning: Meaning, physical: Physical) -> Option<Kind> {
+fn primitive(node: &Node) -> Option<Kind> {
     let timestamp = |precision| Kind::Timestamp { precision, zoned: false };
-    Some(match (meaning, physical) {
-        (Meaning::Timestamp { unit: Unit::Nanos, .. }, _) | (_, Physical::Int96) => timestamp(9),
-        (Meaning::Timestamp { unit: Unit::Millis, .. }, _) => timestamp(3),
-        (Meaning::Timestamp { .. }, _) => timestamp(6),
-        (Meaning::Decimal { precision: precision @ 1..=38, scale }, _) if (0..=precision).contains(&scale) => {
-            Kind::Decimal { precision: precision as u8, scale: scale as u8 }
+    let info = node.get_basic_info();
+    Some(match (info.converted_type(), info.logical_type_ref(), node.get_physical_type()) {
+        (Converted::TIMESTAMP_MILLIS, ..) => timestamp(3),
+        (Converted::TIMESTAMP_MICROS, ..) => timestamp(6),
+        (_, Some(LogicalType::Timestamp(_)), _) | (.., Physical::INT96) => timestamp(9),
+        (Converted::DECIMAL, ..) if node.get_precision() <= 38 => {
+            Kind::Decimal { precision: node.get_precision() as u8, scale: node.get_scale() as u8 }
         }
-        (Meaning::Decimal { .. } | Meaning::Foreign, _) => return None,
-        (Meaning::Integer { bits: 32.., signed: false }, _) => Kind::Decimal { precision: 20, scale: 0 },
-        (Meaning::Date, _) => Kind::Date,
-        (Meaning::Time(_), _) => Kind::Time(3),
-        (Meaning::Text, _) => Kind::VarChar(UNBOUNDED),
-        (_, Physical::Boolean) => Kind::Boolean,
-        (_, Physical::Int32) => Kind::Int,
-        (_, Physical::Int64) => Kind::BigInt,
-        (_, Physical::Float) => Kind::Float,
-        (_, Physical::Double) => Kind::Double,
-        (_, Physical::Bytes | Physical::FixedBytes(_)) => Kind::VarBinary(UNBOUNDED),
+        (Converted::DECIMAL | Converted::INTERVAL, ..) | (_, Some(LogicalType::Float16), _) => return None,
+        (Converted::UINT_32 | Converted::UINT_64, ..) => Kind::Decimal { precision: 20, scale: 0 },
+        (Converted::DATE, ..) => Kind::Date,
+        (Converted::TIME_MILLIS | Converted::TIME_MICROS, ..) | (_, Some(LogicalType::Time(_)), _) => Kind::Time(3),
+        (Converted::UTF8 | Converted::ENUM | Converted::JSON, ..) => Kind::VarChar(UNBOUNDED),
+        (.., Physical::BOOLEAN) => Kind::Boolean,
+        (.., Physical::INT32) => Kind::Int,
+        (.., Physical::INT64) => Kind::BigInt,
+        (.., Physical::FLOAT) => Kind::Float,
+        (.., Physical::DOUBLE) => Kind::Double,
+        (.., Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Kind::VarBinary(UNBOUNDED),
     })
 }

@@ -3,8 +3,7 @@
 use super::decode::{Shape, Value, blocks, sized_bytes};
 use super::{Encoder, Record};
 use crate::error::{Result, ensure, error};
-use crate::spec::codec::{deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
-use crate::spec::crc32::crc32;
+use crate::spec::codec::{crc32, deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
 use crate::spec::cursor::{Cursor, cut_short, to_size};
 use crate::spec::limits;
 

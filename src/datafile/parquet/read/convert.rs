@@ -2,12 +2,13 @@
 
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::schema::types::{BasicTypeInfo, Type};
 
 use super::values::{Values, Width};
 use crate::column::build::{self, Primitive};
 use crate::column::{Layout, nanos_per_unit};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
-use crate::datafile::parquet::schema::{Meaning, Node, Physical, Unit};
 use crate::datafile::stored::{column, counted_in, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
 use crate::spec::calendar::NANOS_PER_DAY;
@@ -49,53 +50,53 @@ enum Change {
 
 impl Conversion {
     /// `None` if the stored type cannot hold such a column.
-    pub(super) fn choose(kind: &Kind, stored: &Node) -> Option<Self> {
-        let (physical, meaning) = (stored.physical?, stored.meaning);
-        let has_other_scale = |own: u8| matches!(meaning, Meaning::Decimal { scale, .. } if scale != i64::from(own));
-        let is_unsigned = matches!(meaning, Meaning::Integer { bits: 32.., signed: false });
+    pub(super) fn choose(kind: &Kind, stored: &Type) -> Option<Self> {
+        let &Type::PrimitiveType { ref basic_info, physical_type: physical, type_length, scale, .. } = stored else {
+            return None;
+        };
+        let converted = basic_info.converted_type();
+        let has_other_scale = |own: u8| converted == ConvertedType::DECIMAL && scale != i32::from(own);
+        let is_unsigned = matches!(converted, ConvertedType::UINT_32 | ConvertedType::UINT_64);
         let rule = match (kind, Layout::of(kind), physical) {
             (Kind::Decimal { scale, .. }, ..) if has_other_scale(*scale) => return None,
-            (Kind::Decimal { scale: 0, .. }, _, Physical::Int32 | Physical::Int64) if is_unsigned => {
+            (Kind::Decimal { scale: 0, .. }, _, Physical::INT32 | Physical::INT64) if is_unsigned => {
                 Rule::Other(Change::DecimalFromUnsigned)
             }
-            (Kind::Time(_), _, Physical::Int64) => match meaning {
-                Meaning::Time(unit) => Rule::Other(Change::TimeFromInt64(Unit::Millis.nanos() / unit.nanos())),
-                _ => return None,
-            },
-            (Kind::Decimal { .. }, _, Physical::Int32) => Rule::Other(Change::DecimalFromInt32),
-            (Kind::Decimal { .. }, _, Physical::Int64) => Rule::Other(Change::DecimalFromInt64),
-            (Kind::Decimal { .. }, _, Physical::Bytes | Physical::FixedBytes(_)) => {
+            (Kind::Time(_), _, Physical::INT64) => {
+                Rule::Other(Change::TimeFromInt64(1_000_000 / time_unit(basic_info)?))
+            }
+            (Kind::Decimal { .. }, _, Physical::INT32) => Rule::Other(Change::DecimalFromInt32),
+            (Kind::Decimal { .. }, _, Physical::INT64) => Rule::Other(Change::DecimalFromInt64),
+            (Kind::Decimal { .. }, _, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => {
                 Rule::Other(Change::DecimalFromBytes)
             }
-            (Kind::Timestamp { precision, .. }, _, Physical::Int96) => {
+            (Kind::Timestamp { precision, .. }, _, Physical::INT96) => {
                 Rule::Other(Change::Timestamp(None, nanos_per_unit(*precision)))
             }
-            (Kind::Timestamp { precision, .. }, layout, Physical::Int64) => {
+            (Kind::Timestamp { precision, .. }, layout, Physical::INT64) => {
                 let unit = nanos_per_unit(*precision);
-                let stored_unit =
-                    if let Meaning::Timestamp { unit, .. } = meaning { unit.nanos().into() } else { unit };
-                match stored_unit {
+                match timestamp_unit(basic_info).map_or(unit, i128::from) {
                     same if same == unit && layout == Layout::Int64 => Rule::Int64,
                     other => Rule::Other(Change::Timestamp(Some(other), unit)),
                 }
             }
-            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::Int64) => Rule::Other(Change::Int32FromInt64),
-            (_, Layout::Boolean, Physical::Boolean) => Rule::Other(Change::Boolean),
-            (_, Layout::Int32, Physical::Int32) => Rule::Int32,
-            (_, Layout::Int64, Physical::Int64) => Rule::Int64,
-            (_, Layout::Float32, Physical::Float) => Rule::Float,
-            (_, Layout::Float32, Physical::Double) => Rule::Other(Change::FloatFromDouble),
-            (_, Layout::Float64, Physical::Double) => Rule::Double,
-            (_, Layout::Bytes, Physical::Bytes | Physical::FixedBytes(_)) => Rule::Bytes,
+            (Kind::TinyInt | Kind::SmallInt | Kind::Int, _, Physical::INT64) => Rule::Other(Change::Int32FromInt64),
+            (_, Layout::Boolean, Physical::BOOLEAN) => Rule::Other(Change::Boolean),
+            (_, Layout::Int32, Physical::INT32) => Rule::Int32,
+            (_, Layout::Int64, Physical::INT64) => Rule::Int64,
+            (_, Layout::Float32, Physical::FLOAT) => Rule::Float,
+            (_, Layout::Float32, Physical::DOUBLE) => Rule::Other(Change::FloatFromDouble),
+            (_, Layout::Float64, Physical::DOUBLE) => Rule::Double,
+            (_, Layout::Bytes, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Rule::Bytes,
             _ => return None,
         };
         let width = match physical {
-            Physical::Boolean => Width::Bit,
-            Physical::Int32 | Physical::Float => Width::Fixed(4),
-            Physical::Int64 | Physical::Double => Width::Fixed(8),
-            Physical::Int96 => Width::Fixed(12),
-            Physical::Bytes => Width::Variable,
-            Physical::FixedBytes(length) => Width::Fixed(usize::try_from(length as i32).ok().filter(|n| *n > 0)?),
+            Physical::BOOLEAN => Width::Bit,
+            Physical::INT32 | Physical::FLOAT => Width::Fixed(4),
+            Physical::INT64 | Physical::DOUBLE => Width::Fixed(8),
+            Physical::INT96 => Width::Fixed(12),
+            Physical::BYTE_ARRAY => Width::Variable,
+            Physical::FIXED_LEN_BYTE_ARRAY => Width::Fixed(usize::try_from(type_length).ok().filter(|n| *n > 0)?),
         };
         Some(Self { width, rule })
     }
@@ -155,6 +156,25 @@ impl Change {
                 counted_in(unit, nanos, nulls)?
             }
         })
+    }
+}
+
+/// The nanoseconds in a unit of a TIME that is stored as INT64. Older files have only a converted type.
+fn time_unit(info: &BasicTypeInfo) -> Option<i64> {
+    match (info.logical_type_ref(), info.converted_type()) {
+        (Some(LogicalType::Time(time)), _) if time.unit == TimeUnit::NANOS => Some(1),
+        (_, ConvertedType::TIME_MICROS) => Some(1000),
+        _ => None,
+    }
+}
+
+/// The nanoseconds in a unit of a TIMESTAMP. The crate derives the converted type wherever one exists.
+fn timestamp_unit(info: &BasicTypeInfo) -> Option<i64> {
+    match (info.logical_type_ref(), info.converted_type()) {
+        (Some(LogicalType::Timestamp(timestamp)), _) if timestamp.unit == TimeUnit::NANOS => Some(1),
+        (_, ConvertedType::TIMESTAMP_MICROS) => Some(1000),
+        (_, ConvertedType::TIMESTAMP_MILLIS) => Some(1_000_000),
+        _ => None,
     }
 }
 

@@ -16,17 +16,28 @@ pub(super) fn integers(bytes: &[u8], width: Width, count: usize, memory: &mut Re
     Ok(plain)
 }
 
-/// With `shares_prefixes`, each value starts with some of the one before.
-pub(super) fn byte_arrays(
+/// DELTA_LENGTH_BYTE_ARRAY: all the lengths, then all the bytes.
+pub(super) fn length_byte_arrays(
     bytes: &[u8],
     width: Width,
     count: usize,
-    shares_prefixes: bool,
     memory: &mut Reservation,
 ) -> Result<Vec<u8>> {
     memory.grow(count.saturating_mul(20))?;
+    join(vec![0; count], Cursor(bytes), width, memory)
+}
+
+/// DELTA_BYTE_ARRAY: how many bytes each value shares with the one before, then the rest of each.
+pub(super) fn byte_arrays(bytes: &[u8], width: Width, count: usize, memory: &mut Reservation) -> Result<Vec<u8>> {
+    memory.grow(count.saturating_mul(20))?;
     let mut cursor = Cursor(bytes);
-    let prefixes = if shares_prefixes { deltas(&mut cursor, count)? } else { vec![0; count] };
+    let prefixes = deltas(&mut cursor, count)?;
+    join(prefixes, cursor, width, memory)
+}
+
+/// Joins each value's shared prefix to its suffix, which `cursor` holds as DELTA_LENGTH_BYTE_ARRAY.
+fn join(prefixes: Vec<i64>, mut cursor: Cursor, width: Width, memory: &mut Reservation) -> Result<Vec<u8>> {
+    let count = prefixes.len();
     let suffixes = deltas(&mut cursor, count)?;
     let total =
         prefixes.iter().chain(&suffixes).fold(0usize, |sum, length| sum.saturating_add(*length as u32 as usize));

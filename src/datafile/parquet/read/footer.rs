@@ -1,18 +1,24 @@
-//! What a reader keeps of a file's footer.
+//! Reads a file's footer, and keeps only what locates its pages, since a merge may hold a thousand files open.
 
 use std::ops::Range;
 use std::rc::Rc;
 
+use parquet::basic::CompressionCodec;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy, RowGroupMetaData,
+};
+use parquet::schema::types::TypePtr;
+
+use super::footer_check;
+use crate::datafile::MemoryBudget;
 use crate::datafile::parquet::MAGIC;
-use crate::datafile::parquet::compression::Codec;
-use crate::datafile::parquet::schema::Node;
-use crate::datafile::parquet::thrift::Fields;
+use crate::datafile::parquet::compression::ensure_supported;
 use crate::datafile::window::{Source, Window};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::spec::cursor::Cursor;
 
 pub(super) struct Footer {
-    pub(super) schema: Node,
+    pub(super) schema: TypePtr,
     pub(super) row_groups: Vec<RowGroup>,
 }
 
@@ -24,8 +30,8 @@ pub(super) struct RowGroup {
 
 pub(super) struct Chunk {
     pub(super) range: Range<u64>,
-    pub(super) codec: Codec,
-    /// Nulls count too.
+    pub(super) codec: CompressionCodec,
+    /// The number of values, nulls included.
     pub(super) values: u64,
 }
 
@@ -39,34 +45,41 @@ impl Footer {
         ensure!(&ending[4..] != b"PARE", Unsupported, "encrypted Parquet files are not supported");
         ensure!(&ending[4..] == MAGIC, Corrupt, "not a Parquet file");
         let bytes = before(source.size - 8, u32::from_le_bytes(Cursor(&ending).array()?) as usize).await?;
-        Self::parse(&bytes)
+        Self::parse(&bytes, &source.context.memory)
             .map_err(|cause| if cause.kind() == ErrorKind::Corrupt { cause.at("a damaged footer") } else { cause })
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        let file = Fields::read(&mut Cursor(bytes))?;
-        ensure!(file.fields(8)?.choice() == 0, Unsupported, "encrypted Parquet files are not supported");
-        let (schema, mut groups, mut row_groups) = (Node::read_root(file.structs(2)?)?, file.structs(4)?, Vec::new());
-        let leaves = schema.leaf_count();
-        while let Some(group) = groups.take()? {
-            let (mut columns, mut chunks) = (group.structs(1)?, Vec::new());
-            while let Some(column) = columns.take()? {
-                chunks.push(Chunk::of(&column.fields(3)?)?);
-            }
-            ensure!(chunks.len() == leaves, Corrupt, "a row group lacks columns");
-            row_groups.push(RowGroup { rows: unsigned(group.required(3)?)?, chunks });
-        }
-        Ok(Self { schema, row_groups })
+    fn parse(bytes: &[u8], memory: &MemoryBudget) -> Result<Self> {
+        let mut decoded = memory.reservation();
+        decoded.resize(footer_check::check(bytes)?).map_err(|cause| cause.at("its footer"))?;
+        let without_statistics = ParquetMetaDataOptions::new()
+            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&without_statistics))
+            .map_err(|cause| error!(Corrupt, "{cause}"))?;
+        Ok(Self {
+            schema: metadata.file_metadata().schema_descr().root_schema_ptr(),
+            row_groups: metadata.row_groups().iter().map(RowGroup::of).collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl RowGroup {
+    fn of(group: &RowGroupMetaData) -> Result<Self> {
+        let chunks = group.columns().iter().map(Chunk::of).collect::<Result<_>>()?;
+        Ok(Self { rows: unsigned(group.num_rows())?, chunks })
     }
 }
 
 impl Chunk {
-    fn of(chunk: &Fields) -> Result<Self> {
+    fn of(chunk: &ColumnChunkMetaData) -> Result<Self> {
+        ensure_supported(chunk.compression_codec())?;
         // Some writers put zero for "no dictionary".
-        let dictionary = chunk.number(11).filter(|offset| *offset > 0);
-        let start = unsigned(dictionary.unwrap_or(chunk.required(9)?))?;
-        let range = start..start + unsigned(chunk.required(7)?)?;
-        Ok(Self { range, codec: Codec::of(chunk.required(4)?)?, values: unsigned(chunk.required(5)?)? })
+        let dictionary = chunk.dictionary_page_offset().filter(|offset| *offset > 0);
+        let start = unsigned(dictionary.unwrap_or(chunk.data_page_offset()))?;
+        let range = start..start + unsigned(chunk.compressed_size())?;
+        Ok(Self { range, codec: chunk.compression_codec(), values: unsigned(chunk.num_values())? })
     }
 }
 

@@ -15,13 +15,13 @@ use crate::error::{Result, ensure, error};
 use crate::spec::cursor::Cursor;
 
 /// Headers are tiny unless they carry statistics of long values.
-const MOST_HEADER_BYTES: usize = 16 << 20;
+const MAX_HEADER_BYTES: usize = 16 << 20;
 
 pub(super) struct LeafReader {
     window: Window,
     decoder: PageDecoder,
     page: Option<DataPage>,
-    /// In the pages not yet decoded.
+    /// The number of values in the pages that are not yet decoded.
     values_left: u64,
     values_per_row: usize,
 }
@@ -35,7 +35,7 @@ pub(super) struct LeafBatch {
 }
 
 /// How many rows can be read at about a known size each.
-pub(super) struct Outlook {
+pub(super) struct BatchEstimate {
     pub(super) rows: usize,
     pub(super) bytes_per_row: usize,
 }
@@ -52,22 +52,21 @@ impl LeafReader {
         })
     }
 
-    pub(super) async fn outlook(&mut self, most_rows: usize) -> Result<Outlook> {
-        self.turn_page().await?;
+    pub(super) async fn estimate(&mut self, max_rows: usize) -> Result<BatchEstimate> {
+        self.load_page().await?;
         let page = self.page.as_ref().ok_or_else(|| error!(Corrupt, "it has fewer values than the file has rows"))?;
         // The next page's values may be of quite another size.
         let varies = self.decoder.width.bytes().is_none() || self.decoder.levels.repetition > 0;
-        let rows = if varies { self.decoder.rows_within_batch(page, most_rows) } else { most_rows };
-        Ok(Outlook { rows, bytes_per_row: page.value_bytes.saturating_mul(self.values_per_row) })
+        let rows = if varies { self.decoder.rows_within_batch(page, max_rows) } else { max_rows };
+        Ok(BatchEstimate { rows, bytes_per_row: page.value_bytes.saturating_mul(self.values_per_row) })
     }
 
-    /// With `is_last`, nothing may remain afterwards.
-    pub(super) async fn read(&mut self, rows: usize, is_last: bool, memory: &mut Reservation) -> Result<LeafBatch> {
+    pub(super) async fn read(&mut self, rows: usize, memory: &mut Reservation) -> Result<LeafBatch> {
         let levels = self.decoder.levels;
         let (mut batch, mut rows_begun) = (LeafBatch::default(), 0);
         // A row of lists ends only where the next begins, which may be on a later page.
         while rows_begun < rows || levels.repetition > 0 {
-            self.turn_page().await?;
+            self.load_page().await?;
             let Some(page) = &mut self.page else { break };
             let (start, wanted) = (page.position, rows - rows_begun);
             let end = if levels.repetition == 0 {
@@ -91,27 +90,28 @@ impl LeafReader {
                 break;
             }
         }
-        // A page of one long value is not kept beside its copy in the batch.
+        // Drop a finished page now, or a long value would be held twice.
         self.page.take_if(|page| page.position == page.length);
-        let has_more = self.values_left > 0 || self.page.is_some();
         let starts_a_row = batch.repetitions.first().is_none_or(|level| *level == 0);
-        ensure!(
-            rows_begun == rows && starts_a_row && !(is_last && has_more),
-            Corrupt,
-            "its values do not match its rows"
-        );
+        ensure!(rows_begun == rows && starts_a_row, Corrupt, "its values do not match its rows");
         Ok(batch)
     }
 
-    /// Leaves a page with something unread, or none at the chunk's end.
-    async fn turn_page(&mut self) -> Result<()> {
+    /// No value may remain after the row group's last row.
+    pub(super) fn ensure_exhausted(&self) -> Result<()> {
+        ensure!(self.values_left == 0 && self.page.is_none(), Corrupt, "its values do not match its rows");
+        Ok(())
+    }
+
+    /// Afterwards `page` has unread values, or is `None` if the chunk has ended.
+    async fn load_page(&mut self) -> Result<()> {
         while self.page.as_ref().is_none_or(|page| page.position == page.length) {
             self.page = None;
             if self.values_left == 0 {
                 break;
             }
             let header = self.read_header().await?;
-            let stored = self.window.take(header.stored_size).await?;
+            let stored = self.window.take(header.compressed_size).await?;
             let fits = matches!(header.kind, PageKind::Dictionary) || header.values as u64 <= self.values_left;
             ensure!(fits, Corrupt, "a page has more values than its chunk");
             self.page = self.decoder.decode(&header, stored)?;
@@ -130,7 +130,7 @@ impl LeafReader {
                     self.window.buffered.advance(buffered - cursor.0.len());
                     return Ok(header);
                 }
-                Err(cause) if buffered as u64 == self.window.remaining() || buffered > MOST_HEADER_BYTES => {
+                Err(cause) if buffered as u64 == self.window.remaining() || buffered > MAX_HEADER_BYTES => {
                     return Err(cause);
                 }
                 Err(_) => self.window.extend().await?,

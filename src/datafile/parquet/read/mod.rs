@@ -4,6 +4,7 @@ mod assemble;
 mod convert;
 mod delta;
 mod footer;
+mod footer_check;
 mod leaf;
 mod page;
 mod shape;
@@ -12,19 +13,19 @@ mod values;
 use std::rc::Rc;
 
 use arrow_array::ArrayRef;
+use parquet::schema::types::Type;
 
-use self::footer::Footer;
+use self::footer::{Footer, RowGroup};
 use self::leaf::LeafReader;
 use self::shape::{Leaf, Shape};
 use crate::datafile::ReadContext;
-use crate::datafile::parquet::schema::Node;
 use crate::datafile::window::Source;
 use crate::error::{Result, ensure};
 use crate::spec::types::Field;
 
 pub(crate) struct ParquetReader {
     source: Rc<Source>,
-    footer: Footer,
+    row_groups: Vec<RowGroup>,
     /// `None` for a column that the file lacks.
     columns: Vec<(Field, Option<Shape>)>,
     leaves: Vec<Leaf>,
@@ -39,22 +40,22 @@ impl ParquetReader {
         context: &ReadContext,
         path: &str,
         size: u64,
-        choose: impl FnOnce(&Node) -> Result<Vec<Field>>,
+        choose: impl FnOnce(&Type) -> Result<Vec<Field>>,
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
-        let footer = Footer::read(&source).await?;
+        let Footer { schema, row_groups } = Footer::read(&source).await?;
         let mut leaves = Vec::new();
         let mut columns = Vec::new();
-        for field in choose(&footer.schema)? {
-            let shape = Shape::of_column(&footer.schema, &field, context.names, &mut leaves);
+        for field in choose(&schema)? {
+            let shape = Shape::of_column(&schema, &field, context.names, &mut leaves);
             let shape = shape.map_err(|cause| cause.in_column(&field.name))?;
             columns.push((field, shape));
         }
-        Ok(Self { source, footer, columns, leaves, readers: Vec::new(), next_row_group: 0, rows_left_in_group: 0 })
+        Ok(Self { source, row_groups, columns, leaves, readers: Vec::new(), next_row_group: 0, rows_left_in_group: 0 })
     }
 
     pub(crate) fn row_count(&self) -> u64 {
-        self.footer.row_groups.iter().fold(0, |sum, group| sum.saturating_add(group.rows))
+        self.row_groups.iter().fold(0, |sum, group| sum.saturating_add(group.rows))
     }
 
     #[cfg(target_arch = "wasm32")]
@@ -74,7 +75,10 @@ impl ParquetReader {
         let mut decoded = Vec::with_capacity(self.readers.len());
         let mut memory = self.source.context.memory.reservation();
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
-            let batch = reader.read(rows, self.rows_left_in_group == 0, &mut memory).await;
+            let mut batch = reader.read(rows, &mut memory).await;
+            if self.rows_left_in_group == 0 {
+                batch = batch.and_then(|batch| reader.ensure_exhausted().map(|()| batch));
+            }
             decoded.push(batch.map_err(|cause| cause.in_column(&leaf.column))?);
         }
         let mut assemble = |(field, shape): &(Field, Option<Shape>)| {
@@ -88,7 +92,7 @@ impl ParquetReader {
 
     fn begin_row_group(&mut self) -> Result<bool> {
         self.readers.clear();
-        let Some(group) = self.footer.row_groups.get(self.next_row_group) else { return Ok(false) };
+        let Some(group) = self.row_groups.get(self.next_row_group) else { return Ok(false) };
         self.next_row_group += 1;
         self.rows_left_in_group = group.rows;
         let window_bytes = (self.source.context.bytes_per_file / self.leaves.len().max(1)).max(4 << 10);
@@ -105,12 +109,12 @@ impl ParquetReader {
     }
 
     async fn choose_batch_rows(&mut self) -> Result<usize> {
-        let (mut rows, mut row_bytes) =
-            (self.rows_left_in_group.min(self.source.context.memory.batch_rows as u64) as usize, 1usize);
+        let mut rows = self.rows_left_in_group.min(self.source.context.memory.batch_rows as u64) as usize;
+        let mut row_bytes = 1usize;
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
-            let outlook = reader.outlook(rows).await.map_err(|cause| cause.in_column(&leaf.column))?;
-            rows = outlook.rows;
-            row_bytes = row_bytes.saturating_add(outlook.bytes_per_row);
+            let estimate = reader.estimate(rows).await.map_err(|cause| cause.in_column(&leaf.column))?;
+            rows = estimate.rows;
+            row_bytes = row_bytes.saturating_add(estimate.bytes_per_row);
         }
         Ok(rows.min(self.source.context.bytes_per_file / row_bytes).max(1))
     }

@@ -1,17 +1,17 @@
 //! Decodes one page as far as its levels, leaving the values plain or as dictionary indices.
 
 use bytes::{Buf, Bytes};
+use parquet::basic::{CompressionCodec, Encoding};
 
 use super::shape::Levels;
 use super::values::{Values, Width};
 use super::{ReadContext, delta};
 use crate::column::bytes::SPARE_BYTES;
 use crate::datafile::Reservation;
-use crate::datafile::parquet::compression::{Codec, decompress};
+use crate::datafile::parquet::compression::decompress;
 use crate::datafile::parquet::hybrid;
-use crate::datafile::parquet::page_header::{self as encoding, PageHeader, PageKind};
+use crate::datafile::parquet::page_header::{PageHeader, PageKind};
 use crate::error::{Result, ensure, error};
-use crate::spec::crc32::crc32;
 use crate::spec::cursor::{Cursor, cut_short};
 
 /// About what a null takes in a column.
@@ -34,7 +34,7 @@ pub(super) struct DataPage {
     pub(super) value_bytes: usize,
     /// How many rows begin among the levels that have not been read.
     pub(super) rows_left: usize,
-    /// Decoded whole it would be far larger than a batch, so its averages are not to be trusted.
+    /// Whether the decoded page would be far larger than a batch. Then batches are sized value by value, not by averages.
     is_large: bool,
     values: Stored,
     _memory: Reservation,
@@ -48,7 +48,7 @@ enum Stored {
 /// What stays the same for all pages of a column chunk.
 pub(super) struct PageDecoder {
     pub(super) context: ReadContext,
-    pub(super) codec: Codec,
+    pub(super) codec: CompressionCodec,
     pub(super) levels: Levels,
     pub(super) width: Width,
     pub(super) dictionary: Option<Dictionary>,
@@ -57,36 +57,39 @@ pub(super) struct PageDecoder {
 impl PageDecoder {
     /// `None` for a dictionary, which the decoder keeps.
     pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
-        let intact = header.checksum.is_none_or(|checksum| checksum == crc32(&stored));
+        let intact = header.checksum.is_none_or(|checksum| checksum == crc32fast::hash(&stored));
         ensure!(intact, Corrupt, "a page fails its checksum");
         let mut memory = self.context.memory.reservation();
         let (Levels { present, repetition, .. }, length) = (self.levels, header.values);
         memory.resize(
-            header.plain_size.saturating_add(length.saturating_mul(usize::from(present.min(1) + repetition.min(1)))),
+            header
+                .uncompressed_size
+                .saturating_add(length.saturating_mul(usize::from(present.min(1) + repetition.min(1)))),
         )?;
         let decompress = |codec, bytes, size| decompress(&self.context, codec, bytes, size);
         let (repetitions, definitions, body) = match header.kind {
             PageKind::Dictionary => {
-                let plain = decompress(self.codec, stored, header.plain_size)?;
+                let plain = decompress(self.codec, stored, header.uncompressed_size)?;
                 let mut values = Values::default();
                 values.data.reserve_exact(plain.len() + SPARE_BYTES);
                 values.push_plain(&mut Cursor(&plain), self.width, length)?;
-                // So that even the last entry is copied the quick way.
+                // Entries are copied in fixed-size blocks, which may read past the last entry.
                 values.data.extend([0; SPARE_BYTES]);
                 memory.resize(plain.len() + size_of_val(&*values.ends))?;
                 self.dictionary = Some(Dictionary { values, entries: length, _memory: memory });
                 return Ok(None);
             }
             PageKind::Data { definition_encoding, repetition_encoding } => {
-                let mut body = decompress(self.codec, stored, header.plain_size)?;
+                let mut body = decompress(self.codec, stored, header.uncompressed_size)?;
                 let repetitions = prefixed_levels(&mut body, repetition_encoding, repetition, length)?;
                 (repetitions, prefixed_levels(&mut body, definition_encoding, present, length)?, body)
             }
-            PageKind::DataV2 { definition_bytes, repetition_bytes, is_compressed } => {
+            PageKind::DataV2 { definition_bytes, repetition_bytes, is_compressed, .. } => {
                 let repetitions = levels(&split(&mut stored, repetition_bytes)?, repetition, length)?;
                 let definitions = levels(&split(&mut stored, definition_bytes)?, present, length)?;
-                let size = header.plain_size.checked_sub(repetition_bytes + definition_bytes).ok_or_else(cut_short)?;
-                let codec = if is_compressed { self.codec } else { Codec::None };
+                let size =
+                    header.uncompressed_size.checked_sub(repetition_bytes + definition_bytes).ok_or_else(cut_short)?;
+                let codec = if is_compressed { self.codec } else { CompressionCodec::UNCOMPRESSED };
                 (repetitions, definitions, decompress(codec, stored, size)?)
             }
         };
@@ -109,15 +112,15 @@ impl PageDecoder {
         }))
     }
 
-    /// How many of the next `most` rows begin in this page and make no more than a batch.
-    pub(super) fn rows_within_batch(&self, page: &DataPage, most: usize) -> usize {
+    /// How many of the next `max_rows` rows begin in this page and make no more than a batch.
+    pub(super) fn rows_within_batch(&self, page: &DataPage, max_rows: usize) -> usize {
         if !page.is_large {
-            return page.rows_left.min(most);
+            return page.rows_left.min(max_rows);
         }
         let (mut sizes, mut rows, mut bytes) = (self.value_sizes(page), 0, 0usize);
         for level in page.position..page.length {
             if page.repetitions.get(level).is_none_or(|repetition| *repetition == 0) {
-                if rows == most {
+                if rows == max_rows {
                     break;
                 }
                 rows += 1;
@@ -140,7 +143,7 @@ impl PageDecoder {
         }
     }
 
-    /// Of the values that have not been read. It ends early in a damaged page, which reading them will report.
+    /// The sizes of the values that have not been read. It ends early in a damaged page, which reading them will report.
     fn value_sizes<'a>(&'a self, page: &'a DataPage) -> impl Iterator<Item = usize> {
         let (mut plain, mut indices) = match &page.values {
             Stored::Plain(plain) => (&plain[..], [].iter()),
@@ -176,21 +179,21 @@ impl PageDecoder {
         Ok(())
     }
 
-    fn values(&self, encoding: i64, mut body: Bytes, count: usize, memory: &mut Reservation) -> Result<Stored> {
+    fn values(&self, encoding: Encoding, mut body: Bytes, count: usize, memory: &mut Reservation) -> Result<Stored> {
         let plain = match (encoding, self.width) {
             _ if count == 0 => Vec::new(),
-            (encoding::PLAIN, Width::Bit) => {
+            (Encoding::PLAIN, Width::Bit) => {
                 memory.grow(count)?;
                 let mut bits = vec![0; count];
                 hybrid::Packed::unpack(&split(&mut body, count.div_ceil(8))?, 1, &mut bits);
                 bits
             }
-            (encoding::PLAIN, _) => return Ok(Stored::Plain(body)),
-            (encoding::RLE, Width::Bit) => {
+            (Encoding::PLAIN, _) => return Ok(Stored::Plain(body)),
+            (Encoding::RLE, Width::Bit) => {
                 memory.grow(count)?;
                 prefixed_levels(&mut body, encoding, 1, count)?
             }
-            (encoding::PLAIN_DICTIONARY | encoding::RLE_DICTIONARY, _) => {
+            (Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY, _) => {
                 memory.grow(count.saturating_mul(4))?;
                 let width = split(&mut body, 1)?[0];
                 let past_end = || error!(Corrupt, "a page points past the end of its dictionary");
@@ -199,10 +202,11 @@ impl PageDecoder {
                     hybrid::decode(&body, width, count, last.ok_or_else(past_end)? as u32)?.ok_or_else(past_end)?;
                 return Ok(Stored::Indices { indices, position: 0 });
             }
-            (encoding::DELTA_BINARY_PACKED, _) => delta::integers(&body, self.width, count, memory)?,
-            (encoding::DELTA_LENGTH_BYTE_ARRAY, _) => delta::byte_arrays(&body, self.width, count, false, memory)?,
-            (encoding::DELTA_BYTE_ARRAY, _) => delta::byte_arrays(&body, self.width, count, true, memory)?,
-            (other, _) => return Err(error!(Unsupported, "Parquet encoding {other} is not supported")),
+            (Encoding::DELTA_BINARY_PACKED, _) => delta::integers(&body, self.width, count, memory)?,
+            (Encoding::DELTA_LENGTH_BYTE_ARRAY, _) => delta::length_byte_arrays(&body, self.width, count, memory)?,
+            (Encoding::DELTA_BYTE_ARRAY, _) => delta::byte_arrays(&body, self.width, count, memory)?,
+            (Encoding::BYTE_STREAM_SPLIT, Width::Fixed(width)) => join_byte_streams(&body, width, count, memory)?,
+            (other, _) => return Err(error!(Unsupported, "the Parquet encoding {other} is not supported")),
         };
         Ok(Stored::Plain(plain.into()))
     }
@@ -225,15 +229,27 @@ pub(super) fn count_equal(levels: &[u8], level: u8) -> usize {
     in_words + rest.iter().filter(|found| **found == level).count()
 }
 
+/// BYTE_STREAM_SPLIT stores the first bytes of all values, then their second bytes, and so on.
+fn join_byte_streams(streams: &[u8], width: usize, count: usize, memory: &mut Reservation) -> Result<Vec<u8>> {
+    let is_complete = count.checked_mul(width) == Some(streams.len());
+    ensure!(is_complete, Corrupt, "a page has another number of values than its levels say");
+    memory.grow(streams.len())?;
+    let mut plain = vec![0; streams.len()];
+    for (position, stream) in streams.chunks_exact(count).enumerate() {
+        plain[position..].iter_mut().step_by(width).zip(stream).for_each(|(slot, byte)| *slot = *byte);
+    }
+    Ok(plain)
+}
+
 fn split(bytes: &mut Bytes, length: usize) -> Result<Bytes> {
     if length <= bytes.len() { Ok(bytes.split_to(length)) } else { Err(cut_short()) }
 }
 
-fn prefixed_levels(body: &mut Bytes, encoding: i64, greatest: u8, count: usize) -> Result<Vec<u8>> {
+fn prefixed_levels(body: &mut Bytes, encoding: Encoding, greatest: u8, count: usize) -> Result<Vec<u8>> {
     if greatest == 0 {
         return Ok(Vec::new());
     }
-    ensure!(encoding != encoding::BIT_PACKED, Unsupported, "BIT_PACKED levels are not supported");
+    ensure!(encoding == Encoding::RLE, Unsupported, "{encoding} levels are not supported");
     let length = split(body, 4)?.get_u32_le();
     levels(&split(body, length as usize)?, greatest, count)
 }

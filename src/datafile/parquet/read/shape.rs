@@ -1,15 +1,17 @@
 //! Matches a Paimon type to a file's Parquet schema.
 
+use parquet::basic::Repetition;
+use parquet::schema::types::{Type, TypePtr};
+
 use super::convert::Conversion;
 use crate::column::Layout;
 use crate::datafile::names::NameMatch;
-use crate::datafile::parquet::schema::{self, Repetition};
 use crate::datafile::stored::mismatch;
 use crate::error::{Result, ensure, error};
 use crate::spec::types::{Field, Kind};
 
 /// Keeps every level within a byte.
-const MOST_DEFINITION: u8 = 200;
+const MAX_DEFINITION: u8 = 200;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Levels {
@@ -23,7 +25,7 @@ pub(super) struct Levels {
 
 pub(super) struct Shape {
     pub(super) levels: Levels,
-    /// Among the leaves that are read, the first beneath this; its levels give the structure.
+    /// The position of its first leaf among those that are read. That leaf's levels give the structure.
     pub(super) first_leaf: usize,
     pub(super) node: Node,
 }
@@ -35,7 +37,7 @@ pub(super) enum Node {
 }
 
 pub(super) struct Leaf {
-    /// Among all the leaves of the file.
+    /// Its position among all the leaves of the file.
     pub(super) index: usize,
     pub(super) column: String,
     pub(super) levels: Levels,
@@ -44,8 +46,8 @@ pub(super) struct Leaf {
 
 /// A node of the file's schema.
 #[derive(Clone, Copy)]
-struct Place<'a> {
-    node: &'a schema::Node,
+struct StoredNode<'a> {
+    node: &'a Type,
     first_leaf: usize,
     levels: Levels,
     names: NameMatch,
@@ -59,15 +61,15 @@ struct Matcher<'a> {
 impl Shape {
     /// Adds the column's leaves to `leaves`. `None` if the file lacks a column that may be null.
     pub(super) fn of_column(
-        root: &schema::Node,
+        root: &Type,
         field: &Field,
         names: NameMatch,
         leaves: &mut Vec<Leaf>,
     ) -> Result<Option<Self>> {
-        let root = Place { node: root, first_leaf: 0, levels: Levels::default(), names };
+        let root = StoredNode { node: root, first_leaf: 0, levels: Levels::default(), names };
         match root.child(Some(&field.name))? {
-            Some(place) if place.is_repeated() => Err(mismatch(field.kind())),
-            Some(place) => Matcher { column: &field.name, leaves }.shape(field.kind(), place).map(Some),
+            Some(stored) if stored.is_repeated() => Err(mismatch(field.kind())),
+            Some(stored) => Matcher { column: &field.name, leaves }.shape(field.kind(), stored).map(Some),
             None if field.data_type.nullable => Ok(None),
             None => Err(error!(Corrupt, "the file lacks it")),
         }
@@ -75,15 +77,15 @@ impl Shape {
 }
 
 impl Matcher<'_> {
-    fn shape(&mut self, kind: &Kind, place: Place) -> Result<Shape> {
-        let (levels, first_leaf) = (place.levels, self.leaves.len());
+    fn shape(&mut self, kind: &Kind, stored: StoredNode) -> Result<Shape> {
+        let (levels, first_leaf) = (stored.levels, self.leaves.len());
         let mismatch = || mismatch(kind);
-        let repeated = || place.child(None)?.filter(|inner| inner.is_repeated()).ok_or_else(mismatch);
+        let repeated = || stored.child(None)?.filter(|inner| inner.is_repeated()).ok_or_else(mismatch);
         let node = match Layout::of(kind) {
             Layout::List(element) => {
                 let inner = repeated()?;
                 // The oldest form of a list has no group around a plain element.
-                let item = if inner.node.physical.is_none() { inner.single_child(None, kind)? } else { inner };
+                let item = if inner.node.is_group() { inner.single_child(None, kind)? } else { inner };
                 Node::List(Box::new(self.shape(&element.kind, item)?))
             }
             Layout::Entries([key, value]) => {
@@ -91,42 +93,42 @@ impl Matcher<'_> {
             }
             Layout::Struct(fields) => {
                 let parts: Vec<_> = fields.iter().map(|field| (&*field.name, field.kind())).collect();
-                return self.record(kind, place, &parts);
+                return self.record(kind, stored, &parts);
             }
             _ => {
-                let conversion = Conversion::choose(kind, place.node).ok_or_else(mismatch)?;
-                self.leaves.push(Leaf { index: place.first_leaf, column: self.column.into(), levels, conversion });
+                let conversion = Conversion::choose(kind, stored.node).ok_or_else(mismatch)?;
+                self.leaves.push(Leaf { index: stored.first_leaf, column: self.column.into(), levels, conversion });
                 Node::Leaf
             }
         };
         Ok(Shape { levels, first_leaf, node })
     }
 
-    fn record(&mut self, kind: &Kind, place: Place, parts: &[(&str, &Kind)]) -> Result<Shape> {
+    fn record(&mut self, kind: &Kind, stored: StoredNode, parts: &[(&str, &Kind)]) -> Result<Shape> {
         ensure!(!parts.is_empty(), Unsupported, "a ROW without fields is not supported");
         let first_leaf = self.leaves.len();
-        let shapes = parts.iter().map(|(name, part)| self.shape(part, place.single_child(Some(name), kind)?));
-        Ok(Shape { levels: place.levels, first_leaf, node: Node::Struct(shapes.collect::<Result<_>>()?) })
+        let shapes = parts.iter().map(|(name, part)| self.shape(part, stored.single_child(Some(name), kind)?));
+        Ok(Shape { levels: stored.levels, first_leaf, node: Node::Struct(shapes.collect::<Result<_>>()?) })
     }
 }
 
-impl<'a> Place<'a> {
+impl<'a> StoredNode<'a> {
     /// The child of that name, or the first.
     fn child(self, name: Option<&str>) -> Result<Option<Self>> {
-        let children = &self.node.children;
+        let children = children(self.node);
         let position = match name {
-            Some(name) => self.names.position(name, children.iter().map(|child| &child.name))?,
+            Some(name) => self.names.position(name, children.iter().map(|child| child.name()))?,
             None => (!children.is_empty()).then_some(0),
         };
         let Some(position) = position else { return Ok(None) };
-        let (node, Levels { present, slot, repetition }) = (&children[position], self.levels);
-        ensure!(present < MOST_DEFINITION, Unsupported, "nesting this deep is not supported");
-        let levels = match node.repetition {
-            Repetition::Required => self.levels,
-            Repetition::Optional => Levels { present: present + 1, slot, repetition },
-            Repetition::Repeated => Levels { present: present + 1, slot: present + 1, repetition: repetition + 1 },
+        let (node, Levels { present, slot, repetition }) = (&*children[position], self.levels);
+        ensure!(present < MAX_DEFINITION, Unsupported, "nesting this deep is not supported");
+        let levels = match node.get_basic_info().repetition() {
+            Repetition::REQUIRED => self.levels,
+            Repetition::OPTIONAL => Levels { present: present + 1, slot, repetition },
+            Repetition::REPEATED => Levels { present: present + 1, slot: present + 1, repetition: repetition + 1 },
         };
-        let first_leaf = self.first_leaf + children[..position].iter().map(schema::Node::leaf_count).sum::<usize>();
+        let first_leaf = self.first_leaf + leaf_count(&children[..position]);
         Ok(Some(Self { node, first_leaf, levels, names: self.names }))
     }
 
@@ -135,6 +137,14 @@ impl<'a> Place<'a> {
     }
 
     fn is_repeated(self) -> bool {
-        self.node.repetition == Repetition::Repeated
+        self.node.get_basic_info().repetition() == Repetition::REPEATED
     }
+}
+
+fn children(node: &Type) -> &[TypePtr] {
+    if node.is_group() { node.get_fields() } else { &[] }
+}
+
+fn leaf_count(nodes: &[TypePtr]) -> usize {
+    nodes.iter().map(|node| if node.is_group() { leaf_count(node.get_fields()) } else { 1 }).sum()
 }

@@ -82,11 +82,11 @@ impl Values {
         let (first, mut end) = (self.ends.len(), self.data.len() as u64);
         self.ends.resize(first + indices.len(), 0);
         for (slot, index) in self.ends[first..].iter_mut().zip(indices) {
-            end += dictionary.place(*index as usize).len() as u64;
+            end += dictionary.range(*index as usize).len() as u64;
             *slot = end as usize;
         }
         batch_bytes(end)?;
-        self.fill(first, |at, _| &dictionary.data[dictionary.place(indices[at] as usize).start..]);
+        self.fill(first, |at, _| &dictionary.data[dictionary.range(indices[at] as usize).start..]);
         Ok(())
     }
 
@@ -121,11 +121,11 @@ impl Values {
 
     #[inline]
     pub(super) fn value(&self, index: usize) -> &[u8] {
-        &self.data[self.place(index)]
+        &self.data[self.range(index)]
     }
 
     #[inline(always)]
-    fn place(&self, index: usize) -> Range<usize> {
+    fn range(&self, index: usize) -> Range<usize> {
         // The first start is zero; a branch for it would be guessed wrong in small dictionaries.
         self.ends[index.saturating_sub(1)] * usize::from(index > 0)..self.ends[index]
     }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use arrow_array::Array;
+use parquet::basic::BoundaryOrder;
 
+use super::chunk::ChunkOptions;
 use super::plain;
 use crate::column::bytes::{compare, cut, word_at};
 use crate::column::{View, build, datum_at};
@@ -12,15 +14,17 @@ use crate::spec::datum::{Datum, ordered_bits};
 use crate::spec::stats::{ColumnStats, StatsMode, start_of};
 use crate::spec::types::Kind;
 
-const FOOTER_LENGTH: usize = 64;
+/// Java drops the bounds of a chunk if together they are this long. Here they are cut to `SHORT_BOUND_BYTES` instead.
+const MAX_STATISTICS_BYTES: usize = 4096;
+const SHORT_BOUND_BYTES: usize = 64;
 /// The most characters of a bound in a manifest, whatever the table's mode.
-pub(crate) const MOST_BOUND_LENGTH: usize = 4096;
+pub(crate) const MAX_BOUND_LENGTH: usize = 4096;
 
 /// Statistics that are still being gathered. Of a long value only the start is kept.
 #[derive(Clone)]
 pub(super) struct Extremes {
     unsigned: ColumnStats,
-    /// Of binary values with the top bit of each byte flipped, which orders them as Java before 2.0 does in filters.
+    /// The bounds of binary values with the top bit of each byte flipped. They are empty unless that order is required.
     signed: ColumnStats,
 }
 
@@ -28,8 +32,13 @@ impl Extremes {
     pub(super) const EMPTY: Self = Self { unsigned: ColumnStats::EMPTY, signed: ColumnStats::EMPTY };
     pub(super) const UNKNOWN: Self = Self { unsigned: ColumnStats::UNKNOWN, signed: ColumnStats::UNKNOWN };
 
-    /// Of the given rows, among `levels` values and nulls.
-    pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: usize) -> Self {
+    /// Measures the values at `rows`. The rest of `levels` are nulls.
+    pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: usize, options: &ChunkOptions) -> Self {
+        let mut found = Self::EMPTY;
+        found.unsigned.null_count = Some((levels - rows.len()) as i64);
+        if !options.has_bounds {
+            return found;
+        }
         let view = View::of(array);
         let ends = match view {
             View::Boolean(values) => extremes(rows, |row| values.value(row)),
@@ -42,24 +51,20 @@ impl Extremes {
             View::List(_) | View::Struct(_) => None,
         };
         let bound = |row: usize| match view {
-            View::Bytes(values) => Datum::Bytes(start_beyond(kind, values.value(row), MOST_BOUND_LENGTH).to_vec()),
+            View::Bytes(values) => Datum::Bytes(start_beyond(kind, values.value(row), MAX_BOUND_LENGTH).to_vec()),
             _ => datum_at(kind, array, row),
         };
-        let mut found = Self::EMPTY;
-        found.unsigned.null_count = Some((levels - rows.len()) as i64);
         if let Some(ends) = ends {
-            [found.unsigned.min, found.unsigned.max] = ends.map(bound);
+            found.unsigned.min = bound(ends[0]);
+            found.unsigned.max = bound(ends[1]);
         }
-        if let (View::Bytes(values), true) = (view, kind.is_binary())
+        if let (View::Bytes(values), true) = (view, options.requires_signed_order)
             && let Some(ends) = extremes(rows, |row| Signed(values.value(row)))
         {
-            [found.signed.min, found.signed.max] = ends.map(|row| flipped(&bound(row)));
+            found.signed.min = flipped(&bound(ends[0]));
+            found.signed.max = flipped(&bound(ends[1]));
         }
         found
-    }
-
-    pub(super) fn without_bounds(self) -> Self {
-        Self { unsigned: ColumnStats { null_count: self.unsigned.null_count, ..ColumnStats::UNKNOWN }, ..Self::EMPTY }
     }
 
     pub(super) fn include(&mut self, other: &Self) {
@@ -67,7 +72,7 @@ impl Extremes {
         self.signed.include(&other.signed);
     }
 
-    /// Without bounds if the two orders disagree on them, since a reader of either would then skip rows.
+    /// There are no bounds if the two orders disagree, since a reader that uses the other order would skip rows.
     pub(super) fn stats(&self) -> ColumnStats {
         let Self { unsigned, signed } = self;
         if signed.min.is_null() || flipped(&signed.min) == unsigned.min && flipped(&signed.max) == unsigned.max {
@@ -76,15 +81,41 @@ impl Extremes {
         ColumnStats { null_count: unsigned.null_count, ..ColumnStats::UNKNOWN }
     }
 
-    /// As much of [`stats`](Self::stats) as a page index needs.
-    pub(super) fn page_stats(&self, kind: &Kind) -> ColumnStats {
-        let mut stats = self.stats();
-        for bound in [&mut stats.min, &mut stats.max] {
-            if let Datum::Bytes(bytes) = bound {
-                *bytes = start_beyond(kind, bytes, FOOTER_LENGTH).to_vec();
-            }
+    pub(super) fn null_count(&self) -> Option<i64> {
+        self.unsigned.null_count
+    }
+
+    /// Bounds of about `max_bytes` at most. `None` if there are no values or no safe bounds.
+    pub(super) fn bounds(&self, kind: &Kind, max_bytes: usize) -> Option<Bounds> {
+        let exact = self.stats().reduced(kind, StatsMode::Full);
+        if exact.min.is_null() {
+            return None;
         }
-        stats
+        let (Datum::Bytes(min), Datum::Bytes(max)) = (&exact.min, &exact.max) else {
+            return Some(Bounds { min: exact.min, max: exact.max, is_min_exact: true, is_max_exact: true });
+        };
+        // Parquet counts bytes where manifests count characters, so each bound has a length of its own.
+        let truncated = |value: &[u8], alone: ColumnStats| {
+            let kept = start_of(kind, value, max_bytes.min(MAX_BOUND_LENGTH));
+            let length =
+                if kind.is_text() { kept.iter().filter(|byte| *byte & 0xc0 != 0x80).count() } else { kept.len() };
+            alone.reduced(kind, StatsMode::Truncate(length.max(1)))
+        };
+        let lower = truncated(min, ColumnStats { max: Datum::Bytes(Vec::new()), ..exact.clone() }).min;
+        let upper = truncated(max, ColumnStats { min: Datum::Bytes(Vec::new()), ..exact.clone() }).max;
+        if lower.is_null() || upper.is_null() {
+            return None;
+        }
+        Some(Bounds { is_min_exact: lower == exact.min, is_max_exact: upper == exact.max, min: lower, max: upper })
+    }
+
+    /// [`bounds`](Self::bounds) that are short enough for a footer.
+    pub(super) fn footer_bounds(&self, kind: &Kind, max_bytes: usize) -> Option<Bounds> {
+        let fits = |bounds: &Bounds| match (&bounds.min, &bounds.max) {
+            (Datum::Bytes(min), Datum::Bytes(max)) => min.len() + max.len() < MAX_STATISTICS_BYTES,
+            _ => true,
+        };
+        self.bounds(kind, max_bytes).filter(fits).or_else(|| self.bounds(kind, max_bytes.min(SHORT_BOUND_BYTES)))
     }
 }
 
@@ -122,9 +153,8 @@ fn extremes<T: PartialOrd + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T)
 
 fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize; 2]> {
     let value = |row: usize| &data[offsets[row] as usize..offsets[row + 1] as usize];
-    // The first bytes settle most comparisons.
     let first = *rows.first()?;
-    // The first row replaces both.
+    // Each extreme is kept with its first eight bytes, which settle most comparisons.
     let (mut least, mut greatest) = ((u64::MAX, first), (0, first));
     for &row in rows {
         let own = cut(word_at(data, offsets[row] as usize), (offsets[row + 1] - offsets[row]) as usize).swap_bytes();
@@ -138,29 +168,41 @@ fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize;
     Some([least.1, greatest.1])
 }
 
-/// Bounds as a footer or page index holds them.
-pub(super) struct StoredBounds {
-    pub(super) min: Vec<u8>,
-    pub(super) max: Vec<u8>,
-    pub(super) are_exact: bool,
+/// The bounds of a chunk or a page. One that is not exact was truncated.
+pub(super) struct Bounds {
+    min: Datum,
+    max: Datum,
+    pub(super) is_min_exact: bool,
+    pub(super) is_max_exact: bool,
 }
 
-/// `None` where Parquet has no safe bounds: for INT96, with a NaN, or without values.
-pub(super) fn stored(kind: &Kind, exact: &ColumnStats) -> Result<Option<StoredBounds>> {
-    let ColumnStats { min, max, .. } = exact.reduced(kind, StatsMode::Truncate(FOOTER_LENGTH));
-    if min.is_null() || matches!(kind, Kind::Timestamp { precision: 7.., .. }) {
-        return Ok(None);
+impl Bounds {
+    /// The lower and the upper bound, as a footer or a page index stores them.
+    pub(super) fn encode(&self, kind: &Kind) -> Result<[Vec<u8>; 2]> {
+        // Readers may hold the two zeros equal, so a bound at either must cover both.
+        let encode = |bound: &Datum, zero: f32| match bound {
+            Datum::Bytes(bytes) => Ok(bytes.clone()),
+            Datum::Float(0.0) => Ok(zero.to_le_bytes().to_vec()),
+            Datum::Double(0.0) => Ok(f64::from(zero).to_le_bytes().to_vec()),
+            other => {
+                let mut bytes = Vec::new();
+                plain::push(kind, View::of(&build::from_datums(kind, &[other])?), &[0], &mut bytes).map(|()| bytes)
+            }
+        };
+        Ok([encode(&self.min, -0.0)?, encode(&self.max, 0.0)?])
     }
-    let are_exact = min == exact.min && max == exact.max;
-    // Readers may hold the two zeros equal, so a bound at either must cover both.
-    let encode = |bound: Datum, zero: f32| match bound {
-        Datum::Bytes(bytes) => Ok(bytes),
-        Datum::Float(0.0) => Ok(zero.to_le_bytes().to_vec()),
-        Datum::Double(0.0) => Ok(f64::from(zero).to_le_bytes().to_vec()),
-        other => {
-            let mut bytes = Vec::new();
-            plain::push(kind, View::of(&build::from_datums(kind, &[&other])?), &[0], &mut bytes).map(|()| bytes)
-        }
-    };
-    Ok(Some(StoredBounds { min: encode(min, -0.0)?, max: encode(max, 0.0)?, are_exact }))
+}
+
+/// The order of the bounds of a chunk's pages. If they have one, readers find pages by binary search.
+pub(super) fn boundary_order(pages: &[&Bounds], requires_signed_order: bool) -> BoundaryOrder {
+    let precedes = |a: &Datum, b: &Datum| a <= b && (!requires_signed_order || Signed(a.bytes()) <= Signed(b.bytes()));
+    if pages.is_empty() {
+        BoundaryOrder::UNORDERED
+    } else if pages.is_sorted_by(|a, b| precedes(&a.min, &b.min) && precedes(&a.max, &b.max)) {
+        BoundaryOrder::ASCENDING
+    } else if pages.is_sorted_by(|a, b| precedes(&b.min, &a.min) && precedes(&b.max, &a.max)) {
+        BoundaryOrder::DESCENDING
+    } else {
+        BoundaryOrder::UNORDERED
+    }
 }

@@ -3,7 +3,7 @@
 use crate::column::bytes::{compare, cut, word_at};
 use crate::datafile::parquet::hybrid;
 
-const LEAST_SLOTS: usize = 64;
+const MIN_SLOTS: usize = 64;
 const EMPTY: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -36,7 +36,8 @@ impl Dictionary {
 
     /// Keeps only what the dictionary page needs. Nothing may be encoded afterwards.
     pub(super) fn close(&mut self) {
-        (self.entries, self.slots) = Default::default();
+        self.entries = Vec::new();
+        self.slots = Vec::new();
         self.plain.shrink_to_fit();
     }
 
@@ -44,7 +45,7 @@ impl Dictionary {
     pub(super) fn encode(&mut self, values: &[u8], count: usize, length_prefixed: bool) -> Vec<u8> {
         let (mut indices, width) = (vec![0; count], values.len() / count.max(1));
         if self.slots.is_empty() {
-            self.spread_over(LEAST_SLOTS);
+            self.rehash(MIN_SLOTS);
         }
         if length_prefixed || width > 8 {
             self.index_long(values, (!length_prefixed).then_some(width), &mut indices);
@@ -112,12 +113,12 @@ impl Dictionary {
         self.entries.push(Entry { ends, hash, start: self.plain.len() as u32 });
         self.plain.extend_from_slice(value);
         if 2 * self.len() > self.slots.len() {
-            self.spread_over(4 * self.slots.len());
+            self.rehash(4 * self.slots.len());
         }
         index
     }
 
-    fn spread_over(&mut self, slots: usize) {
+    fn rehash(&mut self, slots: usize) {
         self.slots = vec![EMPTY; slots];
         for (entry, index) in self.entries.iter().zip(0..) {
             if let Err(slot) = self.find(entry.hash, |_| false) {

@@ -1,6 +1,6 @@
 //! Decides which pages of a column chunk use its dictionary.
 
-use super::WriterOptions;
+use super::chunk::{ChunkOptions, PageEnd};
 use super::dictionary::Dictionary;
 use crate::column::Layout;
 use crate::spec::types::Kind;
@@ -10,16 +10,16 @@ pub(super) struct DictionaryPool {
     capacity: usize,
     used: usize,
     /// A dictionary below this size grows even in a full pool, so that large ones do not push out the small.
-    assured: usize,
+    guaranteed: usize,
 }
 
 pub(super) struct DictionaryChoice {
     dictionary: Dictionary,
-    options: WriterOptions,
+    options: ChunkOptions,
     is_length_prefixed: bool,
-    /// Once false, the chunk's remaining pages are PLAIN.
+    /// Once false, the chunk's remaining pages do not use the dictionary.
     is_open: bool,
-    /// `None` once the dictionary has paid over a page of the table's size, which is what Java judges by.
+    /// Java keeps a dictionary if it shrinks the first page. This is `None` once that many values have been seen.
     trial: Option<Trial>,
     pooled_bytes: usize,
 }
@@ -36,22 +36,22 @@ pub(super) struct PageValues<'a> {
     pub(super) plain: &'a [u8],
     pub(super) values: usize,
     pub(super) rows: usize,
-    pub(super) may_be_last: bool,
+    pub(super) end: PageEnd,
 }
 
 impl DictionaryPool {
     pub(super) fn new(capacity: usize, leaves: usize) -> Self {
-        Self { capacity, used: 0, assured: capacity / 4 / leaves }
+        Self { capacity, used: 0, guaranteed: capacity / 4 / leaves }
     }
 }
 
 impl DictionaryChoice {
-    pub(super) fn new(kind: &Kind, options: WriterOptions) -> Self {
+    pub(super) fn new(kind: &Kind, options: ChunkOptions) -> Self {
         Self {
             dictionary: Dictionary::default(),
             options,
             is_length_prefixed: Layout::of(kind) == Layout::Bytes,
-            is_open: options.dictionary_bytes > 0 && *kind != Kind::Boolean,
+            is_open: options.uses_dictionary && *kind != Kind::Boolean,
             trial: Some(Trial::default()),
             pooled_bytes: 0,
         }
@@ -61,24 +61,29 @@ impl DictionaryChoice {
         &self.dictionary
     }
 
-    /// The page's values as indices, or `None` if it is to be PLAIN. A column without repeats costs one page's trial.
+    /// The page's values as indices, or `None` if it does not use the dictionary.
     pub(super) fn indices(&mut self, page: PageValues, pool: &mut DictionaryPool) -> Option<Vec<u8>> {
-        if !self.is_open || page.values == 0 {
-            return None;
-        }
         let is_first = self.dictionary.len() == 0;
-        let indices = self.dictionary.encode(page.plain, page.values, self.is_length_prefixed);
-        let pays = self.pays(&page, indices.len());
-        if is_first && !pays {
-            (self.dictionary, self.is_open) = (Dictionary::default(), false);
+        if !self.is_open || is_first && page.values == 0 {
             return None;
         }
-        self.count_in(pool);
-        let has_room = pool.used < pool.capacity || self.pooled_bytes < pool.assured;
-        self.is_open = pays && has_room && self.dictionary.plain.len() < self.options.dictionary_bytes;
+        let indices = self.dictionary.encode(page.plain, page.values, self.is_length_prefixed);
+        // A page of nulls uses the dictionary too, since readers filter by it only if every page does.
+        if page.values == 0 {
+            return Some(indices);
+        }
+        let saves_space = self.saves_space(&page, indices.len());
+        if is_first && !saves_space {
+            self.dictionary = Dictionary::default();
+            self.is_open = false;
+            return None;
+        }
+        self.update_pool(pool);
+        let has_room = pool.used < pool.capacity || self.pooled_bytes < pool.guaranteed;
+        self.is_open = saves_space && has_room && self.dictionary.plain.len() < self.options.dictionary_bytes;
         if !self.is_open {
             self.dictionary.close();
-            self.count_in(pool);
+            self.update_pool(pool);
         }
         Some(indices)
     }
@@ -88,22 +93,23 @@ impl DictionaryChoice {
         self.dictionary
     }
 
-    /// A small budget makes pages short. The share of repeats grows with the sample, so it is scaled up to a whole page.
-    fn pays(&mut self, page: &PageValues, index_bytes: usize) -> bool {
+    /// Whether the dictionary saves space. A small memory budget makes pages shorter than the table asks, and repeats are
+    /// rarer in a short sample, so the saving is scaled up to a page of the table's size.
+    fn saves_space(&mut self, page: &PageValues, index_bytes: usize) -> bool {
         let Some(trial) = &mut self.trial else { return true };
         trial.rows += page.rows;
         trial.plain_bytes += page.plain.len();
         trial.index_bytes += index_bytes;
         let scale = (self.options.page_bytes / trial.plain_bytes).min(self.options.page_rows / trial.rows);
-        let scale = if page.may_be_last { 1 } else { scale.max(1) };
-        let pays = (trial.plain_bytes - self.dictionary.plain.len()).saturating_mul(scale) > trial.index_bytes;
+        let scale = if page.end == PageEnd::MaybeLast { 1 } else { scale.max(1) };
+        let saves_space = (trial.plain_bytes - self.dictionary.plain.len()).saturating_mul(scale) > trial.index_bytes;
         if scale == 1 {
             self.trial = None;
         }
-        pays
+        saves_space
     }
 
-    fn count_in(&mut self, pool: &mut DictionaryPool) {
+    fn update_pool(&mut self, pool: &mut DictionaryPool) {
         pool.used -= self.pooled_bytes;
         self.pooled_bytes = self.dictionary.memory_size();
         pool.used += self.pooled_bytes;

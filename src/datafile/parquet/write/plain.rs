@@ -1,5 +1,7 @@
 //! Parquet's PLAIN encoding. A boolean takes a byte here, and is packed when its page ends.
 
+use parquet::basic::Type as Physical;
+
 use super::schema::decimal_bytes;
 use crate::column::View;
 use crate::column::bytes::{SPARE_BYTES, copy_ahead};
@@ -8,7 +10,7 @@ use crate::error::{Result, ensure};
 use crate::spec::calendar::NANOS_PER_DAY;
 use crate::spec::types::Kind;
 
-/// `rows` rise.
+/// Appends the values at `rows`, which must be in ascending order.
 pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -> Result<()> {
     match (view, kind) {
         (View::Boolean(values), _) => out.extend(rows.iter().map(|row| u8::from(values.value(*row)))),
@@ -35,6 +37,18 @@ pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -
         (View::List(_) | View::Struct(_), _) => {}
     }
     Ok(())
+}
+
+/// The values in PLAIN bytes, without their length prefixes. There must be exactly `count`.
+pub(super) fn split(physical: Physical, mut plain: &[u8], count: usize) -> impl Iterator<Item = &[u8]> {
+    let width = plain.len() / count.max(1);
+    (0..count).map_while(move |_| {
+        let mut length = width;
+        if physical == Physical::BYTE_ARRAY {
+            length = u32::from_le_bytes(*plain.split_off(..4)?.first_chunk()?) as usize;
+        }
+        plain.split_off(..length)
+    })
 }
 
 fn push_fixed<T: Copy, const N: usize>(
@@ -68,7 +82,7 @@ fn push_bytes(offsets: &[i32], data: &[u8], rows: &[usize], out: &mut Vec<u8>) {
     out.truncate(at);
 }
 
-/// The time of day is never negative. Java's own is before 1970, which its releases up to 1.2 cannot read.
+/// The time of day is never negative. Java writes a negative one before 1970, and up to 1.2 cannot read it back.
 fn int96(nanos: i128) -> [u8; 12] {
     let mut bytes = [0; 12];
     bytes[..8].copy_from_slice(&(nanos.rem_euclid(NANOS_PER_DAY) as i64).to_le_bytes());

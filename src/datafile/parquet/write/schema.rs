@@ -1,7 +1,12 @@
 //! The Parquet schema that Java gives Paimon's types, field ids included.
 
+use std::sync::Arc;
+
+use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
+use parquet::errors::Result;
+use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
+
 use crate::column::Layout;
-use crate::datafile::parquet::schema::{Meaning, Node, Physical, Repetition, Unit};
 use crate::spec::types::{DataType, Field, Kind};
 
 /// The ids of list elements, map keys and map values are counted from here.
@@ -12,10 +17,10 @@ const NESTED_IDS_PER_FIELD: i32 = 1024;
 #[derive(Clone)]
 pub(super) struct Leaf {
     pub(super) kind: Kind,
-    /// For each array on the way, the leaf's own last: whether it may hold nulls, and which part of a struct is next.
+    /// For each array from the column's down to the leaf's: whether it may hold nulls, and which field of a struct is next.
     pub(super) path: Vec<(bool, usize)>,
-    pub(super) most_definition: u8,
-    pub(super) most_repetition: u8,
+    pub(super) max_definition: u8,
+    pub(super) max_repetition: u8,
 }
 
 pub(super) fn leaves(field: &Field) -> Vec<Leaf> {
@@ -26,8 +31,8 @@ fn leaves_of(kind: &Kind, nullable: bool) -> Vec<Leaf> {
     let beneath = |leaves: Vec<Leaf>, nullable: bool, part: usize, is_list: bool| {
         leaves.into_iter().map(move |mut leaf| {
             leaf.path.insert(0, (nullable, part));
-            leaf.most_definition += u8::from(nullable) + u8::from(is_list);
-            leaf.most_repetition += u8::from(is_list);
+            leaf.max_definition += u8::from(nullable) + u8::from(is_list);
+            leaf.max_repetition += u8::from(is_list);
             leaf
         })
     };
@@ -45,14 +50,16 @@ fn leaves_of(kind: &Kind, nullable: bool) -> Vec<Leaf> {
         _ => vec![Leaf {
             kind: kind.clone(),
             path: vec![(nullable, 0)],
-            most_definition: nullable.into(),
-            most_repetition: 0,
+            max_definition: nullable.into(),
+            max_repetition: 0,
         }],
     }
 }
 
-pub(super) fn message(fields: &[&Field]) -> Node {
-    group("paimon_schema", Repetition::Required, fields.iter().map(|field| column(field)).collect())
+pub(super) fn descriptor(fields: &[&Field]) -> Result<SchemaDescPtr> {
+    let columns = fields.iter().map(|field| column(field)).collect::<Result<_>>()?;
+    let root = Type::group_type_builder("paimon_schema").with_fields(columns).build()?;
+    Ok(Arc::new(SchemaDescriptor::new(Arc::new(root))))
 }
 
 /// The fewest bytes whose two's complement holds every decimal of this precision.
@@ -60,61 +67,72 @@ pub(super) fn decimal_bytes(precision: u8) -> usize {
     (u128::BITS - 10u128.pow(precision.into()).leading_zeros() + 1).div_ceil(8) as usize
 }
 
-fn column(field: &Field) -> Node {
+fn column(field: &Field) -> Result<TypePtr> {
     node(&field.name, &field.data_type, field.id, (field.id, 1))
 }
 
-fn group(name: &str, repetition: Repetition, children: Vec<Node>) -> Node {
-    Node { name: name.into(), repetition, physical: None, meaning: Meaning::Plain, id: None, children }
-}
-
 /// `inner` is the enclosing field's id and the depth of this node's children within it.
-fn node(name: &str, data_type: &DataType, id: i32, inner: (i32, i32)) -> Node {
-    let repetition = if data_type.nullable { Repetition::Optional } else { Repetition::Required };
+fn node(name: &str, data_type: &DataType, id: i32, inner: (i32, i32)) -> Result<TypePtr> {
+    let repetition = if data_type.nullable { Repetition::OPTIONAL } else { Repetition::REQUIRED };
     let (field_id, depth) = inner;
     let distance = field_id.wrapping_mul(NESTED_IDS_PER_FIELD).wrapping_add(depth);
     let (value_id, key_id) = (NESTED_ID_BASE.wrapping_add(distance), NESTED_ID_BASE.wrapping_sub(distance));
     let child = |name, data_type: &DataType, id| node(name, data_type, id, (field_id, depth + 1));
-    let repeated = |name, children| vec![group(name, Repetition::Repeated, children)];
-    let (physical, meaning, children) = match Layout::of(&data_type.kind) {
-        Layout::List(element) => (None, Meaning::List, repeated("list", vec![child("element", element, value_id)])),
-        Layout::Entries([key, value]) => {
-            let parts = vec![child("key", &key.kind.clone().not_null(), key_id), child("value", value, value_id)];
-            (None, Meaning::Map, repeated("key_value", parts))
-        }
-        Layout::Struct(fields) => (None, Meaning::Plain, fields.iter().map(column).collect()),
-        _ => {
-            let (physical, meaning) = primitive(&data_type.kind);
-            (Some(physical), meaning, Vec::new())
-        }
+    let repeated = |name, children| {
+        let group = Type::group_type_builder(name).with_repetition(Repetition::REPEATED).with_fields(children);
+        group.build().map(|group| vec![Arc::new(group)])
     };
-    Node { name: name.into(), repetition, physical, meaning, id: Some(id), children }
+    let (logical, children) = match Layout::of(&data_type.kind) {
+        Layout::List(element) => {
+            (Some(LogicalType::List), repeated("list", vec![child("element", element, value_id)?])?)
+        }
+        Layout::Entries([key, value]) => {
+            let entry = vec![child("key", &key.kind.clone().not_null(), key_id)?, child("value", value, value_id)?];
+            (Some(LogicalType::Map), repeated("key_value", entry)?)
+        }
+        Layout::Struct(fields) => (None, fields.iter().map(column).collect::<Result<_>>()?),
+        _ => return primitive(name, &data_type.kind, repetition, id).map(Arc::new),
+    };
+    let group = Type::group_type_builder(name).with_repetition(repetition).with_id(Some(id));
+    group.with_logical_type(logical).with_fields(children).build().map(Arc::new)
 }
 
-fn primitive(kind: &Kind) -> (Physical, Meaning) {
+fn primitive(name: &str, kind: &Kind, repetition: Repetition, id: i32) -> Result<Type> {
+    let physical = physical_type(kind);
+    let mut builder = Type::primitive_type_builder(name, physical).with_repetition(repetition).with_id(Some(id));
+    if let Kind::Decimal { precision, scale } = *kind {
+        builder = builder.with_precision(precision.into()).with_scale(scale.into());
+        if physical == Physical::FIXED_LEN_BYTE_ARRAY {
+            builder = builder.with_length(decimal_bytes(precision) as i32);
+        }
+    }
+    builder.with_logical_type(logical_type(kind)).build()
+}
+
+pub(super) fn physical_type(kind: &Kind) -> Physical {
+    match kind {
+        Kind::Boolean => Physical::BOOLEAN,
+        Kind::TinyInt | Kind::SmallInt | Kind::Int | Kind::Date | Kind::Time(_) => Physical::INT32,
+        Kind::BigInt | Kind::Timestamp { precision: ..=6, .. } => Physical::INT64,
+        Kind::Timestamp { .. } => Physical::INT96,
+        Kind::Float => Physical::FLOAT,
+        Kind::Double => Physical::DOUBLE,
+        Kind::Decimal { precision: ..=9, .. } => Physical::INT32,
+        Kind::Decimal { precision: 10..=18, .. } => Physical::INT64,
+        Kind::Decimal { .. } => Physical::FIXED_LEN_BYTE_ARRAY,
+        _ => Physical::BYTE_ARRAY,
+    }
+}
+
+fn logical_type(kind: &Kind) -> Option<LogicalType> {
     match *kind {
-        Kind::Boolean => (Physical::Boolean, Meaning::Plain),
-        Kind::TinyInt => (Physical::Int32, Meaning::Integer { bits: 8, signed: true }),
-        Kind::SmallInt => (Physical::Int32, Meaning::Integer { bits: 16, signed: true }),
-        Kind::Int => (Physical::Int32, Meaning::Plain),
-        Kind::BigInt => (Physical::Int64, Meaning::Plain),
-        Kind::Float => (Physical::Float, Meaning::Plain),
-        Kind::Double => (Physical::Double, Meaning::Plain),
-        Kind::Date => (Physical::Int32, Meaning::Date),
-        Kind::Time(_) => (Physical::Int32, Meaning::Time(Unit::Millis)),
-        Kind::Timestamp { precision: 7.., .. } => (Physical::Int96, Meaning::Plain),
-        Kind::Timestamp { precision, zoned } => {
-            let unit = if precision <= 3 { Unit::Millis } else { Unit::Micros };
-            (Physical::Int64, Meaning::Timestamp { unit, zoned })
-        }
-        Kind::Decimal { precision, scale } => {
-            let physical = match precision {
-                ..=9 => Physical::Int32,
-                10..=18 => Physical::Int64,
-                _ => Physical::FixedBytes(decimal_bytes(precision) as i64),
-            };
-            (physical, Meaning::Decimal { precision: precision.into(), scale: scale.into() })
-        }
-        _ => (Physical::Bytes, if kind.is_text() { Meaning::Text } else { Meaning::Plain }),
+        Kind::TinyInt => Some(LogicalType::integer(8, true)),
+        Kind::SmallInt => Some(LogicalType::integer(16, true)),
+        Kind::Date => Some(LogicalType::Date),
+        Kind::Time(_) => Some(LogicalType::time(true, TimeUnit::MILLIS)),
+        Kind::Timestamp { precision: ..=3, zoned } => Some(LogicalType::timestamp(zoned, TimeUnit::MILLIS)),
+        Kind::Timestamp { precision: 4..=6, zoned } => Some(LogicalType::timestamp(zoned, TimeUnit::MICROS)),
+        Kind::Decimal { precision, scale } => Some(LogicalType::decimal(scale.into(), precision.into())),
+        _ => kind.is_text().then_some(LogicalType::String),
     }
 }

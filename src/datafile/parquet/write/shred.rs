@@ -45,8 +45,8 @@ impl Shredded {
             };
         }
         (0..column.len()).try_for_each(|row| self.descend(&steps, row, 0, 0, 0))?;
-        self.definitions.truncate(if leaf.most_definition == 0 { 0 } else { usize::MAX });
-        self.repetitions.truncate(if leaf.most_repetition == 0 { 0 } else { usize::MAX });
+        self.definitions.truncate(if leaf.max_definition == 0 { 0 } else { usize::MAX });
+        self.repetitions.truncate(if leaf.max_repetition == 0 { 0 } else { usize::MAX });
         Ok(array)
     }
 

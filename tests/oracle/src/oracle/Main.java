@@ -39,6 +39,8 @@ public final class Main {
                    oracle fixture FIXTURE_DIR...
                    oracle vectors CASES.jsonl
                    oracle filters TABLE_DIR
+                   oracle rows-decoded TABLE_DIR COLUMN TEXT
+                   oracle pages PARQUET_FILE
                    oracle sketch-cases
                    oracle sketches VALUES.jsonl
                    oracle serve""";
@@ -155,6 +157,11 @@ public final class Main {
                 }
             }
             case "filters" -> out.println(Filters.check(Tables.open(Args.parse(words, 1).path(0))));
+            case "rows-decoded" -> {
+                Args args = Args.parse(words, 3);
+                out.println(Pruning.rowsDecoded(Tables.open(args.path(0)), words.get(1), words.get(2)));
+            }
+            case "pages" -> out.println(Pruning.pages(Args.parse(words, 1).path(0)));
             case "sketch-cases" -> SketchCases.print(out);
             case "sketches" -> SketchCases.describe(Args.parse(words, 1).path(0), out);
             case "serve" -> serve(out);

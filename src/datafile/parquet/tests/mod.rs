@@ -1,5 +1,6 @@
-//! The page codecs against the parquet crate's own, in both directions.
+//! The reader and the writer against the parquet crate's own, in both directions.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -7,23 +8,29 @@ use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_schema::DataType as ArrowType;
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::{ColumnOrder, Compression as Codec, Encoding};
+use parquet::file::metadata::PageIndexPolicy;
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
+use serde_json::json;
 
 use super::{ParquetReader, ParquetWriter, WriterOptions};
 use crate::column::export::record_batch;
 use crate::column::{build, datum_at};
 use crate::datafile::MemoryBudget;
 use crate::datafile::ReadContext;
-use crate::error::{ErrorKind, Result};
-use crate::io::Upload;
+use crate::error::Result;
 use crate::io::blocking::run;
 use crate::spec::datum::Datum;
+use crate::spec::schema::Schema;
 use crate::spec::types::{DataType, Field, Kind};
-use crate::table::options::Compression;
+use crate::table::options::{Compression, Options};
+use crate::table::parquet_options::ParquetOptions;
 use crate::testing::Random;
 use crate::{MemoryStore, Store};
+
+mod footers;
+mod layout;
 
 const ROWS: usize = 3000;
 
@@ -90,6 +97,12 @@ fn reads_every_encoding_and_page_version() {
         small_pages().set_write_page_header_statistics(true).set_compression(Codec::LZ4),
         version_2().set_compression(Codec::SNAPPY),
         version_2().set_dictionary_enabled(false).set_column_encoding("c7".into(), Encoding::DELTA_LENGTH_BYTE_ARRAY),
+        small_pages().set_compression(Codec::GZIP(Default::default())),
+        ["c1", "c2", "c3", "c4", "c6"]
+            .into_iter()
+            .fold(small_pages().set_dictionary_enabled(false), |builder, name| {
+                builder.set_column_encoding(name.into(), Encoding::BYTE_STREAM_SPLIT)
+            }),
     ]
     .into_iter()
     .enumerate()
@@ -99,22 +112,15 @@ fn reads_every_encoding_and_page_version() {
 }
 
 #[test]
-fn refuses_an_encoding_that_java_cannot_read() {
-    let properties =
-        small_pages().set_dictionary_enabled(false).set_column_encoding("c4".into(), Encoding::BYTE_STREAM_SPLIT);
-    assert_eq!(read(&peer_file(&sample(2).1, properties)).unwrap_err().kind(), ErrorKind::Unsupported);
-}
-
-#[test]
 fn damaged_pages_and_footers_never_panic() {
     let arrays: Vec<ArrayRef> = sample(3).1.iter().map(|array| array.slice(950, 100)).collect();
     let mut random = Random(4);
     for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
-        let whole = peer_file(&arrays, small_pages().set_writer_version(version));
+        let intact = peer_file(&arrays, small_pages().set_writer_version(version));
         let rounds = std::env::var("LITHIFY_FLIPS").map_or(1500, |rounds| rounds.parse().unwrap());
         let damaged = (0..rounds).filter(|_| {
-            let mut file = whole.clone();
-            file[random.below(whole.len() as u64) as usize] = random.below(256) as u8;
+            let mut file = intact.clone();
+            file[random.below(intact.len() as u64) as usize] = random.below(256) as u8;
             read(&file).is_err()
         });
         assert!(damaged.count() > rounds / 20);
@@ -122,31 +128,67 @@ fn damaged_pages_and_footers_never_panic() {
 }
 
 #[test]
+fn no_byte_of_a_footer_can_cause_a_panic() {
+    let arrays: Vec<ArrayRef> = sample(3).1.iter().map(|array| array.slice(1000, 3)).collect();
+    let intact = written(&fields(), &[], &arrays, &options(&[]).unwrap());
+    let end = intact.len() - 8;
+    let length = u32::from_le_bytes(intact[end..end + 4].try_into().unwrap()) as usize;
+    let mut refused = 0;
+    for position in end - length..end + 4 {
+        for byte in [intact[position] ^ 1, intact[position].wrapping_add(2), intact[position] ^ 0x10, 0xff] {
+            let mut file = intact.to_vec();
+            file[position] = byte;
+            refused += usize::from(read(&file).is_err());
+        }
+    }
+    assert!(refused > length);
+}
+
+/// The writer's options for a table that sets `pairs`, whose keys leave out `parquet.`.
+fn options(pairs: &[(&str, &str)]) -> Result<WriterOptions> {
+    let options: BTreeMap<_, _> = pairs.iter().map(|(key, value)| (format!("parquet.{key}"), *value)).collect();
+    let schema = json!({
+        "id": 0, "fields": [{"id": 0, "name": "id", "type": "INT"}], "highestFieldId": 0,
+        "partitionKeys": [], "primaryKeys": [], "options": options, "version": 3,
+    });
+    let schema = Schema::parse(schema.to_string().as_bytes())?;
+    Ok(WriterOptions {
+        table: ParquetOptions::of(Options(&schema))?,
+        ..WriterOptions::plain(&MemoryBudget::new(None)?)
+    })
+}
+
+fn written(fields: &[Field], copies: &[(Field, usize)], arrays: &[ArrayRef], options: &WriterOptions) -> Bytes {
+    let mut writer = ParquetWriter::new(fields, copies, options).unwrap();
+    let mut pieces = Vec::new();
+    for start in (0..arrays[0].len()).step_by(250) {
+        let rows = (arrays[0].len() - start).min(250);
+        pieces.extend(writer.write(&arrays.iter().map(|array| array.slice(start, rows)).collect::<Vec<_>>()).unwrap());
+    }
+    pieces.extend(writer.finish().unwrap().0);
+    pieces.concat().into()
+}
+
+#[test]
 fn the_parquet_crate_reads_what_is_written() {
-    let (_, arrays) = sample(5);
-    for compression in
-        [Compression::None, Compression::Snappy, Compression::Lz4, Compression::Lz4Raw, Compression::Zstd(1)]
-    {
-        let options = WriterOptions {
-            bounds_binary: true,
-            dictionary_pool_bytes: 64 << 10,
-            compression,
-            row_group_bytes: 60_000,
-            page_bytes: 3000,
-            page_rows: 400,
-            dictionary_bytes: 900,
-        };
-        let (store, columns) = (MemoryStore::new(), arrays.clone());
-        run(&store, None, move |io| async move {
-            let mut writer = ParquetWriter::new(Upload::new(&io, "file"), &fields(), &[], options).await?;
-            for start in (0..ROWS).step_by(125) {
-                writer.write(&columns.iter().map(|column| column.slice(start, 125)).collect::<Vec<_>>()).await?;
-            }
-            writer.finish().await
-        })
-        .unwrap();
-        let builder =
-            ParquetRecordBatchReaderBuilder::try_new(Bytes::from(store.get("file").unwrap().unwrap())).unwrap();
+    use Compression::*;
+    let (values, arrays) = sample(5);
+    let version_1 = [None, Snappy, Gzip, Lz4, Lz4Raw, Zstd(1)].map(|compression| ("v1", "true", compression));
+    let version_2 = [("v2", "true", Zstd(1)), ("v2", "false", None), ("v2", "false", Lz4)];
+    for (version, dictionary, compression) in version_1.into_iter().chain(version_2) {
+        let table = options(&[
+            ("writer.version", version),
+            ("enable.dictionary", dictionary),
+            ("page.size", "3000"),
+            ("page.row.count.limit", "400"),
+            ("dictionary.page.size", "900"),
+        ]);
+        let options = WriterOptions { compression, row_group_bytes: 60_000, ..table.unwrap() };
+        let file = written(&fields(), &[], &arrays, &options);
+        assert!(read(&file).unwrap() == values, "{version} {compression:?}");
+        // With the page index, the crate finds each page by it.
+        let by_index = ArrowReaderOptions::new().with_page_index_policy(PageIndexPolicy::Optional);
+        let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file, by_index).unwrap();
         let metadata = Arc::clone(builder.metadata());
         assert!(metadata.num_row_groups() > 1);
         let orders = metadata.file_metadata().column_orders().unwrap();
@@ -156,7 +198,7 @@ fn the_parquet_crate_reads_what_is_written() {
         let rows = |batch: &RecordBatch| -> Vec<String> {
             batch.columns().iter().flat_map(|column| (0..ROWS).map(|row| printed(column, row))).collect()
         };
-        assert!(rows(&batches[0]) == rows(&record_batch(&fields(), &arrays).unwrap()), "{compression:?}");
+        assert!(rows(&batches[0]) == rows(&record_batch(&fields(), &arrays).unwrap()), "{version} {compression:?}");
     }
 }
 
