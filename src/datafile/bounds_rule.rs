@@ -86,7 +86,8 @@ fn stored_bounds(table: &TableState, file: &LiveFile) -> Option<Vec<StoredBounds
     let mins = meta.value_stats.min_values.decode(&fields).ok()?;
     let maxes = meta.value_stats.max_values.decode(&fields).ok()?;
     let columns = itertools::izip!(&fields, &mins, &maxes, meta.value_stats.null_counts.as_ref()?);
-    let binary = columns.filter(|(field, .., nulls)| field.kind().is_binary() && **nulls != Some(meta.row_count as i64));
+    let binary =
+        columns.filter(|(field, .., nulls)| field.kind().is_binary() && **nulls != Some(meta.row_count as i64));
     Some(binary.map(|(_, min, max, _)| StoredBounds::of(min, max)).collect())
 }
 

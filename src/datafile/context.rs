@@ -15,7 +15,7 @@ pub(crate) struct ReadContext {
     pub(crate) memory: MemoryBudget,
     pub(crate) bytes_per_file: usize,
     pub(super) names: NameMatch,
-    /// One serves all the columns, since it costs as much as a page.
+    /// One decompressor serves all the columns, since it costs as much as a page.
     zstd: Rc<RefCell<Option<zstd::bulk::Decompressor<'static>>>>,
 }
 

@@ -19,31 +19,31 @@ pub(crate) const CHANGED_KEYS_HINT: &str =
 /// What ORC does to the values of one column.
 #[derive(Clone, Copy)]
 pub(crate) struct TextForm {
-    most_characters: Option<usize>,
+    max_characters: Option<usize>,
     is_padded: bool,
 }
 
 impl TextForm {
     pub(crate) fn of(kind: &Kind) -> Self {
-        let most_characters = match *kind {
+        let max_characters = match *kind {
             Kind::Char(length) | Kind::VarChar(length) if length != UNBOUNDED => Some(length as usize),
             _ => None,
         };
-        Self { most_characters, is_padded: matches!(kind, Kind::Char(_)) }
+        Self { max_characters, is_padded: matches!(kind, Kind::Char(_)) }
     }
 
-    /// A file may store as CHAR what the table calls otherwise.
+    /// A file may store a column as CHAR although the table gives it another type.
     pub(super) fn padded_if(self, is_stored_padded: bool) -> Self {
         Self { is_padded: self.is_padded || is_stored_padded, ..self }
     }
 
     pub(crate) fn changes_values(self) -> bool {
-        self.is_padded || self.most_characters.is_some()
+        self.is_padded || self.max_characters.is_some()
     }
 
     pub(crate) fn as_read(self, mut value: &[u8]) -> &[u8] {
-        if let Some(most) = self.most_characters.filter(|most| value.len() > *most) {
-            value = &value[..character_starts(value).nth(most).unwrap_or(value.len())];
+        if let Some(limit) = self.max_characters.filter(|limit| value.len() > *limit) {
+            value = &value[..character_starts(value).nth(limit).unwrap_or(value.len())];
         }
         if self.is_padded {
             value = &value[..value.iter().rposition(|byte| *byte != b' ').map_or(0, |last| last + 1)];
@@ -60,12 +60,12 @@ impl TextForm {
 
     /// Whether a value that was read may have been given as another.
     pub(crate) fn may_have_changed(self, read: &Datum) -> bool {
-        self.is_padded || self.fill(read) == Some(Ordering::Equal)
+        self.is_padded || self.compare_length(read) == Some(Ordering::Equal)
     }
 
     /// How a value's length compares with the declared one.
-    fn fill(self, value: &Datum) -> Option<Ordering> {
-        self.most_characters.map(|most| character_starts(value.bytes()).count().cmp(&most))
+    fn compare_length(self, value: &Datum) -> Option<Ordering> {
+        self.max_characters.map(|limit| character_starts(value.bytes()).count().cmp(&limit))
     }
 }
 
@@ -77,7 +77,7 @@ fn character_starts(text: &[u8]) -> impl Iterator<Item = usize> {
 pub(crate) struct KeyForm(Vec<TextForm>);
 
 impl KeyForm {
-    /// Of the primary key, less the partition's columns.
+    /// The form of the primary key, less the partition's columns.
     pub(crate) fn of(schema: &Schema) -> Option<Self> {
         Self::at(schema, &schema.key_positions())
     }
@@ -102,11 +102,14 @@ impl KeyForm {
 
     /// Whether some CHAR of the key is shorter than its declared length.
     pub(crate) fn may_have_been_padded(&self, read: &[Datum]) -> bool {
-        self.0.iter().zip(read).any(|(form, value)| form.is_padded && form.fill(value) == Some(Ordering::Less))
+        self.0
+            .iter()
+            .zip(read)
+            .any(|(form, value)| form.is_padded && form.compare_length(value) == Some(Ordering::Less))
     }
 
     pub(crate) fn is_too_long(&self, given: &[Datum]) -> bool {
-        self.0.iter().zip(given).any(|(form, value)| form.fill(value) == Some(Ordering::Greater))
+        self.0.iter().zip(given).any(|(form, value)| form.compare_length(value) == Some(Ordering::Greater))
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct DataFileReader<'a> {
     pub(crate) path: String,
     pub(crate) file: &'a LiveFile,
     pub(crate) rows_left: u64,
-    /// If its format may have changed its keys.
+    /// It is set if the file is ORC, which may have changed its keys.
     pub(crate) key_form: Option<KeyForm>,
     schema: &'a Schema,
     jvm: &'a Jvm,
@@ -109,7 +109,7 @@ impl<'a> DataFileReader<'a> {
         self.ensure_within_key_range(&records).map(|()| records)
     }
 
-    /// What a row does not store follows from its place in the file.
+    /// What a row does not store follows from its position in the file.
     fn track(&self, records: &mut Records, ids: &ArrayRef, numbers: &ArrayRef, rows_before: u64) {
         let meta = &self.file.meta;
         let id = |(stored, row): (Option<i64>, u64)| stored.or_else(|| meta.first_row_id?.checked_add_unsigned(row));
@@ -134,7 +134,7 @@ impl<'a> DataFileReader<'a> {
         Ok(columns)
     }
 
-    /// Plans and merges rest on these ranges.
+    /// Plans and merges rely on the manifest's key range, so a file that leaves it is corrupt.
     fn ensure_within_key_range(&self, records: &Records) -> Result<()> {
         let key = |row| records.values_at(&self.schema.fields, &self.schema.key_positions(), row);
         let (min_key, max_key) = (&self.file.min_key, &self.file.max_key);

@@ -8,7 +8,7 @@ use crate::column::{Layout, nanos_per_unit};
 use crate::error::{Error, Result, error};
 use crate::spec::types::Kind;
 
-/// For the layouts of booleans and of 32 and 64 bits. `dense` has a value for each row that is not null.
+/// A column of booleans, or of integers of 32 or 64 bits. `dense` has a value for each row that is not null.
 pub(super) fn integers(kind: &Kind, dense: Vec<i64>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     Ok(match Layout::of(kind) {
         Layout::Boolean => build::booleans(&spread(dense.iter().map(|value| *value != 0).collect(), &nulls), nulls),
@@ -25,7 +25,7 @@ pub(super) fn timestamps(kind: &Kind, nanos: Vec<i128>, nulls: Option<NullBuffer
     counted_in(unit, nanos, nulls)
 }
 
-/// `unit` is the column's, in nanoseconds.
+/// A column of timestamps whose unit is `unit` nanoseconds.
 pub(super) fn counted_in(unit: i128, nanos: Vec<i128>, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     if unit == 1 {
         return Ok(column(nanos, nulls));
@@ -34,7 +34,7 @@ pub(super) fn counted_in(unit: i128, nanos: Vec<i128>, nulls: Option<NullBuffer>
     Ok(column(counts.map_err(|_| too_large())?, nulls))
 }
 
-/// From little-endian bytes.
+/// `dense` holds the values as little-endian bytes.
 pub(super) fn floats(kind: &Kind, dense: &[u8], nulls: Option<NullBuffer>) -> ArrayRef {
     match kind {
         Kind::Float => column(dense.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect(), nulls),
@@ -60,7 +60,8 @@ pub(super) fn spread_with<S: Copy, T: Copy + Default>(
     nulls: &NullBuffer,
     read: impl Fn(S) -> T,
 ) -> Vec<T> {
-    let (mut all, mut dense) = (vec![T::default(); nulls.len().next_multiple_of(64)], dense.iter());
+    let mut all = vec![T::default(); nulls.len().next_multiple_of(64)];
+    let mut dense = dense.iter();
     for (slots, mut word) in all.as_chunks_mut::<64>().0.iter_mut().zip(nulls.inner().bit_chunks().iter_padded()) {
         while word != 0
             && let Some(value) = dense.next()

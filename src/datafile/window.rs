@@ -38,7 +38,7 @@ impl Source {
     async fn with_tail(context: &ReadContext, path: &str, size: u64, length: usize) -> Result<Self> {
         let mut memory = context.memory.reservation();
         memory.resize(length)?;
-        // One byte more, which is there only if the file is longer than the manifest says.
+        // Asking for one byte more shows whether the file is longer than its manifest says.
         let tail = context.io.get_range(path, size - length as u64, length + 1).await?;
         ensure!(tail.len() == length, Corrupt, "it is not {size} bytes long, as its manifest says");
         Ok(Self { context: context.clone(), size, path: path.into(), tail, _tail_memory: memory })
@@ -113,8 +113,8 @@ impl Window {
         Ok(bytes)
     }
 
-    fn request(&mut self, held: usize, most: usize) -> Result<()> {
-        let length = (self.unrequested.end - self.unrequested.start).min(most as u64) as usize;
+    fn request(&mut self, held: usize, max_bytes: usize) -> Result<()> {
+        let length = (self.unrequested.end - self.unrequested.start).min(max_bytes as u64) as usize;
         self.memory.resize(held + length)?;
         if length > 0 {
             self.ahead =

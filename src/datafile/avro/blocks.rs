@@ -13,14 +13,14 @@ use crate::spec::codec::{undecodable, unsnappy};
 use crate::spec::cursor::{Cursor, cut_short, to_size};
 use crate::spec::limits::XZ_MEMORY_KIB;
 
-/// Java cuts blocks at 64,000 bytes and a record.
+/// Java ends a block with the record that takes it past 64,000 bytes, so most blocks need one step.
 const STEP_BYTES: usize = 80 << 10;
 
 pub(super) struct Blocks {
     window: Window,
     codec: Bytes,
     marker: Bytes,
-    /// For the block that was handed out last.
+    /// The memory of the block that was returned last.
     memory: Reservation,
 }
 
@@ -56,7 +56,8 @@ impl Blocks {
         if self.window.remaining() == 0 {
             return Ok(None);
         }
-        let (count, stored) = (to_size(self.long().await?)?, self.sized_bytes().await?);
+        let count = to_size(self.long().await?)?;
+        let stored = self.sized_bytes().await?;
         ensure!(self.window.take(16).await? == self.marker, Corrupt, "an Avro block does not end in the file's marker");
         Ok(Some((count as u64, self.decompress(&stored)?)))
     }
@@ -83,7 +84,7 @@ impl Blocks {
         }
     }
 
-    /// A block does not state its plain size, so the budget is asked a step at a time.
+    /// A block does not state its plain size, so memory is reserved a step at a time.
     fn expand(&mut self, codec: &str, decoder: &mut dyn Read) -> Result<Vec<u8>> {
         let mut plain = Vec::new();
         loop {

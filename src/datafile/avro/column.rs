@@ -15,12 +15,12 @@ use crate::spec::types::{DataType, Field, Kind};
 /// The columns to read from a record, at the top of a file or nested.
 pub(super) struct Row {
     fields: Vec<Field>,
-    /// In the file's order.
+    /// One for each of the record's fields, in the file's order.
     parts: Vec<Part>,
 }
 
 enum Part {
-    /// With its place among the fields.
+    /// A column that is read, and its position in `fields`.
     Wanted(usize, Column),
     Skipped(Shape),
 }
@@ -33,14 +33,14 @@ struct Column {
     values: Values,
 }
 
-/// Nulls take no place here, except within a row.
+/// The decoded values. Nulls are left out, except that the fields of a null row hold one.
 enum Values {
     Booleans(Vec<i64>),
     Integers(Vec<i64>),
-    /// With the nanoseconds in a stored unit.
+    /// The nanoseconds in a stored unit, and the values.
     Timestamps(i128, Vec<i128>),
     Decimals(Vec<i128>),
-    /// With their width.
+    /// The width of a value in bytes, and the values.
     Floats(usize, Vec<u8>),
     Bytes(Vec<usize>, Vec<u8>),
     List(Vec<usize>, Box<Column>),
@@ -51,11 +51,11 @@ impl Row {
     pub(super) fn new(shape: &Shape, fields: Vec<Field>) -> Result<Self> {
         let Shape::Record(stored) = shape else { return Err(error!(Corrupt, "it does not hold Avro records")) };
         let mut parts: Vec<Part> = stored.iter().map(|(_, shape)| Part::Skipped(shape.clone())).collect();
-        for (place, field) in fields.iter().enumerate() {
+        for (position, field) in fields.iter().enumerate() {
             match stored.iter().position(|(name, _)| *name == field.name) {
                 Some(at) => {
                     let column = Column::new(&stored[at].1, field.kind()).map_err(|e| e.in_column(&field.name))?;
-                    parts[at] = Part::Wanted(place, column);
+                    parts[at] = Part::Wanted(position, column);
                 }
                 None if field.data_type.nullable => {}
                 None => return Err(error!(Corrupt, "the file lacks it").in_column(&field.name)),
@@ -64,14 +64,16 @@ impl Row {
         Ok(Self { fields, parts })
     }
 
-    /// About what a row takes in columns beyond its stored bytes.
+    /// The estimated bytes that a decoded row needs beyond its stored size.
     pub(super) fn fixed_bytes(&self) -> usize {
         8 * self.fields.len()
     }
 
     pub(super) fn read(&mut self, cursor: &mut Cursor) -> Result<()> {
         self.parts.iter_mut().try_for_each(|part| match part {
-            Part::Wanted(place, column) => column.read(cursor).map_err(|e| e.in_column(&self.fields[*place].name)),
+            Part::Wanted(position, column) => {
+                column.read(cursor).map_err(|e| e.in_column(&self.fields[*position].name))
+            }
             Part::Skipped(shape) => shape.skip(cursor),
         })
     }
@@ -79,8 +81,9 @@ impl Row {
     pub(super) fn finish(&mut self, rows: usize) -> Result<Vec<ArrayRef>> {
         let mut found = vec![None; self.fields.len()];
         for part in &mut self.parts {
-            if let Part::Wanted(place, column) = part {
-                found[*place] = Some(column.finish().map_err(|cause| cause.in_column(&self.fields[*place].name))?);
+            if let Part::Wanted(position, column) = part {
+                found[*position] =
+                    Some(column.finish().map_err(|cause| cause.in_column(&self.fields[*position].name))?);
             }
         }
         let or_nulls = |(array, field): (Option<ArrayRef>, &Field)| {
@@ -170,7 +173,8 @@ impl Column {
     }
 
     fn finish(&mut self) -> Result<ArrayRef> {
-        let (kind, valid) = (&self.kind, take(&mut self.valid));
+        let kind = &self.kind;
+        let valid = take(&mut self.valid);
         let nulls = build::validity(valid.len(), |row| valid[row]);
         match &mut self.values {
             Values::Booleans(values) | Values::Integers(values) => stored::integers(kind, take(values), nulls),

@@ -63,14 +63,17 @@ impl AvroReader {
     }
 
     pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
-        let (mut rows, mut bytes) = (0, 0);
-        let (mut has_room, mut memory) = (true, self.memory.reservation());
+        let mut rows = 0;
+        let mut bytes = 0;
+        let mut has_room = true;
+        let mut memory = self.memory.reservation();
         while has_room && self.rows_left_in_block > 0 {
             let mut cursor = Cursor(&self.block[self.position..]);
             ensure!(!self.is_in_union || cursor.zigzag()? == 1, Corrupt, "an Avro record is null");
             self.row.read(&mut cursor)?;
             let length = self.block.len() - self.position - cursor.0.len();
-            (rows, bytes) = (rows + 1, bytes + length + self.row.fixed_bytes());
+            rows += 1;
+            bytes += length + self.row.fixed_bytes();
             memory.resize(bytes)?;
             has_room = rows < self.batch_rows && bytes < self.batch_bytes;
             self.position += length;
@@ -87,7 +90,8 @@ impl AvroReader {
         let expected = self.rows_expected;
         while self.rows_left_in_block == 0 {
             ensure!(self.position == self.block.len(), Corrupt, "an Avro block holds more than its records");
-            (self.block, self.position) = (Vec::new(), 0);
+            self.block = Vec::new();
+            self.position = 0;
             let Some((rows, block)) = self.blocks.next().await? else {
                 return if self.rows_read == expected {
                     Ok(())
@@ -99,7 +103,8 @@ impl AvroReader {
             if self.rows_read > expected {
                 return Err(Error::miscount(&format_args!("at least {}", self.rows_read), expected));
             }
-            (self.rows_left_in_block, self.block) = (rows, block);
+            self.rows_left_in_block = rows;
+            self.block = block;
         }
         Ok(())
     }

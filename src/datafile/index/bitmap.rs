@@ -7,7 +7,7 @@ use crate::spec::datum::Datum;
 use crate::spec::roaring;
 use crate::spec::types::Kind;
 
-/// What a value takes in the tree, and in the index that is made from it.
+/// The estimated memory of a distinct value, in the tree and in the finished index.
 const BYTES_PER_VALUE: usize = 160;
 const BYTES_PER_ROW: usize = 8;
 
@@ -19,7 +19,7 @@ pub(super) struct Bitmaps {
     rows: u32,
 }
 
-/// Values with the places of their bitmaps.
+/// A run of values, each with its bitmap's offset and, in version 2, length.
 struct Block {
     first_value: Vec<u8>,
     count: usize,
@@ -31,7 +31,7 @@ impl Bitmaps {
         Self { version, block_bytes, rows_of: BTreeMap::new(), rows: 0 }
     }
 
-    /// Returns about how much more memory that took.
+    /// Adds the next row's value, and returns an estimate of the memory that it adds.
     pub(super) fn add(&mut self, value: Datum) -> usize {
         let if_new = BYTES_PER_VALUE + 2 * value.bytes().len();
         let rows = self.rows_of.entry(value).or_default();
@@ -41,19 +41,22 @@ impl Bitmaps {
     }
 
     pub(super) fn finish(self, kind: &Kind) -> Vec<u8> {
-        let (has_blocks, has_null) = (self.version == 2, self.rows_of.contains_key(&Datum::Null));
-        let (mut out, mut blocks, mut bitmaps) = (vec![self.version], Vec::<Block>::new(), Vec::new());
+        let has_blocks = self.version == 2;
+        let has_null = self.rows_of.contains_key(&Datum::Null);
+        let mut out = vec![self.version];
+        let mut blocks = Vec::<Block>::new();
+        let mut bitmaps = Vec::new();
         put_sizes(&mut out, &[self.rows as usize, self.rows_of.len() - usize::from(has_null)]);
         out.push(has_null.into());
         for (value, rows) in self.rows_of {
             // A single row needs no bitmap: its complement stands in place of the offset.
             let bitmap = if rows.len() > 1 || value.is_null() { roaring::of_values(&rows) } else { Vec::new() };
             let length = if bitmap.is_empty() { usize::MAX } else { bitmap.len() };
-            let place = [if let [only] = rows[..] { !only as usize } else { bitmaps.len() }, length];
-            let place = &place[..usize::from(self.version)];
+            let location = [if let [only] = rows[..] { !only as usize } else { bitmaps.len() }, length];
+            let location = &location[..usize::from(self.version)];
             bitmaps.extend(bitmap.into_iter().filter(|_| rows.len() > 1));
             if value.is_null() {
-                put_sizes(&mut out, place);
+                put_sizes(&mut out, location);
                 continue;
             }
             let value = stored_value(kind, &value);
@@ -64,7 +67,7 @@ impl Bitmaps {
             };
             block.count += 1;
             block.entries.extend(value);
-            put_sizes(&mut block.entries, place);
+            put_sizes(&mut block.entries, location);
             blocks.push(block);
         }
         if has_blocks {

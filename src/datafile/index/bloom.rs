@@ -26,7 +26,8 @@ impl BloomFilter {
             Datum::Bytes(bytes) => XxHash64::oneshot(0, bytes) as i64,
             number => mix(java_bits(number)),
         };
-        let (mut combined, step) = (hash as i32, (hash >> 32) as i32);
+        let mut combined = hash as i32;
+        let step = (hash >> 32) as i32;
         for _ in 0..self.hashes {
             combined = combined.wrapping_add(step);
             let bit = combined.max(!combined) as u32 % self.bits;

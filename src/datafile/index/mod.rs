@@ -43,7 +43,8 @@ impl<'a> IndexWriter<'a> {
     /// `columns` are those of the table's `fields`.
     pub(super) fn add(&mut self, fields: &[Field], columns: &[ArrayRef]) -> Result<()> {
         for (index, builder) in self.indexes.iter().zip(&mut self.builders) {
-            let (kind, column) = (fields[index.position].kind(), &columns[index.position]);
+            let kind = fields[index.position].kind();
+            let column = &columns[index.position];
             let values = (0..column.len()).map(|row| indexed_value(index, datum_at(kind, column, row)));
             match builder {
                 Builder::BloomFilter(filter) => values.for_each(|value| filter.add(&value)),
@@ -66,7 +67,7 @@ impl<'a> IndexWriter<'a> {
         if bodies.is_empty() {
             return Ok(None);
         }
-        // The head holds places that depend on its own length.
+        // The head holds offsets that depend on its own length.
         let mut file = head(self.indexes, &bodies, head(self.indexes, &bodies, 0).len());
         bodies.into_iter().for_each(|body| file.extend(body));
         ensure!(i32::try_from(file.len()).is_ok(), MemoryLimit, "a file index of more than 2 GiB cannot be written");
@@ -102,7 +103,9 @@ fn java_bits(value: &Datum) -> i64 {
 
 fn head(indexes: &[FileIndex], bodies: &[Vec<u8>], length: usize) -> Vec<u8> {
     let columns = || indexes.chunk_by(|a, b| a.name == b.name);
-    let (mut out, mut start, mut lengths) = (MAGIC.to_be_bytes().to_vec(), length, bodies.iter().map(Vec::len));
+    let mut out = MAGIC.to_be_bytes().to_vec();
+    let mut start = length;
+    let mut lengths = bodies.iter().map(Vec::len);
     put_sizes(&mut out, &[VERSION, length, columns().count()]);
     for column in columns() {
         put_name(&mut out, column[0].name);

@@ -17,7 +17,7 @@ use crate::spec::zone::Zone;
 
 pub(in crate::datafile) struct AssumedZone {
     zone: Option<Zone>,
-    /// By position among the columns that are read.
+    /// The manifest's bounds of each column of instants, with its position among the columns that are read.
     bounds: Vec<(usize, RangeInclusive<i128>)>,
 }
 
@@ -43,7 +43,8 @@ impl AssumedZone {
     /// In a wrong zone, the least or the greatest value moves out of its bounds.
     pub(super) fn ensure_borne_out(&self, fields: &[Field], arrays: &[ArrayRef]) -> Result<()> {
         for (position, bounds) in &self.bounds {
-            let (field, array) = (&fields[*position], &arrays[*position]);
+            let field = &fields[*position];
+            let array = &arrays[*position];
             let mut values = (0..array.len()).map(|row| datum_at(field.kind(), array, row));
             if values.any(|value| matches!(value, Datum::Timestamp(nanos) if !bounds.contains(&nanos))) {
                 let cause = error!(Unsupported, "the manifest's bounds show that it was written in another time zone");

@@ -35,10 +35,10 @@ const VARCHAR: u64 = 16;
 const CHAR: u64 = 17;
 const INSTANT: u64 = 18;
 
-/// About what a row takes in a column, apart from text.
+/// The estimated bytes of a row in a column of a fixed width.
 const SLOT_BYTES: usize = 8;
 /// The longest varint of 128 bits.
-const MOST_DECIMAL_BYTES: usize = 19;
+const MAX_DECIMAL_BYTES: usize = 19;
 
 pub(super) struct Column {
     kind: Kind,
@@ -51,7 +51,7 @@ enum Values {
     Missing,
     Integers(Runs),
     ProlepticDays(Runs),
-    /// With their width.
+    /// The width of a value in bytes, and the values.
     Floats(usize, Stream),
     Decimals {
         digits: Stream,
@@ -60,7 +60,7 @@ enum Values {
     },
     Times(Times),
     Strings(Strings),
-    /// The lengths; then the items, or the keys and the values.
+    /// The lengths of the lists, and a column of items or a map's two columns of keys and values.
     List(Runs, Vec<Column>),
     Struct(Vec<Column>),
 }
@@ -104,11 +104,13 @@ impl Column {
                 Values::Decimals { digits: stream(DATA)?, scales: integers(SECONDARY, true)?, scale: *scale }
             }
             (TIMESTAMP | INSTANT, Kind::Timestamp { zoned, .. }, ..) => {
-                let (seconds, nanos) = (integers(DATA, true)?, integers(SECONDARY, false)?);
+                let seconds = integers(DATA, true)?;
+                let nanos = integers(SECONDARY, false)?;
                 Values::Times(Times::new(stripe, seconds, nanos, stored.category == INSTANT, *zoned)?)
             }
             (STRING | BINARY | VARCHAR | CHAR, _, Layout::Bytes, _) => {
-                let (lengths, form) = (integers(LENGTH, false)?, TextForm::of(kind).padded_if(stored.category == CHAR));
+                let lengths = integers(LENGTH, false)?;
+                let form = TextForm::of(kind).padded_if(stored.category == CHAR);
                 Values::Strings(match encoding.dictionary_entries {
                     None => Strings::direct(lengths, stream(DATA)?, form),
                     Some(entries) => {
@@ -135,7 +137,7 @@ impl Column {
         Ok(Self { kind: kind.clone(), present, values })
     }
 
-    /// How many of the next `rows`, and at least one, surely hold no more than about `bytes` in any one leaf.
+    /// How many of the next `rows` can be read without any leaf exceeding about `bytes`. It is at least one.
     pub(super) async fn rows_within(&mut self, rows: usize, bytes: usize) -> Result<usize> {
         match &mut self.values {
             Values::Strings(strings) => strings.count_within(rows, bytes).await,
@@ -171,7 +173,8 @@ impl Column {
         memory: &mut Reservation,
     ) -> Result<ArrayRef> {
         memory.grow(rows.saturating_mul(SLOT_BYTES))?;
-        let (kind, mut nulls) = (&self.kind, around.cloned());
+        let kind = &self.kind;
+        let mut nulls = around.cloned();
         let stored_count = |nulls: &Option<NullBuffer>| rows - nulls.as_ref().map_or(0, NullBuffer::null_count);
         if let Some(present) = &mut self.present {
             let bits = stored::spread(present.take(stored_count(&nulls)).await?, &nulls);
@@ -190,7 +193,7 @@ impl Column {
             Values::Decimals { digits, scales, scale } => {
                 let scales = scales.take(count).await?;
                 let read = |cursor: &mut Cursor| scales.iter().map(|stored| decimal(cursor, *stored, *scale)).collect();
-                Ok(stored::column::<i128>(digits.read(count.saturating_mul(MOST_DECIMAL_BYTES), read).await?, nulls))
+                Ok(stored::column::<i128>(digits.read(count.saturating_mul(MAX_DECIMAL_BYTES), read).await?, nulls))
             }
             Values::Times(times) => stored::timestamps(kind, times.take(count).await?, nulls),
             Values::Strings(strings) => {

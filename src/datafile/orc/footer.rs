@@ -18,15 +18,15 @@ pub(super) const DICTIONARY_DATA: u64 = 3;
 pub(super) const SECONDARY: u64 = 5;
 
 pub(super) struct Footer {
-    pub(super) stripes: Vec<StripePlace>,
-    /// By column number. The root is the first.
+    pub(super) stripes: Vec<StripeInfo>,
+    /// The type of each column, by its number. The root is the first.
     types: Vec<StoredType>,
     compression: Compression,
     /// Whether days before October 1582 are Gregorian too. Java's are not, by default.
     pub(super) is_proleptic: bool,
 }
 
-pub(super) struct StripePlace {
+pub(super) struct StripeInfo {
     pub(super) rows: u64,
     start: u64,
     footer: Range<u64>,
@@ -41,11 +41,11 @@ pub(super) struct StoredType {
 pub(super) struct Stripe<'a> {
     pub(super) source: &'a Rc<Source>,
     pub(super) file: &'a Footer,
-    /// Empty if the file does not say.
+    /// It is empty if the file names no zone.
     pub(super) writer_zone: String,
     pub(super) assumed_zone: &'a AssumedZone,
     pub(super) has_legacy_instants: bool,
-    /// By column and kind.
+    /// Each stream's range in the file, by its column and kind.
     streams: Map<(u64, u64), Range<u64>>,
     encodings: Vec<Encoding>,
 }
@@ -60,8 +60,8 @@ impl Footer {
     pub(super) async fn read(source: &Rc<Source>) -> Result<Self> {
         let before = |end: u64, length: u64| end.checked_sub(length).map(|start| start..end).ok_or_else(not_orc);
         let length = Window::new(source, before(source.size, 1)?, 1)?.take(1).await?[0];
-        let place = before(source.size - 1, length.into())?;
-        let bytes = Window::new(source, place.clone(), length.into())?.take(length.into()).await?;
+        let postscript_range = before(source.size - 1, length.into())?;
+        let bytes = Window::new(source, postscript_range.clone(), length.into())?.take(length.into()).await?;
         let postscript = Message::parse(&bytes).map_err(|_| not_orc())?;
         if postscript.strings(8000).next() != Some(b"ORC") {
             return Err(not_orc());
@@ -69,13 +69,14 @@ impl Footer {
         let version = postscript.numbers(4)?;
         ensure!(matches!(version[..], [] | [0, ..]), Unsupported, "ORC version {version:?} is not supported");
         let compression = Compression::new(postscript.number(2), postscript.number(3))?;
-        let bytes = Stream::whole(source, compression, before(place.start, postscript.number(1))?).await?;
+        let bytes =
+            Stream::read_all(source, compression, before(postscript_range.start, postscript.number(1))?).await?;
         let footer = Message::parse(&bytes)?;
         ensure!(footer.strings(10).next().is_none(), Unsupported, "encrypted ORC files are not supported");
         let stripe = |stripe: &Message| {
             let [start, index, data, footer, rows] = [1, 2, 3, 4, 5].map(|field| stripe.number(field));
             let end = start.saturating_add(index).saturating_add(data);
-            StripePlace { rows, start, footer: end..end.saturating_add(footer) }
+            StripeInfo { rows, start, footer: end..end.saturating_add(footer) }
         };
         let stored_type = |stored: &Message| {
             let names = stored.strings(3).map(<[u8]>::to_vec).collect();
@@ -94,13 +95,14 @@ impl<'a> Stripe<'a> {
     pub(super) async fn read(
         source: &'a Rc<Source>,
         file: &'a Footer,
-        place: &StripePlace,
+        info: &StripeInfo,
         assumed_zone: &'a AssumedZone,
         has_legacy_instants: bool,
     ) -> Result<Self> {
-        let bytes = Stream::whole(source, file.compression, place.footer.clone()).await?;
+        let bytes = Stream::read_all(source, file.compression, info.footer.clone()).await?;
         let footer = Message::parse(&bytes)?;
-        let (mut streams, mut start) = (Map::default(), place.start);
+        let mut streams = Map::default();
+        let mut start = info.start;
         for stream in footer.messages(1)? {
             let end = start.saturating_add(stream.number(3));
             if stream.number(1) <= SECONDARY {
@@ -108,7 +110,7 @@ impl<'a> Stripe<'a> {
             }
             start = end;
         }
-        ensure!(start == place.footer.start, Corrupt, "a stripe's streams do not fill it");
+        ensure!(start == info.footer.start, Corrupt, "a stripe's streams do not fill it");
         let encoding = |stored: &Message| {
             let kind = stored.number(1);
             ensure!(kind < 4, Unsupported, "ORC encoding {kind} is not supported");

@@ -7,8 +7,9 @@ use crate::spec::cursor::Cursor;
 const END: usize = 1 << 14;
 
 pub(super) fn decompress(stored: &[u8], limit: usize) -> Result<Vec<u8>> {
-    let (mut cursor, mut out) = (Cursor(stored), Vec::new());
-    // How many literals came last decides what a small instruction means.
+    let mut cursor = Cursor(stored);
+    let mut out = Vec::new();
+    // The meaning of a small instruction depends on the number of literals before it.
     let mut literals = 0;
     if stored.first().is_some_and(|first| *first > 17) {
         literals = usize::from(cursor.byte()?) - 17;

@@ -23,7 +23,7 @@ use crate::column::bytes_of;
 use crate::error::Result;
 use crate::spec::types::Field;
 
-/// What nested values take is known only once some have been read.
+/// The first batch is small, since the size of nested values is known only once some have been read.
 const FIRST_BATCH_ROWS: usize = 16;
 
 pub(super) struct OrcReader {
@@ -31,7 +31,7 @@ pub(super) struct OrcReader {
     footer: Footer,
     fields: Vec<Field>,
     assumed_zone: AssumedZone,
-    /// Whether the instants of the current stripe are read in that zone.
+    /// Whether the instants of the current stripe are read in `assumed_zone`.
     assumes_zone: bool,
     has_legacy_instants: bool,
     columns: Vec<Column>,
@@ -52,7 +52,8 @@ impl OrcReader {
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
         let footer = Footer::read(&source).await?;
-        let (columns, batch_rows) = (Vec::new(), FIRST_BATCH_ROWS);
+        let columns = Vec::new();
+        let batch_rows = FIRST_BATCH_ROWS;
         Ok(Self {
             source,
             footer,
@@ -74,13 +75,13 @@ impl OrcReader {
     pub(super) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         while self.rows_left_in_stripe == 0 {
             self.columns.clear();
-            let Some(place) = self.footer.stripes.get(self.next_stripe) else { return Ok(None) };
+            let Some(info) = self.footer.stripes.get(self.next_stripe) else { return Ok(None) };
             let stripe =
-                Stripe::read(&self.source, &self.footer, place, &self.assumed_zone, self.has_legacy_instants).await?;
+                Stripe::read(&self.source, &self.footer, info, &self.assumed_zone, self.has_legacy_instants).await?;
             self.assumes_zone = self.has_legacy_instants && stripe.writer_zone.is_empty();
             self.columns = Column::of_struct(&stripe, 0, &self.fields)?;
             self.next_stripe += 1;
-            self.rows_left_in_stripe = place.rows;
+            self.rows_left_in_stripe = info.rows;
         }
         let context = &self.source.context;
         let mut rows = self.rows_left_in_stripe.min(self.batch_rows as u64) as usize;
@@ -89,7 +90,8 @@ impl OrcReader {
             rows = within.map_err(|cause| cause.in_column(&field.name))?;
         }
         self.rows_left_in_stripe -= rows as u64;
-        let (mut arrays, mut memory) = (Vec::with_capacity(self.columns.len()), context.memory.reservation());
+        let mut arrays = Vec::with_capacity(self.columns.len());
+        let mut memory = context.memory.reservation();
         for (column, field) in self.columns.iter_mut().zip(&self.fields) {
             arrays.push(column.read(rows, None, &mut memory).await.map_err(|cause| cause.in_column(&field.name))?);
         }

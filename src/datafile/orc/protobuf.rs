@@ -14,7 +14,8 @@ enum Value<'a> {
 
 impl<'a> Message<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let (mut cursor, mut fields) = (Cursor(bytes), Vec::new());
+        let mut cursor = Cursor(bytes);
+        let mut fields = Vec::new();
         while !cursor.0.is_empty() {
             let tag = cursor.varint()?;
             let length = match tag & 7 {
@@ -32,12 +33,12 @@ impl<'a> Message<'a> {
         Ok(Self(fields))
     }
 
-    /// Zero if it is absent.
+    /// The field's last value, or zero if it is absent.
     pub(super) fn number(&self, field: u64) -> u64 {
         if let Some(Value::Number(number)) = self.values(field).last() { number } else { 0 }
     }
 
-    /// Packed or not.
+    /// The values of a repeated field, whether it is packed or not.
     pub(super) fn numbers(&self, field: u64) -> Result<Vec<u64>> {
         let mut numbers = Vec::new();
         for value in self.values(field) {

@@ -4,8 +4,8 @@ use super::stream::Stream;
 use crate::error::{Result, ensure, error};
 use crate::spec::cursor::Cursor;
 
-/// 512 values of 64 bits, their patches and a header.
-const MOST_RUN_BYTES: usize = 4400;
+/// The longest run has a header, 512 values of 64 bits and their patches.
+const MAX_RUN_BYTES: usize = 4400;
 
 #[derive(Clone, Copy)]
 pub(super) enum Coding {
@@ -18,7 +18,7 @@ pub(super) enum Coding {
 pub(super) struct Runs {
     stream: Stream,
     coding: Coding,
-    /// Decoded, but not yet taken.
+    /// The values that are decoded but not yet taken.
     pending: Vec<i64>,
 }
 
@@ -55,14 +55,15 @@ impl Runs {
     }
 
     async fn decode_run(&mut self) -> Result<()> {
-        let (out, coding) = (&mut self.pending, self.coding);
+        let out = &mut self.pending;
+        let coding = self.coding;
         let decode = |cursor: &mut Cursor| match coding {
             Coding::Bits => byte_run(cursor, &mut |byte| out.extend((0..8).rev().map(|at| i64::from(byte >> at & 1)))),
             Coding::Bytes => byte_run(cursor, &mut |byte| out.push((byte as i8).into())),
             Coding::Old { signed } => old_run(cursor, signed, out),
             Coding::New { signed } => new_run(cursor, signed, out),
         };
-        self.stream.read(MOST_RUN_BYTES, decode).await
+        self.stream.read(MAX_RUN_BYTES, decode).await
     }
 }
 
@@ -79,19 +80,22 @@ fn old_run(cursor: &mut Cursor, signed: bool, out: &mut Vec<i64>) -> Result<()> 
     if header >= 128 {
         return (header..256).try_for_each(|_| cursor.varint().map(|value| out.push(number(value, signed))));
     }
-    let (step, first) = (i64::from(cursor.byte()? as i8), number(cursor.varint()?, signed));
+    let step = i64::from(cursor.byte()? as i8);
+    let first = number(cursor.varint()?, signed);
     out.extend((0..header + 3).map(|index| first.wrapping_add(index * step)));
     Ok(())
 }
 
 fn new_run(cursor: &mut Cursor, signed: bool, out: &mut Vec<i64>) -> Result<()> {
-    let (header, start) = (usize::from(cursor.byte()?), out.len());
+    let header = usize::from(cursor.byte()?);
+    let start = out.len();
     if header >> 6 == 0 {
         let value = number(big_endian(cursor.take((header >> 3) + 1)?), signed);
         out.resize(start + (header & 7) + 3, value);
         return Ok(());
     }
-    let (width_code, count) = (header >> 1 & 31, ((header & 1) << 8) + usize::from(cursor.byte()?) + 1);
+    let width_code = header >> 1 & 31;
+    let count = ((header & 1) << 8) + usize::from(cursor.byte()?) + 1;
     match header >> 6 {
         1 => {
             unpack(cursor, width_of(width_code), count, out)?;
@@ -99,7 +103,8 @@ fn new_run(cursor: &mut Cursor, signed: bool, out: &mut Vec<i64>) -> Result<()> 
         }
         2 => patched_run(cursor, width_of(width_code), count, out)?,
         _ => {
-            let (first, step) = (number(cursor.varint()?, signed), cursor.zigzag()?);
+            let first = number(cursor.varint()?, signed);
+            let step = cursor.zigzag()?;
             if width_code == 0 {
                 out.extend((0..count as i64).map(|index| first.wrapping_add(index.wrapping_mul(step))));
                 return Ok(());
@@ -117,15 +122,20 @@ fn new_run(cursor: &mut Cursor, signed: bool, out: &mut Vec<i64>) -> Result<()> 
     Ok(())
 }
 
-/// Narrow values above a base, then the high bits of the few that are wider.
+/// A patched run stores narrow offsets from a base, then the high bits of the few that are wider.
 fn patched_run(cursor: &mut Cursor, width: usize, count: usize, out: &mut Vec<i64>) -> Result<()> {
     let [third, fourth] = cursor.array()?.map(usize::from);
-    let (base_bytes, patch_width, gap_width) = ((third >> 5) + 1, width_of(third & 31), (fourth >> 5) + 1);
-    let (stored_base, sign) = (big_endian(cursor.take(base_bytes)?), 1 << (8 * base_bytes - 1));
+    let base_bytes = (third >> 5) + 1;
+    let patch_width = width_of(third & 31);
+    let gap_width = (fourth >> 5) + 1;
+    let stored_base = big_endian(cursor.take(base_bytes)?);
+    let sign = 1 << (8 * base_bytes - 1);
     let base = if stored_base & sign == 0 { stored_base as i64 } else { -((stored_base ^ sign) as i64) };
     ensure!(patch_width + gap_width <= 64 && width < 64, Corrupt, "a run's patches are too wide");
     let entry_width = (0..32).map(width_of).find(|width| *width >= patch_width + gap_width).unwrap_or(64);
-    let (mut position, start, mut patches) = (out.len(), out.len(), Vec::new());
+    let mut position = out.len();
+    let start = out.len();
+    let mut patches = Vec::new();
     unpack(cursor, width, count, out)?;
     unpack(cursor, entry_width, fourth & 31, &mut patches)?;
     for patch in patches {
@@ -137,7 +147,7 @@ fn patched_run(cursor: &mut Cursor, width: usize, count: usize, out: &mut Vec<i6
     Ok(())
 }
 
-/// The highest bit comes first.
+/// Unpacks values that are stored with their highest bit first.
 fn unpack(cursor: &mut Cursor, width: usize, count: usize, out: &mut Vec<i64>) -> Result<()> {
     let bytes = cursor.take((width * count).div_ceil(8))?;
     // A width above 32 is whole bytes, so eight bytes always hold a value.

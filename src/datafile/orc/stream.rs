@@ -11,7 +11,7 @@ use crate::spec::codec::{read_limited, undecodable, unsnappy};
 use crate::spec::cursor::{Cursor, cut_short};
 
 /// A chunk's header has 23 bits for its length.
-const MOST_CHUNK_BYTES: u64 = 1 << 23;
+const MAX_CHUNK_BYTES: u64 = 1 << 23;
 const UNCOMPRESSED_STEP_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ impl Compression {
             6 => return Err(error!(Unsupported, "the ORC codec brotli is not supported")),
             _ => return Err(error!(Unsupported, "ORC codec {kind} is not supported")),
         };
-        let chunk_bytes = if chunk_bytes == 0 { 256 << 10 } else { chunk_bytes.min(MOST_CHUNK_BYTES) as usize };
+        let chunk_bytes = if chunk_bytes == 0 { 256 << 10 } else { chunk_bytes.min(MAX_CHUNK_BYTES) as usize };
         Ok(Self { codec, chunk_bytes })
     }
 }
@@ -58,18 +58,19 @@ impl Stream {
         range: Range<u64>,
         window_bytes: usize,
     ) -> Result<Self> {
-        let (context, window) = (source.context.clone(), Window::new(source, range, window_bytes)?);
+        let context = source.context.clone();
+        let window = Window::new(source, range, window_bytes)?;
         let memory = context.memory.reservation();
         Ok(Self { context, window, compression, plain: Vec::new(), position: 0, memory })
     }
 
-    pub(super) async fn whole(source: &Rc<Source>, compression: Compression, range: Range<u64>) -> Result<Vec<u8>> {
+    pub(super) async fn read_all(source: &Rc<Source>, compression: Compression, range: Range<u64>) -> Result<Vec<u8>> {
         let mut stream = Self::new(source, compression, range, source.context.bytes_per_file)?;
         stream.fill(usize::MAX).await?;
         Ok(stream.plain)
     }
 
-    /// Lets `read` take from at least `length` bytes, or from all that the stream still has.
+    /// Calls `read` with at least `length` bytes, or with all that the stream still has.
     pub(super) async fn read<T>(&mut self, length: usize, read: impl FnOnce(&mut Cursor) -> Result<T>) -> Result<T> {
         if self.plain.len() - self.position < length {
             self.fill(length).await?;
@@ -80,7 +81,7 @@ impl Stream {
         Ok(value)
     }
 
-    /// Asks `memory` as the bytes come, so that a damaged length is reported as damage.
+    /// Reserves memory as the bytes arrive, so that a damaged length is reported as damage.
     pub(super) async fn take(&mut self, length: usize, memory: &mut Reservation) -> Result<Vec<u8>> {
         let mut out = Vec::with_capacity(length.min(self.context.bytes_per_file));
         while out.len() < length {

@@ -13,14 +13,14 @@ pub(super) struct Strings {
     lengths: Runs,
     data: Stream,
     form: TextForm,
-    /// With one, the streams above hold its entries.
+    /// If there is a dictionary, `lengths` and `data` hold its entries.
     dictionary: Option<Box<Dictionary>>,
 }
 
 struct Dictionary {
     indices: Runs,
     size: usize,
-    /// Read on first use.
+    /// They are read on first use.
     entries: Option<Joined>,
     memory: Reservation,
 }
@@ -34,7 +34,7 @@ impl Strings {
         Self { dictionary: Some(Box::new(Dictionary { indices, size, entries: None, memory })), ..entries }
     }
 
-    /// How many of the next `count` values, and at least one, fit in `bytes`.
+    /// How many of the next `count` values fit in `bytes`. It is at least one.
     pub(super) async fn count_within(&mut self, count: usize, bytes: usize) -> Result<usize> {
         self.load_dictionary().await?;
         let mut total = 0u64;
@@ -57,7 +57,8 @@ impl Strings {
         let Some(Dictionary { indices, entries: Some(entries), .. }) = self.dictionary.as_deref_mut() else {
             return self.take_stored(count, memory).await;
         };
-        let (mut ends, mut data) = (Vec::with_capacity(count), Vec::new());
+        let mut ends = Vec::with_capacity(count);
+        let mut data = Vec::new();
         for index in indices.take(count).await? {
             let value =
                 entry(entries, index).ok_or_else(|| error!(Corrupt, "it points past the end of its dictionary"))?;
@@ -81,7 +82,8 @@ impl Strings {
         let mut ends = self.lengths.take_ends(count).await?;
         let mut data = self.data.take(ends.last().copied().unwrap_or(0), memory).await?;
         if self.form.changes_values() {
-            let (mut start, mut kept) = (0, 0);
+            let mut start = 0;
+            let mut kept = 0;
             for end in &mut ends {
                 let length = self.form.as_read(&data[start..*end]).len();
                 if kept < start {

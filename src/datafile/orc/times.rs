@@ -9,7 +9,7 @@ use crate::spec::zone::Zone;
 /// Seconds are counted from the start of 2015.
 const EPOCH_SECONDS: i64 = 1_420_070_400;
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
-/// 1582-10-15.
+/// 1582-10-15, in days since 1970.
 const FIRST_GREGORIAN_DAY: i64 = -141_427;
 
 pub(super) struct Times {
@@ -34,9 +34,10 @@ impl Times {
         Ok(Self { seconds, nanos, epoch, zone, is_proleptic: stripe.file.is_proleptic })
     }
 
-    /// In nanoseconds since 1970.
+    /// The next timestamps, in nanoseconds since 1970.
     pub(super) async fn take(&mut self, count: usize) -> Result<Vec<i128>> {
-        let (seconds, nanos) = (self.seconds.take(count).await?, self.nanos.take(count).await?);
+        let seconds = self.seconds.take(count).await?;
+        let nanos = self.nanos.take(count).await?;
         seconds.into_iter().zip(nanos).map(|(seconds, nanos)| self.join(seconds, nanos)).collect()
     }
 

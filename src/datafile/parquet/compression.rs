@@ -46,7 +46,9 @@ fn raw_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
 
 /// Each block is its plain size, then chunks with their stored sizes until it is full.
 fn hadoop_lz4(stored: &[u8], size: usize) -> Result<Vec<u8>> {
-    let (mut cursor, mut plain, mut filled) = (Cursor(stored), vec![0; size], 0);
+    let mut cursor = Cursor(stored);
+    let mut plain = vec![0; size];
+    let mut filled = 0;
     while filled < size {
         let block_end = filled.saturating_add(u32::from_be_bytes(cursor.array()?) as usize);
         while filled < block_end {

@@ -68,13 +68,18 @@ pub(super) fn bit_width(greatest: u32) -> u8 {
 /// `None` if a value is above `greatest`.
 pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize, greatest: u32) -> Result<Option<Vec<T>>> {
     ensure!(usize::from(width) <= 8 * size_of::<T>(), Corrupt, "packed values are {width} bits wide");
-    let (mut cursor, mut out, width) = (Cursor(bytes), vec![T::default(); count], usize::from(width));
-    let (mut filled, mut found) = (0, 0);
+    let mut cursor = Cursor(bytes);
+    let mut out = vec![T::default(); count];
+    let width = usize::from(width);
+    let mut filled = 0;
+    let mut found = 0;
     while filled < count {
         let header = cursor.varint()?;
-        let (length, wanted) = (to_size(header >> 1)?, &mut out[filled..]);
+        let length = to_size(header >> 1)?;
+        let wanted = &mut out[filled..];
         if header & 1 == 0 {
-            let (value, values) = (word_at(cursor.take(width.div_ceil(8))?, 0), length.min(wanted.len()));
+            let value = word_at(cursor.take(width.div_ceil(8))?, 0);
+            let values = length.min(wanted.len());
             wanted[..values].fill(T::truncated(value));
             found = found.max(if values > 0 { value as u32 } else { 0 });
             filled += values;
@@ -92,7 +97,9 @@ pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize, greatest:
 
 /// `width` is at most 32.
 fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
-    let (mask, mut bit, mut greatest) = ((1u64 << width) - 1, 0u64, 0);
+    let mask = (1u64 << width) - 1;
+    let mut bit = 0u64;
+    let mut greatest = 0;
     for slot in out {
         let value = word_at(bytes, (bit / 8) as usize) >> (bit % 8) & mask;
         *slot = T::truncated(value);
@@ -103,15 +110,16 @@ fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
 }
 
 pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
-    // Longer runs alone would be a little smaller, but Java reads the values under a run of levels in bulk.
-    let least_run = (16 / usize::from(width.max(1))).max(8);
-    let (mut packed_from, mut position) = (0, 0);
+    // A higher minimum would save a little space, but Java reads the values under a run of levels in bulk.
+    let min_run = (16 / usize::from(width.max(1))).max(8);
+    let mut packed_from = 0;
+    let mut position = 0;
     while let Some(&value) = values.get(position) {
-        // Looking at a few far apart rules out most runs without a branch that is guessed wrong.
+        // Sampling three values rules out most runs without a mispredicted branch.
         let is_at = |step: usize| values.get(position + step) == Some(&value);
-        let may_run = is_at(least_run - 1) & is_at(least_run / 2) & is_at(1);
+        let may_run = is_at(min_run - 1) & is_at(min_run / 2) & is_at(1);
         let run = if may_run { values[position..].iter().take_while(|other| **other == value).count() } else { 0 };
-        if run < least_run {
+        if run < min_run {
             position += 8;
             continue;
         }
@@ -134,9 +142,12 @@ fn push_groups<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
 }
 
 fn pack<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
-    let (mut at, end) = (out.len(), out.len() + values.len().div_ceil(8) * usize::from(width));
+    let mut at = out.len();
+    let end = out.len() + values.len().div_ceil(8) * usize::from(width);
     out.resize(end + 8, 0);
-    let (bytes, mut pending, mut bits) = (&mut out[..], 0u64, 0u32);
+    let bytes = &mut out[..];
+    let mut pending = 0u64;
+    let mut bits = 0u32;
     for &value in values {
         pending |= u64::from(value.into()) << bits;
         bits += u32::from(width);

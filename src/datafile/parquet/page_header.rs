@@ -90,7 +90,8 @@ impl PageHeader {
         put(&mut out, self.checksum.map(|checksum| checksum as i32).as_slice());
         let last_id = if self.checksum.is_some() { 4 } else { 3 };
         let struct_tag = |id: u8| (id - last_id) << 4 | STRUCT;
-        let (values, encoding) = (self.values as i32, self.encoding as i32);
+        let values = self.values as i32;
+        let encoding = self.encoding as i32;
         match self.kind {
             PageKind::Data { definition_encoding, repetition_encoding } => {
                 out.push(struct_tag(5));

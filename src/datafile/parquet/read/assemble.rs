@@ -79,7 +79,8 @@ fn validity(definitions: &[u8], present: u8) -> Option<NullBuffer> {
 }
 
 fn list_ends(list: Levels, item: Levels, batch: &LeafBatch) -> Vec<usize> {
-    let (mut ends, mut items) = (Vec::new(), 0);
+    let mut ends = Vec::new();
+    let mut items = 0;
     for pair in pairs(batch) {
         if takes_slot(list, pair) {
             ends.push(items);

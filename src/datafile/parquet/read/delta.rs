@@ -42,9 +42,11 @@ fn join(prefixes: Vec<i64>, mut cursor: Cursor, width: Width, memory: &mut Reser
     let total =
         prefixes.iter().chain(&suffixes).fold(0usize, |sum, length| sum.saturating_add(*length as u32 as usize));
     memory.grow(total)?;
-    let (mut plain, mut previous) = (Vec::with_capacity(total + 4 * count), 0..0);
+    let mut plain = Vec::with_capacity(total + 4 * count);
+    let mut previous = 0..0;
     for (prefix, suffix) in prefixes.into_iter().zip(suffixes) {
-        let (prefix, suffix) = (prefix as u32 as usize, cursor.take(suffix as u32 as usize)?);
+        let prefix = prefix as u32 as usize;
+        let suffix = cursor.take(suffix as u32 as usize)?;
         let length = prefix + suffix.len();
         ensure!(prefix <= previous.len(), Corrupt, "a value shares more than the one before it has");
         match width {
@@ -61,7 +63,8 @@ fn join(prefixes: Vec<i64>, mut cursor: Cursor, width: Width, memory: &mut Reser
 
 /// DELTA_BINARY_PACKED. The sums wrap, so 32-bit values are right in their low half.
 fn deltas(cursor: &mut Cursor, count: usize) -> Result<Vec<i64>> {
-    let (block_size, miniblocks) = (to_size(cursor.varint()?)?, to_size(cursor.varint()?)?);
+    let block_size = to_size(cursor.varint()?)?;
+    let miniblocks = to_size(cursor.varint()?)?;
     let per_miniblock = block_size.checked_div(miniblocks).unwrap_or(0);
     ensure!(per_miniblock > 0 && per_miniblock % 8 == 0, Corrupt, "a damaged delta header");
     ensure!(cursor.varint()? == count as u64, Corrupt, "a page has another number of values than its levels say");

@@ -42,7 +42,8 @@ pub(super) struct BatchEstimate {
 
 impl LeafReader {
     pub(super) fn new(source: &Rc<Source>, leaf: &Leaf, chunk: &Chunk, rows: u64, window_bytes: usize) -> Result<Self> {
-        let (context, width) = (source.context.clone(), leaf.conversion.width);
+        let context = source.context.clone();
+        let width = leaf.conversion.width;
         Ok(Self {
             window: Window::new(source, chunk.range.clone(), window_bytes)?,
             decoder: PageDecoder { context, codec: chunk.codec, levels: leaf.levels, width, dictionary: None },
@@ -63,12 +64,14 @@ impl LeafReader {
 
     pub(super) async fn read(&mut self, rows: usize, memory: &mut Reservation) -> Result<LeafBatch> {
         let levels = self.decoder.levels;
-        let (mut batch, mut rows_begun) = (LeafBatch::default(), 0);
+        let mut batch = LeafBatch::default();
+        let mut rows_begun = 0;
         // A row of lists ends only where the next begins, which may be on a later page.
         while rows_begun < rows || levels.repetition > 0 {
             self.load_page().await?;
             let Some(page) = &mut self.page else { break };
-            let (start, wanted) = (page.position, rows - rows_begun);
+            let start = page.position;
+            let wanted = rows - rows_begun;
             let end = if levels.repetition == 0 {
                 page.length.min(start + wanted)
             } else {

@@ -14,7 +14,7 @@ use crate::datafile::parquet::page_header::{PageHeader, PageKind};
 use crate::error::{Result, ensure, error};
 use crate::spec::cursor::{Cursor, cut_short};
 
-/// About what a null takes in a column.
+/// The estimated bytes of a null in a column.
 const NULL_BYTES: usize = 8;
 
 pub(super) struct Dictionary {
@@ -30,7 +30,7 @@ pub(super) struct DataPage {
     /// How many levels there are, and how many have been read.
     pub(super) length: usize,
     pub(super) position: usize,
-    /// What a value takes once decoded, on average.
+    /// The average size of a decoded value.
     pub(super) value_bytes: usize,
     /// How many rows begin among the levels that have not been read.
     pub(super) rows_left: usize,
@@ -60,7 +60,8 @@ impl PageDecoder {
         let intact = header.checksum.is_none_or(|checksum| checksum == crc32fast::hash(&stored));
         ensure!(intact, Corrupt, "a page fails its checksum");
         let mut memory = self.context.memory.reservation();
-        let (Levels { present, repetition, .. }, length) = (self.levels, header.values);
+        let Levels { present, repetition, .. } = self.levels;
+        let length = header.values;
         memory.resize(
             header
                 .uncompressed_size
@@ -117,7 +118,9 @@ impl PageDecoder {
         if !page.is_large {
             return page.rows_left.min(max_rows);
         }
-        let (mut sizes, mut rows, mut bytes) = (self.value_sizes(page), 0, 0usize);
+        let mut sizes = self.value_sizes(page);
+        let mut rows = 0;
+        let mut bytes = 0usize;
         for level in page.position..page.length {
             if page.repetitions.get(level).is_none_or(|repetition| *repetition == 0) {
                 if rows == max_rows {
@@ -134,7 +137,7 @@ impl PageDecoder {
         rows
     }
 
-    /// What the page's next `count` values take once decoded.
+    /// The decoded size of the page's next `count` values.
     pub(super) fn decoded_bytes(&self, page: &DataPage, count: usize) -> usize {
         if page.is_large && self.width == Width::Variable {
             self.value_sizes(page).take(count).fold(0, usize::saturating_add)

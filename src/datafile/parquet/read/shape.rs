@@ -78,7 +78,8 @@ impl Shape {
 
 impl Matcher<'_> {
     fn shape(&mut self, kind: &Kind, stored: StoredNode) -> Result<Shape> {
-        let (levels, first_leaf) = (stored.levels, self.leaves.len());
+        let levels = stored.levels;
+        let first_leaf = self.leaves.len();
         let mismatch = || mismatch(kind);
         let repeated = || stored.child(None)?.filter(|inner| inner.is_repeated()).ok_or_else(mismatch);
         let node = match Layout::of(kind) {
@@ -121,7 +122,8 @@ impl<'a> StoredNode<'a> {
             None => (!children.is_empty()).then_some(0),
         };
         let Some(position) = position else { return Ok(None) };
-        let (node, Levels { present, slot, repetition }) = (&*children[position], self.levels);
+        let node = &*children[position];
+        let Levels { present, slot, repetition } = self.levels;
         ensure!(present < MAX_DEFINITION, Unsupported, "nesting this deep is not supported");
         let levels = match node.get_basic_info().repetition() {
             Repetition::REQUIRED => self.levels,

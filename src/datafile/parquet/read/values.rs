@@ -9,7 +9,7 @@ use crate::spec::cursor::{Cursor, cut_short};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Width {
-    /// A bit in the file; a byte here.
+    /// A boolean, which takes a bit in the file and a byte in memory.
     Bit,
     Fixed(usize),
     Variable,
@@ -43,7 +43,9 @@ impl Values {
     }
 
     fn push_prefixed(&mut self, plain: &mut Cursor, count: usize) -> Result<()> {
-        let (stored, first, mut end) = (plain.0, self.ends.len(), self.data.len());
+        let stored = plain.0;
+        let first = self.ends.len();
+        let mut end = self.data.len();
         if count > stored.len() / 4 {
             return Err(cut_short());
         }
@@ -79,7 +81,8 @@ impl Values {
     }
 
     fn push_varying(&mut self, dictionary: &Self, indices: &[u32]) -> Result<()> {
-        let (first, mut end) = (self.ends.len(), self.data.len() as u64);
+        let first = self.ends.len();
+        let mut end = self.data.len() as u64;
         self.ends.resize(first + indices.len(), 0);
         for (slot, index) in self.ends[first..].iter_mut().zip(indices) {
             end += dictionary.range(*index as usize).len() as u64;
@@ -94,7 +97,8 @@ impl Values {
     /// and its length, and gives bytes that start with it.
     #[inline(always)]
     fn fill<'a>(&mut self, first: usize, mut source: impl FnMut(usize, usize) -> &'a [u8]) {
-        let (mut start, total) = (self.data.len(), self.ends.last().copied().unwrap_or(0));
+        let mut start = self.data.len();
+        let total = self.ends.last().copied().unwrap_or(0);
         self.data.resize(total + SPARE_BYTES, 0);
         let data = &mut self.data[..];
         for (at, &end) in self.ends[first..].iter().enumerate() {
@@ -105,7 +109,8 @@ impl Values {
     }
 
     fn push_fixed<const N: usize>(&mut self, dictionary: &Self, indices: &[u32]) {
-        let (entries, start) = (dictionary.data.as_chunks::<N>().0, self.data.len());
+        let entries = dictionary.data.as_chunks::<N>().0;
+        let start = self.data.len();
         self.data.resize(start + N * indices.len(), 0);
         for (slot, index) in self.data[start..].as_chunks_mut().0.iter_mut().zip(indices) {
             *slot = entries[*index as usize];
@@ -126,7 +131,7 @@ impl Values {
 
     #[inline(always)]
     fn range(&self, index: usize) -> Range<usize> {
-        // The first start is zero; a branch for it would be guessed wrong in small dictionaries.
+        // The first start is zero; a branch for it would be mispredicted in small dictionaries.
         self.ends[index.saturating_sub(1)] * usize::from(index > 0)..self.ends[index]
     }
 }

@@ -52,7 +52,8 @@ fn a_deep_schema_cannot_hide_in_a_field_of_another_type() {
 
 #[test]
 fn a_long_name_over_many_leaves_counts_against_the_budget() {
-    let (name, leaves) = (vec![b'x'; 1 << 20], 10_000);
+    let name = vec![b'x'; 1 << 20];
+    let leaves = 10_000;
     let group = [b"\x35\x00\x18", &varint(name.len())[..], &name, b"\x15", &varint(2 * leaves), b"\x00"].concat();
     let elements = [vec![GROUP, &group], vec![LEAF; leaves]].concat();
     assert_refused(&[&schema(&elements), NO_ROWS], ErrorKind::MemoryLimit, "its footer");

@@ -66,7 +66,8 @@ fn peer_file(arrays: &[ArrayRef], properties: WriterPropertiesBuilder) -> Vec<u8
 }
 
 fn read(file: &[u8]) -> Result<Vec<Vec<Datum>>> {
-    let (store, size) = (MemoryStore::new(), file.len() as u64);
+    let store = MemoryStore::new();
+    let size = file.len() as u64;
     store.put("file", file).unwrap();
     run(&store, None, move |io| async move {
         // So many open files leave each the smallest windows and batches.

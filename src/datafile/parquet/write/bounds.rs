@@ -33,7 +33,13 @@ impl Extremes {
     pub(super) const UNKNOWN: Self = Self { unsigned: ColumnStats::UNKNOWN, signed: ColumnStats::UNKNOWN };
 
     /// Measures the values at `rows`. The rest of `levels` are nulls.
-    pub(super) fn measure(kind: &Kind, array: &dyn Array, rows: &[usize], levels: usize, options: &ChunkOptions) -> Self {
+    pub(super) fn measure(
+        kind: &Kind,
+        array: &dyn Array,
+        rows: &[usize],
+        levels: usize,
+        options: &ChunkOptions,
+    ) -> Self {
         let mut found = Self::EMPTY;
         found.unsigned.null_count = Some((levels - rows.len()) as i64);
         if !options.has_bounds {
@@ -139,7 +145,8 @@ impl PartialOrd for Signed<'_> {
 
 fn extremes<T: PartialOrd + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
     let first = *rows.first()?;
-    let (mut least, mut greatest) = ((value_of(first), first), (value_of(first), first));
+    let mut least = (value_of(first), first);
+    let mut greatest = (value_of(first), first);
     for &row in rows {
         let value = value_of(row);
         if value > greatest.0 {
@@ -155,7 +162,8 @@ fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize;
     let value = |row: usize| &data[offsets[row] as usize..offsets[row + 1] as usize];
     let first = *rows.first()?;
     // Each extreme is kept with its first eight bytes, which settle most comparisons.
-    let (mut least, mut greatest) = ((u64::MAX, first), (0, first));
+    let mut least = (u64::MAX, first);
+    let mut greatest = (0, first);
     for &row in rows {
         let own = cut(word_at(data, offsets[row] as usize), (offsets[row + 1] - offsets[row]) as usize).swap_bytes();
         if own > greatest.0 || own == greatest.0 && compare(value(row), value(greatest.1)).is_gt() {

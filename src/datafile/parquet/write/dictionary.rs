@@ -43,7 +43,8 @@ impl Dictionary {
 
     /// The body of a data page for `count` values. Unless they are `length_prefixed`, all are equally wide.
     pub(super) fn encode(&mut self, values: &[u8], count: usize, length_prefixed: bool) -> Vec<u8> {
-        let (mut indices, width) = (vec![0; count], values.len() / count.max(1));
+        let mut indices = vec![0; count];
+        let width = values.len() / count.max(1);
         if self.slots.is_empty() {
             self.rehash(MIN_SLOTS);
         }
@@ -77,7 +78,8 @@ impl Dictionary {
             let length = width.unwrap_or(4 + head as u32 as usize);
             let ends = (cut(head, length), cut(word_at(values, start + length.saturating_sub(8)), length));
             let value = &values[start..start + length];
-            let (mut state, mut middle) = (mix(ends.0), 8);
+            let mut state = mix(ends.0);
+            let mut middle = 8;
             while middle + 8 < length {
                 state = mix(state ^ word_at(value, middle));
                 middle += 8;

@@ -73,7 +73,8 @@ fn push_bytes(offsets: &[i32], data: &[u8], rows: &[usize], out: &mut Vec<u8>) {
     out.resize(at + 4 * rows.len() + (offsets[last + 1] - offsets[*first]) as usize + SPARE_BYTES, 0);
     let bytes = &mut out[..];
     for &row in rows {
-        let (start, length) = (offsets[row] as usize, (offsets[row + 1] - offsets[row]) as usize);
+        let start = offsets[row] as usize;
+        let length = (offsets[row + 1] - offsets[row]) as usize;
         let (prefix, value) = bytes[at..].split_at_mut(4);
         prefix.copy_from_slice(&(length as u32).to_le_bytes());
         copy_ahead(value, &data[start..], length);

@@ -76,7 +76,8 @@ fn node(name: &str, data_type: &DataType, id: i32, inner: (i32, i32)) -> Result<
     let repetition = if data_type.nullable { Repetition::OPTIONAL } else { Repetition::REQUIRED };
     let (field_id, depth) = inner;
     let distance = field_id.wrapping_mul(NESTED_IDS_PER_FIELD).wrapping_add(depth);
-    let (value_id, key_id) = (NESTED_ID_BASE.wrapping_add(distance), NESTED_ID_BASE.wrapping_sub(distance));
+    let value_id = NESTED_ID_BASE.wrapping_add(distance);
+    let key_id = NESTED_ID_BASE.wrapping_sub(distance);
     let child = |name, data_type: &DataType, id| node(name, data_type, id, (field_id, depth + 1));
     let repeated = |name, children| {
         let group = Type::group_type_builder(name).with_repetition(Repetition::REPEATED).with_fields(children);

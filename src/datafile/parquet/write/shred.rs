@@ -34,7 +34,8 @@ impl Shredded {
         if let [(nullable, _)] = leaf.path[..] {
             return self.fill_flat(nullable, column).map(|()| column);
         }
-        let (mut array, mut steps) = (column, Vec::new());
+        let mut array = column;
+        let mut steps = Vec::new();
         for &(nullable, part) in &leaf.path {
             let view = View::of(array);
             steps.push(Step { view, nulls: array.nulls(), nullable });
@@ -60,9 +61,10 @@ impl Shredded {
                 ensure!(nullable, Corrupt, "{NULL_IN_REQUIRED}");
                 self.definitions.resize(column.len(), 0);
                 u8::unpack(&nulls.inner().sliced(), 1, &mut self.definitions);
-                // Each row is written, and kept only if it is not null.
+                // To avoid a branch, every row is stored, and the next overwrites it if it is null.
                 self.rows.resize(column.len(), 0);
-                let (rows, mut kept) = (&mut self.rows[..], 0);
+                let rows = &mut self.rows[..];
+                let mut kept = 0;
                 for (row, level) in self.definitions.iter().enumerate() {
                     rows[kept] = row;
                     kept += usize::from(*level);
@@ -73,7 +75,7 @@ impl Shredded {
         Ok(())
     }
 
-    /// `lists` counts those already entered.
+    /// `lists` is the number of lists that enclose the value.
     fn descend(&mut self, steps: &[Step], row: usize, definition: u8, repetition: u8, lists: u8) -> Result<()> {
         let [step, rest @ ..] = steps else { return Ok(()) };
         let is_null = step.nulls.is_some_and(|nulls| nulls.is_null(row));
