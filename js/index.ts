@@ -12,6 +12,7 @@ export type {
   InfoOptions,
   JvmOptions,
   LevelInfo,
+  Note,
   OpenOptions,
   OperationOptions,
   Progress,

@@ -1,12 +1,10 @@
 // What both builds can do with a table: all that needs only its metadata.
 
-import { INFO, OPEN, PLAN, VALIDATE } from "./core/options.js";
-import { planCall } from "./core/planning.js";
-import { withSetting } from "./core/setting.js";
-import type { Driver } from "./core/stepping.js";
+import { plainOptions } from "./core/options.js";
+import { planningCall } from "./core/planning.js";
+import type { Driver, OpenedStore } from "./core/stepping.js";
 import { LithifyError } from "./errors.js";
 import type { EstimatedPlan, FileList, PlanOptions } from "./plan-types.js";
-import { checkOptions } from "./rules.js";
 import type { Store } from "./store.js";
 import type { InfoOptions, OpenOptions, TableInfo } from "./types.js";
 import type { ValidateOptions, Validation } from "./validate-types.js";
@@ -24,27 +22,21 @@ export interface Inspector {
 }
 
 /** @internal */
-export function inspectorIn(run: Driver["run"], store: Store): Inspector {
+export function inspectorIn(run: Driver["run"], opened: OpenedStore): Inspector {
   return {
-    info: async (options = {}) => run(store, "info", versionIn(checkOptions(options, INFO)), options),
-    files: async (options = {}) => run(store, "files", versionIn(checkOptions(options, INFO)), options),
-    plan: async (options = {}) => run(store, "plan", ...planCall(checkOptions(options, PLAN))),
-    async validate(options = {}) {
-      const { deep = false, memoryBytes } = checkOptions(options, VALIDATE);
-      return run(store, "validate", { ...versionIn(options), deep, memoryBytes }, options);
-    },
+    info: (options = {}) => run(opened, "info", options),
+    files: (options = {}) => run(opened, "files", options),
+    plan: async (options = {}) => run(opened, "plan", ...planningCall(options)),
+    validate: (options = {}) => run(opened, "validate", options),
   };
 }
 
-/** @internal Rejects unless the store holds the table and its branch. Operations on the result have those options. */
-export async function openStore(run: Driver["run"], store: Store, options: OpenOptions): Promise<Store> {
-  const opened = withSetting(checkStore(store), checkOptions(options, OPEN));
-  await run(opened, "open", {}, options);
+/** @internal Rejects unless the store holds the table and its branch. */
+export async function openStore(run: Driver["run"], store: Store, options: OpenOptions): Promise<OpenedStore> {
+  const { branch, timeZone, jdk, ...rest } = plainOptions(options);
+  const opened = { store: checkStore(store), setting: { branch, timeZone, jdk } };
+  await run(opened, "open", rest);
   return opened;
-}
-
-function versionIn({ snapshot, tag }: InfoOptions): object {
-  return { snapshot, tag };
 }
 
 /** @internal */

@@ -1,10 +1,8 @@
 // Commit messages in Java's binary form.
 
 import { run } from "./core/driver.js";
-import { TO_JAVA } from "./core/options.js";
 import { LithifyError } from "./errors.js";
 import { documentJson, ensureDocumentWithin } from "./limit.js";
-import { checkOptions } from "./rules.js";
 import { memoryStore } from "./stores/memory.js";
 import type { CommitMessage } from "./types.js";
 
@@ -15,7 +13,7 @@ import type { CommitMessage } from "./types.js";
 export async function messagesFromJava(bytes: Uint8Array): Promise<CommitMessage[]> {
   if (!(bytes instanceof Uint8Array)) throw new LithifyError("invalid-input", "expected a Uint8Array");
   ensureDocumentWithin(bytes.length);
-  return run(memoryStore(), "fromJava", bytes, {});
+  return run({ store: memoryStore(), setting: {} }, "fromJava", {}, { operand: bytes });
 }
 
 /**
@@ -26,6 +24,5 @@ export async function messagesToJava(
   messages: readonly CommitMessage[],
   options: { version?: 12 | 13 | 14 | undefined } = {},
 ): Promise<Uint8Array> {
-  const { version } = checkOptions(options, TO_JAVA);
-  return run(memoryStore(), "toJava", { messages: documentJson(messages), version }, {});
+  return run({ store: memoryStore(), setting: {} }, "toJava", options, { operand: documentJson(messages) });
 }

@@ -1,4 +1,4 @@
-import type { FileTotals, InfoOptions, OperationOptions } from "./types.js";
+import type { FileTotals, InfoOptions, Note, OperationOptions } from "./types.js";
 
 /** Plain JSON: it can be stored, and run later or elsewhere. */
 export interface CompactionPlan {
@@ -174,4 +174,8 @@ export interface CompactOptions extends Planning {
   verify?: boolean | undefined;
   /** The memory budget. The default is the plan's, else 1 GiB, of which only what is needed gets used. */
   memoryBytes?: number | undefined;
+  /** The most threads that share the tasks, and any memory budget that is given. The default is one. */
+  threads?: number | "auto" | undefined;
+  /** Hears the plan's notes before any work is done, if there is work. */
+  onNotes?: ((notes: Note[]) => void) | undefined;
 }

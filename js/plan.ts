@@ -2,6 +2,7 @@
 
 import { build } from "#plan-build";
 import { driverOf } from "./core/stepping.js";
+import { Core } from "./core/wasm.js";
 import { type Inspector, inspectorIn, openStore } from "./inspect.js";
 import type { Store } from "./store.js";
 import type { OpenOptions } from "./types.js";
@@ -15,6 +16,7 @@ export type {
   InfoOptions,
   JvmOptions,
   LevelInfo,
+  Note,
   OpenOptions,
   OperationOptions,
   Progress,
@@ -23,7 +25,7 @@ export type {
 export type * from "./validate-types.js";
 export type { Inspector };
 
-const { run } = driverOf(build);
+const { run } = driverOf(new Core(build));
 
 /** Rejects unless the store holds a table. */
 export async function openTable(store: Store, options: OpenOptions = {}): Promise<Inspector> {

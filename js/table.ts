@@ -1,15 +1,14 @@
 import { chunksOf } from "./core/chunks.js";
+import { runCompaction } from "./core/compaction.js";
 import { run } from "./core/driver.js";
-import { CLEAN, DEFINITION, EXPIRE, OPERATION, WRITE } from "./core/options.js";
-import { compactCall } from "./core/planning.js";
+import { optionsJson, plainOptions, valuesAsText } from "./core/options.js";
 import { readArrow, readRows } from "./core/rows.js";
-import { withSetting } from "./core/setting.js";
+import type { OpenedStore } from "./core/stepping.js";
 import { writeChunks } from "./core/write.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
 import { documentJson } from "./limit.js";
 import type { CleanOptions, CleanResult, ExpireOptions, ExpireResult } from "./maintenance-types.js";
-import type { CompactionResult, CompactOptions } from "./plan-types.js";
-import { checkOptions } from "./rules.js";
+import type { CompactionPlan, CompactionResult, CompactOptions } from "./plan-types.js";
 import type { Store } from "./store.js";
 import type {
   CommitMessage,
@@ -27,6 +26,8 @@ import type {
 export interface Table extends Inspector {
   /** Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing. */
   compact(options?: CompactOptions): Promise<CompactionResult>;
+  /** Gives the plan that `compact` would run, or fails as it would, as far as that can be told without merging. */
+  compactDryRun(options?: CompactOptions): Promise<CompactionPlan>;
   /** As `compact`, but commits nothing. To share a plan out, give each process a copy with some of its tasks. */
   execute(options?: CompactOptions): Promise<CommitMessage[]>;
   /** Writes rows into new files, which no reader sees until they are committed. After a failure no file is left. */
@@ -59,35 +60,28 @@ export async function createTable(
   definition: TableDefinition,
   call: OperationOptions = {},
 ): Promise<Table> {
-  const { schema = "", primaryKeys = [], partitionKeys = [], options = {} } = checkOptions(definition, DEFINITION);
-  const asText = Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)]));
-  const created = withSetting(checkStore(store), checkOptions(call, OPERATION));
-  await run(created, "create", { schema, primaryKeys, partitionKeys, options: asText }, call);
-  return tableIn(created);
+  const { options = {}, ...columns } = plainOptions(definition);
+  const { timeZone, jdk, ...rest } = plainOptions(call);
+  const opened = { store: checkStore(store), setting: { timeZone, jdk } };
+  await run(opened, "create", rest, { operand: optionsJson({ ...columns, options: valuesAsText(options) }) });
+  return tableIn(opened);
 }
 
 /** @internal */
-export function tableIn(store: Store): Table {
+export function tableIn(opened: OpenedStore): Table {
   return {
-    ...inspectorIn(run, store),
-    compact: async (options = {}) => run(store, "compact", ...compactCall(options)),
-    execute: async (options = {}) => run(store, "execute", ...compactCall(options)),
-    write: async (rows, options = {}) => writeChunks(store, chunksOf(rows), checkOptions(options, WRITE)),
-    async commit(messages, options = {}) {
-      return run(store, "commit", { messages: documentJson(messages) }, checkOptions(options, OPERATION));
-    },
-    async expire(options = {}) {
-      const { retain, olderThanMillis, dryRun = false } = checkOptions(options, EXPIRE);
-      return run(store, "expire", { retain, olderThanMillis, dryRun }, options);
-    },
-    async clean(options = {}) {
-      const { olderThanMillis, dryRun = false } = checkOptions(options, CLEAN);
-      return run(store, "clean", { olderThanMillis, dryRun }, options);
-    },
+    ...inspectorIn(run, opened),
+    compact: (options = {}) => runCompaction(opened, "compact", options),
+    compactDryRun: (options = {}) => runCompaction(opened, "compactDryRun", options),
+    execute: (options = {}) => runCompaction(opened, "execute", options),
+    write: async (rows, options = {}) => writeChunks(opened, chunksOf(rows), options),
+    commit: async (messages, options = {}) => run(opened, "commit", options, { operand: documentJson(messages) }),
+    expire: (options = {}) => run(opened, "expire", options),
+    clean: (options = {}) => run(opened, "clean", options),
     async *rows(options = {}) {
-      for await (const { rows } of readRows(store, options)) yield* rows;
+      for await (const { rows } of readRows(opened, options)) yield* rows;
     },
-    arrow: (options = {}) => readArrow(store, "arrowStream", options),
-    batches: (options = {}) => readArrow(store, "arrowBatches", options),
+    arrow: (options = {}) => readArrow(opened, "arrowStream", options),
+    batches: (options = {}) => readArrow(opened, "arrowBatches", options),
   };
 }

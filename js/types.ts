@@ -43,6 +43,12 @@ export interface LevelInfo {
   records: number;
 }
 
+export interface Note {
+  code: string;
+  severity: "info" | "warning";
+  message: string;
+}
+
 export interface Progress {
   /** Later releases may add phases. */
   phase: "read" | "write" | "rewrite" | "verify" | "commit" | "validate" | "remove";

@@ -9,7 +9,7 @@ build();
 const env = toolchain();
 const DENY = ["--", "-D", "warnings"];
 for (const crate of ["--manifest-path=Cargo.toml", "--manifest-path=scripts/bindgen/Cargo.toml"]) {
-  run(["cargo", "fmt", crate, "--check"], { env });
+  run(["cargo", "fmt", crate, "--all", "--check"], { env });
   run(["cargo", "clippy", crate, "--locked", "--all-targets", ...DENY], { env });
 }
 for (const features of [[], ["--no-default-features"]]) {

@@ -66,14 +66,8 @@ impl Compaction {
         Ok(Self { table, plan, may_be_stale: true })
     }
 
-    #[cfg(target_arch = "wasm32")]
     pub(crate) fn check(&self) -> Result<()> {
         check(&self.plan, &self.table).map(drop)
-    }
-
-    pub(crate) async fn run(mut self, io: &Io, options: RunOptions) -> Result<CompactionResult> {
-        let messages = self.execute(io, options).await?;
-        self.commit(io, &messages, options.verify).await
     }
 
     /// After a failure, no new file is left.
@@ -97,7 +91,6 @@ impl Compaction {
     }
 
     /// Fails as [`execute`](Self::execute) would, as far as that can be told without merging. It writes nothing.
-    #[cfg(target_arch = "wasm32")]
     pub(crate) async fn rehearse(&self, io: &Io, options: RunOptions) -> Result<()> {
         let (tasks, _) = self.prepare(io, options).await?;
         match crate::validate::probe_inputs(io, &self.table, &tasks).await {

@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::sync::Arc;
 
 /// The result of anything that lithify does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,8 +48,9 @@ impl ErrorKind {
 }
 
 /// A failure, with the file concerned and what to do about it where those are known.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{0}")]
+///
+/// The message is complete by itself. If a store or a library failed, [`source`](std::error::Error::source) is its error.
+#[derive(Debug, Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Debug, Clone)]
@@ -59,19 +61,26 @@ struct Details {
     hint: Option<String>,
     tables: Vec<String>,
     is_miscount: bool,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
-impl fmt::Display for Details {
+impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{file}: {}", self.cause),
-            None => f.write_str(&self.cause),
+        match &self.0.file {
+            Some(file) => write!(f, "{file}: {}", self.0.cause),
+            None => f.write_str(&self.0.cause),
         }
     }
 }
 
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
 impl Error {
-    /// An error of the given kind; for planners written outside this crate.
+    /// An error of the given kind; for planners and hosts written outside this crate.
     #[cold]
     pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
         Self(Box::new(Details {
@@ -81,7 +90,15 @@ impl Error {
             hint: None,
             tables: Vec::new(),
             is_miscount: false,
+            source: None,
         }))
+    }
+
+    /// Keeps the error that led to this one.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        self.0.source = Some(Arc::from(source.into()));
+        self
     }
 
     #[cold]
@@ -143,7 +160,7 @@ impl Error {
         self
     }
 
-    /// What would be damage in a table is a mistake in what the caller gave.
+    /// Turns `Corrupt` into `InvalidInput`, for bytes that came from the caller and not from a table.
     pub(crate) fn blaming_input(mut self) -> Self {
         if self.0.kind == ErrorKind::Corrupt {
             self.0.kind = ErrorKind::InvalidInput;
@@ -157,13 +174,13 @@ impl Error {
     }
 
     /// Puts where it happened before the cause.
-    pub(crate) fn at(self, place: impl fmt::Display) -> Self {
-        self.behind(&place)
+    pub(crate) fn at(self, location: impl fmt::Display) -> Self {
+        self.prefixed(&location)
     }
 
     #[cold]
-    fn behind(mut self, place: &dyn fmt::Display) -> Self {
-        self.0.cause = format!("{place}: {}", self.0.cause);
+    fn prefixed(mut self, location: &dyn fmt::Display) -> Self {
+        self.0.cause = format!("{location}: {}", self.0.cause);
         self
     }
 

@@ -10,8 +10,9 @@ const LEAST_PAGES: usize = (12 << 20) / PAGE_BYTES;
 
 static PAGES_SEEN: AtomicUsize = AtomicUsize::new(LEAST_PAGES);
 
-/// If the memory has grown since the last call, frees an eighth more. Pages that nothing touches cost no real memory.
-pub(crate) fn keep_ahead() {
+/// If the module's memory has grown since the last call, grows it by an eighth more. Pages that nothing touches cost no
+/// real memory. A host calls it before each step, and before it copies a response in.
+pub fn keep_ahead() {
     let pages = memory_size::<0>();
     if pages > PAGES_SEEN.load(Relaxed) {
         let mut spare = Vec::<u8>::new();

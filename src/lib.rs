@@ -17,7 +17,8 @@
 //! # Ok::<(), lithify::Error>(())
 //! ```
 //!
-//! The core does no IO and has no runtime. [`Table`] drives it on the calling thread, over any [`Store`].
+//! The core does no IO and has no runtime. [`Table`] drives it on the calling thread, over any [`Store`]; [`ops`]
+//! lets any other host do so.
 #![cfg_attr(not(feature = "data"), allow(dead_code, unused_imports, reason = "the metadata build uses only part"))]
 
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
@@ -51,7 +52,8 @@ mod merge;
 #[cfg(feature = "data")]
 mod message;
 mod note;
-#[cfg(all(feature = "data", any(target_arch = "wasm32", test, fuzzing)))]
+pub mod ops;
+#[cfg(feature = "data")]
 mod output;
 mod plan;
 #[cfg(feature = "data")]
@@ -63,8 +65,6 @@ mod table;
 #[cfg(test)]
 mod testing;
 mod validate;
-#[cfg(target_arch = "wasm32")]
-mod wasm;
 #[cfg(feature = "data")]
 mod write;
 
@@ -77,6 +77,9 @@ pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
 #[cfg(feature = "data")]
 pub use message::CommitMessage;
 pub use note::{Note, NoteCode, NoteSeverity};
+pub use ops::InfoOptions;
+#[cfg(feature = "data")]
+pub use ops::{ReadOptions, Threads, WriteOptions};
 pub use plan::{
     BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
     ExecutionOptions, FullOptions, FullPlanner, HorizontalPlanner, PlanOptions, PlannedFile, RecentOptions,
@@ -92,7 +95,7 @@ pub use validate::{Advice, Checked, Finding, Severity, ValidateOptions, Validati
 pub use write::create::TableDefinition;
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 pub use {
-    api::{CompactOptions, ReadOptions, Table, WriteOptions},
+    api::{CompactOptions, Table},
     io::fs_store::FsStore,
     io::memory_store::MemoryStore,
     io::store::{Store, StoreUpload},

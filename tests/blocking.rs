@@ -14,6 +14,10 @@ use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use lithify::*;
 use serde_json::Value;
 
+#[expect(dead_code, reason = "the example's `main` is not called")]
+#[path = "../examples/async_host.rs"]
+mod async_host;
+
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
@@ -204,6 +208,49 @@ fn of_threads_that_race_exactly_one_commits() {
     assert_eq!(outcomes.iter().filter(|kind| kind.is_none()).count(), 1);
     assert_eq!(outcomes.iter().filter(|kind| **kind == Some(ErrorKind::Conflict)).count(), 3);
     assert_eq!(paths(&FsStore::new(folder.path()), "bucket-0").len() as u64, plan.before.files + 1);
+}
+
+#[test]
+fn threads_and_the_async_example_compact_to_javas_counts() {
+    const NAME: &str = "basic/several-buckets";
+    let on_threads = |store| Table::open(store).unwrap().compact(CompactOptions::default().threads(2)).unwrap();
+    let asynchronously = |store| {
+        let work = async_host::drive(store, async |io| ops::compact(io, Default::default(), &()).await);
+        futures_lite::future::block_on(work).unwrap()
+    };
+    for compact in [on_threads as fn(MemoryStore) -> CompactionResult, asynchronously] {
+        let store = filled(NAME, MemoryStore::new());
+        let (result, java) = (compact(store.clone()), &facts(NAME)["compacted"]);
+        assert_eq!(result.snapshot, java["snapshot"].as_i64());
+        assert_eq!(Some(result.after.records), java["totalRecordCount"].as_u64());
+        assert_eq!(row_count(&Table::open(store).unwrap(), ReadOptions::default()), lines_in(NAME, "expected.jsonl"));
+    }
+}
+
+#[test]
+fn a_failure_on_one_thread_keeps_its_source_and_leaves_no_file() {
+    let store = filled("basic/several-buckets", MemoryStore::new());
+    let (before, caller) = (paths(&store, ""), std::thread::current().id());
+    let table = meddled_with(&store, move |_, kind, path| {
+        let fails = kind == "put" && path.contains("bucket-1/") && std::thread::current().id() != caller;
+        if fails { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+    });
+    let error = table.compact(CompactOptions::default().threads(2)).unwrap_err();
+    let source = std::error::Error::source(&error).unwrap().downcast_ref::<io::Error>().unwrap();
+    assert_eq!((error.kind(), source.kind()), (ErrorKind::Storage, io::ErrorKind::StorageFull));
+    assert_eq!(paths(&store, ""), before);
+}
+
+#[test]
+fn files_and_a_dry_run_describe_javas_table_and_change_nothing() {
+    let store = filled("basic/several-buckets", MemoryStore::new());
+    let (before, table) = (paths(&store, ""), Table::open(store.clone()).unwrap());
+    let list = table.files(InfoOptions::default()).unwrap();
+    let records: u64 = list.buckets.iter().flat_map(|bucket| &bucket.files).map(|file| file.records).sum();
+    assert_eq!(Some(records), facts("basic/several-buckets")["stored"]["totalRecordCount"].as_u64());
+    assert_eq!(table.info_with_options(InfoOptions::default().snapshot(1)).unwrap().snapshot, Some(1));
+    assert_eq!(table.compact_dry_run(CompactOptions::default()).unwrap().tasks.len(), list.buckets.len());
+    assert_eq!(paths(&store, ""), before);
 }
 
 #[test]

@@ -1,6 +1,6 @@
-// The flags that `plan` and `compact` share.
+// The flags that `plan`, `compact` and `execute` share.
 
-import type { PlanOptions, Strategy } from "../plan-types.js";
+import type { CompactOptions, PlanOptions, Strategy } from "../plan-types.js";
 import { type Flag, type Invocation, MEMORY_FLAG, usageError } from "./command.js";
 
 export const PLAN_FLAGS: Record<string, Flag> = {
@@ -20,6 +20,17 @@ export const PLAN_FLAGS: Record<string, Flag> = {
   "batch-rows": { value: "N", help: "the most rows of a file to decode at a time" },
   memory: MEMORY_FLAG,
 };
+
+export const JOBS_FLAG: Flag = {
+  value: "N",
+  help: "how many threads share the tasks and the memory (default: the cores)",
+};
+
+export function threadsOf(invocation: Invocation): CompactOptions["threads"] {
+  const asked = invocation.integer("jobs");
+  if (asked === 0) throw usageError("--jobs takes a number above 0");
+  return asked ?? "auto";
+}
 
 export function planOptions(invocation: Invocation): PlanOptions {
   return {

@@ -1,9 +1,8 @@
 // The flags that choose a branch, and a snapshot or tag of it.
 
 import { run } from "../core/driver.js";
-import type { Setting } from "../core/setting.js";
+import type { OpenedStore } from "../core/stepping.js";
 import { openStore } from "../inspect.js";
-import type { Store } from "../store.js";
 import { type Table, tableIn } from "../table.js";
 import type { InfoOptions } from "../types.js";
 import type { Flag, Invocation } from "./command.js";
@@ -20,17 +19,17 @@ export function versionOf(invocation: Invocation): InfoOptions {
   return { snapshot: invocation.integer("snapshot"), tag: invocation.text("tag") };
 }
 
-export function settingIn(invocation: Invocation): Setting {
+export function settingIn(invocation: Invocation): OpenedStore["setting"] {
   return { branch: invocation.text("branch"), timeZone: invocation.text("time-zone"), jdk: invocation.integer("jdk") };
 }
 
-export async function openBranch(invocation: Invocation): Promise<{ table: Table; store: Store }> {
-  const store = await openStore(run, await storeAt(invocation.table), settingIn(invocation)).catch(async (error) => {
-    // That explains what lies there instead.
+export async function openBranch(invocation: Invocation): Promise<{ table: Table; opened: OpenedStore }> {
+  const opened = await openStore(run, await storeAt(invocation.table), settingIn(invocation)).catch(async (error) => {
+    // `open` fails too, with an error that says what lies there instead of a table.
     if (error?.code === "not-a-table") await open(invocation.table);
     throw error;
   });
-  return { table: tableIn(store), store };
+  return { table: tableIn(opened), opened };
 }
 
 /** For reports. */

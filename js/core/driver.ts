@@ -2,5 +2,7 @@
 
 import { build } from "#full-build";
 import { driverOf } from "./stepping.js";
+import { Core } from "./wasm.js";
 
-export const { run, drive } = driverOf(build);
+export const core = new Core(build);
+export const { run, drive } = driverOf(core);

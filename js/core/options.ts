@@ -1,73 +1,58 @@
-// The options that each operation takes.
+// Splits a call's options into those that the driver acts on and those that the core reads and checks.
 
-import { atLeast, FUNCTION, OBJECT, type Rule, type Rules, SWITCH, TEXT } from "../rules.js";
+import { LithifyError, messageOf } from "../errors.js";
+import { checkOptions, FUNCTION, OBJECT, type Rules } from "../rules.js";
+import type { OperationOptions } from "../types.js";
 
-const COUNT = atLeast(0);
-const NAMES: Rule = ["an array of column names", (value) => Array.isArray(value) && value.every(TEXT[1])];
-const PARTITIONS: Rule = [
-  "an array of objects that give partition columns' values",
-  (value) => Array.isArray(value) && value.every((one) => OBJECT[1](one) && Object.values(one).every(isPartitionValue)),
-];
-
-export const OPERATION: Rules = {
+const DRIVER_RULES: Rules = {
   signal: ["an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean"],
   onProgress: FUNCTION,
-  timeZone: TEXT,
-  jdk: atLeast(8),
 };
-export const OPEN: Rules = { ...OPERATION, branch: TEXT };
-export const INFO: Rules = { ...OPERATION, snapshot: COUNT, tag: TEXT };
-export const VALIDATE: Rules = { ...INFO, deep: SWITCH, memoryBytes: COUNT };
-export const CLEAN: Rules = { ...OPERATION, olderThanMillis: COUNT, dryRun: SWITCH };
-export const EXPIRE: Rules = { ...CLEAN, retain: COUNT };
-export const EXECUTION: Rules = {
-  targetFileBytes: COUNT,
-  targetFileRows: COUNT,
-  rowGroupBytes: COUNT,
-  batchRows: COUNT,
-  memoryBytes: COUNT,
-};
-const PLANNING: Rules = {
-  strategy: [
-    "a name, an object with a name, or a function",
-    (value) => TEXT[1](value) || typeof value === "function" || TEXT[1]((value as { name?: unknown } | null)?.name),
-  ],
-  partitions: PARTITIONS,
-  maxBytes: COUNT,
-  maxTasks: COUNT,
-  maxRequests: COUNT,
-  execution: OBJECT,
-};
-export const PLAN: Rules = { ...INFO, ...PLANNING };
-export const TO_JAVA: Rules = { version: COUNT };
-export const SELECTION: Rules = {
-  files: [
-    "an array of the list's files",
-    (value) => Array.isArray(value) && value.every((file) => TEXT[1](file?.path)),
-  ],
-  reason: TEXT,
-  outputLevel: COUNT,
-};
-export const COMPACT: Rules = {
-  ...OPERATION,
-  ...PLANNING,
-  plan: OBJECT,
-  verify: SWITCH,
-  memoryBytes: COUNT,
-};
-export const WRITE: Rules = { ...OPERATION, memoryBytes: COUNT };
-export const DEFINITION: Rules = {
-  schema: TEXT,
-  primaryKeys: NAMES,
-  partitionKeys: NAMES,
-  options: [
-    "an object of strings, numbers and booleans",
-    (value) =>
-      OBJECT[1](value) && Object.values(value as object).every((part) => /^(string|number|boolean)$/.test(typeof part)),
-  ],
-};
-export const READ: Rules = { ...INFO, memoryBytes: COUNT };
 
-function isPartitionValue(value: unknown): boolean {
-  return value === null || /^(string|number|bigint|boolean)$/.test(typeof value);
+/** The options as a plain object. Inherited ones count, since a `dryRun` that went unseen would delete files. */
+export function plainOptions<T extends object>(options: T): T {
+  if (!OBJECT[1](options)) throw new LithifyError("invalid-input", "options must be an object");
+  const entries: [string, unknown][] = Object.entries(options);
+  const isRoot = (holder: object | null): boolean => holder === null || Object.getPrototypeOf(holder) === null;
+  for (let holder = Object.getPrototypeOf(options); !isRoot(holder); holder = Object.getPrototypeOf(holder)) {
+    for (const name of Object.getOwnPropertyNames(holder)) {
+      const value: unknown = Reflect.get(options, name);
+      if (typeof value !== "function" || name === "onProgress") entries.push([name, value]);
+    }
+  }
+  return Object.fromEntries(entries) as T;
+}
+
+/** The second part is JSON text. */
+export function splitOptions(options: OperationOptions): [forDriver: OperationOptions, forCore: string] {
+  const { signal, onProgress, timeZone, jdk, ...rest } = plainOptions(options);
+  return [{ ...checkOptions({ signal, onProgress }, DRIVER_RULES), timeZone, jdk }, optionsJson(rest)];
+}
+
+/** Refuses what JSON would drop, round or turn into null, any of which the core would take for a valid option. */
+export function optionsJson(options: object): string {
+  function check(this: unknown, name: string, value: unknown): unknown {
+    const isExact = typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+    const isFaithful =
+      value === null ? this !== options : isExact || /^(string|boolean|object|undefined)$/.test(typeof value);
+    if (isFaithful) return value;
+    const found = typeof value === "number" || value === null ? value : `a ${typeof value}`;
+    throw new LithifyError("invalid-input", `the option ${name} cannot be ${found}`);
+  }
+  try {
+    return JSON.stringify(options, check);
+  } catch (cause) {
+    if (cause instanceof LithifyError) throw cause;
+    throw new LithifyError("invalid-input", `options must be plain JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The core takes table options and partition values as text. Other values are left for it to refuse. */
+export function valuesAsText(values: object): object {
+  if (!OBJECT[1](values) || Array.isArray(values)) return values;
+  const asText = ([name, value]: [string, unknown]): [string, unknown] => {
+    if (value === undefined) throw new LithifyError("invalid-input", `${JSON.stringify(name)} has no value`);
+    return [name, /^(number|bigint|boolean)$/.test(typeof value) ? String(value) : value];
+  };
+  return Object.fromEntries(Object.entries(values).map(asText));
 }

@@ -1,9 +1,49 @@
-// What crosses the boundary to the core. `src/wasm/` is the other side.
+// What crosses the boundary to the core. `crates/wasm` is the other side.
 
 import type { ErrorCode } from "../errors.js";
-import type { Progress } from "../types.js";
+import type { CleanResult, ExpireResult } from "../maintenance-types.js";
+import type { CompactionPlan, CompactionResult, EstimatedPlan, ExecutionOptions, FileList } from "../plan-types.js";
+import type { CommitMessage, CommitResult, Note, Progress, TableInfo } from "../types.js";
+import type { Validation } from "../validate-types.js";
 
-export type Request = { id: number; path: string } & (
+/** Each operation's result, by its name in `crates/wasm/src/operations.rs`. */
+export interface Results {
+  open: null;
+  info: TableInfo;
+  files: FileList;
+  validate: Validation;
+  plan: EstimatedPlan;
+  compact: CompactionResult;
+  compactDryRun: CompactionPlan;
+  execute: CommitMessage[];
+  create: null;
+  write: CommitMessage[];
+  commit: CommitResult;
+  expire: ExpireResult;
+  clean: CleanResult;
+  read: null;
+  toJava: Uint8Array;
+  fromJava: CommitMessage[];
+}
+
+/** All that begins a job. `setting` is JSON. */
+export interface Launch {
+  name: keyof Results;
+  setting: string;
+  arguments: Arguments;
+}
+
+export interface Arguments {
+  /** JSON. */
+  options: string;
+  /** What the operation works on: a plan, messages or a definition as JSON, Java's bytes, or the name of an encoding of rows. */
+  operand?: string | Uint8Array | undefined;
+  /** The caller's planner selects the files. */
+  hasPlanner?: boolean;
+}
+
+/** `external` is the index of the store's address in the setting. Without it, the request is for the table's store. */
+export type Request = { id: number; path: string; external?: number } & (
   | { kind: "get" | "size" | "list" | "complete" | "abort" | "delete" }
   | { kind: "getRange"; offset: number; length: number }
   | { kind: "put" | "putPart" | "createIfAbsent"; bytes: Uint8Array }
@@ -12,14 +52,46 @@ export type Request = { id: number; path: string } & (
 
 export type Response =
   | Uint8Array
-  | "done"
-  | "notFound"
-  | "alreadyExists"
-  | { size: number }
-  | { entries: [name: string, isDirectory: boolean, bytes: number | undefined, modifiedMillis: number | undefined][] }
-  | { failed: string }
-  /** The store never does this, as a web server never lists. */
-  | { unsupported: string };
+  | { kind: "done" | "notFound" | "alreadyExists" }
+  | { kind: "size"; value: number }
+  | { kind: "entries"; value: [name: string, isDirectory: boolean, bytes?: number, modifiedMillis?: number][] }
+  /** `unsupported` is for what the store never does, as a web server never lists. */
+  | { kind: "failed" | "unsupported"; value: string };
+
+export type Answer = [request: number, response: Response];
+
+/** What planning and compacting hand out as items. */
+export type Question =
+  | { kind: "select"; value: FileList }
+  | { kind: "announce"; value: Note[] }
+  | { kind: "startThreads"; value: Share[] }
+  | { kind: "cores" | "nextReport" | "stopThreads"; value: null };
+
+/** The tasks of one thread, as options for `execute`. */
+export interface Share {
+  plan: CompactionPlan;
+  verify: boolean;
+  execution: ExecutionOptions;
+}
+
+/** A thread's progress or its messages, as JSON. With neither, it has failed. */
+export interface Report {
+  share: number;
+  progress?: string;
+  messages?: string;
+}
+
+export interface WorkerStart {
+  module: WebAssembly.Module;
+  launch: Launch;
+}
+
+export interface ToWorker {
+  answers: Answer[];
+  isCancelled: boolean;
+}
+
+export type FromWorker = Step<unknown, unknown>;
 
 /** What a write is given each time that a step hands out an item. `file` is for messages. */
 export type Chunk =
@@ -37,10 +109,20 @@ export interface Failure {
   file?: string;
   hint?: string;
   tables: string[];
+  /** The request whose failure led to this. */
+  failedRequest?: number;
+  /** The message of the error that led to this. */
+  source?: string;
 }
 
 export type Step<Result, Item> =
   /** `blocked` until some request is answered; `ready` to go on at once. */
-  | { state: "ready" | "blocked"; requests: Request[]; item?: Item; progress: Progress | null }
+  | {
+      state: "ready" | "blocked";
+      intent: "read" | "write" | "commit";
+      requests: Request[];
+      item?: Item;
+      progress: Progress | null;
+    }
   | { state: "done"; value: Result }
   | { state: "failed"; error: Failure };

@@ -3,8 +3,7 @@
 import { LithifyError, messageOf } from "../errors.js";
 import { ensureWithin } from "../limit.js";
 import type { Store, StoreUpload } from "../store.js";
-import { confine } from "./confine.js";
-import type { Request, Response } from "./protocol.js";
+import type { Answer, Request, Response } from "./protocol.js";
 
 /** Stays well inside any limit on open files or connections. */
 const MOST_IN_FLIGHT = 64;
@@ -30,25 +29,35 @@ export async function ensureWritable(store: Store, writing: Writing): Promise<vo
 }
 
 export class RequestServer {
-  /** What the store last threw, to attach to the error that the core makes of it. */
-  lastFailure: unknown;
+  /** The core routes each request, and names an external store by its index here. */
+  readonly externalAddresses: string[];
   readonly #store: Store;
+  readonly #externalStores: Store[];
+  readonly #thrown = new Map<number, unknown>();
   readonly #queued: Request[] = [];
   readonly #uploads = new Map<string, StoreUpload>();
-  #answers: [id: number, response: Response][] = [];
+  #answers: Answer[] = [];
   #inFlight = 0;
   #wake: (() => void) | undefined;
-  readonly #prepared: Promise<void> | undefined;
+  #prepared: Promise<void> | undefined;
   #refusal: LithifyError | undefined;
 
-  /** For an operation that writes, the store is prepared while the table is read, and writes wait for that. */
-  constructor(store: Store, writing: Writing | undefined) {
+  constructor(store: Store) {
     this.#store = store;
-    this.#prepared =
-      writing &&
-      ensureWritable(store, writing).catch((refusal: LithifyError) => {
-        this.#refusal = refusal;
-      });
+    this.externalAddresses = Object.keys(store.external ?? {});
+    this.#externalStores = Object.values(store.external ?? {});
+  }
+
+  /** For an operation that writes. The store is prepared while the table is read, and writes wait for that. */
+  prepare(writing: Writing): void {
+    this.#prepared = ensureWritable(this.#store, writing).catch((refusal: LithifyError) => {
+      this.#refusal = refusal;
+    });
+  }
+
+  /** What the store threw for that request, to become the cause of the error that the core makes of it. */
+  thrownBy(request: number): unknown {
+    return this.#thrown.get(request);
   }
 
   /** Rejects if the operation writes and the store does not allow it. That outranks the operation's own outcome. */
@@ -66,7 +75,7 @@ export class RequestServer {
     }
   }
 
-  takeAnswers(): [id: number, response: Response][] {
+  takeAnswers(): Answer[] {
     const answers = this.#answers;
     this.#answers = [];
     return answers;
@@ -94,10 +103,10 @@ export class RequestServer {
 
   async #start(request: Request): Promise<void> {
     this.#inFlight++;
-    const response = await this.#serve(request).catch((thrown: unknown) => {
-      this.lastFailure = thrown;
+    const response = await this.#serve(request).catch((thrown: unknown): Response => {
+      this.#thrown.set(request.id, thrown);
       const refuses = thrown instanceof LithifyError && thrown.code === "unsupported";
-      return refuses ? { unsupported: thrown.message } : { failed: messageOf(thrown) };
+      return { kind: refuses ? "unsupported" : "failed", value: messageOf(thrown) };
     });
     this.#answers.push([request.id, response]);
     this.#inFlight--;
@@ -106,37 +115,42 @@ export class RequestServer {
   }
 
   async #serve(request: Request): Promise<Response> {
-    const [store, path] = confine(this.#store, request.path);
+    const { path, external } = request;
+    const store = external === undefined ? this.#store : (this.#externalStores[external] as Store);
+    const uploadKey = `${external}:${path}`;
     if (this.#refusal || (this.#prepared && !READS.includes(request.kind))) await this.ensureAllowed();
     switch (request.kind) {
       case "get": {
         const bytes = await store.get(path, undefined, MOST_METADATA_BYTES);
         ensureWithin(bytes?.length ?? 0, MOST_METADATA_BYTES);
-        return bytes ?? "notFound";
+        return bytes ?? { kind: "notFound" };
       }
       case "getRange":
-        return (await store.get(path, { offset: request.offset, length: request.length })) ?? "notFound";
+        return (await store.get(path, { offset: request.offset, length: request.length })) ?? { kind: "notFound" };
       case "size": {
         const size = (await store.size(path)) ?? undefined;
-        return size === undefined ? "notFound" : { size };
+        return size === undefined ? { kind: "notFound" } : { kind: "size", value: size };
       }
       case "list": {
-        if (store.capabilities?.list === false) return { unsupported: "the store cannot list folders" };
+        if (store.capabilities?.list === false) return { kind: "unsupported", value: "the store cannot list folders" };
         const entries = await store.list(path);
-        return { entries: entries.map((entry) => [entry.name, entry.isDirectory, entry.bytes, entry.modifiedMillis]) };
+        return {
+          kind: "entries",
+          value: entries.map((entry) => [entry.name, entry.isDirectory, entry.bytes, entry.modifiedMillis]),
+        };
       }
       case "createIfAbsent":
-        return (await store.createIfAbsent(path, request.bytes)) === true ? "done" : "alreadyExists";
+        return { kind: (await store.createIfAbsent(path, request.bytes)) === true ? "done" : "alreadyExists" };
       case "put":
         await store.put(path, request.bytes);
         break;
       case "putPart":
-        await (await this.#upload(request.path)).write(request.bytes);
+        await (await this.#upload(uploadKey, store, path)).write(request.bytes);
         break;
       case "complete":
       case "abort":
-        await this.#uploads.get(request.path)?.[request.kind]();
-        this.#uploads.delete(request.path);
+        await this.#uploads.get(uploadKey)?.[request.kind]();
+        this.#uploads.delete(uploadKey);
         break;
       case "delete":
         await store.delete(path);
@@ -144,13 +158,12 @@ export class RequestServer {
       case "wait":
         await new Promise((resolve) => setTimeout(resolve, request.millis));
     }
-    return "done";
+    return { kind: "done" };
   }
 
-  async #upload(requested: string): Promise<StoreUpload> {
-    const [store, path] = confine(this.#store, requested);
-    const upload = this.#uploads.get(requested) ?? (await store.upload?.(path)) ?? gatheredUpload(store, path);
-    this.#uploads.set(requested, upload);
+  async #upload(key: string, store: Store, path: string): Promise<StoreUpload> {
+    const upload = this.#uploads.get(key) ?? (await store.upload?.(path)) ?? gatheredUpload(store, path);
+    this.#uploads.set(key, upload);
     return upload;
   }
 }

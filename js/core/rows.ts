@@ -1,11 +1,8 @@
 // Reads rows in each of the forms that the core offers.
 
-import { LithifyError } from "../errors.js";
-import { checkOptions } from "../rules.js";
-import type { Store } from "../store.js";
 import type { ReadOptions, Row, Value } from "../types.js";
 import { drive } from "./driver.js";
-import { READ } from "./options.js";
+import type { OpenedStore } from "./stepping.js";
 
 /** Which JSON values stand for something that JSON lacks. */
 type Shape = "plain" | "bigint" | "float" | "bytes" | { items: Shape } | { parts: Part[] };
@@ -18,44 +15,36 @@ export interface RowBatch {
 }
 
 /** The first batch has no rows, so that even an empty table names its columns. */
-export async function* readRows(store: Store, options: ReadOptions): AsyncGenerator<RowBatch, void> {
+export async function* readRows(opened: OpenedStore, options: ReadOptions): AsyncGenerator<RowBatch, void> {
   const decoder = new TextDecoder();
-  let columns: string[] = [];
+  let columns: string[] | undefined;
   let revive: Reviver | undefined;
-  for await (const item of read<Uint8Array | Part[]>(store, "quotedJson", options)) {
-    if (item instanceof Uint8Array) {
-      const rows: Row[] = JSON.parse(`[${decoder.decode(item).trimEnd().replaceAll("\n", ",")}]`);
+  for await (const piece of drive(opened, "read", options, { operand: "quotedJson" })) {
+    const text = decoder.decode(piece);
+    if (columns) {
+      const rows: Row[] = JSON.parse(`[${text.trimEnd().replaceAll("\n", ",")}]`);
       if (revive) rows.forEach(revive);
       yield { columns, rows };
     } else {
-      columns = item.map(([name]) => String(name));
-      revive = reviverOf({ parts: item });
+      const parts: Part[] = JSON.parse(text);
+      columns = parts.map(([name]) => String(name));
+      revive = reviverOf({ parts });
       yield { columns, rows: [] };
     }
   }
 }
 
-export async function* readJsonLines(store: Store, options: ReadOptions): AsyncGenerator<Uint8Array, void> {
-  for await (const item of read(store, "json", options)) {
-    if (item instanceof Uint8Array) yield item;
-  }
+export function readJsonLines(opened: OpenedStore, options: ReadOptions): AsyncGenerator<Uint8Array, void> {
+  return drive(opened, "read", options, { operand: "json" });
 }
 
 /** A whole IPC stream for each batch, or the pieces of one stream. */
 export function readArrow(
-  store: Store,
-  form: "arrowBatches" | "arrowStream",
+  opened: OpenedStore,
+  encoding: "arrowBatches" | "arrowStream",
   options: ReadOptions,
 ): AsyncGenerator<Uint8Array, void> {
-  return read(store, form, options);
-}
-
-async function* read<Item>(store: Store, form: string, options: ReadOptions): AsyncGenerator<Item, void> {
-  const { snapshot, tag, memoryBytes } = checkOptions(options, READ);
-  if (snapshot !== undefined && tag !== undefined) {
-    throw new LithifyError("invalid-input", "give a snapshot or a tag, not both");
-  }
-  yield* drive<void, Item>(store, "read", { form, snapshot, tag, memoryBytes }, options);
+  return drive(opened, "read", options, { operand: encoding });
 }
 
 /** Works in place on values that are not null; `undefined` where JSON already has the right value. */

@@ -2,79 +2,95 @@
 
 import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
-import type { OperationOptions, Progress } from "../types.js";
-import { RequestServer, type Writing } from "./requests.js";
-import { settingOf } from "./setting.js";
-import { type Build, Core } from "./wasm.js";
+import type { OpenOptions, OperationOptions, Progress } from "../types.js";
+import { optionsJson, splitOptions } from "./options.js";
+import type { Arguments, Failure, Launch, Results } from "./protocol.js";
+import { RequestServer } from "./requests.js";
+import type { Job } from "./wasm.js";
 
 /** Work that needs no IO still lets timers and signals through this often. */
 const STEPS_PER_TURN = 8;
-const WRITING_OPERATIONS: Record<string, Writing> = {
-  create: { commits: true },
-  compact: { commits: true },
-  commit: { commits: true },
-  write: { commits: false },
-  execute: { commits: false },
-  expire: { commits: false },
-  clean: { commits: false },
-};
 
-export interface Hooks extends OperationOptions {
-  /** For an operation whose items ask for input. It finds the answer at its next step. */
-  pull?(item: unknown): Promise<unknown>;
+/** A store, and what its table was opened with. */
+export interface OpenedStore {
+  store: Store;
+  setting: Pick<OpenOptions, "branch" | "timeZone" | "jdk">;
+}
+
+/** What an operation takes beside its options. */
+export interface Extras<Item> extends Omit<Arguments, "options"> {
+  /** For an operation whose items are questions. It finds the answer at its next step. */
+  answer?(item: Item, server: RequestServer): Promise<unknown>;
 }
 
 export interface Driver {
-  /** Runs an operation that hands out nothing on the way. */
-  run<Result>(store: Store, operation: string, args: object, hooks: Hooks): Promise<Result>;
-  drive<Result, Item>(store: Store, operation: string, args: object, hooks: Hooks): AsyncGenerator<Item, Result>;
+  /** Runs an operation to its result. */
+  run<Name extends keyof Results, Item>(
+    opened: OpenedStore,
+    name: Name,
+    options: object,
+    extras?: Extras<Item>,
+  ): Promise<Results[Name]>;
+  /** Runs one that hands out bytes on the way. */
+  drive(opened: OpenedStore, name: "read", options: object, extras: Extras<never>): AsyncGenerator<Uint8Array, void>;
 }
 
-export function driverOf(build: Build): Driver {
-  const core = new Core(build);
+/** Where jobs run: on this thread, or on a worker. */
+interface Launcher {
+  begin(launch: Launch): Promise<Job>;
+}
+
+export function driverOf(launcher: Launcher): Driver {
   return {
-    run: async <Result>(...call: Parameters<Driver["run"]>) => (await drive<Result, never>(core, ...call).next()).value,
-    drive: (...call) => drive(core, ...call),
+    async run(opened, name, options, { answer = async () => {}, ...extras } = {}) {
+      const { value } = await drive(launcher, opened, name, options, { ...extras, answer }).next();
+      return value as Results[typeof name];
+    },
+    drive: (...call) => drive<void, never>(launcher, ...call),
   };
 }
 
 async function* drive<Result, Item>(
-  core: Core,
-  store: Store,
-  operation: string,
-  args: object,
-  { signal, onProgress, pull, ...call }: Hooks,
+  launcher: Launcher,
+  { store, setting }: OpenedStore,
+  name: keyof Results,
+  given: OperationOptions,
+  { answer, ...extras }: Extras<Item>,
 ): AsyncGenerator<Item, Result> {
-  if (signal?.aborted) throw new LithifyError("aborted", "the operation was stopped", { cause: signal.reason });
-  const job = await core.begin(operation, args instanceof Uint8Array ? args : { ...args, ...settingOf(store, call) });
-  const server = new RequestServer(store, WRITING_OPERATIONS[operation]);
+  const [{ signal, onProgress, timeZone = setting.timeZone, jdk = setting.jdk }, options] = splitOptions(given);
+  const server = new RequestServer(store);
+  const settingJson = optionsJson({ branch: setting.branch, timeZone, jdk, external: server.externalAddresses });
+  const job = await launcher.begin({ name, setting: settingJson, arguments: { ...extras, options } });
   let reported: Progress | undefined;
+  // What a callback throws is thrown again once the operation has removed its files.
   let callerFailure: { thrown: unknown } | undefined;
   try {
     for (let steps = 1; ; steps++) {
       if (signal?.aborted || callerFailure) job.cancel();
-      const step = job.step<Result, Item>(server.takeAnswers());
+      const step = await job.step<Result, Item>(server.takeAnswers());
       if (step.state === "done" || step.state === "failed") await server.ensureAllowed();
       if (step.state === "done") return step.value;
       if (step.state === "failed") {
-        const { code, message, ...details } = step.error;
-        if (code === "aborted" && callerFailure) throw callerFailure.thrown;
-        const cause = code === "aborted" ? signal?.reason : code === "storage" ? server.lastFailure : undefined;
-        const hint = details.hint ?? (cause instanceof LithifyError ? cause.hint : undefined);
-        throw new LithifyError(code, message, { ...details, hint, cause });
+        throw step.error.code === "aborted" && callerFailure
+          ? callerFailure.thrown
+          : errorOf(step.error, server, signal);
       }
+      if (steps === 1 && step.intent !== "read") server.prepare({ commits: step.intent === "commit" });
       server.submit(step.requests);
       try {
         if (step.progress && !callerFailure && !isSame(step.progress, reported)) {
           reported = step.progress;
           onProgress?.({ ...reported });
         }
-        if (step.item !== undefined && pull) job.feed(await unlessAborted(pull(step.item), signal));
       } catch (thrown) {
-        // Thrown again once the operation has removed its files.
         callerFailure ??= { thrown };
       }
-      if (step.item !== undefined && !pull) yield step.item;
+      try {
+        if (step.item !== undefined && answer) job.feed(await answer(step.item, server));
+      } catch (thrown) {
+        callerFailure ??= { thrown };
+      }
+      if (step.item !== undefined && !answer) yield step.item;
       if (step.state === "blocked") await server.nextAnswer();
       if (steps % STEPS_PER_TURN === 0) await nextTurn();
     }
@@ -84,7 +100,18 @@ async function* drive<Result, Item>(
   }
 }
 
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T | undefined> {
+function errorOf(failure: Failure, server: RequestServer, signal: AbortSignal | undefined): LithifyError {
+  const { code, message, file, tables, failedRequest, source } = failure;
+  let cause: unknown;
+  if (code === "aborted") cause = signal?.reason;
+  else if (failedRequest !== undefined) cause = server.thrownBy(failedRequest);
+  else if (source !== undefined) cause = new Error(source);
+  const hint = failure.hint ?? (cause instanceof LithifyError ? cause.hint : undefined);
+  return new LithifyError(code, message, { file, tables, hint, cause });
+}
+
+/** Gives `undefined` as soon as the signal fires, so that a callback that has stalled cannot hold up stopping. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const stop = (): void => resolve(undefined);
     if (signal?.aborted) stop();

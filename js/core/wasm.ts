@@ -1,20 +1,44 @@
 // Loads a build of the core on first use, and replaces an instance that has trapped.
 
 import { LithifyError, messageOf } from "../errors.js";
-import type { Response, Step } from "./protocol.js";
+import type { Answer, Arguments, Launch, Response, Step, WorkerStart } from "./protocol.js";
 
 /** What `scripts/lib/bindings.js` writes for each build and runtime. */
 export interface Build {
   source(): Promise<WebAssembly.Module | BufferSource | URL>;
   instantiate(module: WebAssembly.Module): Exports;
+  /** Absent where the runtime has no worker threads. */
+  threads?(): Promise<Threads>;
+}
+
+export interface Threads {
+  availableParallelism(): number;
+  startThread(start: WorkerStart): Thread;
+}
+
+/** The part of Node's `Worker` that is used. */
+export interface Thread {
+  postMessage(message: unknown, transfer: ArrayBuffer[]): void;
+  on(event: "message", listener: (step: Step<unknown, unknown>) => void): void;
+  on(event: "error" | "exit", listener: (cause: unknown) => void): void;
+  terminate(): Promise<unknown>;
+}
+
+/** A running operation. */
+export interface Job {
+  step<Result, Item>(answers: Answer[]): Step<Result, Item> | Promise<Step<Result, Item>>;
+  /** Leaves the answer to the last step's item. */
+  feed(answer: unknown): void;
+  cancel(): void;
+  free(): void;
 }
 
 interface Exports {
-  begin(operation: string, args: object, seed: Uint8Array): RawJob;
+  begin(name: string, setting: string, args: Arguments, seed: Uint8Array): RawJob;
   onPanic(report: (message: string) => void): void;
 }
 
-/** `src/wasm/job.rs` */
+/** The type is defined in `crates/wasm/src/job.rs`. */
 interface RawJob {
   respond(id: number, response: Response): void;
   feed(input: unknown): void;
@@ -33,16 +57,21 @@ export class Core {
     this.#build = build;
   }
 
-  async begin(operation: string, args: object): Promise<Job> {
+  /** The compiled code, which worker threads share. */
+  module(): Promise<WebAssembly.Module> {
+    this.#module ??= this.#build.source().then(compile);
+    return this.#module;
+  }
+
+  async begin(launch: Launch): Promise<Job> {
     let instance: Instance;
     try {
-      this.#module ??= this.#build.source().then(compile);
-      instance = this.#soundInstance(await this.#module);
+      instance = this.#soundInstance(await this.module());
     } catch (cause) {
       this.#module = undefined;
       throw new LithifyError("internal", `cannot load lithify's WebAssembly: ${messageOf(cause)}`, { cause });
     }
-    return new Job(instance, operation, args);
+    return new LocalJob(instance, launch);
   }
 
   #soundInstance(module: WebAssembly.Module): Instance {
@@ -55,18 +84,18 @@ export class Core {
   }
 }
 
-/** A running operation. Once any operation in its instance has trapped, every method but `free` throws. */
-export class Job {
+/** A job on this thread. Once any operation in its instance has trapped, every method but `free` throws. */
+class LocalJob implements Job {
   readonly #instance: Instance;
   readonly #raw: RawJob;
 
-  constructor(instance: Instance, operation: string, args: object) {
+  constructor(instance: Instance, launch: Launch) {
     const seed = crypto.getRandomValues(new Uint8Array(16));
     this.#instance = instance;
-    this.#raw = instance.call(() => instance.exports.begin(operation, args, seed));
+    this.#raw = instance.call(() => instance.exports.begin(launch.name, launch.setting, launch.arguments, seed));
   }
 
-  step<Result, Item>(answers: [id: number, response: Response][]): Step<Result, Item> {
+  step<Result, Item>(answers: Answer[]): Step<Result, Item> {
     return this.#instance.call(() => {
       for (const [id, response] of answers) this.#raw.respond(id, response);
       return this.#raw.step(Date.now()) as Step<Result, Item>;
@@ -85,7 +114,7 @@ export class Job {
     try {
       this.#raw.free();
     } catch (cause) {
-      // A job that trapped is still borrowed. The attempt has at least kept a finalizer from throwing the same later.
+      // A job that trapped cannot be freed. Trying unregisters its finalizer, which would otherwise throw later.
       this.#instance.trap ??= { reason: messageOf(cause), cause };
     }
   }

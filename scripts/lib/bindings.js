@@ -6,12 +6,13 @@ import { fail, ROOT } from "./run.js";
 
 /**
  * How each runtime gets at the module. package.json's `imports` choose among them.
- * @type {Record<string, (wasm: string) => { imports?: string, source: string }>}
+ * @type {Record<string, (wasm: string) => { imports?: string, source: string, threads?: string }>}
  */
 const RUNTIMES = {
   node: (wasm) => ({
     imports: 'import { readFile } from "node:fs/promises";',
     source: `readFile(new URL("./${wasm}", import.meta.url))`,
+    threads: '() => import("../dist/core/node/threads.js")',
   }),
   // It may not compile bytes.
   workerd: (wasm) => ({ imports: `import compiled from "./${wasm}";`, source: "compiled" }),
@@ -25,11 +26,11 @@ export function finishBindings(name) {
   writeFileSync(path(".js"), asFactory(withStepUninlined(readFileSync(path(".js"), "utf8"))));
   for (const suffix of [".d.ts", "_bg.wasm.d.ts"]) rmSync(path(suffix), { force: true });
   for (const [runtime, access] of Object.entries(RUNTIMES)) {
-    const { imports = "", source } = access(`${name}_bg.wasm`);
+    const { imports = "", source, threads } = access(`${name}_bg.wasm`);
     const lines = [
       imports,
       `import { instantiate } from "./${name}.js";`,
-      `export const build = { instantiate, source: async () => ${source} };`,
+      `export const build = { instantiate, source: async () => ${source}, threads: ${threads} };`,
     ];
     writeFileSync(path(`.${runtime}.js`), `${lines.join("\n").trim()}\n`);
   }

@@ -74,20 +74,18 @@ export function build({ quick = false, plan = !quick } = {}) {
 function compile(name, profile, words, variables = {}) {
   /** @type {NodeJS.ProcessEnv} */
   const env = { ...toolchain(), ...variables };
-  // Cargo skips link-time optimisation for a crate that is also built as an rlib.
-  const command = profile === "quick" ? ["build"] : ["rustc", "--crate-type=cdylib"];
   const flags = [
     "--locked",
-    "--lib",
+    "--package=lithify-wasm",
     `--profile=${profile}`,
     `--target=${WASM_TARGET}`,
     withoutLocalPaths(env),
     ...words,
   ];
-  run(["cargo", ...command, ...flags], { env, aside: true });
+  run(["cargo", "build", ...flags], { env, aside: true });
   const folder = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile);
   // wasm-bindgen names its output after its input.
-  if (name !== "lithify") copyFileSync(join(folder, "lithify.wasm"), join(folder, `${name}.wasm`));
+  copyFileSync(join(folder, "lithify_wasm.wasm"), join(folder, `${name}.wasm`));
   run(bindgenCommand(env, join(folder, `${name}.wasm`)), { env, aside: true });
   if (profile !== "quick") shrink(`pkg/${name}_bg.wasm`);
   finishBindings(name);

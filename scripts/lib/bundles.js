@@ -9,7 +9,7 @@ import { ROOT } from "./run.js";
 export function bundleCommandLine() {
   rmSync(join(ROOT, "dist/cli"), { recursive: true });
   bundle({
-    entryPoints: ["js/cli/main.ts", "js/cli/job-thread.ts"],
+    entryPoints: ["js/cli/main.ts"],
     outdir: "dist/cli",
     splitting: true,
     platform: "node",

@@ -9,7 +9,8 @@ const CONDA_RUST = "1.96.0";
 
 const manifest = readFileSync(join(ROOT, "Cargo.toml"), "utf8");
 const LEAST_RUST = /rust-version = "(.*)"/.exec(manifest)?.[1] ?? "";
-const BINDGEN_VERSION = /wasm-bindgen = "=(.*)"/.exec(manifest)?.[1] ?? "";
+const bindings = readFileSync(join(ROOT, "crates/wasm/Cargo.toml"), "utf8");
+const BINDGEN_VERSION = /wasm-bindgen = "=(.*)"/.exec(bindings)?.[1] ?? "";
 
 /**
  * An environment in which `cargo` builds for this machine and for wasm.

@@ -1,85 +1,70 @@
-//! The options for compacting, reading and writing.
+//! The options of a compaction, with the callbacks that only this driver has.
 
 use std::ops::ControlFlow;
 
 use crate::io::Progress;
 use crate::io::blocking::Watcher;
-use crate::plan::{CompactionPlan, PlanOptions};
-use crate::table::load::Version;
+use crate::note::Note;
+use crate::ops::{self, Threads};
+use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions};
+
+pub(super) type NotesListener<'a> = &'a dyn Fn(&[Note]);
 
 /// How to run a compaction.
 #[derive(Default)]
 #[must_use]
 pub struct CompactOptions<'a> {
-    pub(super) plan: Option<CompactionPlan>,
-    pub(super) plan_options: Option<PlanOptions>,
-    pub(super) verify: bool,
-    pub(super) memory_bytes: Option<u64>,
+    pub(super) options: ops::CompactOptions,
+    pub(super) planner: Option<&'a dyn CompactionPlanner>,
     pub(super) on_progress: Option<Watcher<'a>>,
+    pub(super) on_notes: Option<NotesListener<'a>>,
 }
 
 impl<'a> CompactOptions<'a> {
     /// Runs this plan instead of making one with the default planner.
-    pub fn plan(self, plan: CompactionPlan) -> Self {
-        Self { plan: Some(plan), ..self }
+    pub fn plan(mut self, plan: CompactionPlan) -> Self {
+        self.options.plan = Some(plan);
+        self
     }
 
-    /// Limits the plan that is made. They cannot go with a [`plan`](Self::plan).
-    pub fn plan_options(self, options: PlanOptions) -> Self {
-        Self { plan_options: Some(options), ..self }
+    /// Makes the plan with this planner instead of the default.
+    pub fn planner(self, planner: &'a dyn CompactionPlanner) -> Self {
+        Self { planner: Some(planner), ..self }
+    }
+
+    /// Limits the plan that is made. With a ready [`plan`](Self::plan), they may hold only
+    /// [`max_requests`](PlanOptions::max_requests) and [`execution`](PlanOptions::execution).
+    pub fn plan_options(mut self, options: PlanOptions) -> Self {
+        self.options.planning = options;
+        self
     }
 
     /// Reads old and new files back, and commits only if their rows agree. Off by default.
-    pub fn verify(self, verify: bool) -> Self {
-        Self { verify, ..self }
+    pub fn verify(mut self, verify: bool) -> Self {
+        self.options.verify = verify;
+        self
     }
 
-    /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
-    pub fn memory_bytes(self, bytes: u64) -> Self {
-        Self { memory_bytes: Some(bytes), ..self }
+    /// The memory budget. The default is the plan's, else 1 GiB, of which only what is needed gets used.
+    pub fn memory_bytes(mut self, bytes: u64) -> Self {
+        self.options.memory_bytes = Some(bytes);
+        self
     }
 
-    /// Hears of progress. Returning `Break` stops the compaction and removes its files, unless it has committed.
+    /// The most threads that share the tasks, and any memory budget that is given: a number or [`Threads::Auto`].
+    /// By default the calling thread does all the work.
+    pub fn threads(mut self, threads: impl Into<Threads>) -> Self {
+        self.options.threads = threads.into();
+        self
+    }
+
+    /// As [`Table::with_progress`](crate::Table::with_progress), for this call alone.
     pub fn on_progress(self, watcher: &'a dyn Fn(Progress) -> ControlFlow<()>) -> Self {
         Self { on_progress: Some(watcher), ..self }
     }
-}
 
-/// What to read.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct ReadOptions {
-    pub(super) version: Version,
-    pub(super) memory_bytes: Option<u64>,
-}
-
-impl ReadOptions {
-    /// Reads this snapshot, under the schema that it was committed with, instead of the newest.
-    pub fn snapshot(self, id: i64) -> Self {
-        Self { version: Version::Snapshot(id), ..self }
-    }
-
-    /// Reads this tag, under the schema that its snapshot was committed with.
-    pub fn tag(self, name: impl Into<String>) -> Self {
-        Self { version: Version::Tag(name.into()), ..self }
-    }
-
-    /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
-    pub fn memory_bytes(self, bytes: u64) -> Self {
-        Self { memory_bytes: Some(bytes), ..self }
-    }
-}
-
-/// How to write.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct WriteOptions {
-    pub(super) memory_bytes: Option<u64>,
-}
-
-impl WriteOptions {
-    /// The memory budget, of which half buffers rows, up to 256 MiB. The default is 1 GiB.
-    pub fn memory_bytes(self, bytes: u64) -> Self {
-        Self { memory_bytes: Some(bytes) }
+    /// Hears the plan's notes before any work is done, if there is work.
+    pub fn on_notes(self, listener: &'a dyn Fn(&[Note])) -> Self {
+        Self { on_notes: Some(listener), ..self }
     }
 }

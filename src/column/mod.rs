@@ -7,7 +7,6 @@ pub(crate) mod bytes;
 pub(crate) mod digest;
 pub(crate) mod export;
 mod gather;
-#[cfg(target_arch = "wasm32")]
 pub(crate) mod json;
 mod layout;
 mod records;

@@ -2,9 +2,7 @@
 
 pub(crate) mod arrow;
 mod coerce;
-#[cfg(any(target_arch = "wasm32", test, fuzzing))]
 pub(crate) mod ipc;
-#[cfg(target_arch = "wasm32")]
 pub(crate) mod json;
 mod names;
 

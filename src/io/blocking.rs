@@ -3,24 +3,31 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::future::Future;
+use std::convert::Infallible;
 use std::io;
 use std::ops::ControlFlow;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::store::{Store, StoreUpload};
-use super::{Io, Operation, Outlet, Progress, Request, RequestId, Response, Step};
-use crate::error::{Result, error};
+use super::{Call, Intent, Io, Operation, Outlet, Progress, Request, RequestId, Response, Setting, Step, Target};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::spec::limits::MANIFEST_BYTES;
 
 /// Hears of progress, and stops the operation by breaking.
 pub(crate) type Watcher<'a> = &'a dyn Fn(Progress) -> ControlFlow<()>;
 
+/// A table's own store, and one for each of its setting's external addresses.
+pub(crate) struct Stores<'a> {
+    pub(crate) table: &'a dyn Store,
+    pub(crate) external: Vec<&'a dyn Store>,
+}
+
 pub(crate) struct Driver<'a, T, Item> {
-    store: &'a dyn Store,
-    operation: Operation<T, Item>,
+    stores: Stores<'a>,
+    operation: Operation<'a, T, Item>,
+    has_stepped: bool,
     responses: Vec<(RequestId, Response)>,
-    uploads: HashMap<String, OpenUpload>,
+    uploads: HashMap<(Target, String), OpenUpload>,
 }
 
 enum OpenUpload {
@@ -28,47 +35,61 @@ enum OpenUpload {
     Gathered(Vec<u8>),
 }
 
-/// Runs work that hands out nothing on the way.
-pub(crate) fn run<T: 'static, F: Future<Output = Result<T>> + 'static>(
+/// Runs work on the main branch of one store.
+#[cfg(test)]
+pub(crate) fn run<T: 'static, F: Future<Output = Result<T>>>(
     store: &dyn Store,
     watcher: Option<Watcher>,
-    work: impl FnOnce(Io) -> F + 'static,
+    work: impl FnOnce(Io) -> F,
 ) -> Result<T> {
-    let ControlFlow::Break(result) = Driver::<T, std::convert::Infallible>::new(store, |io, _| work(io))?.next(watcher);
-    result
+    let stores = Stores { table: store, external: Vec::new() };
+    Driver::new(stores, Setting::default(), async |io, _| work(io.clone()).await)?.finish(watcher)
 }
 
-impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
-    pub(crate) fn new<F: Future<Output = Result<T>> + 'static>(
-        store: &'a dyn Store,
-        work: impl FnOnce(Io, Outlet<Item>) -> F + 'static,
+impl<'a, T: 'a> Driver<'a, T, Infallible> {
+    pub(crate) fn finish(mut self, watcher: Option<Watcher>) -> Result<T> {
+        let ControlFlow::Break(result) = self.next(watcher);
+        result
+    }
+}
+
+impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
+    pub(crate) fn new(
+        stores: Stores<'a>,
+        setting: Setting,
+        work: impl AsyncFnOnce(&Io, Outlet<Item>) -> Result<T> + 'a,
     ) -> Result<Self> {
-        let seed = fresh_seed().map_err(|cause| error!(Internal, "the system has no random source: {cause}"))?;
-        Ok(Self { store, operation: Operation::new(seed, work), responses: Vec::new(), uploads: HashMap::new() })
+        let seed = fresh_seed()
+            .map_err(|cause| error!(Internal, "the system has no random source: {cause}").with_source(cause))?;
+        let operation = Operation::new(setting, seed, work);
+        Ok(Self { stores, operation, has_stepped: false, responses: Vec::new(), uploads: HashMap::new() })
     }
 
     /// Steps up to the next item, or the end.
     pub(crate) fn next(&mut self, watcher: Option<Watcher>) -> ControlFlow<Result<T>, Item> {
         let mut reported = None;
         loop {
-            let now = now_millis();
-            let (requests, item, progress) = match self.operation.step(now, std::mem::take(&mut self.responses)) {
+            let responses = std::mem::take(&mut self.responses);
+            let (requests, item, progress) = match self.operation.step(now_millis(), responses) {
                 Step::Done(result) => return ControlFlow::Break(result),
-                Step::Running { requests, blocked: true, .. } if requests.is_empty() => {
-                    return ControlFlow::Break(Err(error!(Internal, "the operation waits for nothing")));
-                }
                 Step::Running { requests, item, progress, .. } => (requests, item, progress),
             };
+            if !std::mem::replace(&mut self.has_stepped, true)
+                && self.operation.intent() == Intent::Commit
+                && let Err(cause) = self.stores.table.ensure_can_commit()
+            {
+                return ControlFlow::Break(Err(store_error(cause)));
+            }
             if let (Some(watcher), Some(progress)) = (watcher, progress)
                 && reported.replace(progress) != Some(progress)
                 && watcher(progress).is_break()
             {
                 self.operation.cancel();
             }
-            for (id, request) in requests {
-                let response = self.serve(request).unwrap_or_else(|cause| match cause.kind() {
-                    io::ErrorKind::Unsupported => Response::Unsupported(cause.to_string()),
-                    _ => Response::Failed(cause.to_string()),
+            for Call { id, target, request } in requests {
+                let response = self.serve(target, request).unwrap_or_else(|cause| match cause.kind() {
+                    io::ErrorKind::Unsupported => Response::Unsupported(cause.into()),
+                    _ => Response::Failed(cause.into()),
                 });
                 self.responses.push((id, response));
             }
@@ -78,8 +99,11 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
         }
     }
 
-    fn serve(&mut self, request: Request) -> io::Result<Response> {
-        let store = self.store;
+    fn serve(&mut self, target: Target, request: Request) -> io::Result<Response> {
+        let store = match target {
+            Target::Table => self.stores.table,
+            Target::External(index) => self.stores.external[index],
+        };
         let found = |bytes: Option<Vec<u8>>| bytes.map_or(Response::NotFound, |bytes| Response::Bytes(bytes.into()));
         match request {
             Request::Get { path } => return get_metadata(store, &path).map(found),
@@ -92,31 +116,36 @@ impl<'a, T: 'static, Item: 'static> Driver<'a, T, Item> {
                 }
             }
             Request::Put { path, bytes } => store.put(&path, &bytes)?,
-            Request::PutPart { path, bytes } => match self.upload(path)? {
+            Request::PutPart { path, bytes } => match self.upload(store, (target, path))? {
                 OpenUpload::Streamed(upload) => upload.write(&bytes)?,
-                OpenUpload::Gathered(whole) => whole.extend_from_slice(&bytes),
+                OpenUpload::Gathered(gathered) => gathered.extend_from_slice(&bytes),
             },
-            Request::Complete { path } => match self.uploads.remove(&path) {
+            Request::Complete { path } => match self.uploads.remove(&(target, path.clone())) {
                 Some(OpenUpload::Streamed(upload)) => upload.complete()?,
-                Some(OpenUpload::Gathered(whole)) => store.put(&path, &whole)?,
+                Some(OpenUpload::Gathered(gathered)) => store.put(&path, &gathered)?,
                 None => return Err(io::Error::other("no upload was begun")),
             },
-            Request::Abort { path } => drop(self.uploads.remove(&path)),
+            Request::Abort { path } => drop(self.uploads.remove(&(target, path))),
             Request::Delete { path } => store.delete(&path)?,
             Request::Wait { millis } => std::thread::sleep(Duration::from_millis(millis.into())),
         }
         Ok(Response::Done)
     }
 
-    fn upload(&mut self, path: String) -> io::Result<&mut OpenUpload> {
-        Ok(match self.uploads.entry(path) {
+    fn upload(&mut self, store: &dyn Store, file: (Target, String)) -> io::Result<&mut OpenUpload> {
+        Ok(match self.uploads.entry(file) {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(slot) => {
-                let upload = self.store.upload(slot.key())?;
+                let upload = store.upload(&slot.key().1)?;
                 slot.insert(upload.map_or(OpenUpload::Gathered(Vec::new()), OpenUpload::Streamed))
             }
         })
     }
+}
+
+fn store_error(cause: io::Error) -> Error {
+    let kind = if cause.kind() == io::ErrorKind::Unsupported { ErrorKind::Unsupported } else { ErrorKind::Storage };
+    Error::new(kind, cause.to_string()).with_source(cause)
 }
 
 /// No kind of metadata file may be larger than a manifest.

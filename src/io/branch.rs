@@ -22,13 +22,11 @@ impl Io {
         self.branch().map_or_else(|| path.into(), |name| paths::on_branch(name, path))
     }
 
-    /// Runs `work` on a branch, so that its errors too name the files where they lie.
-    pub(crate) async fn within<T>(&self, branch: Option<&str>, work: impl AsyncFnOnce(Io) -> Result<T>) -> Result<T> {
-        let io = self.on_branch(branch.unwrap_or(MAIN_BRANCH))?;
-        let relocate = |cause: Error| match cause.file() {
-            Some(file) if cause.kind() != ErrorKind::InvalidInput => Some(io.locate(file)),
-            file => file.map(Into::into),
-        };
-        work(io.clone()).await.map_err(|cause| cause.clone().with_file(relocate(cause)))
+    /// Makes an error name a branch's file where it lies. A file in the caller's input is left as it is.
+    pub(super) fn with_file_located(&self, cause: Error) -> Error {
+        match cause.file().filter(|_| cause.kind() != ErrorKind::InvalidInput).map(|file| self.locate(file)) {
+            Some(file) => cause.with_file(Some(file)),
+            None => cause,
+        }
     }
 }

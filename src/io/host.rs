@@ -10,13 +10,14 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use twox_hash::XxHash64;
 
-use super::{Entry, Overlap, Phase, Progress, Request, RequestId, Response};
+use super::guard::{Refusal, confine};
+use super::{Call, Entry, Intent, Overlap, Phase, Progress, Request, RequestId, Response, Target};
 use crate::error::{Error, Result, ensure, error};
 use crate::spec::jvm::Jvm;
 
 #[derive(Default)]
 pub(super) struct Mailbox {
-    pub(super) outbox: Vec<(RequestId, Request)>,
+    pub(super) outbox: Vec<Call>,
     /// A slot for each request whose answer is still wanted.
     pub(super) answers: BTreeMap<RequestId, Option<Response>>,
     pub(super) unanswered: usize,
@@ -27,6 +28,9 @@ pub(super) struct Mailbox {
     pub(super) cancelled: bool,
     /// Part of the work is committed, so cancelling no longer takes effect.
     must_finish: bool,
+    pub(super) intent: Intent,
+    /// The addresses of the host's external stores.
+    pub(super) external: Vec<String>,
     pub(super) seed: [u8; 16],
     pub(super) overlap: Weak<Overlap>,
     jvm: Jvm,
@@ -36,10 +40,12 @@ pub(super) struct Mailbox {
     draws: u64,
 }
 
-/// Requests leave when they are made, not when they are awaited, so making several first runs them side by side.
-/// The second part names the branch, unless that is `main`.
-#[derive(Clone, Default)]
-pub(crate) struct Io(pub(super) Rc<RefCell<Mailbox>>, pub(super) Option<Rc<str>>);
+/// An operation's way to its host. [`Operation::new`](super::Operation::new) provides it, and the functions of
+/// [`ops`](crate::ops) take it.
+// Requests leave when they are made, not when they are awaited, so making several first runs them side by side.
+// The second part names the branch, unless that is `main`.
+#[derive(Clone)]
+pub struct Io(pub(super) Rc<RefCell<Mailbox>>, pub(super) Option<Rc<str>>);
 
 /// The answer to one request. Dropping it discards the answer but does not recall the request.
 pub(crate) struct Reply<T> {
@@ -50,6 +56,15 @@ pub(crate) struct Reply<T> {
 }
 
 impl Io {
+    pub(super) fn new() -> Self {
+        Self(Rc::default(), None)
+    }
+
+    /// Tells the host what the operation needs of the store. It must come before the first request.
+    pub(crate) fn declare(&self, intent: Intent) {
+        self.0.borrow_mut().intent = intent;
+    }
+
     /// The whole file, or `None` if there is none.
     pub(crate) fn try_get(&self, path: &str) -> Reply<Option<Bytes>> {
         self.send(path, Request::Get { path: self.locate(path) }, |response| match response {
@@ -171,7 +186,11 @@ impl Io {
     }
 
     pub(crate) fn begin(&self, phase: Phase, total: u64) {
-        self.0.borrow_mut().progress = Some(Progress { phase, done: 0, total });
+        self.report(Progress { phase, done: 0, total });
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        self.0.borrow_mut().progress = Some(progress);
     }
 
     pub(crate) fn advance(&self, records: usize) {
@@ -218,17 +237,28 @@ impl Io {
         self.reply(path, Some(Response::Bytes(bytes)), bytes_of)
     }
 
-    fn send<T>(&self, path: &str, request: Request, interpret: fn(Response) -> Result<T>) -> Reply<T> {
+    /// Every request leaves through here, so that none can pass the guard on paths.
+    fn send<T>(&self, path: &str, mut request: Request, interpret: fn(Response) -> Result<T>) -> Reply<T> {
         if self.0.borrow().most_requests.is_some_and(|most| self.requests() >= most) {
-            return self.reply("", Some(Response::Done), |_| Err(error!(Aborted, "the budget of requests is used up")));
+            return self.refuse("", |_| Err(error!(Aborted, "the budget of requests is used up")));
         }
+        let target = match request.path_mut().map(|path| confine(path, &self.0.borrow().external)) {
+            None => Target::Table,
+            Some(Ok(target)) => target,
+            Some(Err(Refusal::LeavesTable)) => return self.refuse(path, |_| Err(Refusal::LeavesTable.error())),
+            Some(Err(Refusal::NoStore)) => return self.refuse(path, |_| Err(Refusal::NoStore.error())),
+        };
         let reply = self.reply(path, None, interpret);
         let mut mailbox = self.0.borrow_mut();
-        // The one that completes an upload also stands for the one that began it.
+        // An object store needs a request to begin an upload too, which is counted with the one that completes it.
         mailbox.requests += 1 + u64::from(matches!(request, Request::Complete { .. }));
-        mailbox.outbox.push((reply.id, request));
+        mailbox.outbox.push(Call { id: reply.id, target, request });
         mailbox.unanswered += 1;
         reply
+    }
+
+    fn refuse<T>(&self, path: &str, fail: fn(Response) -> Result<T>) -> Reply<T> {
+        self.reply(path, Some(Response::Done), fail)
     }
 
     fn reply<T>(&self, path: &str, answer: Option<Response>, interpret: fn(Response) -> Result<T>) -> Reply<T> {
@@ -277,8 +307,8 @@ fn done(response: Response) -> Result<()> {
 
 fn failure(response: Response) -> Error {
     match response {
-        Response::Failed(message) => error!(Storage, "{message}"),
-        Response::Unsupported(message) => error!(Unsupported, "{message}"),
+        Response::Failed(cause) => error!(Storage, "{cause}").with_source(cause),
+        Response::Unsupported(cause) => error!(Unsupported, "{cause}").with_source(cause),
         _ => error!(Storage, "the store gave the wrong kind of answer"),
     }
 }

@@ -5,23 +5,24 @@ pub(crate) mod blocking;
 mod branch;
 mod concurrent;
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) mod confined;
-#[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod fs_store;
+mod guard;
 mod host;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod memory_store;
 mod operation;
 mod overlap;
 mod request;
+mod setting;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod store;
 mod upload;
 
 pub(crate) use concurrent::{join, try_join};
-pub(crate) use host::{Io, Reply};
-pub(crate) use operation::{Operation, Outlet, Step};
+pub use host::Io;
+pub(crate) use host::Reply;
+pub use operation::{Operation, Outlet, Step};
 pub(crate) use overlap::Overlap;
-pub use request::{Entry, Phase, Progress};
-pub(crate) use request::{Request, RequestId, Response};
+pub use request::{Call, Entry, Intent, Phase, Progress, Request, RequestId, Response, Target};
+pub use setting::Setting;
 pub(crate) use upload::Upload;

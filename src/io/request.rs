@@ -1,66 +1,113 @@
 //! What an operation asks of its host, and what the host answers.
 
 use bytes::Bytes;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-pub(crate) type RequestId = u32;
+/// Ties a [`Response`] to its request, within one operation.
+pub type RequestId = u32;
 
-/// Paths are relative to the table, with `/` between folders.
+/// A request, and the store that it is for.
 #[derive(Debug)]
-pub(crate) enum Request {
-    Get {
-        path: String,
-    },
-    GetRange {
-        path: String,
-        offset: u64,
-        length: usize,
-    },
-    Size {
-        path: String,
-    },
-    List {
-        path: String,
-    },
-    Put {
-        path: String,
-        bytes: Bytes,
-    },
-    /// Parts come in order, one at a time; all but the last are of equal size.
-    PutPart {
-        path: String,
-        bytes: Bytes,
-    },
-    Complete {
-        path: String,
-    },
-    Abort {
-        path: String,
-    },
-    CreateIfAbsent {
-        path: String,
-        bytes: Bytes,
-    },
-    Delete {
-        path: String,
-    },
-    Wait {
-        millis: u32,
-    },
+#[non_exhaustive]
+pub struct Call {
+    /// To be given back with the response.
+    pub id: RequestId,
+    /// The store to ask.
+    pub target: Target,
+    /// What to ask it.
+    pub request: Request,
 }
 
+/// One of a host's stores.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// The table's own.
+    Table,
+    /// The one for the address at this index of [`Setting::external`](super::Setting::external).
+    External(usize),
+}
+
+/// The most that an operation does to its store.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Intent {
+    /// It changes nothing.
+    #[default]
+    Read,
+    /// It writes or deletes files.
+    Write,
+    /// It also relies on an atomic [`Request::CreateIfAbsent`].
+    Commit,
+}
+
+/// Something for a store to do.
+///
+/// Paths are relative to the store's root, with `/` between folders, and never lead out of it. A write must be durable
+/// when it is answered, and a reader must never see part of one.
 #[derive(Debug)]
-pub(crate) enum Response {
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Request {
+    /// Reads a whole metadata file. Answer `Bytes` or `NotFound`; or `Unsupported` for more than 256 MiB.
+    Get { path: String },
+    /// Reads `length` bytes from `offset`, or fewer where the file ends. Answer `Bytes` or `NotFound`.
+    GetRange { path: String, offset: u64, length: usize },
+    /// Answer `Size` or `NotFound`.
+    Size { path: String },
+    /// Lists what lies directly inside a folder. Answer `Entries`, with none if there is no such folder.
+    List { path: String },
+    /// Writes a file, replacing any that is there. Answer `Done`, as for all below.
+    Put { path: String, bytes: Bytes },
+    /// Adds a part to an upload, or begins one. Parts come one at a time; all but the last are of 5 MiB.
+    PutPart { path: String, bytes: Bytes },
+    /// Makes an upload's parts visible as one file.
+    Complete { path: String },
+    /// Drops an upload, if there is one.
+    Abort { path: String },
+    /// Writes a file in one atomic step, or answers `AlreadyExists`. Commits rest on this.
+    CreateIfAbsent { path: String, bytes: Bytes },
+    /// Removes a file. A missing one is no error.
+    Delete { path: String },
+    /// Lets this much time pass.
+    Wait { millis: u32 },
+}
+
+impl Request {
+    pub(super) fn path_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Get { path }
+            | Self::GetRange { path, .. }
+            | Self::Size { path }
+            | Self::List { path }
+            | Self::Put { path, .. }
+            | Self::PutPart { path, .. }
+            | Self::Complete { path }
+            | Self::Abort { path }
+            | Self::CreateIfAbsent { path, .. }
+            | Self::Delete { path } => Some(path),
+            Self::Wait { .. } => None,
+        }
+    }
+}
+
+/// A store's answer. Each [`Request`] names those that fit it, and any may get `Failed` or `Unsupported`.
+#[derive(Debug)]
+pub enum Response {
+    /// It was carried out.
     Done,
+    /// What was read.
     Bytes(Bytes),
+    /// A file's size in bytes.
     Size(u64),
+    /// A folder's files and folders, in any order.
     Entries(Vec<Entry>),
+    /// There is no such file.
     NotFound,
+    /// The file was there already, and is unchanged.
     AlreadyExists,
-    /// For a write, the outcome is unknown: it may have happened all the same.
-    Failed(String),
+    /// The store's error, which becomes the operation's [source](std::error::Error::source). A write may have happened
+    /// all the same.
+    Failed(Box<dyn std::error::Error + Send + Sync>),
     /// The store never does this, as a web server never lists. Nothing happened.
-    Unsupported(String),
+    Unsupported(Box<dyn std::error::Error + Send + Sync>),
 }
 
 /// A file or folder directly inside a listed folder.
@@ -97,7 +144,7 @@ impl Entry {
 }
 
 /// The stage that an operation has reached.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Phase {
@@ -118,7 +165,7 @@ pub enum Phase {
 }
 
 /// How far the current phase has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Progress {
     /// The stage.

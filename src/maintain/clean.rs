@@ -23,10 +23,14 @@ const DAY: Duration = Duration::from_secs(86_400);
 const PUBLISHING_MILLIS: i64 = 60_000;
 
 /// Which orphans to remove.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct CleanOptions {
+    /// Spares younger files. Nothing else protects those that a writer has yet to commit. The default is a day.
+    #[serde(rename = "olderThanMillis", deserialize_with = "super::age_in_millis")]
     pub(crate) older_than: Option<Duration>,
+    /// Only reports what would be removed.
     pub(crate) dry_run: bool,
 }
 

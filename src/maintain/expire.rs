@@ -21,11 +21,16 @@ use crate::table::options::Options;
 use crate::validate::fault_in_kept_snapshots;
 
 /// Which snapshots to expire. By default, those that the table's retention options let go.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct ExpireOptions {
+    /// Keeps this many of the newest snapshots and, unless an age is given too, no others.
     pub(crate) retain: Option<u64>,
+    /// Keeps every snapshot that was the newest at some time within this age.
+    #[serde(rename = "olderThanMillis", deserialize_with = "super::age_in_millis")]
     pub(crate) older_than: Option<Duration>,
+    /// Only reports what would be removed.
     pub(crate) dry_run: bool,
 }
 

@@ -119,3 +119,8 @@ async fn remove(io: &Io, paths: &[String]) -> Result<()> {
 /// File names without their folders. Like Java, maintenance compares these, so a file is still seen to be needed if its
 /// partition's folder is spelled otherwise than expected.
 type Names = Set<String>;
+
+fn age_in_millis<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<std::time::Duration>, D::Error> {
+    serde::Deserialize::deserialize(deserializer)
+        .map(|millis: Option<u64>| millis.map(std::time::Duration::from_millis))
+}

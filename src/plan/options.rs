@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::ExecutionOptions;
 use super::budget::Budget;
+use super::{ExecutionOptions, Strategy};
 use crate::error::{Result, ensure};
 use crate::spec::cast::Cast;
 use crate::spec::datum::Datum;
@@ -16,17 +16,27 @@ use crate::table::{Bucket, TableState};
 
 /// Limits on any strategy's plan, and how that plan is to be run.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct PlanOptions {
-    /// `None` for all.
+    /// By default `full` for a table with a primary key, and `binpack` for one without.
+    pub(crate) strategy: Strategy,
+    /// Plans from this snapshot, under the schema that it was committed with, instead of the newest.
+    pub(crate) snapshot: Option<i64>,
+    /// Plans from this tag.
+    pub(crate) tag: Option<String>,
+    /// Only the partitions that have all the values of one of these.
     partitions: Option<Vec<BTreeMap<String, Option<String>>>>,
+    /// The most bytes to rewrite. Under any limit, the tasks that gain most for each byte come first.
     max_bytes: Option<u64>,
+    /// The most tasks.
     max_tasks: Option<u64>,
+    /// The most requests to the store. A run that needs more than was foreseen stops, and commits what it finished.
     pub(crate) max_requests: Option<u64>,
     /// The run will read its files back, which takes requests too.
     #[serde(skip)]
     pub(crate) verifies: bool,
+    /// How new files are written. With a ready plan, these win over its own.
     pub(crate) execution: ExecutionOptions,
 }
 
@@ -56,6 +66,27 @@ impl PlanOptions {
     /// These travel in the plan, and win over any that the planner sets.
     pub fn execution(self, execution: ExecutionOptions) -> Self {
         Self { execution, ..self }
+    }
+
+    /// Plans from this snapshot, under the schema that it was committed with, instead of the newest.
+    pub fn snapshot(self, id: i64) -> Self {
+        Self { snapshot: Some(id), tag: None, ..self }
+    }
+
+    /// Plans from this tag.
+    pub fn tag(self, name: impl Into<String>) -> Self {
+        Self { snapshot: None, tag: Some(name.into()), ..self }
+    }
+
+    /// Names an option that is set and decides which tasks there are, so that it cannot go with a ready plan.
+    pub(crate) fn choice_of_tasks(&self) -> Option<&'static str> {
+        let options = [
+            ("a strategy", self.strategy != Strategy::default()),
+            ("partitions", self.partitions.is_some()),
+            ("maxBytes", self.max_bytes.is_some()),
+            ("maxTasks", self.max_tasks.is_some()),
+        ];
+        options.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
     }
 
     pub(super) fn ensure_valid(&self, table: &TableState) -> Result<()> {

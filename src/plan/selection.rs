@@ -13,7 +13,7 @@ use crate::table::{Bucket, LiveFile, TableState};
 
 /// Files of one bucket that are to be merged into new ones.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[must_use]
 pub struct Selection {
     paths: Vec<String>,

@@ -11,13 +11,26 @@ use super::{
 use crate::error::{Result, error};
 use crate::table::TableState;
 
-/// A strategy as JavaScript gives it.
-#[derive(Default, Deserialize)]
+/// A strategy as JSON gives it: a name, or an object with a name and options.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(try_from = "Value")]
 pub(crate) struct Strategy {
     /// `None` for the table's default.
     name: Option<String>,
-    #[serde(flatten)]
     options: Map<String, Value>,
+}
+
+impl TryFrom<Value> for Strategy {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let (name, options) = match value {
+            Value::Object(mut options) => (options.remove("name"), options),
+            other => (Some(other), Map::new()),
+        };
+        let Some(Value::String(name)) = name else { return Err("expected a name, or an object with a name") };
+        Ok(Self { name: Some(name), options })
+    }
 }
 
 #[derive(Deserialize)]

@@ -20,6 +20,8 @@ use crate::spec::types::Field;
 pub struct FileList {
     /// `None` before the first commit.
     pub snapshot: Option<i64>,
+    /// The oldest snapshot that has not expired. Finding it takes requests, so a Rust planner is not told.
+    pub earliest_snapshot: Option<i64>,
     /// False for an append table.
     pub has_primary_key: bool,
     /// The buckets that hold files.
@@ -76,7 +78,12 @@ impl TableState {
     /// The live files, bucket by bucket.
     pub fn file_list(&self) -> Result<FileList> {
         let buckets = self.buckets.iter().map(|bucket| self.bucket_files(bucket)).collect::<Result<_>>()?;
-        Ok(FileList { snapshot: self.snapshot_id(), has_primary_key: !self.is_append(), buckets })
+        Ok(FileList {
+            snapshot: self.snapshot_id(),
+            earliest_snapshot: None,
+            has_primary_key: !self.is_append(),
+            buckets,
+        })
     }
 
     pub(crate) fn top_level(&self, bucket: &Bucket) -> Result<i32> {

@@ -33,6 +33,13 @@ pub(crate) enum Version {
     Tag(String),
 }
 
+impl Version {
+    pub(crate) fn of(snapshot: Option<i64>, tag: Option<String>) -> Result<Self> {
+        ensure!(snapshot.is_none() || tag.is_none(), InvalidInput, "give a snapshot or a tag, not both");
+        Ok(snapshot.map(Self::Snapshot).or(tag.map(Self::Tag)).unwrap_or_default())
+    }
+}
+
 pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
     load_as(io, version, Detail::Whole).await
 }

@@ -17,7 +17,7 @@ mod report;
 #[cfg(feature = "data")]
 pub(crate) use self::kept_snapshots::fault_in_kept_snapshots;
 use self::metadata::MetadataCheck;
-#[cfg(all(feature = "data", target_arch = "wasm32"))]
+#[cfg(feature = "data")]
 pub(crate) use self::probe::probe_inputs;
 use self::report::Findings;
 pub use self::report::{Advice, Checked, Finding, Severity, Validation};
@@ -30,11 +30,17 @@ use crate::spec::paths;
 use crate::table::load::{Version, latest_schema};
 
 /// What to check. By default, the metadata of every snapshot, tag and branch.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct ValidateOptions {
-    pub(crate) version: Version,
+    /// Checks only this snapshot.
+    snapshot: Option<i64>,
+    /// Checks only this tag.
+    tag: Option<String>,
+    /// Also reads the data files of the newest snapshot, or of the one that is asked for. Not in the metadata build.
     pub(crate) deep: bool,
+    /// The memory budget for reading data files. The default is 1 GiB, of which only what is needed gets used.
     pub(crate) memory_bytes: Option<u64>,
 }
 
@@ -46,12 +52,12 @@ impl ValidateOptions {
 
     /// Checks only this snapshot.
     pub fn snapshot(self, id: i64) -> Self {
-        Self { version: Version::Snapshot(id), ..self }
+        Self { snapshot: Some(id), tag: None, ..self }
     }
 
     /// Checks only this tag.
     pub fn tag(self, name: impl Into<String>) -> Self {
-        Self { version: Version::Tag(name.into()), ..self }
+        Self { snapshot: None, tag: Some(name.into()), ..self }
     }
 
     /// The memory budget for reading data files. The default is 1 GiB, of which only what is needed gets used.
@@ -61,6 +67,7 @@ impl ValidateOptions {
 }
 
 pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Validation> {
+    let version = Version::of(options.snapshot, options.tag)?;
     ensure!(cfg!(feature = "data") || !options.deep, Unsupported, "the metadata build cannot read data files");
     #[cfg_attr(not(feature = "data"), expect(unused_variables))]
     let memory = MemoryBudget::new(options.memory_bytes)?;
@@ -70,10 +77,10 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
     }
     let (mut findings, mut sizes) = (Findings::default(), Sizes::default());
     let mut branch = Branch::survey(io).await?;
-    let snapshot = select_roots(&mut branch, &options.version)?;
+    let snapshot = select_roots(&mut branch, &version)?;
     let mut metadata = MetadataCheck::new(&branch, &mut sizes);
     let mut whole = metadata.check_all(&mut findings).await?;
-    whole.retain(|root| root.kind == RootKind::Snapshot || options.version != Version::Latest);
+    whole.retain(|root| root.kind == RootKind::Snapshot || version != Version::Latest);
     let drafts = metadata.advice;
     #[cfg(feature = "data")]
     if options.deep {
@@ -81,12 +88,12 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
         deep::check(&branch, &memory, asked, &mut whole, &mut findings).await?;
     }
     let newest_whole_snapshot = whole.last().map(|root: &&Root| root.snapshot.id);
-    let advice = findings.finish_branch(&branch, options.version == Version::Latest, drafts).await?;
+    let advice = findings.finish_branch(&branch, version == Version::Latest, drafts).await?;
     let mut notes = Vec::new();
     if !branch.is_listed {
         let text = "The store cannot list, so other tags, branches and consumers were not looked for.";
         notes.push(Note::new(NoteCode::StoreCannotList, text));
-    } else if io.branch().is_none() && options.version == Version::Latest {
+    } else if io.branch().is_none() && version == Version::Latest {
         for name in branch_names(io).await? {
             let mut other = Branch::survey(&io.on_branch(&name)?).await?;
             select_roots(&mut other, &Version::Latest)?;

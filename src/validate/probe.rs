@@ -33,7 +33,6 @@ pub(super) async fn probe(
 }
 
 /// As [`probe`], for the files that these tasks read.
-#[cfg(target_arch = "wasm32")]
 pub(crate) async fn probe_inputs(io: &Io, table: &TableState, tasks: &[crate::plan::CheckedTask<'_>]) -> Result<()> {
     let mut files = Vec::new();
     for task in tasks {

@@ -19,12 +19,20 @@ use crate::table::validation::ensure_creatable;
 
 /// The columns, keys and options of a new table.
 #[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[must_use]
 pub struct TableDefinition {
+    /// The columns in SQL, as in `id BIGINT NOT NULL, tags ARRAY<STRING>`.
+    #[serde(default)]
     schema: String,
+    /// These columns become NOT NULL. Unless the `bucket` option is set, the table gets one bucket.
+    #[serde(default)]
     primary_keys: Vec<String>,
+    /// In a table with a primary key, these must be part of it.
+    #[serde(default)]
     partition_keys: Vec<String>,
+    /// Paimon's table options.
+    #[serde(default)]
     options: BTreeMap<String, String>,
 }
 

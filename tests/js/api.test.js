@@ -158,7 +158,22 @@ test("a reader can stop early, by leaving the loop or by a signal", async () => 
 
 test("a wrong option is an error, not ignored", async () => {
   const table = await openTable(fixture("basic/deletes").inMemory());
-  for (const options of [{ verfy: true }, { verify: "yes" }, { memoryBytes: 1.5 }, { memoryBytes: 10 }, null]) {
+  for (const options of [
+    { verfy: true },
+    { verify: "yes" },
+    { verify: () => true },
+    { memoryBytes: 1.5 },
+    { memoryBytes: 10 },
+    { maxBytes: NaN },
+    { maxBytes: 2 ** 60 },
+    { maxTasks: null },
+    { execution: { batchRows: Infinity } },
+    { partitions: [{ day: undefined }] },
+    { snapshot: 1 },
+    { threads: 0 },
+    { onNotes: true },
+    null,
+  ]) {
     await assert.rejects(
       table.compact(options),
       (error) => error instanceof LithifyError && error.code === "invalid-input",
@@ -166,6 +181,19 @@ test("a wrong option is an error, not ignored", async () => {
   }
   await assert.rejects(table.plan({ strategy: "diagonal" }), { code: "unsupported" });
   await assert.rejects(openTable("a/path"), { code: "invalid-input", hint: /fsStore/ });
+});
+
+test("an inherited option counts", async () => {
+  const store = fixture("basic/deletes").inMemory();
+  const before = new Map(store.files);
+  class Cautious {
+    retain = 1;
+    get dryRun() {
+      return true;
+    }
+  }
+  assert.ok((await (await openTable(store)).expire(new Cautious())).files > 0);
+  assert.deepEqual(store.files, before);
 });
 
 test("info masks options that may be credentials", async () => {

@@ -11,7 +11,7 @@ const PROGRAM = `
   const { begin } = build.instantiate(await WebAssembly.compile(await build.source()));
   let duringStep = () => {};
   // The first step reads its arguments, and so calls back into JavaScript.
-  const job = () => begin("info", { get branch() { duringStep(); } }, new Uint8Array(16));
+  const job = () => begin("info", "{}", { get options() { duringStep(); return "{}"; } }, new Uint8Array(16));
   const { step } = job();
   %PrepareFunctionForOptimization(step);
   for (let run = 0; run < 3; run++) job().step(0);

@@ -1,11 +1,9 @@
-import { run } from "../../core/driver.js";
-import { compactCall } from "../../core/planning.js";
+import type { Note } from "../../types.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { ENCODING_FLAG, readPlan } from "../documents.js";
-import { inJobs, JOBS_FLAG, jobsAsked } from "../jobs.js";
 import { recordCommit } from "../outcome.js";
 import { print, printJson, warn } from "../output.js";
-import { PLAN_FLAGS, planOptions } from "../plan-flags.js";
+import { JOBS_FLAG, PLAN_FLAGS, planOptions, threadsOf } from "../plan-flags.js";
 import { withProgress } from "../progress.js";
 import { describeResult, noteLines } from "../reports.js";
 import { BRANCH_FLAG, nameOf, openBranch } from "../versions.js";
@@ -31,25 +29,21 @@ export const compact: Command = {
       ...planOptions(invocation),
       plan: planFile === undefined ? undefined : await readPlan(planFile, invocation.text("encoding")),
       verify: invocation.has("verify"),
+      threads: threadsOf(invocation),
     };
-    const { store } = await openBranch(invocation);
-    if (invocation.has("dry-run")) {
-      jobsAsked(invocation);
-      const [args, hooks] = compactCall(options);
-      return printPlan(invocation, await run(store, "compact", { ...args, dryRun: true }, hooks));
-    }
+    const { table } = await openBranch(invocation);
+    if (invocation.has("dry-run")) return printPlan(invocation, await table.compactDryRun(options));
     const started = performance.now();
-    const told: string[] = [];
-    const tell = (notes: string[]): void => {
-      told.push(...notes);
-      if (notes.length > 0) warn(noteLines({ notes }));
+    let announced = 0;
+    const onNotes = (notes: Note[]): void => {
+      announced = notes.length;
+      if (announced > 0 && !invocation.has("json")) warn(noteLines({ notes: notes.map((note) => note.message) }));
     };
-    const result = await withProgress((hooks) =>
-      inJobs("compact", invocation, store, { ...options, ...hooks }, invocation.has("json") ? undefined : tell),
-    );
+    const result = await withProgress((hooks) => table.compact({ ...options, ...hooks, onNotes }));
     recordCommit(result);
     if (invocation.has("json")) return printJson(result);
-    const notes = result.notes.filter((note) => !told.includes(note));
+    // A result's notes begin with its plan's.
+    const notes = result.notes.slice(announced);
     await print(describeResult(nameOf(invocation), { ...result, notes }, (performance.now() - started) / 1000));
   },
 };

@@ -3,8 +3,8 @@ import type { CompactionPlan } from "../../plan-types.js";
 import { plural } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG, usageError } from "../command.js";
 import { ENCODING_FLAG, readPlan } from "../documents.js";
-import { inJobs, JOBS_FLAG } from "../jobs.js";
 import { printJson, write } from "../output.js";
+import { JOBS_FLAG, threadsOf } from "../plan-flags.js";
 import { withProgress } from "../progress.js";
 import { BRANCH_FLAG, openBranch } from "../versions.js";
 
@@ -27,13 +27,14 @@ export const execute: Command = {
     const options = {
       plan: withTask(plan, invocation.integer("task")),
       verify: invocation.has("verify"),
+      threads: threadsOf(invocation),
       execution: { memoryBytes: invocation.size("memory") },
     };
     const java = invocation.choice("java", ["12", "13", "14"]);
     if (java && invocation.has("json")) throw usageError("give --java or --json, not both");
     if (java && process.stdout.isTTY) throw usageError("Java's form is binary", "Send it to a file or a pipe.");
-    const { store } = await openBranch(invocation);
-    const messages = await withProgress((hooks) => inJobs("execute", invocation, store, { ...options, ...hooks }));
+    const { table } = await openBranch(invocation);
+    const messages = await withProgress((hooks) => table.execute({ ...options, ...hooks }));
     await (java ? write(await messagesToJava(messages, { version: Number(java) as 12 })) : printJson(messages));
   },
 };

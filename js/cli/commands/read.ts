@@ -1,18 +1,18 @@
 import { readArrow, readJsonLines, readRows } from "../../core/rows.js";
-import type { Store } from "../../store.js";
+import type { OpenedStore } from "../../core/stepping.js";
 import type { ReadOptions } from "../../types.js";
 import { type Command, MEMORY_FLAG, usageError } from "../command.js";
 import { write } from "../output.js";
 import { alignedTable, csv } from "../row-formats.js";
 import { openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
-type Format = (store: Store, options: ReadOptions) => AsyncIterable<string | Uint8Array>;
+type Format = (opened: OpenedStore, options: ReadOptions) => AsyncIterable<string | Uint8Array>;
 
 const FORMATS = new Map<string, Format>([
-  ["table", (store, options) => alignedTable(readRows(store, options))],
+  ["table", (opened, options) => alignedTable(readRows(opened, options))],
   ["jsonl", readJsonLines],
-  ["csv", (store, options) => csv(readRows(store, options), process.stdout.isTTY)],
-  ["arrow", (store, options) => readArrow(store, "arrowStream", options)],
+  ["csv", (opened, options) => csv(readRows(opened, options), process.stdout.isTTY)],
+  ["arrow", (opened, options) => readArrow(opened, "arrowStream", options)],
 ]);
 
 export const read: Command = {
@@ -33,6 +33,6 @@ export const read: Command = {
       ...versionOf(invocation),
       memoryBytes: invocation.size("memory"),
     };
-    for await (const chunk of format((await openBranch(invocation)).store, options)) await write(chunk);
+    for await (const chunk of format((await openBranch(invocation)).opened, options)) await write(chunk);
   },
 };

@@ -1,4 +1,3 @@
-import { withSetting } from "../../core/setting.js";
 import { LithifyError } from "../../errors.js";
 import { tableIn } from "../../table.js";
 import type { Finding, Validation } from "../../validate-types.js";
@@ -26,7 +25,7 @@ export const validate: Command = {
     const { table } = await openBranch(invocation).catch(async (error) => {
       // A damaged schema is a finding like any other.
       if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
-      return { table: tableIn(withSetting(await storeAt(invocation.table), settingIn(invocation))) };
+      return { table: tableIn({ store: await storeAt(invocation.table), setting: settingIn(invocation) }) };
     });
     const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.");
     if (!report.ok) process.exitCode = 1;

@@ -32,12 +32,12 @@ export const write: Command = {
       encoding: invocation.text("encoding"),
     };
     const memoryBytes = invocation.size("memory");
-    const { table, store } = await openBranch(invocation);
-    await ensureWritable(store, { commits: true });
+    const { table, opened } = await openBranch(invocation);
+    await ensureWritable(opened.store, { commits: true });
     const inputs = new Inputs(invocation.operands.slice(1), (await table.info()).columns, dialect);
     let rows = 0;
     const committed = await withProgress(async ({ signal, onProgress }) => {
-      const messages = await writeChunks(inputs.beside(store), inputs.chunks(), {
+      const messages = await writeChunks({ ...opened, store: inputs.beside(opened.store) }, inputs.chunks(), {
         signal,
         memoryBytes,
         onProgress(progress) {

@@ -5,7 +5,6 @@
 
 mod compression;
 mod hybrid;
-#[cfg(target_arch = "wasm32")]
 pub(super) mod infer;
 mod page_header;
 mod read;

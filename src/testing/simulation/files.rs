@@ -42,13 +42,14 @@ impl Files {
         work: impl FnOnce(Io) -> F + 'static,
     ) -> Result<T> {
         self.now_millis += 1;
-        let mut operation = Operation::<T>::new(i128::from(self.now_millis).to_le_bytes(), |io, _| work(io));
+        let seed = i128::from(self.now_millis).to_le_bytes();
+        let mut operation = Operation::<T>::new(Default::default(), seed, async |io, _| work(io.clone()).await);
         let mut responses = Vec::new();
         loop {
             match operation.step(self.now_millis, responses) {
                 Step::Done(result) => return result,
                 Step::Running { requests, .. } => {
-                    responses = requests.into_iter().map(|(id, request)| (id, self.serve(request))).collect();
+                    responses = requests.into_iter().map(|call| (call.id, self.serve(call.request))).collect();
                 }
             }
         }

@@ -113,7 +113,9 @@ impl Job {
                 let mut table = load(io, &Version::Latest).await?;
                 let plan = planning.plan(&mut table)?;
                 let options = RunOptions { verify, ..Default::default() };
-                let result = Compaction::just_planned(table, plan).run(io, options).await?;
+                let mut compaction = Compaction::just_planned(table, plan);
+                let messages = compaction.execute(io, options).await?;
+                let result = compaction.commit(io, &messages, verify).await?;
                 result.snapshot.filter(|_| result.committed).map_or(Output::Nothing, Output::Committed)
             }
             Self::Plan(planning) => Output::Plan(planning.plan(&mut load(io, &Version::Latest).await?)?.into()),

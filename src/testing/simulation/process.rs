@@ -11,7 +11,7 @@ pub(super) struct Process {
     pub(super) job: Job,
     /// Set if the job publishes its snapshots by renaming, as Java and pypaimon do.
     pub(super) rival: Option<Rival>,
-    operation: Operation<Output>,
+    operation: Operation<'static, Output>,
     pub(super) requests: Vec<(RequestId, Request)>,
     pub(super) answers: Vec<(RequestId, Response)>,
     is_blocked: bool,
@@ -37,7 +37,7 @@ impl Process {
             number,
             job,
             rival,
-            operation: Operation::new(seed, |io, _| work.run(io)),
+            operation: Operation::new(Default::default(), seed, async move |io, _| work.run(io.clone()).await),
             requests: Vec::new(),
             answers: Vec::new(),
             is_blocked: false,
@@ -69,7 +69,7 @@ impl Process {
                 return Some(result);
             }
             Step::Running { requests, blocked, .. } => {
-                self.requests.extend(requests);
+                self.requests.extend(requests.into_iter().map(|call| (call.id, call.request)));
                 self.is_blocked = blocked;
             }
         }

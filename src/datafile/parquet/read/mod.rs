@@ -58,7 +58,6 @@ impl ParquetReader {
         self.row_groups.iter().fold(0, |sum, group| sum.saturating_add(group.rows))
     }
 
-    #[cfg(target_arch = "wasm32")]
     pub(crate) fn fields(&self) -> Vec<Field> {
         self.columns.iter().map(|(field, _)| field.clone()).collect()
     }

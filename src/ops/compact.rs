@@ -1,0 +1,85 @@
+//! The operations that run a plan: with its commit, without it, or only as far as its checks.
+
+use serde::Deserialize;
+
+use super::plan::plan_for;
+use super::{Hooks, Planner, Threads, threads};
+use crate::compact::{Compaction, CompactionResult, RunOptions};
+use crate::error::{Result, ensure, error};
+use crate::io::{Intent, Io};
+use crate::message::CommitMessage;
+use crate::plan::{CompactionPlan, PlanOptions};
+use crate::table::load::{Version, load};
+
+/// What to compact, and how.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CompactOptions {
+    /// How to make the plan. With a ready one, only the limit on requests and the execution options apply.
+    #[serde(flatten)]
+    pub planning: PlanOptions,
+    /// Runs this plan instead of making one.
+    pub plan: Option<CompactionPlan>,
+    /// Reads old and new files back, and commits only if their rows agree.
+    pub verify: bool,
+    /// The memory budget. The default is the plan's, else 1 GiB, of which only what is needed gets used.
+    pub memory_bytes: Option<u64>,
+    /// The most threads that share the tasks, and any memory budget that is given. The default is one.
+    pub threads: Threads,
+}
+
+/// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing.
+pub async fn compact(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<CompactionResult> {
+    io.declare(Intent::Commit);
+    let verified = options.verify;
+    let (compaction, messages) = run_tasks(io, options, hooks).await?;
+    compaction.commit(io, &messages, verified).await
+}
+
+/// As [`compact`], but commits nothing: each task gives a message. After a failure no new file is left.
+pub async fn execute(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<Vec<CommitMessage>> {
+    io.declare(Intent::Write);
+    Ok(run_tasks(io, options, hooks).await?.1)
+}
+
+/// Gives the plan that [`compact`] would run, or fails as it would, as far as that can be told without merging.
+pub async fn compact_dry_run(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<CompactionPlan> {
+    io.declare(Intent::Commit);
+    let (compaction, run) = prepare(io, options, hooks).await?;
+    compaction.rehearse(io, run).await?;
+    Ok(compaction.plan)
+}
+
+async fn run_tasks(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<(Compaction, Vec<CommitMessage>)> {
+    let wanted = options.threads;
+    let (mut compaction, run) = prepare(io, options, hooks).await?;
+    if !compaction.plan.tasks.is_empty() {
+        hooks.announce(&compaction.plan.coded_notes()).await?;
+    }
+    let messages = match threads::count(wanted, &compaction.plan, run, hooks).await? {
+        0 | 1 => compaction.execute(io, run).await?,
+        count => threads::execute(io, &compaction, run, count, hooks).await?,
+    };
+    Ok((compaction, messages))
+}
+
+/// Makes the plan, or loads the state that the given one was made from.
+async fn prepare(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<(Compaction, RunOptions)> {
+    let CompactOptions { mut planning, plan, verify, memory_bytes, threads: _ } = options;
+    let is_latest = planning.snapshot.is_none() && planning.tag.is_none();
+    ensure!(is_latest, InvalidInput, "a compaction takes no snapshot or tag; give it a plan that was made from one");
+    planning.verifies = verify;
+    planning.execution.memory_bytes = memory_bytes.or(planning.execution.memory_bytes);
+    let run = RunOptions { verify, execution: planning.execution, max_requests: planning.max_requests };
+    let Some(plan) = plan else {
+        let mut table = load(io, &Version::Latest).await?;
+        let plan = plan_for(io, &mut table, &planning, hooks).await?;
+        return Ok((Compaction::just_planned(table, plan), run));
+    };
+    let has_planner = !matches!(hooks.planner(), Planner::Strategy);
+    if let Some(other) = has_planner.then_some("a planner").or(planning.choice_of_tasks()) {
+        return Err(error!(InvalidInput, "give a plan or {other}, not both"));
+    }
+    Ok((Compaction::of(io, plan).await?, run))
+}

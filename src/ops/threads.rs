@@ -1,0 +1,229 @@
+//! Shares a plan's tasks among a host's threads. The host only starts them and passes on what they report.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{CompactOptions, Hooks};
+use crate::compact::{Compaction, RunOptions};
+use crate::error::{Error, Result};
+use crate::io::{Io, Phase, Progress};
+use crate::message::CommitMessage;
+use crate::plan::{CompactionPlan, CompactionTask, ExecutionOptions, PlanOptions};
+
+/// Less work than this is done before a thread has started.
+const AUTO_LEAST_BYTES: u64 = 8 << 20;
+/// With less memory than this for each, threads would spill where one need not.
+const AUTO_LEAST_MEMORY: u64 = 128 << 20;
+/// The smallest memory budget.
+const LEAST_MEMORY: u64 = 1 << 20;
+
+/// How many threads may share a compaction's tasks. With a limit on requests, one runs them all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Value")]
+pub enum Threads {
+    /// One for each core, where the work and the memory budget are large enough to gain by it.
+    Auto,
+    /// At most this many.
+    AtMost(usize),
+}
+
+/// The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
+#[derive(Debug, Clone, Serialize)]
+pub struct Share {
+    plan: CompactionPlan,
+    verify: bool,
+    execution: ExecutionOptions,
+}
+
+/// What a thread tells the operation that started it.
+#[derive(Debug)]
+pub enum Report {
+    /// It has come this far.
+    Progress(Progress),
+    /// Its [`execute`](super::execute) has ended. This is its last report.
+    Finished(Result<Vec<CommitMessage>>),
+}
+
+impl Default for Threads {
+    fn default() -> Self {
+        Self::AtMost(1)
+    }
+}
+
+impl From<usize> for Threads {
+    fn from(count: usize) -> Self {
+        Self::AtMost(count)
+    }
+}
+
+impl TryFrom<Value> for Threads {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value.as_u64() {
+            Some(count @ 1..) => Ok(Self::AtMost(usize::try_from(count).unwrap_or(usize::MAX))),
+            None if value == "auto" => Ok(Self::Auto),
+            _ => Err("expected a whole number above 0, or \"auto\""),
+        }
+    }
+}
+
+impl From<Share> for CompactOptions {
+    fn from(Share { plan, verify, execution }: Share) -> Self {
+        Self { planning: PlanOptions::default().execution(execution), plan: Some(plan), verify, ..Self::default() }
+    }
+}
+
+/// How many threads are to run the plan. The host is asked for its cores only if more than one could.
+pub(super) async fn count(
+    wanted: Threads,
+    plan: &CompactionPlan,
+    run: RunOptions,
+    hooks: &impl Hooks,
+) -> Result<usize> {
+    let bytes = plan.tasks.iter().map(bytes_of).fold(0, u64::saturating_add);
+    let (most, least_memory) = match wanted {
+        // Threads could not keep to one count of requests.
+        _ if run.max_requests.is_some() => return Ok(1),
+        Threads::Auto if bytes < AUTO_LEAST_BYTES => return Ok(1),
+        Threads::Auto => (usize::MAX, AUTO_LEAST_MEMORY),
+        Threads::AtMost(count) => (count, LEAST_MEMORY),
+    };
+    let affordable = run.execution.or(plan.execution).memory_bytes.map_or(u64::MAX, |memory| memory / least_memory);
+    let most = affordable.min(most.min(plan.tasks.len()) as u64) as usize;
+    if most <= 1 {
+        return Ok(1);
+    }
+    Ok(match (hooks.cores().await?, wanted) {
+        (None, _) => 1,
+        (Some(cores), Threads::Auto) => most.min(cores),
+        (Some(_), Threads::AtMost(_)) => most,
+    })
+}
+
+/// Runs the plan on `count` threads. The first failure stops them all, and then no new file is left.
+pub(super) async fn execute(
+    io: &Io,
+    compaction: &Compaction,
+    run: RunOptions,
+    count: usize,
+    hooks: &impl Hooks,
+) -> Result<Vec<CommitMessage>> {
+    compaction.check()?;
+    hooks.start_threads(shares(&compaction.plan, run, count)).await?;
+    let mut progress = vec![ThreadProgress::default(); count];
+    let mut messages = vec![Vec::new(); count];
+    let mut failure: Option<Error> = None;
+    let mut running = count;
+    while running > 0 {
+        let (share, report) = hooks.next_report().await?;
+        let outcome = match report {
+            Report::Progress(latest) => {
+                progress[share].update(latest);
+                io.report(combined(&progress));
+                Ok(())
+            }
+            Report::Finished(result) => {
+                running -= 1;
+                progress[share].has_left_rewrite = true;
+                result.map(|made| messages[share] = made)
+            }
+        };
+        if let Err(cause) = io.checkpoint().await.and(outcome)
+            && failure.is_none()
+        {
+            failure = Some(cause);
+            hooks.stop_threads().await;
+        }
+    }
+    let messages = messages.concat();
+    let Some(cause) = failure else { return Ok(messages) };
+    // What cannot be removed is only an orphan, and the failure matters more.
+    drop(compaction.discard(io, &messages).await);
+    Err(cause)
+}
+
+fn shares(plan: &CompactionPlan, run: RunOptions, count: usize) -> Vec<Share> {
+    let mut execution = run.execution.or(plan.execution);
+    execution.memory_bytes = execution.memory_bytes.map(|memory| memory / count as u64);
+    let mut empty = plan.clone();
+    let tasks = std::mem::take(&mut empty.tasks);
+    let share = |tasks| {
+        let mut plan = empty.clone();
+        plan.tasks = tasks;
+        Share { plan, verify: run.verify, execution }
+    };
+    balance(tasks, count, bytes_of).into_iter().map(share).collect()
+}
+
+/// Gives the biggest task first, each to the thread that has least so far.
+fn balance<T>(mut tasks: Vec<T>, count: usize, size: fn(&T) -> u64) -> Vec<Vec<T>> {
+    tasks.sort_by_cached_key(|task| Reverse(size(task)));
+    let mut shares: Vec<(u64, Vec<T>)> = (0..count).map(|_| (0, Vec::new())).collect();
+    for task in tasks {
+        if let Some((load, share)) = shares.iter_mut().min_by_key(|(load, share)| (*load, share.len())) {
+            *load = load.saturating_add(size(&task));
+            share.push(task);
+        }
+    }
+    shares.into_iter().map(|(_, share)| share).collect()
+}
+
+fn bytes_of(task: &CompactionTask) -> u64 {
+    task.rewrites.iter().flatten().map(|file| file.bytes).fold(0, u64::saturating_add)
+}
+
+/// Records done and in all, for each of a thread's two phases.
+#[derive(Clone, Copy, Default)]
+struct ThreadProgress {
+    rewrite: (u64, u64),
+    verify: (u64, u64),
+    has_left_rewrite: bool,
+}
+
+impl ThreadProgress {
+    fn update(&mut self, Progress { phase, done, total }: Progress) {
+        if phase == Phase::Rewrite {
+            self.rewrite = (done, total);
+        } else {
+            self.verify = (done, total);
+            self.has_left_rewrite = true;
+        }
+    }
+}
+
+/// Rewriting lasts until the last thread has finished it, and counts the work of those that have moved on.
+fn combined(threads: &[ThreadProgress]) -> Progress {
+    let is_verifying = threads.iter().all(|thread| thread.has_left_rewrite);
+    let counts = || threads.iter().map(|thread| if is_verifying { thread.verify } else { thread.rewrite });
+    Progress {
+        phase: if is_verifying { Phase::Verify } else { Phase::Rewrite },
+        done: counts().map(|(done, _)| done).sum(),
+        total: counts().map(|(_, total)| total).sum(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tasks_are_balanced_by_size_and_no_thread_is_left_idle() {
+        assert_eq!(balance(vec![1, 9, 4, 4], 2, |size| *size), [vec![9], vec![4, 4, 1]]);
+        assert_eq!(balance(vec![0, 0, 0], 3, |size| *size), [[0], [0], [0]]);
+    }
+
+    #[test]
+    fn progress_does_not_fall_when_one_thread_begins_to_verify() {
+        let progress = |phase, done, total| Progress { phase, done, total };
+        let mut threads = [ThreadProgress::default(); 2];
+        threads[0].update(progress(Phase::Rewrite, 10, 10));
+        threads[1].update(progress(Phase::Rewrite, 5, 20));
+        threads[0].update(progress(Phase::Verify, 1, 12));
+        assert_eq!(combined(&threads), progress(Phase::Rewrite, 15, 30));
+        threads[1].update(progress(Phase::Verify, 0, 25));
+        assert_eq!(combined(&threads), progress(Phase::Verify, 1, 37));
+    }
+}
