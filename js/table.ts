@@ -1,6 +1,6 @@
-import { chunksOf } from "./core/chunks.js";
 import { runCompaction } from "./core/compaction.js";
 import { run } from "./core/driver.js";
+import { chunksOf } from "./core/input/chunks.js";
 import { optionsJson, plainOptions, valuesAsText } from "./core/options.js";
 import { readArrow, readRows } from "./core/rows.js";
 import type { OpenedStore } from "./core/stepping.js";
@@ -31,7 +31,7 @@ export interface Table extends Inspector {
   /** As `compact`, but commits nothing. To share a plan out, give each process a copy with some of its tasks. */
   execute(options?: CompactOptions): Promise<CommitMessage[]>;
   /** Writes rows into new files, which no reader sees until they are committed. After a failure no file is left. */
-  write(rows: WriteInput, options?: WriteOptions): Promise<CommitMessage[]>;
+  write(input: WriteInput, options?: WriteOptions): Promise<CommitMessage[]>;
   /** Commits new files as one snapshot, and compacted ones as the next. Committing them again changes nothing. */
   commit(messages: readonly CommitMessage[], options?: OperationOptions): Promise<CommitResult>;
   /** Drops old snapshots, and the files that only they need. After a failure it is safe to try again. */
@@ -74,7 +74,7 @@ export function tableIn(opened: OpenedStore): Table {
     compact: (options = {}) => runCompaction(opened, "compact", options),
     compactDryRun: (options = {}) => runCompaction(opened, "compactDryRun", options),
     execute: (options = {}) => runCompaction(opened, "execute", options),
-    write: async (rows, options = {}) => writeChunks(opened, chunksOf(rows), options),
+    write: async (input, options = {}) => writeChunks(opened, chunksOf(input, options), options),
     commit: async (messages, options = {}) => run(opened, "commit", options, { operand: documentJson(messages) }),
     expire: (options = {}) => run(opened, "expire", options),
     clean: (options = {}) => run(opened, "clean", options),

@@ -101,7 +101,8 @@ export interface TableDefinition {
 }
 
 /**
- * Rows as objects, Arrow IPC in a `Uint8Array`, or an array, iterable or stream of those.
+ * Rows as objects, files of CSV, JSON, Parquet or Arrow IPC, or an array, iterable or stream of those. A `Blob` is a
+ * whole file; `Uint8Array`s that follow each other are the pieces of one.
  *
  * An object has values as `rows` gives them, or a `Date` or `Map` where those fit. `_kind` may give its row kind:
  * `+I` (the default), `-U`, `+U` or `-D`.
@@ -111,6 +112,20 @@ export type WriteInput = object | Iterable<object> | AsyncIterable<object>;
 export interface WriteOptions extends OperationOptions {
   /** The memory budget, of which half buffers rows, up to 256 MiB. The default is 1 GiB. */
   memoryBytes?: number | undefined;
+  /** The format of every file. By default each file's content tells. */
+  format?: "jsonl" | "json" | "csv" | "parquet" | "arrow" | undefined;
+  /** The encoding of text that has no byte-order mark, such as `windows-1252`. The default is UTF-8. */
+  encoding?: string | undefined;
+  /** How to read dates such as 03/04/2026. */
+  dateOrder?: "dmy" | "mdy" | "ymd" | undefined;
+  /** How to read numbers such as 1,234. */
+  decimal?: "point" | "comma" | undefined;
+  /** The earliest year that two digits can mean. By default they mean 1969 to 2029, and 30 to 68 are refused. */
+  earliestYear?: number | undefined;
+  /** Hears what was skipped or assumed in the files, if anything was, before the write returns. */
+  onNotes?: ((notes: Note[]) => void) | undefined;
+  /** The export of `lithify/parquet`. Only a Cloudflare Worker needs it, to write Parquet files. */
+  parquet?: object | undefined;
 }
 
 /** A change to one bucket. It is plain JSON, so it can be stored, or committed by another process. */

@@ -2,7 +2,8 @@
 
 import { build } from "./lib/build.js";
 
-build();
+// Only `write` can need the decoder of Parquet files.
+build({ parquet: process.argv.includes("write") });
 // npm moves to the package's folder, but paths among the arguments mean the user's.
 process.chdir(process.env.INIT_CWD ?? ".");
 if (process.argv.length === 2) process.argv.push("demo");

@@ -71,6 +71,8 @@ mod write;
 #[cfg(feature = "data")]
 pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "data")]
+pub use input::{DateOrder, DecimalMark, InputFormat};
 pub use io::{Entry, Phase, Progress};
 #[cfg(feature = "data")]
 pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
@@ -79,7 +81,7 @@ pub use message::CommitMessage;
 pub use note::{Note, NoteCode, NoteSeverity};
 pub use ops::InfoOptions;
 #[cfg(feature = "data")]
-pub use ops::{ReadOptions, Threads, WriteOptions};
+pub use ops::{ReadOptions, Threads, WriteOptions, Written};
 pub use plan::{
     BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
     ExecutionOptions, FullOptions, FullPlanner, HorizontalPlanner, PlanOptions, PlannedFile, RecentOptions,
@@ -96,6 +98,7 @@ pub use write::create::TableDefinition;
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 pub use {
     api::{CompactOptions, Table},
+    input::InputFile,
     io::fs_store::FsStore,
     io::memory_store::MemoryStore,
     io::store::{Store, StoreUpload},

@@ -60,6 +60,12 @@ pub enum NoteCode {
     OrphansKept,
     /// The store cannot list, so part of the table was not checked.
     StoreCannotList,
+    /// A file given to a write has no text.
+    InputEmpty,
+    /// Part of such a file was left out: a title above the header, or row numbers.
+    InputSkipped,
+    /// A year of two digits was given its usual century.
+    CenturyAssumed,
     /// A custom planner's note, or one from a plan that another release made.
     #[serde(other)]
     Other,
@@ -76,6 +82,7 @@ impl NoteCode {
             | Self::NoPartitionMatches
             | Self::LimitsTooLow
             | Self::RowsAwaitCompaction
+            | Self::CenturyAssumed
             | Self::JournalDamaged => NoteSeverity::Warning,
             Self::DroppedColumnsStay
             | Self::FormatChanges
@@ -83,6 +90,8 @@ impl NoteCode {
             | Self::SnapshotKept
             | Self::OrphansKept
             | Self::StoreCannotList
+            | Self::InputEmpty
+            | Self::InputSkipped
             | Self::Other => NoteSeverity::Info,
         }
     }

@@ -1,4 +1,4 @@
-// What `read` and `write` agree on about a CSV cell, so that one takes back what the other prints.
+// How `read` spells a CSV cell so that `src/input/text/csv.rs` takes it back.
 
 /** Null, when it has no quotes. So is an empty cell. */
 export const NULL_CELL = "\\N";
@@ -8,8 +8,4 @@ const FORMULA = /^'*(?!-\d+(\.\d+)?$)[=+\-@\t\r]/;
 
 export function guardFormula(text: string): string {
   return FORMULA.test(text) ? `'${text}` : text;
-}
-
-export function unguardFormula(text: string): string {
-  return text.startsWith("'") && FORMULA.test(text) ? text.slice(1) : text;
 }

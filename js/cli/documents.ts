@@ -3,14 +3,14 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { buffer, text } from "node:stream/consumers";
+import { type Peeked, PIECE_BYTES, peek } from "../core/input/pieces.js";
+import { decode } from "../core/input/text.js";
 import { LithifyError, messageOf } from "../errors.js";
 import { messagesFromJava } from "../java-messages.js";
 import { ensureDocumentWithin } from "../limit.js";
 import type { CompactionPlan } from "../plan-types.js";
 import type { CommitMessage } from "../types.js";
 import { type Flag, usageError } from "./command.js";
-import { PIECE_BYTES, peek, piecesOf } from "./input/pieces.js";
-import { decode } from "./input/text.js";
 
 export const ENCODING_FLAG: Flag = {
   value: "NAME",
@@ -20,7 +20,7 @@ export const ENCODING_FLAG: Flag = {
 export async function readPlan(path: string, encoding: string | undefined): Promise<CompactionPlan> {
   const reader = new DocumentReader("plan", "Make one with lithify plan TABLE --json.", encoding);
   await reader.ensureSmallEnough([path]);
-  return reader.parse(path, reader.pieces(path));
+  return reader.parse(path, await peek(reader.pieces(path)));
 }
 
 /** Each file holds an array of messages, or one, or Java's binary form. */
@@ -29,10 +29,12 @@ export async function readMessages(paths: string[], encoding: string | undefined
   await reader.ensureSmallEnough(paths);
   const messages: (CommitMessage | CommitMessage[])[] = [];
   for (const path of paths) {
-    const { first, all } = await peek(reader.pieces(path));
+    const file = await peek(reader.pieces(path));
     // Java's form begins with its version, a small number in four bytes.
-    const isBinary = first?.[0] === 0 && first[1] === 0;
-    messages.push(isBinary ? await fromJava(path, await buffer(all)) : await reader.parse<CommitMessage>(path, all));
+    const isBinary = file.start.startsWith("0000");
+    messages.push(
+      isBinary ? await fromJava(path, await buffer(file.all)) : await reader.parse<CommitMessage>(path, file),
+    );
   }
   return messages.flat();
 }
@@ -65,7 +67,7 @@ class DocumentReader {
 
   async *pieces(path: string): AsyncGenerator<Buffer> {
     try {
-      for await (const piece of piecesOf(createReadStream(path, { highWaterMark: PIECE_BYTES }))) {
+      for await (const piece of createReadStream(path, { highWaterMark: PIECE_BYTES })) {
         this.#bytesRead += piece.length;
         ensureDocumentWithin(this.#bytesRead, path);
         yield piece;
@@ -76,8 +78,8 @@ class DocumentReader {
     }
   }
 
-  async parse<T>(path: string, pieces: AsyncIterable<Buffer>): Promise<T> {
-    const json = await text(decode(pieces, path, this.encoding));
+  async parse<T>(path: string, file: Peeked): Promise<T> {
+    const json = await text(decode(file, path, this.encoding));
     try {
       const parsed = JSON.parse(json);
       if (typeof parsed === "object" && parsed !== null) return parsed;

@@ -17,7 +17,7 @@ export interface Results {
   compactDryRun: CompactionPlan;
   execute: CommitMessage[];
   create: null;
-  write: CommitMessage[];
+  write: { messages: CommitMessage[]; notes: Note[] };
   commit: CommitResult;
   expire: ExpireResult;
   clean: CleanResult;
@@ -93,15 +93,14 @@ export interface ToWorker {
 
 export type FromWorker = Step<unknown, unknown>;
 
-/** What a write is given each time that a step hands out an item. `file` is for messages. */
+/** What a write is given each time that a step hands out an item. A piece of text or Arrow may end anywhere. */
 export type Chunk =
-  /** One object on each line; `lines` says where each stood in the file. */
-  | { form: "json"; bytes: Uint8Array; file: string | undefined; lines: number[] }
-  | { form: "arrow"; bytes: Uint8Array; file?: string }
-  /** Read through the store. */
-  | { form: "parquet"; path: string; size: number; file: string }
-  /** The end of one file, and of all input. */
-  | { form: "break" | "end" };
+  /** Begins a file. `name` is for messages. */
+  | { form: "file"; name: string | undefined }
+  /** A piece of CSV or JSON, or else the caller's rows as a JSON object on each line. */
+  | { form: "text" | "objects"; text: string }
+  | { form: "arrow"; bytes: Uint8Array }
+  | { form: "end" };
 
 export interface Failure {
   code: ErrorCode;

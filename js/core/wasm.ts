@@ -4,9 +4,9 @@ import { LithifyError, messageOf } from "../errors.js";
 import type { Answer, Arguments, Launch, Response, Step, WorkerStart } from "./protocol.js";
 
 /** What `scripts/lib/bindings.js` writes for each build and runtime. */
-export interface Build {
+export interface Build<Instantiated = Exports> {
   source(): Promise<WebAssembly.Module | BufferSource | URL>;
-  instantiate(module: WebAssembly.Module): Exports;
+  instantiate(module: WebAssembly.Module): Instantiated;
   /** Absent where the runtime has no worker threads. */
   threads?(): Promise<Threads>;
 }
@@ -149,7 +149,7 @@ function failure(message: string, cause: unknown): LithifyError {
   return new LithifyError("internal", message, { cause, hint });
 }
 
-async function compile(source: WebAssembly.Module | BufferSource | URL): Promise<WebAssembly.Module> {
+export async function compile(source: WebAssembly.Module | BufferSource | URL): Promise<WebAssembly.Module> {
   if (source instanceof WebAssembly.Module) return source;
   if (!(source instanceof URL)) return WebAssembly.compile(source);
   const response = await fetch(source);

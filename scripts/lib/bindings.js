@@ -20,10 +20,13 @@ const RUNTIMES = {
   web: (wasm) => ({ source: `new URL("./${wasm}", import.meta.url)` }),
 };
 
-/** @param {string} name of the files in pkg/ */
-export function finishBindings(name) {
+/**
+ * @param {string} name of the files in pkg/
+ * @param {string} entry what the module exports to begin its work
+ */
+export function finishBindings(name, entry = "begin") {
   const path = (/** @type {string} */ suffix) => join(ROOT, "pkg", name + suffix);
-  writeFileSync(path(".js"), asFactory(withStepUninlined(readFileSync(path(".js"), "utf8"))));
+  writeFileSync(path(".js"), asFactory(withStepUninlined(readFileSync(path(".js"), "utf8")), entry));
   for (const suffix of [".d.ts", "_bg.wasm.d.ts"]) rmSync(path(suffix), { force: true });
   for (const [runtime, access] of Object.entries(RUNTIMES)) {
     const { imports = "", source, threads } = access(`${name}_bg.wasm`);
@@ -43,22 +46,24 @@ export function finishBindings(name) {
  * @returns {string}
  */
 function withStepUninlined(glue) {
-  if (!glue.includes("wasm.job_step(")) fail("wasm-bindgen's glue has a new shape");
-  return `${glue.replace("wasm.job_step(", "(jobStep ??= new Proxy(wasm.job_step, {}))(")}\nlet jobStep;\n`;
+  const step = /(wasm\.\w+_step)\(/;
+  if (!step.test(glue)) fail("wasm-bindgen's glue has a new shape");
+  return `${glue.replace(step, "(uninlinedStep ??= new Proxy($1, {}))(")}\nlet uninlinedStep;\n`;
 }
 
 /**
  * The glue holds one instance for ever. Inside a function it holds one for each call, so that an instance can be
  * replaced after a trap and collected when idle.
  * @param {string} glue
+ * @param {string} entry
  * @returns {string}
  */
-function asFactory(glue) {
+function asFactory(glue, entry) {
   const body = glue
     .replace(/^\/\* @ts-self-types.*\n/, "")
     .replace(/^export \{ initSync, .*$/m, "")
     .replace(/^export (?=class|function)/gm, "");
   if (/^(export|import) /m.test(body) || !body.includes("function initSync("))
     fail("wasm-bindgen's glue has a new shape");
-  return `export function instantiate(module) {\n${body}\ninitSync({ module });\nreturn { begin, onPanic };\n}\n`;
+  return `export function instantiate(module) {\n${body}\ninitSync({ module });\nreturn { ${entry}, onPanic };\n}\n`;
 }

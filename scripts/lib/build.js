@@ -28,6 +28,7 @@ const RUST_SOURCES = [
   "scripts/lib/bindings.js",
   "scripts/lib/shrink.js",
 ];
+const PARQUET_SOURCES = ["crates/parquet-input", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js"];
 /** Faster in V8, and smaller. */
 const FAST_ZSTD = {
   TARGET_CFLAGS: "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072",
@@ -37,8 +38,11 @@ const SMALL_ZSTD = {
   TARGET_CFLAGS: "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE",
 };
 
-/** @param {{ quick?: boolean, plan?: boolean }} [options] `plan` is whether to make the metadata build and the page too */
-export function build({ quick = false, plan = !quick } = {}) {
+/**
+ * @param {{ quick?: boolean, plan?: boolean, parquet?: boolean }} [options] `plan` is whether to make the metadata build
+ * and the page too, and `parquet` whether to make the decoder of users' Parquet files
+ */
+export function build({ quick = false, plan = !quick, parquet = !quick } = {}) {
   whenChanged("node_modules/.stamp", "node_modules/typescript", ["package-lock.json"], "", () => {
     // `npm install` runs this script too, and has then just filled node_modules.
     if (process.env.npm_lifecycle_event === "prepare" && existsSync(join(ROOT, "node_modules/typescript"))) return;
@@ -54,6 +58,12 @@ export function build({ quick = false, plan = !quick } = {}) {
     whenChanged("pkg/.plan-stamp", "pkg/plan_bg.wasm", RUST_SOURCES, "", () => {
       say("compiling its metadata build");
       compile("plan", "plan", ["--no-default-features"], SMALL_ZSTD);
+    });
+  }
+  if (parquet) {
+    whenChanged("pkg/.parquet-stamp", "pkg/parquet_bg.wasm", PARQUET_SOURCES, profile, () => {
+      say("compiling the decoder of Parquet input");
+      compileParquet(quick);
     });
   }
   whenChanged("dist/.stamp", "dist/cli/main.js", ["js", "tsconfig.json", "scripts/lib/bundles.js"], `${plan}`, () => {
@@ -89,6 +99,19 @@ function compile(name, profile, words, variables = {}) {
   run(bindgenCommand(env, join(folder, `${name}.wasm`)), { env, aside: true });
   if (profile !== "quick") shrink(`pkg/${name}_bg.wasm`);
   finishBindings(name);
+}
+
+/** @param {boolean} quick */
+function compileParquet(quick) {
+  const profile = quick ? "quick" : "wasm";
+  const env = { ...toolchain(), ...(quick ? {} : FAST_ZSTD) };
+  const flags = ["--locked", "--lib", `--profile=${profile}`, `--target=${WASM_TARGET}`, withoutLocalPaths(env)];
+  run(["cargo", "rustc", "--package=lithify-parquet-input", "--crate-type=cdylib", ...flags], { env, aside: true });
+  const folder = resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", WASM_TARGET, profile);
+  copyFileSync(join(folder, "lithify_parquet_input.wasm"), join(folder, "parquet.wasm"));
+  run(bindgenCommand(env, join(folder, "parquet.wasm")), { env, aside: true });
+  if (!quick) shrink("pkg/parquet_bg.wasm");
+  finishBindings("parquet", "ParquetDecoder");
 }
 
 /**

@@ -15,7 +15,7 @@ export function bundleCommandLine() {
     platform: "node",
     target: "node20",
     packages: "external",
-    external: ["#full-build"],
+    external: ["#full-build", "#parquet-loader"],
   });
 }
 
@@ -26,6 +26,7 @@ export function bundlePage() {
     entryPoints: entries.map((name) => `js/preview/page/${name}`),
     outdir: "dist/preview/page",
     minify: true,
+    conditions: ["no-parquet"],
     target: ["es2022", "chrome111", "firefox114", "safari16.4"],
     loader: { ".html": "copy", ".svg": "copy" },
   });

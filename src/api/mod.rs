@@ -18,8 +18,8 @@ use crate::ops::{self, Chunk, InfoOptions, Io, Outlet, Planner, ReadOptions, Set
 use crate::spec::jvm::Jvm;
 use crate::{
     CleanOptions, CleanResult, CommitMessage, CommitResult, CompactionPlan, CompactionPlanner, CompactionResult,
-    ExpireOptions, ExpireResult, FileList, PlanOptions, Progress, Store, TableDefinition, TableInfo, ValidateOptions,
-    Validation,
+    ExpireOptions, ExpireResult, FileList, InputFile, PlanOptions, Progress, Store, TableDefinition, TableInfo, ValidateOptions,
+    Validation, Written,
 };
 
 /// A Paimon table in a [`Store`]. It holds no state: each call looks at the table afresh.
@@ -170,7 +170,25 @@ impl Table {
     ) -> Result<Vec<CommitMessage>> {
         let mut chunks =
             batches.into_iter().map(|batch| batch.map(Chunk::Batch).map_err(|cause| error!(InvalidInput, "{cause}")));
-        self.run(async |io| ops::write(io, options, async || chunks.next().transpose()).await)
+        self.run(async |io| Ok(ops::write(io, options, async || chunks.next().transpose()).await?.messages))
+    }
+
+    /// As [`write`](Self::write), from files of CSV, JSON, Parquet or Arrow IPC.
+    ///
+    /// ```
+    /// # use lithify::{DateOrder, InputFile, MemoryStore, Table, TableDefinition, WriteOptions};
+    /// let table = Table::create(MemoryStore::new(), TableDefinition::new("id INT, day DATE"))?;
+    /// let file = InputFile::bytes("orders.csv", "id;day\n1;03/04/2026\n");
+    /// let written = table.write_files([file], WriteOptions::default().date_order(DateOrder::Dmy))?;
+    /// assert_eq!(table.commit(&written.messages)?.records, 1);
+    /// # Ok::<(), lithify::Error>(())
+    /// ```
+    pub fn write_files<'a>(
+        &self,
+        files: impl IntoIterator<Item = InputFile<'a>>,
+        options: WriteOptions,
+    ) -> Result<Written> {
+        self.run(async |io| ops::write_files(io, options, files).await)
     }
 
     /// Commits what [`write`](Self::write) or [`execute`](Self::execute) made, or Java did, as one

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::names;
+use super::names::Names;
 use crate::error::{Result, ensure, error};
 use crate::spec::calendar::{NANOS_PER_DAY, push_decimal};
 use crate::spec::datum::{Datum, NANOS_PER_MILLI};
@@ -47,7 +47,7 @@ pub(super) fn coerce(kind: &Kind, given: Given) -> Result<Datum> {
         }
         (Given::Object(members), Kind::Row(fields), _) => {
             let mut values: Vec<Given> = fields.iter().map(|_| Given::Null).collect();
-            let positions = names::positions(fields, members.iter().map(|(name, _)| &**name), false)?;
+            let positions = Names::of_nested(fields).positions(members.iter().map(|(name, _)| &**name))?;
             positions.into_iter().zip(members).for_each(|(position, (_, value))| values[position] = value);
             list(
                 fields
@@ -125,12 +125,16 @@ fn plain(kind: &Kind, given: &Given) -> Option<Datum> {
             };
             (bytes.len() <= *length as usize).then_some(Datum::Bytes(bytes))?
         }
-        (Kind::Date, _) => Datum::Int(i32::try_from(whole(moment(given, false)?, NANOS_PER_DAY)?).ok()?.into()),
-        (Kind::Time(_), Given::Clock(nanos @ 0..NANOS_PER_DAY)) => Datum::Int(whole(*nanos, NANOS_PER_MILLI)? as i64),
-        (Kind::Time(_), Given::Text(text)) => Datum::Int(whole(literal::time(text)?, NANOS_PER_MILLI)? as i64),
+        (Kind::Date, _) => {
+            Datum::Int(i32::try_from(exact_quotient(moment(given, false)?, NANOS_PER_DAY)?).ok()?.into())
+        }
+        (Kind::Time(_), Given::Clock(nanos @ 0..NANOS_PER_DAY)) => {
+            Datum::Int(exact_quotient(*nanos, NANOS_PER_MILLI)? as i64)
+        }
+        (Kind::Time(_), Given::Text(text)) => Datum::Int(exact_quotient(literal::time(text)?, NANOS_PER_MILLI)? as i64),
         (Kind::Timestamp { precision, zoned }, _) => {
             let nanos = moment(given, *zoned)?;
-            whole(nanos, 10i128.pow(9 - u32::from(*precision)))?;
+            exact_quotient(nanos, 10i128.pow(9 - u32::from(*precision)))?;
             // Java counts microseconds in 64 bits.
             i64::try_from(nanos / 1000).ok().map(|_| Datum::Timestamp(nanos))?
         }
@@ -138,7 +142,7 @@ fn plain(kind: &Kind, given: &Given) -> Option<Datum> {
     })
 }
 
-fn whole(nanos: i128, unit: i128) -> Option<i128> {
+fn exact_quotient(nanos: i128, unit: i128) -> Option<i128> {
     (nanos % unit == 0).then(|| nanos / unit)
 }
 

@@ -1,13 +1,30 @@
 //! Turns what users hand in into a table's columns. A value that does not fit is an error, never changed to fit.
+//!
+//! A host cuts its input into [`Chunk`]s, decoding text and Parquet on the way, and a [`Source`] makes batches of them.
 
 pub(crate) mod arrow;
 mod coerce;
+#[cfg(not(target_arch = "wasm32"))]
+mod file;
 pub(crate) mod ipc;
-pub(crate) mod json;
+mod location;
 mod names;
+mod options;
+mod source;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod text;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use self::file::InputFile;
+pub(crate) use self::location::Origin;
+pub(crate) use self::options::InputOptions;
+pub use self::options::{DateOrder, DecimalMark, InputFormat};
+pub use self::source::Chunk;
+pub(crate) use self::source::Source;
 use crate::column::{Records, RowKind};
-use crate::error::{Error, Result, error};
+use crate::error::{Result, error};
 
 /// The column that gives a row's kind.
 const KIND_COLUMN: &str = "_kind";
@@ -16,28 +33,6 @@ const KIND_COLUMN: &str = "_kind";
 pub(crate) struct Batch {
     pub(crate) records: Records,
     pub(crate) origin: Origin,
-}
-
-/// Where a batch came from, for messages.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Origin {
-    pub(crate) file: Option<String>,
-    /// Each row's line in a text file. If empty, rows are counted instead.
-    pub(crate) lines: Vec<u32>,
-    pub(crate) rows_before: u64,
-}
-
-impl Origin {
-    pub(crate) fn blame(&self, cause: Error) -> Error {
-        cause.blaming_input().with_file(self.file.clone())
-    }
-
-    pub(crate) fn blame_row(&self, row: usize, cause: Error) -> Error {
-        self.blame(match self.lines.get(row) {
-            Some(line) => cause.at(format_args!("line {line}")),
-            None => cause.at(format_args!("row {}", self.rows_before + row as u64 + 1)),
-        })
-    }
 }
 
 pub(crate) fn row_kind(text: &[u8]) -> Result<RowKind> {

@@ -71,8 +71,12 @@ pub use self::{
     maintain::{clean, expire},
     read::{Encoding, ReadOptions, export, read},
     threads::{Report, Share, Threads},
-    write::{Chunk, WriteOptions, write},
+    write::{WriteOptions, Written, write},
 };
+#[cfg(all(feature = "data", not(target_arch = "wasm32")))]
+pub use self::write::write_files;
+#[cfg(feature = "data")]
+pub use crate::input::Chunk;
 #[cfg(target_arch = "wasm32")]
 pub use crate::growth::keep_ahead;
 pub use crate::io::{Call, Intent, Io, Operation, Outlet, Request, RequestId, Response, Setting, Step, Target};

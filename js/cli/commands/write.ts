@@ -1,8 +1,10 @@
 import { ensureWritable } from "../../core/requests.js";
 import { writeChunks } from "../../core/write.js";
+import type { WriteOptions } from "../../types.js";
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
 import { ENCODING_FLAG } from "../documents.js";
+import { InputFiles } from "../input-files.js";
 import { holdSignals, recordCommit } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
@@ -15,7 +17,8 @@ export const write: Command = {
   operands: ["TABLE", "FILE…"],
   flags: {
     format: { value: "FORMAT", help: "jsonl, json, csv, parquet or arrow (default: by each file's content)" },
-    "date-order": { value: "ORDER", help: "dmy or mdy, for dates such as 03/04/2026" },
+    "date-order": { value: "ORDER", help: "dmy, mdy or ymd, for dates such as 03/04/26" },
+    "earliest-year": { value: "YEAR", help: "the earliest year that two digits can mean, such as 1950" },
     decimal: { value: "MARK", help: "point or comma, for numbers such as 1,234" },
     encoding: ENCODING_FLAG,
     memory: MEMORY_FLAG,
@@ -23,23 +26,26 @@ export const write: Command = {
     json: JSON_FLAG,
   },
   async run(invocation) {
-    // Loaded here, so that the other commands start without the parsers.
-    const { Inputs, FORMATS } = await import("../input/files.js");
-    const dialect = {
-      format: invocation.choice("format", FORMATS),
-      dateOrder: invocation.choice("date-order", ["dmy", "mdy"]),
+    const options: WriteOptions = {
+      format: invocation.choice("format", ["jsonl", "json", "csv", "parquet", "arrow"]),
+      dateOrder: invocation.choice("date-order", ["dmy", "mdy", "ymd"]),
+      earliestYear: invocation.integer("earliest-year"),
       decimal: invocation.choice("decimal", ["point", "comma"]),
       encoding: invocation.text("encoding"),
+      memoryBytes: invocation.size("memory"),
     };
-    const memoryBytes = invocation.size("memory");
     const { table, opened } = await openBranch(invocation);
     await ensureWritable(opened.store, { commits: true });
-    const inputs = new Inputs(invocation.operands.slice(1), (await table.info()).columns, dialect);
+    const inputs = new InputFiles(invocation.operands.slice(1));
+    let notes: string[] = [];
     let rows = 0;
     const committed = await withProgress(async ({ signal, onProgress }) => {
-      const messages = await writeChunks({ ...opened, store: inputs.beside(opened.store) }, inputs.chunks(), {
+      const messages = await writeChunks(opened, inputs.chunks(options), {
+        ...options,
         signal,
-        memoryBytes,
+        onNotes(heard) {
+          notes = heard.map((note) => note.message);
+        },
         onProgress(progress) {
           rows = progress.done;
           onProgress?.(progress);
@@ -49,7 +55,7 @@ export const write: Command = {
       return table.commit(messages, { onProgress });
     });
     recordCommit(committed);
-    const result = { rows, ...committed, notes: [...inputs.notes, ...committed.notes] };
+    const result = { rows, ...committed, notes: [...notes, ...committed.notes] };
     if (invocation.has("json")) return printJson(result);
     const stored = `${plural(result.records, "record")} in ${plural(result.files, "file")}, ${size(result.bytes)}`;
     const summary = result.committed

@@ -5,7 +5,6 @@
 
 mod compression;
 mod hybrid;
-pub(super) mod infer;
 mod page_header;
 mod read;
 #[cfg(test)]

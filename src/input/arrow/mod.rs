@@ -12,12 +12,15 @@ use arrow_schema::{DataType as ArrowType, Field as ArrowField};
 
 use self::values::{bytes_at, fits_decoded, text_at, value_at};
 use super::coerce::coerce;
-use super::names::{self, KIND};
+use super::location::note_on;
+use super::names::{KIND, Names};
 use super::{Batch, KIND_COLUMN, Origin, row_kind};
 use crate::column::build::Primitive;
 use crate::column::{Records, build, datum_at};
 use crate::error::{Error, Result, ensure};
+use crate::note::{Note, NoteCode};
 use crate::spec::datum::Datum;
+use crate::spec::literal::is_digits;
 use crate::spec::types::{Field, Kind, UNBOUNDED};
 
 /// Bounds how far one batch can overshoot the write buffer.
@@ -36,6 +39,7 @@ pub(crate) struct Slices {
     pub(crate) origin: Origin,
     /// The current batch, and how many of its rows have been taken.
     rest: Option<(RecordBatch, usize)>,
+    pub(super) notes: Vec<Note>,
 }
 
 impl Slices {
@@ -46,12 +50,30 @@ impl Slices {
     /// `None` until another batch is offered.
     pub(crate) fn next(&mut self, fields: &[Field]) -> Result<Option<Batch>> {
         let Some((given, start)) = self.rest.take() else { return Ok(None) };
+        let given = self.without_pandas_index(given, fields);
         let origin = self.origin.clone();
         let end = start + slice_length(&given, start).map_err(|cause| origin.blame_row(0, cause))?;
         self.origin.rows_before += (end - start) as u64;
         let batch = batch(fields, &given, start..end, origin)?;
         self.rest = (end < given.num_rows()).then_some((given, end));
         Ok(Some(batch))
+    }
+
+    /// pandas stores an index that has no name, such as the row numbers left by a filter, as `__index_level_0__`.
+    fn without_pandas_index(&mut self, mut given: RecordBatch, fields: &[Field]) -> RecordBatch {
+        let is_index = |name: &str| {
+            let level = name.strip_prefix("__index_level_").and_then(|rest| rest.strip_suffix("__"));
+            level.is_some_and(is_digits) && Names::of_row(fields).find(name).is_none()
+        };
+        while let Some(at) = given.schema_ref().fields().iter().position(|field| is_index(field.name())) {
+            given.remove_column(at);
+            let note =
+                note_on(self.origin.file.as_deref(), NoteCode::InputSkipped, "pandas' unnamed index was skipped.");
+            if self.notes.last() != Some(&note) {
+                self.notes.push(note);
+            }
+        }
+        given
     }
 }
 
@@ -78,7 +100,7 @@ fn slice_length(given: &RecordBatch, start: usize) -> Result<usize> {
 fn batch(fields: &[Field], given: &RecordBatch, rows: Range<usize>, origin: Origin) -> Result<Batch> {
     let schema = given.schema_ref();
     let names = schema.fields().iter().map(|field| field.name().as_str());
-    let positions = names::positions(fields, names, true).map_err(|cause| origin.blame(cause))?;
+    let positions = Names::of_row(fields).positions(names).map_err(|cause| origin.blame(cause))?;
     let import = |position: usize, name: &str, kind: &Kind| match positions.iter().position(|found| *found == position)
     {
         Some(at) => column(kind, schema.field(at), given.column(at).as_ref(), rows.clone())

@@ -1,0 +1,4 @@
+import { build } from "#parquet-build";
+
+/** The decoder of Parquet files, for `table.write(file, { parquet })`. Only a Cloudflare Worker has to import it. */
+export const parquet: object = build;

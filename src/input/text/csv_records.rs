@@ -1,0 +1,171 @@
+//! Cuts CSV into records. `csv-core` reads each cell; this keeps what it drops: lines, and which cells had quotes.
+
+use std::ops::Range;
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
+use crate::input::location::LineCounter;
+
+/// More than a table or a spreadsheet has columns. Endless separators would otherwise take much memory.
+const MOST_CELLS: usize = 1 << 16;
+pub(super) const UNCLOSED: &str = "a quote is never closed";
+
+pub(super) struct CsvRecords {
+    reader: Reader,
+    separator: u8,
+    input: Vec<u8>,
+    /// In `input`: where the current record and its current cell begin, and the next byte to read.
+    record_start: usize,
+    cell_start: usize,
+    position: usize,
+    lines: LineCounter,
+    record: Record,
+    /// Whether `record` has been handed out, so that the next call begins another.
+    is_complete: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Record {
+    /// The cells' text, one after another, in the first `filled` bytes.
+    text: Vec<u8>,
+    filled: usize,
+    cell_start: usize,
+    /// Where each cell's text lies, and whether it had quotes.
+    cells: Vec<(Range<usize>, bool)>,
+    pub(super) line: u64,
+    /// What is wrong with it. That matters only if it turns out to be a row.
+    pub(super) fault: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cell<'a> {
+    /// Trimmed, unless it had quotes.
+    pub(super) text: &'a str,
+    pub(super) is_quoted: bool,
+}
+
+impl Record {
+    pub(super) fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
+        self.cells.iter().map(|(range, is_quoted)| {
+            // The input is text, and is cut only at ASCII characters.
+            let text = str::from_utf8(&self.text[range.clone()]).unwrap_or_default();
+            Cell { text: if *is_quoted { text } else { text.trim() }, is_quoted: *is_quoted }
+        })
+    }
+
+    pub(super) fn text_bytes(&self) -> usize {
+        self.filled
+    }
+
+    /// `spelt` is the cell as the file has it, without what ended it.
+    fn end_cell(&mut self, spelt: &[u8], is_last_in_file: bool) {
+        let is_quoted = spelt.first() == Some(&b'"');
+        let mut range = self.cell_start..self.filled;
+        if is_quoted {
+            // `csv-core` takes any quotes. Sound ones are the outer two, and two for each one in the text.
+            let quotes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'"').count();
+            let outer = quotes(spelt).saturating_sub(2 * quotes(&self.text[range.clone()]));
+            let trimmed = spelt.trim_ascii_end();
+            if outer == 2 && trimmed.ends_with(b"\"") {
+                range.end -= spelt.len() - trimmed.len();
+            } else {
+                let is_unclosed = outer == 1 && is_last_in_file;
+                self.fault.get_or_insert(if is_unclosed { UNCLOSED } else { "its quotes are misplaced" });
+            }
+        }
+        if self.cells.len() < MOST_CELLS {
+            self.cells.push((range, is_quoted));
+        } else {
+            self.fault.get_or_insert("it has more than 65536 cells");
+        }
+        self.cell_start = self.filled;
+    }
+}
+
+impl CsvRecords {
+    pub(super) fn new(separator: u8) -> Self {
+        Self {
+            reader: ReaderBuilder::new().delimiter(separator).build(),
+            separator,
+            input: Vec::new(),
+            record_start: 0,
+            cell_start: 0,
+            position: 0,
+            lines: LineCounter::default(),
+            record: Record::default(),
+            is_complete: false,
+        }
+    }
+
+    pub(super) fn push(&mut self, piece: &str) {
+        let read = std::mem::take(&mut self.record_start);
+        self.input.drain(..read);
+        self.cell_start -= read;
+        self.position -= read;
+        self.input.extend_from_slice(piece.as_bytes());
+    }
+
+    /// The line and the size so far of the record that `next` could not finish.
+    pub(super) fn unfinished(&self) -> (u64, usize) {
+        (self.lines.line(), self.position - self.record_start)
+    }
+
+    /// `None` until more has been pushed or, if the text `has_ended`, after the last record. Empty lines are skipped.
+    pub(super) fn next(&mut self, has_ended: bool) -> Option<&Record> {
+        if std::mem::take(&mut self.is_complete) {
+            let (text, mut cells) = (std::mem::take(&mut self.record.text), std::mem::take(&mut self.record.cells));
+            cells.clear();
+            self.record = Record { text, cells, ..Record::default() };
+        }
+        loop {
+            self.skip_blanks();
+            let rest = &self.input[self.position..];
+            if rest.is_empty() && (!has_ended || self.position == self.record_start) {
+                return None;
+            }
+            let record = &mut self.record;
+            if record.filled == record.text.len() {
+                record.text.resize((2 * record.filled).max(1024), 0);
+            }
+            let (outcome, read, written) = self.reader.read_field(rest, &mut record.text[record.filled..]);
+            self.position += read;
+            record.filled += written;
+            let ends_record = match outcome {
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => continue,
+                ReadFieldResult::Field { record_end } => record_end,
+                ReadFieldResult::End => true,
+            };
+            let is_last_in_file = rest.is_empty();
+            record
+                .end_cell(&self.input[self.cell_start..self.position - usize::from(!is_last_in_file)], is_last_in_file);
+            self.cell_start = self.position;
+            if ends_record {
+                self.record.line = self.lines.line();
+                self.begin_record();
+                self.is_complete = true;
+                return Some(&self.record);
+            }
+        }
+    }
+
+    /// Passes over blank lines before a record and spaces before a cell, so that a quote behind those opens the cell.
+    fn skip_blanks(&mut self) {
+        while let Some(&byte) = self.input.get(self.position).filter(|_| self.position == self.cell_start) {
+            let is_space = byte != self.separator && matches!(byte, b' ' | b'\t');
+            let is_before_record = self.position == self.record_start;
+            if !is_space && !(is_before_record && matches!(byte, b'\r' | b'\n')) {
+                return;
+            }
+            self.position += 1;
+            self.cell_start += 1;
+            if is_before_record {
+                self.begin_record();
+            }
+        }
+    }
+
+    fn begin_record(&mut self) {
+        self.lines.pass(&self.input[self.record_start..self.position]);
+        self.record_start = self.position;
+    }
+}
