@@ -44,6 +44,7 @@ mod history;
 #[cfg(feature = "data")]
 mod input;
 mod io;
+mod kinds;
 #[cfg(feature = "data")]
 mod maintain;
 mod memory;

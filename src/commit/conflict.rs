@@ -3,12 +3,12 @@
 use super::delta::{Delta, identities};
 use crate::collections::Set;
 use crate::error::{Result, error};
+use crate::kinds::append::order::sequence_range;
 use crate::message::{CommitMessage, Increment};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::DELETION_VECTORS;
 use crate::spec::manifest::FileIdentity;
 use crate::spec::schema::Schema;
-use crate::table::append_order::sequence_range;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::{Bucket, TableState};
 
@@ -77,7 +77,7 @@ fn ensure_same_vectors(planned: &TableState, latest: &TableState, message: &Comm
     Ok(())
 }
 
-pub(super) fn conflict(what: String) -> Result<()> {
+pub(crate) fn conflict(what: String) -> Result<()> {
     Err(error!(Conflict, "{what}").with_hint("Nothing was committed. Run it again from the start."))
 }
 

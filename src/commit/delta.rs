@@ -25,7 +25,7 @@ impl<'a> Delta<'a> {
     }
 
     /// The data files that are new, not just moved.
-    pub(super) fn written(self) -> impl Iterator<Item = &'a DataFileMeta> {
+    pub(crate) fn written(self) -> impl Iterator<Item = &'a DataFileMeta> {
         self.increments().flat_map(Increment::written)
     }
 
@@ -34,7 +34,7 @@ impl<'a> Delta<'a> {
     }
 
     /// Java calls a write that removes files or rows an overwrite.
-    pub(super) fn commit_kind(self) -> &'static str {
+    pub(crate) fn commit_kind(self) -> &'static str {
         let removes_rows = |increment: &Increment| {
             let mut indexes = increment.added_indexes.iter().chain(&increment.removed_indexes);
             !increment.removed.is_empty() || indexes.any(|index| index.index_type == DELETION_VECTORS)
@@ -46,11 +46,11 @@ impl<'a> Delta<'a> {
         }
     }
 
-    pub(super) fn entries(self) -> Vec<ManifestEntry> {
+    pub(crate) fn entries(self) -> Vec<ManifestEntry> {
         self.messages.iter().flat_map(|message| message.entries(self.change)).collect()
     }
 
-    pub(super) fn changelog_entries(self) -> Vec<ManifestEntry> {
+    pub(crate) fn changelog_entries(self) -> Vec<ManifestEntry> {
         let of = |(message, part): (&'a CommitMessage, &'a Increment)| {
             part.changelog.iter().map(|file| message.entry(FileKind::Add, file))
         };
@@ -58,7 +58,7 @@ impl<'a> Delta<'a> {
     }
 
     /// Each bucket's files once it is applied.
-    pub(super) fn files_after(self, base: &'a TableState) -> Map<(&'a BinaryRow, i32), Vec<&'a DataFileMeta>> {
+    pub(crate) fn files_after(self, base: &'a TableState) -> Map<(&'a BinaryRow, i32), Vec<&'a DataFileMeta>> {
         let metas = |bucket: &'a Bucket| bucket.files.iter().map(|file| &file.meta).collect::<Vec<_>>();
         let mut buckets: Map<_, _> = base.buckets_by_id().into_iter().map(|(id, bucket)| (id, metas(bucket))).collect();
         for (message, increment) in self.parts() {
@@ -71,7 +71,7 @@ impl<'a> Delta<'a> {
     }
 
     /// The index files once it is applied; `None` if it changes none.
-    pub(super) fn indexes_after(self, base: &TableState) -> Option<Vec<IndexEntry>> {
+    pub(crate) fn indexes_after(self, base: &TableState) -> Option<Vec<IndexEntry>> {
         let is_unbucketed = base.is_unbucketed_append();
         // A bucket has one index of these kinds, which an added one replaces.
         let is_single = |file: &IndexFileMeta| match &*file.index_type {
@@ -98,7 +98,7 @@ impl<'a> Delta<'a> {
     }
 
     /// Whether the table holds its new files and none of its old ones.
-    pub(super) fn is_applied(self, latest: &TableState) -> bool {
+    pub(crate) fn is_applied(self, latest: &TableState) -> bool {
         let buckets = latest.buckets_by_id();
         let indexes: Set<&String> = latest.indexes.iter().map(|entry| &entry.file.file_name).collect();
         self.parts().all(|(message, increment)| {
@@ -113,6 +113,6 @@ impl<'a> Delta<'a> {
     }
 }
 
-pub(super) fn identities(bucket: Option<&Bucket>) -> Set<FileIdentity<'_>> {
+pub(crate) fn identities(bucket: Option<&Bucket>) -> Set<FileIdentity<'_>> {
     bucket.iter().flat_map(|bucket| &bucket.files).map(|file| file.meta.identity()).collect()
 }

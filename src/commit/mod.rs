@@ -2,12 +2,10 @@
 
 mod applies;
 mod claim;
-mod conflict;
+pub(crate) mod conflict;
 mod delta;
 mod draft;
 mod earlier;
-mod hashes;
-mod keys;
 mod latest;
 mod manifests;
 mod origins;
@@ -29,6 +27,7 @@ pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
 use crate::error::{Error, Result, error};
 use crate::io::{Io, Phase};
+use crate::kinds::dynamic;
 use crate::message::Change;
 use crate::spec::paths::{self, SNAPSHOT_FOLDER};
 use crate::spec::snapshot::{OWN_USER, Snapshot};
@@ -114,8 +113,8 @@ impl<'a> Committer<'a> {
             }
             ensure_in_history(self.io, base, self.delta).await?;
             self.ensure_no_conflict(base)?;
-            hashes::ensure_unchanged(self.io, base, self.delta).await?;
-            keys::ensure_each_in_one_bucket(self.io, base, self.delta).await?;
+            dynamic::conflict::ensure_unchanged(self.io, base, self.delta).await?;
+            dynamic::keys::ensure_each_in_one_bucket(self.io, base, self.delta).await?;
             vectors::ensure_none_shrinks(self.io, base, self.delta).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;

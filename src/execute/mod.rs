@@ -1,47 +1,43 @@
 //! Runs a plan's tasks. It writes new data files and commits nothing.
 
 mod ahead;
-mod changes;
-mod orc_keys;
-mod placing;
-mod spill;
 #[cfg(test)]
 mod tests;
 mod vectors;
-mod verify;
+pub(crate) mod verify;
 
 use std::cell::RefCell;
 
 use crate::datafile::{Destination, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, Phase};
+use crate::kinds::append::order::{number_within, sequence_range};
+use crate::kinds::evolution::row_ranges::{stored_schema, take_over_rows};
 use crate::message::CommitMessage;
 use crate::plan::{CheckedTask, ExecutionOptions, total_buckets};
 use crate::read::{BucketReader, Marks};
 use crate::spec::manifest::{DataFileMeta, SOURCE_COMPACT};
 use crate::spec::schema::Schema;
-use crate::table::append_order::{number_within, sequence_range};
 use crate::table::record_expiry::RecordExpiry;
-use crate::table::row_ranges::{stored_schema, take_over_rows};
 use crate::table::{LiveFile, TableState};
 
 pub(crate) struct Executor<'a> {
-    io: &'a Io,
-    table: &'a TableState,
-    options: ExecutionOptions,
-    memory: MemoryBudget,
-    expiry: Option<RecordExpiry>,
+    pub(crate) io: &'a Io,
+    pub(crate) table: &'a TableState,
+    pub(crate) options: ExecutionOptions,
+    pub(crate) memory: MemoryBudget,
+    pub(crate) expiry: Option<RecordExpiry>,
     /// The path of every file that was begun, finished or not.
     pub(crate) begun: RefCell<Vec<String>>,
 }
 
 /// What one task wrote.
 #[derive(Default)]
-struct Outcome {
+pub(crate) struct Outcome {
     /// What replaces each of its groups.
-    new: Vec<Vec<DataFileMeta>>,
-    changelog: Vec<DataFileMeta>,
-    marks: Marks,
+    pub(crate) new: Vec<Vec<DataFileMeta>>,
+    pub(crate) changelog: Vec<DataFileMeta>,
+    pub(crate) marks: Marks,
 }
 
 impl<'a> Executor<'a> {
@@ -84,7 +80,7 @@ impl<'a> Executor<'a> {
         Ok(messages)
     }
 
-    async fn merge_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
+    pub(crate) async fn merge_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
         if tasks.is_empty() {
             return Ok(Vec::new());
         }
@@ -159,7 +155,12 @@ impl<'a> Executor<'a> {
     }
 
     /// A writer that `shares` its memory with a second one gets half.
-    fn settings<'s>(&self, schema: &'s Schema, task: &CheckedTask, shares: bool) -> Result<WriteSettings<'s>> {
+    pub(crate) fn settings<'s>(
+        &self,
+        schema: &'s Schema,
+        task: &CheckedTask,
+        shares: bool,
+    ) -> Result<WriteSettings<'s>> {
         let ExecutionOptions { mut target_file_bytes, mut target_file_rows, mut row_group_bytes, .. } = self.options;
         if self.table.joins_columns() {
             // Cutting a range of rows in two would fail the updates that are under way for it.
@@ -174,7 +175,7 @@ impl<'a> Executor<'a> {
         Ok(settings.with_sizes(target_file_bytes, target_file_rows, row_group_bytes, &self.memory))
     }
 
-    fn destination(&self, task: &CheckedTask<'a>, file_source: i32) -> Destination<'_> {
+    pub(crate) fn destination(&self, task: &CheckedTask<'a>, file_source: i32) -> Destination<'_> {
         Destination { directory: &task.bucket.directory, file_source, clock: &self.table.clock, begun: &self.begun }
     }
 

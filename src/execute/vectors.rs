@@ -6,6 +6,7 @@ use super::Executor;
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::io::Upload;
+use crate::kinds::evolution::row_ranges::row_ranges;
 use crate::message::Increment;
 use crate::plan::CheckedTask;
 use crate::read::{Marks, read_vector};
@@ -13,11 +14,10 @@ use crate::spec::deletion_vector::{DeletionVector, VectorFile};
 use crate::spec::index_manifest::{DELETION_VECTORS, IndexFileMeta};
 use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
-use crate::table::row_ranges::row_ranges;
 
 impl Executor<'_> {
     /// An index file is replaced whole, so the vectors that it holds for other files are copied.
-    pub(super) async fn update_vectors(
+    pub(crate) async fn update_vectors(
         &self,
         task: &CheckedTask<'_>,
         marks: &Marks,
@@ -56,7 +56,7 @@ impl Executor<'_> {
     }
 
     /// With data evolution deleted rows stay, so each joined file takes over the vectors of its ranges.
-    pub(super) async fn joined_vectors(&self, task: &CheckedTask<'_>, new: &[Vec<DataFileMeta>]) -> Result<Marks> {
+    pub(crate) async fn joined_vectors(&self, task: &CheckedTask<'_>, new: &[Vec<DataFileMeta>]) -> Result<Marks> {
         let (mut marks, mut held) = (Marks::default(), self.memory.reservation());
         for (old, file) in task.rewrites.iter().zip(new.iter().flatten()) {
             let mut joined = DeletionVector::empty(self.table.options().is("deletion-vectors.bitmap64", "true"));
@@ -78,7 +78,7 @@ impl Executor<'_> {
     }
 
     /// The vectors that an index file holds for these files.
-    pub(super) async fn vectors_in<'i>(
+    pub(crate) async fn vectors_in<'i>(
         &self,
         task: &CheckedTask<'_>,
         index: &'i IndexFileMeta,

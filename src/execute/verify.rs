@@ -11,7 +11,7 @@ use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
 
 impl<'a> Executor<'a> {
-    pub(super) async fn verify(
+    pub(crate) async fn verify(
         &self,
         tasks: &[CheckedTask<'a>],
         outcomes: &[Outcome],
@@ -60,7 +60,7 @@ impl<'a> Executor<'a> {
         Ok((rewrites, changelog))
     }
 
-    pub(super) fn as_live(&self, files: &[DataFileMeta]) -> Result<Vec<LiveFile>> {
+    pub(crate) fn as_live(&self, files: &[DataFileMeta]) -> Result<Vec<LiveFile>> {
         let key_fields = self.table.schema.fields_at(&self.table.schema.key_positions());
         files.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields)).collect()
     }
@@ -79,7 +79,7 @@ impl<'a> Executor<'a> {
     }
 }
 
-pub(super) async fn digest(mut reader: BucketReader<'_>) -> Result<Digest> {
+pub(crate) async fn digest(mut reader: BucketReader<'_>) -> Result<Digest> {
     let mut digest = Digest::default();
     while let Some(records) = reader.next().await? {
         digest.add(&records);

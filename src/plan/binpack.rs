@@ -4,9 +4,9 @@ use serde::Deserialize;
 
 use super::{CheckedTask, CompactionPlan, CompactionPlanner, ExecutionOptions, horizontal};
 use crate::error::{Result, ensure};
-use crate::table::append_order::{in_reading_order, may_end_before};
+use crate::kinds::append::order::{in_reading_order, may_end_before};
+use crate::kinds::evolution::row_ranges::RowRange;
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::row_ranges::RowRange;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Joins neighbouring small files of an append table, keeping their rows in order, and rewrites any file with many

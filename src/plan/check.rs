@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{CompactionPlan, CompactionTask, PlannedFile, horizontal, lookups, partial, placing};
+use super::{CompactionPlan, CompactionTask, PlannedFile, horizontal};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
+use crate::kinds::append::order::{in_reading_order, may_end_before};
+use crate::kinds::keyed::{lookups, partial};
+use crate::kinds::postponed;
 use crate::spec::datum::Datum;
-use crate::table::append_order::{in_reading_order, may_end_before};
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// A task on the table's own files. Planners draft these; only what [`checked`](Self::checked) gives is run.
@@ -35,7 +37,7 @@ impl<'a> CheckedTask<'a> {
         self.rewrites.retain(|group| !group.is_empty());
         total_buckets(self.bucket)?;
         if self.bucket.is_postponed() {
-            placing::put_oldest_first(&mut self)?;
+            postponed::plan::put_oldest_first(&mut self)?;
         } else if table.joins_columns() {
             horizontal::ensure_whole_ranges(&self)?;
         } else if table.is_append() {
@@ -86,7 +88,7 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
         check_task(task).map_err(|cause| cause.at(format_args!("the task for {}", task.directory)))
     };
     let tasks: Vec<CheckedTask> = plan.tasks.iter().map(named).collect::<Result<_>>()?;
-    placing::ensure_alone(&tasks).map(|()| tasks)
+    postponed::plan::ensure_alone(&tasks).map(|()| tasks)
 }
 
 /// The `bucket` option may have changed since the files were written, so the files decide.

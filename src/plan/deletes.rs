@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use super::binpack::{Packer, ensure_share, passes_share};
-use super::levels::LevelRules;
 use super::{BinpackOptions, CheckedTask, CompactionPlan, CompactionPlanner};
 use crate::error::Result;
+use crate::kinds::keyed::levels::LevelRules;
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::requests::RequestModel;
-use super::{CheckedTask, CompactionTask, ExecutionOptions, placing};
+use super::{CheckedTask, CompactionTask, ExecutionOptions};
 use crate::collections::Set;
 use crate::error::Result;
+use crate::kinds::postponed;
 use crate::table::info::FileTotals;
 use crate::table::options::POSTPONE_BUCKET;
 use crate::table::state::sorted_runs;
@@ -61,7 +62,7 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
         estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
         estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
     }
-    if task.bucket.is_postponed() { placing::estimate(table, task, estimate) } else { Ok(estimate) }
+    if task.bucket.is_postponed() { postponed::plan::estimate(table, task, estimate) } else { Ok(estimate) }
 }
 
 pub(super) fn totals_after(table: &TableState, checked: &[CheckedTask], tasks: &[CompactionTask]) -> FileTotals {

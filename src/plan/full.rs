@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::levels::LevelRules;
-use super::placing::with_placing;
 use super::{CheckedTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
+use crate::kinds::keyed::levels::LevelRules;
+use crate::kinds::postponed::plan::with_placing;
 use crate::table::{Bucket, TableState};
 
 /// Brings every bucket to one sorted run at the top level, with no deletes left.

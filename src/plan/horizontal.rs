@@ -3,8 +3,8 @@
 use super::{CheckedTask, CompactionPlan, CompactionPlanner};
 use crate::collections::Map;
 use crate::error::{Result, ensure};
+use crate::kinds::evolution::row_ranges::{RowRange, row_ranges};
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::row_ranges::{RowRange, row_ranges};
 use crate::table::{Bucket, TableState};
 
 /// Joins the column files of each range of rows into one file, on a table with data evolution. Rows keep their ids.

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{CompactionPlan, CompactionTask, partial};
+use super::{CompactionPlan, CompactionTask};
 use crate::collections::Set;
+use crate::kinds::keyed::partial;
 use crate::note::{Note, NoteCode};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use super::binpack::Packer;
-use super::levels::LevelRules;
 use super::{BinpackOptions, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
+use crate::kinds::keyed::levels::LevelRules;
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{CheckedTask, CompactionPlan};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
-use crate::table::append_order::in_reading_order;
+use crate::kinds::append::order::in_reading_order;
 use crate::table::file_list::FileInfo;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::{Bucket, LiveFile, TableState};

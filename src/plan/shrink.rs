@@ -1,9 +1,9 @@
 //! Finds a part of a task that fits a budget, and still leaves fewer files or runs.
 
 use super::CheckedTask;
-use super::levels::LevelRules;
 use crate::error::Result;
-use crate::table::row_ranges::{RowRange, row_ranges};
+use crate::kinds::evolution::row_ranges::{RowRange, row_ranges};
+use crate::kinds::keyed::levels::LevelRules;
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};
 

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::levels::LevelRules;
-use super::placing::with_placing;
 use super::{CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
+use crate::kinds::keyed::levels::LevelRules;
+use crate::kinds::postponed::plan::with_placing;
 use crate::table::options::Options;
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};

@@ -11,8 +11,8 @@ use crate::spec::types::Field;
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 
-pub(super) struct FilteredReader<'a> {
-    pub(super) stored: DataFileReader<'a>,
+pub(crate) struct FilteredReader<'a> {
+    pub(crate) stored: DataFileReader<'a>,
     context: ReadContext,
     fields: &'a [Field],
     deleted: Option<DeletedRows>,
@@ -20,13 +20,13 @@ pub(super) struct FilteredReader<'a> {
 }
 
 /// Walks a vector along with its file.
-pub(super) struct DeletedRows {
+pub(crate) struct DeletedRows {
     positions: Peekable<Box<dyn Iterator<Item = u64>>>,
     _memory: Reservation,
 }
 
 impl<'a> FilteredReader<'a> {
-    pub(super) async fn open(
+    pub(crate) async fn open(
         context: &ReadContext,
         table: &'a TableState,
         bucket: &Bucket,
@@ -40,7 +40,7 @@ impl<'a> FilteredReader<'a> {
     }
 
     /// Never an empty batch.
-    pub(super) async fn next(&mut self) -> Result<Option<Records>> {
+    pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         loop {
             let first = self.stored.file.meta.row_count - self.stored.rows_left;
             let Some(records) = self.stored.next().await? else { return Ok(None) };
@@ -63,7 +63,7 @@ impl<'a> FilteredReader<'a> {
 }
 
 impl DeletedRows {
-    pub(super) fn new(context: &ReadContext, vector: &DeletionVector) -> Result<Self> {
+    pub(crate) fn new(context: &ReadContext, vector: &DeletionVector) -> Result<Self> {
         let mut memory = context.memory.reservation();
         memory.resize(vector.memory_size())?;
         let positions: Box<dyn Iterator<Item = u64>> = Box::new(vector.positions());
@@ -71,13 +71,13 @@ impl DeletedRows {
     }
 
     /// Positions must be asked for in rising order.
-    pub(super) fn holds(&mut self, position: u64) -> bool {
+    pub(crate) fn holds(&mut self, position: u64) -> bool {
         while self.positions.next_if(|deleted| *deleted < position).is_some() {}
         self.positions.peek() == Some(&position)
     }
 }
 
-pub(super) fn is_expired(expiry: Option<RecordExpiry>, fields: &[Field], records: &Records, row: usize) -> bool {
+pub(crate) fn is_expired(expiry: Option<RecordExpiry>, fields: &[Field], records: &Records, row: usize) -> bool {
     expiry.is_some_and(|expiry| {
         expiry.has_passed(&datum_at(fields[expiry.position].kind(), &records.columns[expiry.position], row))
     })

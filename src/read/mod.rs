@@ -1,32 +1,25 @@
 //! Reads a table's merged rows.
 
 mod appended;
-mod changelog;
-mod changes;
-mod filtered;
-mod joined;
-mod lookup;
-mod merged;
-mod run;
-mod unfolded;
+pub(crate) mod filtered;
 mod vectors;
 
 use arrow_array::ArrayRef;
 
 use self::appended::AppendedReader;
-pub(crate) use self::changes::ChangeReader;
-use self::joined::JoinedReader;
-use self::lookup::Lookup;
-pub(crate) use self::lookup::Marks;
-use self::merged::MergedReader;
-use self::run::Scan;
-pub(crate) use self::unfolded::UnfoldedReader;
 pub(crate) use self::vectors::read_vector;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
 use crate::error::Result;
 use crate::io::{Io, Phase};
-use crate::table::append_order::in_reading_order;
+use crate::kinds::append::order::in_reading_order;
+use crate::kinds::evolution::read::JoinedReader;
+pub(crate) use crate::kinds::keyed::read::changes::ChangeReader;
+use crate::kinds::keyed::read::lookup::Lookup;
+pub(crate) use crate::kinds::keyed::read::lookup::Marks;
+use crate::kinds::keyed::read::merged::MergedReader;
+use crate::kinds::keyed::read::run::Scan;
+pub(crate) use crate::kinds::keyed::read::unfolded::UnfoldedReader;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::sections::{newest_first, runs};

@@ -2,16 +2,16 @@
 
 use itertools::Itertools;
 
-use super::placing;
 use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Result, ensure, error};
+use crate::kinds::append::order::in_reading_order;
+use crate::kinds::evolution::row_ranges::{row_ranges, take_over_rows};
+use crate::kinds::postponed;
 use crate::message::{CommitMessage, Increment};
 use crate::plan::{CheckedTask, total_buckets};
 use crate::spec::index_manifest::VectorRange;
 use crate::spec::manifest::DataFileMeta;
-use crate::table::append_order::in_reading_order;
-use crate::table::row_ranges::{row_ranges, take_over_rows};
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -20,7 +20,7 @@ type Inputs<'a> = Map<&'a String, &'a LiveFile>;
 
 pub(super) fn ensure_sound(planned: &TableState, delta: Delta) -> Result<()> {
     let mut buckets = planned.buckets_by_id();
-    let placing = placing::ensure_complete(planned, delta)?;
+    let placing = postponed::staged::ensure_complete(planned, delta)?;
     for (message, increment) in delta.parts() {
         if placing.contains(&message.partition) {
             if let Some(bucket) = buckets.remove(&message.id()) {

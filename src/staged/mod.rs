@@ -2,7 +2,6 @@
 
 mod compactions;
 mod files;
-mod placing;
 
 use serde::Serialize;
 

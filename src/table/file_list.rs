@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::append_order::in_reading_order;
 use super::sections::newest_first;
 use super::{Bucket, LiveFile, TableState};
 use crate::error::Result;
+use crate::kinds::append::order::in_reading_order;
 use crate::spec::datum::Datum;
 use crate::spec::java_text::cast_to_string;
 use crate::spec::types::Field;

@@ -1,7 +1,6 @@
 //! A table at one snapshot: its schema, typed options and live files, and the gate that refuses the rest.
 
 pub(crate) mod aggregate_options;
-pub(crate) mod append_order;
 pub(crate) mod change_rules;
 pub(crate) mod evolution;
 pub(crate) mod file_list;
@@ -20,11 +19,8 @@ mod older_names;
 pub(crate) mod options;
 #[cfg(feature = "data")]
 pub(crate) mod parquet_options;
-mod postponed;
 pub(crate) mod record_expiry;
 pub(crate) mod replay;
-pub(crate) mod replay_order;
-pub(crate) mod row_ranges;
 pub(crate) mod sections;
 pub(crate) mod state;
 pub(crate) mod ties;

@@ -2,23 +2,20 @@
 
 mod buffer;
 pub(crate) mod create;
-mod dynamic;
-mod orc_keys;
 mod prepare;
 pub(crate) mod route;
 
 use std::cell::RefCell;
 
 use self::buffer::Buffer;
-use self::dynamic::DynamicBuckets;
-pub(crate) use self::dynamic::read_hashes;
-use self::orc_keys::OrcKeys;
 use self::prepare::Preparation;
 use self::route::Router;
 use crate::datafile::{MemoryBudget, WriteSettings};
 use crate::error::Result;
 use crate::input::Batch;
 use crate::io::{Io, Phase};
+use crate::kinds::dynamic::write::DynamicBuckets;
+use crate::kinds::keyed::write::orc_keys::OrcKeys;
 use crate::merge::Merge;
 use crate::message::CommitMessage;
 use crate::spec::jvm::Jvm;

@@ -79,7 +79,7 @@ impl<'a> Router<'a> {
     }
 
     /// What the index of a dynamic bucket holds.
-    pub(super) fn key_hash(&self, records: &Records, row: usize) -> i32 {
+    pub(crate) fn key_hash(&self, records: &Records, row: usize) -> i32 {
         row_hash(&self.encode(&self.bucket_key, &records.values_at(&self.schema.fields, &self.bucket_key, row)))
     }
 

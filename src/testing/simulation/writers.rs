@@ -14,6 +14,7 @@ use crate::datafile::{Destination, RollingWriter, WriteSettings};
 use crate::error::Result;
 use crate::input::arrow::Slices;
 use crate::io::Io;
+use crate::kinds::evolution::row_ranges::row_ranges;
 use crate::memory::MemoryBudget;
 use crate::message::{CommitMessage, Increment};
 use crate::read::BucketReader;
@@ -23,7 +24,6 @@ use crate::spec::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
 use crate::table::options::POSTPONE_BUCKET;
-use crate::table::row_ranges::row_ranges;
 use crate::table::{Bucket, LiveFile, TableState};
 use crate::write::write_into;
 

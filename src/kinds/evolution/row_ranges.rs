@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use super::append_order::sequence_range;
-use super::{LiveFile, TableState};
 use crate::error::{Result, ensure, error};
+use crate::kinds::append::order::sequence_range;
 use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
+use crate::table::{LiveFile, TableState};
 
 pub(crate) struct RowRange<'a> {
     /// The first row's id, and the one after the last.

@@ -1,9 +1,9 @@
 //! Rows that wait, unsorted and unread, in a partition's postponed bucket.
 
-use super::options::POSTPONE_BUCKET;
-use super::{Bucket, TableState};
 use crate::error::{Result, ensure};
 use crate::spec::binary_row::BinaryRow;
+use crate::table::options::POSTPONE_BUCKET;
+use crate::table::{Bucket, TableState};
 
 impl Bucket {
     pub(crate) fn is_postponed(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::table::options::POSTPONE_BUCKET;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Gives the partitions that such tasks are for.
-pub(super) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Result<Set<&'a BinaryRow>> {
+pub(crate) fn ensure_complete<'a>(planned: &TableState, delta: Delta<'a>) -> Result<Set<&'a BinaryRow>> {
     let mut by_partition: Map<&BinaryRow, Vec<&CommitMessage>> = Map::default();
     delta.parts().for_each(|(message, _)| by_partition.entry(&message.partition).or_default().push(message));
     by_partition.retain(|_, messages| {

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
-use super::route::{Router, Routes};
 use crate::collections::Map;
 use crate::column::Records;
 use crate::datafile::{MemoryBudget, Reservation};
@@ -13,6 +12,7 @@ use crate::message::CommitMessage;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::table::TableState;
+use crate::write::route::{Router, Routes};
 
 /// Java keeps a bucket's number in a `short`.
 const MOST_BUCKETS: i32 = i16::MAX as i32;
@@ -20,7 +20,7 @@ const MOST_BUCKETS: i32 = i16::MAX as i32;
 const BYTES_PER_NEW_HASH: usize = 32;
 const HASHES_PER_WRITE: usize = 1 << 16;
 
-pub(super) struct DynamicBuckets<'a> {
+pub(crate) struct DynamicBuckets<'a> {
     io: &'a Io,
     table: &'a TableState,
     target_keys: u64,
@@ -44,7 +44,7 @@ struct BucketIndex {
 
 impl<'a> DynamicBuckets<'a> {
     /// `None` for a table whose buckets are fixed.
-    pub(super) fn of(io: &'a Io, table: &'a TableState, memory: &MemoryBudget) -> Result<Option<Self>> {
+    pub(crate) fn of(io: &'a Io, table: &'a TableState, memory: &MemoryBudget) -> Result<Option<Self>> {
         const MOST: &str = "dynamic-bucket.max-buckets";
         let options = table.options();
         if table.is_append() || options.bucket_count()? != -1 {
@@ -64,7 +64,7 @@ impl<'a> DynamicBuckets<'a> {
     }
 
     /// `routes` divide the rows by partition only.
-    pub(super) async fn assign(&mut self, router: &Router<'_>, records: &Records, routes: Routes) -> Result<Routes> {
+    pub(crate) async fn assign(&mut self, router: &Router<'_>, records: &Records, routes: Routes) -> Result<Routes> {
         let mut assigned = Routes::new();
         for ((partition, _), rows) in routes {
             let mut index = match self.partitions.remove(&partition) {
@@ -84,7 +84,7 @@ impl<'a> DynamicBuckets<'a> {
     }
 
     /// Replaces the index of each bucket that has gained a key.
-    pub(super) async fn store(&self, message: &mut CommitMessage, begun: &RefCell<Vec<String>>) -> Result<()> {
+    pub(crate) async fn store(&self, message: &mut CommitMessage, begun: &RefCell<Vec<String>>) -> Result<()> {
         let index = self.partitions.get(&message.partition).and_then(|index| index.buckets.get(&message.bucket));
         let Some(index) = index.filter(|index| !index.new.is_empty()) else { return Ok(()) };
         let file_name = format!("index-{}-0", self.io.uuid());

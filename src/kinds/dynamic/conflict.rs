@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::conflict::conflict;
-use super::delta::Delta;
 use crate::collections::{Map, Set};
+use crate::commit::Delta;
+use crate::commit::conflict::conflict;
 use crate::error::Result;
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
@@ -14,7 +14,7 @@ use crate::table::TableState;
 use crate::table::load::{load_indexes, try_snapshot};
 
 /// The hash indexes of each partition that is written to must be those that its buckets were chosen by.
-pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
+pub(crate) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
     let mut messages = dynamic_messages(latest, delta);
     let mut indexed = Set::default();
     let has_index = |message: &CommitMessage| {
@@ -42,7 +42,7 @@ pub(super) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
 }
 
 /// Those that write to dynamic buckets.
-pub(super) fn dynamic_messages<'a>(latest: &TableState, delta: Delta<'a>) -> Vec<&'a CommitMessage> {
+pub(crate) fn dynamic_messages<'a>(latest: &TableState, delta: Delta<'a>) -> Vec<&'a CommitMessage> {
     let writes_keys = delta.change == Change::Append && !latest.is_append();
     delta
         .parts()

@@ -14,7 +14,7 @@ const RECORDS_PER_STEP: usize = 32 << 10;
 const LEAST_ROUND_RECORDS: usize = 4 << 10;
 
 pub(crate) struct MergedReader<'a> {
-    pub(super) scan: Scan<'a>,
+    pub(crate) scan: Scan<'a>,
     runs: Runs<'a>,
     /// Files that are merged only with one another, after `runs`.
     later_sections: std::vec::IntoIter<Vec<&'a LiveFile>>,

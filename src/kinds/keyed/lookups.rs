@@ -1,7 +1,8 @@
 //! What lookups, deletion vectors and changelogs add to a task, and what they forbid.
 
-use super::{CheckedTask, partial};
+use super::partial;
 use crate::error::{Result, ensure};
+use crate::plan::CheckedTask;
 use crate::table::change_rules::Producer;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -47,7 +48,7 @@ impl<'a> CheckedTask<'a> {
 }
 
 /// Whether a file's records can stand at the level as they are. In a lookup table, each must be its key's whole state.
-pub(super) fn may_move(table: &TableState, bucket: &Bucket, file: &LiveFile, level: i32) -> bool {
+pub(crate) fn may_move(table: &TableState, bucket: &Bucket, file: &LiveFile, level: i32) -> bool {
     let rules = table.change_rules();
     let may_retract = file.meta.delete_row_count != Some(0);
     if !rules.looks_up || file.meta.level > 0 {
@@ -64,7 +65,7 @@ fn always_wins(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> 
 }
 
 /// Settles whether the task keeps retractions. `newer_need_them` if files that it leaves above its own do.
-pub(super) fn ensure_keeps_duties(table: &TableState, task: &mut CheckedTask, newer_need_them: bool) -> Result<()> {
+pub(crate) fn ensure_keeps_duties(table: &TableState, task: &mut CheckedTask, newer_need_them: bool) -> Result<()> {
     let (rules, level) = (table.change_rules(), task.output_level);
     for file in &task.moves {
         let name = &file.meta.file_name;

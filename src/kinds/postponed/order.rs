@@ -2,7 +2,7 @@
 //!
 //! As in Flink, the files of all writers go by their creation times, so that the later write of a key wins.
 
-use super::{Bucket, LiveFile};
+use crate::table::{Bucket, LiveFile};
 
 impl Bucket {
     pub(crate) fn in_replay_order(&self) -> Vec<&LiveFile> {

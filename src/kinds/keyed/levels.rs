@@ -1,18 +1,19 @@
 //! Drafts the task that brings some files of a primary-key table to one level.
 
-use super::{CheckedTask, lookups, partial};
+use super::{lookups, partial};
 use crate::collections::Set;
 use crate::error::{Result, ensure};
+use crate::plan::CheckedTask;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
-pub(super) struct LevelRules<'t> {
+pub(crate) struct LevelRules<'t> {
     table: &'t TableState,
     top_level: i32,
     small_file_size: u64,
-    pub(super) rewrite_all: bool,
+    pub(crate) rewrite_all: bool,
     /// Files of these schemas hold columns that have been dropped.
     outdated_schemas: Vec<i64>,
     /// The names of the files that are known to hold expired records.
@@ -20,7 +21,7 @@ pub(super) struct LevelRules<'t> {
 }
 
 impl<'t> LevelRules<'t> {
-    pub(super) fn of(table: &'t TableState, strategy: &str) -> Result<Self> {
+    pub(crate) fn of(table: &'t TableState, strategy: &str) -> Result<Self> {
         ensure_supported(table, Access::Plan)?;
         ensure!(
             !table.is_append(),
@@ -44,16 +45,16 @@ impl<'t> LevelRules<'t> {
         })
     }
 
-    pub(super) fn top_level(&self, bucket: &Bucket) -> i32 {
+    pub(crate) fn top_level(&self, bucket: &Bucket) -> i32 {
         bucket.files.iter().map(|file| file.meta.level).fold(self.top_level, i32::max)
     }
 
-    pub(super) fn holds_expired(&self, file: &LiveFile) -> bool {
+    pub(crate) fn holds_expired(&self, file: &LiveFile) -> bool {
         self.expired.contains(&*file.meta.file_name)
     }
 
     /// The task for the newest `count` of the bucket's runs, widened as far as levels and rows demand.
-    pub(super) fn prefix_task<'a>(
+    pub(crate) fn prefix_task<'a>(
         &self,
         table: &TableState,
         bucket: &'a Bucket,
@@ -84,7 +85,7 @@ impl<'t> LevelRules<'t> {
         Ok(Some(task).filter(|task| task.inputs().next().is_some()))
     }
 
-    pub(super) fn task<'a>(
+    pub(crate) fn task<'a>(
         &self,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,

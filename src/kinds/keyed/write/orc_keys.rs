@@ -1,14 +1,14 @@
 //! Refuses keys that Java would read twice because ORC changes them in its files and Parquet does not in ours.
 
-use super::route::{Router, Routes};
 use crate::column::{Records, build};
 use crate::datafile::orc_text::{KeyForm, asks_for_orc, changed_range, is_orc, range_as_read};
 use crate::error::{Error, Result, error};
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
 use crate::table::{Bucket, LiveFile, TableState};
+use crate::write::route::{Router, Routes};
 
-pub(super) struct OrcKeys<'a> {
+pub(crate) struct OrcKeys<'a> {
     table: &'a TableState,
     form: KeyForm,
     /// Every file with its range as read, if the manifests show that ORC has changed some key. Otherwise none.
@@ -19,7 +19,7 @@ pub(super) struct OrcKeys<'a> {
 
 impl<'a> OrcKeys<'a> {
     /// `None` for a table without ORC, or whose keys ORC leaves alone.
-    pub(super) fn of(table: &'a TableState) -> Option<Self> {
+    pub(crate) fn of(table: &'a TableState) -> Option<Self> {
         let form = KeyForm::of(&table.schema).filter(|_| asks_for_orc(table.options()) || table.files().any(is_orc))?;
         let files = || table.real_buckets().flat_map(|bucket| bucket.files.iter().map(move |file| (bucket, file)));
         let has_changed_keys = files().any(|(_, file)| changed_range(table, file).is_some())
@@ -33,7 +33,7 @@ impl<'a> OrcKeys<'a> {
         Some(Self { table, form, suspects, may_have_cut_keys })
     }
 
-    pub(super) fn check(&self, records: &Records, routes: &Routes) -> Result<()> {
+    pub(crate) fn check(&self, records: &Records, routes: &Routes) -> Result<()> {
         let (fields, positions) = (&self.table.schema.fields, self.table.schema.key_positions());
         for ((partition, number), rows) in routes {
             let suspects: Vec<_> = self.suspects.iter().filter(|(bucket, ..)| bucket.partition == *partition).collect();

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::filtered::{DeletedRows, is_expired};
 use super::run::Scan;
-use super::vectors::read_vector;
 use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::changed_range;
 use crate::datafile::{DataFileReader, Reservation};
 use crate::error::{Result, error};
 use crate::merge::Input;
+use crate::read::filtered::{DeletedRows, is_expired};
+use crate::read::read_vector;
 use crate::spec::deletion_vector::DeletionVector;
 use crate::table::LiveFile;
 use crate::table::sections::newest_first;
@@ -20,7 +20,7 @@ const MARKS_AT_ONCE: usize = 1 << 16;
 /// The new deletion vectors, by data file.
 pub(crate) type Marks = BTreeMap<String, DeletionVector>;
 
-pub(super) struct Lookup<'a> {
+pub(crate) struct Lookup<'a> {
     /// Reads the deeper files' keys alone, where the records themselves are not needed.
     key_scan: Option<Scan<'a>>,
     /// The shallowest first.
@@ -31,10 +31,10 @@ pub(super) struct Lookup<'a> {
 
 /// The records that were found for some keys.
 #[derive(Default)]
-pub(super) struct Found {
-    pub(super) inputs: Vec<Input>,
+pub(crate) struct Found {
+    pub(crate) inputs: Vec<Input>,
     /// For each key, a row of `inputs`. Empty if only marks were asked for.
-    pub(super) rows: Vec<Option<RowRef>>,
+    pub(crate) rows: Vec<Option<RowRef>>,
 }
 
 struct Level<'a> {
@@ -66,13 +66,13 @@ struct Search<'s> {
 }
 
 impl<'a> Lookup<'a> {
-    pub(super) fn new(scan: &Scan, files: Vec<&'a LiveFile>, key_scan: Option<Scan<'a>>) -> Self {
+    pub(crate) fn new(scan: &Scan, files: Vec<&'a LiveFile>, key_scan: Option<Scan<'a>>) -> Self {
         let levels = newest_first(files).into_iter().map(|files| Level { waiting: files.into(), open: None });
         Self { key_scan, levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
     }
 
     /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
-    pub(super) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
+    pub(crate) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
         let found = Found { inputs: Vec::new(), rows: vec![None; keys.len()] };
         let mut search = Search { inputs, keys, found, memory: scan.context.memory.reservation() };
         let (schema, scan) = (&scan.table.schema, self.key_scan.as_ref().unwrap_or(scan));
@@ -108,7 +108,7 @@ impl<'a> Lookup<'a> {
         Ok(if self.key_scan.is_some() { Found::default() } else { search.found })
     }
 
-    pub(super) fn finish(mut self) -> Result<Marks> {
+    pub(crate) fn finish(mut self) -> Result<Marks> {
         self.levels.iter_mut().try_for_each(|level| level.close(&mut self.marks, &mut self.memory))?;
         Ok(self.marks)
     }

@@ -1,9 +1,9 @@
 //! Replays postponed rows through an ordinary write, then compacts the buckets as if that had been committed.
 
-use super::verify::digest;
-use super::{Executor, new_paths, removal_of};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
+use crate::execute::verify::digest;
+use crate::execute::{Executor, new_paths, removal_of};
 use crate::input::{Batch, Origin};
 use crate::io::Phase;
 use crate::message::{CommitMessage, Increment};
@@ -15,7 +15,7 @@ use crate::write::write_into;
 
 impl<'a> Executor<'a> {
     /// One message removes the postponed files, and one is for each real bucket that changes.
-    pub(super) async fn place(&self, task: &CheckedTask<'a>, verify: bool) -> Result<Vec<CommitMessage>> {
+    pub(crate) async fn place(&self, task: &CheckedTask<'a>, verify: bool) -> Result<Vec<CommitMessage>> {
         let mut fixed = self.table.with_fixed_buckets(task.bucket)?;
         let mut messages = self.replay(task, &fixed, Phase::Rewrite).await?;
         if verify {

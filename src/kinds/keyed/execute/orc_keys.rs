@@ -4,9 +4,9 @@
 
 use std::collections::HashSet;
 
-use super::Executor;
 use crate::datafile::orc_text::{CHANGED_KEYS_HINT, KeyForm, changed_range, range_as_read};
 use crate::error::{Result, error};
+use crate::execute::Executor;
 use crate::plan::CheckedTask;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
@@ -14,7 +14,7 @@ use crate::table::sections::sections;
 
 impl Executor<'_> {
     /// Before the task runs.
-    pub(super) fn ensure_changed_keys_meet(&self, task: &CheckedTask) -> Result<()> {
+    pub(crate) fn ensure_changed_keys_meet(&self, task: &CheckedTask) -> Result<()> {
         if !self.has_changed_keys(task) {
             return Ok(());
         }
@@ -33,7 +33,7 @@ impl Executor<'_> {
     }
 
     /// With the files that the task wrote.
-    pub(super) fn ensure_changed_keys_still_meet(&self, task: &CheckedTask, new: &[DataFileMeta]) -> Result<()> {
+    pub(crate) fn ensure_changed_keys_still_meet(&self, task: &CheckedTask, new: &[DataFileMeta]) -> Result<()> {
         if !self.has_changed_keys(task) {
             return Ok(());
         }

@@ -2,14 +2,14 @@
 //!
 //! At output level 0 it only places them. At any other, it then brings the whole partition to the top level.
 
-use super::{CheckedTask, TaskEstimate};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
+use crate::kinds::postponed::order::by_time;
+use crate::plan::{CheckedTask, TaskEstimate};
 use crate::table::TableState;
-use crate::table::replay_order::by_time;
 
 /// Placing takes the place of any other task in its partition.
-pub(super) fn with_placing<'a>(
+pub(crate) fn with_placing<'a>(
     table: &'a TableState,
     mut tasks: Vec<CheckedTask<'a>>,
     output_level: i32,
@@ -24,7 +24,7 @@ pub(super) fn with_placing<'a>(
 }
 
 /// The order in which a plan lists the files does not count.
-pub(super) fn put_oldest_first(task: &mut CheckedTask) -> Result<()> {
+pub(crate) fn put_oldest_first(task: &mut CheckedTask) -> Result<()> {
     let is_one_group = task.rewrites.len() == 1 && task.moves.is_empty();
     ensure!(
         is_one_group && task.bucket.may_replay(&task.rewrites[0]),
@@ -36,7 +36,7 @@ pub(super) fn put_oldest_first(task: &mut CheckedTask) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn ensure_alone(tasks: &[CheckedTask]) -> Result<()> {
+pub(crate) fn ensure_alone(tasks: &[CheckedTask]) -> Result<()> {
     let buckets = || tasks.iter().map(|task| task.bucket);
     let placing: Set<_> = buckets().filter(|bucket| bucket.is_postponed()).map(|bucket| &bucket.partition).collect();
     match buckets().find(|bucket| !bucket.is_postponed() && placing.contains(&bucket.partition)) {
@@ -46,7 +46,7 @@ pub(super) fn ensure_alone(tasks: &[CheckedTask]) -> Result<()> {
 }
 
 /// Adds the partition's real buckets to the estimate for the postponed files alone.
-pub(super) fn estimate(table: &TableState, task: &CheckedTask, alone: TaskEstimate) -> Result<TaskEstimate> {
+pub(crate) fn estimate(table: &TableState, task: &CheckedTask, alone: TaskEstimate) -> Result<TaskEstimate> {
     let real = || table.real_buckets_of(&task.bucket.partition);
     let (buckets, staying) =
         (table.buckets_for(task.bucket)? as u64, alone.files_before - task.inputs().count() as u64);

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Bucket, LiveFile};
 use crate::spec::manifest::DataFileMeta;
+use crate::table::{Bucket, LiveFile};
 
 pub(crate) fn in_reading_order(bucket: &Bucket) -> Vec<&LiveFile> {
     let mut files: Vec<&LiveFile> = bucket.files.iter().collect();

@@ -1,8 +1,8 @@
 //! Runs the task of a table whose compactions look up older records or write a changelog.
 
-use super::{Executor, Outcome};
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::Result;
+use crate::execute::{Executor, Outcome};
 use crate::plan::CheckedTask;
 use crate::read::{ChangeReader, Deeper, change_reader};
 use crate::spec::manifest::{SOURCE_APPEND, SOURCE_COMPACT};
@@ -10,14 +10,14 @@ use crate::table::change_rules::changelog_schema;
 use crate::table::{LiveFile, TableState};
 
 /// Files that are read together: a group that is rewritten, or a file that moves.
-pub(super) struct Unit<'a> {
+pub(crate) struct Unit<'a> {
     files: Vec<&'a LiveFile>,
     /// Its place among the task's rewrites.
-    pub(super) rewrite: Option<usize>,
+    pub(crate) rewrite: Option<usize>,
 }
 
 impl<'a> Executor<'a> {
-    pub(super) async fn run_with_changes(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
+    pub(crate) async fn run_with_changes(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
         let log_schema = changelog_schema(&self.table.schema);
         let reports = task.reports(self.table);
         let settings = self.settings(&self.table.schema, task, reports)?;
@@ -50,7 +50,7 @@ impl<'a> Executor<'a> {
         Ok(Outcome { marks: reader.finish()?, ..outcome })
     }
 
-    pub(super) fn change_reader<'r>(
+    pub(crate) fn change_reader<'r>(
         &self,
         task: &CheckedTask<'r>,
         key_view: Option<&'r TableState>,
@@ -63,7 +63,7 @@ impl<'a> Executor<'a> {
     }
 
     /// In the order of their keys.
-    pub(super) fn units(&self, task: &CheckedTask<'a>) -> Vec<Unit<'a>> {
+    pub(crate) fn units(&self, task: &CheckedTask<'a>) -> Vec<Unit<'a>> {
         let rewritten =
             task.rewrites.iter().zip(0..).map(|(files, index)| Unit { files: files.clone(), rewrite: Some(index) });
         let moved = task.moves_to_read(self.table).into_iter().map(|file| Unit { files: vec![file], rewrite: None });
@@ -73,7 +73,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Nothing expires in a file that only moves.
-    pub(super) fn begin<'r>(&self, reader: &mut ChangeReader<'r>, task: &CheckedTask, unit: &Unit<'r>) {
+    pub(crate) fn begin<'r>(&self, reader: &mut ChangeReader<'r>, task: &CheckedTask, unit: &Unit<'r>) {
         reader.begin(&unit.files, Some(task.output_level), self.expiry.filter(|_| unit.rewrite.is_some()));
     }
 }

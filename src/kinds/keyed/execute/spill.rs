@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Executor;
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
+use crate::execute::Executor;
 use crate::plan::CheckedTask;
 use crate::read::UnfoldedReader;
 use crate::spec::manifest::SOURCE_COMPACT;
@@ -35,7 +35,7 @@ impl Source<'_> {
 
 impl<'a> Executor<'a> {
     /// Runs `work` on the task and, for as long as it lacks memory, on one with fewer runs and the same records.
-    pub(super) async fn with_room<T>(
+    pub(crate) async fn with_room<T>(
         &self,
         task: &CheckedTask<'a>,
         work: impl AsyncFn(&CheckedTask<'_>) -> Result<T>,
@@ -137,7 +137,7 @@ impl<'a> Executor<'a> {
         self.io.discard(&spills.map(|file| task.bucket.path_of(&file.meta)).collect::<Vec<_>>()).await;
     }
 
-    pub(super) async fn discard_since(&self, begun: usize) {
+    pub(crate) async fn discard_since(&self, begun: usize) {
         let paths = self.begun.borrow_mut().split_off(begun);
         self.io.discard(&paths).await;
     }

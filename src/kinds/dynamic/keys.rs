@@ -3,12 +3,13 @@
 
 use itertools::Itertools;
 
-use super::conflict::conflict;
-use super::delta::Delta;
-use super::hashes::dynamic_messages;
+use super::write::read_hashes;
 use crate::collections::{Map, Set};
+use crate::commit::Delta;
+use crate::commit::conflict::conflict;
 use crate::error::Result;
 use crate::io::Io;
+use crate::kinds::dynamic::conflict::dynamic_messages;
 use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
 use crate::read::BucketReader;
@@ -17,9 +18,8 @@ use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::spec::java_hash::row_hash;
 use crate::table::load::read_schema;
 use crate::table::{Bucket, LiveFile, TableState};
-use crate::write::read_hashes;
 
-pub(super) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
+pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
     let messages = dynamic_messages(latest, delta);
     let unsure = messages.iter().filter(|message| message.origin.is_none());
     let partitions: Set<&BinaryRow> = unsure.map(|message| &message.partition).collect();

@@ -8,7 +8,7 @@ use crate::table::ties::may_tie;
 use crate::table::{LiveFile, TableState};
 
 /// Why merging only `newer` could change the rows, if it could. A lookup folds the older record in.
-pub(super) fn obstacle(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Result<Option<String>> {
+pub(crate) fn obstacle(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Result<Option<String>> {
     let to_grouping = if table.change_rules().looks_up { None } else { obstacle_to_grouping(table, newer, older)? };
     Ok(to_grouping.or_else(|| obstacle_of_ties(table, newer, older)))
 }
@@ -48,7 +48,7 @@ fn obstacle_to_grouping(table: &TableState, newer: &[&LiveFile], older: &[&LiveF
 }
 
 /// Why merging `older` and leaving `newer` could change the rows, if it could.
-pub(super) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&LiveFile]) -> Result<Option<String>> {
+pub(crate) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&LiveFile]) -> Result<Option<String>> {
     let folds = !matches!(MergeOptions::of(&table.schema)?.engine, Engine::Deduplicate);
     if folds && older.iter().any(|file| file.meta.delete_row_count != Some(0)) {
         return Ok(Some("the older files may hold retractions".into()));
@@ -57,14 +57,14 @@ pub(super) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&
 }
 
 /// Whether each record of `newer` merges after each of `older`.
-pub(super) fn are_in_sequence(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> bool {
+pub(crate) fn are_in_sequence(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> bool {
     let first_new = newer.iter().map(|file| file.meta.min_sequence_number).min();
     table.options().text("sequence.field").is_none()
         && older.iter().all(|file| Some(file.meta.max_sequence_number) < first_new)
 }
 
 /// Whether folding a key's only record, which readers take as it is, can give another row.
-pub(super) fn alters_lone_records(table: &TableState, may_retract: bool) -> bool {
+pub(crate) fn alters_lone_records(table: &TableState, may_retract: bool) -> bool {
     use Function::*;
     let reworks = |aggregate: &Aggregate| match aggregate.function {
         Sum | Product => false,

@@ -1,12 +1,12 @@
 //! Streams the rows of a table with data evolution, each column from the newest file that has it.
 
-use super::filtered::DeletedRows;
-use super::vectors::read_vector;
 use crate::column::{Records, RowRef, build};
 use crate::datafile::{DataFileReader, MemoryBudget, ReadContext};
 use crate::error::{Result, ensure, error};
 use crate::io::{Io, try_join};
-use crate::table::row_ranges::{RowRange, row_ranges};
+use crate::kinds::evolution::row_ranges::{RowRange, row_ranges};
+use crate::read::filtered::DeletedRows;
+use crate::read::read_vector;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 
 pub(crate) struct JoinedReader<'a> {
@@ -36,7 +36,7 @@ struct Part<'a> {
 }
 
 impl<'a> JoinedReader<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         io: &Io,
         memory: &MemoryBudget,
         table: &'a TableState,
@@ -63,7 +63,7 @@ impl<'a> JoinedReader<'a> {
         })
     }
 
-    pub(super) async fn next(&mut self) -> Result<Option<Records>> {
+    pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         loop {
             self.context.io.checkpoint().await?;
             try_join(self.parts.iter_mut().map(Part::fill)).await?;

@@ -2,30 +2,30 @@
 
 use std::collections::VecDeque;
 
-use super::filtered::FilteredReader;
 use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::CHANGED_KEYS_HINT;
 use crate::datafile::{DataFileReader, MemoryBudget, ReadContext, Reservation};
 use crate::error::{Error, Result, error};
 use crate::io::{Io, try_join};
 use crate::merge::{Input, KeyGroups, Merge, Origin, TieBreaker};
+use crate::read::filtered::FilteredReader;
 use crate::spec::schema::Schema;
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// What all the runs of one merge read from.
-pub(super) struct Scan<'a> {
-    pub(super) context: ReadContext,
-    pub(super) table: &'a TableState,
-    pub(super) bucket: &'a Bucket,
-    pub(super) merge: Merge<'a>,
-    pub(super) expiry: Option<RecordExpiry>,
+pub(crate) struct Scan<'a> {
+    pub(crate) context: ReadContext,
+    pub(crate) table: &'a TableState,
+    pub(crate) bucket: &'a Bucket,
+    pub(crate) merge: Merge<'a>,
+    pub(crate) expiry: Option<RecordExpiry>,
     /// Keys that ORC has put out of order are merged as they come, as in Java. The result cannot be stored.
-    pub(super) takes_changed_keys: bool,
+    pub(crate) takes_changed_keys: bool,
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         io: &Io,
         memory: &MemoryBudget,
         table: &'a TableState,
@@ -36,12 +36,12 @@ impl<'a> Scan<'a> {
         Ok(Self { context, table, bucket, merge: Merge::new(&table.schema)?, expiry: None, takes_changed_keys: false })
     }
 
-    pub(super) fn input(&self, file: &LiveFile, records: Records) -> Result<Input> {
+    pub(crate) fn input(&self, file: &LiveFile, records: Records) -> Result<Input> {
         self.merge.input(records, (-file.meta.level, file.commit_order))
     }
 
     /// Cuts a batch where ORC has made its keys repeat or fall. Any other cause of that is the given `damage`.
-    pub(super) fn rising_parts(
+    pub(crate) fn rising_parts(
         &self,
         reader: &DataFileReader,
         batch: &Input,
@@ -70,7 +70,7 @@ impl<'a> Scan<'a> {
 
 /// The runs of one merge that have records left.
 #[derive(Default)]
-pub(super) struct Runs<'a> {
+pub(crate) struct Runs<'a> {
     readers: Vec<RunReader<'a>>,
     /// Groups of the present inputs that are yet to be handed out.
     pieces: VecDeque<KeyGroups>,
@@ -78,7 +78,7 @@ pub(super) struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
-    pub(super) fn new(scan: &Scan, runs: Vec<Vec<&'a LiveFile>>) -> Self {
+    pub(crate) fn new(scan: &Scan, runs: Vec<Vec<&'a LiveFile>>) -> Self {
         let ties = TieBreaker::for_files(scan.table, scan.bucket, &runs.concat());
         let runs = if let Some(ties) = &ties { ties.regroup(runs) } else { runs };
         let reader = |files| RunReader { has_marked_spills: ties.is_some(), ..RunReader::new(scan, files) };
@@ -86,7 +86,7 @@ impl<'a> Runs<'a> {
     }
 
     /// The next keys' records, as rows of [`inputs`](Self::inputs); `None` once every run has ended.
-    pub(super) async fn next_groups(&mut self, scan: &Scan<'a>) -> Result<Option<KeyGroups>> {
+    pub(crate) async fn next_groups(&mut self, scan: &Scan<'a>) -> Result<Option<KeyGroups>> {
         if let Some(piece) = self.pieces.pop_front() {
             return Ok(Some(piece));
         }
@@ -109,16 +109,16 @@ impl<'a> Runs<'a> {
         Ok(Some(self.pieces.pop_front().unwrap_or(groups)))
     }
 
-    pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
         self.readers.iter().filter_map(|run| run.input.as_ref())
     }
 
-    pub(super) fn records(&self) -> Vec<&Records> {
+    pub(crate) fn records(&self) -> Vec<&Records> {
         self.inputs().map(|input| &input.records).collect()
     }
 
     /// Of the file that each input came from.
-    pub(super) fn levels(&self) -> Vec<i32> {
+    pub(crate) fn levels(&self) -> Vec<i32> {
         self.readers.iter().map(|run| run.level).collect()
     }
 }

@@ -42,7 +42,7 @@ struct Split {
 }
 
 impl<'a> ChangeReader<'a> {
-    pub(super) fn new(scan: Scan<'a>, lookup: Lookup<'a>, keeps_deletes: bool) -> Result<Self> {
+    pub(crate) fn new(scan: Scan<'a>, lookup: Lookup<'a>, keeps_deletes: bool) -> Result<Self> {
         Ok(Self {
             rules: scan.table.change_rules(),
             options: MergeOptions::of(&scan.table.schema)?,

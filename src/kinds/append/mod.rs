@@ -1,0 +1,3 @@
+//! Tables without a primary key, whose files are read one after another.
+
+pub(crate) mod order;

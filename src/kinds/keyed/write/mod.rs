@@ -1,0 +1,3 @@
+//! Writes buffered rows as sorted runs.
+
+pub(crate) mod orc_keys;
