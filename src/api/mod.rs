@@ -18,8 +18,8 @@ use crate::ops::{self, Chunk, InfoOptions, Io, Outlet, Planner, ReadOptions, Set
 use crate::spec::jvm::Jvm;
 use crate::{
     CleanOptions, CleanResult, CommitMessage, CommitResult, CompactionPlan, CompactionPlanner, CompactionResult,
-    ExpireOptions, ExpireResult, FileList, InputFile, PlanOptions, Progress, Store, TableDefinition, TableInfo, ValidateOptions,
-    Validation, Written,
+    ExpireOptions, ExpireResult, FileList, InputFile, PlanOptions, Progress, Store, TableDefinition, TableInfo,
+    ValidateOptions, Validation, Written,
 };
 
 /// A Paimon table in a [`Store`]. It holds no state: each call looks at the table afresh.

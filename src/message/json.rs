@@ -21,7 +21,8 @@ impl CommitMessage {
     /// Reads a JSON array of messages. Unlike serde, its error tells a newer format from invalid input.
     pub fn from_json(text: &str) -> Result<Vec<Self>> {
         limits::DOCUMENT_BYTES.check(text.len())?;
-        let json = serde_json::from_str(text).map_err(|cause| error!(InvalidInput, "not valid messages: {cause}"))?;
+        let json = serde_json::from_str(text)
+            .map_err(|cause| error!(InvalidInput, "not valid messages: {cause}").with_source(cause))?;
         let Value::Array(messages) = json else { return Err(error!(InvalidInput, "messages: expected an array")) };
         messages.into_iter().map(|json| Self::from_value(json).map_err(|cause| cause.at("messages"))).collect()
     }

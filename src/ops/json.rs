@@ -13,15 +13,6 @@ pub fn options_from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     decode(options.clone()).map_err(|cause| explain(options, cause, &|options| decode(options).err()))
 }
 
-/// Reads an array of commit messages.
-#[cfg(feature = "data")]
-pub fn messages_from_json(text: &str) -> Result<Vec<crate::CommitMessage>> {
-    crate::spec::limits::DOCUMENT_BYTES.check(text.len())?;
-    let json = serde_json::from_str(text)
-        .map_err(|cause| error!(InvalidInput, "not valid messages: {cause}").with_source(cause))?;
-    crate::message::json::Json::from_json(json).map_err(|cause| cause.at("messages"))
-}
-
 fn parse_object(text: &str) -> Result<Map<String, Value>> {
     match serde_json::from_str(text) {
         Ok(Value::Object(options)) => Ok(options),

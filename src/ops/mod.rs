@@ -63,20 +63,19 @@ pub use self::hooks::{Hooks, Planner};
 pub use self::inspect::{InfoOptions, files, info, open, validate};
 pub use self::json::options_from_json;
 pub use self::plan::plan;
+#[cfg(all(feature = "data", not(target_arch = "wasm32")))]
+pub use self::write::write_files;
 #[cfg(feature = "data")]
 pub use self::{
     commit::{commit, create},
     compact::{CompactOptions, compact, compact_dry_run, execute},
-    json::messages_from_json,
     maintain::{clean, expire},
     read::{Encoding, ReadOptions, export, read},
     threads::{Report, Share, Threads},
     write::{WriteOptions, Written, write},
 };
-#[cfg(all(feature = "data", not(target_arch = "wasm32")))]
-pub use self::write::write_files;
-#[cfg(feature = "data")]
-pub use crate::input::Chunk;
 #[cfg(target_arch = "wasm32")]
 pub use crate::growth::keep_ahead;
+#[cfg(feature = "data")]
+pub use crate::input::Chunk;
 pub use crate::io::{Call, Intent, Io, Operation, Outlet, Request, RequestId, Response, Setting, Step, Target};

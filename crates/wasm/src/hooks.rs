@@ -6,7 +6,7 @@ use serde::Deserialize;
 use wasm_bindgen::JsValue;
 #[cfg(feature = "data")]
 use {
-    lithify::ops::{Report, Share, messages_from_json},
+    lithify::ops::{Report, Share},
     lithify::{Error, ErrorKind, Note},
 };
 
@@ -51,7 +51,7 @@ impl Hooks for Host {
         let answer = self.inbox.answer.take();
         let report = match (field(&answer, "progress").as_string(), field(&answer, "messages").as_string()) {
             (Some(progress), _) => Report::Progress(options_from_json(&progress)?),
-            (_, Some(messages)) => Report::Finished(messages_from_json(&messages)),
+            (_, Some(messages)) => Report::Finished(lithify::CommitMessage::from_json(&messages)),
             // JavaScript keeps the thread's error, and throws that in place of this one.
             (None, None) => Report::Finished(Err(Error::new(ErrorKind::Internal, "a thread failed"))),
         };

@@ -79,6 +79,6 @@ mod data {
     }
 
     fn messages(host: &Host) -> Result<Vec<CommitMessage>> {
-        ops::messages_from_json(&host.operand().as_string().unwrap_or_default())
+        CommitMessage::from_json(&host.operand().as_string().unwrap_or_default())
     }
 }

@@ -58,10 +58,6 @@ impl ParquetReader {
         self.row_groups.iter().fold(0, |sum, group| sum.saturating_add(group.rows))
     }
 
-    pub(crate) fn fields(&self) -> Vec<Field> {
-        self.columns.iter().map(|(field, _)| field.clone()).collect()
-    }
-
     /// The number of rows, and the columns.
     pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         while self.rows_left_in_group == 0 {
