@@ -1,11 +1,11 @@
-// `npm run build`. With `-- --quick` it skips link-time optimisation and, unless `--plan` is given, the metadata build
-// and the preview page; and unless `--parquet` is given, the decoder of users' Parquet files.
+// `npm run build [-- --quick] [MODULE…]`. Without a name it builds every module.
 
+import { parseArgs } from "node:util";
 import { build } from "./lib/build.js";
+import { MODULE_NAMES } from "./lib/modules.js";
+import { fail } from "./lib/run.js";
 
-const quick = process.argv.includes("--quick");
-build({
-  quick,
-  plan: !quick || process.argv.includes("--plan"),
-  parquet: !quick || process.argv.includes("--parquet"),
-});
+const { values, positionals } = parseArgs({ options: { quick: { type: "boolean" } }, allowPositionals: true });
+const modules = MODULE_NAMES.filter((name) => positionals.length === 0 || positionals.includes(name));
+if (modules.length < positionals.length) fail(`the modules are ${MODULE_NAMES.join(", ")}`);
+build({ quick: values.quick ?? false, modules });

@@ -24,7 +24,7 @@ const RUNTIMES = {
  * @param {string} name of the files in pkg/
  * @param {string} entry what the module exports to begin its work
  */
-export function finishBindings(name, entry = "begin") {
+export function finishBindings(name, entry) {
   const path = (/** @type {string} */ suffix) => join(ROOT, "pkg", name + suffix);
   writeFileSync(path(".js"), asFactory(withStepUninlined(readFileSync(path(".js"), "utf8")), entry));
   for (const suffix of [".d.ts", "_bg.wasm.d.ts"]) rmSync(path(suffix), { force: true });
