@@ -3,6 +3,7 @@
 
 #[cfg(feature = "data")]
 mod simulation;
+pub(crate) mod sketch;
 
 use std::alloc::{GlobalAlloc, Layout as AllocLayout, System};
 use std::cell::Cell;

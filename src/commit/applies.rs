@@ -1,16 +1,15 @@
 //! Java's conflict checks: whether a change still fits the table, whatever state it was made from.
 
-use itertools::Itertools;
-
 use super::conflict::conflict;
 use super::delta::{Delta, identities};
 use crate::collections::{Map, Set};
 use crate::error::Result;
-use crate::message::{Change, Increment};
+use crate::kinds::{evolution, keyed};
+use crate::message::Change;
 use crate::spec::index_manifest::{GlobalIndexMeta, IndexEntry};
 use crate::spec::manifest::DataFileMeta;
-use crate::table::sections::sections;
-use crate::table::{Bucket, LiveFile, TableState};
+use crate::table::config::TableKind;
+use crate::table::{LiveFile, TableState};
 
 pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let buckets = latest.buckets_by_id();
@@ -25,46 +24,14 @@ pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
         if let Some(file) = increment.written().find(|file| names.contains(&*file.file_name)) {
             return conflict(format!("{} has been committed already, with other messages", file.file_name));
         }
-        if !latest.is_append() {
-            ensure_levels_hold(latest, bucket, increment, &directory)?;
-        }
     }
     ensure_same_totals(latest, delta)?;
     ensure_indexes_apply(latest, delta)?;
-    if latest.options().is("data-evolution.enabled", "true") { ensure_row_ranges_align(latest, delta) } else { Ok(()) }
-}
-
-fn ensure_levels_hold(
-    latest: &TableState,
-    bucket: Option<&Bucket>,
-    increment: &Increment,
-    directory: &str,
-) -> Result<()> {
-    let key_fields = latest.schema.fields_at(&latest.schema.key_positions());
-    let raised = increment.added.iter().filter(|file| file.level > 0);
-    let raised: Vec<LiveFile> =
-        raised.map(|file| LiveFile::new(file.clone(), 0, 0, &key_fields)).collect::<Result<_>>()?;
-    let removed: Set<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
-    let (gone, staying): (Vec<&LiveFile>, Vec<&LiveFile>) =
-        bucket.iter().flat_map(|bucket| &bucket.files).partition(|file| removed.contains(&file.meta.identity()));
-    for level in raised.iter().map(|file| file.meta.level).sorted().dedup().collect_vec() {
-        let at_level = sections(staying.iter().copied().chain(&raised).filter(|file| file.meta.level == level));
-        if let Some([a, b, ..]) = at_level.iter().map(Vec::as_slice).find(|files| files.len() > 1) {
-            let (a, b) = (&a.meta.file_name, &b.meta.file_name);
-            return conflict(format!("{a} and {b} would overlap at level {level} of {directory}"));
-        }
-        // Java misses this one: newer rows would pass under older ones.
-        for passed in staying.iter().filter(|file| (1..level).contains(&file.meta.level)) {
-            if gone
-                .iter()
-                .any(|file| file.meta.level < passed.meta.level && file.overlaps(&passed.min_key, &passed.max_key))
-            {
-                let (name, level) = (&passed.meta.file_name, passed.meta.level);
-                return conflict(format!("another writer has put {directory}/{name} at level {level}"));
-            }
-        }
+    match latest.kind() {
+        TableKind::Keyed => keyed::conflict::ensure_applies(latest, delta),
+        TableKind::Append => Ok(()),
+        TableKind::Evolution => evolution::conflict::ensure_applies(latest, delta),
     }
-    Ok(())
 }
 
 /// A partition has one number of buckets. The table's option may have changed since, and does not count.
@@ -127,14 +94,11 @@ fn ensure_vectors_apply(latest: &TableState, delta: Delta, indexes: &[IndexEntry
         latest.indexes.iter().flat_map(|entry| entry.file.ranges()).map(|range| &range.data_file).collect();
     let mut seen = Set::default();
     for name in indexes.iter().flat_map(|entry| entry.file.ranges()).map(|range| &range.data_file) {
-        match () {
-            () if !seen.insert(name) || removed.contains(name) && !after.contains(name) => {
-                return conflict(format!("another writer has deleted rows of {name}"));
-            }
-            () if !after.contains(name) && !old_vectors.contains(name) => {
-                return conflict(format!("another writer has compacted or removed {name}"));
-            }
-            () => {}
+        if !seen.insert(name) || removed.contains(name) && !after.contains(name) {
+            return conflict(format!("another writer has deleted rows of {name}"));
+        }
+        if !after.contains(name) && !old_vectors.contains(name) {
+            return conflict(format!("another writer has compacted or removed {name}"));
         }
     }
     Ok(())
@@ -145,26 +109,4 @@ fn clash(a: &GlobalIndexMeta, b: &GlobalIndexMeta) -> bool {
     a.field_id == b.field_id
         && (a.source_meta.is_none() || b.source_meta.is_none())
         && (intersect || a.extra_field_ids != b.extra_field_ids)
-}
-
-/// Files that hold columns of the same rows are joined by position, so their ranges must be the same.
-fn ensure_row_ranges_align(latest: &TableState, delta: Delta) -> Result<()> {
-    let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
-        files.filter_map(DataFileMeta::row_ids).sorted().dedup().collect_vec()
-    };
-    if delta.change == Change::Append {
-        let live = ranges(&mut latest.files());
-        let mut updates = delta.increments().flat_map(|increment| &increment.added);
-        let next_row_id = latest.snapshot.as_ref().and_then(|snapshot| snapshot.next_row_id).unwrap_or(0);
-        if let Some(file) = updates
-            .find(|file| file.row_ids().is_some_and(|ids| ids.0 < next_row_id && live.binary_search(&ids).is_err()))
-        {
-            return conflict(format!("the rows that {} updates have been compacted or removed", file.file_name));
-        }
-    }
-    let after = ranges(&mut delta.files_after(latest).into_values().flatten());
-    match after.windows(2).find(|pair| pair[0].1 > pair[1].0) {
-        Some(pair) => conflict(format!("another writer has changed the files of the rows from {}", pair[1].0)),
-        None => Ok(()),
-    }
 }

@@ -2,11 +2,11 @@
 
 use bytes::Bytes;
 
-use super::pauses::Pauses;
 use super::renames::{Maker, await_renames};
 use crate::error::Result;
 use crate::io::Io;
 use crate::spec::paths;
+use crate::table::config::commit::Pauses;
 
 const TRIES: u32 = 4;
 
@@ -51,7 +51,7 @@ pub(crate) async fn claim(io: &Io, folder: &str, id: i64, bytes: &Bytes) -> Resu
 async fn retrying<T>(io: &Io, mut work: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     for failures in 1..TRIES {
         match work().await {
-            Err(_) => Pauses::USUAL.wait(io, failures).await?,
+            Err(_) => Pauses::DEFAULT.wait(io, failures).await?,
             done => return done,
         }
     }

@@ -1,14 +1,13 @@
 //! The conflicts that Java misses, which only the state that a compaction was planned from can show.
 
 use super::delta::{Delta, identities};
-use crate::collections::Set;
 use crate::error::{Result, error};
-use crate::kinds::append::order::sequence_range;
-use crate::message::{CommitMessage, Increment};
-use crate::spec::binary_row::BinaryRow;
+use crate::kinds::{append, postponed};
+use crate::message::CommitMessage;
 use crate::spec::index_manifest::DELETION_VECTORS;
-use crate::spec::manifest::FileIdentity;
-use crate::spec::schema::Schema;
+use crate::spec::manifest::DataFileMeta;
+use crate::table::config::BucketKind;
+use crate::table::config::rows::compact_alike;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::{Bucket, TableState};
 
@@ -22,44 +21,29 @@ pub(crate) fn ensure_unchanged(planned: &TableState, latest: &TableState, delta:
         {
             return conflict(format!("another writer has compacted or removed {}", then.path_of(file)));
         }
-        if then.is_some_and(Bucket::is_postponed) {
-            let placed = |table| real_files(table, &message.partition);
-            if placed(planned) != placed(latest) {
-                return conflict("another writer has changed the buckets that postponed rows were placed in".into());
-            }
+        let known = identities(then);
+        let files = now.iter().flat_map(|now| &now.files).map(|file| &file.meta);
+        let new: Vec<&DataFileMeta> = files.filter(|file| !known.contains(&file.identity())).collect();
+        match (latest.kind().of_bucket(message.bucket), now) {
+            (BucketKind::Append, Some(now)) => append::conflict::ensure_unchanged(latest, now, &new, increment)?,
+            (BucketKind::Postponed, _) => postponed::conflict::ensure_unchanged(planned, latest, &message.partition)?,
+            (BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution, _) => {}
         }
         if let Some(now) = now {
-            ensure_bucket_unchanged(latest, then, now, increment)?;
+            ensure_not_compacted(then, now, &new)?;
             ensure_same_vectors(planned, latest, message, now)?;
         }
     }
-    if merge_options(&planned.schema) != merge_options(&latest.schema) {
+    if !compact_alike(&planned.schema, &latest.schema) {
         return conflict("the options that decide how rows merge have changed".into());
     }
     ensure_supported(latest, Access::Compact)
 }
 
-fn real_files<'a>(table: &'a TableState, partition: &'a BinaryRow) -> Set<FileIdentity<'a>> {
-    table.real_buckets_of(partition).flat_map(|bucket| identities(Some(bucket))).collect()
-}
-
-fn ensure_bucket_unchanged(
-    latest: &TableState,
-    then: Option<&Bucket>,
-    now: &Bucket,
-    increment: &Increment,
-) -> Result<()> {
-    let known = identities(then);
-    let new = || now.files.iter().map(|file| &file.meta).filter(|file| !known.contains(&file.identity()));
-    // Java lets two compactions of one bucket pass if their inputs differ.
-    if let Some(file) = new().find(|file| file.level > 0) {
+/// Java lets two compactions of one bucket pass if their inputs differ.
+fn ensure_not_compacted(then: Option<&Bucket>, now: &Bucket, new: &[&DataFileMeta]) -> Result<()> {
+    if let Some(file) = new.iter().find(|file| file.level > 0) {
         return conflict(format!("another writer has put {} at level {}", now.path_of(file), file.level));
-    }
-    if latest.is_append() && latest.options().promises_order()? {
-        let range = sequence_range(increment.removed.iter());
-        if let Some(file) = new().find(|file| range.contains(&file.min_sequence_number)) {
-            return conflict(format!("another writer has put {} among the files being joined", now.path_of(file)));
-        }
     }
     match then.filter(|then| then.directory != now.directory) {
         Some(then) => conflict(format!("{} has been moved", then.directory)),
@@ -69,7 +53,7 @@ fn ensure_bucket_unchanged(
 
 /// Java lets a bucket's vectors be replaced by stale ones.
 fn ensure_same_vectors(planned: &TableState, latest: &TableState, message: &CommitMessage, now: &Bucket) -> Result<()> {
-    if !latest.is_unbucketed_append()
+    if latest.config().has_one_vector_file_per_bucket()
         && !planned.indexes_of(message.id(), DELETION_VECTORS).eq(latest.indexes_of(message.id(), DELETION_VECTORS))
     {
         return conflict(format!("another writer has deleted rows in {}", now.directory));
@@ -79,25 +63,4 @@ fn ensure_same_vectors(planned: &TableState, latest: &TableState, message: &Comm
 
 pub(crate) fn conflict(what: String) -> Result<()> {
     Err(error!(Conflict, "{what}").with_hint("Nothing was committed. Run it again from the start."))
-}
-
-fn merge_options(schema: &Schema) -> Vec<(&String, &String)> {
-    const PREFIXES: [&str; 11] = [
-        "changelog-producer",
-        "deletion-vectors.enabled",
-        "force-lookup",
-        "record-level.",
-        "index-file-in-data-file-dir",
-        "merge-engine",
-        "sequence.",
-        "sort-engine",
-        "fields.",
-        "aggregation.",
-        "partial-update.",
-    ];
-    let decides = |key: &str| {
-        key.ends_with("ignore-delete")
-            || PREFIXES.iter().any(|start| key.starts_with(start)) && !key.ends_with(".stats-mode")
-    };
-    schema.options.iter().filter(|(key, _)| decides(key)).collect()
 }

@@ -72,10 +72,9 @@ impl<'a> Delta<'a> {
 
     /// The index files once it is applied; `None` if it changes none.
     pub(crate) fn indexes_after(self, base: &TableState) -> Option<Vec<IndexEntry>> {
-        let is_unbucketed = base.is_unbucketed_append();
         // A bucket has one index of these kinds, which an added one replaces.
         let is_single = |file: &IndexFileMeta| match &*file.index_type {
-            DELETION_VECTORS => !is_unbucketed,
+            DELETION_VECTORS => base.config().has_one_vector_file_per_bucket(),
             other => other == HASH_INDEX,
         };
         let (mut removed, mut replaced, mut added) = (Set::default(), Set::default(), Vec::new());

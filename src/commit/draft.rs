@@ -57,7 +57,7 @@ impl<'a> Draft<'a> {
     /// With row tracking, new rows get the snapshot's id as their sequence number, and the next row ids.
     fn track_rows(&self, entries: &mut [ManifestEntry]) -> Option<i64> {
         let mut next = self.base.snapshot.as_ref().and_then(|snapshot| snapshot.next_row_id).unwrap_or(0);
-        let tracks_rows = self.base.options().tracks_rows();
+        let tracks_rows = self.base.config().rows.tracks_rows;
         for ManifestEntry { file, .. } in entries.iter_mut().filter(|entry| tracks_rows && entry.kind == FileKind::Add)
         {
             if file.min_sequence_number == 0 {
@@ -111,7 +111,7 @@ impl<'a> Draft<'a> {
 
     /// Writers in this mode start their sequence numbers from the snapshot instead of the files.
     fn sequence_property(&self, previous: &Snapshot, entries: &[ManifestEntry]) -> Option<BTreeMap<String, String>> {
-        if !self.base.options().is("write.sequence-number-init-mode", "snapshot") {
+        if !self.base.config().commit.stores_sequence_number {
             return None;
         }
         let files = self.base.files().chain(entries.iter().map(|entry| &entry.file));

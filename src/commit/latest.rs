@@ -3,14 +3,14 @@
 use super::renames::is_settled;
 use crate::error::{Result, error};
 use crate::io::{Io, join};
-use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
+use crate::table::TableSchema;
 use crate::table::TableState;
 use crate::table::load::{latest_schema_and_snapshot, listed_schema_and_snapshot, load_files};
 
 const SETTLE_TRIES: u32 = 10;
 
-type Latest = (Schema, Option<Snapshot>);
+type Latest = (TableSchema, Option<Snapshot>);
 
 /// The table's latest state that no other writer's rename can still replace.
 pub(crate) async fn settled_state(io: &Io) -> Result<TableState> {
@@ -47,7 +47,7 @@ pub(crate) async fn newer_state(io: &Io, known: &TableState) -> Result<Option<Ta
 }
 
 fn is_known((schema, snapshot): &Latest, known: &TableState) -> bool {
-    *schema == known.schema && *snapshot == known.snapshot
+    **schema == *known.schema && *snapshot == known.snapshot
 }
 
 async fn settled_from(io: &Io, mut latest: Latest) -> Result<TableState> {

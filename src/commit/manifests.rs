@@ -27,18 +27,16 @@ pub(super) struct ManifestWriter<'a> {
 impl<'a> ManifestWriter<'a> {
     pub(super) fn new(io: &'a Io, base: &'a TableState) -> Result<Self> {
         let (codec, partition_fields) =
-            (base.options().manifest_codec()?, base.schema.fields_at(&base.schema.partition_positions()));
+            (base.config().manifest_codec.get()?, base.schema.fields_at(&base.schema.partition_positions()));
         Ok(Self { io, base, codec, uuid: io.uuid(), partition_fields, files: Vec::new() })
     }
 
     /// The list for the table as it was. Every reader fetches each of its manifests, so few is better than many.
     pub(super) fn base_list(&mut self, is_compaction: bool) -> Result<(String, Option<i64>)> {
-        let (old, options) = (&self.base.manifests, self.base.options());
+        let (old, options) = (&self.base.manifests, &self.base.config().commit);
         let needed = self.base.files().count().div_ceil(MOST_ENTRIES);
-        let is_cheap = old.iter().map(|meta| meta.file_size).sum::<u64>()
-            <= options.size("manifest.target-file-size")?.unwrap_or(8 << 20);
-        let least_surplus =
-            if is_compaction && is_cheap { 1 } else { options.number("manifest.merge-min-count")?.unwrap_or(30) };
+        let is_cheap = old.iter().map(|meta| meta.file_size).sum::<u64>() <= options.manifest_target_bytes.get()?;
+        let least_surplus = if is_compaction && is_cheap { 1 } else { options.manifest_merge_count.get()? };
         if old.len().saturating_sub(needed) < least_surplus {
             return self.list(old);
         }

@@ -2,7 +2,7 @@
 
 mod applies;
 mod claim;
-pub(crate) mod conflict;
+mod conflict;
 mod delta;
 mod draft;
 mod earlier;
@@ -12,17 +12,18 @@ mod origins;
 mod pauses;
 mod renames;
 mod successor;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 pub(crate) use self::claim::{Claim, claim};
-pub(crate) use self::conflict::ensure_unchanged;
+pub(crate) use self::conflict::{conflict, ensure_unchanged};
 pub(crate) use self::delta::Delta;
 use self::draft::Draft;
 use self::earlier::Search;
 use self::latest::{listed_settled_state, newer_settled_state};
 pub(crate) use self::latest::{newer_state, settled_state};
 pub(crate) use self::origins::{ensure_in_history, state_at};
-use self::pauses::Pauses;
 pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
 use crate::error::{Error, Result, error};
@@ -96,8 +97,8 @@ impl<'a> Committer<'a> {
 
     pub(crate) async fn commit(&mut self) -> Result<Committed> {
         self.io.begin(Phase::Commit, 0);
-        let retries: u32 = self.known.options().number("commit.max-retries")?.unwrap_or(10);
-        let pauses = Pauses::of(self.known.options())?;
+        let options = &self.known.config().commit;
+        let (retries, pauses) = (options.max_retries.get()?, options.pauses.get()?);
         for attempt in 0..=retries {
             if attempt > 0 {
                 pauses.wait(self.io, attempt).await?;

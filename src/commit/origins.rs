@@ -61,7 +61,8 @@ pub(crate) async fn ensure_in_history(io: &Io, latest: &TableState, delta: Delta
             Some(id) if id == latest.schema.id => origin.ensure_schema(&latest.schema)?,
             Some(id) => {
                 ensure_same((0..latest.schema.id).contains(&id), "schema", id)?;
-                origin.ensure_schema(&read_schema(io, id).await?)?;
+                let schema = read_schema(io, id).await?;
+                origin.ensure_schema(&schema)?;
             }
             None => {}
         }

@@ -14,7 +14,7 @@ const FILES_AT_ONCE: usize = 32;
 /// Messages in Java's form do not say what they were made from, so the vectors themselves are compared.
 pub(super) async fn ensure_none_shrinks(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
     // Without buckets, a message names each index file that it replaces.
-    let is_at_risk = delta.is_from_java() && !latest.is_unbucketed_append();
+    let is_at_risk = delta.is_from_java() && latest.config().has_one_vector_file_per_bucket();
     let Some(indexes) = is_at_risk.then(|| delta.indexes_after(latest)).flatten() else { return Ok(()) };
     let mut places = Map::default();
     for index in indexes.iter().map(|entry| &entry.file) {

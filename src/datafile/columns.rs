@@ -13,7 +13,7 @@ use crate::spec::jvm::Jvm;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
-use crate::table::options::Options;
+use crate::table::config::decoding::DecodingOptions;
 
 #[allow(private_interfaces, reason = "other modules only open it and take its batches")]
 pub(crate) enum ColumnReader {
@@ -26,7 +26,7 @@ impl ColumnReader {
     /// A column that the file lacks reads as null, if it may be null. `stored` is the file's own schema.
     pub(crate) async fn open(
         context: &ReadContext,
-        options: Options<'_>,
+        options: &DecodingOptions,
         jvm: &Jvm,
         stored: &Schema,
         path: &str,
@@ -41,7 +41,7 @@ impl ColumnReader {
                 (reader.row_count(), Self::Parquet(reader))
             }
             FileFormat::Orc => {
-                let has_legacy_instants = options.flag("orc.timestamp-ltz.legacy.type", true)?;
+                let has_legacy_instants = options.has_legacy_orc_instants.get()?;
                 let zone = AssumedZone::new(jvm, stored, meta, &fields);
                 let reader = OrcReader::open(context, path, size, fields, zone, has_legacy_instants).await?;
                 (reader.row_count(), Self::Orc(reader))

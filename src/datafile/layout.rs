@@ -2,7 +2,6 @@
 
 use crate::spec::schema::Schema;
 use crate::spec::types::{DataType, Field, Kind};
-use crate::table::options::Options;
 
 const FIRST_KEY_ID: i32 = i32::MAX / 2;
 const SEQUENCE_ID: i32 = i32::MAX - 1;
@@ -22,8 +21,8 @@ pub(crate) fn system_fields(schema: &Schema) -> Vec<Field> {
 }
 
 /// With row tracking, the row's id and then its sequence number follow the table's columns. Only rewrites store them.
-pub(super) fn tracking_fields(schema: &Schema) -> Vec<Field> {
+pub(super) fn tracking_fields(has_row_ids: bool) -> Vec<Field> {
     let field = |id, name| Field::new(id, name, DataType { kind: Kind::BigInt, nullable: true });
     let fields = [field(i32::MAX - 5, "_ROW_ID"), field(SEQUENCE_ID, SEQUENCE_NAME)];
-    if Options(schema).tracks_rows() { fields.into() } else { Vec::new() }
+    if has_row_ids { fields.into() } else { Vec::new() }
 }

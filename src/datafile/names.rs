@@ -1,7 +1,7 @@
 //! How a table's column is found among those of a Parquet or ORC file. Java matches Avro's exactly, whatever is set.
 
 use crate::error::{Result, error};
-use crate::table::options::Options;
+use crate::table::config::decoding::DecodingOptions;
 
 #[derive(Clone, Copy)]
 pub(super) enum NameMatch {
@@ -10,8 +10,8 @@ pub(super) enum NameMatch {
 }
 
 impl NameMatch {
-    pub(super) fn of(options: Options) -> Result<Self> {
-        Ok(if options.flag("case-sensitive", true)? { Self::Exact } else { Self::IgnoringCase })
+    pub(super) fn of(options: &DecodingOptions) -> Result<Self> {
+        Ok(if options.is_case_sensitive.get()? { Self::Exact } else { Self::IgnoringCase })
     }
 
     pub(super) fn position(self, wanted: &str, stored: impl Iterator<Item = impl AsRef<str>>) -> Result<Option<usize>> {

@@ -10,7 +10,6 @@ use crate::spec::file_format::FileFormat;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
 use crate::spec::types::{Kind, UNBOUNDED};
-use crate::table::options::Options;
 use crate::table::{LiveFile, TableState};
 
 pub(crate) const CHANGED_KEYS_HINT: &str =
@@ -126,10 +125,4 @@ pub(crate) fn range_as_read(table: &TableState, file: &LiveFile) -> [Vec<Datum>;
 
 pub(crate) fn is_orc(file: &DataFileMeta) -> bool {
     FileFormat::of(&file.file_name).is_ok_and(|format| format == FileFormat::Orc)
-}
-
-/// Whether Java writes ORC at some level of the table.
-pub(crate) fn asks_for_orc(options: Options) -> bool {
-    let per_level = options.names("file.format.per.level").into_iter().filter_map(|pair| pair.rsplit(':').next());
-    per_level.chain(options.text("file.format")).any(|name| FileFormat::named(name.trim()) == Some(FileFormat::Orc))
 }

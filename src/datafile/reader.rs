@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
-use arrow_array::{ArrayRef, Int64Array};
+use arrow_array::{ArrayRef, Int64Array, NullArray};
 
 use super::ReadContext;
 use super::columns::ColumnReader;
@@ -15,9 +15,8 @@ use crate::error::{Result, ensure};
 use crate::spec::cast::Cast;
 use crate::spec::datum::Datum;
 use crate::spec::jvm::Jvm;
-use crate::spec::schema::Schema;
 use crate::spec::types::{Field, Kind};
-use crate::table::options::Options;
+use crate::table::TableSchema;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 
 pub(crate) struct DataFileReader<'a> {
@@ -26,17 +25,29 @@ pub(crate) struct DataFileReader<'a> {
     pub(crate) rows_left: u64,
     /// It is set if the file is ORC, which may have changed its keys.
     pub(crate) key_form: Option<KeyForm>,
-    schema: &'a Schema,
+    schema: &'a TableSchema,
     jvm: &'a Jvm,
     /// One for each of the table's columns.
     sources: Vec<Source<'a>>,
     stored: ColumnReader,
 }
 
+/// The columns to decode, by their positions in the table. The others keep their places.
+#[derive(Clone, Copy)]
+pub(crate) enum Projection<'p> {
+    All,
+    /// The others come as placeholders without a type, which must not be read.
+    Only(&'p [usize]),
+    /// The others read as null.
+    NullsExcept(&'p [usize]),
+}
+
 enum Source<'a> {
     /// A partition's value, or null for a column that is newer than the file.
     Constant(Datum),
     Stored(&'a Field, Cast<'a>),
+    /// Nobody will look at it, so it takes no memory.
+    Skipped,
 }
 
 impl<'a> DataFileReader<'a> {
@@ -47,34 +58,37 @@ impl<'a> DataFileReader<'a> {
         bucket: &Bucket,
         file: &'a LiveFile,
     ) -> Result<Self> {
-        Self::open_some(context, table, bucket, file, &|_| true).await
+        Self::open_some(context, table, bucket, file, Projection::All).await
     }
 
-    /// The columns at the positions that are not `wanted` read as null.
     pub(crate) async fn open_some(
         context: &ReadContext,
         table: &'a TableState,
         bucket: &Bucket,
         file: &'a LiveFile,
-        wanted: &dyn Fn(usize) -> bool,
+        projection: Projection<'_>,
     ) -> Result<Self> {
         let (schema, path, rows) = (&table.schema, bucket.path_of(&file.meta), file.meta.row_count);
         let own_schema = table.schema_of(&file.meta)?;
         let found = evolution::sources(own_schema, schema)?.into_iter();
-        let mut sources: Vec<Source> = found
-            .enumerate()
-            .map(|(position, found)| found.filter(|_| wanted(position)))
-            .map(|found| found.map_or(Source::Constant(Datum::Null), |(field, cast)| Source::Stored(field, cast)))
-            .collect();
+        let source = |(position, found)| match (projection, found) {
+            (Projection::Only(wanted), _) if !wanted.contains(&position) => Source::Skipped,
+            (Projection::NullsExcept(wanted), _) if !wanted.contains(&position) => Source::Constant(Datum::Null),
+            (_, Some((field, cast))) => Source::Stored(field, cast),
+            (_, None) => Source::Constant(Datum::Null),
+        };
+        let mut sources: Vec<Source> = found.enumerate().map(source).collect();
         for (position, value) in schema.partition_positions().into_iter().zip(&bucket.partition_values) {
             sources[position] = Source::Constant(value.clone());
         }
         let stored = sources
             .iter()
             .filter_map(|source| if let Source::Stored(field, _) = source { Some((*field).clone()) } else { None });
-        let fields = system_fields(schema).into_iter().chain(stored).chain(tracking_fields(schema)).collect();
+        let config = table.config();
+        let fields =
+            system_fields(schema).into_iter().chain(stored).chain(tracking_fields(config.rows.tracks_rows)).collect();
         let stored =
-            ColumnReader::open(context, Options(schema), &table.jvm, own_schema, &path, &file.meta, fields).await;
+            ColumnReader::open(context, &config.decoding, &table.jvm, own_schema, &path, &file.meta, fields).await;
         let stored = stored.map_err(|cause| cause.in_file(&path))?;
         let key_form = KeyForm::of_file(own_schema, &file.meta);
         Ok(Self { path, file, rows_left: rows, key_form, schema, jvm: &table.jvm, sources, stored })
@@ -92,7 +106,7 @@ impl<'a> DataFileReader<'a> {
         self.rows_left -= rows as u64;
         if self.schema.primary_keys.is_empty() {
             let mut records = Records::inserts(rows, self.columns(rows, arrays)?);
-            if let ([.., ids, numbers], true) = (arrays, Options(self.schema).tracks_rows()) {
+            if let ([.., ids, numbers], true) = (arrays, self.schema.config().rows.tracks_rows) {
                 self.track(&mut records, ids, numbers, rows_before);
             }
             return Ok(records);
@@ -124,6 +138,7 @@ impl<'a> DataFileReader<'a> {
         for (field, source) in self.schema.fields.iter().zip(&self.sources) {
             columns.push(match source {
                 Source::Constant(value) => build::repeated(field.kind(), value, rows)?,
+                Source::Skipped => Arc::new(NullArray::new(rows)),
                 Source::Stored(old, cast) => {
                     next += 1;
                     cast_column(&stored[next - 1], old.kind(), cast, field.kind(), self.jvm)

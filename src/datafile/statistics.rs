@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::spec::schema::Schema;
 use crate::spec::stats::{ColumnStats, Stats, StatsMode};
 use crate::spec::types::Field;
-use crate::table::options::Options;
+use crate::table::config::encoding::EncodingOptions;
 
 const KEY_MODE: StatsMode = StatsMode::Truncate(128);
 
@@ -25,14 +25,12 @@ pub(super) struct FileStats {
 }
 
 impl StatsPolicy {
-    pub(super) fn new(schema: &Schema, level: i32, thin: bool) -> Result<Self> {
-        let (options, key_positions) = (Options(schema), schema.key_positions());
-        let table_mode = options.stats_mode(level)?;
-        let limit = options.number::<i64>("metadata.stats-keep-first-n-columns")?.filter(|limit| *limit >= 0);
+    pub(super) fn new(schema: &Schema, options: &EncodingOptions, table_mode: StatsMode) -> Result<Self> {
+        let (key_positions, thin, limit) = (schema.key_positions(), options.is_thin, options.max_stats_columns);
         // Java counts the file's columns in order, leaving out those that get the key mode.
         let mut counted = 0;
         let mut mode_of = |field: &Field, is_system: bool| {
-            let own = options.column_stats_mode(&field.name)?;
+            let own = options.stats_mode_of(&field.name)?;
             let past_limit = limit.is_some_and(|limit| counted >= limit);
             counted += i64::from(own.is_some() || !is_system);
             Ok(own.unwrap_or(if is_system {
@@ -51,7 +49,7 @@ impl StatsPolicy {
         let value_mode = |(position, field)| mode_of(field, thin && key_positions.contains(&position));
         let values: Vec<StatsMode> = schema.fields.iter().enumerate().map(value_mode).collect::<Result<_>>()?;
         keys.extend(key_positions.iter().filter(|_| thin).map(|&position| (position, values[position])));
-        Ok(Self { keys, values, dense: options.flag("metadata.stats-dense-store", true)? })
+        Ok(Self { keys, values, dense: options.has_dense_stats })
     }
 
     /// `exact` has an item for each of `fields`.

@@ -14,14 +14,14 @@ use crate::column::{Records, build};
 use crate::error::Result;
 use crate::io::{Io, Upload};
 use crate::spec::binary_row::BinaryRow;
-use crate::spec::external::{ExternalPaths, is_address};
+use crate::spec::external::is_address;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
 use crate::spec::zone::Zone;
-use crate::table::index_options::FileIndex;
-use crate::table::options::{Compression, Options};
-use crate::table::parquet_options::ParquetOptions;
+use crate::table::config::external_paths::ExternalPaths;
+use crate::table::config::file_index::FileIndex;
+use crate::table::config::files::{Compression, FileOptions};
 use crate::table::{LiveFile, TableState};
 
 /// As in Java, a file's size is looked at after this many rows.
@@ -39,55 +39,54 @@ pub(crate) struct WriteSettings<'a> {
     target_rows: u64,
     name_prefix: &'a str,
     name_suffix: String,
-    external_paths: ExternalPaths<'a>,
+    external_paths: &'a ExternalPaths,
     /// The system columns, the table's, then row tracking's.
     fields: Vec<Field>,
     tracking_columns: usize,
     key_copies: Vec<(Field, usize)>,
     parquet: WriterOptions,
     stats: StatsPolicy,
-    indexes: Vec<FileIndex<'a>>,
+    indexes: &'a [FileIndex],
     /// A larger index goes into a file of its own, rather than into the manifest.
     max_embedded_bytes: u64,
     memory: MemoryBudget,
 }
 
 impl<'a> WriteSettings<'a> {
-    pub(crate) fn new(schema: &'a Schema, level: i32, memory: &MemoryBudget) -> Result<Self> {
-        let options = Options(schema);
+    pub(crate) fn new(schema: &'a Schema, options: &'a FileOptions, level: i32, memory: &MemoryBudget) -> Result<Self> {
+        let (encoding, of_level) = (options.encoding.as_ref()?, options.at_level(level));
         let parquet = WriterOptions {
-            compression: options.compression(level)?,
-            table: ParquetOptions::of(options)?,
-            row_group_bytes: options.row_group_size()?,
+            compression: of_level.compression.get()?,
+            table: encoding.parquet.clone(),
+            row_group_bytes: options.row_group_bytes.get()?,
             memory: memory.clone(),
-            bounds: BoundsRule::of_format(options.file_format(level)?),
+            bounds: BoundsRule::of_format(of_level.format.get()?),
         };
         let codec_suffix = match parquet.compression {
-            _ if !options.flag("file.suffix.include.compression", false)? => "",
+            _ if !encoding.has_codec_in_name => "",
             Compression::None => "",
             Compression::Snappy => ".snappy",
             Compression::Gzip => ".gz",
             Compression::Lz4 | Compression::Lz4Raw => ".lz4",
             Compression::Zstd(_) => ".zst",
         };
-        let thin = options.flag("data-file.thin-mode", false)?;
-        let (system, tracking) = (system_fields(schema), tracking_fields(schema));
+        let (system, tracking) = (system_fields(schema), tracking_fields(options.stores_row_ids));
         let copy = |position: usize| (key_field(&schema.fields[position]), system.len() + position);
         Ok(Self {
             schema,
             level,
-            target_size: options.target_file_size()?.min(MAX_FILE_BYTES),
+            target_size: options.target_bytes.get()?.min(MAX_FILE_BYTES),
             target_rows: u64::MAX,
-            name_prefix: options.data_file_prefix()?,
+            name_prefix: options.prefix.as_ref()?,
             name_suffix: format!("{codec_suffix}.parquet"),
-            external_paths: ExternalPaths::of(schema)?,
-            key_copies: schema.key_positions().into_iter().filter(|_| !thin).map(copy).collect(),
+            external_paths: &encoding.external_paths,
+            key_copies: schema.key_positions().into_iter().filter(|_| !encoding.is_thin).map(copy).collect(),
             fields: system.iter().chain(&schema.fields).chain(&tracking).cloned().collect(),
             tracking_columns: tracking.len(),
             parquet,
-            stats: StatsPolicy::new(schema, level, thin)?,
-            indexes: FileIndex::all_of(schema)?,
-            max_embedded_bytes: options.size("file-index.in-manifest-threshold")?.unwrap_or(500),
+            stats: StatsPolicy::new(schema, encoding, of_level.stats_mode.get()?)?,
+            indexes: options.indexes.as_ref()?,
+            max_embedded_bytes: encoding.max_embedded_index_bytes,
             memory: memory.clone(),
         })
     }
@@ -98,20 +97,21 @@ impl<'a> WriteSettings<'a> {
         self
     }
 
-    /// Each size that is given replaces the table's.
-    pub(crate) fn with_sizes(
-        mut self,
-        file: Option<u64>,
-        rows: Option<u64>,
-        row_group: Option<u64>,
-        memory: &MemoryBudget,
-    ) -> Self {
-        self.target_size = file.unwrap_or(self.target_size).min(MAX_FILE_BYTES);
-        self.target_rows = rows.unwrap_or(self.target_rows);
-        let row_group = row_group.unwrap_or(self.parquet.row_group_bytes);
-        self.parquet.row_group_bytes = row_group.min(memory.row_group_bytes() as u64);
+    pub(crate) fn with_sizes(mut self, sizes: FileSizes) -> Self {
+        self.target_size = sizes.file_bytes.unwrap_or(self.target_size).min(MAX_FILE_BYTES);
+        self.target_rows = sizes.file_rows.unwrap_or(self.target_rows);
+        let row_group = sizes.row_group_bytes.unwrap_or(self.parquet.row_group_bytes);
+        self.parquet.row_group_bytes = row_group.min(self.memory.row_group_bytes() as u64);
         self
     }
+}
+
+/// Each size that is given replaces the table's.
+#[derive(Clone, Copy)]
+pub(crate) struct FileSizes {
+    pub(crate) file_bytes: Option<u64>,
+    pub(crate) file_rows: Option<u64>,
+    pub(crate) row_group_bytes: Option<u64>,
 }
 
 /// Where new files go.
@@ -204,7 +204,7 @@ impl<'a> RollingWriter<'a> {
             folder,
             parquet,
             upload,
-            index: IndexWriter::new(&settings.indexes, &settings.memory)?,
+            index: IndexWriter::new(settings.indexes, &settings.memory)?,
             min_key,
             max_key,
             rows: 0,

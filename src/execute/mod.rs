@@ -8,16 +8,15 @@ pub(crate) mod verify;
 
 use std::cell::RefCell;
 
-use crate::datafile::{Destination, MemoryBudget, RollingWriter, WriteSettings};
+use crate::datafile::{Destination, FileSizes, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, Phase};
-use crate::kinds::append::order::{number_within, sequence_range};
-use crate::kinds::evolution::row_ranges::{stored_schema, take_over_rows};
 use crate::message::CommitMessage;
-use crate::plan::{CheckedTask, ExecutionOptions, total_buckets};
-use crate::read::{BucketReader, Marks};
+use crate::plan::{BucketTask, CheckedTask, ExecutionOptions, total_buckets};
+use crate::read::{BucketReader, Deletes, Marks};
 use crate::spec::manifest::{DataFileMeta, SOURCE_COMPACT};
-use crate::spec::schema::Schema;
+use crate::table::config::files::FileOptions;
+use crate::table::config::{BucketKind, TableKind};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::{LiveFile, TableState};
 
@@ -42,7 +41,7 @@ pub(crate) struct Outcome {
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(io: &'a Io, table: &'a TableState, options: ExecutionOptions) -> Result<Self> {
-        let expiry = RecordExpiry::of(&table.schema, table.now_millis)?;
+        let expiry = RecordExpiry::of(table)?;
         Ok(Self { io, table, options, memory: options.memory()?, expiry, begun: RefCell::default() })
     }
 
@@ -72,10 +71,16 @@ impl<'a> Executor<'a> {
     }
 
     async fn execute_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
-        let (placing, merging): (Vec<_>, Vec<_>) = tasks.iter().cloned().partition(|task| task.bucket.is_postponed());
+        let (mut merging, mut assigning) = (Vec::new(), Vec::new());
+        for task in tasks {
+            match self.table.kind_of(task.bucket) {
+                BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution => merging.push(task.clone()),
+                BucketKind::Postponed => assigning.push(task),
+            }
+        }
         let mut messages = self.merge_all(&merging, verify).await?;
-        for task in &placing {
-            messages.extend(self.place(task, verify).await?);
+        for task in assigning {
+            messages.extend(self.assign(task, verify).await?);
         }
         Ok(messages)
     }
@@ -85,7 +90,8 @@ impl<'a> Executor<'a> {
             return Ok(Vec::new());
         }
         // Options that are of no use fail here, before any file is begun.
-        tasks.iter().try_for_each(|task| self.settings(&self.table.schema, task, false).map(drop))?;
+        let data_files = &self.table.config().data_files;
+        tasks.iter().try_for_each(|task| self.settings(data_files, task, self.sizes()).map(drop))?;
         tasks.iter().try_for_each(|task| self.ensure_changed_keys_meet(task))?;
         self.io.begin(Phase::Rewrite, self.records_to_read(tasks));
         let (mut messages, mut outcomes) = (Vec::new(), Vec::new());
@@ -109,73 +115,60 @@ impl<'a> Executor<'a> {
         Ok(messages)
     }
 
-    async fn run(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
-        if task.minds_levels(self.table) {
-            return self.run_with_changes(task).await;
+    async fn run(&self, task: &BucketTask<'a>) -> Result<Outcome> {
+        match self.table.kind() {
+            TableKind::Keyed => self.merge_runs(task).await,
+            TableKind::Append => self.concatenate(task).await,
+            TableKind::Evolution => self.join_columns(task).await,
         }
-        let schema = stored_schema(self.table);
-        let (settings, mut outcome) = (self.settings(&schema, task, false)?, Outcome::default());
+    }
+
+    /// Writes the records of each of the task's groups into new files.
+    pub(crate) async fn rewrite(&self, task: &BucketTask<'a>, sizes: FileSizes) -> Result<Outcome> {
+        let settings = self.settings(&self.table.config().data_files, task, sizes)?;
+        let mut outcome = Outcome::default();
         for files in &task.rewrites {
-            outcome.new.push(self.rewrite(task, files, &settings).await?);
-        }
-        if self.table.joins_columns() {
-            outcome.marks = self.joined_vectors(task, &outcome.new).await?;
+            let mut reader = self.reader(task, files)?;
+            let mut writer = RollingWriter::new(self.io, &settings, self.destination(task, SOURCE_COMPACT));
+            while let Some(records) = reader.next().await? {
+                writer.write(&records).await?;
+            }
+            outcome.new.push(writer.finish().await?);
         }
         Ok(outcome)
     }
 
-    async fn rewrite(
-        &self,
-        task: &CheckedTask<'a>,
-        files: &[&'a LiveFile],
-        settings: &WriteSettings<'_>,
-    ) -> Result<Vec<DataFileMeta>> {
-        let mut reader = self.reader(task, files)?;
-        let mut writer = RollingWriter::new(self.io, settings, self.destination(task, SOURCE_COMPACT));
-        while let Some(records) = reader.next().await? {
-            writer.write(&records).await?;
-        }
-        let mut new = writer.finish().await?;
-        if self.table.joins_columns() {
-            take_over_rows(files, &mut new)?;
-        } else if self.table.is_append() && !self.table.options().tracks_rows() {
-            number_within(sequence_range(files.iter().map(|file| &file.meta)), &mut new);
-        }
-        Ok(new)
-    }
-
-    fn reader(&self, task: &CheckedTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
-        let keeps_deletes = task.keeps_deletes || self.table.joins_columns();
-        let mut reader =
-            BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), keeps_deletes)?;
+    fn reader(&self, task: &BucketTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
+        let deletes = match self.table.kind() {
+            TableKind::Keyed if task.keeps_deletes => Deletes::Kept,
+            TableKind::Keyed | TableKind::Append => Deletes::Dropped,
+            // A row's id follows from its place in the file.
+            TableKind::Evolution => Deletes::Kept,
+        };
+        let mut reader = BucketReader::new(self.io, &self.memory, self.table, task.bucket, files.to_vec(), deletes)?;
         if let BucketReader::Merged(merged) = &mut reader {
             merged.require_rising_keys();
         }
         Ok(reader.expiring(self.expiry))
     }
 
-    /// A writer that `shares` its memory with a second one gets half.
-    pub(crate) fn settings<'s>(
-        &self,
-        schema: &'s Schema,
-        task: &CheckedTask,
-        shares: bool,
-    ) -> Result<WriteSettings<'s>> {
-        let ExecutionOptions { mut target_file_bytes, mut target_file_rows, mut row_group_bytes, .. } = self.options;
-        if self.table.joins_columns() {
-            // Cutting a range of rows in two would fail the updates that are under way for it.
-            (target_file_bytes, target_file_rows) = (Some(u64::MAX), None);
-        }
-        if shares {
-            let wanted = row_group_bytes.map_or_else(|| self.table.options().row_group_size(), Ok)?;
-            row_group_bytes = Some(wanted.min(self.memory.row_group_bytes() as u64 / 2));
-        }
-        let settings =
-            WriteSettings::new(schema, task.output_level, &self.memory)?.for_readers_of(self.table, task.inputs());
-        Ok(settings.with_sizes(target_file_bytes, target_file_rows, row_group_bytes, &self.memory))
+    /// The sizes that the plan asks for.
+    pub(crate) fn sizes(&self) -> FileSizes {
+        let ExecutionOptions { target_file_bytes, target_file_rows, row_group_bytes, .. } = self.options;
+        FileSizes { file_bytes: target_file_bytes, file_rows: target_file_rows, row_group_bytes }
     }
 
-    pub(crate) fn destination(&self, task: &CheckedTask<'a>, file_source: i32) -> Destination<'_> {
+    pub(crate) fn settings(
+        &self,
+        options: &'a FileOptions,
+        task: &BucketTask,
+        sizes: FileSizes,
+    ) -> Result<WriteSettings<'a>> {
+        let settings = WriteSettings::new(&self.table.schema, options, task.output_level, &self.memory)?;
+        Ok(settings.for_readers_of(self.table, task.inputs()).with_sizes(sizes))
+    }
+
+    pub(crate) fn destination(&self, task: &BucketTask<'a>, file_source: i32) -> Destination<'_> {
         Destination { directory: &task.bucket.directory, file_source, clock: &self.table.clock, begun: &self.begun }
     }
 
@@ -186,7 +179,7 @@ impl<'a> Executor<'a> {
 }
 
 /// The half of a task's message that is known before it runs.
-pub(crate) fn removal_of(table: &TableState, task: &CheckedTask) -> Result<CommitMessage> {
+pub(crate) fn removal_of(table: &TableState, task: &BucketTask) -> Result<CommitMessage> {
     let bucket = task.bucket;
     let mut message = CommitMessage::new(table, bucket.partition.clone(), bucket.number, total_buckets(bucket)?)?;
     message.compact_increment.removed = task.inputs().map(|file| file.meta.clone()).collect();

@@ -6,20 +6,19 @@ use super::Executor;
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::io::Upload;
-use crate::kinds::evolution::row_ranges::row_ranges;
 use crate::message::Increment;
-use crate::plan::CheckedTask;
-use crate::read::{Marks, read_vector};
+use crate::plan::BucketTask;
+use crate::read::Marks;
 use crate::spec::deletion_vector::{DeletionVector, VectorFile};
 use crate::spec::index_manifest::{DELETION_VECTORS, IndexFileMeta};
-use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
+use crate::table::config::TableKind;
 
 impl Executor<'_> {
     /// An index file is replaced whole, so the vectors that it holds for other files are copied.
     pub(crate) async fn update_vectors(
         &self,
-        task: &CheckedTask<'_>,
+        task: &BucketTask<'_>,
         marks: &Marks,
         increment: &mut Increment,
     ) -> Result<()> {
@@ -27,17 +26,17 @@ impl Executor<'_> {
         let is_outdated =
             |index: &&IndexFileMeta| index.ranges().iter().any(|range| rewritten.contains(&*range.data_file));
         let indexes = || self.table.indexes_of((&task.bucket.partition, task.bucket.number), DELETION_VECTORS);
-        let has_vectors = self.table.change_rules().has_vectors || self.table.joins_columns();
+        let has_vectors = self.table.change_rules().has_vectors || self.table.kind() == TableKind::Evolution;
         if !has_vectors || marks.is_empty() && !indexes().any(|index| is_outdated(&index)) {
             return Ok(());
         }
         // A bucket has a single index file; a table without buckets has any number.
-        let has_single = !self.table.is_unbucketed_append();
+        let has_single = self.table.config().has_one_vector_file_per_bucket();
         increment.removed_indexes = indexes().filter(|index| has_single || is_outdated(index)).cloned().collect();
         let staying = task.bucket.files.iter().filter(|file| !rewritten.contains(&*file.meta.file_name));
         let unchanged = staying.filter(|file| !marks.contains_key(&*file.meta.file_name));
         let unchanged: Map<&str, &LiveFile> = unchanged.map(|file| (&*file.meta.file_name, file)).collect();
-        let most_bytes = self.table.options().size("deletion-vector.index-file.target-size")?.unwrap_or(2 << 20);
+        let most_bytes = self.table.config().compaction.vector_file_bytes.get()?;
         let mut file = VectorFile::new();
         for index in &increment.removed_indexes {
             for (name, vector) in self.vectors_in(task, index, &unchanged).await? {
@@ -55,32 +54,10 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// With data evolution deleted rows stay, so each joined file takes over the vectors of its ranges.
-    pub(crate) async fn joined_vectors(&self, task: &CheckedTask<'_>, new: &[Vec<DataFileMeta>]) -> Result<Marks> {
-        let (mut marks, mut held) = (Marks::default(), self.memory.reservation());
-        for (old, file) in task.rewrites.iter().zip(new.iter().flatten()) {
-            let mut joined = DeletionVector::empty(self.table.options().is("deletion-vectors.bitmap64", "true"));
-            let mut offset = 0;
-            for range in row_ranges(old.iter().copied())? {
-                if let Some(vector) =
-                    read_vector(self.io, &self.memory, self.table, task.bucket, range.anchor()).await?
-                {
-                    joined.delete_shifted(&vector, offset)?;
-                }
-                offset += range.anchor().meta.row_count;
-            }
-            if joined.cardinality() > 0 {
-                held.grow(joined.memory_size())?;
-                marks.insert(file.file_name.clone(), joined);
-            }
-        }
-        Ok(marks)
-    }
-
     /// The vectors that an index file holds for these files.
     pub(crate) async fn vectors_in<'i>(
         &self,
-        task: &CheckedTask<'_>,
+        task: &BucketTask<'_>,
         index: &'i IndexFileMeta,
         files: &Map<&str, &LiveFile>,
     ) -> Result<Vec<(&'i str, DeletionVector)>> {
@@ -106,7 +83,7 @@ impl Executor<'_> {
         read.await.map_err(|cause: crate::error::Error| cause.in_file(&path))
     }
 
-    async fn store(&self, task: &CheckedTask<'_>, file: VectorFile) -> Result<IndexFileMeta> {
+    async fn store(&self, task: &BucketTask<'_>, file: VectorFile) -> Result<IndexFileMeta> {
         let file_name = format!("index-{}-0", self.io.uuid());
         let path = self.table.index_path(&task.bucket.directory, &file_name);
         self.begun.borrow_mut().push(path.clone());

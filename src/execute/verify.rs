@@ -5,7 +5,7 @@ use crate::column::digest::Digest;
 use crate::error::{Error, Result, error};
 use crate::io::Phase;
 use crate::message::CommitMessage;
-use crate::plan::CheckedTask;
+use crate::plan::{BucketTask, CheckedTask};
 use crate::read::BucketReader;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
@@ -37,17 +37,16 @@ impl<'a> Executor<'a> {
     }
 
     /// The digests of each rewrite and of the changelog, from the old files.
-    async fn expected(&self, task: &CheckedTask<'a>) -> Result<(Vec<Digest>, Digest)> {
+    async fn expected(&self, task: &BucketTask<'a>) -> Result<(Vec<Digest>, Digest)> {
         let (mut rewrites, mut changelog) = (Vec::new(), Digest::default());
-        if !task.minds_levels(self.table) {
+        if !task.tracks_changes(self.table) {
             for files in &task.rewrites {
                 rewrites.push(digest(self.reader(task, files)?).await?);
             }
             return Ok((rewrites, changelog));
         }
         rewrites.resize_with(task.rewrites.len(), Digest::default);
-        let key_view = task.only_marks(self.table).then(|| self.table.key_view());
-        let mut reader = self.change_reader(task, key_view.as_ref())?;
+        let mut reader = self.change_reader(task)?;
         for unit in self.units(task) {
             self.begin(&mut reader, task, &unit);
             while let Some(changes) = reader.next().await? {
@@ -65,7 +64,7 @@ impl<'a> Executor<'a> {
         files.iter().map(|meta| LiveFile::new(meta.clone(), 0, 0, &key_fields)).collect()
     }
 
-    async fn ensure_holds(&self, task: &CheckedTask<'_>, files: &[DataFileMeta], expected: &Digest) -> Result<()> {
+    async fn ensure_holds(&self, task: &BucketTask<'_>, files: &[DataFileMeta], expected: &Digest) -> Result<()> {
         let files = self.as_live(files)?;
         let reader = BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, files.iter().collect());
         let [old, new] = [expected, &digest(reader).await.map_err(failed)?].map(Digest::finish);

@@ -7,8 +7,8 @@ use crate::collections::{Map, Set};
 use crate::error::Result;
 use crate::io::{Io, try_join};
 use crate::spec::paths::{self, BRANCH_FOLDER, CHANGELOG_FOLDER, MAIN_BRANCH, SNAPSHOT_FOLDER, TAG_FOLDER};
-use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
+use crate::table::TableSchema;
 use crate::table::folders::PartitionFolders;
 use crate::table::layout::Layout;
 
@@ -43,7 +43,7 @@ pub(crate) struct Branch {
     pub(crate) is_listed: bool,
     pub(crate) schema_ids: Vec<i64>,
     /// The schemas that can be read.
-    pub(crate) schemas: Map<i64, Schema>,
+    pub(crate) schemas: Map<i64, TableSchema>,
     /// In rising order, and without those in `strays`.
     pub(crate) snapshot_ids: Vec<i64>,
     /// Snapshot files cut off from the chain, below the EARLIEST hint. Late committers leave them, and so
@@ -80,7 +80,7 @@ impl Root {
 
 impl Branch {
     /// The newest schema that can be read.
-    pub(crate) fn schema(&self) -> Option<&Schema> {
+    pub(crate) fn schema(&self) -> Option<&TableSchema> {
         self.schema_ids.iter().rev().find_map(|id| self.schemas.get(id))
     }
 

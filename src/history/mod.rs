@@ -7,7 +7,6 @@ mod fault;
 mod folders;
 mod manifests;
 mod open;
-mod retention;
 mod sizes;
 mod survey;
 
@@ -16,5 +15,4 @@ pub(crate) use cursor::{BucketId, EntryRef, ReplayCursor};
 pub(crate) use fault::{Code, Fault, fault};
 pub(crate) use manifests::{Contents, List, Manifest, Manifests};
 pub(crate) use open::open;
-pub(crate) use retention::{Retention, Window, ensure_expirable, ensure_files_removable};
 pub(crate) use sizes::Sizes;

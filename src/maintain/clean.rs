@@ -11,11 +11,10 @@ use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths::{self, CHANGELOG_FOLDER, MAIN_BRANCH, SHARED_FOLDERS, SNAPSHOT_FOLDER};
-use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
+use crate::table::TableSchema;
 use crate::table::layout::is_bucket_folder;
 use crate::table::load::latest_schema;
-use crate::table::options::Options;
 
 const DAY: Duration = Duration::from_secs(86_400);
 /// A younger temporary snapshot may still be published. This is longer than a commit waits for such a file, since the
@@ -140,8 +139,8 @@ async fn pending_snapshots(io: &Io, files: &[Entry]) -> Result<Vec<Root>> {
 }
 
 /// The files in the folders that Paimon owns, but for snapshots and hints. Their names are whole paths.
-async fn candidates(io: &Io, schema: &Schema) -> Result<Vec<Entry>> {
-    let mut folders = vec![Options(schema).data_folder()?.trim_end_matches('/').to_owned()];
+async fn candidates(io: &Io, schema: &TableSchema) -> Result<Vec<Entry>> {
+    let mut folders = vec![schema.config().paths.data_folder.as_ref()?.trim_end_matches('/').to_owned()];
     for depth in (0..=schema.partition_keys.len()).rev() {
         let is_data = |name: &str| if depth == 0 { is_bucket_folder(name) } else { name.contains('=') };
         let inner = entries_in(io, &folders).await?.into_iter().filter(|entry| entry.is_directory);

@@ -1,7 +1,8 @@
 //! Decides, by Java's rules, where the kept snapshots and changelogs begin.
 
 use super::ExpireOptions;
-use crate::history::{Branch, Retention, Root, RootKind, Window};
+use crate::history::{Branch, Root, RootKind};
+use crate::table::config::retention::{Retention, Window};
 
 pub(super) struct Cutoff<'a> {
     branch: &'a Branch,

@@ -9,15 +9,15 @@ use super::needs::{NeededFiles, Reach};
 use super::{concurrent_expiry, journal, remove, with_branches, without_journal};
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
-use crate::history::{Branch, Retention, Root, RootKind, Sizes, branch_names, ensure_expirable};
+use crate::history::{Branch, Root, RootKind, Sizes, branch_names};
 use crate::io::{Io, Phase};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::journal::Journal;
 use crate::spec::paths::{
     self, EARLIEST_CHANGELOG_HINT, EARLIEST_HINT, LATEST_CHANGELOG_HINT, LATEST_HINT, SNAPSHOT_FOLDER, TAG_FOLDER,
 };
+use crate::table::gate::ensure_expirable;
 use crate::table::ids::{expired_below, listed_ids};
-use crate::table::options::Options;
 use crate::validate::fault_in_kept_snapshots;
 
 /// Which snapshots to expire. By default, those that the table's retention options let go.
@@ -130,7 +130,7 @@ impl Expiry {
             return Ok(Self::default());
         };
         ensure_expirable(schema)?;
-        let cutoff = Cutoff::new(branch, Retention::of(Options(schema))?, options);
+        let cutoff = Cutoff::new(branch, schema.config().retention.get()?, options);
         let (end, note) = cutoff.snapshot_end();
         let strays = cutoff.expiring_strays(end);
         let keeps_strays = strays.len() < branch.strays.len();

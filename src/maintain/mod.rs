@@ -13,9 +13,10 @@ pub(crate) use self::{clean::clean, expire::expire};
 use crate::collections::Set;
 use crate::commit::is_settled;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::history::{Branch, Fault, RootKind, branch_names, ensure_files_removable};
+use crate::history::{Branch, Fault, RootKind, branch_names};
 use crate::io::{Io, try_join};
 use crate::spec::paths::MAIN_BRANCH;
+use crate::table::gate::ensure_files_removable;
 use crate::table::load::latest_schema;
 
 const TRIES: u32 = 4;

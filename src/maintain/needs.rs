@@ -9,7 +9,6 @@ use crate::history::{Branch, Code, Contents, List, Manifests, ReplayCursor, Root
 use crate::spec::manifest::{ManifestEntry, SOURCE_COMPACT};
 use crate::spec::paths;
 use crate::table::layout::Layout;
-use crate::table::options::Options;
 
 #[derive(Default)]
 pub(super) struct NeededFiles {
@@ -106,10 +105,8 @@ impl Collector<'_> {
 
     /// Without a producer, the files that commits append are the changelog.
     fn produces_changelog(&self, root: &Root) -> bool {
-        const KEY: &str = "changelog-producer";
         let schemas = [Some(self.layout.schema), self.branch.schemas.get(&root.snapshot.schema_id)];
-        let produces = |options: Options| options.text(KEY).is_some() && !options.is(KEY, "none");
-        schemas.into_iter().flatten().map(Options).all(produces)
+        schemas.into_iter().flatten().all(|schema| schema.config().has_changelog_files)
     }
 
     fn add_list(&mut self, list: &List, may_be_gone: bool) -> Result<()> {

@@ -7,8 +7,8 @@ use crate::column::{Records, RowKind, datum_at};
 use crate::error::{Result, error};
 use crate::spec::datum::Datum;
 use crate::spec::types::{Field, Kind};
-use crate::table::aggregate_options::{Aggregate, Function, NullKeys};
-use crate::table::merge_options::Engine;
+use crate::table::config::aggregate::{Aggregate, Function, NullKeys};
+use crate::table::config::merge::Engine;
 
 /// What a retraction does to the row of its key.
 #[derive(Clone, Copy, PartialEq)]

@@ -9,8 +9,8 @@ use super::retraction::Retractions;
 use super::{KeyGroups, Merge};
 use crate::column::{Records, RowRef};
 use crate::error::{Result, error};
-use crate::table::aggregate_options::Function;
-use crate::table::merge_options::Engine;
+use crate::table::config::aggregate::Function;
+use crate::table::config::merge::Engine;
 
 /// The most records that one key may need at a time. Each takes a file.
 const MOST_RUNS: usize = 1000;

@@ -7,21 +7,25 @@ use super::program::{KeyError, Program, retraction_refused};
 use crate::column::{Records, RowRef, datum_at};
 use crate::error::{Error, Result};
 use crate::spec::java_text::cast_to_string;
-use crate::spec::schema::Schema;
 use crate::spec::types::Field;
-use crate::table::aggregate_options::Aggregate;
-use crate::table::merge_options::{Engine, MergeOptions};
+use crate::table::TableSchema;
+use crate::table::config::aggregate::Aggregate;
+use crate::table::config::merge::{Engine, MergeOptions};
 
 /// A table's record order and merge engine.
 pub(crate) struct Merge<'a> {
     pub(super) fields: &'a [Field],
     pub(super) key_positions: Vec<usize>,
-    pub(super) options: MergeOptions,
+    pub(super) options: &'a MergeOptions,
 }
 
 impl<'a> Merge<'a> {
-    pub(crate) fn new(schema: &'a Schema) -> Result<Self> {
-        Ok(Self { fields: &schema.fields, key_positions: schema.key_positions(), options: MergeOptions::of(schema)? })
+    pub(crate) fn new(schema: &'a TableSchema) -> Result<Self> {
+        Ok(Self {
+            fields: &schema.fields,
+            key_positions: schema.key_positions(),
+            options: schema.config().rows.merge.as_ref()?,
+        })
     }
 
     /// Gives at most one record for each key. Retractions must be kept while older records of their keys may exist.

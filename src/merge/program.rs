@@ -4,7 +4,7 @@ use super::KeyGroups;
 use super::compare::RowOrder;
 use crate::column::{Records, RowKind, RowRef};
 use crate::error::{Error, error};
-use crate::table::merge_options::PartialUpdate;
+use crate::table::config::merge::PartialUpdate;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Action {

@@ -8,8 +8,8 @@ use crate::column::{Records, RowKind, RowRef, build, datum_at};
 use crate::error::{Result, error};
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
-use crate::table::aggregate_options::Function;
-use crate::table::merge_options::Engine;
+use crate::table::config::aggregate::Function;
+use crate::table::config::merge::Engine;
 
 const BATCH_ROWS: usize = 1024;
 

@@ -2,10 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{CheckedTask, CompactionPlan, CompactionPlanner, ExecutionOptions, horizontal};
-use crate::error::{Result, ensure};
+use super::{BucketTask, CompactionPlan, CompactionPlanner, ExecutionOptions};
+use crate::error::{Result, ensure, error};
 use crate::kinds::append::order::{in_reading_order, may_end_before};
+use crate::kinds::evolution;
 use crate::kinds::evolution::row_ranges::RowRange;
+use crate::table::config::TableKind;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -66,6 +68,8 @@ impl CompactionPlanner for BinpackPlanner {
 }
 
 pub(super) struct Packer {
+    /// With data evolution, what is packed is ranges of rows rather than files.
+    joins_ranges: bool,
     counts_rows: bool,
     /// This and the next are in rows or bytes.
     target: u64,
@@ -78,17 +82,25 @@ pub(super) struct Packer {
 impl Packer {
     pub(super) fn of(table: &TableState, own: &BinpackOptions) -> Result<Self> {
         ensure_supported(table, Access::Plan)?;
-        ensure!(table.is_append(), InvalidInput, "the strategy binpack is for tables without a primary key; use full");
-        let options = table.options();
+        let joins_ranges = match table.kind() {
+            TableKind::Keyed => {
+                return Err(error!(InvalidInput, "the strategy binpack is for tables without a primary key; use full"));
+            }
+            TableKind::Append => false,
+            TableKind::Evolution => true,
+        };
+        let options = &table.config().compaction;
+        let has_buckets = table.config().buckets.get()?.fixed_count().is_some();
         let target_bytes = own.target_bytes.map_or_else(|| table.target_file_size(), Ok)?;
         Ok(Self {
+            joins_ranges,
             counts_rows: own.target_rows.is_some(),
             target: own.target_rows.unwrap_or(target_bytes),
             small: own.target_rows.unwrap_or(options.small_file_size(target_bytes)?),
-            deleted_share: own.deleted_share.or(options.number("compaction.delete-ratio-threshold")?).unwrap_or(0.1),
+            deleted_share: own.deleted_share.unwrap_or(options.deleted_share.get()?),
             // As in Java's full compaction of a bucket.
-            least_files: if options.bucket_count()? > 0 && own.target_rows.is_none() { 3 } else { 2 },
-            is_ordered: options.promises_order()?,
+            least_files: if has_buckets && own.target_rows.is_none() { 3 } else { 2 },
+            is_ordered: options.keeps_append_order.get()?,
         })
     }
 
@@ -97,8 +109,8 @@ impl Packer {
         &self,
         table: &'a TableState,
         admits: &dyn Fn(&LiveFile) -> bool,
-    ) -> Result<Vec<CheckedTask<'a>>> {
-        if !table.joins_columns() {
+    ) -> Result<Vec<BucketTask<'a>>> {
+        if !self.joins_ranges {
             return Ok(table.buckets.iter().filter_map(|bucket| self.task(bucket, admits)).collect());
         }
         let size = |range: &RowRange| match self.counts_rows {
@@ -114,10 +126,14 @@ impl Packer {
             ranges.iter().map(size).take_while(joins).count()
         };
         let admits = |range: &RowRange| range.files.iter().any(|file| admits(file));
-        table.buckets.iter().filter_map(|bucket| horizontal::task(bucket, &admits, &together).transpose()).collect()
+        table
+            .buckets
+            .iter()
+            .filter_map(|bucket| evolution::plan::task(bucket, &admits, &together).transpose())
+            .collect()
     }
 
-    fn task<'a>(&self, bucket: &'a Bucket, admits: &dyn Fn(&LiveFile) -> bool) -> Option<CheckedTask<'a>> {
+    fn task<'a>(&self, bucket: &'a Bucket, admits: &dyn Fn(&LiveFile) -> bool) -> Option<BucketTask<'a>> {
         let files = in_reading_order(bucket);
         let is_dirty = |file: &LiveFile| passes_share(file, self.deleted_share);
         let size = |file: &LiveFile| if self.counts_rows { file.meta.row_count } else { file.meta.file_size };
@@ -140,7 +156,7 @@ impl Packer {
             0 => format!("{count} neighbouring files to join"),
             dirty => format!("{count} files to rewrite, {dirty} of them for their deleted rows"),
         };
-        (count > 0).then(|| CheckedTask::new(bucket, 0, groups, reason))
+        (count > 0).then(|| BucketTask::new(bucket, 0, groups, reason))
     }
 
     /// A group ends once it has reached the target, unless what remains would not.

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use super::binpack::{Packer, ensure_share, passes_share};
-use super::{BinpackOptions, CheckedTask, CompactionPlan, CompactionPlanner};
+use super::{BinpackOptions, BucketTask, CompactionPlan, CompactionPlanner};
 use crate::error::Result;
 use crate::kinds::keyed::levels::LevelRules;
+use crate::table::config::TableKind;
 use crate::table::sections::sections;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -44,12 +45,15 @@ impl CompactionPlanner for DeletesPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let share = self.options.deleted_share.unwrap_or(0.0);
         let is_dirty = |file: &LiveFile| passes_share(file, share);
-        let tasks = if table.is_append() {
-            let packer = Packer::of(table, &BinpackOptions { deleted_share: Some(share), ..Default::default() })?;
-            packer.tasks(table, &is_dirty)?
-        } else {
-            let rules = LevelRules::of(table, "deletes")?;
-            table.real_buckets().filter_map(|bucket| plan_bucket(bucket, &rules, is_dirty)).collect()
+        let tasks = match table.kind() {
+            TableKind::Keyed => {
+                let rules = LevelRules::of(table, "deletes")?;
+                table.real_buckets().filter_map(|bucket| plan_bucket(bucket, &rules, is_dirty)).collect()
+            }
+            TableKind::Append | TableKind::Evolution => {
+                let packer = Packer::of(table, &BinpackOptions { deleted_share: Some(share), ..Default::default() })?;
+                packer.tasks(table, &is_dirty)?
+            }
         };
         CompactionPlan::new(table, "deletes", tasks, Default::default())
     }
@@ -59,10 +63,10 @@ fn plan_bucket<'a>(
     bucket: &'a Bucket,
     rules: &LevelRules,
     is_dirty: impl Fn(&LiveFile) -> bool,
-) -> Option<CheckedTask<'a>> {
+) -> Option<BucketTask<'a>> {
     let mut groups = sections(&bucket.files);
     groups.retain(|files| files.iter().any(|file| is_dirty(file)));
     let (all, dirty) = (groups.iter().flatten().count(), bucket.files.iter().filter(|file| is_dirty(file)).count());
     let reason = format!("deleted rows in {dirty} of {all} files that share their keys");
-    (dirty > 0).then(|| CheckedTask::new(bucket, rules.top_level(bucket), groups, reason))
+    (dirty > 0).then(|| BucketTask::new(bucket, rules.top_level(bucket), groups, reason))
 }

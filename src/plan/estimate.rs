@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::requests::RequestModel;
-use super::{CheckedTask, CompactionTask, ExecutionOptions};
+use super::{BucketTask, CompactionTask, ExecutionOptions};
 use crate::collections::Set;
 use crate::error::Result;
 use crate::kinds::postponed;
+use crate::table::config::{BucketKind, POSTPONE_BUCKET};
 use crate::table::info::FileTotals;
-use crate::table::options::POSTPONE_BUCKET;
 use crate::table::state::sorted_runs;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -35,7 +35,7 @@ pub struct TaskEstimate {
     pub sorted_runs_after: u64,
 }
 
-pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: ExecutionOptions) -> Result<TaskEstimate> {
+pub(super) fn estimate(table: &TableState, task: &BucketTask, execution: ExecutionOptions) -> Result<TaskEstimate> {
     let requests = RequestModel::new(table, execution)?.to_rewrite(task)?;
     let target_bytes = execution.target_file_bytes.map_or_else(|| table.target_file_size(), Ok)?.max(1);
     let files = task.bucket.files.len() as u64;
@@ -45,9 +45,15 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
         let (bytes, records) = (sum(|file| file.meta.file_size), sum(|file| file.meta.row_count));
         let in_vectors = sum(|file| file.vector.as_ref().and_then(|vector| vector.range.cardinality).unwrap_or(0));
         let deleted = if task.keeps_deletes { in_vectors } else { sum(|file| file.deleted_records().unwrap_or(0)) };
-        let deleted = if table.joins_columns() { 0 } else { deleted.min(records) };
-        let by_rows = execution.target_file_rows.map_or(0, |rows| (records - deleted).div_ceil(rows));
-        let written = if table.joins_columns() { 1 } else { bytes.div_ceil(target_bytes).max(by_rows) };
+        let (deleted, written) = match table.kind_of(task.bucket) {
+            BucketKind::Keyed | BucketKind::Append | BucketKind::Postponed => {
+                let deleted = deleted.min(records);
+                let by_rows = execution.target_file_rows.map_or(0, |rows| (records - deleted).div_ceil(rows));
+                (deleted, bytes.div_ceil(target_bytes).max(by_rows))
+            }
+            // A group becomes one file, which keeps its deleted rows.
+            BucketKind::Evolution => (0, 1),
+        };
         estimate.bytes += bytes;
         estimate.records += records;
         estimate.deleted_records += deleted;
@@ -55,17 +61,23 @@ pub(super) fn estimate(table: &TableState, task: &CheckedTask, execution: Execut
     }
     let only_read = [task.moves_to_read(table), task.looked_up(table)].concat();
     estimate.bytes += only_read.iter().map(|file| file.meta.file_size).sum::<u64>();
-    if !table.is_append() {
-        let leaves_some_out = task.inputs().count() != task.bucket.files.len();
-        let named: Set<&String> = task.inputs().filter(|_| leaves_some_out).map(|file| &file.meta.file_name).collect();
-        let staying = task.bucket.files.iter().filter(|file| leaves_some_out && !named.contains(&file.meta.file_name));
-        estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
-        estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
+    match table.kind_of(task.bucket) {
+        BucketKind::Keyed => Ok(with_sorted_runs(task, estimate)),
+        BucketKind::Append | BucketKind::Evolution => Ok(estimate),
+        BucketKind::Postponed => postponed::plan::estimate(table, task, with_sorted_runs(task, estimate)),
     }
-    if task.bucket.is_postponed() { postponed::plan::estimate(table, task, estimate) } else { Ok(estimate) }
 }
 
-pub(super) fn totals_after(table: &TableState, checked: &[CheckedTask], tasks: &[CompactionTask]) -> FileTotals {
+fn with_sorted_runs(task: &BucketTask, mut estimate: TaskEstimate) -> TaskEstimate {
+    let leaves_some_out = task.inputs().count() != task.bucket.files.len();
+    let named: Set<&String> = task.inputs().filter(|_| leaves_some_out).map(|file| &file.meta.file_name).collect();
+    let staying = task.bucket.files.iter().filter(|file| leaves_some_out && !named.contains(&file.meta.file_name));
+    estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
+    estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
+    estimate
+}
+
+pub(super) fn totals_after(table: &TableState, checked: &[BucketTask], tasks: &[CompactionTask]) -> FileTotals {
     let mut totals = table.totals();
     for CompactionTask { estimate, .. } in tasks {
         totals.files = (totals.files + estimate.files_after).saturating_sub(estimate.files_before);
@@ -76,6 +88,6 @@ pub(super) fn totals_after(table: &TableState, checked: &[CheckedTask], tasks: &
         |bucket: &Bucket| [bucket.number, POSTPONE_BUCKET].iter().any(|at| busy.contains(&(&bucket.partition, *at)));
     let idle = table.buckets.iter().filter(|bucket| !is_busy(bucket));
     let runs = idle.map(|bucket| bucket.sorted_runs() as u64).chain(tasks.iter().map(|t| t.estimate.sorted_runs_after));
-    totals.max_sorted_runs = runs.max().filter(|_| !table.is_append()).unwrap_or(0);
+    totals.max_sorted_runs = runs.max().filter(|_| table.has_primary_key()).unwrap_or(0);
     totals
 }

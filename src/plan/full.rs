@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::{CheckedTask, CompactionPlan, CompactionPlanner};
+use super::{BucketTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
 use crate::kinds::keyed::levels::LevelRules;
-use crate::kinds::postponed::plan::with_placing;
+use crate::kinds::postponed::plan::with_assigning;
 use crate::table::{Bucket, TableState};
 
 /// Brings every bucket to one sorted run at the top level, with no deletes left.
@@ -51,20 +51,20 @@ impl CompactionPlanner for FullPlanner {
         CompactionPlan::new(
             table,
             "full",
-            with_placing(table, tasks, table.options().level_count()? - 1),
+            with_assigning(table, tasks, table.config().compaction.top_level.get()?),
             Default::default(),
         )
     }
 }
 
-fn plan_bucket<'a>(bucket: &'a Bucket, rules: &LevelRules) -> Option<CheckedTask<'a>> {
+fn plan_bucket<'a>(bucket: &'a Bucket, rules: &LevelRules) -> Option<BucketTask<'a>> {
     let top_level = rules.top_level(bucket);
     let is_compacted = bucket.files.iter().all(|file| file.meta.level == top_level);
     if is_compacted && !rules.rewrite_all {
         let dirty = bucket.files.iter().filter(|file| file.vector.is_some() || rules.holds_expired(file));
         let groups: Vec<_> = dirty.map(|file| vec![file]).collect();
         let reason = format!("deleted or expired rows in {} of {} files", groups.len(), bucket.files.len());
-        return (!groups.is_empty()).then(|| CheckedTask::new(bucket, top_level, groups, reason));
+        return (!groups.is_empty()).then(|| BucketTask::new(bucket, top_level, groups, reason));
     }
     let reason = match bucket.sorted_runs() {
         _ if is_compacted => "every file is to be rewritten".into(),

@@ -1,27 +1,32 @@
 //! Decides what a compaction does. Planning is a pure function of the table's metadata.
 
 mod binpack;
-mod budget;
+mod bucket_task;
 mod check;
 mod deletes;
 mod estimate;
 mod execution;
 mod full;
 mod horizontal;
+mod limits;
 mod notes;
 mod options;
 pub(crate) mod origin;
 mod passes;
 mod recent;
-mod requests;
+pub(crate) mod requests;
+pub(crate) mod search;
 mod selection;
 mod shrink;
 mod strategy;
 mod task;
+#[cfg(test)]
+mod tests;
 mod tiered;
 
 pub use binpack::{BinpackOptions, BinpackPlanner};
-pub(crate) use check::{CheckedTask, check, total_buckets};
+pub(crate) use bucket_task::{BucketTask, total_buckets};
+pub(crate) use check::{CheckedTask, check};
 pub use deletes::{DeletesOptions, DeletesPlanner};
 pub use estimate::TaskEstimate;
 pub use execution::ExecutionOptions;
@@ -79,13 +84,14 @@ pub(crate) fn make_plan(
     let checked = check(&plan, table)?;
     // Its tasks name every file, and the new plan's will again.
     let strategy = { plan }.strategy;
-    let mut tasks: Vec<_> = checked.into_iter().filter(|task| options.covers(table, task.bucket)).collect();
+    let mut tasks: Vec<_> =
+        checked.into_iter().map(CheckedTask::into_draft).filter(|task| options.covers(table, task.bucket)).collect();
     if !table.buckets.is_empty() && !table.buckets.iter().any(|bucket| options.covers(table, bucket)) {
         let text = "No partition with files has the values that were asked for.";
         remarks.push(Note::new(NoteCode::NoPartitionMatches, text));
     }
-    if let Some(budget) = options.budget(requests + requests::RECHECK_REQUESTS + commit_requests(table)) {
-        tasks = budget::spend(table, execution, budget, tasks, &mut remarks)?;
+    if let Some(limits) = options.limits(requests + requests::RECHECK_REQUESTS + commit_requests(table)) {
+        tasks = limits::choose(table, execution, limits, tasks, &mut remarks)?;
     }
     let mut plan = CompactionPlan::new(table, &strategy, tasks, execution)?;
     plan.add_notes(remarks);

@@ -1,16 +1,15 @@
 //! What a user should know before running a plan.
 
-use itertools::Itertools;
-
 use super::{CompactionPlan, CompactionTask};
 use crate::collections::Set;
 use crate::kinds::keyed::partial;
 use crate::note::{Note, NoteCode};
+use crate::spec::file_format::FileFormat;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 
 pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
-    let (options, outdated) = (table.options(), table.schemas_with_dropped_columns());
+    let (config, outdated) = (table.config(), table.schemas_with_dropped_columns());
     let refusal =
         ensure_supported(table, Access::Compact).and_then(|()| table.ensure_zone_known(Access::Compact)).err();
     let mut notes = Vec::from_iter(
@@ -19,7 +18,7 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
     let rewritten = tasks.iter().filter(|_| !outdated.is_empty()).flat_map(|task| task.rewrites.iter().flatten());
     let rewritten: Set<&String> = rewritten.map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {
-        let unless = if table.is_append() { "" } else { ", unless compaction.force-rewrite-all-files is set" };
+        let unless = if table.has_primary_key() { ", unless compaction.force-rewrite-all-files is set" } else { "" };
         let text = format!("Dropped columns stay in files that need no compaction{unless}.");
         notes.push(Note::new(NoteCode::DroppedColumnsStay, text));
     }
@@ -41,7 +40,7 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         "As in Java's lookup compaction, a key's only record goes through the merge engine, which can change its row.",
     );
     note(
-        !table.is_append() && options.text("record-level.expire-time").is_some(),
+        config.rows.may_expire_records(),
         NoteCode::RecordsExpire,
         "Records older than record-level.expire-time are dropped from the files that are rewritten.",
     );
@@ -53,26 +52,19 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         "Readers skip postponed rows, so placing them in buckets changes what the table shows.",
     );
     note(
-        !options.is("write-only", "true") && !options.is("write.compaction-skip", "true"),
+        !config.compaction.is_write_only,
         NoteCode::NotWriteOnly,
         "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.",
     );
-    let levels = tasks
-        .iter()
-        .filter(|task| !task.rewrites.is_empty())
-        .map(|task| task.output_level)
-        .sorted()
-        .dedup()
-        .collect_vec();
+    let rewriting = || tasks.iter().filter(|task| !task.rewrites.is_empty());
     // An unknown format has been noted as a refusal.
-    notes.extend(
-        levels
-            .into_iter()
-            .flat_map(|level| options.format_notes(level).unwrap_or_default())
-            .sorted()
-            .dedup()
-            .map(|text| Note::new(NoteCode::FormatChanges, text)),
-    );
+    for format in [FileFormat::Avro, FileFormat::Orc] {
+        note(
+            rewriting().any(|task| config.data_files.at_level(task.output_level).format.ok() == Some(&format)),
+            NoteCode::FormatChanges,
+            &format!("New files will be Parquet, not {}. Paimon reads each by its suffix.", format.name()),
+        );
+    }
     notes
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::budget::Budget;
+use super::limits::Limits;
 use super::{ExecutionOptions, Strategy};
 use crate::error::{Result, ensure};
 use crate::spec::cast::Cast;
@@ -100,8 +100,8 @@ impl PlanOptions {
     }
 
     /// `overhead` is the requests that go to other things than tasks.
-    pub(super) fn budget(&self, overhead: u64) -> Option<Budget> {
-        self.max_bytes.or(self.max_tasks).or(self.max_requests).map(|_| Budget {
+    pub(super) fn limits(&self, overhead: u64) -> Option<Limits> {
+        self.max_bytes.or(self.max_tasks).or(self.max_requests).map(|_| Limits {
             bytes: self.max_bytes.unwrap_or(u64::MAX),
             tasks: self.max_tasks.unwrap_or(u64::MAX),
             requests: self.max_requests.map_or(u64::MAX, |most| most.saturating_sub(overhead)),
@@ -113,7 +113,7 @@ impl PlanOptions {
     pub(super) fn covers(&self, table: &TableState, bucket: &Bucket) -> bool {
         let Some(partitions) = &self.partitions else { return true };
         let fields = table.schema.fields_at(&table.schema.partition_positions());
-        let null_name = table.options().partition_naming().map(|naming| naming.default_name).ok();
+        let null_name = table.config().paths.partition_naming.as_ref().map(|naming| naming.default_name.clone()).ok();
         let jvm = table.jvm.or_usual();
         partitions.iter().any(|wanted| {
             fields.iter().zip(&bucket.partition_values).all(|(field, value)| match wanted.get(&field.name) {

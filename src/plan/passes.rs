@@ -1,6 +1,7 @@
 //! The files that a task reads, and at most how many of them share the memory at a time.
 
-use super::CheckedTask;
+use super::BucketTask;
+use crate::table::config::BucketKind;
 use crate::table::sections::{newest_first, runs};
 use crate::table::{LiveFile, TableState};
 
@@ -12,9 +13,9 @@ pub(crate) struct Pass<'a> {
     pub(crate) open_files: usize,
 }
 
-impl<'a> CheckedTask<'a> {
+impl<'a> BucketTask<'a> {
     pub(crate) fn passes(&self, table: &TableState) -> Vec<Pass<'a>> {
-        if self.minds_levels(table) {
+        if self.tracks_changes(table) {
             let looked_up = self.looked_up(table);
             let open_files = runs(self.inputs()).len() + newest_first(looked_up.iter().copied()).len();
             return vec![Pass {
@@ -24,10 +25,10 @@ impl<'a> CheckedTask<'a> {
             }];
         }
         let pass = |files: &Vec<&'a LiveFile>| {
-            let open_files = match () {
-                () if table.joins_columns() => files.len().min(table.schema.fields.len()),
-                () if table.is_append() || self.bucket.is_postponed() => 1,
-                () => runs(files.iter().copied()).len(),
+            let open_files = match table.kind_of(self.bucket) {
+                BucketKind::Keyed => runs(files.iter().copied()).len(),
+                BucketKind::Evolution => files.len().min(table.schema.fields.len()),
+                BucketKind::Append | BucketKind::Postponed => 1,
             };
             Pass { files: files.clone(), looked_up: Vec::new(), open_files }
         };

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use super::binpack::Packer;
-use super::{BinpackOptions, CompactionPlan, CompactionPlanner};
+use super::{BinpackOptions, BucketTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
 use crate::kinds::keyed::levels::LevelRules;
+use crate::table::config::TableKind;
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};
 
@@ -13,7 +14,7 @@ const DAY_MILLIS: u64 = 86_400_000;
 
 /// Merges only files that are newer than an age, by the creation time that their writer recorded.
 ///
-/// With a primary key, it takes the newest runs down to the last that holds such a file, and widens as `tiered` does.
+/// With a primary key, it takes the newest runs down to the last that holds such a file, and more where `tiered` would.
 #[derive(Debug, Clone, Default)]
 pub struct RecentPlanner {
     options: RecentOptions,
@@ -46,21 +47,26 @@ impl CompactionPlanner for RecentPlanner {
         let since = table.now_millis.saturating_sub_unsigned(self.options.max_age_millis.unwrap_or(DAY_MILLIS));
         let since = table.clock.local_millis(since);
         let is_recent = |file: &LiveFile| file.meta.creation_time >= Some(since);
-        let mut tasks = Vec::new();
-        if table.is_append() {
-            let packer = Packer::of(table, &BinpackOptions::default())?;
-            tasks = packer.tasks(table, &is_recent)?;
-        } else {
-            let rules = LevelRules::of(table, "recent")?;
-            for bucket in table.real_buckets() {
-                let runs = newest_first(&bucket.files);
-                let last = runs.iter().rposition(|run| run.iter().any(|file| is_recent(file)));
-                // One run that is already above level 0 gains nothing.
-                if let Some(last) = last.filter(|last| *last > 0 || runs[0][0].meta.level == 0) {
-                    tasks.extend(rules.prefix_task(table, bucket, &runs, last + 1, "recent files")?);
-                }
+        let tasks = match table.kind() {
+            TableKind::Keyed => newest_runs(table, &is_recent)?,
+            TableKind::Append | TableKind::Evolution => {
+                Packer::of(table, &BinpackOptions::default())?.tasks(table, &is_recent)?
             }
-        }
+        };
         CompactionPlan::new(table, "recent", tasks, Default::default())
     }
+}
+
+fn newest_runs<'a>(table: &'a TableState, is_recent: &dyn Fn(&LiveFile) -> bool) -> Result<Vec<BucketTask<'a>>> {
+    let rules = LevelRules::of(table, "recent")?;
+    let mut tasks = Vec::new();
+    for bucket in table.real_buckets() {
+        let runs = newest_first(&bucket.files);
+        let last = runs.iter().rposition(|run| run.iter().any(|file| is_recent(file)));
+        // One run that is already above level 0 gains nothing.
+        if let Some(last) = last.filter(|last| *last > 0 || runs[0][0].meta.level == 0) {
+            tasks.extend(rules.prefix_task(table, bucket, &runs, last + 1, "recent files")?);
+        }
+    }
+    Ok(tasks)
 }

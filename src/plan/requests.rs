@@ -1,12 +1,14 @@
 //! Foresees the requests that a compaction makes. It errs upwards, since a run that meets its limit drops a task.
 
 use super::passes::Pass;
-use super::{CheckedTask, ExecutionOptions};
+use super::{BucketTask, ExecutionOptions};
 use crate::error::Result;
+use crate::kinds::postponed;
 use crate::memory::MemoryBudget;
 use crate::spec::file_format::FileFormat;
 use crate::spec::index_manifest::DELETION_VECTORS;
 use crate::spec::types::Kind;
+use crate::table::config::BucketKind;
 use crate::table::{LiveFile, TableState};
 
 const UPLOAD_PART_BYTES: u64 = 5 << 20;
@@ -18,12 +20,12 @@ const ORC_STREAMS: u64 = 4;
 /// Sequence number and kind, or the two of row tracking.
 const SYSTEM_COLUMNS: u64 = 2;
 /// How much larger rows usually are in memory than in a file.
-const DECODED_RATIO: u64 = 4;
+pub(crate) const DECODED_RATIO: u64 = 4;
 /// A page and a dictionary, as Java writes them.
 const COLUMN_BYTES: u64 = 2 << 20;
 const RUNS_PER_SPILL: u64 = 8;
 /// An upload is aborted, and the file deleted.
-const REMOVAL_REQUESTS: u64 = 2;
+pub(crate) const REMOVAL_REQUESTS: u64 = 2;
 /// What the core does not see: `openTable`, and a store's test of its conditional puts.
 const UNSEEN_REQUESTS: u64 = 5;
 /// The newest snapshot and schema, a look for pending renames, two manifest lists, an index manifest, and the
@@ -41,23 +43,23 @@ pub(crate) fn commit_requests(table: &TableState) -> u64 {
 
 /// New files.
 #[derive(Clone, Copy)]
-struct Output {
-    files: u64,
+pub(crate) struct Output {
+    pub(crate) files: u64,
     bytes_each: u64,
 }
 
 impl Output {
     /// They may compress a little worse than the old.
-    fn of(old_bytes: u64, files: u64) -> Self {
+    pub(crate) fn of(old_bytes: u64, files: u64) -> Self {
         Self { files, bytes_each: (old_bytes / 4 * 5).div_ceil(files.max(1)) }
     }
 }
 
-pub(super) struct RequestModel<'a> {
-    table: &'a TableState,
+pub(crate) struct RequestModel<'a> {
+    pub(crate) table: &'a TableState,
     execution: ExecutionOptions,
-    memory: MemoryBudget,
-    target_file_bytes: u64,
+    pub(crate) memory: MemoryBudget,
+    pub(crate) target_file_bytes: u64,
     row_group_bytes: u64,
     leaves: u64,
 }
@@ -68,49 +70,35 @@ impl<'a> RequestModel<'a> {
         let target_file_bytes = execution.target_file_bytes.map_or_else(|| table.target_file_size(), Ok)?.max(1);
         // The inputs may be the work of an earlier run with the same options.
         let sizes = [execution.row_group_bytes, Some(memory.row_group_bytes() as u64)].into_iter().flatten();
-        let row_group_bytes = sizes.fold(table.options().row_group_size()?, u64::min).max(1);
+        let row_group_bytes = sizes.fold(table.config().data_files.row_group_bytes.get()?, u64::min).max(1);
         let leaves = SYSTEM_COLUMNS + table.schema.fields.iter().map(|field| leaves_of(field.kind())).sum::<u64>();
         Ok(Self { table, execution, memory, target_file_bytes, row_group_bytes, leaves })
     }
 
-    pub(super) fn to_rewrite(&self, task: &CheckedTask) -> Result<u64> {
-        if task.bucket.is_postponed() {
-            return self.to_place(task);
+    pub(super) fn to_rewrite(&self, task: &BucketTask) -> Result<u64> {
+        match self.table.kind_of(task.bucket) {
+            BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution => {
+                let writes: u64 = self.outputs(task).map(|output| self.to_write(output)).sum();
+                // Each index of vectors is read and replaced.
+                Ok(self.to_read_inputs(task) + writes + 2 * self.vector_indexes(task))
+            }
+            BucketKind::Postponed => postponed::plan::requests(self, task),
         }
-        let writes: u64 = self.outputs(task).map(|output| self.to_write(output)).sum();
-        // Each index of vectors is read and replaced.
-        Ok(self.to_read_inputs(task) + writes + 2 * self.vector_indexes(task))
     }
 
     /// The old files are read again, and the new ones too.
-    pub(super) fn to_verify(&self, task: &CheckedTask) -> Result<u64> {
-        if task.bucket.is_postponed() {
-            return Ok(2 * self.to_place(task)?);
+    pub(super) fn to_verify(&self, task: &BucketTask) -> Result<u64> {
+        match self.table.kind_of(task.bucket) {
+            BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution => {
+                let reads: u64 = self.outputs(task).map(|output| self.to_read_back(output, 1)).sum();
+                Ok(self.to_read_inputs(task) + reads + self.vector_indexes(task))
+            }
+            BucketKind::Postponed => Ok(2 * postponed::plan::requests(self, task)?),
         }
-        let reads: u64 = self.outputs(task).map(|output| self.to_read_back(output, 1)).sum();
-        Ok(self.to_read_inputs(task) + reads + self.vector_indexes(task))
-    }
-
-    /// Each flush of the write buffer makes a file in every bucket, which is then merged with those that are there.
-    fn to_place(&self, task: &CheckedTask) -> Result<u64> {
-        let (buckets, bytes) = (self.table.buckets_for(task.bucket)? as u64, bytes_of(task.inputs()));
-        let flushes = (bytes * DECODED_RATIO).div_ceil(self.memory.write_buffer_bytes() as u64).max(1);
-        let placed = Output::of(bytes, flushes * buckets);
-        let placing = self.to_read_inputs(task) + self.to_write(placed);
-        if task.output_level == 0 {
-            return Ok(placing);
-        }
-        let real = || self.table.real_buckets_of(&task.bucket.partition);
-        let old = || real().flat_map(|bucket| &bucket.files);
-        let open_files = flushes as usize + real().map(|bucket| bucket.sorted_runs()).max().unwrap_or(0);
-        let reads = self.to_read_all(old(), open_files) + self.to_read_back(placed, open_files);
-        let bytes = bytes + bytes_of(old());
-        let merged = Output::of(bytes, buckets + bytes / self.target_file_bytes);
-        Ok(placing + reads + self.to_write(merged) + REMOVAL_REQUESTS * placed.files)
     }
 
     /// For each group and for the changelog, which may hold two records of a key.
-    fn outputs(&self, task: &CheckedTask) -> impl Iterator<Item = Output> {
+    fn outputs(&self, task: &BucketTask) -> impl Iterator<Item = Output> {
         let changelog = task.reports(self.table).then(|| self.output_of(&task.inputs().collect::<Vec<_>>(), 2));
         task.rewrites.iter().map(|group| self.output_of(group, 1)).chain(changelog)
     }
@@ -124,20 +112,20 @@ impl<'a> RequestModel<'a> {
     }
 
     /// A big file is begun, sent in parts and completed.
-    fn to_write(&self, Output { files, bytes_each }: Output) -> u64 {
-        let has_indexes = self.table.schema.options.keys().any(|key| key.starts_with("file-index."));
+    pub(crate) fn to_write(&self, Output { files, bytes_each }: Output) -> u64 {
+        let has_indexes = self.table.config().data_files.indexes.ok().is_none_or(|indexes| !indexes.is_empty());
         let parts = bytes_each.div_ceil(UPLOAD_PART_BYTES).max(1);
         files * (parts + if parts > 1 { 2 } else { 0 } + u64::from(has_indexes))
     }
 
-    fn vector_indexes(&self, task: &CheckedTask) -> u64 {
+    fn vector_indexes(&self, task: &BucketTask) -> u64 {
         if !self.table.change_rules().has_vectors {
             return 0;
         }
         self.table.indexes_of((&task.bucket.partition, task.bucket.number), DELETION_VECTORS).count().max(1) as u64
     }
 
-    fn to_read_inputs(&self, task: &CheckedTask) -> u64 {
+    pub(crate) fn to_read_inputs(&self, task: &BucketTask) -> u64 {
         let of_pass = |pass: &Pass| {
             self.to_read_all(pass.files.iter().chain(&pass.looked_up).copied(), pass.open_files) + self.to_spill(pass)
         };
@@ -149,7 +137,7 @@ impl<'a> RequestModel<'a> {
         let largest = files.iter().map(|file| file.meta.file_size).max().unwrap_or(0);
         let open_bytes = bytes_of(files.iter().copied()).min(largest * *open_files as u64);
         let held = (open_bytes * DECODED_RATIO).min(*open_files as u64 * self.leaves * COLUMN_BYTES);
-        if *open_files < 2 || self.table.is_append() || held <= self.memory.write_buffer_bytes() as u64 {
+        if *open_files < 2 || !self.table.has_primary_key() || held <= self.memory.write_buffer_bytes() as u64 {
             return 0;
         }
         let spills = Output::of(2 * bytes_of(files.iter().copied()), (*open_files as u64).div_ceil(RUNS_PER_SPILL));
@@ -160,7 +148,7 @@ impl<'a> RequestModel<'a> {
             + REMOVAL_REQUESTS * spills.files
     }
 
-    fn to_read_all<'f>(&self, files: impl Iterator<Item = &'f LiveFile>, open_files: usize) -> u64 {
+    pub(crate) fn to_read_all<'f>(&self, files: impl Iterator<Item = &'f LiveFile>, open_files: usize) -> u64 {
         let of_file = |file: &LiveFile| {
             let format = FileFormat::of(&file.meta.file_name).unwrap_or(FileFormat::Parquet);
             self.to_read(format, file.meta.file_size, open_files) + u64::from(file.vector.is_some())
@@ -168,7 +156,7 @@ impl<'a> RequestModel<'a> {
         files.map(of_file).sum()
     }
 
-    fn to_read_back(&self, Output { files, bytes_each }: Output, open_files: usize) -> u64 {
+    pub(crate) fn to_read_back(&self, Output { files, bytes_each }: Output, open_files: usize) -> u64 {
         files * self.to_read(FileFormat::Parquet, bytes_each, open_files)
     }
 
@@ -186,7 +174,7 @@ impl<'a> RequestModel<'a> {
     }
 }
 
-fn bytes_of<'f>(files: impl Iterator<Item = &'f LiveFile>) -> u64 {
+pub(crate) fn bytes_of<'f>(files: impl Iterator<Item = &'f LiveFile>) -> u64 {
     files.map(|file| file.meta.file_size).sum()
 }
 

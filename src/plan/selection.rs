@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{CheckedTask, CompactionPlan};
+use super::{BucketTask, CompactionPlan};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
 use crate::kinds::append::order::in_reading_order;
@@ -72,13 +72,13 @@ fn task<'a>(
     table: &TableState,
     bucket: &'a Bucket,
     picked: Vec<(Selection, Vec<&'a LiveFile>)>,
-) -> Result<CheckedTask<'a>> {
+) -> Result<BucketTask<'a>> {
     let (selections, mut groups): (Vec<Selection>, Vec<Vec<&LiveFile>>) = picked.into_iter().unzip();
     let levels = selections.iter().filter_map(|selection| selection.output_level).sorted().dedup().collect_vec();
     ensure!(levels.len() <= 1, InvalidInput, "the selections of one bucket must have one output level");
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
-    if table.is_append() {
+    if !table.has_primary_key() {
         let places: Map<&String, usize> =
             in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();
         groups.iter_mut().for_each(|group| group.sort_by_key(|file| places.get(&file.meta.file_name)));
@@ -87,5 +87,6 @@ fn task<'a>(
     let deepest = groups.iter().flatten().map(|file| file.meta.level).max().unwrap_or(0);
     let next_older = bucket.files.iter().map(|file| file.meta.level).filter(|level| *level > deepest).min();
     let free_level = next_older.map_or(table.top_level(bucket)?, |level| (level - 1).max(1));
-    CheckedTask::new(bucket, levels.first().copied().unwrap_or(free_level), groups, reasons.join("; ")).checked(table)
+    let task = BucketTask::new(bucket, levels.first().copied().unwrap_or(free_level), groups, reasons.join("; "));
+    Ok(task.checked(table)?.into_draft())
 }

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::error::{Result, error};
 use crate::table::TableState;
+use crate::table::config::TableKind;
 
 /// A strategy as JSON gives it: a name, or an object with a name and options.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -39,7 +40,11 @@ struct NoOptions {}
 
 impl CompactionPlanner for Strategy {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        match self.name.as_deref().unwrap_or(if table.is_append() { "binpack" } else { "full" }) {
+        let default = match table.kind() {
+            TableKind::Keyed => "full",
+            TableKind::Append | TableKind::Evolution => "binpack",
+        };
+        match self.name.as_deref().unwrap_or(default) {
             "full" => FullPlanner::with_options(self.options()?)?.plan(table),
             "tiered" => TieredPlanner::with_options(self.options()?)?.plan(table),
             "binpack" => BinpackPlanner::with_options(self.options()?)?.plan(table),

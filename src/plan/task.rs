@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::estimate::{estimate, totals_after};
 use super::notes::notes;
 use super::origin::Origin;
-use super::{CheckedTask, ExecutionOptions, TaskEstimate};
+use super::{BucketTask, ExecutionOptions, TaskEstimate};
 use crate::error::{Result, ensure, error};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::limits;
@@ -86,10 +86,10 @@ impl CompactionPlan {
     pub(super) fn new(
         table: &TableState,
         strategy: &str,
-        checked: Vec<CheckedTask>,
+        checked: Vec<BucketTask>,
         execution: ExecutionOptions,
     ) -> Result<Self> {
-        let describe = |task: &CheckedTask| {
+        let describe = |task: &BucketTask| {
             let planned = |files: &Vec<&LiveFile>| files.iter().map(|file| PlannedFile::of(file)).collect();
             Ok(CompactionTask {
                 directory: task.bucket.directory.clone(),

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use super::{CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
 use crate::kinds::keyed::levels::LevelRules;
-use crate::kinds::postponed::plan::with_placing;
-use crate::table::options::Options;
+use crate::kinds::postponed::plan::with_assigning;
+use crate::table::config::compaction::UniversalOptions;
 use crate::table::sections::newest_first;
 use crate::table::{LiveFile, TableState};
 
@@ -46,19 +46,20 @@ impl TieredPlanner {
 
 impl CompactionPlanner for TieredPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        let (rules, triggers) = (LevelRules::of(table, "tiered")?, Triggers::of(table.options(), &self.options)?);
+        let rules = LevelRules::of(table, "tiered")?;
+        let mut options = table.config().compaction.universal.get()?;
         // Java's writers keep level 0 of such a table empty.
-        let empties_level_zero =
-            triggers.empties_level_zero || table.hides_level_zero() || table.change_rules().looks_up;
+        options.empties_level_zero |= table.hides_level_zero() || table.change_rules().looks_up;
+        let triggers = Triggers::of(options, &self.options);
         let mut tasks = Vec::new();
         for bucket in table.real_buckets() {
             let runs = newest_first(&bucket.files);
             let sizes: Vec<Run> = runs.iter().map(|files| Run::of(files)).collect();
-            if let Some((count, cause)) = triggers.pick(&sizes, rules.top_level(bucket), empties_level_zero) {
+            if let Some((count, cause)) = triggers.pick(&sizes, rules.top_level(bucket)) {
                 tasks.extend(rules.prefix_task(table, bucket, &runs, count, cause)?);
             }
         }
-        CompactionPlan::new(table, "tiered", with_placing(table, tasks, 0), Default::default())
+        CompactionPlan::new(table, "tiered", with_assigning(table, tasks, 0), Default::default())
     }
 }
 
@@ -77,55 +78,52 @@ fn bytes_of(runs: &[Run]) -> u64 {
     runs.iter().fold(0, |sum, run| sum.saturating_add(run.bytes))
 }
 
-struct Triggers {
-    runs: usize,
-    amplification_percent: u32,
-    ratio_percent: u32,
-    total_size: Option<u64>,
-    incremental_size: Option<u64>,
-    empties_level_zero: bool,
-}
+/// The table's triggers, with the planner's own in their place.
+struct Triggers(UniversalOptions);
 
 impl Triggers {
-    fn of(options: Options, own: &TieredOptions) -> Result<Self> {
-        Ok(Self {
-            runs: own.max_sorted_runs.or(options.number("num-sorted-run.compaction-trigger")?).unwrap_or(5) as usize,
-            amplification_percent: own
-                .size_amplification_percent
-                .or(options.number("compaction.max-size-amplification-percent")?)
-                .unwrap_or(200),
-            ratio_percent: own.size_ratio_percent.or(options.number("compaction.size-ratio")?).unwrap_or(1),
-            total_size: options.size("compaction.total-size-threshold")?,
-            incremental_size: options.size("compaction.incremental-size-threshold")?,
-            empties_level_zero: options.flag("compaction.force-up-level-0", false)?,
+    fn of(table: UniversalOptions, own: &TieredOptions) -> Self {
+        Self(UniversalOptions {
+            max_sorted_runs: own.max_sorted_runs.unwrap_or(table.max_sorted_runs),
+            amplification_percent: own.size_amplification_percent.unwrap_or(table.amplification_percent),
+            ratio_percent: own.size_ratio_percent.unwrap_or(table.ratio_percent),
+            ..table
         })
     }
 
     /// How many of the newest runs to merge, and why.
-    fn pick(&self, runs: &[Run], top_level: i32, empties_level_zero: bool) -> Option<(usize, &'static str)> {
-        let ((oldest, newer), all) = (runs.split_last()?, runs.len());
+    fn pick(&self, runs: &[Run], top_level: i32) -> Option<(usize, &'static str)> {
+        let (oldest, newer) = runs.split_last()?;
+        let (all, max_runs) = (runs.len(), self.0.max_sorted_runs as usize);
         let below_top = bytes_of(if oldest.level == top_level { newer } else { runs });
         let is_amplified =
-            u128::from(bytes_of(newer)) * 100 > u128::from(self.amplification_percent) * u128::from(oldest.bytes);
+            u128::from(bytes_of(newer)) * 100 > u128::from(self.0.amplification_percent) * u128::from(oldest.bytes);
         let up_to = |level| runs.iter().take_while(|run| run.level <= level).count();
-        Some(match () {
-            () if all > 1 && self.total_size.is_some_and(|size| bytes_of(runs) < size) => (all, "a small bucket"),
-            () if all > 1 && self.incremental_size.is_some_and(|size| below_top > size) => (all, "much new data"),
-            () if all >= self.runs && is_amplified => (all, "size amplification"),
-            () if all >= self.runs && self.grown(runs, 1) > 1 => (self.grown(runs, 1), "runs of similar size"),
-            () if all > self.runs => (self.grown(runs, (all - self.runs + 1).min(all)), "too many runs"),
-            () if empties_level_zero && up_to(0) > 0 => (self.grown(runs, up_to(1)), "files at level 0"),
-            () => return None,
-        })
+        if all > 1 && self.0.total_size.is_some_and(|size| bytes_of(runs) < size) {
+            Some((all, "a small bucket"))
+        } else if all > 1 && self.0.incremental_size.is_some_and(|size| below_top > size) {
+            Some((all, "much new data"))
+        } else if all >= max_runs && is_amplified {
+            Some((all, "size amplification"))
+        } else if all >= max_runs && self.grown(runs, 1) > 1 {
+            Some((self.grown(runs, 1), "runs of similar size"))
+        } else if all > max_runs {
+            Some((self.grown(runs, (all - max_runs + 1).min(all)), "too many runs"))
+        } else if self.0.empties_level_zero && up_to(0) > 0 {
+            Some((self.grown(runs, up_to(1)), "files at level 0"))
+        } else {
+            None
+        }
     }
 
     /// Takes further runs while each is no bigger than those before it together, give or take the ratio.
     fn grown(&self, runs: &[Run], mut count: usize) -> usize {
         let mut bytes = bytes_of(&runs[..count]);
         while let Some(next) = runs.get(count)
-            && bytes as f64 * (100.0 + f64::from(self.ratio_percent)) / 100.0 >= next.bytes as f64
+            && bytes as f64 * (100.0 + f64::from(self.0.ratio_percent)) / 100.0 >= next.bytes as f64
         {
-            (bytes, count) = (bytes.saturating_add(next.bytes), count + 1);
+            bytes = bytes.saturating_add(next.bytes);
+            count += 1;
         }
         count
     }

@@ -20,6 +20,7 @@ pub(crate) use crate::kinds::keyed::read::lookup::Marks;
 use crate::kinds::keyed::read::merged::MergedReader;
 use crate::kinds::keyed::read::run::Scan;
 pub(crate) use crate::kinds::keyed::read::unfolded::UnfoldedReader;
+use crate::table::config::{BucketKind, TableKind};
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::sections::{newest_first, runs};
@@ -33,6 +34,13 @@ pub(crate) enum BucketReader<'a> {
     Joined(Box<JoinedReader<'a>>),
 }
 
+/// What a reader does with retractions and, under data evolution, with the rows that a deletion vector names.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Deletes {
+    Kept,
+    Dropped,
+}
+
 impl<'a> BucketReader<'a> {
     pub(crate) fn new(
         io: &Io,
@@ -40,18 +48,21 @@ impl<'a> BucketReader<'a> {
         table: &'a TableState,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,
-        keeps_deletes: bool,
+        deletes: Deletes,
     ) -> Result<Self> {
-        Ok(if table.joins_columns() {
-            Self::Joined(JoinedReader::new(io, memory, table, bucket, files, keeps_deletes)?.into())
-        } else if table.is_append() {
-            Self::unmerged(io, memory, table, bucket, files)
-        } else if table.change_rules().looks_up {
-            let mut reader = change_reader(io, memory, table, bucket, files.clone(), Deeper::default(), keeps_deletes)?;
-            reader.begin(&files, None, None);
-            Self::LookedUp(reader.into())
-        } else {
-            Self::Merged(MergedReader::new(io, memory, table, bucket, files, keeps_deletes)?.into())
+        let keeps_deletes = deletes == Deletes::Kept;
+        Ok(match table.kind_of(bucket) {
+            BucketKind::Keyed if table.change_rules().looks_up => {
+                let mut reader =
+                    change_reader(io, memory, table, bucket, files.clone(), Deeper::default(), keeps_deletes)?;
+                reader.begin(&files, None, None);
+                Self::LookedUp(reader.into())
+            }
+            BucketKind::Keyed => {
+                Self::Merged(MergedReader::new(io, memory, table, bucket, files, keeps_deletes)?.into())
+            }
+            BucketKind::Append | BucketKind::Postponed => Self::unmerged(io, memory, table, bucket, files),
+            BucketKind::Evolution => Self::Joined(JoinedReader::new(io, memory, table, bucket, files, deletes)?.into()),
         })
     }
 
@@ -94,8 +105,8 @@ impl<'a> BucketReader<'a> {
 #[derive(Default)]
 pub(crate) struct Deeper<'a> {
     pub(crate) files: Vec<&'a LiveFile>,
-    /// If they are only to be marked, the table without its other columns.
-    pub(crate) key_view: Option<&'a TableState>,
+    /// What is found there is only to be marked in deletion vectors.
+    pub(crate) only_marks: bool,
 }
 
 /// For groups of `files`.
@@ -109,9 +120,8 @@ pub(crate) fn change_reader<'a>(
     keeps_deletes: bool,
 ) -> Result<ChangeReader<'a>> {
     let open_files = runs(files).len() + newest_first(deeper.files.iter().copied()).len();
-    let scan_of = |table| Scan::new(io, memory, table, bucket, open_files);
-    let scan = scan_of(table)?;
-    let lookup = Lookup::new(&scan, deeper.files, deeper.key_view.map(scan_of).transpose()?);
+    let scan = Scan::new(io, memory, table, bucket, open_files)?;
+    let lookup = Lookup::new(&scan, deeper.files, deeper.only_marks);
     ChangeReader::new(scan, lookup, keeps_deletes)
 }
 
@@ -128,9 +138,11 @@ pub(crate) async fn read(
     let files = table.real_buckets().flat_map(|bucket| &bucket.files).filter(|file| file.meta.level >= least_level);
     io.begin(Phase::Read, files.map(|file| file.meta.row_count).sum());
     for bucket in table.real_buckets() {
-        let visible = || bucket.files.iter().filter(|file| file.meta.level >= least_level).collect();
-        let files = if table.is_append() { in_reading_order(bucket) } else { visible() };
-        let mut reader = BucketReader::new(io, memory, table, bucket, files, false)?;
+        let files = match table.kind() {
+            TableKind::Keyed => bucket.files.iter().filter(|file| file.meta.level >= least_level).collect(),
+            TableKind::Append | TableKind::Evolution => in_reading_order(bucket),
+        };
+        let mut reader = BucketReader::new(io, memory, table, bucket, files, Deletes::Dropped)?;
         while let Some(mut records) = reader.next().await? {
             // Leaves out row tracking's columns.
             records.columns.truncate(table.schema.fields.len());

@@ -8,8 +8,8 @@ use crate::io::{Io, try_join};
 use crate::message::{Change, CommitMessage, Increment, tagged};
 use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
+use crate::table::config::{BucketMode, NOT_FIXED, POSTPONE_BUCKET};
 use crate::table::ids::earliest_snapshot_id;
-use crate::table::options::POSTPONE_BUCKET;
 use crate::table::{LiveFile, TableState};
 
 /// By path; `None` for a file whose size no message gives.
@@ -18,7 +18,7 @@ type Sizes = Map<String, Option<u64>>;
 pub(super) async fn ensure_belong(io: &Io, table: &TableState, delta: Delta<'_>) -> Result<()> {
     let (mut expected, mut removed) = (Sizes::default(), Set::default());
     for (message, increment) in delta.parts() {
-        let directory = place_of(table, message).map_err(unsuitable)?;
+        let directory = directory_of_message(table, message).map_err(unsuitable)?;
         for file in increment.added.iter().chain(&increment.changelog) {
             ensure_suits(table, message, delta.change, file)?;
         }
@@ -56,14 +56,14 @@ fn unsuitable(cause: Error) -> Error {
     cause.blaming_input().at("a message does not suit this table")
 }
 
-fn place_of(table: &TableState, message: &CommitMessage) -> Result<String> {
+fn directory_of_message(table: &TableState, message: &CommitMessage) -> Result<String> {
     let values = tagged::partition(&table.schema, &message.partition)?;
     let agrees = message.partition_values.as_ref().is_none_or(|given| *given == values);
     ensure!(agrees, InvalidInput, "its partition's values are not those of its bytes");
-    let exists = match (message.total_buckets.unwrap_or(-1), message.bucket) {
-        (_, POSTPONE_BUCKET) => table.options().bucket_count()? == POSTPONE_BUCKET,
+    let exists = match (message.total_buckets.unwrap_or(NOT_FIXED), message.bucket) {
+        (_, POSTPONE_BUCKET) => table.config().buckets.get()? == BucketMode::Postponed,
         (total @ 1.., bucket) => (0..total).contains(&bucket),
-        (_, bucket) => bucket == 0 || bucket > 0 && !table.is_append(),
+        (_, bucket) => bucket == 0 || bucket > 0 && table.has_primary_key(),
     };
     ensure!(exists, InvalidInput, "there is no bucket {}", message.bucket);
     table.directory_of(&message.partition, message.bucket)

@@ -13,6 +13,7 @@ use crate::note::{Note, NoteCode, messages_of};
 use crate::plan::origin::Origin;
 use crate::plan::total_buckets;
 use crate::table::TableState;
+use crate::table::config::BucketMode;
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -105,7 +106,8 @@ fn with_totals(table: &TableState, messages: &[CommitMessage]) -> Result<Vec<Com
     let (buckets, mut messages) = (table.buckets_by_id(), messages.to_vec());
     for message in messages.iter_mut().filter(|message| message.total_buckets.is_none()) {
         let stored = buckets.get(&message.id()).filter(|_| message.data_increment.is_empty());
-        message.total_buckets = Some(stored.map_or(table.options().bucket_count(), |bucket| total_buckets(bucket))?);
+        message.total_buckets =
+            Some(stored.map_or(table.config().buckets.get().map(BucketMode::total), |bucket| total_buckets(bucket))?);
     }
     Ok(messages)
 }

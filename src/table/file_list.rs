@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::config::TableKind;
 use super::sections::newest_first;
 use super::{Bucket, LiveFile, TableState};
 use crate::error::Result;
@@ -81,13 +82,13 @@ impl TableState {
         Ok(FileList {
             snapshot: self.snapshot_id(),
             earliest_snapshot: None,
-            has_primary_key: !self.is_append(),
+            has_primary_key: self.has_primary_key(),
             buckets,
         })
     }
 
     pub(crate) fn top_level(&self, bucket: &Bucket) -> Result<i32> {
-        let least = if self.is_append() { 0 } else { self.options().level_count()? - 1 };
+        let least = if self.has_primary_key() { self.config().compaction.top_level.get()? } else { 0 };
         Ok(bucket.files.iter().map(|file| file.meta.level).fold(least, i32::max))
     }
 
@@ -98,8 +99,11 @@ impl TableState {
     }
 
     fn bucket_files(&self, bucket: &Bucket) -> Result<BucketFiles> {
-        let files = if self.is_append() { in_reading_order(bucket) } else { newest_first(&bucket.files).concat() };
-        let ranges = if self.is_append() { row_ranges(&files) } else { key_ranges(&files) };
+        let files = match self.kind() {
+            TableKind::Keyed => newest_first(&bucket.files).concat(),
+            TableKind::Append | TableKind::Evolution => in_reading_order(bucket),
+        };
+        let ranges = if self.has_primary_key() { key_ranges(&files) } else { row_ranges(&files) };
         let key_fields = self.schema.fields_at(&self.schema.key_positions());
         let text = |key: &[Datum]| {
             let parts = key_fields.iter().zip(key).filter_map(|(field, value)| cast_to_string(field.kind(), value));
@@ -122,7 +126,7 @@ impl TableState {
             partition: self.partition_text(bucket),
             bucket: bucket.number,
             top_level: self.top_level(bucket)?,
-            sorted_runs: if self.is_append() { 0 } else { bucket.sorted_runs() as u64 },
+            sorted_runs: if self.has_primary_key() { bucket.sorted_runs() as u64 } else { 0 },
             files: files.into_iter().zip(ranges).map(describe).collect(),
         })
     }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::Bucket;
 use super::layout::{Layout, bucket_directory, partition_fields};
-use super::options::Options;
 use crate::error::{Error, Result, error};
 use crate::io::{Io, try_join};
 use crate::spec::binary_row::BinaryRow;
@@ -15,8 +14,8 @@ use crate::spec::datum::Datum;
 use crate::spec::float_text::Jdk;
 use crate::spec::jvm::{Jvm, ZONE_HINT};
 use crate::spec::manifest::DataFileMeta;
-use crate::spec::schema::Schema;
 use crate::spec::types::{Field, Kind};
+use crate::table::TableSchema;
 
 /// More than one, so that a file that is missing is not taken for a folder of another name.
 const WITNESSES_PER_PARTITION: usize = 3;
@@ -51,18 +50,18 @@ impl PartitionFolders {
         Self { jvm, ..Self::default() }
     }
 
-    pub(crate) fn depend_on_jvm(schema: &Schema) -> bool {
+    pub(crate) fn depend_on_jvm(schema: &TableSchema) -> bool {
         let is_float = |field: &Field| matches!(field.kind(), Kind::Float | Kind::Double);
         Self::depend_on_zone(schema) || partition_fields(schema).iter().any(is_float)
     }
 
-    pub(crate) fn depend_on_zone(schema: &Schema) -> bool {
-        let is_cast = Options(schema).partition_naming().is_ok_and(|naming| !naming.legacy);
+    pub(crate) fn depend_on_zone(schema: &TableSchema) -> bool {
+        let is_cast = schema.config().paths.partition_naming.as_ref().is_ok_and(|naming| !naming.legacy);
         is_cast && partition_fields(schema).iter().any(|field| field.kind().holds_instants())
     }
 
     /// Gives each bucket its directory.
-    pub(super) async fn locate(io: &Io, schema: &Schema, buckets: &mut [Bucket]) -> Result<Self> {
+    pub(super) async fn locate(io: &Io, schema: &TableSchema, buckets: &mut [Bucket]) -> Result<Self> {
         let mut folders = Self::on(io.jvm());
         if Self::depend_on_jvm(schema) {
             let mut witnesses = Witnesses::default();
@@ -77,7 +76,7 @@ impl PartitionFolders {
         Ok(folders)
     }
 
-    pub(crate) async fn find(io: &Io, schema: &Schema, witnesses: Witnesses) -> Result<Self> {
+    pub(crate) async fn find(io: &Io, schema: &TableSchema, witnesses: Witnesses) -> Result<Self> {
         let mut folders = Self::on(io.jvm());
         let searches = searches(schema, &folders.jvm, &witnesses)?;
         let results = try_join(searches.iter().map(|search| search.run(io, schema))).await?;
@@ -117,7 +116,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    async fn run(&self, io: &Io, schema: &Schema) -> Result<Option<Jdk>> {
+    async fn run(&self, io: &Io, schema: &TableSchema) -> Result<Option<Jdk>> {
         for (bucket, name) in self.files {
             for (jdk, folder) in &self.spellings {
                 if io.size(&format!("{}/{name}", bucket_directory(schema, folder, *bucket)?)).await?.is_some() {
@@ -136,8 +135,8 @@ impl Search<'_> {
 }
 
 /// Each partition that the JDKs spell differently, and enough of the others to show the time zone all year round.
-fn searches<'a>(schema: &Schema, jvm: &Jvm, witnesses: &'a Witnesses) -> Result<Vec<Search<'a>>> {
-    let (fields, naming) = (partition_fields(schema), Options(schema).partition_naming()?);
+fn searches<'a>(schema: &TableSchema, jvm: &Jvm, witnesses: &'a Witnesses) -> Result<Vec<Search<'a>>> {
+    let (fields, naming) = (partition_fields(schema), schema.config().paths.partition_naming.as_ref()?);
     let depends_on_zone = PartitionFolders::depend_on_zone(schema);
     let (mut searches, mut by_week) = (Vec::new(), BTreeMap::new());
     for (partition, files) in &witnesses.0 {

@@ -1,19 +1,14 @@
 //! Refuses, by name and before anything is written, whatever could affect a result and is not implemented.
 
-use super::change_rules::{ChangeRules, Producer, ensure_changelog_writable};
-use super::evolution;
-use super::index_options::FileIndex;
-use super::merge_options::MergeOptions;
-use super::older_names::current_name;
-use super::options::{Options, POSTPONE_BUCKET};
-use super::record_expiry::RecordExpiry;
-use super::{Bucket, TableState, validation};
+use super::config::changes::{ChangeRules, Producer};
+use super::config::older_names::current_name;
+use super::config::{BucketKind, BucketMode, Options};
+use super::{TableSchema, TableState, evolution, validation};
 use crate::error::{Result, error};
-use crate::kinds::evolution::row_ranges::row_ranges;
+use crate::kinds::evolution::row_ranges::ensure_vectors_anchored;
 use crate::spec::file_format::FileFormat;
 use crate::spec::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
 use crate::spec::paths;
-use crate::spec::schema::Schema;
 use crate::spec::types::Kind;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -73,7 +68,7 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("metastore.tag-to-partition.preview", &["none"], COMMITS),
 ];
 
-pub(crate) fn ensure_options_supported(schema: &Schema, access: Access) -> Result<()> {
+pub(crate) fn ensure_options_supported(schema: &TableSchema, access: Access) -> Result<()> {
     for (pattern, implemented, _) in RULES.iter().filter(|(.., ruled_out)| ruled_out.contains(&access)) {
         for key in schema.options.keys().map(|key| current_name(key)).filter(|key| matches(pattern, key)) {
             if !implemented.iter().any(|known| Options(schema).is(key, known)) {
@@ -107,33 +102,21 @@ fn ensure_plannable(table: &TableState) -> Result<()> {
     let schema = &table.schema;
     ensure_options_supported(schema, Plan)?;
     ensure_layout_supported(schema)?;
-    if table.is_append() { Ok(()) } else { MergeOptions::of(schema).map(drop) }
+    if table.has_primary_key() { table.config().rows.merge.as_ref().map(drop) } else { Ok(()) }
 }
 
 /// Java 2.0.0 allows none of these, or has forgotten what they meant.
-fn ensure_layout_supported(schema: &Schema) -> Result<()> {
-    let options = Options(schema);
-    if schema.is_append() && options.bucket_count()? == POSTPONE_BUCKET {
+fn ensure_layout_supported(schema: &TableSchema) -> Result<()> {
+    let (options, config) = (Options(schema), schema.config());
+    if schema.is_append() && config.buckets.get()? == BucketMode::Postponed {
         return Err(options.refusal("bucket"));
     }
     // Up to Paimon 0.5, such a table kept each distinct row with a count.
     if schema.is_append() && options.is("write-mode", "change-log") {
         return Err(options.refusal("write-mode"));
     }
-    if options.flag("data-evolution.enabled", false)? && !options.tracks_rows() {
+    if options.flag("data-evolution.enabled", false)? && !config.rows.tracks_rows {
         return Err(options.refusal("data-evolution.enabled"));
-    }
-    Ok(())
-}
-
-/// Java overlooks any other vector, so it is open whether its rows are deleted.
-fn ensure_vectors_anchored(bucket: &Bucket) -> Result<()> {
-    for range in row_ranges(&bucket.files)? {
-        let anchor = range.anchor();
-        if let Some(file) = range.files.iter().find(|file| file.vector.is_some() && !std::ptr::eq(**file, anchor)) {
-            let name = &file.meta.file_name;
-            return Err(error!(Unsupported, "{name} has a deletion vector, but is not the oldest file of its rows"));
-        }
     }
     Ok(())
 }
@@ -143,7 +126,8 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
         evolution::sources(stored, &table.schema).map_err(|refusal| refusal.in_file(&paths::schema(stored.id)))?;
     }
     for bucket in &table.buckets {
-        if table.joins_columns() && bucket.files.iter().any(|file| file.vector.is_some()) {
+        let holds_some_columns = table.kind_of(bucket) == BucketKind::Evolution;
+        if holds_some_columns && bucket.files.iter().any(|file| file.vector.is_some()) {
             ensure_vectors_anchored(bucket).map_err(|cause| cause.in_file(&bucket.directory))?;
         }
         for meta in bucket.files.iter().map(|file| &file.meta) {
@@ -154,37 +138,31 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
                     .schema_of(meta)
                     .is_ok_and(|schema| schema.fields.iter().any(|field| !columns.contains(&field.name)))
             };
-            match () {
-                () if bucket.number < 0 && (table.is_append() || !bucket.is_postponed()) => {
-                    return refuse("files in a bucket below 0 are");
-                }
-                () if meta.write_cols.as_ref().is_some_and(lacks) && !table.joins_columns() => {
-                    return refuse("files that hold only some columns are");
-                }
-                () => {}
+            if bucket.number < 0 && table.kind_of(bucket) != BucketKind::Postponed {
+                return refuse("files in a bucket below 0 are");
+            }
+            if !holds_some_columns && meta.write_cols.as_ref().is_some_and(lacks) {
+                return refuse("files that hold only some columns are");
             }
         }
     }
     Ok(())
 }
 
-pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result<()> {
+pub(crate) fn ensure_schema_supported(schema: &TableSchema, access: Access) -> Result<()> {
     ensure_options_supported(schema, access)?;
-    let (options, has_key) = (Options(schema), !schema.primary_keys.is_empty());
-    if access != Read && options.flag("row-tracking.enabled", false)? && (has_key || options.bucket_count()? != -1) {
-        return Err(options.refusal("row-tracking.enabled"));
-    }
+    let (options, config) = (Options(schema), schema.config());
+    let has_key = config.kind.has_primary_key();
     if access != Read {
-        options.manifest_codec()?;
-        options.data_file_prefix()?;
-        FileIndex::all_of(schema)?;
-        options.compression(if access == Write || !has_key { 0 } else { options.level_count()? - 1 })?;
-        #[cfg(feature = "data")]
-        super::parquet_options::ParquetOptions::of(options)?;
+        if options.flag("row-tracking.enabled", false)? && config.buckets.get()? != BucketMode::Unaware {
+            return Err(options.refusal("row-tracking.enabled"));
+        }
+        config.manifest_codec.get()?;
+        config.data_files.ensure_writable(output_level(schema, access)?)?;
     }
     ensure_changes_supported(schema, access)?;
     ensure_layout_supported(schema)?;
-    if access == Write && options.bucket_count()? == POSTPONE_BUCKET {
+    if access == Write && config.buckets.get()? == BucketMode::Postponed {
         return Err(options.refusal("bucket"));
     }
     for field in &schema.fields {
@@ -194,28 +172,37 @@ pub(crate) fn ensure_schema_supported(schema: &Schema, access: Access) -> Result
     }
     super::layout::ensure_partitions_have_folders(schema)?;
     if has_key {
-        MergeOptions::of(schema)?;
+        schema.config().rows.merge.as_ref()?;
     }
     validation::ensure_safe_for(schema, access)
 }
 
-fn ensure_changes_supported(schema: &Schema, access: Access) -> Result<()> {
-    let (options, rules) = (Options(schema), ChangeRules::of(schema));
-    for key in
-        ["deletion-vectors.enabled", "deletion-vectors.merge-on-read", "deletion-vectors.bitmap64", "force-lookup"]
-    {
-        options.flag(key, false)?;
-    }
+/// The level whose options new files are most likely to follow.
+fn output_level(schema: &TableSchema, access: Access) -> Result<i32> {
+    let config = schema.config();
+    if access == Write || !config.kind.has_primary_key() { Ok(0) } else { config.compaction.top_level.get() }
+}
+
+fn ensure_changes_supported(schema: &TableSchema, access: Access) -> Result<()> {
+    let (options, config) = (Options(schema), schema.config());
+    ChangeRules::ensure_parsed(options)?;
+    config.compaction.has_64_bit_vectors.get()?;
     if access == Read {
         return Ok(());
     }
-    rules.ensure_compatible(schema)?;
-    match (rules.producer, access == Write) {
-        (Producer::Input, true) => ensure_changelog_writable(schema, 0)?,
-        (Producer::Lookup | Producer::FullCompaction, false) => ensure_changelog_writable(schema, rules.last_level)?,
-        _ => {}
+    config.rows.changes.ensure_compatible(options)?;
+    let writes_changelog = match config.rows.changes.producer {
+        Producer::None => false,
+        Producer::Input => access == Write,
+        Producer::Lookup | Producer::FullCompaction => access != Write,
+    };
+    if writes_changelog {
+        let level = output_level(schema, access)?;
+        config.changelog_files.ensure_writable(level)?;
+        config.changelog_files.at_level(level).stats_mode.get()?;
+        config.rows.compared_columns.as_ref()?;
     }
-    RecordExpiry::of(schema, 0).map(drop)
+    config.rows.expiry.get().map(drop)
 }
 
 fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
@@ -240,6 +227,26 @@ fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Refuses a table with Iceberg metadata, which refers to files too and is not read here.
+pub(crate) fn ensure_files_removable(schema: &TableSchema) -> Result<()> {
+    const ICEBERG: &str = "metadata.iceberg.storage";
+    let options = Options(schema);
+    if options.text(ICEBERG).is_some() && !options.is(ICEBERG, "disabled") {
+        return Err(options.refusal(ICEBERG));
+    }
+    ensure_options_supported(schema, Access::Inspect)
+}
+
+/// Refuses a table with automatic tags. Java makes those just before it expires their snapshots, and lithify does not.
+pub(crate) fn ensure_expirable(schema: &TableSchema) -> Result<()> {
+    const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
+    let options = Options(schema);
+    if ["process-time", "watermark"].iter().any(|mode| options.is(AUTOMATIC_TAGS, mode)) {
+        return Err(options.refusal(AUTOMATIC_TAGS));
+    }
+    ensure_files_removable(schema)
 }
 
 fn matches(pattern: &str, key: &str) -> bool {

@@ -124,7 +124,7 @@ impl TableState {
             totals.files += files.len() as u64;
             totals.bytes += files.iter().map(|file| file.file_size).sum::<u64>();
             totals.records += files.iter().map(|file| file.row_count).sum::<u64>();
-            if !self.is_append() {
+            if self.has_primary_key() {
                 let runs = sorted_runs(files.iter().map(|file| file.level));
                 totals.max_sorted_runs = totals.max_sorted_runs.max(runs as u64);
             }

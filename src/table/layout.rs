@@ -1,15 +1,15 @@
 //! Where the data and index files that manifests name lie.
 
+use super::config::POSTPONE_BUCKET;
 use super::folders::PartitionFolders;
-use super::options::{Options, POSTPONE_BUCKET};
 use crate::error::{Result, error};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{IndexEntry, IndexFileMeta};
 use crate::spec::jvm::Jvm;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::paths::{self, INDEX_FOLDER};
-use crate::spec::schema::Schema;
 use crate::spec::types::Field;
+use crate::table::TableSchema;
 
 const BUCKET_PREFIX: &str = "bucket-";
 const POSTPONED_BUCKET_NAME: &str = "postpone";
@@ -17,12 +17,12 @@ const POSTPONED_BUCKET_NAME: &str = "postpone";
 /// Builds the paths of a table's data and index files, for a loaded state and for a branch's history alike.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout<'a> {
-    pub(crate) schema: &'a Schema,
+    pub(crate) schema: &'a TableSchema,
     folders: &'a PartitionFolders,
 }
 
 impl<'a> Layout<'a> {
-    pub(crate) fn new(schema: &'a Schema, folders: &'a PartitionFolders) -> Self {
+    pub(crate) fn new(schema: &'a TableSchema, folders: &'a PartitionFolders) -> Self {
         Self { schema, folders }
     }
 
@@ -45,7 +45,8 @@ impl<'a> Layout<'a> {
     fn directory_on(&self, jvm: Jvm, partition: &BinaryRow, bucket: i32) -> Result<String> {
         let jvm = Jvm { jdk: self.folders.jdk_of(partition).or(jvm.jdk), ..jvm };
         let fields = partition_fields(self.schema);
-        let folder = Options(self.schema).partition_naming()?.folder(&fields, &partition.decode(&fields)?, &jvm)?;
+        let folder =
+            self.schema.config().paths.partition_naming.as_ref()?.folder(&fields, &partition.decode(&fields)?, &jvm)?;
         bucket_directory(self.schema, &folder, bucket)
     }
 
@@ -71,33 +72,33 @@ impl<'a> Layout<'a> {
 
     /// The path, within the table, of a hash index or a file of deletion vectors of the bucket at `directory`.
     pub(crate) fn bucket_index_path(&self, directory: &str, file_name: &str) -> String {
-        let is_beside_data = Options(self.schema).keeps_indexes_beside_data();
+        let is_beside_data = self.schema.config().paths.keeps_indexes_beside_data;
         paths::join(if is_beside_data { directory } else { INDEX_FOLDER }, file_name)
     }
 
     fn is_beside_data(&self, file: &IndexFileMeta) -> bool {
         // An append table's global indexes belong to no bucket. With a primary key, each bucket has its own.
         let has_no_bucket = self.schema.is_append() && file.global_index.is_some();
-        Options(self.schema).keeps_indexes_beside_data() && !has_no_bucket
+        self.schema.config().paths.keeps_indexes_beside_data && !has_no_bucket
     }
 }
 
 /// Java's legacy naming calls a binary partition's folder after the address of an array, so it cannot be found again.
-pub(crate) fn ensure_partitions_have_folders(schema: &Schema) -> Result<()> {
-    let is_legacy = Options(schema).partition_naming().is_ok_and(|naming| naming.legacy);
+pub(crate) fn ensure_partitions_have_folders(schema: &TableSchema) -> Result<()> {
+    let is_legacy = schema.config().paths.partition_naming.as_ref().is_ok_and(|naming| naming.legacy);
     match partition_fields(schema).iter().find(|field| is_legacy && field.kind().is_binary()) {
         Some(field) => Err(error!(Unsupported, "a binary partition column is not supported").in_column(&field.name)),
         None => Ok(()),
     }
 }
 
-pub(crate) fn partition_fields(schema: &Schema) -> Vec<Field> {
+pub(crate) fn partition_fields(schema: &TableSchema) -> Vec<Field> {
     schema.fields_at(&schema.partition_positions())
 }
 
 /// `partition_folder` is empty or ends in a slash.
-pub(super) fn bucket_directory(schema: &Schema, partition_folder: &str, bucket: i32) -> Result<String> {
-    Ok(format!("{}{partition_folder}{}", Options(schema).data_folder()?, bucket_folder(bucket)))
+pub(super) fn bucket_directory(schema: &TableSchema, partition_folder: &str, bucket: i32) -> Result<String> {
+    Ok(format!("{}{partition_folder}{}", schema.config().paths.data_folder.as_ref()?, bucket_folder(bucket)))
 }
 
 /// The last part of a bucket's directory.

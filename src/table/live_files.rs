@@ -1,7 +1,6 @@
 //! Replays manifests into the files that each bucket holds.
 
-use super::change_rules::ChangeRules;
-use super::options::{Options, POSTPONE_BUCKET};
+use super::config::BucketKind;
 use super::replay::Replay;
 use super::{Bucket, LiveFile, VectorPlace};
 use crate::collections::{Map, Set};
@@ -11,8 +10,8 @@ use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::{DataFileMeta, FileKind, ManifestEntry};
 use crate::spec::manifest_list::ManifestFileMeta;
 use crate::spec::paths;
-use crate::spec::schema::Schema;
 use crate::spec::stats::Stats;
+use crate::table::TableSchema;
 
 /// How much of each file's entry is kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +22,7 @@ pub(crate) enum Detail {
 }
 
 pub(super) struct LiveFiles<'a> {
-    schema: &'a Schema,
+    schema: &'a TableSchema,
     manifests: &'a [ManifestFileMeta],
     detail: Detail,
     buckets: Map<(BinaryRow, i32), Entries>,
@@ -37,9 +36,9 @@ struct Entries {
 }
 
 impl<'a> LiveFiles<'a> {
-    pub(super) fn new(schema: &'a Schema, manifests: &'a [ManifestFileMeta], detail: Detail) -> Self {
+    pub(super) fn new(schema: &'a TableSchema, manifests: &'a [ManifestFileMeta], detail: Detail) -> Self {
         // Statistics tell a planner which files hold expired records.
-        let detail = if Options(schema).text("record-level.expire-time").is_some() { Detail::Whole } else { detail };
+        let detail = if schema.config().rows.may_expire_records() { Detail::Whole } else { detail };
         Self { schema, manifests, detail, buckets: Map::default() }
     }
 
@@ -80,7 +79,7 @@ impl<'a> LiveFiles<'a> {
             (&a.partition_values, a.number, &a.partition).cmp(&(&b.partition_values, b.number, &b.partition))
         });
         // As in Java, vectors count only while the option is on.
-        if ChangeRules::of(schema).has_vectors {
+        if schema.config().rows.changes.has_vectors {
             attach_vectors(&mut buckets, indexes);
         }
         Ok(buckets)
@@ -89,8 +88,12 @@ impl<'a> LiveFiles<'a> {
     fn live(&self, Entries { added: mut files, deleted }: Entries, bucket: i32) -> Result<Vec<LiveFile>> {
         drop_deleted(&mut files, &deleted);
         files.shrink_to_fit();
+        let config = self.schema.config();
         // A clustered table's entries give the range of other columns than the key.
-        let has_key_ranges = bucket != POSTPONE_BUCKET && !Options(self.schema).is("pk-clustering-override", "true");
+        let has_key_ranges = match config.kind.of_bucket(bucket) {
+            BucketKind::Keyed => !config.decoding.is_clustered,
+            BucketKind::Append | BucketKind::Evolution | BucketKind::Postponed => false,
+        };
         let key = if has_key_ranges { self.schema.fields_at(&self.schema.key_positions()) } else { Vec::new() };
         let mut names = Set::default();
         names.reserve(files.len());
@@ -98,7 +101,7 @@ impl<'a> LiveFiles<'a> {
             #[cfg(target_arch = "wasm32")]
             crate::growth::keep_ahead();
             let (manifest, decoded) = (std::mem::replace(&mut file.commit_order, order), file.decode_keys(&key));
-            if self.detail == Detail::Outline && bucket != POSTPONE_BUCKET {
+            if self.detail == Detail::Outline {
                 (file.meta.min_key, file.meta.max_key) = (BinaryRow(Vec::new()), BinaryRow(Vec::new()));
             }
             let name = &file.meta.file_name;

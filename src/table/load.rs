@@ -9,7 +9,7 @@ use super::ids::{expired_below, highest_id, hint};
 pub(crate) use super::live_files::Detail;
 use super::live_files::LiveFiles;
 use super::time_zone::ShownZone;
-use super::{TableState, locate};
+use super::{TableSchema, TableState, locate};
 use crate::collections::Map;
 use crate::error::{Result, ensure, error};
 use crate::io::{Io, join, try_join};
@@ -64,24 +64,24 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
     load_state(io, schema, Some(snapshot), detail).await?.with_shown_zone(io).await
 }
 
-pub(crate) async fn latest_schema(io: &Io) -> Result<Schema> {
+pub(crate) async fn latest_schema(io: &Io) -> Result<TableSchema> {
     match highest_id(io, SCHEMA_FOLDER).await? {
         Some(id) => read_schema(io, id).await,
         None => Err(locate::explain(io).await?),
     }
 }
 
-pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<Schema> {
+pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<TableSchema> {
     read(io, &paths::schema(id), None, |bytes| {
         let schema = Schema::parse(bytes)?;
         ensure!(schema.id == id, Corrupt, "it holds schema {}", schema.id);
-        Ok(schema)
+        Ok(TableSchema::new(schema))
     })
     .await
 }
 
 /// A schema that is read after a snapshot was made is at least as new as any of that snapshot's files.
-pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Option<Snapshot>)> {
+pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(TableSchema, Option<Snapshot>)> {
     // The hint is written after its snapshot, so the schema need not wait for more.
     if let Some(id) = hint(io, LATEST_HINT).await? {
         let (snapshot, schema) = join(snapshot_if_last(io, id), latest_schema(io)).await;
@@ -95,7 +95,7 @@ pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(Schema, Optio
 }
 
 /// The same, whatever the `LATEST` hint says.
-pub(crate) async fn listed_schema_and_snapshot(io: &Io) -> Result<(Schema, Option<Snapshot>)> {
+pub(crate) async fn listed_schema_and_snapshot(io: &Io) -> Result<(TableSchema, Option<Snapshot>)> {
     let snapshot = listed_latest_snapshot(io).await?;
     Ok((latest_schema(io).await?, snapshot))
 }
@@ -185,11 +185,11 @@ pub(crate) async fn load_indexes(io: &Io, snapshot: &Snapshot) -> Result<Vec<Ind
     Ok(indexes)
 }
 
-pub(crate) async fn load_files(io: &Io, schema: Schema, snapshot: Option<Snapshot>) -> Result<TableState> {
+pub(crate) async fn load_files(io: &Io, schema: TableSchema, snapshot: Option<Snapshot>) -> Result<TableState> {
     load_state(io, schema, snapshot, Detail::Whole).await
 }
 
-async fn load_state(io: &Io, schema: Schema, snapshot: Option<Snapshot>, detail: Detail) -> Result<TableState> {
+async fn load_state(io: &Io, schema: TableSchema, snapshot: Option<Snapshot>, detail: Detail) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
     let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
     if let Some(snapshot) = &snapshot {

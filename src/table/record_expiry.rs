@@ -1,12 +1,9 @@
 //! Record-level expiry: compactions drop the records whose time is too long ago. Readers do not.
 
-use super::options::Options;
 use super::{TableState, evolution};
-use crate::error::{Result, ensure, error};
+use crate::error::Result;
 use crate::spec::datum::{Datum, NANOS_PER_MILLI};
 use crate::spec::manifest::DataFileMeta;
-use crate::spec::schema::Schema;
-use crate::spec::types::Kind;
 
 /// From here on, a BIGINT counts milliseconds rather than seconds.
 const LEAST_MILLIS: i64 = 1_000_000_000_000;
@@ -20,18 +17,12 @@ pub(crate) struct RecordExpiry {
 }
 
 impl RecordExpiry {
-    /// `None` if records never expire. Java ignores the option in an append table.
-    pub(crate) fn of(schema: &Schema, now_millis: i64) -> Result<Option<Self>> {
-        const FIELD: &str = "record-level.time-field";
-        let options = Options(schema);
-        let Some(millis) = options.duration_millis("record-level.expire-time")?.filter(|_| !schema.is_append()) else {
-            return Ok(None);
-        };
-        let position = options.text(FIELD).and_then(|name| schema.position(name));
-        let position = position.ok_or_else(|| error!(InvalidInput, "{FIELD} must name a column"))?;
-        let is_time = matches!(schema.fields[position].kind(), Kind::Int | Kind::BigInt | Kind::Timestamp { .. });
-        ensure!(is_time, InvalidInput, "{FIELD} must name a column of type INT, BIGINT or TIMESTAMP");
-        Ok(Some(Self { position, earliest: (now_millis / 1000).saturating_sub_unsigned(millis / 1000) }))
+    /// `None` if records never expire.
+    pub(crate) fn of(table: &TableState) -> Result<Option<Self>> {
+        Ok(table.config().rows.expiry.get()?.map(|rule| Self {
+            position: rule.position,
+            earliest: (table.now_millis / 1000).saturating_sub_unsigned(rule.millis / 1000),
+        }))
     }
 
     /// A null never expires.

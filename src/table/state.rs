@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::change_rules::ChangeRules;
+use super::TableSchema;
+use super::config::changes::ChangeRules;
+use super::config::{BucketKind, Config, TableKind};
 use super::evolution::has_dropped_columns;
 use super::folders::PartitionFolders;
 use super::layout::Layout;
-use super::options::Options;
 use super::time_zone::ShownZone;
 use crate::collections::Map;
 use crate::error::{Result, ensure, error};
@@ -18,7 +19,6 @@ use crate::spec::index_manifest::{IndexEntry, IndexFileMeta, VectorRange};
 use crate::spec::jvm::Jvm;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::manifest_list::ManifestFileMeta;
-use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::types::Field;
 use crate::spec::zone::Zone;
@@ -26,9 +26,9 @@ use crate::spec::zone::Zone;
 /// The schema and live files of a table at one snapshot: all that a planner gets to see.
 #[derive(Debug)]
 pub struct TableState {
-    pub(crate) schema: Schema,
+    pub(crate) schema: TableSchema,
     /// The other schemas that live files were written in.
-    pub(crate) other_schemas: Map<i64, Schema>,
+    pub(crate) other_schemas: Map<i64, TableSchema>,
     /// `None` before the first commit.
     pub(crate) snapshot: Option<Snapshot>,
     /// The base list, then the delta list.
@@ -96,6 +96,7 @@ impl VectorPlace {
     }
 }
 
+pub(crate) type FilesByName<'a> = Map<&'a String, &'a LiveFile>;
 pub(crate) type BucketsById<'a> = BTreeMap<(&'a BinaryRow, i32), &'a Bucket>;
 
 impl TableState {
@@ -104,37 +105,25 @@ impl TableState {
         self.snapshot.as_ref().map(|snapshot| snapshot.id)
     }
 
-    pub(crate) fn options(&self) -> Options<'_> {
-        Options(&self.schema)
+    pub(crate) fn config(&self) -> &Config {
+        self.schema.config()
     }
 
-    pub(crate) fn schema_of(&self, file: &DataFileMeta) -> Result<&Schema> {
+    pub(crate) fn kind(&self) -> TableKind {
+        self.config().kind
+    }
+
+    pub(crate) fn kind_of(&self, bucket: &Bucket) -> BucketKind {
+        self.kind().of_bucket(bucket.number)
+    }
+
+    pub(crate) fn has_primary_key(&self) -> bool {
+        self.kind().has_primary_key()
+    }
+
+    pub(crate) fn schema_of(&self, file: &DataFileMeta) -> Result<&TableSchema> {
         let found = Some(&self.schema).filter(|schema| schema.id == file.schema_id);
         found.or(self.other_schemas.get(&file.schema_id)).ok_or_else(|| error!(Internal, "a schema was not loaded"))
-    }
-
-    /// The table as if all columns but the primary key had been dropped, for reading only those of its files.
-    pub(crate) fn key_view(&self) -> Self {
-        // No file has this id, so each is read by its own schema.
-        let mut schema = Schema { id: -1, ..self.schema.clone() };
-        schema.fields.retain(|field| {
-            self.schema.primary_keys.contains(&field.name) || self.schema.partition_keys.contains(&field.name)
-        });
-        let mut other_schemas = self.other_schemas.clone();
-        other_schemas.insert(self.schema.id, self.schema.clone());
-        Self {
-            schema,
-            other_schemas,
-            snapshot: None,
-            manifests: Vec::new(),
-            indexes: Vec::new(),
-            buckets: Vec::new(),
-            branch: self.branch.clone(),
-            jvm: self.jvm.clone(),
-            clock: self.clock.clone(),
-            folders: self.folders.clone(),
-            ..*self
-        }
     }
 
     pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
@@ -150,16 +139,8 @@ impl TableState {
         outdated.map(|stored| stored.id).collect()
     }
 
-    pub(crate) fn is_append(&self) -> bool {
-        self.schema.is_append()
-    }
-
-    pub(crate) fn is_unbucketed_append(&self) -> bool {
-        self.is_append() && self.options().bucket_count().is_ok_and(|count| count == -1)
-    }
-
     pub(crate) fn target_file_size(&self) -> Result<u64> {
-        self.target_file_bytes.map_or_else(|| self.options().target_file_size(), Ok)
+        self.target_file_bytes.map_or_else(|| self.config().data_files.target_bytes.get(), Ok)
     }
 
     fn layout(&self) -> Layout<'_> {
@@ -191,7 +172,7 @@ impl TableState {
     }
 
     pub(crate) fn change_rules(&self) -> ChangeRules {
-        ChangeRules::of(&self.schema)
+        self.config().rows.changes
     }
 
     /// Under first-row or with deletion vectors, Java's readers see only what has been compacted.

@@ -2,7 +2,6 @@
 //! such records of one key then depends on how Java's reader arranges all the files around them.
 
 use super::java_heap::JavaHeap;
-use super::options::Options;
 use super::sections::{newest_first, sections};
 use super::{Bucket, LiveFile, TableState};
 
@@ -43,7 +42,7 @@ pub(crate) fn merge_places(table: &TableState, bucket: &Bucket) -> Vec<MergePlac
         // A scan has arranged the files once already, to cut them into splits.
         sections(&bucket.files).into_iter().flat_map(javas_runs).flatten().collect()
     };
-    let most_open = spill_threshold(table.options());
+    let most_open = table.config().decoding.java_spill_threshold;
     let mut places = vec![MergePlace::default(); bucket.files.len()];
     for (section, files) in sections(arriving).into_iter().enumerate() {
         let mut runs = javas_runs(files);
@@ -59,13 +58,6 @@ pub(crate) fn merge_places(table: &TableState, bucket: &Bucket) -> Vec<MergePlac
         }
     }
     places
-}
-
-fn spill_threshold(options: Options) -> usize {
-    let count = |key| options.number::<usize>(key).ok().flatten();
-    let trigger = count("num-sorted-run.compaction-trigger").unwrap_or(5);
-    let stop_trigger = count("num-sorted-run.stop-trigger").unwrap_or(trigger.saturating_add(3)).max(trigger);
-    count("sort-spill-threshold").unwrap_or(stop_trigger.saturating_add(1))
 }
 
 /// Each file of a section follows the run that ends lowest, or starts a run if it overlaps that one.

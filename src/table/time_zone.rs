@@ -10,7 +10,6 @@ use super::folders::PartitionFolders;
 use super::gate::Access;
 use super::ids::earliest_snapshot_id;
 use super::load::{load_delta, try_snapshot};
-use super::options::Options;
 use super::{TableState, evolution};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, try_join};
@@ -18,10 +17,10 @@ use crate::spec::cast::Cast;
 use crate::spec::file_format::FileFormat;
 use crate::spec::jvm::unknown_zone;
 use crate::spec::manifest::FileKind;
-use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::types::{Field, Kind};
 use crate::spec::zone::Zone;
+use crate::table::TableSchema;
 
 const MINUTE_MILLIS: i64 = 60_000;
 /// Clocks disagree by a little and commits take a while, but every other zone is an hour or more from UTC.
@@ -68,7 +67,7 @@ impl TableState {
 
     /// What would depend on the zone, in words for a refusal.
     fn needs_zone(&self, access: Access) -> Option<String> {
-        if let Some(key) = option_on_creation_times(&self.schema).filter(|_| access != Access::Read) {
+        if let Some(key) = self.config().option_on_creation_times.filter(|_| access != Access::Read) {
             return Some(format!("the creation time of new files, which {key} goes by,"));
         }
         if access == Access::Write {
@@ -98,7 +97,7 @@ impl TableState {
     /// Whether a live ORC file has instants that were stored as local times of a zone that it does not name.
     fn has_orc_instants(&self) -> bool {
         let is_read = |field: &&Field| self.schema.fields.iter().any(|current| current.id == field.id);
-        let lacks_zone = |stored: &&Schema| {
+        let lacks_zone = |stored: &&TableSchema| {
             let is_plain = |kind: &Kind| matches!(kind, Kind::Timestamp { zoned: false, .. });
             // Java names its zone only in a file that has a plain TIMESTAMP.
             stored.fields.iter().filter(is_read).any(|field| field.kind().holds_instants())
@@ -107,7 +106,7 @@ impl TableState {
         let schemas = self.other_schemas.values().chain([&self.schema]);
         let ids: Vec<i64> = schemas.filter(lacks_zone).map(|schema| schema.id).collect();
         let mut files = self.files().filter(|file| ids.contains(&file.schema_id));
-        !self.options().is("orc.timestamp-ltz.legacy.type", "false")
+        self.config().decoding.has_legacy_orc_instants.ok() != Some(&false)
             && files.any(|file| FileFormat::of(&file.file_name).is_ok_and(|format| format == FileFormat::Orc))
     }
 
@@ -124,14 +123,14 @@ impl TableState {
 }
 
 /// Looks at some of the commits up to `newest`. One that shows another zone outweighs all that show UTC.
-pub(crate) async fn shown_zone(io: &Io, schema: &Schema, newest: &Snapshot) -> Result<ShownZone> {
+pub(crate) async fn shown_zone(io: &Io, schema: &TableSchema, newest: &Snapshot) -> Result<ShownZone> {
     let earliest = earliest_snapshot_id(io, newest.id).await?;
     let stride = ((newest.id - earliest) / SAMPLED_SNAPSHOTS).max(1);
     let ids = (0..SAMPLED_SNAPSHOTS).flat_map(|step| [newest.id - 1 - step, earliest + step * stride]);
     let ids: BTreeSet<i64> = ids.filter(|id| (earliest..newest.id).contains(id)).collect();
     let older = try_join(ids.into_iter().map(|id| async move { unless_damaged(try_snapshot(io, id).await) })).await?;
     // Elsewhere lithify writes without knowing the zone, so its own commits do not vouch for UTC.
-    let trusts_own = option_on_creation_times(schema).is_some();
+    let trusts_own = schema.config().option_on_creation_times.is_some();
     let samples = older.iter().flatten().chain([newest]).map(|snapshot| async move {
         Ok(match unless_damaged(clock_lead(io, snapshot).await)? {
             Some(lead) if !LEADS_OF_UTC.contains(&lead) => ShownZone::Other,
@@ -157,13 +156,4 @@ async fn clock_lead(io: &Io, snapshot: &Snapshot) -> Result<Option<i64>> {
 /// An old snapshot may be damaged, or expire while it is read. It then shows nothing.
 fn unless_damaged<T>(read: Result<Option<T>>) -> Result<Option<T>> {
     read.or_else(|cause| if cause.kind() == ErrorKind::Corrupt { Ok(None) } else { Err(cause) })
-}
-
-/// An option under which Java drops or skips rows by the creation times of their files.
-fn option_on_creation_times(schema: &Schema) -> Option<&'static str> {
-    const STRATEGY: &str = "partition.expiration-strategy";
-    let options = Options(schema);
-    let by_update_time = !schema.partition_keys.is_empty() && !options.is(STRATEGY, "values-time");
-    let keys = ["cross-partition-upsert.index-ttl", "scan.file-creation-time-millis", "scan.creation-time-millis"];
-    keys.into_iter().chain(by_update_time.then_some(STRATEGY)).find(|key| options.text(key).is_some())
 }

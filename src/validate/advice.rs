@@ -5,8 +5,8 @@ use super::report::Advice;
 use crate::collections::Map;
 use crate::history::{BucketId, ReplayCursor};
 use crate::spec::index_manifest::IndexEntry;
+use crate::table::config::BucketKind;
 use crate::table::layout::Layout;
-use crate::table::options::{Options, POSTPONE_BUCKET};
 use crate::table::state::sorted_runs;
 
 const COMPACT: &str = "compact";
@@ -38,13 +38,13 @@ pub(super) fn advise(
     replay: &ReplayCursor,
     indexes: &Map<BucketId, Vec<IndexEntry>>,
 ) -> Vec<DraftAdvice> {
-    let options = Options(layout.schema);
-    let count = |key| options.number::<u64>(key).ok().flatten().unwrap_or(5);
-    let (most_runs, least_files) =
-        (count("num-sorted-run.compaction-trigger"), count("compaction.min.file-num").max(2));
-    let share: f64 = options.number("compaction.delete-ratio-threshold").ok().flatten().unwrap_or(0.1);
-    let small_size = options.target_file_size().and_then(|target| options.small_file_size(target)).unwrap_or(0);
-    let frees_deletes = !options.is("data-evolution.enabled", "true");
+    let config = layout.schema.config();
+    let options = &config.compaction;
+    // An option that does not parse is reported as a fault, and no advice rests on it.
+    let most_runs = options.universal.ok().map_or(u64::MAX, |universal| universal.max_sorted_runs.into());
+    let least_files = options.min_small_files.get().unwrap_or(u64::MAX).max(2);
+    let share = options.deleted_share.get().unwrap_or(f64::INFINITY);
+    let small_size = config.data_files.target_bytes.get().and_then(|size| options.small_file_size(size)).unwrap_or(0);
     // For each kind: how many buckets, and the worst with its figure.
     let mut found: [(u64, Option<(u64, &BucketId)>); 4] = Default::default();
     for id in replay.buckets() {
@@ -55,14 +55,15 @@ pub(super) fn advise(
         let records = files().map(|file| file.row_count).fold(0, u64::saturating_add);
         let runs = sorted_runs(files().map(|file| file.level)) as u64;
         let small = files().filter(|file| file.file_size < small_size).count() as u64;
-        let is_placed = id.1 != POSTPONE_BUCKET;
-        let has_many_runs = is_placed && !layout.schema.is_append() && runs > most_runs;
-        let figures = [
-            has_many_runs.then_some(runs),
-            (is_placed && small >= least_files).then_some(small),
-            (is_placed && frees_deletes && deleted as f64 > share * records as f64).then_some(deleted),
-            (!is_placed && records > 0).then_some(records),
-        ];
+        let small = (small >= least_files).then_some(small);
+        let deleted = (deleted as f64 > share * records as f64).then_some(deleted);
+        let figures = match config.kind.of_bucket(id.1) {
+            BucketKind::Keyed => [(runs > most_runs).then_some(runs), small, deleted, None],
+            BucketKind::Append => [None, small, deleted, None],
+            // No compaction frees its deleted rows.
+            BucketKind::Evolution => [None, small, None, None],
+            BucketKind::Postponed => [None, None, None, (records > 0).then_some(records)],
+        };
         for ((buckets, worst), figure) in found.iter_mut().zip(figures) {
             *buckets += u64::from(figure.is_some());
             *worst = (*worst).max(figure.map(|figure| (figure, id)));

@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::entries::{is_clustered, key_range};
+use super::entries::key_range;
 use crate::collections::Map;
 use crate::history::{BucketId, EntryRef, Fault, ReplayCursor, fault};
 use crate::spec::datum::Datum;
 use crate::spec::file_format::is_dedicated;
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::DataFileMeta;
+use crate::table::config::TableKind;
 use crate::table::layout::{Layout, bucket_folder};
-use crate::table::options::Options;
 use crate::table::replay::Tally;
 
 /// A level, and the first and last key or row id of a file. Only ranges of the same level are compared.
@@ -78,7 +78,7 @@ impl<'a> BucketCheck<'a> {
 
     fn levels(&mut self) {
         let schema = self.layout.schema;
-        if schema.is_append() || is_clustered(schema) {
+        if schema.is_append() || schema.config().decoding.is_clustered {
             return;
         }
         let range =
@@ -91,7 +91,7 @@ impl<'a> BucketCheck<'a> {
 
     /// With data evolution, the files of one range of rows hold its columns between them.
     fn row_ids(&mut self) {
-        let may_share = Options(self.layout.schema).is("data-evolution.enabled", "true");
+        let may_share = self.layout.schema.config().kind == TableKind::Evolution;
         let range = |entry: &EntryRef| {
             // Blobs and vectors are cut into files by their own size.
             let has_own_ranges = is_dedicated(&entry.file.file_name);
@@ -120,7 +120,7 @@ impl<'a> BucketCheck<'a> {
 
     /// With data evolution, the sequence number and name of the oldest file of each range, by its first row id.
     fn anchors(&self) -> Map<Option<i64>, (i64, &'a String)> {
-        let (mut anchors, joins) = (Map::default(), Options(self.layout.schema).is("data-evolution.enabled", "true"));
+        let (mut anchors, joins) = (Map::default(), self.layout.schema.config().kind == TableKind::Evolution);
         for file in self.live.iter().map(|&entry| &entry.file).filter(|file| joins && !is_dedicated(&file.file_name)) {
             let age = (file.max_sequence_number, &file.file_name);
             let oldest = anchors.entry(file.first_row_id).or_insert(age);

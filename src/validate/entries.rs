@@ -7,11 +7,11 @@ use crate::spec::datum::Datum;
 use crate::spec::manifest::{FileKind, ManifestEntry};
 use crate::spec::manifest_list::ManifestFileMeta;
 use crate::spec::paths;
-use crate::spec::schema::Schema;
 use crate::spec::stats::{ColumnStats, Stats};
 use crate::spec::types::Field;
+use crate::table::TableSchema;
+use crate::table::config::POSTPONE_BUCKET;
 use crate::table::layout::{Layout, partition_fields};
-use crate::table::options::POSTPONE_BUCKET;
 
 /// A file that must be in the store, with its size where that is recorded.
 pub(super) type Expected = (String, Option<u64>);
@@ -46,7 +46,7 @@ pub(super) fn unread_schema(branch: &Branch, id: i64) -> Fault {
     known.map_or_else(|| Fault::missing(&path), |(_, fault)| fault.clone())
 }
 
-pub(super) fn key_range(schema: &Schema, entry: &ManifestEntry) -> Result<[Vec<Datum>; 2]> {
+pub(super) fn key_range(schema: &TableSchema, entry: &ManifestEntry) -> Result<[Vec<Datum>; 2]> {
     let fields = schema.fields_at(&schema.key_positions());
     Ok([entry.file.min_key.decode(&fields)?, entry.file.max_key.decode(&fields)?])
 }
@@ -58,7 +58,7 @@ pub(super) fn column_stats(stats: &Stats, fields: &[Field]) -> Result<Vec<Column
     Ok(bounds.enumerate().map(|(index, (min, max))| ColumnStats { min, max, null_count: count(index) }).collect())
 }
 
-fn ensure_valid_entry(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
+fn ensure_valid_entry(schema: &TableSchema, entry: &ManifestEntry) -> Result<()> {
     let ManifestEntry { bucket, total_buckets, file, .. } = entry;
     let is_waiting = *bucket == POSTPONE_BUCKET;
     let is_within = *bucket >= 0 && (*total_buckets <= 0 || bucket < total_buckets);
@@ -67,7 +67,7 @@ fn ensure_valid_entry(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
     // The files of a postponed bucket are not sorted.
     if !schema.is_append() && !is_waiting {
         match key_range(schema, entry) {
-            _ if is_clustered(schema) => {}
+            _ if schema.config().decoding.is_clustered => {}
             Ok([min, max]) => ensure!(min <= max, Corrupt, "its first key is above its last"),
             // A key of a type that lithify cannot read has no known order.
             Err(cause) if cause.kind() == ErrorKind::Unsupported => {}
@@ -77,11 +77,6 @@ fn ensure_valid_entry(schema: &Schema, entry: &ManifestEntry) -> Result<()> {
         ensure!(is_ordered, Corrupt, "its lowest sequence number is above its highest");
     }
     Ok(())
-}
-
-/// Such a table sorts its files by other columns than the key, and its entries give the range of those.
-pub(super) fn is_clustered(schema: &Schema) -> bool {
-    crate::table::options::Options(schema).is("pk-clustering-override", "true")
 }
 
 /// Scans skip a manifest by the ranges in its list, so an entry outside them is missed.

@@ -5,7 +5,7 @@ use super::probe::probe;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
 use crate::history::{Branch, Code, Fault, Manifests, ReplayCursor, Root, Sizes};
-use crate::spec::schema::Schema;
+use crate::table::TableSchema;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::load_files;
 
@@ -41,7 +41,7 @@ pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) ->
 
 /// Opens the files that `root` has and the oldest snapshot lacks. A file can have the right size and yet hold nothing,
 /// as after a loss of power. An expiry does not make damage in the other files any worse.
-async fn damaged_new_file(branch: &Branch, schema: &Schema, root: &Root) -> Result<Option<Fault>> {
+async fn damaged_new_file(branch: &Branch, schema: &TableSchema, root: &Root) -> Result<Option<Fault>> {
     let io = &branch.io;
     let table = load_files(io, schema.clone(), Some(root.snapshot.clone())).await;
     let table = match table.and_then(|table| ensure_supported(&table, Access::Read).map(|()| table)) {

@@ -1,8 +1,9 @@
 //! Learns whether data files can be read, at about one request each.
 
-use crate::datafile::{DataFileReader, MemoryBudget, ReadContext};
+use crate::datafile::{DataFileReader, MemoryBudget, Projection, ReadContext};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, try_join};
+use crate::plan::CheckedTask;
 use crate::read::read_vector;
 use crate::table::{Bucket, LiveFile, TableState};
 
@@ -33,7 +34,7 @@ pub(super) async fn probe(
 }
 
 /// As [`probe`], for the files that these tasks read.
-pub(crate) async fn probe_inputs(io: &Io, table: &TableState, tasks: &[crate::plan::CheckedTask<'_>]) -> Result<()> {
+pub(crate) async fn probe_inputs(io: &Io, table: &TableState, tasks: &[CheckedTask<'_>]) -> Result<()> {
     let mut files = Vec::new();
     for task in tasks {
         let read = task.rewrites.concat().into_iter().chain(task.looked_up(table)).chain(task.moves_to_read(table));
@@ -47,11 +48,12 @@ async fn read(context: &ReadContext, table: &TableState, bucket: &Bucket, file: 
     read_vector(&context.io, &context.memory, table, bucket, file).await?;
     // With data evolution a file holds only some columns, under the names that they had then.
     let (written, names) = (table.schema_of(&file.meta)?, file.meta.write_cols.as_ref());
-    let holds = |position: usize| {
-        let stored = written.fields.iter().find(|field| field.id == table.schema.fields[position].id);
+    let holds = |position: &usize| {
+        let stored = written.fields.iter().find(|field| field.id == table.schema.fields[*position].id);
         names.is_none_or(|names| stored.is_some_and(|field| names.contains(&field.name)))
     };
-    let mut reader = DataFileReader::open_some(context, table, bucket, file, &holds).await?;
+    let held: Vec<usize> = (0..table.schema.fields.len()).filter(holds).collect();
+    let mut reader = DataFileReader::open_some(context, table, bucket, file, Projection::NullsExcept(&held)).await?;
     while file.meta.file_size < SMALL_FILE_BYTES && reader.next().await?.is_some() {}
     Ok(())
 }

@@ -2,12 +2,11 @@
 //! refuse.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::history::{Branch, Code, Fault, Retention, ensure_expirable};
+use crate::history::{Branch, Code, Fault};
 use crate::spec::paths::{self, CHANGELOG_FOLDER, MANIFEST_FOLDER, TAG_FOLDER};
-use crate::table::change_rules::ChangeRules;
+use crate::table::gate::ensure_expirable;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Detail, Version, load_as};
-use crate::table::options::Options;
 
 // What costs least when a file of each kind cannot be restored.
 pub(super) const LOST_DATA: &str = "choose the smaller loss: Paimon's remove_unexisting_files gives up only the records of a data \
@@ -67,7 +66,9 @@ impl<'a> Remedies<'a> {
                 "{} It keeps the newest record of each key. If vectors were lost, delete their rows again.",
                 self.compaction("a full compaction")
             ),
-            (Code::LevelOverlap, _) if self.branch.schema().is_some_and(|schema| !ChangeRules::of(schema).looks_up) => {
+            (Code::LevelOverlap, _)
+                if self.branch.schema().is_some_and(|schema| !schema.config().rows.changes.looks_up) =>
+            {
                 let compaction = self.compaction("a full compaction");
                 format!("{compaction} With compaction.force-rewrite-all-files set, it merges these files.")
             }
@@ -106,7 +107,7 @@ impl<'a> Remedies<'a> {
 
     fn expiry_refusal(&self) -> Option<Error> {
         let schema = self.branch.schema()?;
-        ensure_expirable(schema).err().or_else(|| Retention::of(Options(schema)).err())
+        ensure_expirable(schema).err().or_else(|| schema.config().retention.get().err())
     }
 }
 

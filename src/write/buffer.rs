@@ -16,7 +16,7 @@ use crate::spec::datum::Datum;
 use crate::spec::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::spec::snapshot::Snapshot;
 use crate::table::TableState;
-use crate::table::options::POSTPONE_BUCKET;
+use crate::table::config::{BucketMode, POSTPONE_BUCKET, TableKind};
 use crate::table::state::{BucketsById, stored_totals};
 
 /// What sorting takes for each row, beyond the row itself.
@@ -26,6 +26,7 @@ const PIECE_BYTES: usize = 1 << 20;
 pub(super) struct Buffer<'a> {
     io: &'a Io,
     table: &'a TableState,
+    mode: BucketMode,
     merge: &'a Merge<'a>,
     settings: &'a WriteSettings<'a>,
     /// For a table whose changelog is its input.
@@ -53,6 +54,7 @@ impl<'a> Buffer<'a> {
     pub(super) fn new(
         io: &'a Io,
         table: &'a TableState,
+        mode: BucketMode,
         merge: &'a Merge<'a>,
         settings: &'a WriteSettings<'a>,
         begun: &'a RefCell<Vec<String>>,
@@ -61,6 +63,7 @@ impl<'a> Buffer<'a> {
         Self {
             io,
             table,
+            mode,
             merge,
             settings,
             log_settings: None,
@@ -84,7 +87,7 @@ impl<'a> Buffer<'a> {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(slot) => {
                     let (partition, number) = slot.key();
-                    let target = Target::new(self.table, partition, *number, &self.stored)?;
+                    let target = Target::new(self.table, self.mode, partition, *number, &self.stored)?;
                     slot.insert(target)
                 }
             };
@@ -125,51 +128,21 @@ impl<'a> Buffer<'a> {
         let row_bytes = |input: &Input| input.memory_size() / input.records.len().max(1) + SORT_BYTES_PER_ROW;
         let row_bytes = batches.iter().map(row_bytes).max().unwrap_or(1);
         let piece_rows = (PIECE_BYTES / row_bytes.max(1)).max(1);
-        for target in self.buckets.values_mut() {
-            let rows = std::mem::take(&mut target.rows);
-            let destination = Destination {
-                directory: &target.directory,
-                file_source: SOURCE_APPEND,
-                clock: &self.table.clock,
-                begun: self.begun,
-            };
-            if self.table.schema.primary_keys.is_empty() {
-                let mut writer = RollingWriter::new(self.io, self.settings, destination);
-                for piece in rows.chunks(piece_rows) {
-                    writer.write(&Records::gather(&sources, piece)?).await?;
-                    self.io.checkpoint().await?;
-                }
-                target.files.extend(writer.finish().await?);
-            } else {
-                let sorted = self.merge.sort(&inputs, &rows);
-                if let Some(settings) = self.log_settings {
-                    let mut log = RollingWriter::new(self.io, settings, destination);
-                    for piece in sorted.rows.chunks(piece_rows) {
-                        log.write(&Records::gather(&sources, piece)?).await.map_err(Error::blaming_input)?;
-                        self.io.checkpoint().await?;
-                    }
-                    target.changelog.extend(log.finish().await?);
-                }
-                // What cannot be folded or stored here is the input's fault, not the table's.
-                let condensed = self.merge.condense(&sources, sorted).map_err(Error::blaming_input)?;
-                let sources: Vec<&Records> = sources.iter().copied().chain(&condensed.retractions).collect();
-                for (index, run) in condensed.runs.iter().enumerate() {
-                    let mut writer = RollingWriter::new(self.io, self.settings, destination);
-                    for piece in run.pieces(piece_rows) {
-                        let mut folded = self.merge.fold(&sources, &piece, true).map_err(Error::blaming_input)?;
-                        // Later runs get later numbers, as if each were a write of its own.
-                        for number in folded.sequence_numbers.iter_mut().filter(|_| index > 0) {
-                            *number = target.next_sequence_number;
-                            target.next_sequence_number += 1;
-                        }
-                        writer.write(&folded).await.map_err(Error::blaming_input)?;
-                        self.io.checkpoint().await?;
-                    }
-                    target.files.extend(writer.finish().await?);
-                }
+        let mut buckets = std::mem::take(&mut self.buckets);
+        for target in buckets.values_mut() {
+            let flush = Flush { buffer: self, inputs: &inputs, sources: &sources, piece_rows };
+            match self.table.kind() {
+                TableKind::Keyed => flush.sorted(target).await?,
+                TableKind::Append | TableKind::Evolution => flush.in_order(target).await?,
             }
         }
+        self.buckets = buckets;
         Ok(())
+    }
+
+    fn writer<'w>(&'w self, settings: &'w WriteSettings, directory: &'w str) -> RollingWriter<'w> {
+        let (clock, begun) = (&self.table.clock, self.begun);
+        RollingWriter::new(self.io, settings, Destination { directory, file_source: SOURCE_APPEND, clock, begun })
     }
 
     pub(super) fn into_messages(self) -> Result<Vec<CommitMessage>> {
@@ -191,9 +164,72 @@ impl<'a> Buffer<'a> {
     }
 }
 
+/// The batches that one flush writes.
+struct Flush<'f> {
+    buffer: &'f Buffer<'f>,
+    inputs: &'f [&'f Input],
+    sources: &'f [&'f Records],
+    piece_rows: usize,
+}
+
+impl Flush<'_> {
+    async fn in_order(&self, target: &mut Target) -> Result<()> {
+        let rows = std::mem::take(&mut target.rows);
+        target.files.extend(self.write_rows(self.buffer.settings, &target.directory, &rows).await?);
+        Ok(())
+    }
+
+    async fn sorted(&self, target: &mut Target) -> Result<()> {
+        let Buffer { io, merge, settings, log_settings, .. } = *self.buffer;
+        let sorted = merge.sort(self.inputs, &std::mem::take(&mut target.rows));
+        // What cannot be folded or stored here is the input's fault, not the table's.
+        if let Some(settings) = log_settings {
+            let written = self.write_rows(settings, &target.directory, &sorted.rows).await;
+            target.changelog.extend(written.map_err(Error::blaming_input)?);
+        }
+        let condensed = merge.condense(self.sources, sorted).map_err(Error::blaming_input)?;
+        let sources: Vec<&Records> = self.sources.iter().copied().chain(&condensed.retractions).collect();
+        for (index, run) in condensed.runs.iter().enumerate() {
+            let mut writer = self.buffer.writer(settings, &target.directory);
+            for piece in run.pieces(self.piece_rows) {
+                let mut folded = merge.fold(&sources, &piece, true).map_err(Error::blaming_input)?;
+                // Later runs get later numbers, as if each were a write of its own.
+                for number in folded.sequence_numbers.iter_mut().filter(|_| index > 0) {
+                    *number = target.next_sequence_number;
+                    target.next_sequence_number += 1;
+                }
+                writer.write(&folded).await.map_err(Error::blaming_input)?;
+                io.checkpoint().await?;
+            }
+            target.files.extend(writer.finish().await?);
+        }
+        Ok(())
+    }
+
+    async fn write_rows(
+        &self,
+        settings: &WriteSettings<'_>,
+        directory: &str,
+        rows: &[RowRef],
+    ) -> Result<Vec<DataFileMeta>> {
+        let mut writer = self.buffer.writer(settings, directory);
+        for piece in rows.chunks(self.piece_rows) {
+            writer.write(&Records::gather(self.sources, piece)?).await?;
+            self.buffer.io.checkpoint().await?;
+        }
+        writer.finish().await
+    }
+}
+
 impl Target {
-    fn new(table: &TableState, partition: &BinaryRow, number: i32, stored: &BucketsById) -> Result<Self> {
-        let (directory, total_buckets) = (table.directory_of(partition, number)?, table.options().bucket_count()?);
+    fn new(
+        table: &TableState,
+        mode: BucketMode,
+        partition: &BinaryRow,
+        number: i32,
+        stored: &BucketsById,
+    ) -> Result<Self> {
+        let (directory, total_buckets) = (table.directory_of(partition, number)?, mode.total());
         if let Some(stored) =
             stored_totals(stored, partition).find(|stored| ![total_buckets, POSTPONE_BUCKET].contains(stored))
         {

@@ -13,6 +13,7 @@ use crate::spec::column_list;
 use crate::spec::jvm::Jvm;
 use crate::spec::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
+use crate::table::TableSchema;
 use crate::table::gate::{Access, ensure_schema_supported};
 use crate::table::ids::mark_as_new;
 use crate::table::validation::ensure_creatable;
@@ -89,7 +90,7 @@ async fn holds_table(io: &Io) -> Result<bool> {
 
 fn checked_schema(
     TableDefinition { schema, primary_keys, partition_keys, mut options }: TableDefinition,
-) -> Result<Schema> {
+) -> Result<TableSchema> {
     let mut fields = column_list::parse(&schema)?;
     for field in &mut fields {
         field.data_type.nullable &= !primary_keys.contains(&field.name);
@@ -98,7 +99,7 @@ fn checked_schema(
         // Java's default, dynamic buckets, allows only one writer at a time.
         options.entry("bucket".into()).or_insert_with(|| "1".into());
     }
-    let schema = Schema::first(fields, partition_keys, primary_keys, options);
+    let schema = TableSchema::new(Schema::first(fields, partition_keys, primary_keys, options));
     schema.ensure_valid_keys()?;
     if let Some(key) =
         schema.partition_keys.iter().find(|key| !schema.primary_keys.is_empty() && !schema.primary_keys.contains(key))
@@ -107,7 +108,7 @@ fn checked_schema(
     }
     schema.options.keys().try_for_each(|key| ensure_option_applies(&schema, key))?;
     ensure_schema_supported(&schema, Access::Write)?;
-    Rules::new(&schema, &Jvm::default().or_usual(), &MemoryBudget::new(None)?)?;
+    Rules::new(&schema, schema.config().buckets.get()?, &Jvm::default().or_usual(), &MemoryBudget::new(None)?)?;
     ensure_creatable(&schema)?;
     Ok(schema)
 }

@@ -19,10 +19,11 @@ use crate::kinds::keyed::write::orc_keys::OrcKeys;
 use crate::merge::Merge;
 use crate::message::CommitMessage;
 use crate::spec::jvm::Jvm;
-use crate::spec::schema::Schema;
 use crate::spec::types::Field;
+use crate::table::TableSchema;
 use crate::table::TableState;
-use crate::table::change_rules::{Producer, changelog_schema};
+use crate::table::config::BucketMode;
+use crate::table::config::changes::Producer;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Version, load};
 
@@ -37,28 +38,29 @@ pub(crate) async fn write(
     table.ensure_zone_known(Access::Write)?;
     io.begin(Phase::Write, 0);
     let begun = RefCell::default();
-    let written = write_into(io, &table, memory, &begun, next).await;
+    let written = write_into(io, &table, table.config().buckets.get()?, memory, &begun, next).await;
     if written.is_err() {
         io.discard(&begun.take()).await;
     }
     written
 }
 
-/// `begun` gets the path of each file before its first byte.
+/// `buckets` is the table's own mode, unless the rows are for a partition that has another. `begun` gets the path of each file before its first byte.
 pub(crate) async fn write_into(
     io: &Io,
     table: &TableState,
+    buckets: BucketMode,
     memory: &MemoryBudget,
     begun: &RefCell<Vec<String>>,
     mut next: impl AsyncFnMut(&[Field]) -> Result<Option<Batch>>,
 ) -> Result<Vec<CommitMessage>> {
-    let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, &table.jvm, memory)?;
+    let Rules { preparation, router, merge, settings } = Rules::new(&table.schema, buckets, &table.jvm, memory)?;
     let settings = settings.for_readers_of(table, table.buckets.iter().flat_map(|bucket| &bucket.files));
-    let log_schema = (table.change_rules().producer == Producer::Input).then(|| changelog_schema(&table.schema));
-    let log_settings = log_schema.as_ref().map(|schema| WriteSettings::new(schema, 0, memory)).transpose()?;
-    let mut dynamic = DynamicBuckets::of(io, table, memory)?;
-    let orc_keys = OrcKeys::of(table);
-    let mut buffer = Buffer::new(io, table, &merge, &settings, begun);
+    let log_options = (table.change_rules().producer == Producer::Input).then_some(&table.config().changelog_files);
+    let log_settings = log_options.map(|files| WriteSettings::new(&table.schema, files, 0, memory)).transpose()?;
+    let mut dynamic = (buckets == BucketMode::Dynamic).then(|| DynamicBuckets::new(io, table, memory)).transpose()?;
+    let orc_keys = OrcKeys::of(table, buckets);
+    let mut buffer = Buffer::new(io, table, buckets, &merge, &settings, begun);
     buffer.log_settings = log_settings.as_ref();
     while let Some(batch) = next(&table.schema.fields).await? {
         io.advance(batch.records.len());
@@ -95,11 +97,11 @@ struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    fn new(schema: &'a Schema, jvm: &Jvm, memory: &MemoryBudget) -> Result<Self> {
-        let settings = WriteSettings::new(schema, 0, memory)?;
+    fn new(schema: &'a TableSchema, buckets: BucketMode, jvm: &Jvm, memory: &MemoryBudget) -> Result<Self> {
+        let settings = WriteSettings::new(schema, &schema.config().data_files, 0, memory)?;
         Ok(Self {
             preparation: Preparation::new(schema, jvm)?,
-            router: Router::new(schema)?,
+            router: Router::new(schema, buckets)?,
             merge: Merge::new(schema)?,
             settings,
         })

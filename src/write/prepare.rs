@@ -7,12 +7,11 @@ use crate::merge::Merge;
 use crate::spec::cast::Cast;
 use crate::spec::datum::Datum;
 use crate::spec::jvm::Jvm;
-use crate::spec::schema::Schema;
 use crate::spec::types::{Field, Kind, UNBOUNDED};
-use crate::table::options::Options;
+use crate::table::TableSchema;
 
 pub(super) struct Preparation<'a> {
-    schema: &'a Schema,
+    schema: &'a TableSchema,
     /// For each column; null if it has none.
     defaults: Vec<Datum>,
     kind_column: Option<usize>,
@@ -20,22 +19,25 @@ pub(super) struct Preparation<'a> {
 }
 
 impl<'a> Preparation<'a> {
-    pub(super) fn new(schema: &'a Schema, jvm: &Jvm) -> Result<Self> {
-        let options = Options(schema);
-        let kind_column = options.text("rowkind.field").map(|name| {
-            let position = schema.position(name).filter(|position| schema.fields[*position].kind().is_text());
-            position.ok_or_else(|| error!(InvalidInput, "rowkind.field names {name:?}, which is not a column of text"))
-        });
-        let ignored = match () {
-            () if options.ignores_deletes()? => vec![RowKind::UpdateBefore, RowKind::Delete],
-            () if options.flag("ignore-update-before", false)? => vec![RowKind::UpdateBefore],
-            () => Vec::new(),
+    pub(super) fn new(schema: &'a TableSchema, jvm: &Jvm) -> Result<Self> {
+        let config = schema.config();
+        let ignored = if config.rows.ignores_deletes.get()? {
+            vec![RowKind::UpdateBefore, RowKind::Delete]
+        } else if config.writing.ignores_update_before.get()? {
+            vec![RowKind::UpdateBefore]
+        } else {
+            Vec::new()
         };
         let defaults = schema
             .fields
             .iter()
             .map(|field| default_of(field, jvm).map_err(|cause| cause.at("its default").in_column(&field.name)));
-        Ok(Self { schema, defaults: defaults.collect::<Result<_>>()?, kind_column: kind_column.transpose()?, ignored })
+        Ok(Self {
+            schema,
+            defaults: defaults.collect::<Result<_>>()?,
+            kind_column: config.writing.kind_column.get()?,
+            ignored,
+        })
     }
 
     pub(super) fn apply(&self, Batch { mut records, origin }: Batch, merge: &Merge) -> Result<Records> {

@@ -12,13 +12,13 @@ use crate::column::{datum_at, nanos_per_unit};
 use crate::error::{Result, ensure};
 use crate::spec::datum::Datum;
 use crate::spec::types::{Field, Kind};
-use crate::table::index_options::{FileIndex, IndexForm};
+use crate::table::config::file_index::{FileIndex, IndexForm};
 
 const MAGIC: u64 = 1_493_475_289_347_502;
 const VERSION: usize = 1;
 
 pub(super) struct IndexWriter<'a> {
-    indexes: &'a [FileIndex<'a>],
+    indexes: &'a [FileIndex],
     builders: Vec<Builder>,
     memory: Reservation,
 }
@@ -29,7 +29,7 @@ enum Builder {
 }
 
 impl<'a> IndexWriter<'a> {
-    pub(super) fn new(indexes: &'a [FileIndex<'a>], memory: &MemoryBudget) -> Result<Self> {
+    pub(super) fn new(indexes: &'a [FileIndex], memory: &MemoryBudget) -> Result<Self> {
         let mut memory = memory.reservation();
         let builder = |index: &FileIndex| match index.form {
             IndexForm::BloomFilter { bits, hashes } => {
@@ -61,7 +61,7 @@ impl<'a> IndexWriter<'a> {
     pub(super) fn finish(self) -> Result<Option<Vec<u8>>> {
         let body = |(builder, index): (Builder, &FileIndex)| match builder {
             Builder::BloomFilter(filter) => filter.finish(),
-            Builder::Bitmaps(bitmaps) => bitmaps.finish(index.kind),
+            Builder::Bitmaps(bitmaps) => bitmaps.finish(&index.kind),
         };
         let bodies: Vec<Vec<u8>> = self.builders.into_iter().zip(self.indexes).map(body).collect();
         if bodies.is_empty() {
@@ -77,12 +77,12 @@ impl<'a> IndexWriter<'a> {
 
 /// Timestamps are indexed as milliseconds or, above precision 3, as microseconds.
 fn indexed_value(index: &FileIndex, mut value: Datum) -> Datum {
-    if let Some(key) = index.map_key {
+    if let Some(key) = &index.map_key {
         let entry =
             value.items().iter().rfind(|entry| !entry.item(0).is_null() && entry.item(0).bytes() == key.as_bytes());
         value = entry.map_or(Datum::Null, |entry| entry.item(1).clone());
     }
-    match (value, index.kind) {
+    match (value, &index.kind) {
         (Datum::Timestamp(nanos), Kind::Timestamp { precision, .. }) => {
             Datum::Int(nanos.div_euclid(nanos_per_unit(6.min(*precision))) as i64)
         }
@@ -108,10 +108,10 @@ fn head(indexes: &[FileIndex], bodies: &[Vec<u8>], length: usize) -> Vec<u8> {
     let mut lengths = bodies.iter().map(Vec::len);
     put_sizes(&mut out, &[VERSION, length, columns().count()]);
     for column in columns() {
-        put_name(&mut out, column[0].name);
+        put_name(&mut out, &column[0].name);
         put_sizes(&mut out, &[column.len()]);
         for (index, length) in column.iter().zip(&mut lengths) {
-            put_name(&mut out, index.type_name);
+            put_name(&mut out, &index.type_name);
             put_sizes(&mut out, &[start, length]);
             start += length;
         }

@@ -11,7 +11,7 @@ use crate::datafile::ReadContext;
 use crate::error::{Error, Result, ensure, error};
 use crate::spec::codec::{read_limited, snappy, undecodable, unencodable, unsnappy};
 use crate::spec::cursor::Cursor;
-use crate::table::options::Compression;
+use crate::table::config::files::Compression;
 
 /// Hadoop's decompressor takes no block above its 256 KiB buffer.
 const HADOOP_BLOCK_BYTES: usize = 250_000;

@@ -1,3 +1,10 @@
 //! Tables without a primary key, whose files are read one after another.
 
+#[cfg(feature = "data")]
+pub(crate) mod conflict;
+#[cfg(feature = "data")]
+pub(crate) mod execute;
 pub(crate) mod order;
+pub(crate) mod plan;
+#[cfg(feature = "data")]
+pub(crate) mod staged;

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use crate::collections::{Map, Set};
-use crate::commit::Delta;
-use crate::commit::conflict::conflict;
+use crate::commit::{Delta, conflict};
 use crate::error::Result;
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexEntry};
 use crate::table::TableState;
+use crate::table::config::NOT_FIXED;
 use crate::table::load::{load_indexes, try_snapshot};
 
 /// The hash indexes of each partition that is written to must be those that its buckets were chosen by.
@@ -43,11 +43,11 @@ pub(crate) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
 
 /// Those that write to dynamic buckets.
 pub(crate) fn dynamic_messages<'a>(latest: &TableState, delta: Delta<'a>) -> Vec<&'a CommitMessage> {
-    let writes_keys = delta.change == Change::Append && !latest.is_append();
+    let writes_keys = delta.change == Change::Append && latest.has_primary_key();
     delta
         .parts()
         .map(|(message, _)| message)
-        .filter(|message| writes_keys && message.total_buckets == Some(-1))
+        .filter(|message| writes_keys && message.total_buckets == Some(NOT_FIXED))
         .collect()
 }
 

@@ -1,23 +1,24 @@
 //! Keeps each key of dynamic buckets in one bucket when the messages do not say for certain what they began from, as in
 //! Java's form. Then the hashes themselves are compared: those of the indexes, and those of the new files' keys.
 
-use itertools::Itertools;
+use std::collections::hash_map::Entry;
 
+use super::conflict::dynamic_messages;
 use super::write::read_hashes;
 use crate::collections::{Map, Set};
-use crate::commit::Delta;
-use crate::commit::conflict::conflict;
+use crate::column::datum_at;
+use crate::commit::{Delta, conflict};
+use crate::datafile::{ColumnReader, ReadContext};
 use crate::error::Result;
 use crate::io::Io;
-use crate::kinds::dynamic::conflict::dynamic_messages;
 use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
-use crate::read::BucketReader;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::spec::java_hash::row_hash;
+use crate::spec::manifest::DataFileMeta;
 use crate::table::load::read_schema;
-use crate::table::{Bucket, LiveFile, TableState};
+use crate::table::{TableSchema, TableState};
 
 pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
     let messages = dynamic_messages(latest, delta);
@@ -30,10 +31,12 @@ pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
     if by_partition.is_empty() {
         return Ok(());
     }
-    let (after, mut key_view) = (delta.indexes_after(latest), latest.key_view());
-    let schema_ids = delta.written().map(|file| file.schema_id);
-    for id in schema_ids.filter(|id| !key_view.other_schemas.contains_key(id)).sorted().dedup().collect_vec() {
-        key_view.other_schemas.insert(id, read_schema(io, id).await?);
+    let after = delta.indexes_after(latest);
+    let mut schemas = Map::from_iter([(latest.schema.id, latest.schema.clone())]);
+    for id in delta.written().map(|file| file.schema_id) {
+        if let Entry::Vacant(slot) = schemas.entry(id) {
+            slot.insert(read_schema(io, id).await?);
+        }
     }
     let mut indexes: Map<&BinaryRow, Map<i32, &IndexFileMeta>> = Map::default();
     for entry in after.as_ref().unwrap_or(&latest.indexes).iter().filter(|entry| entry.file.index_type == HASH_INDEX) {
@@ -42,7 +45,7 @@ pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
     for (partition, messages) in by_partition {
         // A writer that keeps no index has chosen its buckets by other means.
         let Some(indexes) = indexes.get(partition) else { continue };
-        Partition { io, latest, key_view: &key_view, partition, indexes }.check(&messages).await?;
+        Partition { io, latest, schemas: &schemas, partition, indexes }.check(&messages).await?;
     }
     Ok(())
 }
@@ -50,7 +53,8 @@ pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
 struct Partition<'a> {
     io: &'a Io,
     latest: &'a TableState,
-    key_view: &'a TableState,
+    /// Those that the new files were written in.
+    schemas: &'a Map<i64, TableSchema>,
     partition: &'a BinaryRow,
     /// Each bucket's hash index once the messages are committed.
     indexes: &'a Map<i32, &'a IndexFileMeta>,
@@ -89,27 +93,33 @@ impl Partition<'_> {
 
     /// A writer leaves the index alone for a key that it finds there, but a rollback or an overwrite may drop the key.
     async fn ensure_indexed(&self, message: &CommitMessage, hashes: &[i32]) -> Result<()> {
-        let schema = &self.key_view.schema;
-        let positions = schema.key_positions();
-        let key_fields = schema.fields_at(&positions);
-        let files = message.data_increment.written().map(|file| LiveFile::new(file.clone(), -1, 0, &key_fields));
-        let bucket = Bucket {
-            partition: self.partition.clone(),
-            partition_values: self.partition.decode(&schema.fields_at(&schema.partition_positions()))?,
-            number: message.bucket,
-            directory: self.latest.directory_of(self.partition, message.bucket)?,
-            files: files.collect::<Result<_>>()?,
-        };
-        let memory = MemoryBudget::new(None)?;
-        let mut reader =
-            BucketReader::unmerged(self.io, &memory, self.key_view, &bucket, bucket.files.iter().collect());
-        while let Some(records) = reader.next().await? {
-            let key = |row| BinaryRow::encode(&key_fields, &records.values_at(&schema.fields, &positions, row));
-            if (0..records.len()).any(|row| hashes.binary_search(&row_hash(&key(row))).is_err()) {
+        let directory = self.latest.directory_of(self.partition, message.bucket)?;
+        for file in message.data_increment.written() {
+            let path = file.path_in(&directory);
+            if !self.holds_only(&path, file, hashes).await.map_err(|cause| cause.in_file(&path))? {
                 return self.conflict(message.bucket, "a key of these messages no longer belongs to");
             }
         }
         Ok(())
+    }
+
+    /// Whether each key of the file has one of these hashes.
+    async fn holds_only(&self, path: &str, file: &DataFileMeta, hashes: &[i32]) -> Result<bool> {
+        let (schema, jvm) = (&self.schemas[&file.schema_id], &self.latest.jvm);
+        let fields = schema.fields_at(&schema.key_positions());
+        let context = ReadContext::new(self.io, &MemoryBudget::new(None)?, 1);
+        let decoding = &self.latest.config().decoding;
+        let mut reader = ColumnReader::open(&context, decoding, jvm, schema, path, file, fields.clone()).await?;
+        while let Some((rows, columns)) = reader.next_batch().await? {
+            self.io.checkpoint().await?;
+            for row in 0..rows {
+                let key = fields.iter().zip(&columns).map(|(field, column)| datum_at(field.kind(), column, row));
+                if hashes.binary_search(&row_hash(&BinaryRow::encode(&fields, &key.collect::<Vec<_>>()))).is_err() {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
     }
 
     async fn hashes(&self, bucket: i32, index: Option<&IndexFileMeta>) -> Result<Vec<i32>> {

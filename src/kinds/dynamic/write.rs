@@ -1,7 +1,7 @@
 //! Dynamic buckets: a key stays in the bucket whose index holds its hash, and new keys fill one bucket after another.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::collections::Map;
 use crate::column::Records;
@@ -12,10 +12,9 @@ use crate::message::CommitMessage;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::table::TableState;
+use crate::table::config::writing::DynamicBucketOptions;
 use crate::write::route::{Router, Routes};
 
-/// Java keeps a bucket's number in a `short`.
-const MOST_BUCKETS: i32 = i16::MAX as i32;
 /// With room for the map to grow.
 const BYTES_PER_NEW_HASH: usize = 32;
 const HASHES_PER_WRITE: usize = 1 << 16;
@@ -23,8 +22,7 @@ const HASHES_PER_WRITE: usize = 1 << 16;
 pub(crate) struct DynamicBuckets<'a> {
     io: &'a Io,
     table: &'a TableState,
-    target_keys: u64,
-    most_buckets: i32,
+    options: DynamicBucketOptions,
     partitions: Map<BinaryRow, PartitionIndex>,
     memory: Reservation,
 }
@@ -32,7 +30,7 @@ pub(crate) struct DynamicBuckets<'a> {
 #[derive(Default)]
 struct PartitionIndex {
     buckets: BTreeMap<i32, BucketIndex>,
-    new: HashMap<i32, i32>,
+    new: Map<i32, i32>,
 }
 
 #[derive(Default)]
@@ -43,24 +41,9 @@ struct BucketIndex {
 }
 
 impl<'a> DynamicBuckets<'a> {
-    /// `None` for a table whose buckets are fixed.
-    pub(crate) fn of(io: &'a Io, table: &'a TableState, memory: &MemoryBudget) -> Result<Option<Self>> {
-        const MOST: &str = "dynamic-bucket.max-buckets";
-        let options = table.options();
-        if table.is_append() || options.bucket_count()? != -1 {
-            return Ok(None);
-        }
-        let most_buckets = options.number(MOST)?.filter(|most| *most != -1).unwrap_or(MOST_BUCKETS);
-        ensure!((1..=MOST_BUCKETS).contains(&most_buckets), InvalidInput, "{MOST} must be from 1 to {MOST_BUCKETS}");
-        let target_keys = options.number("dynamic-bucket.target-row-num")?.unwrap_or(2_000_000);
-        Ok(Some(Self {
-            io,
-            table,
-            target_keys,
-            most_buckets,
-            partitions: Map::default(),
-            memory: memory.reservation(),
-        }))
+    pub(crate) fn new(io: &'a Io, table: &'a TableState, memory: &MemoryBudget) -> Result<Self> {
+        let options = table.config().writing.dynamic_buckets.get()?;
+        Ok(Self { io, table, options, partitions: Map::default(), memory: memory.reservation() })
     }
 
     /// `routes` divide the rows by partition only.
@@ -73,7 +56,7 @@ impl<'a> DynamicBuckets<'a> {
             };
             let (known, mut by_bucket) = (index.new.len(), BTreeMap::<i32, Vec<usize>>::new());
             for row in rows {
-                let bucket = index.bucket_of(router.key_hash(records, row), self.target_keys, self.most_buckets);
+                let bucket = index.bucket_of(router.key_hash(records, row), self.options);
                 by_bucket.entry(bucket).or_default().push(row);
             }
             self.hold((index.new.len() - known) * BYTES_PER_NEW_HASH)?;
@@ -152,14 +135,14 @@ pub(crate) async fn read_hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Re
 }
 
 impl PartitionIndex {
-    fn bucket_of(&mut self, hash: i32, target_keys: u64, most_buckets: i32) -> i32 {
+    fn bucket_of(&mut self, hash: i32, DynamicBucketOptions { max_buckets, target_keys }: DynamicBucketOptions) -> i32 {
         let stored = || self.buckets.iter().find(|(_, index)| index.stored.binary_search(&hash).is_ok());
         if let Some(bucket) = self.new.get(&hash).or_else(|| stored().map(|(bucket, _)| bucket)) {
             return *bucket;
         }
         let with_room = self.buckets.iter().find(|(_, index)| index.keys() < target_keys).map(|(bucket, _)| *bucket);
-        let unused = || (0..most_buckets).find(|bucket| !self.buckets.contains_key(bucket));
-        let bucket = with_room.or_else(unused).unwrap_or(hash.rem_euclid(most_buckets));
+        let unused = || (0..max_buckets).find(|bucket| !self.buckets.contains_key(bucket));
+        let bucket = with_room.or_else(unused).unwrap_or(hash.rem_euclid(max_buckets));
         self.buckets.entry(bucket).or_default().new.push(hash);
         self.new.insert(hash, bucket);
         bucket

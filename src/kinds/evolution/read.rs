@@ -1,12 +1,12 @@
 //! Streams the rows of a table with data evolution, each column from the newest file that has it.
 
+use super::row_ranges::{RowRange, row_ranges};
 use crate::column::{Records, RowRef, build};
-use crate::datafile::{DataFileReader, MemoryBudget, ReadContext};
+use crate::datafile::{DataFileReader, MemoryBudget, Projection, ReadContext};
 use crate::error::{Result, ensure, error};
 use crate::io::{Io, try_join};
-use crate::kinds::evolution::row_ranges::{RowRange, row_ranges};
 use crate::read::filtered::DeletedRows;
-use crate::read::read_vector;
+use crate::read::{Deletes, read_vector};
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 
 pub(crate) struct JoinedReader<'a> {
@@ -42,7 +42,7 @@ impl<'a> JoinedReader<'a> {
         table: &'a TableState,
         bucket: &'a Bucket,
         files: Vec<&'a LiveFile>,
-        keeps_deletes: bool,
+        deletes: Deletes,
     ) -> Result<Self> {
         let sequence_number = files.iter().map(|file| file.meta.max_sequence_number).max().unwrap_or(0);
         let ranges = row_ranges(files).map_err(|cause| cause.in_file(&bucket.directory))?;
@@ -57,7 +57,7 @@ impl<'a> JoinedReader<'a> {
             sequence_number,
             parts,
             range_files,
-            keeps_deletes,
+            keeps_deletes: deletes == Deletes::Kept,
             deleted,
             position,
         })
@@ -102,8 +102,8 @@ impl<'a> JoinedReader<'a> {
                 .iter()
                 .partition(|at| sources[**at].as_ref().is_some_and(|(stored, _)| is_written(&stored.name)));
             if self.parts.is_empty() || !positions.is_empty() {
-                let wanted = |position| positions.contains(&position);
-                let reader = DataFileReader::open_some(&self.context, self.table, self.bucket, file, &wanted).await?;
+                let wanted = Projection::NullsExcept(&positions);
+                let reader = DataFileReader::open_some(&self.context, self.table, self.bucket, file, wanted).await?;
                 self.parts.push(Part { reader, positions, batch: None, used: 0 });
             }
         }

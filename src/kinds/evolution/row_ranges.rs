@@ -1,14 +1,12 @@
 //! With data evolution, the files of a range of row ids each hold some of its columns.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use crate::error::{Result, ensure, error};
 use crate::kinds::append::order::sequence_range;
 use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
-use crate::spec::schema::Schema;
-use crate::table::{LiveFile, TableState};
+use crate::table::{Bucket, LiveFile};
 
 pub(crate) struct RowRange<'a> {
     /// The first row's id, and the one after the last.
@@ -22,12 +20,6 @@ impl<'a> RowRange<'a> {
     pub(crate) fn anchor(&self) -> &'a LiveFile {
         let age = |file: &'a LiveFile| (file.meta.max_sequence_number, &file.meta.file_name);
         self.files.iter().fold(self.files[0], |oldest, file| if age(file) < age(oldest) { file } else { oldest })
-    }
-}
-
-impl TableState {
-    pub(crate) fn joins_columns(&self) -> bool {
-        self.options().is("data-evolution.enabled", "true")
     }
 }
 
@@ -52,15 +44,6 @@ pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> R
     Ok(ranges)
 }
 
-/// The schema that rewritten files are stored in. With data evolution they store no ids, which follow from their place.
-pub(crate) fn stored_schema(table: &TableState) -> Cow<'_, Schema> {
-    let mut schema = Cow::Borrowed(&table.schema);
-    if table.joins_columns() {
-        schema.to_mut().options.remove("row-tracking.enabled");
-    }
-    schema
-}
-
 /// Gives the new file the ids and sequence numbers of the old ones.
 pub(crate) fn take_over_rows(old: &[&LiveFile], new: &mut [DataFileMeta]) -> Result<()> {
     let ids = || old.iter().filter_map(|file| file.meta.row_ids());
@@ -70,5 +53,17 @@ pub(crate) fn take_over_rows(old: &[&LiveFile], new: &mut [DataFileMeta]) -> Res
     (file.min_sequence_number, file.max_sequence_number) =
         sequence_range(old.iter().map(|file| &file.meta)).into_inner();
     ensure!(file.row_ids().map(|ids| ids.1) == end, Corrupt, "the joined file has another number of rows");
+    Ok(())
+}
+
+/// Java overlooks any other vector, so it is open whether its rows are deleted.
+pub(crate) fn ensure_vectors_anchored(bucket: &Bucket) -> Result<()> {
+    for range in row_ranges(&bucket.files)? {
+        let anchor = range.anchor();
+        if let Some(file) = range.files.iter().find(|file| file.vector.is_some() && !std::ptr::eq(**file, anchor)) {
+            let name = &file.meta.file_name;
+            return Err(error!(Unsupported, "{name} has a deletion vector, but is not the oldest file of its rows"));
+        }
+    }
     Ok(())
 }

@@ -3,10 +3,11 @@
 use super::{lookups, partial};
 use crate::collections::Set;
 use crate::error::{Result, ensure};
-use crate::plan::CheckedTask;
+use crate::plan::BucketTask;
+use crate::plan::search::{Usable, longest};
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::record_expiry::RecordExpiry;
-use crate::table::sections::sections;
+use crate::table::sections::{newest_first, sections};
 use crate::table::{Bucket, LiveFile, TableState};
 
 pub(crate) struct LevelRules<'t> {
@@ -24,13 +25,13 @@ impl<'t> LevelRules<'t> {
     pub(crate) fn of(table: &'t TableState, strategy: &str) -> Result<Self> {
         ensure_supported(table, Access::Plan)?;
         ensure!(
-            !table.is_append(),
+            table.has_primary_key(),
             InvalidInput,
             "the strategy {strategy} is for tables with a primary key; use binpack"
         );
-        let options = table.options();
+        let options = &table.config().compaction;
         let mut expired = Set::default();
-        if let Some(expiry) = RecordExpiry::of(&table.schema, table.now_millis)? {
+        if let Some(expiry) = RecordExpiry::of(table)? {
             for file in table.files() {
                 expired.extend(expiry.shows_in(table, file)?.then_some(&*file.file_name));
             }
@@ -38,9 +39,9 @@ impl<'t> LevelRules<'t> {
         Ok(Self {
             table,
             expired,
-            top_level: options.level_count()? - 1,
+            top_level: options.top_level.get()?,
             small_file_size: options.small_file_size(table.target_file_size()?)?,
-            rewrite_all: options.flag("compaction.force-rewrite-all-files", false)?,
+            rewrite_all: options.rewrites_all_files.get()?,
             outdated_schemas: table.schemas_with_dropped_columns(),
         })
     }
@@ -53,7 +54,7 @@ impl<'t> LevelRules<'t> {
         self.expired.contains(&*file.meta.file_name)
     }
 
-    /// The task for the newest `count` of the bucket's runs, widened as far as levels and rows demand.
+    /// The task for the newest `count` of the bucket's runs, extended as far as levels and rows demand.
     pub(crate) fn prefix_task<'a>(
         &self,
         table: &TableState,
@@ -61,9 +62,9 @@ impl<'t> LevelRules<'t> {
         runs: &[Vec<&'a LiveFile>],
         mut count: usize,
         cause: &str,
-    ) -> Result<Option<CheckedTask<'a>>> {
+    ) -> Result<Option<BucketTask<'a>>> {
         let top_level = self.top_level(bucket);
-        // Nothing is written at level 0, so the pick takes all of it, and level 1 if no level is free above that.
+        // Nothing is written at level 0, so the task takes all of it, and level 1 if no level is free above that.
         let mut output_level = runs.get(count).map_or(top_level, |next| next[0].meta.level - 1);
         while output_level <= 0 && count < runs.len() {
             output_level = runs[count][0].meta.level;
@@ -91,7 +92,7 @@ impl<'t> LevelRules<'t> {
         files: Vec<&'a LiveFile>,
         output_level: i32,
         reason: String,
-    ) -> CheckedTask<'a> {
+    ) -> BucketTask<'a> {
         let is_top = output_level == self.top_level(bucket);
         let may_move = |file: &LiveFile| {
             (file.deleted_records() == Some(0) || !is_top)
@@ -100,7 +101,7 @@ impl<'t> LevelRules<'t> {
                 && lookups::may_move(self.table, bucket, file, output_level)
                 && !self.outdated_schemas.contains(&file.meta.schema_id)
         };
-        let mut task = CheckedTask::new(bucket, output_level, Vec::new(), reason);
+        let mut task = BucketTask::new(bucket, output_level, Vec::new(), reason);
         for group in self.groups(files) {
             match group[..] {
                 [file] if may_move(file) => task.moves.extend((file.meta.level < output_level).then_some(file)),
@@ -108,6 +109,20 @@ impl<'t> LevelRules<'t> {
             }
         }
         task
+    }
+
+    /// The most neighbouring runs that are usable, which may leave newer ones above them. The oldest of them decides the level.
+    pub(crate) fn shrink<'a>(&self, task: &BucketTask<'a>, usable: Usable<'_, 'a>) -> Option<BucketTask<'a>> {
+        let runs = newest_first(task.inputs());
+        let level_after = |end: usize| runs.get(end).map_or(task.output_level, |next| next[0].meta.level - 1);
+        let ends = (2..=runs.len()).filter(|end| level_after(*end) > 0);
+        let parts = ends.filter_map(|end| {
+            longest(2, end, |count| {
+                let files: Vec<&LiveFile> = runs[end - count..end].concat();
+                usable(self.task(task.bucket, files, level_after(end), String::new())).map(|part| (count, part))
+            })
+        });
+        parts.max_by_key(|(count, _)| *count).map(|(_, part)| part)
     }
 
     /// Each big file that overlaps nothing, alone; and what lies between two of those, together.

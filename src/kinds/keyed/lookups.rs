@@ -2,13 +2,13 @@
 
 use super::partial;
 use crate::error::{Result, ensure};
-use crate::plan::CheckedTask;
-use crate::table::change_rules::Producer;
+use crate::plan::BucketTask;
+use crate::table::config::changes::Producer;
 use crate::table::{Bucket, LiveFile, TableState};
 
-impl<'a> CheckedTask<'a> {
+impl<'a> BucketTask<'a> {
     /// Whether it does more than merge each key's records.
-    pub(crate) fn minds_levels(&self, table: &TableState) -> bool {
+    pub(crate) fn tracks_changes(&self, table: &TableState) -> bool {
         table.change_rules().looks_up || self.reports(table)
     }
 
@@ -22,18 +22,18 @@ impl<'a> CheckedTask<'a> {
         if !table.change_rules().looks_up {
             return Vec::new();
         }
-        let lifted: Vec<&LiveFile> = self.inputs().filter(|file| file.meta.level == 0).collect();
-        let is_reached = |deep: &&LiveFile| lifted.iter().any(|file| deep.overlaps(&file.min_key, &file.max_key));
+        let level_zero: Vec<&LiveFile> = self.inputs().filter(|file| file.meta.level == 0).collect();
+        let is_reached = |deep: &&LiveFile| level_zero.iter().any(|file| deep.overlaps(&file.min_key, &file.max_key));
         self.bucket.files.iter().filter(|file| file.meta.level > self.output_level).filter(is_reached).collect()
     }
 
     /// Whether its new records replace whatever is looked up, so that only the positions of those are needed.
     pub(crate) fn only_marks(&self, table: &TableState) -> bool {
-        let lifted: Vec<&LiveFile> = self.inputs().filter(|file| file.meta.level == 0).collect();
+        let level_zero: Vec<&LiveFile> = self.inputs().filter(|file| file.meta.level == 0).collect();
         table.change_rules().has_vectors
             && !self.reports(table)
-            && table.options().ignores_deletes().is_ok_and(|ignores| !ignores)
-            && always_wins(table, &lifted, &self.looked_up(table))
+            && table.config().rows.ignores_deletes.get().is_ok_and(|ignores| !ignores)
+            && always_wins(table, &level_zero, &self.looked_up(table))
     }
 
     /// The files that only move, but whose keys are needed for the changelog or the deletion vectors.
@@ -59,13 +59,11 @@ pub(crate) fn may_move(table: &TableState, bucket: &Bucket, file: &LiveFile, lev
 }
 
 fn always_wins(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> bool {
-    let options = table.options();
-    let is_replacing = options.text("merge-engine").is_none() || options.is("merge-engine", "deduplicate");
-    is_replacing && partial::are_in_sequence(table, newer, older)
+    table.config().rows.deduplicates() && partial::are_in_sequence(table, newer, older)
 }
 
 /// Settles whether the task keeps retractions. `newer_need_them` if files that it leaves above its own do.
-pub(crate) fn ensure_keeps_duties(table: &TableState, task: &mut CheckedTask, newer_need_them: bool) -> Result<()> {
+pub(super) fn check(table: &TableState, task: &mut BucketTask, newer_need_them: bool) -> Result<()> {
     let (rules, level) = (table.change_rules(), task.output_level);
     for file in &task.moves {
         let name = &file.meta.file_name;

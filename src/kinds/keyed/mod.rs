@@ -1,5 +1,8 @@
 //! Tables with a primary key, in which each bucket is an LSM tree whose sorted runs are merged by key.
 
+pub(crate) mod check;
+#[cfg(feature = "data")]
+pub(crate) mod conflict;
 #[cfg(feature = "data")]
 pub(crate) mod execute;
 pub(crate) mod levels;
@@ -7,5 +10,7 @@ pub(crate) mod lookups;
 pub(crate) mod partial;
 #[cfg(feature = "data")]
 pub(crate) mod read;
+#[cfg(feature = "data")]
+pub(crate) mod staged;
 #[cfg(feature = "data")]
 pub(crate) mod write;

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::spec::types::{Field, Kind};
-use crate::table::aggregate_options::{Aggregate, Function};
-use crate::table::merge_options::{Engine, MergeOptions};
+use crate::table::config::aggregate::{Aggregate, Function};
+use crate::table::config::merge::Engine;
 use crate::table::ties::may_tie;
 use crate::table::{LiveFile, TableState};
 
@@ -22,7 +22,7 @@ fn obstacle_of_ties(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]
 
 /// A reader folds from the oldest record on.
 fn obstacle_to_grouping(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> Result<Option<String>> {
-    let options = MergeOptions::of(&table.schema)?;
+    let options = table.config().rows.merge.as_ref()?;
     let aggregates: Vec<&Aggregate> = match &options.engine {
         Engine::Deduplicate => return Ok(None),
         Engine::FirstRow => return Ok(Some("Java reads a first-row table's levels without merging them".into())),
@@ -49,7 +49,7 @@ fn obstacle_to_grouping(table: &TableState, newer: &[&LiveFile], older: &[&LiveF
 
 /// Why merging `older` and leaving `newer` could change the rows, if it could.
 pub(crate) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&LiveFile]) -> Result<Option<String>> {
-    let folds = !matches!(MergeOptions::of(&table.schema)?.engine, Engine::Deduplicate);
+    let folds = !matches!(table.config().rows.merge.as_ref()?.engine, Engine::Deduplicate);
     if folds && older.iter().any(|file| file.meta.delete_row_count != Some(0)) {
         return Ok(Some("the older files may hold retractions".into()));
     }
@@ -59,7 +59,7 @@ pub(crate) fn obstacle_below(table: &TableState, older: &[&LiveFile], newer: &[&
 /// Whether each record of `newer` merges after each of `older`.
 pub(crate) fn are_in_sequence(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> bool {
     let first_new = newer.iter().map(|file| file.meta.min_sequence_number).min();
-    table.options().text("sequence.field").is_none()
+    table.config().rows.orders_by_sequence_number()
         && older.iter().all(|file| Some(file.meta.max_sequence_number) < first_new)
 }
 
@@ -70,7 +70,7 @@ pub(crate) fn alters_lone_records(table: &TableState, may_retract: bool) -> bool
         Sum | Product => false,
         _ => !keeps_whole_values(aggregate),
     };
-    match MergeOptions::of(&table.schema).map(|options| options.engine) {
+    match table.config().rows.merge.as_ref().map(|options| &options.engine) {
         Ok(Engine::PartialUpdate(engine)) => !engine.groups.is_empty(),
         Ok(Engine::Aggregation { columns, .. }) => may_retract || columns.iter().any(reworks),
         _ => false,

@@ -1,8 +1,8 @@
 //! Rows that wait, unsorted and unread, in a partition's postponed bucket.
 
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::spec::binary_row::BinaryRow;
-use crate::table::options::POSTPONE_BUCKET;
+use crate::table::config::POSTPONE_BUCKET;
 use crate::table::{Bucket, TableState};
 
 impl Bucket {
@@ -23,25 +23,16 @@ impl TableState {
 
     /// How many real buckets the partition of a postponed bucket has, or is to get.
     pub(crate) fn buckets_for(&self, postponed: &Bucket) -> Result<i32> {
-        const TARGET: &str = "postpone.target-row-num-per-bucket";
         let mut files = self.real_buckets_of(&postponed.partition).flat_map(|bucket| &bucket.files);
+        let stored = files.find(|file| file.total_buckets > 0).map(|file| file.total_buckets);
         let rows: u64 = postponed.files.iter().map(|file| file.meta.row_count).sum();
-        let count = match (files.find(|file| file.total_buckets > 0), self.options().number::<u64>(TARGET)?) {
-            (Some(file), _) => file.total_buckets,
-            (None, Some(0)) => 0,
-            (None, Some(target)) => i32::try_from(rows.div_ceil(target).max(1)).unwrap_or(0),
-            (None, None) => self.options().number("postpone.default-bucket-num")?.unwrap_or(1),
-        };
-        ensure!(count > 0, InvalidInput, "{TARGET} and postpone.default-bucket-num must be above 0");
-        Ok(count)
+        self.config().compaction.postponed.bucket_count(stored, rows)
     }
 
-    /// The real buckets of that partition, as a table of fixed buckets.
-    pub(crate) fn with_fixed_buckets(&self, postponed: &Bucket) -> Result<Self> {
-        let (mut schema, partition) = (self.schema.clone(), &postponed.partition);
-        schema.options.insert("bucket".into(), self.buckets_for(postponed)?.to_string());
-        Ok(Self {
-            schema,
+    /// The table with only the real buckets of one partition.
+    pub(super) fn narrowed_to(&self, partition: &BinaryRow) -> Self {
+        Self {
+            schema: self.schema.clone(),
             other_schemas: self.other_schemas.clone(),
             snapshot: self.snapshot.clone(),
             manifests: Vec::new(),
@@ -52,6 +43,6 @@ impl TableState {
             clock: self.clock.clone(),
             folders: self.folders.clone(),
             ..*self
-        })
+        }
     }
 }

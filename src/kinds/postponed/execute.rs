@@ -7,67 +7,65 @@ use crate::execute::{Executor, new_paths, removal_of};
 use crate::input::{Batch, Origin};
 use crate::io::Phase;
 use crate::message::{CommitMessage, Increment};
-use crate::plan::{CheckedTask, CompactionPlanner, FullPlanner, check};
+use crate::plan::{BucketTask, CompactionPlanner, FullPlanner, check};
 use crate::read::BucketReader;
 use crate::spec::manifest::DataFileMeta;
+use crate::table::config::BucketMode;
 use crate::table::{Bucket, LiveFile, TableState};
 use crate::write::write_into;
 
 impl<'a> Executor<'a> {
     /// One message removes the postponed files, and one is for each real bucket that changes.
-    pub(crate) async fn place(&self, task: &CheckedTask<'a>, verify: bool) -> Result<Vec<CommitMessage>> {
-        let mut fixed = self.table.with_fixed_buckets(task.bucket)?;
-        let mut messages = self.replay(task, &fixed, Phase::Rewrite).await?;
+    pub(crate) async fn assign(&self, task: &BucketTask<'a>, verify: bool) -> Result<Vec<CommitMessage>> {
+        let mut state = self.table.narrowed_to(&task.bucket.partition);
+        let mut messages = self.replay(task, &state, Phase::Rewrite).await?;
         if verify {
-            self.verify_replay(task, &fixed, &messages).await?;
+            self.verify_replay(task, &state, &messages).await?;
         }
         if task.output_level > 0 {
-            add_files(&mut fixed, task.bucket, &messages)?;
-            fixed.target_file_bytes = self.options.target_file_bytes;
-            let tasks = check(&FullPlanner::new().plan(&fixed)?, &fixed)?;
-            let merger = Executor::new(self.io, &fixed, self.options)?;
+            add_files(&mut state, task.bucket, &messages)?;
+            state.target_file_bytes = self.options.target_file_bytes;
+            let tasks = check(&FullPlanner::new().plan(&state)?, &state)?;
+            let merger = Executor::new(self.io, &state, self.options)?;
             let merged = merger.merge_all(&tasks, verify).await;
             self.begun.borrow_mut().extend(merger.begun.take());
             messages = self.joined(messages, merged?).await?;
         }
         messages.retain(|message| !message.compact_increment.is_empty());
-        let removal = removal_of(self.table, task)?;
-        // The others were made under options that the table does not have.
-        messages.iter_mut().for_each(|message| message.origin.clone_from(&removal.origin));
-        messages.push(removal);
+        messages.push(removal_of(self.table, task)?);
         let together = Some(messages.len() as u64);
         Ok(messages.into_iter().map(|message| CommitMessage { together, ..message }).collect())
     }
 
-    async fn replay(&self, task: &CheckedTask<'a>, fixed: &TableState, phase: Phase) -> Result<Vec<CommitMessage>> {
+    async fn replay(&self, task: &BucketTask<'a>, state: &TableState, phase: Phase) -> Result<Vec<CommitMessage>> {
         // Reading and writing each count a record.
         self.io.begin(phase, 2 * task.inputs().map(|file| file.meta.row_count).sum::<u64>());
         let mut reader =
             BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, task.inputs().collect());
         let origin = Origin { file: Some(task.bucket.directory.clone()), ..Origin::default() };
         let next = async |_: &[_]| Ok(reader.next().await?.map(|records| Batch { records, origin: origin.clone() }));
-        let mut messages = write_into(self.io, fixed, &self.memory, &self.begun, next).await?;
+        let buckets = BucketMode::Fixed(self.table.buckets_for(task.bucket)?);
+        let mut messages = write_into(self.io, state, buckets, &self.memory, &self.begun, next).await?;
         for message in &mut messages {
             message.compact_increment = std::mem::take(&mut message.data_increment);
-            message.schema_id = Some(self.table.schema.id);
         }
         Ok(messages)
     }
 
     /// A second replay must store the same records.
-    async fn verify_replay(&self, task: &CheckedTask<'a>, fixed: &TableState, first: &[CommitMessage]) -> Result<()> {
-        let (second, mut digests) = (self.replay(task, fixed, Phase::Verify).await?, [Vec::new(), Vec::new()]);
+    async fn verify_replay(&self, task: &BucketTask<'a>, state: &TableState, first: &[CommitMessage]) -> Result<()> {
+        let (second, mut digests) = (self.replay(task, state, Phase::Verify).await?, [Vec::new(), Vec::new()]);
         for (messages, digests) in [first, &second].into_iter().zip(&mut digests) {
-            let mut placed = self.table.with_fixed_buckets(task.bucket)?;
-            placed.buckets.clear();
-            add_files(&mut placed, task.bucket, messages)?;
-            for bucket in &placed.buckets {
+            let mut assigned = self.table.narrowed_to(&task.bucket.partition);
+            assigned.buckets.clear();
+            add_files(&mut assigned, task.bucket, messages)?;
+            for bucket in &assigned.buckets {
                 let reader =
-                    BucketReader::unmerged(self.io, &self.memory, &placed, bucket, bucket.files.iter().collect());
+                    BucketReader::unmerged(self.io, &self.memory, &assigned, bucket, bucket.files.iter().collect());
                 digests.push(digest(reader).await?.finish());
             }
         }
-        let paths = second.iter().map(|message| new_paths(fixed, message));
+        let paths = second.iter().map(|message| new_paths(state, message));
         self.io.discard(&paths.collect::<Result<Vec<_>>>()?.concat()).await;
         ensure!(
             digests[0] == digests[1],
@@ -78,19 +76,20 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// No snapshot will know the placed files that the merge replaced, so they go at once.
-    async fn joined(&self, placed: Vec<CommitMessage>, mut merged: Vec<CommitMessage>) -> Result<Vec<CommitMessage>> {
-        let mut placed: Map<i32, CommitMessage> = placed.into_iter().map(|message| (message.bucket, message)).collect();
+    /// No snapshot will know the assigned files that the merge replaced, so they go at once.
+    async fn joined(&self, assigned: Vec<CommitMessage>, mut merged: Vec<CommitMessage>) -> Result<Vec<CommitMessage>> {
+        let mut assigned: Map<i32, CommitMessage> =
+            assigned.into_iter().map(|message| (message.bucket, message)).collect();
         for message in &mut merged {
-            let Some(mut first) = placed.remove(&message.bucket) else { continue };
+            let Some(mut first) = assigned.remove(&message.bucket) else { continue };
             let (own, merge) = (&mut first.compact_increment, &mut message.compact_increment);
-            let (was_placed, stays) = (names(&own.added), names(&merge.added));
-            merge.removed.retain(|file| !was_placed.contains(&file.file_name));
+            let (was_assigned, stays) = (names(&own.added), names(&merge.added));
+            merge.removed.retain(|file| !was_assigned.contains(&file.file_name));
             merge.changelog.splice(..0, own.changelog.drain(..));
             own.added.retain(|file| !stays.contains(&file.file_name));
             self.io.discard(&new_paths(self.table, &first)?).await;
         }
-        ensure!(placed.is_empty(), Internal, "a bucket with placed rows was not merged");
+        ensure!(assigned.is_empty(), Internal, "a bucket with assigned rows was not merged");
         Ok(merged)
     }
 }
@@ -99,13 +98,16 @@ fn names(files: &[DataFileMeta]) -> Set<String> {
     files.iter().map(|file| file.file_name.clone()).collect()
 }
 
-fn add_files(fixed: &mut TableState, postponed: &Bucket, messages: &[CommitMessage]) -> Result<()> {
-    let (key, total) = (fixed.schema.fields_at(&fixed.schema.key_positions()), fixed.options().bucket_count()?);
-    for CommitMessage { partition, bucket: number, compact_increment: Increment { added, .. }, .. } in messages {
-        let at = fixed.buckets.partition_point(|bucket| bucket.number < *number);
-        if fixed.buckets.get(at).is_none_or(|bucket| bucket.number != *number) {
+fn add_files(state: &mut TableState, postponed: &Bucket, messages: &[CommitMessage]) -> Result<()> {
+    let key = state.schema.fields_at(&state.schema.key_positions());
+    for CommitMessage {
+        partition, bucket: number, total_buckets, compact_increment: Increment { added, .. }, ..
+    } in messages
+    {
+        let at = state.buckets.partition_point(|bucket| bucket.number < *number);
+        if state.buckets.get(at).is_none_or(|bucket| bucket.number != *number) {
             let (directory, partition_values) =
-                (fixed.directory_of(partition, *number)?, postponed.partition_values.clone());
+                (state.directory_of(partition, *number)?, postponed.partition_values.clone());
             let bucket = Bucket {
                 partition: partition.clone(),
                 partition_values,
@@ -113,11 +115,11 @@ fn add_files(fixed: &mut TableState, postponed: &Bucket, messages: &[CommitMessa
                 directory,
                 files: Vec::new(),
             };
-            fixed.buckets.insert(at, bucket);
+            state.buckets.insert(at, bucket);
         }
-        let files = &mut fixed.buckets[at].files;
+        let files = &mut state.buckets[at].files;
         for meta in added {
-            files.push(LiveFile::new(meta.clone(), total, files.len(), &key)?);
+            files.push(LiveFile::new(meta.clone(), total_buckets.unwrap_or_default(), files.len(), &key)?);
         }
     }
     Ok(())

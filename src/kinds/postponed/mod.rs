@@ -2,6 +2,8 @@
 
 pub(crate) mod buckets;
 #[cfg(feature = "data")]
+pub(crate) mod conflict;
+#[cfg(feature = "data")]
 pub(crate) mod execute;
 pub(crate) mod order;
 pub(crate) mod plan;

@@ -1,30 +1,32 @@
-//! The task that places a partition's postponed rows in real buckets.
+//! The task that assigns a partition's postponed rows to real buckets.
 //!
-//! At output level 0 it only places them. At any other, it then brings the whole partition to the top level.
+//! At output level 0 it only assigns them. At any other, it then brings the whole partition to the top level.
 
+use super::order::by_time;
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
-use crate::kinds::postponed::order::by_time;
-use crate::plan::{CheckedTask, TaskEstimate};
-use crate::table::TableState;
+use crate::plan::requests::{DECODED_RATIO, Output, REMOVAL_REQUESTS, RequestModel, bytes_of};
+use crate::plan::search::{Usable, longest};
+use crate::plan::{BucketTask, TaskEstimate};
+use crate::table::{Bucket, LiveFile, TableState};
 
-/// Placing takes the place of any other task in its partition.
-pub(crate) fn with_placing<'a>(
+/// Assigning replaces any other task in its partition.
+pub(crate) fn with_assigning<'a>(
     table: &'a TableState,
-    mut tasks: Vec<CheckedTask<'a>>,
+    mut tasks: Vec<BucketTask<'a>>,
     output_level: i32,
-) -> Vec<CheckedTask<'a>> {
+) -> Vec<BucketTask<'a>> {
     for bucket in table.buckets.iter().filter(|bucket| bucket.is_postponed()) {
         tasks.retain(|task| task.bucket.partition != bucket.partition);
         let then = if output_level > 0 { ", which are then merged" } else { "" };
         let reason = format!("postponed rows to place in buckets{then}");
-        tasks.push(CheckedTask::new(bucket, output_level, vec![bucket.in_replay_order()], reason));
+        tasks.push(BucketTask::new(bucket, output_level, vec![bucket.in_replay_order()], reason));
     }
     tasks
 }
 
-/// The order in which a plan lists the files does not count.
-pub(crate) fn put_oldest_first(task: &mut CheckedTask) -> Result<()> {
+/// It also puts the files in the order of replay, since the order in which a plan lists them does not count.
+pub(crate) fn check(task: &mut BucketTask) -> Result<()> {
     let is_one_group = task.rewrites.len() == 1 && task.moves.is_empty();
     ensure!(
         is_one_group && task.bucket.may_replay(&task.rewrites[0]),
@@ -36,23 +38,24 @@ pub(crate) fn put_oldest_first(task: &mut CheckedTask) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn ensure_alone(tasks: &[CheckedTask]) -> Result<()> {
-    let buckets = || tasks.iter().map(|task| task.bucket);
-    let placing: Set<_> = buckets().filter(|bucket| bucket.is_postponed()).map(|bucket| &bucket.partition).collect();
-    match buckets().find(|bucket| !bucket.is_postponed() && placing.contains(&bucket.partition)) {
+pub(crate) fn ensure_alone<'a>(busy: impl Iterator<Item = &'a Bucket> + Clone) -> Result<()> {
+    let buckets = || busy.clone();
+    let assigning: Set<_> = buckets().filter(|bucket| bucket.is_postponed()).map(|bucket| &bucket.partition).collect();
+    match buckets().find(|bucket| !bucket.is_postponed() && assigning.contains(&bucket.partition)) {
         Some(bucket) => Err(error!(InvalidInput, "another task places postponed rows in {}", bucket.directory)),
         None => Ok(()),
     }
 }
 
 /// Adds the partition's real buckets to the estimate for the postponed files alone.
-pub(crate) fn estimate(table: &TableState, task: &CheckedTask, alone: TaskEstimate) -> Result<TaskEstimate> {
+pub(crate) fn estimate(table: &TableState, task: &BucketTask, alone: TaskEstimate) -> Result<TaskEstimate> {
     let real = || table.real_buckets_of(&task.bucket.partition);
     let (buckets, staying) =
         (table.buckets_for(task.bucket)? as u64, alone.files_before - task.inputs().count() as u64);
-    let (placed, deepest) = (buckets.min(alone.records), real().map(|bucket| bucket.sorted_runs()).max().unwrap_or(0));
+    let (assigned, deepest) =
+        (buckets.min(alone.records), real().map(|bucket| bucket.sorted_runs()).max().unwrap_or(0));
     let mut whole = TaskEstimate {
-        files_after: (staying + placed).max(alone.files_after),
+        files_after: (staying + assigned).max(alone.files_after),
         sorted_runs_after: staying.max(deepest as u64 + 1),
         ..alone
     };
@@ -66,4 +69,30 @@ pub(crate) fn estimate(table: &TableState, task: &CheckedTask, alone: TaskEstima
         whole.sorted_runs_after = staying.max(1);
     }
     Ok(whole)
+}
+
+/// As many of the oldest files as are usable. Their rows are assigned, but not merged.
+pub(crate) fn shrink<'a>(task: &BucketTask<'a>, usable: Usable<'_, 'a>) -> Option<BucketTask<'a>> {
+    let files: Vec<&LiveFile> = task.inputs().collect();
+    longest(1, files.len(), |count| {
+        usable(BucketTask::new(task.bucket, 0, vec![files[..count].to_vec()], String::new()))
+    })
+}
+
+/// Each flush of the write buffer makes a file in every bucket, which is then merged with those that are there.
+pub(crate) fn requests(model: &RequestModel, task: &BucketTask) -> Result<u64> {
+    let (buckets, bytes) = (model.table.buckets_for(task.bucket)? as u64, bytes_of(task.inputs()));
+    let flushes = (bytes * DECODED_RATIO).div_ceil(model.memory.write_buffer_bytes() as u64).max(1);
+    let assigned = Output::of(bytes, flushes * buckets);
+    let assigning = model.to_read_inputs(task) + model.to_write(assigned);
+    if task.output_level == 0 {
+        return Ok(assigning);
+    }
+    let real = || model.table.real_buckets_of(&task.bucket.partition);
+    let old = || real().flat_map(|bucket| &bucket.files);
+    let open_files = flushes as usize + real().map(|bucket| bucket.sorted_runs()).max().unwrap_or(0);
+    let reads = model.to_read_all(old(), open_files) + model.to_read_back(assigned, open_files);
+    let bytes = bytes + bytes_of(old());
+    let merged = Output::of(bytes, buckets + bytes / model.target_file_bytes);
+    Ok(assigning + reads + model.to_write(merged) + REMOVAL_REQUESTS * assigned.files)
 }

@@ -1,4 +1,4 @@
-//! Holds together the messages of a task that placed postponed rows. Committing only some would lose or repeat rows.
+//! Holds together the messages of a task that assigned postponed rows. Committing only some would lose or repeat rows.
 
 use crate::collections::{Map, Set};
 use crate::commit::Delta;
@@ -6,7 +6,7 @@ use crate::error::{Result, ensure};
 use crate::message::CommitMessage;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::manifest::DataFileMeta;
-use crate::table::options::POSTPONE_BUCKET;
+use crate::table::config::POSTPONE_BUCKET;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Gives the partitions that such tasks are for.

@@ -11,7 +11,7 @@ use crate::column::build::{self, Primitive};
 use crate::error::{Result, ensure, error};
 use crate::merge::program::{Action, KeyError};
 use crate::spec::types::Kind;
-use crate::table::aggregate_options::Function;
+use crate::table::config::aggregate::Function;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Operator {

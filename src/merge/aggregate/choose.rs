@@ -7,7 +7,7 @@ use super::{Adds, Folding};
 use crate::column::{RowRef, build, gather};
 use crate::merge::program::{Action, KeyError};
 use crate::spec::datum::Datum;
-use crate::table::aggregate_options::Function;
+use crate::table::config::aggregate::Function;
 
 /// The chosen row, or `None` for a null result.
 type Choice = Option<RowRef>;

@@ -24,7 +24,7 @@ use super::program::{Action, KeyError, Step};
 use crate::column::RowRef;
 use crate::error::{Error, Result, error};
 use crate::spec::types::Field;
-use crate::table::aggregate_options::{Aggregate, Function};
+use crate::table::config::aggregate::{Aggregate, Function};
 
 pub(super) struct Folding<'a> {
     pub(super) field: &'a Field,

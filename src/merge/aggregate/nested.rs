@@ -9,7 +9,7 @@ use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
 use crate::spec::java_hash::row_hash;
 use crate::spec::types::Kind;
-use crate::table::aggregate_options::{Nested, NullKeys};
+use crate::table::config::aggregate::{Nested, NullKeys};
 
 pub(super) fn update(options: &Nested, kind: &Kind, accumulated: Accumulated, new: Datum) -> Result<Accumulated> {
     if options.key.is_empty() {

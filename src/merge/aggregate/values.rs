@@ -11,7 +11,7 @@ use crate::merge::program::{Action, KeyError, Step};
 use crate::merge::sketch::Sketch;
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
-use crate::table::aggregate_options::Function;
+use crate::table::config::aggregate::Function;
 
 pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, KeyError> {
     let (column, aggregate) = (&folding.column, folding.aggregate);

@@ -52,11 +52,10 @@ impl TieBreaker {
         let has_spills = files.iter().any(|file| file.is_spill);
         let is_needed = if has_spills { may_tie(table, &bucket.files) } else { may_tie(table, files.iter().copied()) };
         is_needed.then(|| {
-            let options = table.options();
-            let batch_rows = options.number("read.batch-size").ok().flatten().unwrap_or(1024).max(1);
+            let config = table.config();
             Self {
                 places: merge_places(table, bucket),
-                heap_batch_rows: options.is("sort-engine", "min-heap").then_some(batch_rows),
+                heap_batch_rows: config.rows.uses_min_heap.then_some(config.decoding.java_batch_rows),
                 has_spills,
                 section: None,
             }

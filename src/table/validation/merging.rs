@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Danger, Review};
 use crate::error::ErrorKind;
-use crate::table::aggregate_options::Aggregate;
-use crate::table::merge_options::MergeOptions;
+use crate::table::config::aggregate::Aggregate;
 
 const PRODUCER: &str = "changelog-producer";
 const VECTORS: &str = "deletion-vectors.enabled";
@@ -18,7 +17,7 @@ pub(super) fn check(review: &mut Review) {
     if !review.has_key() {
         return;
     }
-    if let Err(cause) = MergeOptions::of(review.schema)
+    if let Err(cause) = review.schema.config().rows.merge.as_ref()
         && cause.kind() == ErrorKind::InvalidInput
     {
         review.report_failure(&cause);

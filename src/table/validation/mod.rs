@@ -11,12 +11,12 @@ mod merging;
 mod scans;
 mod values;
 
+use super::config::Options;
 use super::gate::Access;
-use super::options::Options;
 use crate::error::{Error, Result, error};
 use crate::spec::paths;
-use crate::spec::schema::Schema;
 use crate::spec::types::Field;
+use crate::table::TableSchema;
 
 #[derive(Debug)]
 pub(crate) struct Violation {
@@ -36,7 +36,7 @@ enum Danger {
 }
 
 /// Every reason for which Java would not open the table, or would fail on reading or writing it.
-pub(crate) fn violations(schema: &Schema) -> Vec<Violation> {
+pub(crate) fn violations(schema: &TableSchema) -> Vec<Violation> {
     let mut review = Review::of(schema);
     values::check(&mut review);
     review.check_rules();
@@ -44,7 +44,7 @@ pub(crate) fn violations(schema: &Schema) -> Vec<Violation> {
 }
 
 /// Refuses a new table that Java could not use.
-pub(crate) fn ensure_creatable(schema: &Schema) -> Result<()> {
+pub(crate) fn ensure_creatable(schema: &TableSchema) -> Result<()> {
     let mut review = Review { found: violations(schema), ..Review::of(schema) };
     merging::check_function_names(&mut review);
     columns::check_lists_that_java_overlooks(&mut review);
@@ -53,7 +53,7 @@ pub(crate) fn ensure_creatable(schema: &Schema) -> Result<()> {
 }
 
 /// Refuses the work if a broken rule could affect its result.
-pub(super) fn ensure_safe_for(schema: &Schema, access: Access) -> Result<()> {
+pub(super) fn ensure_safe_for(schema: &TableSchema, access: Access) -> Result<()> {
     let least = if access == Access::Read { Danger::ToRows } else { Danger::ToNewFiles };
     let mut review = Review::of(schema);
     review.check_rules();
@@ -68,13 +68,13 @@ pub(super) fn ensure_safe_for(schema: &Schema, access: Access) -> Result<()> {
 
 /// A schema, and the violations found in it so far. The rules take a value that does not parse as absent.
 struct Review<'a> {
-    schema: &'a Schema,
+    schema: &'a TableSchema,
     options: Options<'a>,
     found: Vec<Violation>,
 }
 
 impl<'a> Review<'a> {
-    fn of(schema: &'a Schema) -> Self {
+    fn of(schema: &'a TableSchema) -> Self {
         Self { schema, options: Options(schema), found: Vec::new() }
     }
 

@@ -2,8 +2,8 @@
 
 use super::forms::{FORMS, Form};
 use super::{Danger, Review};
-use crate::table::older_names::stored_name;
-use crate::table::options::Options;
+use crate::table::config::Options;
+use crate::table::config::older_names::stored_name;
 
 /// Options with the least number that each takes.
 const LEAST: &[(&str, i64)] = &[

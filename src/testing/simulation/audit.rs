@@ -11,6 +11,7 @@ use super::planning::Planning;
 use super::variants::Variant;
 use crate::io::{Request, Response};
 use crate::spec::paths;
+use crate::table::config::TableKind;
 use crate::table::load::{Version, load};
 use crate::testing::Random;
 use crate::validate::{ValidateOptions, validate};
@@ -215,7 +216,7 @@ impl AuditedTable {
         }
         // With data evolution, a reader skips a file whose columns have all been written again.
         let table = copy.run(|io| async move { load(&io, &Version::Latest).await }).unwrap();
-        for bucket in table.buckets.iter().filter(|_| table.joins_columns()) {
+        for bucket in table.buckets.iter().filter(|_| table.kind() == TableKind::Evolution) {
             copy.fetched.extend(bucket.files.iter().map(|file| bucket.path_of(&file.meta)));
         }
         copy.fetched.retain(|path| !path.starts_with("snapshot/") && self.files.get(path).is_some());

@@ -14,7 +14,7 @@ use crate::maintain::{CleanOptions, ExpireOptions, clean, expire};
 use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
 use crate::plan::CompactionPlan;
-use crate::read::BucketReader;
+use crate::read::{BucketReader, Deletes};
 use crate::staged::commit_messages;
 use crate::table::load::{Version, load};
 use crate::testing::Random;
@@ -164,7 +164,7 @@ pub(super) async fn row_ids(io: &Io) -> Result<Vec<(i64, i64)>> {
     let (table, mut ids) = (load(io, &Version::Latest).await?, Vec::new());
     for bucket in &table.buckets {
         let files = bucket.files.iter().collect();
-        let mut reader = BucketReader::new(io, &MemoryBudget::new(None)?, &table, bucket, files, false)?;
+        let mut reader = BucketReader::new(io, &MemoryBudget::new(None)?, &table, bucket, files, Deletes::Dropped)?;
         while let Some(records) = reader.next().await? {
             let columns = [2, table.schema.fields.len()].map(|at| records.columns[at].clone());
             ids.extend(rows_of(&columns).into_iter().map(|row| (row[0].unwrap(), row[1].unwrap())));

@@ -6,6 +6,7 @@ use super::variants::Variant;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Strategy, make_plan};
 use crate::table::TableState;
+use crate::table::config::BucketMode;
 use crate::testing::Random;
 
 #[derive(Clone, Debug)]
@@ -87,7 +88,7 @@ struct Newest;
 impl CompactionPlanner for Newest {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let mut buckets = table.file_list()?.buckets;
-        buckets.retain(|bucket| bucket.bucket < 0 || table.options().bucket_count().is_ok_and(|count| count != -2));
+        buckets.retain(|bucket| bucket.bucket < 0 || table.config().buckets.ok() != Some(&BucketMode::Postponed));
         let new = buckets.iter().map(|bucket| bucket.files.iter().filter(|file| file.level == 0));
         match CompactionPlan::from_selections(table, "newest", new.map(|files| Selection::new(files, "new"))) {
             Err(refusal) if refusal.kind() == ErrorKind::InvalidInput => {

@@ -17,14 +17,14 @@ use crate::io::Io;
 use crate::kinds::evolution::row_ranges::row_ranges;
 use crate::memory::MemoryBudget;
 use crate::message::{CommitMessage, Increment};
-use crate::read::BucketReader;
+use crate::read::{BucketReader, Deletes};
 use crate::spec::deletion_vector::{DeletionVector, VectorFile};
 use crate::spec::index_manifest::{DELETION_VECTORS, IndexFileMeta};
 use crate::spec::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
-use crate::table::options::POSTPONE_BUCKET;
-use crate::table::{Bucket, LiveFile, TableState};
+use crate::table::config::{BucketMode, POSTPONE_BUCKET, TableKind};
+use crate::table::{Bucket, LiveFile, TableSchema, TableState};
 use crate::write::write_into;
 
 pub(super) async fn write(io: &Io, manner: Manner, rows: &[(Row, bool)]) -> Result<Vec<CommitMessage>> {
@@ -62,6 +62,12 @@ fn source(rows: &[(Row, bool)]) -> Slices {
     source
 }
 
+fn set_option(table: &mut TableState, key: &str, value: &str) {
+    let mut schema = Schema::clone(&table.schema);
+    schema.options.insert(key.into(), value.into());
+    table.schema = TableSchema::new(schema);
+}
+
 struct Peer<'a> {
     io: &'a Io,
     memory: MemoryBudget,
@@ -70,18 +76,18 @@ struct Peer<'a> {
 }
 
 impl Peer<'_> {
-    async fn write_into(&self, table: &TableState) -> Result<Vec<CommitMessage>> {
+    async fn write_into(&self, table: &TableState, buckets: BucketMode) -> Result<Vec<CommitMessage>> {
         let mut source = source(self.rows);
-        write_into(self.io, table, &self.memory, &self.begun, async |fields: &[Field]| source.next(fields)).await
+        write_into(self.io, table, buckets, &self.memory, &self.begun, async |fields: &[Field]| source.next(fields))
+            .await
     }
 
     /// Writes the rows for one bucket, and copies the files. Each lane of keys is a writer of its own.
     async fn postpone(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
-        table.schema.options.insert("bucket".into(), "1".into());
         let lane = self.rows[0].0[1].unwrap() % 3;
-        table.schema.options.insert("data-file.prefix".into(), format!("data--u-{lane}-s-0-w-"));
+        set_option(&mut table, "data-file.prefix", &format!("data--u-{lane}-s-0-w-"));
         table.buckets.clear();
-        let mut messages = self.write_into(&table).await?;
+        let mut messages = self.write_into(&table, BucketMode::Fixed(1)).await?;
         for message in &mut messages {
             let [from, to] = [0, POSTPONE_BUCKET].map(|bucket| table.directory_of(&message.partition, bucket).unwrap());
             for file in &mut message.data_increment.added {
@@ -97,8 +103,8 @@ impl Peer<'_> {
 
     /// The commit gives the rows their ids and sequence numbers.
     async fn append_untracked(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
-        table.schema.options.remove("row-tracking.enabled");
-        let mut messages = self.write_into(&table).await?;
+        set_option(&mut table, "row-tracking.enabled", "false");
+        let mut messages = self.write_into(&table, BucketMode::Unaware).await?;
         for file in messages.iter_mut().flat_map(|message| &mut message.data_increment.added) {
             (file.min_sequence_number, file.max_sequence_number) = (0, 0);
         }
@@ -121,8 +127,9 @@ impl Peer<'_> {
     /// Writes the column `w` again for each range of rows that holds an updated one.
     async fn update(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
         let (fields, partition_keys, options) = (vec![table.schema.fields[3].clone()], Vec::new(), Default::default());
-        let narrow = Schema { fields, partition_keys, options, ..table.schema.clone() };
-        let (settings, mut added) = (WriteSettings::new(&narrow, 0, &self.memory)?, Vec::new());
+        let narrow = TableSchema::new(Schema { fields, partition_keys, options, ..Schema::clone(&table.schema) });
+        let (settings, mut added) =
+            (WriteSettings::new(&narrow, &narrow.config().data_files, 0, &self.memory)?, Vec::new());
         for range in row_ranges(&bucket.files)? {
             let stored = self.stored(table, bucket, &range.files).await?;
             if stored.iter().all(|row| self.edited(row).is_none()) {
@@ -151,7 +158,7 @@ impl Peer<'_> {
     /// Replaces all of the bucket's index files by one, which several data files then share.
     async fn delete(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
         let (mut index, mut has_changed) = (VectorFile::new(), false);
-        let units: Vec<(&LiveFile, Vec<&LiveFile>)> = match table.joins_columns() {
+        let units: Vec<(&LiveFile, Vec<&LiveFile>)> = match table.kind() == TableKind::Evolution {
             true => row_ranges(&bucket.files)?.into_iter().map(|range| (range.anchor(), range.files)).collect(),
             false => bucket.files.iter().map(|file| (file, vec![file])).collect(),
         };
@@ -160,7 +167,7 @@ impl Peer<'_> {
             let shown = self.read(table, bucket, files).await?;
             has_changed |= shown.iter().any(|row| self.edited(row).is_some());
             let gone = stored.iter().zip(0..).filter(|(row, _)| !shown.contains(row) || self.edited(row).is_some());
-            let mut vector = DeletionVector::empty(table.options().is("deletion-vectors.bitmap64", "true"));
+            let mut vector = DeletionVector::empty(table.config().compaction.has_64_bit_vectors.get()?);
             vector.delete(&gone.map(|(_, position)| position).collect::<Vec<_>>());
             if vector.cardinality() > 0 {
                 index.push(&file.meta.file_name, &vector)?;
@@ -197,7 +204,7 @@ impl Peer<'_> {
 
     async fn read(&self, table: &TableState, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<Vec<Row>> {
         let (mut reader, mut rows) =
-            (BucketReader::new(self.io, &self.memory, table, bucket, files, false)?, Vec::new());
+            (BucketReader::new(self.io, &self.memory, table, bucket, files, Deletes::Dropped)?, Vec::new());
         while let Some(records) = reader.next().await? {
             rows.extend(rows_of(&records.columns[..table.schema.fields.len()]));
         }

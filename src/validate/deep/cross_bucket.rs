@@ -15,9 +15,9 @@ use crate::history::{Branch, BucketId, EntryRef, Fault, fault};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
 use crate::spec::jvm::Jvm;
-use crate::spec::schema::Schema;
+use crate::table::TableSchema;
+use crate::table::config::BucketMode;
 use crate::table::layout::{Layout, partition_fields};
-use crate::table::options::Options;
 
 /// A bucket whose files can all be read.
 pub(super) struct ReadBucket<'a> {
@@ -47,7 +47,7 @@ struct KeyFile<'a> {
     bucket: usize,
     path: String,
     entry: &'a EntryRef,
-    schema: &'a Schema,
+    schema: &'a TableSchema,
 }
 
 /// One record. Its key is known by a hash of 80 bits, so a false match is all but impossible.
@@ -62,14 +62,14 @@ struct KeyHash {
 
 /// The key spaces that need checking. One whose rows all lie in the buckets that their hashes give does not.
 pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[ReadBucket<'a>]) -> Vec<KeySpace<'a>> {
-    let (schema, options) = (layout.schema, Options(layout.schema));
+    let (schema, config) = (layout.schema, layout.schema.config());
     if schema.is_append() {
         return Vec::new();
     }
-    let is_dynamic = options.bucket_count().is_ok_and(|count| count == -1);
+    let keys_move = config.buckets.ok() == Some(&BucketMode::CrossPartition);
     // With fixed buckets, Paimon does not follow a key from one partition to another.
     let divides: Vec<bool> =
-        schema.partition_keys.iter().map(|name| !is_dynamic || schema.primary_keys.contains(name)).collect();
+        schema.partition_keys.iter().map(|name| !keys_move || schema.primary_keys.contains(name)).collect();
     let fields = partition_fields(schema);
     let mut spaces: BTreeMap<Vec<Datum>, Vec<&ReadBucket>> = BTreeMap::new();
     for bucket in buckets.iter().filter(|bucket| bucket.id.1 >= 0 && !bucket.live.is_empty()) {
@@ -93,8 +93,8 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
             }));
         }
         files.sort_by_key(|file| (file.bucket, file.entry.file.level, Reverse(file.entry.file.max_sequence_number)));
-        let ignores_deletes = options.ignores_deletes().unwrap_or(false);
-        KeySpace { files, keys_move: divides.contains(&false), ignores_deletes }
+        let ignores_deletes = config.rows.ignores_deletes.get().unwrap_or(false);
+        KeySpace { files, keys_move, ignores_deletes }
     };
     spaces.into_values().filter(needs_check).map(space).collect()
 }
@@ -164,9 +164,16 @@ impl KeyFile<'_> {
     ) -> Result<()> {
         let key = self.schema.fields_at(&self.schema.key_positions());
         let fields = system_fields(self.schema).into_iter().chain(key.iter().cloned()).collect();
-        let mut reader =
-            ColumnReader::open(context, Options(self.schema), jvm, self.schema, &self.path, &self.entry.file, fields)
-                .await?;
+        let mut reader = ColumnReader::open(
+            context,
+            &self.schema.config().decoding,
+            jvm,
+            self.schema,
+            &self.path,
+            &self.entry.file,
+            fields,
+        )
+        .await?;
         while let Some((_, arrays)) = reader.next_batch().await? {
             let (kinds, columns) = (arrays[1].as_primitive::<Int32Type>().values(), &arrays[2..]);
             for (row, kind) in kinds.iter().enumerate() {

@@ -9,7 +9,7 @@ use twox_hash::XxHash64;
 
 use super::columns::{contradiction, stats_of};
 use crate::column::{Records, RowKind};
-use crate::datafile::orc_text::{KeyForm, TextForm, asks_for_orc, is_orc};
+use crate::datafile::orc_text::{KeyForm, TextForm, is_orc};
 use crate::datafile::{ColumnReader, ReadContext, system_fields};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Code, Fault};
@@ -21,8 +21,10 @@ use crate::spec::manifest::ManifestEntry;
 use crate::spec::schema::Schema;
 use crate::spec::stats::{ColumnStats, Stats, StatsMode};
 use crate::spec::types::{DataType, Field, Kind};
-use crate::table::options::{Options, POSTPONE_BUCKET};
-use crate::validate::entries::{column_stats, is_clustered, key_range};
+use crate::table::TableSchema;
+use crate::table::config::decoding::DecodingOptions;
+use crate::table::config::{BucketMode, POSTPONE_BUCKET};
+use crate::validate::entries::{column_stats, key_range};
 use crate::write::route::Router;
 
 const TRACKING_COLUMNS: [&str; 2] = ["_ROW_ID", "_SEQUENCE_NUMBER"];
@@ -30,15 +32,15 @@ const TRACKING_COLUMNS: [&str; 2] = ["_ROW_ID", "_SEQUENCE_NUMBER"];
 pub(super) struct File<'a> {
     pub(super) path: String,
     pub(super) entry: &'a ManifestEntry,
-    pub(super) schema: &'a Schema,
+    pub(super) schema: &'a TableSchema,
     /// The table's current options, by which Java reads every file.
-    pub(super) options: Options<'a>,
+    pub(super) options: &'a DecodingOptions,
     pub(super) wants_keys: bool,
 }
 
 pub(super) struct FileCheck<'a> {
     /// The file's own schema, without the columns that it does not hold.
-    schema: &'a Schema,
+    schema: &'a TableSchema,
     path: &'a str,
     entry: &'a ManifestEntry,
     faults: &'a mut Vec<Fault>,
@@ -76,9 +78,10 @@ impl<'a> FileCheck<'a> {
             }
             fields.push(Field::new(field.id, name, DataType { kind, nullable: true }));
         }
-        let router = (entry.total_buckets > 1 && entry.bucket >= 0).then(|| Router::new(schema).ok()).flatten();
-        let is_keyed_within = schema.partition_keys.iter().all(|key| schema.primary_keys.contains(key));
-        let hashes = hashes.filter(|_| !schema.is_append() && is_keyed_within && entry.total_buckets == -1);
+        let buckets = BucketMode::from_total(schema, entry.total_buckets);
+        let router =
+            (entry.total_buckets > 1 && entry.bucket >= 0).then(|| Router::new(schema, buckets).ok()).flatten();
+        let hashes = hashes.filter(|_| buckets == BucketMode::Dynamic);
         let mut reader = ColumnReader::open(context, options, jvm, schema, path, &entry.file, fields).await?;
         while let Some((rows, arrays)) = reader.next_batch().await? {
             let records = records(schema, rows, arrays)?;
@@ -132,7 +135,7 @@ impl<'a> FileCheck<'a> {
 
     fn keys(&mut self, records: &Records, hashes: Option<&[i32]>) {
         // The files of a postponed bucket are in the order of writing.
-        if self.entry.bucket == POSTPONE_BUCKET || is_clustered(self.schema) {
+        if self.entry.bucket == POSTPONE_BUCKET || self.schema.config().decoding.is_clustered {
             return;
         }
         let (positions, range) = (self.schema.key_positions(), key_range(self.schema, self.entry).ok());
@@ -170,7 +173,7 @@ impl<'a> FileCheck<'a> {
     fn sequence_numbers(&mut self, records: &Records) {
         let range = self.entry.file.min_sequence_number..=self.entry.file.max_sequence_number;
         // With this option, a commit records the snapshot's id as its files' range, whatever numbers they hold.
-        let is_stamped = Options(self.schema).is("sequence.snapshot-ordering", "true");
+        let is_stamped = self.schema.config().decoding.orders_by_snapshot;
         if let Some(row) = records.sequence_numbers.iter().position(|number| !range.contains(number))
             && !is_stamped
             && self.entry.bucket != POSTPONE_BUCKET
@@ -182,12 +185,9 @@ impl<'a> FileCheck<'a> {
 
     fn buckets(&mut self, records: &Records, router: &Router) {
         let (own, routes) = (self.entry.bucket, router.route(records));
-        let named = Options(self.schema).names("bucket-key").into_iter().filter_map(|name| self.schema.position(name));
-        let positions = Some(named.collect::<Vec<_>>()).filter(|named| !named.is_empty());
-        let positions = positions.unwrap_or_else(|| self.schema.key_positions());
-        let form = self.orc_form(&positions);
+        let form = self.orc_form(router.bucket_key);
         let is_as_given = |row: &&usize| {
-            let key = || records.values_at(&self.schema.fields, &positions, **row);
+            let key = || records.values_at(&self.schema.fields, router.bucket_key, **row);
             form.as_ref().is_none_or(|form| !form.may_have_changed(&key()))
         };
         let misrouted = routes.iter().filter(|((_, bucket), _)| *bucket != own);
@@ -199,7 +199,8 @@ impl<'a> FileCheck<'a> {
 
     /// What ORC may have done to these columns, in this file or in those that it was compacted from.
     fn orc_form(&self, positions: &[usize]) -> Option<KeyForm> {
-        KeyForm::at(self.schema, positions).filter(|_| is_orc(&self.entry.file) || asks_for_orc(Options(self.schema)))
+        KeyForm::at(self.schema, positions)
+            .filter(|_| is_orc(&self.entry.file) || self.schema.config().decoding.asks_for_orc)
     }
 
     fn totals(&mut self) {
@@ -269,21 +270,18 @@ impl<'a> FileCheck<'a> {
     }
 }
 
-/// The schema with only the columns that the file holds, and with the number of buckets that it was written for.
-fn as_written(schema: &Schema, entry: &ManifestEntry) -> Schema {
-    let mut schema = schema.clone();
-    schema.options.insert("bucket".into(), entry.total_buckets.to_string());
-    if let Some(names) = entry.file.write_cols.as_ref().filter(|_| schema.is_append()) {
-        let held = names.iter().filter_map(|name| schema.position(name)).collect::<Vec<_>>();
-        schema.fields = schema.fields_at(&held);
-        if schema.partition_positions().len() < schema.partition_keys.len() {
-            schema.partition_keys.clear();
-        }
+/// The schema with only the columns that the file holds.
+fn as_written(schema: &TableSchema, entry: &ManifestEntry) -> TableSchema {
+    let Some(names) = entry.file.write_cols.as_ref().filter(|_| schema.is_append()) else { return schema.clone() };
+    let held: Vec<usize> = names.iter().filter_map(|name| schema.position(name)).collect();
+    let mut narrow = Schema { fields: schema.fields_at(&held), ..Schema::clone(schema) };
+    if narrow.partition_positions().len() < narrow.partition_keys.len() {
+        narrow.partition_keys.clear();
     }
-    schema
+    TableSchema::new(narrow)
 }
 
-fn records(schema: &Schema, rows: usize, mut arrays: Vec<ArrayRef>) -> Result<Records> {
+fn records(schema: &TableSchema, rows: usize, mut arrays: Vec<ArrayRef>) -> Result<Records> {
     if schema.is_append() {
         return Ok(Records::inserts(rows, arrays));
     }

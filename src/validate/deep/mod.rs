@@ -21,8 +21,8 @@ use crate::spec::index_manifest::IndexEntry;
 use crate::spec::jvm::Jvm;
 use crate::spec::types::Kind;
 use crate::spec::zone::Zone;
+use crate::table::config::Options;
 use crate::table::layout::Layout;
-use crate::table::options::Options;
 use crate::table::time_zone::{ShownZone, shown_zone};
 
 /// This many small files are read concurrently, and share the memory budget.
@@ -148,9 +148,13 @@ impl DataCheck<'_> {
             let (path, wants_keys) = (entry.file.path_in(directory), visible.is_some() && entry.file.level > 0);
             match (self.done.get(&path), self.branch.schemas.get(&entry.file.schema_id)) {
                 (Some(known), _) if !wants_keys => faults.extend_from_slice(&known.faults),
-                (_, Some(schema)) if !findings.is_absent(&path) => {
-                    unread.push(File { path, entry, schema, options: Options(self.layout.schema), wants_keys })
-                }
+                (_, Some(schema)) if !findings.is_absent(&path) => unread.push(File {
+                    path,
+                    entry,
+                    schema,
+                    options: &self.layout.schema.config().decoding,
+                    wants_keys,
+                }),
                 _ => {}
             }
         }

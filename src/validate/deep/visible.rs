@@ -6,9 +6,7 @@ use crate::collections::Map;
 use crate::datafile::MemoryBudget;
 use crate::history::{Branch, EntryRef, Fault, fault};
 use crate::spec::deletion_vector::DeletionVector;
-use crate::spec::schema::Schema;
-use crate::table::change_rules::ChangeRules;
-use crate::table::options::Options;
+use crate::table::TableSchema;
 
 pub(super) struct VisibleKeys<'a> {
     vectors: &'a Map<String, DeletionVector>,
@@ -21,7 +19,7 @@ pub(super) struct VisibleKeys<'a> {
 impl<'a> VisibleKeys<'a> {
     /// `None` if there is nothing to compare, or the keys do not fit in the memory budget.
     pub(super) fn of(
-        schema: &Schema,
+        schema: &TableSchema,
         directory: &str,
         live: &[&EntryRef],
         indexes: &'a Indexes,
@@ -30,7 +28,7 @@ impl<'a> VisibleKeys<'a> {
     ) -> Option<Self> {
         let upper = || live.iter().map(|entry| &entry.file).filter(|file| file.level > 0);
         let has_levels = upper().map(|file| file.level).min() != upper().map(|file| file.level).max();
-        if !has_levels || !Options(schema).is("deletion-vectors.enabled", "true") {
+        if !has_levels || !schema.config().rows.changes.has_vectors {
             return None;
         }
         let rows = upper().map(|file| file.row_count).fold(0, u64::saturating_add);
@@ -67,18 +65,17 @@ impl<'a> VisibleKeys<'a> {
 /// remedy.
 pub(super) fn remedy_for_unmerged_levels(
     branch: &Branch,
-    schema: &Schema,
+    schema: &TableSchema,
     live: &[&EntryRef],
     has_vectors: bool,
 ) -> Option<&'static str> {
-    let options = Options(schema);
-    let replaces = options.text("merge-engine").is_none() || options.is("merge-engine", "deduplicate");
-    if replaces && options.text("sequence.field").is_none() {
+    let rules = &schema.config().rows;
+    if rules.deduplicates() && rules.orders_by_sequence_number() {
         return None;
     }
     let upper = live.iter().filter(|entry| entry.file.level > 0);
     let mut schemas = upper.filter_map(|entry| branch.schemas.get(&entry.file.schema_id));
-    schemas.any(|written| !ChangeRules::of(written).looks_up).then_some(if has_vectors {
+    schemas.any(|written| !written.config().rows.changes.looks_up).then_some(if has_vectors {
         "These records were to be merged, and a compaction would keep only one. With Flink or Spark, overwrite the \
          partition with one merged row for each key."
     } else {

@@ -24,8 +24,9 @@ use crate::io::blocking::run;
 use crate::spec::datum::Datum;
 use crate::spec::schema::Schema;
 use crate::spec::types::{DataType, Field, Kind};
-use crate::table::options::{Compression, Options};
-use crate::table::parquet_options::ParquetOptions;
+use crate::table::config::Options;
+use crate::table::config::files::Compression;
+use crate::table::config::parquet::ParquetOptions;
 use crate::testing::Random;
 use crate::{MemoryStore, Store};
 

@@ -4,7 +4,7 @@ use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
 
 use super::plain;
-use crate::table::parquet_options::BloomFilterOptions;
+use crate::table::config::parquet::BloomFilterOptions;
 
 /// Java's limit, and its size for a column whose number of distinct values is not given.
 const MAX_BYTES: usize = 1 << 20;

@@ -14,8 +14,8 @@ use crate::column::View;
 use crate::datafile::parquet::compression::Compressor;
 use crate::error::Result;
 use crate::spec::types::Kind;
-use crate::table::options::Compression;
-use crate::table::parquet_options::WriterVersion;
+use crate::table::config::files::Compression;
+use crate::table::config::parquet::WriterVersion;
 
 /// A page of this size ends even if it has too few rows for Java to check it, since readers must hold it in memory.
 const LARGE_PAGE_BYTES: usize = 1 << 20;

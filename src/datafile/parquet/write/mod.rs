@@ -32,8 +32,8 @@ use crate::datafile::bounds_rule::BoundsRule;
 use crate::error::{Error, Result, error};
 use crate::spec::stats::ColumnStats;
 use crate::spec::types::{Field, Kind};
-use crate::table::options::Compression;
-use crate::table::parquet_options::ParquetOptions;
+use crate::table::config::files::Compression;
+use crate::table::config::parquet::ParquetOptions;
 
 #[derive(Clone)]
 pub(crate) struct WriterOptions {

@@ -11,7 +11,7 @@ use crate::datafile::parquet::compression::Compressor;
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
 use crate::error::Result;
-use crate::table::parquet_options::WriterVersion::{V1, V2};
+use crate::table::config::parquet::WriterVersion::{V1, V2};
 
 /// The rows of a page that has not been encoded yet.
 #[derive(Default)]

@@ -1,13 +1,12 @@
-//! Runs the task of a table whose compactions look up older records or write a changelog.
+//! Merges a task's sorted runs. Where the table asks for it, that looks up older records and writes a changelog.
 
-use crate::datafile::{RollingWriter, WriteSettings};
+use crate::datafile::RollingWriter;
 use crate::error::Result;
 use crate::execute::{Executor, Outcome};
-use crate::plan::CheckedTask;
+use crate::plan::BucketTask;
 use crate::read::{ChangeReader, Deeper, change_reader};
 use crate::spec::manifest::{SOURCE_APPEND, SOURCE_COMPACT};
-use crate::table::change_rules::changelog_schema;
-use crate::table::{LiveFile, TableState};
+use crate::table::LiveFile;
 
 /// Files that are read together: a group that is rewritten, or a file that moves.
 pub(crate) struct Unit<'a> {
@@ -17,17 +16,28 @@ pub(crate) struct Unit<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub(crate) async fn run_with_changes(&self, task: &CheckedTask<'a>) -> Result<Outcome> {
-        let log_schema = changelog_schema(&self.table.schema);
-        let reports = task.reports(self.table);
-        let settings = self.settings(&self.table.schema, task, reports)?;
-        let log_settings: Option<WriteSettings> =
-            reports.then(|| self.settings(&log_schema, task, true)).transpose()?;
+    pub(crate) async fn merge_runs(&self, task: &BucketTask<'a>) -> Result<Outcome> {
+        if task.tracks_changes(self.table) {
+            self.merge_with_changes(task).await
+        } else {
+            self.rewrite(task, self.sizes()).await
+        }
+    }
+
+    async fn merge_with_changes(&self, task: &BucketTask<'a>) -> Result<Outcome> {
+        let (config, reports) = (self.table.config(), task.reports(self.table));
+        let mut sizes = self.sizes();
+        if reports {
+            // Two writers share the memory.
+            let wanted = sizes.row_group_bytes.map_or_else(|| config.data_files.row_group_bytes.get(), Ok)?;
+            sizes.row_group_bytes = Some(wanted.min(self.memory.row_group_bytes() as u64 / 2));
+        }
+        let settings = self.settings(&config.data_files, task, sizes)?;
+        let log_settings = reports.then(|| self.settings(&config.changelog_files, task, sizes)).transpose()?;
         let mut log = log_settings
             .as_ref()
             .map(|settings| RollingWriter::new(self.io, settings, self.destination(task, SOURCE_APPEND)));
-        let key_view = task.only_marks(self.table).then(|| self.table.key_view());
-        let (mut reader, mut outcome) = (self.change_reader(task, key_view.as_ref())?, Outcome::default());
+        let (mut reader, mut outcome) = (self.change_reader(task)?, Outcome::default());
         outcome.new.resize_with(task.rewrites.len(), Vec::new);
         for unit in self.units(task) {
             self.begin(&mut reader, task, &unit);
@@ -50,20 +60,14 @@ impl<'a> Executor<'a> {
         Ok(Outcome { marks: reader.finish()?, ..outcome })
     }
 
-    pub(crate) fn change_reader<'r>(
-        &self,
-        task: &CheckedTask<'r>,
-        key_view: Option<&'r TableState>,
-    ) -> Result<ChangeReader<'r>>
-    where
-        'a: 'r,
-    {
-        let (files, deeper) = (task.inputs().collect(), Deeper { files: task.looked_up(self.table), key_view });
+    pub(crate) fn change_reader(&self, task: &BucketTask<'a>) -> Result<ChangeReader<'a>> {
+        let files = task.inputs().collect();
+        let deeper = Deeper { files: task.looked_up(self.table), only_marks: task.only_marks(self.table) };
         change_reader(self.io, &self.memory, self.table, task.bucket, files, deeper, task.keeps_deletes)
     }
 
     /// In the order of their keys.
-    pub(crate) fn units(&self, task: &CheckedTask<'a>) -> Vec<Unit<'a>> {
+    pub(crate) fn units(&self, task: &BucketTask<'a>) -> Vec<Unit<'a>> {
         let rewritten =
             task.rewrites.iter().zip(0..).map(|(files, index)| Unit { files: files.clone(), rewrite: Some(index) });
         let moved = task.moves_to_read(self.table).into_iter().map(|file| Unit { files: vec![file], rewrite: None });
@@ -73,7 +77,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Nothing expires in a file that only moves.
-    pub(crate) fn begin<'r>(&self, reader: &mut ChangeReader<'r>, task: &CheckedTask, unit: &Unit<'r>) {
+    pub(crate) fn begin<'r>(&self, reader: &mut ChangeReader<'r>, task: &BucketTask, unit: &Unit<'r>) {
         reader.begin(&unit.files, Some(task.output_level), self.expiry.filter(|_| unit.rewrite.is_some()));
     }
 }

@@ -7,14 +7,14 @@ use std::collections::HashSet;
 use crate::datafile::orc_text::{CHANGED_KEYS_HINT, KeyForm, changed_range, range_as_read};
 use crate::error::{Result, error};
 use crate::execute::Executor;
-use crate::plan::CheckedTask;
+use crate::plan::BucketTask;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::LiveFile;
 use crate::table::sections::sections;
 
 impl Executor<'_> {
     /// Before the task runs.
-    pub(crate) fn ensure_changed_keys_meet(&self, task: &CheckedTask) -> Result<()> {
+    pub(crate) fn ensure_changed_keys_meet(&self, task: &BucketTask) -> Result<()> {
         if !self.has_changed_keys(task) {
             return Ok(());
         }
@@ -33,7 +33,7 @@ impl Executor<'_> {
     }
 
     /// With the files that the task wrote.
-    pub(crate) fn ensure_changed_keys_still_meet(&self, task: &CheckedTask, new: &[DataFileMeta]) -> Result<()> {
+    pub(crate) fn ensure_changed_keys_still_meet(&self, task: &BucketTask, new: &[DataFileMeta]) -> Result<()> {
         if !self.has_changed_keys(task) {
             return Ok(());
         }
@@ -42,7 +42,7 @@ impl Executor<'_> {
         if self.has_parted_keys(kept.chain(&self.as_live(new)?)) { Err(needs_all_files(task)) } else { Ok(()) }
     }
 
-    fn has_changed_keys(&self, task: &CheckedTask) -> bool {
+    fn has_changed_keys(&self, task: &BucketTask) -> bool {
         KeyForm::of(&self.table.schema).is_some()
             && task.bucket.files.iter().any(|file| changed_range(self.table, file).is_some())
     }
@@ -56,7 +56,7 @@ impl Executor<'_> {
     }
 
     /// Deeper files are looked up by their ranges in the manifest.
-    fn misses_older_records(&self, task: &CheckedTask) -> bool {
+    fn misses_older_records(&self, task: &BucketTask) -> bool {
         let mut lifted = task.inputs().filter(|file| file.meta.level == 0);
         lifted.any(|file| {
             let [first, last] = range_as_read(self.table, file);
@@ -69,7 +69,7 @@ impl Executor<'_> {
     }
 }
 
-fn needs_all_files(task: &CheckedTask) -> crate::Error {
+fn needs_all_files(task: &BucketTask) -> crate::Error {
     error!(Unsupported, "ORC has trimmed or cut keys, so that after this compaction Java would read some twice")
         .in_file(&task.bucket.directory)
         .with_hint("Compact with the strategy full, which merges all of a key's records.")

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::execute::Executor;
-use crate::plan::CheckedTask;
+use crate::plan::BucketTask;
 use crate::read::UnfoldedReader;
 use crate::spec::manifest::SOURCE_COMPACT;
-use crate::spec::schema::Schema;
 use crate::table::LiveFile;
+use crate::table::config::files::FileOptions;
 
 /// The most files at level 0 that are tried at once.
 const MOST_OPEN: usize = 64;
@@ -37,16 +37,16 @@ impl<'a> Executor<'a> {
     /// Runs `work` on the task and, for as long as it lacks memory, on one with fewer runs and the same records.
     pub(crate) async fn with_room<T>(
         &self,
-        task: &CheckedTask<'a>,
-        work: impl AsyncFn(&CheckedTask<'_>) -> Result<T>,
+        task: &BucketTask<'a>,
+        work: impl AsyncFn(&BucketTask<'_>) -> Result<T>,
     ) -> Result<T> {
         let stored = |files: &Vec<&'a LiveFile>| files.iter().map(|file| Source::Stored(file)).collect();
         let mut groups: Vec<Vec<Source>> = task.rewrites.iter().map(stored).collect();
         loop {
             let rewrites = groups.iter().map(|group| group.iter().map(Source::file).collect()).collect();
             let begun = self.begun.borrow().len();
-            let cause = match work(&CheckedTask { rewrites, ..task.clone() }).await {
-                Err(cause) if cause.kind() == ErrorKind::MemoryLimit && !self.table.is_append() => cause,
+            let cause = match work(&BucketTask { rewrites, ..task.clone() }).await {
+                Err(cause) if cause.kind() == ErrorKind::MemoryLimit && self.table.has_primary_key() => cause,
                 outcome => {
                     self.remove(task, groups.iter().flatten()).await;
                     return outcome;
@@ -64,7 +64,7 @@ impl<'a> Executor<'a> {
     }
 
     /// False if each level is one spill already.
-    async fn thin_out(&self, task: &CheckedTask<'a>, group: &mut Vec<Source<'a>>) -> Result<bool> {
+    async fn thin_out(&self, task: &BucketTask<'a>, group: &mut Vec<Source<'a>>) -> Result<bool> {
         let mut levels: BTreeMap<i32, Vec<Source>> = BTreeMap::new();
         group.drain(..).for_each(|source| levels.entry(source.file().meta.level).or_default().push(source));
         let (is_crowded, mut has_changed) = (levels.get(&0).is_some_and(|files| files.len() > MANY), false);
@@ -90,7 +90,7 @@ impl<'a> Executor<'a> {
 
     async fn spill_level(
         &self,
-        task: &CheckedTask<'a>,
+        task: &BucketTask<'a>,
         sources: &[Source<'a>],
         mut most: usize,
     ) -> Result<Vec<Source<'a>>> {
@@ -110,9 +110,10 @@ impl<'a> Executor<'a> {
         Ok(spills)
     }
 
-    async fn spill(&self, task: &CheckedTask<'a>, files: &[&LiveFile], spills: &mut Vec<Source<'a>>) -> Result<()> {
-        let schema = spill_schema(&self.table.schema);
-        let settings = WriteSettings::new(&schema, files[0].meta.level, &self.memory)?;
+    async fn spill(&self, task: &BucketTask<'a>, files: &[&LiveFile], spills: &mut Vec<Source<'a>>) -> Result<()> {
+        let schema = &self.table.schema;
+        let options = FileOptions::for_spills(schema);
+        let settings = WriteSettings::new(schema, &options, files[0].meta.level, &self.memory)?;
         let mut writer = RollingWriter::new(self.io, &settings, self.destination(task, SOURCE_COMPACT));
         let mut reader = UnfoldedReader::new(self.io, &self.memory, self.table, task.bucket, files)?;
         while let Some(records) = reader.next().await? {
@@ -132,7 +133,7 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    async fn remove<'s>(&self, task: &CheckedTask<'a>, sources: impl Iterator<Item = &'s Source<'s>>) {
+    async fn remove<'s>(&self, task: &BucketTask<'a>, sources: impl Iterator<Item = &'s Source<'s>>) {
         let spills = sources.map(Source::file).filter(|file| file.is_spill);
         self.io.discard(&spills.map(|file| task.bucket.path_of(&file.meta)).collect::<Vec<_>>()).await;
     }
@@ -141,19 +142,4 @@ impl<'a> Executor<'a> {
         let paths = self.begun.borrow_mut().split_off(begun);
         self.io.discard(&paths).await;
     }
-}
-
-/// Its files are quick to write, and need little memory to read.
-fn spill_schema(schema: &Schema) -> Schema {
-    let options = [
-        ("data-file.prefix", "spill-"),
-        ("data-file.thin-mode", "true"),
-        ("file.compression", "lz4"),
-        ("metadata.stats-mode", "none"),
-        ("parquet.enable.dictionary", "false"),
-        ("parquet.page.size", "16kb"),
-        ("parquet.page.size.row.check.min", "1"),
-        ("target-file-size", "2gb"),
-    ];
-    Schema { options: options.into_iter().map(|(key, value)| (key.into(), value.into())).collect(), ..schema.clone() }
 }

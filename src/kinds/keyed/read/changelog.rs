@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use crate::column::{Records, RowKind, RowRef, datum_at};
 use crate::error::Result;
 use crate::spec::datum::Datum;
-use crate::spec::schema::Schema;
 use crate::spec::types::{Field, Kind};
-use crate::table::change_rules::compared_columns;
-use crate::table::options::Options;
+use crate::table::TableSchema;
+use crate::table::config::merge::Engine;
 
 pub(super) struct Changelog<'a> {
     fields: &'a [Field],
@@ -25,11 +24,12 @@ pub(super) struct KeyChange {
 }
 
 impl<'a> Changelog<'a> {
-    pub(super) fn new(schema: &'a Schema) -> Result<Self> {
+    pub(super) fn new(schema: &'a TableSchema) -> Result<Self> {
+        let rules = &schema.config().rows;
         Ok(Self {
             fields: &schema.fields,
-            compared: compared_columns(schema)?,
-            is_first_row: Options(schema).is("merge-engine", "first-row"),
+            compared: rules.compared_columns.as_ref()?.clone(),
+            is_first_row: rules.merge.as_ref()?.engine == Engine::FirstRow,
         })
     }
 

@@ -7,8 +7,8 @@ use crate::column::{Records, RowRef};
 use crate::error::Result;
 use crate::merge::{Input, KeyGroups};
 use crate::table::LiveFile;
-use crate::table::change_rules::{ChangeRules, Producer};
-use crate::table::merge_options::{Engine, MergeOptions};
+use crate::table::config::changes::{ChangeRules, Producer};
+use crate::table::config::merge::{Engine, MergeOptions};
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::sections::runs;
 
@@ -16,13 +16,13 @@ use crate::table::sections::runs;
 pub(crate) struct ChangeReader<'a> {
     scan: Scan<'a>,
     rules: ChangeRules,
-    options: MergeOptions,
+    options: &'a MergeOptions,
     changelog: Changelog<'a>,
     lookup: Lookup<'a>,
     keeps_deletes: bool,
     runs: Runs<'a>,
     /// Level 0 is being compacted away, so each key's older record is looked for and every key is folded.
-    lifts: bool,
+    compacts_level_zero: bool,
     reports: bool,
 }
 
@@ -45,20 +45,21 @@ impl<'a> ChangeReader<'a> {
     pub(crate) fn new(scan: Scan<'a>, lookup: Lookup<'a>, keeps_deletes: bool) -> Result<Self> {
         Ok(Self {
             rules: scan.table.change_rules(),
-            options: MergeOptions::of(&scan.table.schema)?,
+            options: scan.table.config().rows.merge.as_ref()?,
             changelog: Changelog::new(&scan.table.schema)?,
             lookup,
             scan,
             keeps_deletes,
             runs: Runs::default(),
-            lifts: false,
+            compacts_level_zero: false,
             reports: false,
         })
     }
 
     /// Turns to the next group. `output_level` is `None` for a plain read.
     pub(crate) fn begin(&mut self, files: &[&'a LiveFile], output_level: Option<i32>, expiry: Option<RecordExpiry>) {
-        self.lifts = self.rules.looks_up && output_level.is_some() && files.iter().any(|file| file.meta.level == 0);
+        self.compacts_level_zero =
+            self.rules.looks_up && output_level.is_some() && files.iter().any(|file| file.meta.level == 0);
         self.reports = output_level.is_some_and(|level| self.rules.reports(files, level));
         self.scan.expiry = expiry;
         self.runs = Runs::new(&self.scan, runs(files.iter().copied()));
@@ -74,7 +75,7 @@ impl<'a> ChangeReader<'a> {
         let least_old = if self.rules.producer == Producer::FullCompaction { self.rules.last_level } else { 1 };
         let mut splits: Vec<Split> = groups.iter().map(|group| Split::of(group, &levels, least_old)).collect();
         let mut found = Found::default();
-        if self.lifts {
+        if self.compacts_level_zero {
             let unknown = groups.iter().zip(&splits).filter(|(_, split)| split.old.is_none());
             let keys: Vec<RowRef> = unknown.map(|(group, _)| group[0]).collect();
             found = self.lookup.find(scan, &inputs, &keys).await?;
@@ -106,7 +107,7 @@ impl<'a> ChangeReader<'a> {
             if skips_retractions && rows[start..].iter().all(is_retraction) {
                 rows.truncate(start + 1);
             }
-            always_folded.push(self.lifts || group.len() > 1);
+            always_folded.push(self.compacts_level_zero || group.len() > 1);
         }
         let mut groups = if rows == groups.rows { groups } else { self.scan.merge.sort(inputs, &rows) };
         groups.always_folded = always_folded;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::run::Scan;
 use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::changed_range;
-use crate::datafile::{DataFileReader, Reservation};
+use crate::datafile::{DataFileReader, Projection, Reservation};
 use crate::error::{Result, error};
 use crate::merge::Input;
 use crate::read::filtered::{DeletedRows, is_expired};
@@ -21,8 +21,8 @@ const MARKS_AT_ONCE: usize = 1 << 16;
 pub(crate) type Marks = BTreeMap<String, DeletionVector>;
 
 pub(crate) struct Lookup<'a> {
-    /// Reads the deeper files' keys alone, where the records themselves are not needed.
-    key_scan: Option<Scan<'a>>,
+    /// The deeper records are only to be marked as deleted, so nothing but their keys is read.
+    only_marks: bool,
     /// The shallowest first.
     levels: Vec<Level<'a>>,
     marks: Marks,
@@ -44,6 +44,7 @@ struct Level<'a> {
 
 struct OpenFile<'a> {
     reader: DataFileReader<'a>,
+    only_marks: bool,
     /// `None` before the first and after the last.
     batch: Option<Input>,
     /// Rows of the batch before this are below every key that is yet to come.
@@ -66,16 +67,16 @@ struct Search<'s> {
 }
 
 impl<'a> Lookup<'a> {
-    pub(crate) fn new(scan: &Scan, files: Vec<&'a LiveFile>, key_scan: Option<Scan<'a>>) -> Self {
+    pub(crate) fn new(scan: &Scan, files: Vec<&'a LiveFile>, only_marks: bool) -> Self {
         let levels = newest_first(files).into_iter().map(|files| Level { waiting: files.into(), open: None });
-        Self { key_scan, levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
+        Self { only_marks, levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
     }
 
     /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
     pub(crate) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
         let found = Found { inputs: Vec::new(), rows: vec![None; keys.len()] };
         let mut search = Search { inputs, keys, found, memory: scan.context.memory.reservation() };
-        let (schema, scan) = (&scan.table.schema, self.key_scan.as_ref().unwrap_or(scan));
+        let schema = &scan.table.schema;
         for level in &mut self.levels {
             let wanted: Vec<usize> = (0..keys.len()).filter(|key| search.found.rows[*key].is_none()).collect();
             let mut rest = &wanted[..];
@@ -94,7 +95,7 @@ impl<'a> Lookup<'a> {
                         }
                         Some(file) => {
                             level.waiting.pop_front();
-                            level.open = Some(OpenFile::new(scan, file).await?);
+                            level.open = Some(OpenFile::new(scan, file, self.only_marks).await?);
                         }
                     }
                     continue;
@@ -105,7 +106,7 @@ impl<'a> Lookup<'a> {
                 }
             }
         }
-        Ok(if self.key_scan.is_some() { Found::default() } else { search.found })
+        Ok(if self.only_marks { Found::default() } else { search.found })
     }
 
     pub(crate) fn finish(mut self) -> Result<Marks> {
@@ -126,13 +127,16 @@ impl Level<'_> {
 }
 
 impl<'a> OpenFile<'a> {
-    async fn new(scan: &Scan<'a>, file: &'a LiveFile) -> Result<Self> {
+    async fn new(scan: &Scan<'a>, file: &'a LiveFile, only_marks: bool) -> Result<Self> {
         let Scan { context, table, bucket, .. } = scan;
-        let is_wide = table.options().flag("deletion-vectors.bitmap64", false)?;
+        let is_wide = table.config().compaction.has_64_bit_vectors.get()?;
         let vector = read_vector(&context.io, &context.memory, table, bucket, file).await?;
         let vector = vector.unwrap_or_else(|| DeletionVector::empty(is_wide));
+        let key = table.schema.key_positions();
+        let projection = if only_marks { Projection::Only(&key) } else { Projection::All };
         Ok(Self {
-            reader: DataFileReader::open(context, table, bucket, file).await?,
+            reader: DataFileReader::open_some(context, table, bucket, file, projection).await?,
+            only_marks,
             batch: None,
             row: 0,
             memory: context.memory.reservation(),
@@ -180,7 +184,10 @@ impl<'a> OpenFile<'a> {
                 self.new_marks.push(u32::try_from(position).map_err(too_far)?);
                 self.is_marked = true;
             }
-            if !is_expired(scan.expiry, &scan.table.schema.fields, &batch.records, self.row) {
+            if self.only_marks {
+                // The row is never read, but it keeps deeper levels from being searched.
+                search.found.rows[key] = Some((0, 0));
+            } else if !is_expired(scan.expiry, &scan.table.schema.fields, &batch.records, self.row) {
                 search.found.rows[key] = Some((search.found.inputs.len(), hits.len()));
                 hits.push((0, self.row));
             }

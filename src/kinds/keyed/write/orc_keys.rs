@@ -1,10 +1,11 @@
 //! Refuses keys that Java would read twice because ORC changes them in its files and Parquet does not in ours.
 
 use crate::column::{Records, build};
-use crate::datafile::orc_text::{KeyForm, asks_for_orc, changed_range, is_orc, range_as_read};
+use crate::datafile::orc_text::{KeyForm, changed_range, is_orc, range_as_read};
 use crate::error::{Error, Result, error};
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
+use crate::table::config::BucketMode;
 use crate::table::{Bucket, LiveFile, TableState};
 use crate::write::route::{Router, Routes};
 
@@ -19,11 +20,12 @@ pub(crate) struct OrcKeys<'a> {
 
 impl<'a> OrcKeys<'a> {
     /// `None` for a table without ORC, or whose keys ORC leaves alone.
-    pub(crate) fn of(table: &'a TableState) -> Option<Self> {
-        let form = KeyForm::of(&table.schema).filter(|_| asks_for_orc(table.options()) || table.files().any(is_orc))?;
+    pub(crate) fn of(table: &'a TableState, buckets: BucketMode) -> Option<Self> {
+        let form =
+            KeyForm::of(&table.schema).filter(|_| table.config().decoding.asks_for_orc || table.files().any(is_orc))?;
         let files = || table.real_buckets().flat_map(|bucket| bucket.files.iter().map(move |file| (bucket, file)));
         let has_changed_keys = files().any(|(_, file)| changed_range(table, file).is_some())
-            || table.real_buckets().any(|bucket| lists_foreign_key(table, bucket) == Some(true));
+            || table.real_buckets().any(|bucket| lists_foreign_key(table, buckets, bucket) == Some(true));
         let suspects = files().filter(|_| has_changed_keys);
         let suspects = suspects.map(|(bucket, file)| (bucket, file, range_as_read(table, file))).collect();
         let has_no_char =
@@ -57,8 +59,8 @@ impl<'a> OrcKeys<'a> {
 }
 
 /// Whether a file begins or ends with a key of another bucket, as it may once a compaction has stored changed keys.
-fn lists_foreign_key(table: &TableState, bucket: &Bucket) -> Option<bool> {
-    let (schema, count) = (&table.schema, table.options().bucket_count().ok().filter(|count| *count > 1)?);
+fn lists_foreign_key(table: &TableState, buckets: BucketMode, bucket: &Bucket) -> Option<bool> {
+    let (schema, count) = (&table.schema, buckets.fixed_count().filter(|count| *count > 1)?);
     let files = bucket.files.iter().filter(|file| file.total_buckets == count);
     let keys: Vec<&Vec<Datum>> = files.flat_map(|file| [&file.min_key, &file.max_key]).collect();
     let key_positions = schema.key_positions();
@@ -69,7 +71,7 @@ fn lists_foreign_key(table: &TableState, bucket: &Bucket) -> Option<bool> {
         }
     });
     let records = Records::inserts(keys.len(), columns.collect::<Result<_>>().ok()?);
-    Some(Router::new(schema).ok()?.route(&records).keys().any(|(_, number)| *number != bucket.number))
+    Some(Router::new(schema, buckets).ok()?.route(&records).keys().any(|(_, number)| *number != bucket.number))
 }
 
 fn refusal(problem: &str) -> Error {

@@ -1,10 +1,10 @@
 //! A column's aggregate function and its options, checked against its type.
 
-use super::options::Options;
+use super::Options;
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::spec::types::{Field, Kind, UNBOUNDED};
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Aggregate {
     pub(crate) function: Function,
     pub(crate) ignores_retractions: bool,
@@ -69,7 +69,7 @@ impl Aggregate {
     }
 
     /// The column's own function, else the table's default.
-    pub(super) fn name_for<'a>(options: Options<'a>, field: &Field) -> Option<&'a str> {
+    pub(in crate::table) fn name_for<'a>(options: Options<'a>, field: &Field) -> Option<&'a str> {
         options.text(&key(field, "aggregate-function")).or(options.text("fields.default-aggregate-function"))
     }
 
@@ -79,7 +79,7 @@ impl Aggregate {
     }
 
     /// Whether Paimon has a function of this name, be it one that does not suit the column.
-    pub(super) fn is_known(options: Options, field: &Field, name: &str) -> bool {
+    pub(in crate::table) fn is_known(options: Options, field: &Field, name: &str) -> bool {
         !Function::parse(options, field, name).is_err_and(|cause| cause.kind() == ErrorKind::Unsupported)
     }
 

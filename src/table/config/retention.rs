@@ -1,10 +1,8 @@
 //! How long a table's options keep its snapshots and changelogs.
 
+use super::Options;
 use crate::error::{Result, ensure};
 use crate::spec::paths;
-use crate::spec::schema::Schema;
-use crate::table::gate::{Access, ensure_options_supported};
-use crate::table::options::Options;
 
 /// Paimon's `num-retained.min`, `num-retained.max` and `time-retained`: at least `min` versions are kept, and beyond
 /// those the ones younger than `millis`, up to `max`.
@@ -15,6 +13,7 @@ pub(crate) struct Window {
     pub(crate) millis: i64,
 }
 
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Retention {
     pub(crate) snapshots: Window,
     /// `None` unless the table sets a window for changelogs.
@@ -25,7 +24,7 @@ pub(crate) struct Retention {
 }
 
 impl Retention {
-    pub(crate) fn of(options: Options) -> Result<Self> {
+    pub(super) fn of(options: Options) -> Result<Self> {
         let snapshots = Window::of(options, "snapshot", Window { min: 10, max: i32::MAX.into(), millis: 3_600_000 })?;
         let Window { min, max, .. } = snapshots;
         let ordered = || {
@@ -43,26 +42,6 @@ impl Retention {
             consumers_hold_snapshots: !options.flag("consumer.changelog-only", false)?,
         })
     }
-}
-
-/// Refuses a table with Iceberg metadata, which refers to files too and is not read here.
-pub(crate) fn ensure_files_removable(schema: &Schema) -> Result<()> {
-    const ICEBERG: &str = "metadata.iceberg.storage";
-    let options = Options(schema);
-    if options.text(ICEBERG).is_some() && !options.is(ICEBERG, "disabled") {
-        return Err(options.refusal(ICEBERG));
-    }
-    ensure_options_supported(schema, Access::Inspect)
-}
-
-/// Refuses a table with automatic tags. Java makes those just before it expires their snapshots, and lithify does not.
-pub(crate) fn ensure_expirable(schema: &Schema) -> Result<()> {
-    const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
-    let options = Options(schema);
-    if ["process-time", "watermark"].iter().any(|mode| options.is(AUTOMATIC_TAGS, mode)) {
-        return Err(options.refusal(AUTOMATIC_TAGS));
-    }
-    ensure_files_removable(schema)
 }
 
 impl Window {

@@ -25,12 +25,12 @@ const OLDER_NAMES: &[(&str, &str)] = &[
 const ICEBERG_FLAG: &str = "metadata.iceberg-compatible";
 
 /// The name under which the table sets an option, or else `key` itself.
-pub(super) fn stored_name<'k>(schema: &Schema, key: &'k str) -> &'k str {
+pub(in crate::table) fn stored_name<'k>(schema: &Schema, key: &'k str) -> &'k str {
     let older = OLDER_NAMES.iter().filter(|(current, _)| *current == key).map(|(_, older)| *older);
     std::iter::once(key).chain(older).find(|name| schema.options.contains_key(*name)).unwrap_or(key)
 }
 
-pub(super) fn current_name(key: &str) -> &str {
+pub(in crate::table) fn current_name(key: &str) -> &str {
     OLDER_NAMES.iter().find(|(_, older)| *older == key).map_or(key, |(current, _)| current)
 }
 

@@ -4,8 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use super::options::{Compression, Options};
+use super::Options;
+use super::files::Compression;
 use crate::error::Result;
+use crate::spec::file_format::FileFormat;
 
 /// A larger page or dictionary would only cost readers memory.
 const MAX_PAGE_BYTES: u64 = 64 << 20;
@@ -134,7 +136,10 @@ fn overrides(options: Options) -> Result<BTreeMap<String, Overrides>> {
         let own = columns.entry(path.into()).or_default();
         let refusal = || options.refusal(key);
         match name {
-            "compression" => own.compression = Some(column_codec(options, key)?),
+            "compression" => {
+                let name = options.text(key).unwrap_or_default();
+                own.compression = Some(Compression::named(options, key, name, FileFormat::Parquet)?);
+            }
             "enable.dictionary" => own.uses_dictionary = Some(options.flag(key, false)?),
             "bloom.filter.enabled" => own.has_bloom_filter = Some(options.flag(key, false)?),
             "bloom.filter.expected.ndv" => {
@@ -149,19 +154,4 @@ fn overrides(options: Options) -> Result<BTreeMap<String, Overrides>> {
         }
     }
     Ok(columns)
-}
-
-fn column_codec(options: Options, key: &str) -> Result<Compression> {
-    Ok(match options.text(key).unwrap_or_default().to_ascii_lowercase().as_str() {
-        "zstd" => {
-            let level = options.number("parquet.compression.codec.zstd.level")?;
-            Compression::Zstd(level.or(options.number("file.compression.zstd-level")?).unwrap_or(1))
-        }
-        "snappy" => Compression::Snappy,
-        "gzip" => Compression::Gzip,
-        "lz4" => Compression::Lz4,
-        "lz4_raw" => Compression::Lz4Raw,
-        "none" | "uncompressed" => Compression::None,
-        _ => return Err(options.refusal(key)),
-    })
 }

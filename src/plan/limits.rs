@@ -1,17 +1,17 @@
-//! Spends a budget on the tasks that gain most for each byte.
+//! Keeps a plan within a run's limits on bytes, tasks and requests, by choosing the tasks that gain most for each byte.
 
 use super::estimate::estimate;
 use super::requests::RequestModel;
 use super::shrink::shrink;
-use super::{CheckedTask, ExecutionOptions, TaskEstimate};
+use super::{BucketTask, ExecutionOptions, TaskEstimate};
 use crate::error::Result;
 use crate::note::{Note, NoteCode};
 use crate::table::TableState;
 
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 #[derive(Clone, Copy)]
-pub(super) struct Budget {
+pub(super) struct Limits {
     pub(super) bytes: u64,
     pub(super) tasks: u64,
     /// For the tasks.
@@ -21,30 +21,30 @@ pub(super) struct Budget {
     pub(super) verifies: bool,
 }
 
-impl Budget {
+impl Limits {
     fn covers(&self, cost: &TaskEstimate) -> bool {
         cost.bytes <= self.bytes && cost.requests <= self.requests
     }
 }
 
-/// A task that is bigger than the whole budget is cut down. One that only exceeds what is left waits for a later run.
-pub(super) fn spend<'a>(
+/// A task that is beyond the limits by itself is cut down. One that only exceeds what is left waits for a later run.
+pub(super) fn choose<'a>(
     table: &TableState,
     execution: ExecutionOptions,
-    budget: Budget,
-    tasks: Vec<CheckedTask<'a>>,
+    limits: Limits,
+    tasks: Vec<BucketTask<'a>>,
     notes: &mut Vec<Note>,
-) -> Result<Vec<CheckedTask<'a>>> {
+) -> Result<Vec<BucketTask<'a>>> {
     let model = RequestModel::new(table, execution)?;
-    let cost_of = |task: &CheckedTask| {
-        let verifying = if budget.verifies { model.to_verify(task)? } else { 0 };
+    let cost_of = |task: &BucketTask| {
+        let verifying = if limits.verifies { model.to_verify(task)? } else { 0 };
         estimate(table, task, execution).map(|cost| TaskEstimate { requests: cost.requests + verifying, ..cost })
     };
-    let fits = |task: &CheckedTask| cost_of(task).is_ok_and(|cost| budget.covers(&cost));
+    let fits = |task: &BucketTask| cost_of(task).is_ok_and(|cost| limits.covers(&cost));
     let (mut affordable, mut stuck, mut unfinished) = (Vec::new(), Vec::new(), 0);
     for task in tasks {
         let whole = cost_of(&task)?;
-        if budget.covers(&whole) {
+        if limits.covers(&whole) {
             affordable.push((whole, task));
         } else if let Some(part) = shrink(table, &task, &fits)? {
             affordable.push((cost_of(&part)?, part));
@@ -54,10 +54,10 @@ pub(super) fn spend<'a>(
         }
     }
     affordable.sort_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
-    let (mut left, mut chosen) = (budget, Vec::new());
+    let (mut left, mut chosen) = (limits, Vec::new());
     for (cost, task) in affordable {
         if left.tasks > 0 && left.covers(&cost) {
-            left = Budget {
+            left = Limits {
                 bytes: left.bytes - cost.bytes,
                 tasks: left.tasks - 1,
                 requests: left.requests - cost.requests,
@@ -72,16 +72,16 @@ pub(super) fn spend<'a>(
         notes.push(Note::new(NoteCode::WorkRemains, "The budget leaves work for a later run."));
     }
     let mut too_low = |text: String| notes.push(Note::new(NoteCode::LimitsTooLow, text));
-    for (directory, TaskEstimate { bytes, requests, .. }) in stuck.iter().take(MOST_NAMED) {
+    for (directory, TaskEstimate { bytes, requests, .. }) in stuck.iter().take(MAX_NAMED) {
         too_low(format!(
             "No useful part of the work on {directory} fits the budget. All of it takes {bytes} bytes and about \
              {requests} requests."
         ));
     }
-    if stuck.len() > MOST_NAMED {
-        too_low(format!("The same holds for {} more buckets.", stuck.len() - MOST_NAMED));
+    if stuck.len() > MAX_NAMED {
+        too_low(format!("The same holds for {} more buckets.", stuck.len() - MAX_NAMED));
     }
-    if let Some(overhead) = budget.overhead.filter(|_| !stuck.is_empty()) {
+    if let Some(overhead) = limits.overhead.filter(|_| !stuck.is_empty()) {
         too_low(format!("Beside those, {overhead} requests are set aside for reading the table and committing."));
     }
     Ok(chosen)

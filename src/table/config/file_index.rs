@@ -2,31 +2,32 @@
 
 use std::f64::consts::LN_2;
 
-use super::options::Options;
+use super::Options;
 use crate::error::Result;
 use crate::spec::schema::Schema;
 use crate::spec::types::Kind;
 
-pub(crate) struct FileIndex<'a> {
+#[derive(Debug)]
+pub(crate) struct FileIndex {
     /// As the option gives it: a column, or `column[key]` for one key of a map.
-    pub(crate) name: &'a str,
-    pub(crate) type_name: &'a str,
+    pub(crate) name: String,
+    pub(crate) type_name: String,
     pub(crate) position: usize,
-    pub(crate) map_key: Option<&'a str>,
+    pub(crate) map_key: Option<String>,
     /// Of the indexed values.
-    pub(crate) kind: &'a Kind,
+    pub(crate) kind: Kind,
     pub(crate) form: IndexForm,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) enum IndexForm {
     BloomFilter { bits: u32, hashes: u32 },
     Bitmap { version: u8, block_bytes: u64 },
 }
 
-impl<'a> FileIndex<'a> {
+impl FileIndex {
     /// In the order of their names. Other types of index are refused.
-    pub(crate) fn all_of(schema: &'a Schema) -> Result<Vec<Self>> {
+    pub(super) fn all_of(schema: &Schema) -> Result<Vec<Self>> {
         let mut indexes = Vec::new();
         for (key, _) in schema.options.iter().filter(|(_, columns)| !columns.is_empty()) {
             let Some(type_name) = key.strip_prefix("file-index.").and_then(|rest| rest.strip_suffix(".columns")) else {
@@ -35,7 +36,7 @@ impl<'a> FileIndex<'a> {
             for name in Options(schema).names(key) {
                 let index = Self::new(Options(schema), type_name, name)?.ok_or_else(|| Options(schema).refusal(key))?;
                 let place =
-                    indexes.binary_search_by_key(&(name, type_name), |known: &Self| (known.name, known.type_name));
+                    indexes.binary_search_by(|known: &Self| (&*known.name, &*known.type_name).cmp(&(name, type_name)));
                 if let Err(place) = place {
                     indexes.insert(place, index);
                 }
@@ -45,7 +46,7 @@ impl<'a> FileIndex<'a> {
     }
 
     /// `None` for an unknown type of index, or a column that it cannot cover.
-    fn new(options: Options<'a>, type_name: &'a str, name: &'a str) -> Result<Option<Self>> {
+    fn new(options: Options, type_name: &str, name: &str) -> Result<Option<Self>> {
         let nested = name.strip_suffix(']').and_then(|rest| rest.split_once('['));
         let (column, map_key) = nested.map_or((name, None), |(column, key)| (column, Some(key)));
         let Some(position) = options.0.fields.iter().position(|field| field.name == column) else { return Ok(None) };
@@ -72,7 +73,14 @@ impl<'a> FileIndex<'a> {
             },
             _ => return Ok(None),
         };
-        Ok(Some(Self { name, type_name, position, map_key, kind, form }))
+        Ok(Some(Self {
+            name: name.into(),
+            type_name: type_name.into(),
+            position,
+            map_key: map_key.map(Into::into),
+            kind: kind.clone(),
+            form,
+        }))
     }
 }
 

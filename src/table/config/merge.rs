@@ -1,13 +1,13 @@
 //! The options that decide how a key's records merge, checked against the columns.
 
-use super::aggregate_options::{Aggregate, Function};
-use super::options::Options;
+use super::Options;
+use super::aggregate::{Aggregate, Function};
 use crate::error::{Result, ensure, error};
 use crate::spec::paths;
 use crate::spec::schema::Schema;
 use crate::spec::types::Kind;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct MergeOptions {
     pub(crate) engine: Engine,
     /// The `sequence.field` columns.
@@ -16,7 +16,7 @@ pub(crate) struct MergeOptions {
     pub(crate) ignore_delete: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum Engine {
     Deduplicate,
     FirstRow,
@@ -28,7 +28,7 @@ pub(crate) enum Engine {
     },
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct PartialUpdate {
     /// For each column, its sequence group if it has one, and its function.
     pub(crate) columns: Vec<(Option<usize>, Aggregate)>,
@@ -36,7 +36,7 @@ pub(crate) struct PartialUpdate {
     pub(crate) remove_on_delete: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct SequenceGroup {
     pub(crate) sequence: Vec<usize>,
     /// A delete that is not older than the group removes the whole row.
@@ -48,7 +48,7 @@ const REMOVE_ON_GROUP: &str = "partial-update.remove-record-on-sequence-group";
 
 impl MergeOptions {
     /// Fails on whatever Java would reject, and on what is not implemented. Nothing falls back to another engine.
-    pub(crate) fn of(schema: &Schema) -> Result<Self> {
+    pub(super) fn of(schema: &Schema) -> Result<Self> {
         Self::parse(Options(schema)).map_err(|cause| cause.in_file(&paths::schema(schema.id)))
     }
 
@@ -59,7 +59,7 @@ impl MergeOptions {
         if !descending && options.text(ORDER).is_some() && !options.is(ORDER, "ascending") {
             return Err(options.refusal(ORDER));
         }
-        let ignore_delete = options.ignores_deletes()?;
+        let ignore_delete = ignores_deletes(options)?;
         let engine = match options.text("merge-engine").unwrap_or("deduplicate").to_ascii_lowercase().as_str() {
             "deduplicate" => Engine::Deduplicate,
             "first-row" => {
@@ -74,16 +74,20 @@ impl MergeOptions {
     }
 }
 
+pub(super) fn ignores_deletes(options: Options) -> Result<bool> {
+    options.flag("ignore-delete", false)
+}
+
 fn aggregation(options: Options, sequence: &[usize]) -> Result<Engine> {
     let remove_on_delete = options.flag("aggregation.remove-record-on-delete", false)?;
     let mut columns = Vec::new();
     for (position, field) in options.0.fields.iter().enumerate() {
-        let aggregate = match () {
-            () if options.0.primary_keys.contains(&field.name) => Aggregate::plain(Function::Key),
-            () if sequence.contains(&position) => Aggregate::parse(options, field, "last_value")?,
-            () => {
-                Aggregate::parse(options, field, Aggregate::name_for(options, field).unwrap_or("last_non_null_value"))?
-            }
+        let aggregate = if options.0.primary_keys.contains(&field.name) {
+            Aggregate::plain(Function::Key)
+        } else if sequence.contains(&position) {
+            Aggregate::parse(options, field, "last_value")?
+        } else {
+            Aggregate::parse(options, field, Aggregate::name_for(options, field).unwrap_or("last_non_null_value"))?
         };
         let conflicts = remove_on_delete && aggregate.ignores_retractions;
         ensure!(!conflicts, InvalidInput, "aggregation.remove-record-on-delete cannot be used with ignore-retract");

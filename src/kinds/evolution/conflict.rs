@@ -1,0 +1,30 @@
+//! Files that hold columns of the same rows are joined by position, so a commit must leave their ranges the same.
+
+use itertools::Itertools;
+
+use crate::commit::{Delta, conflict};
+use crate::error::Result;
+use crate::message::Change;
+use crate::spec::manifest::DataFileMeta;
+use crate::table::TableState;
+
+pub(crate) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
+    let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
+        files.filter_map(DataFileMeta::row_ids).sorted().dedup().collect_vec()
+    };
+    if delta.change == Change::Append {
+        let live = ranges(&mut latest.files());
+        let mut updates = delta.increments().flat_map(|increment| &increment.added);
+        let next_row_id = latest.snapshot.as_ref().and_then(|snapshot| snapshot.next_row_id).unwrap_or(0);
+        if let Some(file) = updates
+            .find(|file| file.row_ids().is_some_and(|ids| ids.0 < next_row_id && live.binary_search(&ids).is_err()))
+        {
+            return conflict(format!("the rows that {} updates have been compacted or removed", file.file_name));
+        }
+    }
+    let after = ranges(&mut delta.files_after(latest).into_values().flatten());
+    match after.windows(2).find(|pair| pair[0].1 > pair[1].0) {
+        Some(pair) => conflict(format!("another writer has changed the files of the rows from {}", pair[1].0)),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,42 @@
+//! A task on the table's own files, as planners draft it.
+
+use itertools::Itertools;
+
+use crate::error::{Result, error};
+use crate::table::config::NOT_FIXED;
+use crate::table::{Bucket, LiveFile};
+
+#[derive(Clone)]
+pub(crate) struct BucketTask<'a> {
+    pub(crate) bucket: &'a Bucket,
+    pub(crate) reason: String,
+    pub(crate) output_level: i32,
+    /// Each group is merged into new files.
+    pub(crate) rewrites: Vec<Vec<&'a LiveFile>>,
+    /// These only change their level.
+    pub(crate) moves: Vec<&'a LiveFile>,
+    /// Deletes must stay while they may hide something older.
+    pub(crate) keeps_deletes: bool,
+}
+
+impl<'a> BucketTask<'a> {
+    pub(crate) fn new(bucket: &'a Bucket, output_level: i32, rewrites: Vec<Vec<&'a LiveFile>>, reason: String) -> Self {
+        let keeps_deletes = bucket.files.iter().any(|file| file.meta.level > output_level);
+        Self { bucket, reason, output_level, rewrites, moves: Vec::new(), keeps_deletes }
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &'a LiveFile> {
+        self.rewrites.iter().flatten().chain(&self.moves).copied()
+    }
+}
+
+/// The `bucket` option may have changed since the files were written, so the files decide.
+pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
+    let totals = bucket.files.iter().map(|file| file.total_buckets).sorted().dedup().collect_vec();
+    if totals.iter().filter(|total| **total > 0).count() > 1 {
+        let disagreement = error!(Unsupported, "its files disagree on the number of buckets: {totals:?}")
+            .with_hint("With Flink or Spark, overwrite the partition with its own rows.");
+        return Err(disagreement.in_file(&bucket.directory));
+    }
+    Ok(totals.last().copied().unwrap_or(NOT_FIXED))
+}
