@@ -1,23 +1,6 @@
-/** What went wrong, told apart by what to do about it. Later releases may add codes. */
-export type ErrorCode =
-  /** A file is missing, damaged or at odds with the table. */
-  | "corrupt"
-  /** An argument is wrong. */
-  | "invalid-input"
-  /** The location holds no table. */
-  | "not-a-table"
-  /** The work does not fit in `memoryBytes`. */
-  | "memory-limit"
-  /** The table uses something that lithify does not implement. Nothing was committed. */
-  | "unsupported"
-  /** Another writer changed the same files first. Plan again. */
-  | "conflict"
-  /** The store failed. */
-  | "storage"
-  /** The signal stopped the operation. Nothing was committed. */
-  | "aborted"
-  /** A fault in lithify. */
-  | "internal";
+import type { ErrorCode } from "./generated.js";
+
+export type { ErrorCode };
 
 interface Details {
   file?: string | undefined;

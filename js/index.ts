@@ -6,6 +6,7 @@ export type { Store, StoreCapabilities, StoreEntry, StoreUpload } from "./store.
 export { createTable, openTable, type Table } from "./table.js";
 export type {
   BucketInfo,
+  ColumnInfo,
   CommitMessage,
   CommitResult,
   FileTotals,
@@ -13,6 +14,7 @@ export type {
   JvmOptions,
   LevelInfo,
   Note,
+  NoteCode,
   OpenOptions,
   OperationOptions,
   Progress,

@@ -12,11 +12,13 @@ export type * from "./plan-types.js";
 export type { Store, StoreCapabilities, StoreEntry, StoreUpload } from "./store.js";
 export type {
   BucketInfo,
+  ColumnInfo,
   FileTotals,
   InfoOptions,
   JvmOptions,
   LevelInfo,
   Note,
+  NoteCode,
   OpenOptions,
   OperationOptions,
   Progress,

@@ -2,7 +2,7 @@ import { runCompaction } from "./core/compaction.js";
 import { run } from "./core/driver.js";
 import { chunksOf } from "./core/input/chunks.js";
 import { optionsJson, plainOptions, valuesAsText } from "./core/options.js";
-import { readArrow, readRows } from "./core/rows.js";
+import { readEncoded, readRows } from "./core/rows.js";
 import type { OpenedStore } from "./core/stepping.js";
 import { writeChunks } from "./core/write.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
@@ -47,6 +47,8 @@ export interface Table extends Inspector {
    * first: for that, use `arrow`. A table without rows gives one stream that holds the schema.
    */
   batches(options?: ReadOptions): AsyncGenerator<Uint8Array, void>;
+  /** The same rows as one Parquet file, in pieces. */
+  parquet(options?: ReadOptions): AsyncGenerator<Uint8Array, void>;
 }
 
 /** Rejects unless the store holds a table. */
@@ -81,7 +83,8 @@ export function tableIn(opened: OpenedStore): Table {
     async *rows(options = {}) {
       for await (const { rows } of readRows(opened, options)) yield* rows;
     },
-    arrow: (options = {}) => readArrow(opened, "arrowStream", options),
-    batches: (options = {}) => readArrow(opened, "arrowBatches", options),
+    arrow: (options = {}) => readEncoded(opened, "arrowStream", options),
+    batches: (options = {}) => readEncoded(opened, "arrowBatches", options),
+    parquet: (options = {}) => readEncoded(opened, "parquet", options),
   };
 }

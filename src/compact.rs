@@ -15,6 +15,7 @@ use crate::table::info::FileTotals;
 
 /// What a compaction did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CompactionResult {

@@ -8,6 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, told apart by what the caller should do about it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ErrorCode", rename_all = "kebab-case"))]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A file is missing, damaged or at odds with the table. Repair the table.

@@ -82,7 +82,7 @@ pub use message::CommitMessage;
 pub use note::{Note, NoteCode, NoteSeverity};
 pub use ops::InfoOptions;
 #[cfg(feature = "data")]
-pub use ops::{ReadOptions, Threads, WriteOptions, Written};
+pub use ops::{Encoding, ReadOptions, Threads, WriteOptions, Written};
 pub use plan::{
     BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
     ExecutionOptions, FullOptions, FullPlanner, HorizontalPlanner, PlanOptions, PlannedFile, RecentOptions,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A remark on a plan or a result.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Note {
     /// What it is about. Programs should go by this, since the wording may change.
@@ -16,6 +17,7 @@ pub struct Note {
 
 /// How much a note matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum NoteSeverity {
@@ -27,6 +29,7 @@ pub enum NoteSeverity {
 
 /// What a note is about. Later releases may add codes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum NoteCode {

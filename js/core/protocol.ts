@@ -1,8 +1,9 @@
 // What crosses the boundary to the core. `crates/wasm` is the other side.
 
 import type { ErrorCode } from "../errors.js";
+import type { Share } from "../generated.js";
 import type { CleanResult, ExpireResult } from "../maintenance-types.js";
-import type { CompactionPlan, CompactionResult, EstimatedPlan, ExecutionOptions, FileList } from "../plan-types.js";
+import type { CompactionPlan, CompactionResult, EstimatedPlan, FileList } from "../plan-types.js";
 import type { CommitMessage, CommitResult, Note, Progress, TableInfo } from "../types.js";
 import type { Validation } from "../validate-types.js";
 
@@ -67,12 +68,7 @@ export type Question =
   | { kind: "startThreads"; value: Share[] }
   | { kind: "cores" | "nextReport" | "stopThreads"; value: null };
 
-/** The tasks of one thread, as options for `execute`. */
-export interface Share {
-  plan: CompactionPlan;
-  verify: boolean;
-  execution: ExecutionOptions;
-}
+export type { Share };
 
 /** A thread's progress or its messages, as JSON. With neither, it has failed. */
 export interface Report {

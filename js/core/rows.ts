@@ -1,5 +1,6 @@
 // Reads rows in each of the forms that the core offers.
 
+import type { Encoding } from "../generated.js";
 import type { ReadOptions, Row, Value } from "../types.js";
 import { drive } from "./driver.js";
 import type { OpenedStore } from "./stepping.js";
@@ -34,14 +35,9 @@ export async function* readRows(opened: OpenedStore, options: ReadOptions): Asyn
   }
 }
 
-export function readJsonLines(opened: OpenedStore, options: ReadOptions): AsyncGenerator<Uint8Array, void> {
-  return drive(opened, "read", options, { operand: "json" });
-}
-
-/** A whole IPC stream for each batch, or the pieces of one stream. */
-export function readArrow(
+export function readEncoded(
   opened: OpenedStore,
-  encoding: "arrowBatches" | "arrowStream",
+  encoding: Encoding,
   options: ReadOptions,
 ): AsyncGenerator<Uint8Array, void> {
   return drive(opened, "read", options, { operand: encoding });

@@ -14,7 +14,7 @@ use self::hooks::CompactionHooks;
 pub use self::options::CompactOptions;
 use crate::error::{Result, error};
 use crate::io::blocking::{Driver, Stores, Watcher};
-use crate::ops::{self, Chunk, InfoOptions, Io, Outlet, Planner, ReadOptions, Setting, WriteOptions};
+use crate::ops::{self, Chunk, Encoding, InfoOptions, Io, Outlet, Planner, ReadOptions, Setting, WriteOptions};
 use crate::spec::jvm::Jvm;
 use crate::{
     CleanOptions, CleanResult, CommitMessage, CommitResult, CompactionPlan, CompactionPlanner, CompactionResult,
@@ -212,6 +212,17 @@ impl Table {
     /// The merged rows: bucket after bucket, and in key order within each. An error is the last item.
     pub fn batches(&self, options: ReadOptions) -> Result<impl Iterator<Item = Result<RecordBatch>> + '_> {
         self.stream(async |io, outlet| ops::read(io, options, async |batch| outlet.send(batch).await).await)
+    }
+
+    /// The same rows, in the pieces of a file: JSON Lines, an Arrow IPC stream or Parquet.
+    pub fn export(
+        &self,
+        encoding: Encoding,
+        options: ReadOptions,
+    ) -> Result<impl Iterator<Item = Result<Vec<u8>>> + '_> {
+        self.stream(async move |io, outlet| {
+            ops::export(io, options, encoding, async |bytes| outlet.send(bytes.to_vec()).await).await
+        })
     }
 
     fn unopened(store: impl Store + 'static) -> Self {

@@ -20,7 +20,6 @@ pub(crate) use crate::memory::{MemoryBudget, Reservation};
 pub(crate) use columns::ColumnReader;
 pub(crate) use context::ReadContext;
 pub(crate) use layout::system_fields;
-#[allow(unused_imports, reason = "for files that belong to no table")]
 pub(crate) use parquet::{ParquetWriter, WriterOptions};
 pub(crate) use reader::{DataFileReader, Projection};
 pub(crate) use writer::{Destination, FileSizes, RollingWriter, WriteSettings};

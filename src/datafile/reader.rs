@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
-use arrow_array::{ArrayRef, Int64Array, NullArray};
+use arrow_array::{ArrayRef, BooleanArray, Int64Array};
 
 use super::ReadContext;
 use super::columns::ColumnReader;
@@ -36,7 +36,7 @@ pub(crate) struct DataFileReader<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Projection<'p> {
     All,
-    /// The others come as placeholders without a type, which must not be read.
+    /// The others come as placeholders of another type, which must not be read.
     Only(&'p [usize]),
     /// The others read as null.
     NullsExcept(&'p [usize]),
@@ -46,7 +46,7 @@ enum Source<'a> {
     /// A partition's value, or null for a column that is newer than the file.
     Constant(Datum),
     Stored(&'a Field, Cast<'a>),
-    /// Nobody will look at it, so it takes no memory.
+    /// Nobody will look at it, so it takes two bits a row whatever its type.
     Skipped,
 }
 
@@ -138,7 +138,7 @@ impl<'a> DataFileReader<'a> {
         for (field, source) in self.schema.fields.iter().zip(&self.sources) {
             columns.push(match source {
                 Source::Constant(value) => build::repeated(field.kind(), value, rows)?,
-                Source::Skipped => Arc::new(NullArray::new(rows)),
+                Source::Skipped => Arc::new(BooleanArray::new_null(rows)),
                 Source::Stored(old, cast) => {
                     next += 1;
                     cast_column(&stored[next - 1], old.kind(), cast, field.kind(), self.jvm)

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 /// The branch to work on, and what the table's files do not tell.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Setting {

@@ -23,11 +23,13 @@ const PUBLISHING_MILLIS: i64 = 60_000;
 
 /// Which orphans to remove.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct CleanOptions {
     /// Spares younger files. Nothing else protects those that a writer has yet to commit. The default is a day.
     #[serde(rename = "olderThanMillis", deserialize_with = "super::age_in_millis")]
+    #[cfg_attr(test, ts(rename = "olderThanMillis", as = "Option<u64>"))]
     pub(crate) older_than: Option<Duration>,
     /// Only reports what would be removed.
     pub(crate) dry_run: bool,
@@ -47,6 +49,7 @@ impl CleanOptions {
 
 /// The orphans that were removed or, in a dry run, would be.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CleanResult {

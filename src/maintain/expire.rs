@@ -22,6 +22,7 @@ use crate::validate::fault_in_kept_snapshots;
 
 /// Which snapshots to expire. By default, those that the table's retention options let go.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct ExpireOptions {
@@ -29,6 +30,7 @@ pub struct ExpireOptions {
     pub(crate) retain: Option<u64>,
     /// Keeps every snapshot that was the newest at some time within this age.
     #[serde(rename = "olderThanMillis", deserialize_with = "super::age_in_millis")]
+    #[cfg_attr(test, ts(rename = "olderThanMillis", as = "Option<u64>"))]
     pub(crate) older_than: Option<Duration>,
     /// Only reports what would be removed.
     pub(crate) dry_run: bool,
@@ -53,6 +55,7 @@ impl ExpireOptions {
 
 /// What an expiry removed or, in a dry run, would remove.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ExpireResult {

@@ -13,11 +13,13 @@ use crate::table::load::{Version, load};
 
 /// What to compact, and how.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CompactOptions {
     /// How to make the plan. With a ready one, only the limit on requests and the execution options apply.
     #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
     pub planning: PlanOptions,
     /// Runs this plan instead of making one.
     pub plan: Option<CompactionPlan>,
@@ -26,6 +28,7 @@ pub struct CompactOptions {
     /// The memory budget. The default is the plan's, else 1 GiB, of which only what is needed gets used.
     pub memory_bytes: Option<u64>,
     /// The most threads that share the tasks, and any memory budget that is given. The default is one.
+    #[cfg_attr(test, ts(type = "number | \"auto\""))]
     pub threads: Threads,
 }
 

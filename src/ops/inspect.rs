@@ -13,6 +13,7 @@ use crate::validate::{ValidateOptions, Validation};
 
 /// Which state of the table to look at. By default, the newest.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct InfoOptions {

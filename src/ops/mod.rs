@@ -56,6 +56,8 @@ mod plan;
 mod read;
 #[cfg(feature = "data")]
 mod threads;
+#[cfg(all(test, feature = "data"))]
+mod typescript;
 #[cfg(feature = "data")]
 mod write;
 

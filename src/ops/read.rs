@@ -1,22 +1,23 @@
 //! Reads the merged rows, as Arrow batches or encoded.
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
+use bytes::Bytes;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use crate::column::Layout;
 use crate::column::export::record_batch;
 use crate::column::json::JsonWriter;
-use crate::datafile::MemoryBudget;
+use crate::datafile::{MemoryBudget, ParquetWriter, WriterOptions};
 use crate::error::Result;
 use crate::io::Io;
 use crate::output::arrow::ArrowStream;
-use crate::spec::types::{Field, Kind};
+use crate::output::shapes::shapes;
+use crate::spec::types::Field;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Version, load};
 
 /// What to read.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct ReadOptions {
@@ -47,7 +48,9 @@ impl ReadOptions {
 
 /// The form of exported rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Encoding {
     /// JSON Lines.
     Json,
@@ -57,6 +60,8 @@ pub enum Encoding {
     ArrowBatches,
     /// The pieces of one IPC stream.
     ArrowStream,
+    /// The pieces of one Parquet file.
+    Parquet,
 }
 
 /// Hands the merged rows to `send`: bucket after bucket, and in key order within each.
@@ -78,46 +83,59 @@ pub async fn export(
     let table = load(io, &Version::of(options.snapshot, options.tag)?).await?;
     ensure_supported(&table, Access::Read)?;
     table.ensure_zone_known(Access::Read)?;
-    let fields = &table.schema.fields;
+    let mut encoder = Encoder::new(&table.schema.fields, form, &memory)?;
     if form == Encoding::QuotedJson {
-        send_bytes(shapes(fields).to_string().as_bytes()).await?;
+        send_bytes(shapes(&table.schema.fields).to_string().as_bytes()).await?;
     }
-    let mut stream = ArrowStream::new(fields)?;
-    let mut has_rows = false;
-    crate::read::read(io, &table, &memory, async |columns| {
-        has_rows = true;
-        let bytes = match form {
-            Encoding::Json | Encoding::QuotedJson => {
-                JsonWriter::lines(fields, &columns, form == Encoding::QuotedJson).into_bytes()
-            }
-            Encoding::ArrowBatches => ArrowStream::of_batch(fields, &columns)?,
-            Encoding::ArrowStream => stream.encode(&columns)?,
-        };
-        send_bytes(&bytes).await
-    })
-    .await?;
-    match form {
-        Encoding::ArrowBatches if has_rows => Ok(()),
-        Encoding::ArrowBatches | Encoding::ArrowStream => send_bytes(&stream.finish()?).await,
-        Encoding::Json | Encoding::QuotedJson => Ok(()),
-    }
-}
-
-/// Tells JavaScript which JSON values stand for something that JSON lacks.
-fn shapes(fields: &[Field]) -> Value {
-    fields.iter().map(|field| json!([field.name, shape(field.kind())])).collect()
-}
-
-fn shape(kind: &Kind) -> Value {
-    match (kind, Layout::of(kind)) {
-        (Kind::BigInt, _) => json!("bigint"),
-        (Kind::Float | Kind::Double, _) => json!("float"),
-        (_, Layout::List(element)) => json!({ "items": shape(&element.kind) }),
-        (_, Layout::Entries([key, value])) => {
-            json!({ "items": { "parts": [[0, shape(&key.kind)], [1, shape(&value.kind)]] } })
+    let mut send_all = async |pieces: Vec<Bytes>| {
+        for piece in pieces {
+            send_bytes(&piece).await?;
         }
-        (_, Layout::Struct(fields)) => json!({ "parts": shapes(fields) }),
-        _ if kind.is_binary() => json!("bytes"),
-        _ => json!("plain"),
+        Ok(())
+    };
+    crate::read::read(io, &table, &memory, async |columns| send_all(encoder.encode(&columns)?).await).await?;
+    send_all(encoder.finish()?).await
+}
+
+enum Encoder<'a> {
+    Json { fields: &'a [Field], quotes_bigints: bool },
+    ArrowBatches { fields: &'a [Field], has_rows: bool },
+    ArrowStream(Box<ArrowStream<'a>>),
+    Parquet(Box<ParquetWriter>),
+}
+
+impl<'a> Encoder<'a> {
+    fn new(fields: &'a [Field], form: Encoding, memory: &MemoryBudget) -> Result<Self> {
+        Ok(match form {
+            Encoding::Json | Encoding::QuotedJson => {
+                Self::Json { fields, quotes_bigints: form == Encoding::QuotedJson }
+            }
+            Encoding::ArrowBatches => Self::ArrowBatches { fields, has_rows: false },
+            Encoding::ArrowStream => Self::ArrowStream(ArrowStream::new(fields)?.into()),
+            Encoding::Parquet => Self::Parquet(ParquetWriter::new(fields, &[], &WriterOptions::plain(memory))?.into()),
+        })
+    }
+
+    fn encode(&mut self, columns: &[ArrayRef]) -> Result<Vec<Bytes>> {
+        let bytes = match self {
+            Self::Json { fields, quotes_bigints } => JsonWriter::lines(fields, columns, *quotes_bigints).into_bytes(),
+            Self::ArrowBatches { fields, has_rows } => {
+                *has_rows = true;
+                ArrowStream::of_batch(fields, columns)?
+            }
+            Self::ArrowStream(stream) => stream.encode(columns)?,
+            Self::Parquet(writer) => return writer.write(columns),
+        };
+        Ok(vec![bytes.into()])
+    }
+
+    fn finish(self) -> Result<Vec<Bytes>> {
+        Ok(match self {
+            Self::Json { .. } | Self::ArrowBatches { has_rows: true, .. } => Vec::new(),
+            // Even a table without rows has columns.
+            Self::ArrowBatches { fields, has_rows: false } => vec![ArrowStream::new(fields)?.finish()?.into()],
+            Self::ArrowStream(stream) => vec![stream.finish()?.into()],
+            Self::Parquet(writer) => writer.finish()?.0,
+        })
     }
 }

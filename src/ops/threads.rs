@@ -31,6 +31,7 @@ pub enum Threads {
 
 /// The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Share {
     plan: CompactionPlan,
     verify: bool,

@@ -13,6 +13,7 @@ use crate::note::Note;
 
 /// How to write. The defaults suit any file that can be read in only one way.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct WriteOptions {

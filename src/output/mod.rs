@@ -1,3 +1,4 @@
 //! A table's rows in the formats that users take away.
 
 pub(crate) mod arrow;
+pub(crate) mod shapes;

@@ -20,6 +20,7 @@ pub struct BinpackPlanner {
 
 /// The options of a [`BinpackPlanner`].
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct BinpackOptions {

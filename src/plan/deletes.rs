@@ -21,6 +21,7 @@ pub struct DeletesPlanner {
 
 /// The options of a [`DeletesPlanner`].
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DeletesOptions {

@@ -14,6 +14,7 @@ use crate::table::{Bucket, LiveFile, TableState};
 
 /// What a task costs and gains. Metadata cannot tell how many records a merge makes one, so it counts none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
 #[non_exhaustive]
 pub struct TaskEstimate {

@@ -7,6 +7,7 @@ use crate::memory::MemoryBudget;
 
 /// How new files are written. It travels in the plan. What is `None` follows the table's own options.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ExecutionOptions {

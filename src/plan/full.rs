@@ -19,6 +19,7 @@ pub struct FullPlanner {
 
 /// The options of a [`FullPlanner`].
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct FullOptions {

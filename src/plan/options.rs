@@ -16,10 +16,12 @@ use crate::table::{Bucket, TableState};
 
 /// Limits on any strategy's plan, and how that plan is to be run.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct PlanOptions {
     /// By default `full` for a table with a primary key, and `binpack` for one without.
+    #[cfg_attr(test, ts(skip))]
     pub(crate) strategy: Strategy,
     /// Plans from this snapshot, under the schema that it was committed with, instead of the newest.
     pub(crate) snapshot: Option<i64>,

@@ -14,11 +14,13 @@ use crate::table::TableState;
 
 /// It goes with the numbers of a snapshot and a schema, which plans and messages hold themselves.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Origin {
     pub(crate) branch: String,
     /// `None` before the first commit.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub(crate) snapshot_hash: Option<String>,
     pub(crate) schema_hash: String,
 }

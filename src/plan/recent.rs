@@ -22,6 +22,7 @@ pub struct RecentPlanner {
 
 /// The options of a [`RecentPlanner`].
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RecentOptions {

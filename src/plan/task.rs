@@ -18,6 +18,7 @@ const VERSION: u32 = 2;
 
 /// What a compaction will do, and the state of the table that it was planned from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CompactionPlan {
@@ -28,20 +29,25 @@ pub struct CompactionPlan {
     pub snapshot: Option<i64>,
     /// The schema that new files are written in.
     pub schema_id: i64,
+    /// The branch, and what those two numbers stood for. Version 1 lacks it.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub(crate) origin: Option<Origin>,
     /// The table's files when it was planned.
     pub before: FileTotals,
     /// What they will be, with sizes and records at most these.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<FileTotals>", optional))]
     pub after: FileTotals,
     /// How to run the tasks.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<ExecutionOptions>", optional))]
     pub execution: ExecutionOptions,
     /// What to know before running it.
     pub notes: Vec<String>,
     /// The same notes, each with a code and a severity.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<Note>>", optional))]
     pub note_details: Vec<Note>,
     /// At most one for each bucket.
     pub tasks: Vec<CompactionTask>,
@@ -49,6 +55,7 @@ pub struct CompactionPlan {
 
 /// The work on one bucket.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CompactionTask {
@@ -64,11 +71,13 @@ pub struct CompactionTask {
     pub moves: Vec<PlannedFile>,
     /// What it will cost and gain.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<TaskEstimate>", optional))]
     pub estimate: TaskEstimate,
 }
 
 /// A live data file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PlannedFile {

@@ -17,6 +17,7 @@ use crate::table::config::BucketMode;
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CommitResult {

@@ -16,6 +16,7 @@ use crate::spec::types::Field;
 
 /// A table's live data files at one snapshot.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct FileList {
@@ -31,6 +32,7 @@ pub struct FileList {
 
 /// One bucket of one partition.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct BucketFiles {
@@ -50,6 +52,7 @@ pub struct BucketFiles {
 
 /// One live data file.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct FileInfo {

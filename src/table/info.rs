@@ -11,6 +11,7 @@ use crate::spec::types::Field;
 
 /// A table's schema, options, snapshot and files.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct TableInfo {
@@ -39,6 +40,7 @@ pub struct TableInfo {
 
 /// One column.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct ColumnInfo {
     /// The name.
@@ -50,6 +52,7 @@ pub struct ColumnInfo {
 
 /// Sums over a table's live data files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct FileTotals {
@@ -65,6 +68,7 @@ pub struct FileTotals {
 
 /// One bucket of one partition.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct BucketInfo {
@@ -82,6 +86,7 @@ pub struct BucketInfo {
 
 /// The files at one level of a bucket.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct LevelInfo {
     /// Level 0 holds what has not been compacted.

@@ -31,6 +31,7 @@ use crate::table::load::{Version, latest_schema};
 
 /// What to check. By default, the metadata of every snapshot, tag and branch.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[must_use]
 pub struct ValidateOptions {

@@ -20,6 +20,7 @@ use crate::table::validation::ensure_creatable;
 
 /// The columns, keys and options of a new table.
 #[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[must_use]
 pub struct TableDefinition {

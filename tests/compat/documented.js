@@ -16,7 +16,7 @@ export const FLAGS = {
   execute: "task verify jobs java memory encoding branch json",
   commit: "encoding branch json",
   create: "schema primary-key partition-by option json",
-  write: "format date-order decimal encoding memory branch json",
+  write: "format date-order decimal earliest-year encoding memory branch json",
   expire: "retain older-than dry-run branch json",
   clean: "older-than dry-run json",
   preview: "port export",
@@ -25,6 +25,7 @@ export const FLAGS = {
 
 export const EXPORTS = {
   lithify: "openTable createTable messagesFromJava messagesToJava LithifyError",
+  "lithify/parquet": "parquet",
   "lithify/plan": "openTable LithifyError",
   "lithify/stores/contract": "checkStore",
   "lithify/stores/folder": "folderStore",
@@ -46,6 +47,7 @@ const planning = {
   maxRequests: 100,
   execution: { targetFileBytes: 1, targetFileRows: 1, rowGroupBytes: 1, batchRows: 1, ...memory },
 };
+const running = { plan: {}, verify: true, threads: "auto", onNotes() {}, ...memory };
 
 /** For each method of a table, sets of options that it takes. All take `signal` and `onProgress` too. */
 export const METHODS = {
@@ -53,14 +55,16 @@ export const METHODS = {
   files: version,
   validate: [...version, { deep: true, ...memory }],
   plan: [...version, planning],
-  compact: [planning, { plan: {}, verify: true, ...memory }],
-  execute: [planning, { plan: {}, verify: true, ...memory }],
-  write: [memory],
+  compact: [planning, running],
+  compactDryRun: [planning, running],
+  execute: [planning, running],
+  write: [{ format: "csv", encoding: "utf-8", dateOrder: "dmy", decimal: "point", earliestYear: 1950, ...memory }],
   commit: [{}],
   expire: [{ retain: 1, olderThanMillis: 0, dryRun: true }],
   clean: [{ olderThanMillis: 0, dryRun: true }],
   rows: [...version, memory],
   arrow: [...version, memory],
+  parquet: [...version, memory],
   batches: [...version, memory],
 };
 
@@ -68,5 +72,5 @@ export const RUST_EXPORTS = "Table Store FsStore MemoryStore CompactionPlanner F
 
 export const RUST_METHODS = [
   "create open open_branch with_external_store with_time_zone with_jdk info validate plan compact compact_with_planner execute",
-  "write commit expire clean batches",
+  "write commit expire clean batches write_files export with_progress",
 ].join(" ");

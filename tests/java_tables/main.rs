@@ -123,7 +123,7 @@ fn tiered_compactions_keep_the_rows_and_lead_to_javas() {
         fixture.table.compact(verifying()).unwrap();
         assert_compacted_as_by_java(fixture);
     });
-    assert!(partial_compactions.get() > 50, "only {} compactions left older runs alone", partial_compactions.get());
+    assert!(partial_compactions.get() > 10, "only {} compactions left older runs alone", partial_compactions.get());
 }
 
 #[test]

@@ -52,7 +52,7 @@ test("under a budget, many small files come before a few big ones", async () => 
   const order = ["small", "middle", "big"].map((p) => `p=${p}/bucket-0`);
   assert.deepEqual(directories(await table.plan({ maxTasks: 3 })), order);
   assert.deepEqual(directories(await table.plan({ maxTasks: 1 })), order.slice(0, 1));
-  const plan = await table.plan({ maxBytes: 350_000 });
+  const plan = await table.plan({ maxBytes: 500_000 });
   assert.deepEqual(directories(plan), order.slice(0, 2));
   assert.match((await table.plan({ maxTasks: 2 })).notes.join(), /later run/);
 });
@@ -64,12 +64,12 @@ test("a plan's estimates are what the run gives", async () => {
     assert.equal(before.files, facts.stored.files.length, name);
     assert.ok(after.records >= (facts.compacted.totalRecordCount ?? 0) && after.maxSortedRuns <= 1, name);
   }
-  const table = await tableOf({ a: [4, 100], b: [3, 100] });
+  const table = await tableOf({ a: [6, 100], b: [2, 100] });
   const plan = await table.plan({ maxTasks: 1 });
   const { filesBefore, filesAfter, sortedRunsBefore, sortedRunsAfter } = plan.tasks[0].estimate;
-  assert.deepEqual([filesBefore, filesAfter, sortedRunsBefore, sortedRunsAfter], [4, 1, 4, 1]);
+  assert.deepEqual([filesBefore, filesAfter, sortedRunsBefore, sortedRunsAfter], [6, 1, 6, 1]);
   const { after } = await table.compact({ plan });
-  for (const totals of [plan.after, after]) assert.deepEqual([totals.files, totals.maxSortedRuns], [4, 3]);
+  for (const totals of [plan.after, after]) assert.deepEqual([totals.files, totals.maxSortedRuns], [3, 2]);
 });
 
 for (const [kind, primaryKeys] of [

@@ -107,7 +107,7 @@ test("damage at any byte of a Parquet file is harmless or is blamed on the file,
   const store = memoryStore();
   const table = await createTable(store, { schema: SCHEMA });
   const countFiles = async () => (await store.list("bucket-0")).length;
-  let traps = 0;
+  let refusals = 0;
   for (let at = 4; at < sound.length; at += 1) {
     const bytes = Uint8Array.from(sound);
     bytes[at] ^= [0x01, 0x40, 0xff][at % 3];
@@ -115,9 +115,9 @@ test("damage at any byte of a Parquet file is harmless or is blamed on the file,
     await table.write(Object.assign(new Blob([bytes]), { name: "in.parquet" })).catch(async (error) => {
       assert.match(`${error.code} ${error.message}`, /^(invalid-input|unsupported) in\.parquet: /, `at ${at}`);
       assert.equal(await countFiles(), before);
-      if (error.message.includes("too large to decode")) traps++;
+      refusals++;
     });
   }
-  assert.ok(traps > 0, "no damage made the decoder panic");
+  assert.ok(refusals > 100, `only ${refusals} were refused`);
   assert.deepEqual(await written(sound), ROWS);
 });

@@ -190,7 +190,7 @@ function emptyTwinOf(table) {
 }
 
 function assertRoundTrips(table, expected) {
-  for (const format of ["jsonl", "csv", "arrow"]) {
+  for (const format of ["jsonl", "csv", "arrow", "parquet"]) {
     const [twin, file] = [emptyTwinOf(table), join(scratch(), "rows")];
     writeFileSync(file, spawnSync(process.execPath, [CLI, "read", table, "--format", format]).stdout);
     output("write", twin, file);

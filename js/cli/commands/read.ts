@@ -1,4 +1,4 @@
-import { readArrow, readJsonLines, readRows } from "../../core/rows.js";
+import { readEncoded, readRows } from "../../core/rows.js";
 import type { OpenedStore } from "../../core/stepping.js";
 import type { ReadOptions } from "../../types.js";
 import { type Command, MEMORY_FLAG, usageError } from "../command.js";
@@ -10,9 +10,10 @@ type Format = (opened: OpenedStore, options: ReadOptions) => AsyncIterable<strin
 
 const FORMATS = new Map<string, Format>([
   ["table", (opened, options) => alignedTable(readRows(opened, options))],
-  ["jsonl", readJsonLines],
+  ["jsonl", (opened, options) => readEncoded(opened, "json", options)],
   ["csv", (opened, options) => csv(readRows(opened, options), process.stdout.isTTY)],
-  ["arrow", (opened, options) => readArrow(opened, "arrowStream", options)],
+  ["arrow", (opened, options) => readEncoded(opened, "arrowStream", options)],
+  ["parquet", (opened, options) => readEncoded(opened, "parquet", options)],
 ]);
 
 export const read: Command = {
@@ -20,7 +21,7 @@ export const read: Command = {
   summary: "Print the merged rows",
   operands: ["TABLE"],
   flags: {
-    format: { value: "FORMAT", help: "table (the default), jsonl, csv, or arrow (an IPC stream)" },
+    format: { value: "FORMAT", help: "table (the default), jsonl, csv, parquet, or arrow (an IPC stream)" },
     ...VERSION_FLAGS,
     memory: MEMORY_FLAG,
   },
@@ -28,7 +29,8 @@ export const read: Command = {
     const name = invocation.text("format") ?? "table";
     const format = FORMATS.get(name);
     if (!format) throw usageError(`there is no format "${name}"`, `The formats are ${[...FORMATS.keys()].join(", ")}.`);
-    if (name === "arrow" && process.stdout.isTTY) throw usageError("Arrow is binary", "Send it to a file or a pipe.");
+    const isBinary = name === "arrow" || name === "parquet";
+    if (isBinary && process.stdout.isTTY) throw usageError(`${name} is binary`, "Send it to a file or a pipe.");
     const options = {
       ...versionOf(invocation),
       memoryBytes: invocation.size("memory"),

@@ -42,7 +42,7 @@ impl Planning {
             5 | 6 if has_key => json!({ "name": "tiered", "sizeAmplificationPercent": random.pick(&[200, 100_000]) }),
             5 | 6 => json!({ "name": "binpack", "targetRows": 2 + random.below(8) }),
             7 if has_key => json!({ "name": "full", "rewriteAll": true }),
-            _ => json!({}),
+            _ => json!(if has_key { "full" } else { "binpack" }),
         };
         let options = json!({
             "maxTasks": random.chance(15).then_some(1),

@@ -72,7 +72,6 @@ struct Column {
 
 impl WriterOptions {
     /// Paimon's defaults, for a file that belongs to no table.
-    #[allow(dead_code, reason = "for files that belong to no table")]
     pub(crate) fn plain(memory: &MemoryBudget) -> Self {
         Self {
             table: ParquetOptions::default(),
