@@ -14,14 +14,16 @@ import java.util.zip.DeflaterOutputStream;
  * {@code java scripts/TimeZones.java > src/spec/zones.bin}.
  *
  * <p>The table is deflated. Each entry is three strings with varint lengths: names with spaces between them, the
- * offsets of java.time, and those of java.util.TimeZone. Offsets are zigzag varints in seconds: the first offset, and
- * then each change's time and offset less those of the change before last, which makes yearly rules repeat. Where the
- * two agree from 1900 on, the third string has only its first offset.
+ * offsets of java.time, and those of java.util.TimeZone. Offsets are numbers of seconds: the first offset, and then
+ * each change's time and offset less those of the change before last, which makes yearly rules repeat. Where the two
+ * agree from 1900 on, the third string has only its first offset. A number is a zigzag varint of four times a count,
+ * plus the index of its unit.
  */
 public class TimeZones {
     private static final Instant FIRST = Instant.parse("1800-01-01T00:00:00Z");
     /** java.util.TimeZone knows no history before this. */
     private static final Instant FIRST_OF_TIME_ZONE = Instant.parse("1900-01-01T00:00:00Z");
+    private static final long[] UNITS = {604_800, 86_400, 900, 1};
     private static final Instant END = Instant.parse("2066-01-01T00:00:00Z");
 
     public static void main(String[] args) throws IOException {
@@ -42,7 +44,7 @@ public class TimeZones {
                 string(out, String.join(" ", entry.getValue()).getBytes());
                 for (List<Long> offsets : entry.getKey()) {
                     ByteArrayOutputStream numbers = new ByteArrayOutputStream();
-                    for (long number : offsets) varint(numbers, number << 1 ^ number >> 63);
+                    for (long number : offsets) seconds(numbers, number);
                     string(out, numbers.toByteArray());
                 }
             }
@@ -63,6 +65,13 @@ public class TimeZones {
             time = next == null ? END : next.getInstant();
         }
         return numbers;
+    }
+
+    private static void seconds(OutputStream out, long seconds) throws IOException {
+        int unit = 0;
+        while (seconds % UNITS[unit] != 0) unit++;
+        long number = seconds / UNITS[unit] * 4 + unit;
+        varint(out, number << 1 ^ number >> 63);
     }
 
     private static void string(OutputStream out, byte[] bytes) throws IOException {

@@ -16,6 +16,7 @@ import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
  * @property {string} entry what it exports to begin its work
  * @property {string} profile Cargo's, unless the build is quick
  * @property {string} zstd the C library's own build settings
+ * @property {string[]} binaryen its settings
  * @property {string[]} sources
  */
 
@@ -24,6 +25,8 @@ const SETTINGS = ["Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js
 const FAST_ZSTD = "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072";
 /** These keep one way to decode, in place of several that each suit some input best. */
 const SMALL_ZSTD = "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE";
+/** Inlining and merging make a module shorter, but take away repetitions that gzip would have found. */
+const SMALL_GZIPPED = ["--one-caller-inline-max-function-size=0", "--skip-pass=merge-similar-functions"];
 const WASM_FEATURES = ["simd", "bulk-memory", "sign-ext", "reference-types", "multivalue", "nontrapping-float-to-int"];
 
 /** @satisfies {Record<string, Module>} */
@@ -35,6 +38,7 @@ const MODULES = {
     entry: "begin",
     profile: "wasm",
     zstd: FAST_ZSTD,
+    binaryen: [],
     sources: ["src", "crates", ...SETTINGS],
   },
   plan: {
@@ -44,6 +48,7 @@ const MODULES = {
     entry: "begin",
     profile: "plan",
     zstd: SMALL_ZSTD,
+    binaryen: SMALL_GZIPPED,
     sources: ["src", "crates", ...SETTINGS],
   },
   parquet: {
@@ -53,6 +58,7 @@ const MODULES = {
     entry: "ParquetDecoder",
     profile: "wasm",
     zstd: FAST_ZSTD,
+    binaryen: [],
     sources: ["crates/parquet-input", ...SETTINGS],
   },
 };
@@ -81,7 +87,7 @@ export function buildModule(name, quick) {
  * @param {boolean} quick
  */
 function compile(name, quick) {
-  const { crate, features, entry, zstd } = MODULES[name];
+  const { crate, features, entry, zstd, binaryen } = MODULES[name];
   const profile = quick ? "quick" : MODULES[name].profile;
   /** @type {NodeJS.ProcessEnv} */
   const env = { ...toolchain(), TARGET_CFLAGS: quick ? SMALL_ZSTD : zstd };
@@ -95,15 +101,20 @@ function compile(name, quick) {
   const input = join(folder, `${name}.wasm`);
   copyFileSync(join(folder, `${crate.replaceAll("-", "_")}.wasm`), input);
   run(bindgenCommand(env, input), { env, aside: true });
-  if (!quick) optimise(`pkg/${name}_bg.wasm`);
+  if (!quick) optimise(`pkg/${name}_bg.wasm`, binaryen);
   finishBindings(name, entry);
 }
 
-/** @param {string} path of a module, which Binaryen replaces */
-function optimise(path) {
+/**
+ * @param {string} path of a module, which Binaryen replaces
+ * @param {string[]} settings
+ */
+function optimise(path, settings) {
   const features = WASM_FEATURES.map((feature) => `--enable-${feature}`);
   const names = process.env.LITHIFY_KEEP_NAMES ? ["--debuginfo"] : [];
-  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, "-Oz", ...names, path, "-o", path], { aside: true });
+  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...settings, "-Oz", ...names, path, "-o", path], {
+    aside: true,
+  });
 }
 
 /**

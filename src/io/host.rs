@@ -1,7 +1,6 @@
 //! An operation's view of its host: requests, the clock, fresh names and progress.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::future::{Future, poll_fn};
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
@@ -12,6 +11,7 @@ use twox_hash::XxHash64;
 
 use super::guard::{Refusal, confine};
 use super::{Call, Entry, Intent, Overlap, Phase, Progress, Request, RequestId, Response, Target};
+use crate::collections::Map;
 use crate::error::{Error, Result, ensure, error};
 use crate::spec::jvm::Jvm;
 
@@ -19,7 +19,7 @@ use crate::spec::jvm::Jvm;
 pub(super) struct Mailbox {
     pub(super) outbox: Vec<Call>,
     /// A slot for each request whose answer is still wanted.
-    pub(super) answers: BTreeMap<RequestId, Option<Response>>,
+    pub(super) answers: Map<RequestId, Option<Response>>,
     pub(super) unanswered: usize,
     pub(super) now_millis: i64,
     pub(super) progress: Option<Progress>,

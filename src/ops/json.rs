@@ -14,7 +14,7 @@ pub fn options_from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
 }
 
 fn parse_object(text: &str) -> Result<Map<String, Value>> {
-    match serde_json::from_str(text) {
+    match serde_json::from_slice(text.as_bytes()) {
         Ok(Value::Object(options)) => Ok(options),
         Ok(_) => Err(error!(InvalidInput, "options must be an object")),
         Err(cause) => Err(error!(InvalidInput, "the options are not valid JSON: {cause}").with_source(cause)),

@@ -32,11 +32,11 @@ impl<'a> BucketTask<'a> {
 
 /// The `bucket` option may have changed since the files were written, so the files decide.
 pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
-    let totals = bucket.files.iter().map(|file| file.total_buckets).sorted().dedup().collect_vec();
+    let totals = bucket.files.iter().map(|file| i64::from(file.total_buckets)).sorted().dedup().collect_vec();
     if totals.iter().filter(|total| **total > 0).count() > 1 {
         let disagreement = error!(Unsupported, "its files disagree on the number of buckets: {totals:?}")
             .with_hint("With Flink or Spark, overwrite the partition with its own rows.");
         return Err(disagreement.in_file(&bucket.directory));
     }
-    Ok(totals.last().copied().unwrap_or(NOT_FIXED))
+    Ok(bucket.files.iter().map(|file| file.total_buckets).max().unwrap_or(NOT_FIXED))
 }

@@ -1,6 +1,5 @@
-//! Turns the files that a user's planner picked into a plan.
+//! Turns the files that a user's planner selected into a plan.
 
-use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{BucketTask, CompactionPlan};
@@ -57,10 +56,9 @@ impl CompactionPlan {
                 by_bucket.entry(*index).or_default().push((selection, files));
             }
         }
-        let mut by_bucket: Vec<_> = by_bucket.into_iter().collect();
-        by_bucket.sort_by_key(|(index, _)| *index);
-        let tasks = by_bucket.into_iter().map(|(index, selections)| {
-            let bucket = &table.buckets[index];
+        let selected =
+            table.buckets.iter().enumerate().filter_map(|(index, bucket)| Some((bucket, by_bucket.remove(&index)?)));
+        let tasks = selected.map(|(bucket, selections)| {
             task(table, bucket, selections)
                 .map_err(|cause| cause.at(format_args!("the selection in {}", bucket.directory)))
         });
@@ -71,22 +69,44 @@ impl CompactionPlan {
 fn task<'a>(
     table: &TableState,
     bucket: &'a Bucket,
-    picked: Vec<(Selection, Vec<&'a LiveFile>)>,
+    selected: Vec<(Selection, Vec<&'a LiveFile>)>,
 ) -> Result<BucketTask<'a>> {
-    let (selections, mut groups): (Vec<Selection>, Vec<Vec<&LiveFile>>) = picked.into_iter().unzip();
-    let levels = selections.iter().filter_map(|selection| selection.output_level).sorted().dedup().collect_vec();
-    ensure!(levels.len() <= 1, InvalidInput, "the selections of one bucket must have one output level");
+    let (selections, mut groups): (Vec<Selection>, Vec<Vec<&LiveFile>>) = selected.into_iter().unzip();
+    let levels = selections.iter().filter_map(|selection| selection.output_level).collect::<Vec<_>>();
+    ensure!(
+        levels.iter().all(|level| *level == levels[0]),
+        InvalidInput,
+        "the selections of one bucket must have one output level"
+    );
     let mut reasons: Vec<&str> = selections.iter().map(|selection| &*selection.reason).collect();
     reasons.dedup();
     if !table.has_primary_key() {
-        let places: Map<&String, usize> =
-            in_reading_order(bucket).into_iter().map(|file| &file.meta.file_name).zip(0..).collect();
-        groups.iter_mut().for_each(|group| group.sort_by_key(|file| places.get(&file.meta.file_name)));
-        groups.sort_by_key(|group| places.get(&group[0].meta.file_name));
+        groups = in_order_of_reading(bucket, &groups)?;
     }
     let deepest = groups.iter().flatten().map(|file| file.meta.level).max().unwrap_or(0);
     let next_older = bucket.files.iter().map(|file| file.meta.level).filter(|level| *level > deepest).min();
     let free_level = next_older.map_or(table.top_level(bucket)?, |level| (level - 1).max(1));
     let task = BucketTask::new(bucket, levels.first().copied().unwrap_or(free_level), groups, reasons.join("; "));
     Ok(task.checked(table)?.into_draft())
+}
+
+/// The same groups, with their files and among themselves in the order of reading.
+fn in_order_of_reading<'a>(bucket: &'a Bucket, groups: &[Vec<&LiveFile>]) -> Result<Vec<Vec<&'a LiveFile>>> {
+    let mut group_of = vec![None; bucket.files.len()];
+    for (group, files) in groups.iter().enumerate() {
+        for file in files {
+            let is_first = group_of[file.commit_order].replace(group).is_none();
+            ensure!(is_first, InvalidInput, "it names {} twice", file.meta.file_name);
+        }
+    }
+    let (mut ordered, mut places) = (Vec::new(), vec![None; groups.len()]);
+    for file in in_reading_order(bucket) {
+        let Some(group) = group_of[file.commit_order] else { continue };
+        let place = *places[group].get_or_insert_with(|| {
+            ordered.push(Vec::new());
+            ordered.len() - 1
+        });
+        ordered[place].push(file);
+    }
+    Ok(ordered)
 }

@@ -1,11 +1,13 @@
 //! Finds a part of a task that fits the limits, and still leaves fewer files or runs.
 
+use itertools::Itertools;
+
 use super::search::{Usable, longest};
 use super::{BucketTask, CheckedTask};
 use crate::error::Result;
 use crate::kinds::{append, evolution, keyed, postponed};
-use crate::table::TableState;
 use crate::table::config::BucketKind;
+use crate::table::{LiveFile, TableState};
 
 type Fits<'f> = &'f dyn Fn(&BucketTask) -> bool;
 
@@ -23,14 +25,15 @@ pub(super) fn shrink<'a>(table: &TableState, task: &BucketTask<'a>, fits: Fits) 
 
 /// Groups share no keys, so any of them can wait.
 fn some_groups<'a>(task: &BucketTask<'a>, usable: Usable<'_, 'a>) -> Option<BucketTask<'a>> {
-    let mut by_size: Vec<usize> = (0..task.rewrites.len()).collect();
-    by_size.sort_by_key(|index| task.rewrites[*index].iter().map(|file| file.meta.file_size).sum::<u64>());
-    longest(1, by_size.len(), |count| {
-        let mut kept = by_size[..count].to_vec();
-        kept.sort();
-        usable(BucketTask {
-            rewrites: kept.iter().map(|index| task.rewrites[*index].clone()).collect(),
-            ..task.clone()
-        })
+    let size = |group: &Vec<&LiveFile>| group.iter().map(|file| file.meta.file_size as i64).sum::<i64>();
+    let sizes: Vec<i64> = task.rewrites.iter().map(size).collect();
+    let rising = sizes.iter().copied().sorted().collect_vec();
+    longest(1, sizes.len(), |count| {
+        // It keeps the `count` smallest groups, and of those that tie for the last place the first.
+        let largest = rising[count - 1];
+        let mut ties = 0..count - rising.partition_point(|size| *size < largest);
+        let groups = task.rewrites.iter().zip(&sizes);
+        let kept = groups.filter(|(_, size)| **size < largest || **size == largest && ties.next().is_some());
+        usable(BucketTask { rewrites: kept.map(|(group, _)| group.clone()).collect(), ..task.clone() })
     })
 }

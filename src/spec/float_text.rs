@@ -4,11 +4,11 @@
 use std::f64::consts::LOG10_2;
 use std::fmt::LowerExp;
 use std::num::Wrapping;
-use std::ops::Shl;
+use std::ops::{Shl, Sub};
 use std::str::FromStr;
 
 use num_bigint::BigInt;
-use num_traits::{FromPrimitive, Num, ToPrimitive, pow};
+use num_traits::{FromPrimitive, Zero};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Jdk {
@@ -170,8 +170,9 @@ impl Binary {
 }
 
 impl Powers {
-    fn product<N: Num + Clone + FromPrimitive + Shl<usize, Output = N>>(self) -> N {
-        pow(number::<N>(5), self.fives as usize) << self.twos as usize
+    fn times<N: Integer>(self, factor: u64) -> N {
+        let factor = N::from_u64(factor).unwrap_or_else(N::zero);
+        (0..self.fives).fold(factor, |product, _| times_five(product)) << self.twos as usize
     }
 
     /// The number of bits in the product. A result of 64 or more only means that it does not fit a long.
@@ -182,19 +183,20 @@ impl Powers {
 
 impl Fraction {
     /// Steele and White's long division, which ends once the digits so far tell the value from its neighbours.
-    fn digits<N>(&self, estimate: i32, includes_upper_edge: bool) -> Decimal
-    where
-        N: Num + Clone + Ord + FromPrimitive + ToPrimitive + Shl<usize, Output = N>,
-    {
-        let unit: N = self.unit.product();
-        let ten_units = unit.clone() * number(10);
-        let mut rest = number::<N>(self.odd) * self.value.product();
-        let mut margin: N = self.margin.product();
+    fn digits<N: Integer>(&self, estimate: i32, includes_upper_edge: bool) -> Decimal {
+        let unit: N = self.unit.times(1);
+        let ten_units = times_five(unit.clone()) << 1;
+        let mut rest: N = self.value.times(self.odd);
+        let mut margin: N = self.margin.times(1);
         let (mut digits, mut scale) = (0u64, estimate + 1);
         loop {
-            digits = 10 * digits + (rest.clone() / unit.clone()).to_u64().unwrap_or(0);
-            rest = rest % unit.clone() * number(10);
-            margin = margin * number(10);
+            digits *= 10;
+            while rest >= unit {
+                rest = rest - unit.clone();
+                digits += 1;
+            }
+            rest = times_five(rest) << 1;
+            margin = times_five(margin) << 1;
             scale -= 1;
             let is_first = scale == estimate;
             let has_overflowed = !is_first && margin <= N::zero();
@@ -206,7 +208,7 @@ impl Fraction {
             if is_first && !(-3..8).contains(&exponent) || !may_round_down && !may_round_up {
                 continue;
             }
-            let past_half = rest * number(2) - ten_units;
+            let past_half = (rest << 1) - ten_units;
             let is_nearer_up = past_half > N::zero() || past_half.is_zero() && digits % 2 == 1;
             let rounded = digits + u64::from(may_round_up && (!may_round_down || is_nearer_up));
             let decimal = Decimal::of_integer(rounded, scale);
@@ -219,8 +221,15 @@ impl Fraction {
     }
 }
 
-fn number<N: Num + FromPrimitive>(value: u64) -> N {
-    N::from_u64(value).unwrap_or_else(N::zero)
+/// The division needs only sums and shifts, so the metadata build does without the multiplication of large numbers.
+trait Integer: Zero + Clone + Ord + FromPrimitive + Sub<Output = Self> + Shl<usize, Output = Self> {}
+
+impl Integer for Wrapping<i32> {}
+impl Integer for Wrapping<i64> {}
+impl Integer for BigInt {}
+
+fn times_five<N: Integer>(value: N) -> N {
+    (value.clone() << 2) + value
 }
 
 #[cfg(test)]

@@ -51,7 +51,8 @@ impl Schema {
         // pypaimon stores numbers and booleans as they were given; Java reads them as text.
         let as_text =
             |(key, value): (String, Value)| (key, value.as_str().map_or_else(|| value.to_string(), Into::into));
-        let mut options: BTreeMap<String, String> = stored.options.into_iter().map(as_text).collect();
+        let mut options = BTreeMap::new();
+        options.extend(stored.options.into_iter().map(as_text));
         for (last_version, key, old_default) in [(1, "bucket", "1"), (2, "file.format", "orc")] {
             if version <= last_version {
                 options.entry(key.into()).or_insert_with(|| old_default.into());

@@ -91,11 +91,11 @@ impl Zone {
 impl Offsets {
     fn decode(bytes: &[u8]) -> Result<Self> {
         let mut cursor = Cursor(bytes);
-        let mut changes = vec![(i64::MIN, cursor.zigzag()?)];
+        let mut changes = vec![(i64::MIN, seconds(&mut cursor)?)];
         let mut last_two = [(0, 0); 2];
         while !cursor.0.is_empty() {
             let [(time, offset), last] = last_two;
-            last_two = [last, (time + cursor.zigzag()?, offset + cursor.zigzag()?)];
+            last_two = [last, (time + seconds(&mut cursor)?, offset + seconds(&mut cursor)?)];
             changes.push(last_two[1]);
         }
         Ok(Self(changes.into()))
@@ -108,6 +108,12 @@ impl Offsets {
         let seconds = within_table(seconds);
         self.0[self.0.partition_point(|(start, _)| *start <= seconds) - 1].1
     }
+}
+
+fn seconds(cursor: &mut Cursor) -> Result<i64> {
+    const UNITS: [i64; 4] = [7 * SECONDS_PER_DAY, SECONDS_PER_DAY, 900, 1];
+    let number = cursor.zigzag()?;
+    Ok((number >> 2) * UNITS[(number & 3) as usize])
 }
 
 fn whole_seconds(nanos: i128) -> i64 {

@@ -98,7 +98,9 @@ impl TableState {
     pub(crate) fn partition_text(&self, bucket: &Bucket) -> BTreeMap<String, Option<String>> {
         let values = self.schema.partition_positions().into_iter().zip(&bucket.partition_values);
         let text = |field: &Field, value| (field.name.clone(), cast_to_string(field.kind(), value));
-        values.map(|(position, value)| text(&self.schema.fields[position], value)).collect()
+        let mut texts = BTreeMap::new();
+        texts.extend(values.map(|(position, value)| text(&self.schema.fields[position], value)));
+        texts
     }
 
     fn bucket_files(&self, bucket: &Bucket) -> Result<BucketFiles> {

@@ -1,11 +1,11 @@
 //! Where a table's partitions lie. Java spells floats by its JDK, and local-zoned timestamps by its time zone, so the
 //! folders of such partitions are looked for, by a file that each must hold.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Bucket;
 use super::layout::{Layout, bucket_directory, partition_fields};
+use crate::collections::Map;
 use crate::error::{Error, Result, error};
 use crate::io::{Io, try_join};
 use crate::spec::binary_row::BinaryRow;
@@ -25,14 +25,14 @@ pub(crate) struct PartitionFolders {
     /// What the user has named, or else what the folders show.
     pub(crate) jvm: Jvm,
     /// The JDK whose spelling each partition has, where they differ. A table may have outlived an upgrade.
-    spelled_by: Arc<BTreeMap<BinaryRow, Jdk>>,
+    spelled_by: Arc<Map<BinaryRow, Jdk>>,
     /// Why the files of some partition cannot be reached.
     not_found: Option<Error>,
 }
 
 /// By partition, the bucket and name of the last few files that were added.
 #[derive(Default)]
-pub(crate) struct Witnesses(BTreeMap<BinaryRow, Vec<(i32, String)>>);
+pub(crate) struct Witnesses(Map<BinaryRow, Vec<(i32, String)>>);
 
 impl Witnesses {
     pub(crate) fn add(&mut self, partition: &BinaryRow, bucket: i32, file: &DataFileMeta) {
@@ -138,7 +138,7 @@ impl Search<'_> {
 fn searches<'a>(schema: &TableSchema, jvm: &Jvm, witnesses: &'a Witnesses) -> Result<Vec<Search<'a>>> {
     let (fields, naming) = (partition_fields(schema), schema.config().paths.partition_naming.as_ref()?);
     let depends_on_zone = PartitionFolders::depend_on_zone(schema);
-    let (mut searches, mut by_week) = (Vec::new(), BTreeMap::new());
+    let (mut searches, mut by_week) = (Vec::new(), Map::default());
     for (partition, files) in &witnesses.0 {
         // Whoever goes on to use a damaged partition reports it.
         let Ok(values) = partition.decode(&fields) else { continue };

@@ -104,6 +104,8 @@ impl TableState {
     pub fn info(&self) -> TableInfo {
         let (schema, snapshot) = (&self.schema, self.snapshot.as_ref());
         let column = |field: &Field| ColumnInfo { name: field.name.clone(), data_type: field.data_type.to_string() };
+        let mut options = schema.options.clone();
+        options.iter_mut().for_each(|(key, value)| *value = masked(key, value));
         TableInfo {
             snapshot: self.snapshot_id(),
             commit_kind: snapshot.map(|snapshot| snapshot.commit_kind.clone()),
@@ -112,7 +114,7 @@ impl TableState {
             columns: schema.fields.iter().map(column).collect(),
             primary_keys: schema.primary_keys.clone(),
             partition_keys: schema.partition_keys.clone(),
-            options: schema.options.iter().map(|(key, value)| (key.clone(), masked(key, value))).collect(),
+            options,
             totals: self.totals(),
             buckets: self.buckets.iter().map(|bucket| bucket_info(self, bucket)).collect(),
         }
@@ -139,12 +141,15 @@ impl TableState {
 }
 
 fn bucket_info(table: &TableState, bucket: &Bucket) -> BucketInfo {
-    let mut levels: BTreeMap<i32, LevelInfo> = BTreeMap::new();
+    let mut levels: Vec<LevelInfo> = Vec::new();
     for file in bucket.files.iter().map(|file| &file.meta) {
-        let level = levels.entry(file.level).or_insert(LevelInfo { level: file.level, ..LevelInfo::default() });
-        level.files += 1;
-        level.bytes += file.file_size;
-        level.records += file.row_count;
+        let at = levels.partition_point(|level| level.level < file.level);
+        if levels.get(at).is_none_or(|level| level.level != file.level) {
+            levels.insert(at, LevelInfo { level: file.level, ..LevelInfo::default() });
+        }
+        levels[at].files += 1;
+        levels[at].bytes += file.file_size;
+        levels[at].records += file.row_count;
     }
     let is_sorted = bucket.files.iter().any(|file| !file.min_key.is_empty());
     BucketInfo {
@@ -152,7 +157,7 @@ fn bucket_info(table: &TableState, bucket: &Bucket) -> BucketInfo {
         bucket: bucket.number,
         directory: bucket.directory.clone(),
         sorted_runs: if is_sorted { bucket.sorted_runs() as u64 } else { 0 },
-        levels: levels.into_values().collect(),
+        levels,
     }
 }
 

@@ -51,7 +51,7 @@ async fn folders_in(io: &Io, path: &str) -> Vec<String> {
     let entries = io.list(path).await.unwrap_or_default().into_iter().filter(|entry| entry.is_directory);
     let mut folders: Vec<String> =
         entries.map(|entry| if path.is_empty() { entry.name } else { format!("{path}/{}", entry.name) }).collect();
-    folders.sort_by(Ord::cmp);
+    folders.sort();
     folders
 }
 

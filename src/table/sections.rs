@@ -1,16 +1,12 @@
 //! Groups a bucket's files by their key ranges.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use super::LiveFile;
 
 /// Paimon's sorted runs: each file at level 0, then each higher level.
 pub(crate) fn newest_first<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
-    let mut files = by_first_key(files);
-    files.sort_by_key(|&LiveFile { meta, .. }| {
-        let age = (Reverse(meta.max_sequence_number), meta.min_sequence_number, meta.creation_time, &meta.file_name);
-        (meta.level, (meta.level == 0).then_some(age))
-    });
+    let files = sorted(by_first_key(files), |a, b| age(a).cmp(&age(b)));
     files.chunk_by(|a, b| a.meta.level > 0 && a.meta.level == b.meta.level).map(<[_]>::to_vec).collect()
 }
 
@@ -45,8 +41,19 @@ pub(crate) fn runs<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec
     runs
 }
 
-fn by_first_key<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<&'a LiveFile> {
-    let mut files: Vec<&LiveFile> = files.into_iter().collect();
-    files.sort_by_key(|file| (&file.min_key, &file.max_key));
+/// A stable sort. The order is a function pointer, so that all callers share one copy of the sort's code.
+pub(crate) fn sorted(mut files: Vec<&LiveFile>, order: fn(&LiveFile, &LiveFile) -> Ordering) -> Vec<&LiveFile> {
+    files.sort_by(|a, b| order(a, b));
     files
+}
+
+fn by_first_key<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<&'a LiveFile> {
+    sorted(files.into_iter().collect(), |a, b| (&a.min_key, &a.max_key).cmp(&(&b.min_key, &b.max_key)))
+}
+
+/// The files of a level above 0 are all of one age.
+fn age(LiveFile { meta, .. }: &LiveFile) -> impl Ord {
+    let within_level =
+        (Reverse(meta.max_sequence_number), meta.min_sequence_number, meta.creation_time, &meta.file_name);
+    (meta.level, (meta.level == 0).then_some(within_level))
 }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
 use super::TableSchema;
 use super::config::changes::ChangeRules;
 use super::config::{BucketKind, Config, TableKind};
@@ -11,7 +9,7 @@ use super::evolution::has_dropped_columns;
 use super::folders::PartitionFolders;
 use super::layout::Layout;
 use super::time_zone::ShownZone;
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
@@ -205,7 +203,7 @@ pub(crate) fn stored_totals<'a>(buckets: &'a BucketsById<'a>, partition: &'a Bin
 /// Each file at level 0 is a run of its own; each higher level is one.
 pub(crate) fn sorted_runs(levels: impl Iterator<Item = i32>) -> usize {
     let (zero, higher): (Vec<i32>, Vec<i32>) = levels.partition(|level| *level == 0);
-    zero.len() + higher.into_iter().sorted().dedup().collect_vec().len()
+    zero.len() + Set::from_iter(higher).len()
 }
 
 impl LiveFile {

@@ -2,7 +2,7 @@
 //! such records of one key then depends on how Java's reader arranges all the files around them.
 
 use super::java_heap::JavaHeap;
-use super::sections::{newest_first, sections};
+use super::sections::{newest_first, sections, sorted};
 use super::{Bucket, LiveFile, TableState};
 
 /// Whether two of these files may hold one key with one sequence number, in records that both count.
@@ -11,8 +11,7 @@ pub(crate) fn may_tie<'a>(table: &TableState, files: impl IntoIterator<Item = &'
     let looks_up = table.change_rules().looks_up;
     let has_rivals =
         |section: &Vec<&LiveFile>| section.len() > 1 && (!looks_up || section.iter().any(|file| file.meta.level == 0));
-    let mut files: Vec<&LiveFile> = files.into_iter().collect();
-    files.sort_by_key(|file| file.meta.min_sequence_number);
+    let files = sorted(files.into_iter().collect(), |a, b| a.meta.min_sequence_number.cmp(&b.meta.min_sequence_number));
     let mut greatest = i64::MIN;
     let mut sharing_numbers = files.chunk_by(|earlier, file| {
         greatest = greatest.max(earlier.meta.max_sequence_number);

@@ -3,14 +3,16 @@
 //! A file's creation time is read off its writer's wall clock, while a snapshot's time is an instant. So a commit
 //! shows its writer's offset from UTC, less the time that its last file waited to be committed.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+
+use itertools::Itertools;
 
 use super::folders::PartitionFolders;
 use super::gate::Access;
 use super::ids::earliest_snapshot_id;
 use super::load::{load_delta, try_snapshot};
 use super::{TableState, evolution};
+use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, try_join};
 use crate::spec::cast::Cast;
@@ -127,8 +129,8 @@ pub(crate) async fn shown_zone(io: &Io, schema: &TableSchema, newest: &Snapshot)
     let earliest = earliest_snapshot_id(io, newest.id).await?;
     let stride = ((newest.id - earliest) / SAMPLED_SNAPSHOTS).max(1);
     let ids = (0..SAMPLED_SNAPSHOTS).flat_map(|step| [newest.id - 1 - step, earliest + step * stride]);
-    let ids: BTreeSet<i64> = ids.filter(|id| (earliest..newest.id).contains(id)).collect();
-    let older = try_join(ids.into_iter().map(|id| async move { unless_damaged(try_snapshot(io, id).await) })).await?;
+    let ids = ids.filter(|id| (earliest..newest.id).contains(id)).sorted().dedup();
+    let older = try_join(ids.map(|id| async move { unless_damaged(try_snapshot(io, id).await) })).await?;
     // Elsewhere lithify writes without knowing the zone, so its own commits do not vouch for UTC.
     let trusts_own = schema.config().option_on_creation_times.is_some();
     let samples = older.iter().flatten().chain([newest]).map(|snapshot| async move {
@@ -147,7 +149,7 @@ async fn clock_lead(io: &Io, snapshot: &Snapshot) -> Result<Option<i64>> {
     let (added, deleted): (Vec<_>, Vec<_>) =
         load_delta(io, snapshot).await?.partition(|entry| entry.kind == FileKind::Add);
     // A file that only changes its level keeps its time.
-    let moved: BTreeSet<&String> = deleted.iter().map(|entry| &entry.file.file_name).collect();
+    let moved: Set<&String> = deleted.iter().map(|entry| &entry.file.file_name).collect();
     let new = added.iter().filter(|entry| !moved.contains(&entry.file.file_name));
     let created = new.filter_map(|entry| entry.file.creation_time).max();
     Ok(created.map(|millis| millis.saturating_sub(snapshot.time_millis)))

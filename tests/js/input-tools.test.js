@@ -77,7 +77,13 @@ test("DuckDB's doubles in BYTE_STREAM_SPLIT are read", async () => {
 });
 
 for (const [what, schema, text, flags, expected] of [
-  ["years of two digits", "v DATE", "v\r\n3/25/26\r\n25-Mar-26\r\n", ["--date-order", "mdy"], ["2026-03-25", "2026-03-25"]],
+  [
+    "years of two digits",
+    "v DATE",
+    "v\r\n3/25/26\r\n25-Mar-26\r\n",
+    ["--date-order", "mdy"],
+    ["2026-03-25", "2026-03-25"],
+  ],
   ["a year in either century", "v DATE", "v\r\n3/25/45\r\n", ["--earliest-year", "1940"], ["1945-03-25"]],
   ["one column of decimal commas", "v DECIMAL(5,2)", "v\r\n1,50\r\n2,25\r\n", ["--decimal", "comma"], ["1.50", "2.25"]],
   ["a code page", "v STRING", "v\r\n\xcc\xee\xf1\xea\xe2\xe0\r\n", ["--encoding", "windows-1251"], ["Москва"]],
@@ -96,7 +102,11 @@ for (const [what, schema, text, flags, expected] of [
 test("table.write takes the same options, and refuses what is ambiguous without them", async () => {
   const file = Object.assign(new Blob(["day;n\n03/04/26;1,234\n"]), { name: "in.csv" });
   const schema = "day DATE, n DOUBLE";
-  await assert.rejects(written(file, {}, schema), { code: "invalid-input", file: "in.csv", message: /line 2.*ambiguous/ });
+  await assert.rejects(written(file, {}, schema), {
+    code: "invalid-input",
+    file: "in.csv",
+    message: /line 2.*ambiguous/,
+  });
   const options = { dateOrder: "dmy", decimal: "comma", earliestYear: 1900 };
   assert.deepEqual(await written(file, options, schema), [{ day: "1926-04-03", n: 1.234 }]);
   await assert.rejects(written(file, { dateOrder: "myd" }, schema), { code: "invalid-input", message: /myd/ });

@@ -3,12 +3,14 @@
 use std::ops::RangeInclusive;
 
 use crate::spec::manifest::DataFileMeta;
+use crate::table::sections::sorted;
 use crate::table::{Bucket, LiveFile};
 
 pub(crate) fn in_reading_order(bucket: &Bucket) -> Vec<&LiveFile> {
-    let mut files: Vec<&LiveFile> = bucket.files.iter().collect();
-    files.sort_by_key(|file| (file.meta.min_sequence_number, file.commit_order));
-    files
+    sorted(bucket.files.iter().collect(), |a, b| {
+        let place = |file: &LiveFile| (file.meta.min_sequence_number, file.commit_order);
+        place(a).cmp(&place(b))
+    })
 }
 
 pub(crate) fn sequence_range<'a>(files: impl Iterator<Item = &'a DataFileMeta>) -> RangeInclusive<i64> {

@@ -6,6 +6,7 @@ use crate::error::{Result, ensure, error};
 use crate::kinds::append::order::sequence_range;
 use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
+use crate::table::sections::sorted;
 use crate::table::{Bucket, LiveFile};
 
 pub(crate) struct RowRange<'a> {
@@ -25,8 +26,11 @@ impl<'a> RowRange<'a> {
 
 /// In the order of their ids.
 pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Result<Vec<RowRange<'a>>> {
-    let mut files: Vec<&LiveFile> = files.into_iter().collect();
-    files.sort_by_key(|file| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order));
+    let files = sorted(files.into_iter().collect(), |a, b| {
+        let place =
+            |file: &LiveFile| (file.meta.first_row_id, Reverse(file.meta.max_sequence_number), file.commit_order);
+        place(a).cmp(&place(b))
+    });
     let mut ranges: Vec<RowRange> = Vec::new();
     for file in files {
         let name = &file.meta.file_name;

@@ -2,6 +2,7 @@
 //!
 //! As in Flink, the files of all writers go by their creation times, so that the later write of a key wins.
 
+use crate::table::sections::sorted;
 use crate::table::{Bucket, LiveFile};
 
 impl Bucket {
@@ -17,7 +18,9 @@ impl Bucket {
     }
 }
 
-pub(crate) fn by_time(mut files: Vec<&LiveFile>) -> Vec<&LiveFile> {
-    files.sort_by_key(|file| (file.meta.creation_time, file.commit_order));
-    files
+pub(crate) fn by_time(files: Vec<&LiveFile>) -> Vec<&LiveFile> {
+    sorted(files, |a, b| {
+        let place = |file: &LiveFile| (file.meta.creation_time, file.commit_order);
+        place(a).cmp(&place(b))
+    })
 }

@@ -1,10 +1,9 @@
 //! File indexes, and the indexes of a primary-key table's other columns.
 
-use std::collections::BTreeSet;
-
 use super::columns::is_named;
 use super::dedicated_files::is_shredded;
 use super::{Danger, Review};
+use crate::collections::Set;
 use crate::spec::types::Kind;
 
 pub(super) fn check(review: &mut Review) {
@@ -22,7 +21,7 @@ pub(super) fn check(review: &mut Review) {
             }
         }
     }
-    let mut indexed = BTreeSet::new();
+    let mut indexed = Set::default();
     for index_type in ["vector", "btree", "bitmap", "full-text"] {
         check_key_table_index(review, index_type, &mut indexed);
     }
@@ -67,7 +66,7 @@ fn check_file_index(review: &mut Review, key: &str, index_type: &str, name: &str
     }
 }
 
-fn check_key_table_index<'a>(review: &mut Review<'a>, index_type: &str, indexed: &mut BTreeSet<&'a str>) {
+fn check_key_table_index<'a>(review: &mut Review<'a>, index_type: &str, indexed: &mut Set<&'a str>) {
     let key = &format!("pk-{index_type}.index.columns");
     if !review.is_set(key) {
         return;

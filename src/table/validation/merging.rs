@@ -1,8 +1,7 @@
 //! Merge engines, sequence fields and groups, changelogs and deletion vectors.
 
-use std::collections::BTreeSet;
-
 use super::{Danger, Review};
+use crate::collections::Set;
 use crate::error::ErrorKind;
 use crate::table::config::aggregate::Aggregate;
 
@@ -46,7 +45,7 @@ fn check_sequence_field(review: &mut Review) {
     if !review.is_set(SEQUENCE) {
         return;
     }
-    let mut named = BTreeSet::new();
+    let mut named = Set::default();
     for name in review.options.names(SEQUENCE) {
         review.column(SEQUENCE, name);
         review.require(named.insert(name), "sequence.field names a column twice");
@@ -127,7 +126,7 @@ fn check_function_settings(review: &mut Review) {
 
 fn check_sequence_groups(review: &mut Review) {
     const REMOVERS: &str = "partial-update.remove-record-on-sequence-group";
-    let mut members = BTreeSet::new();
+    let mut members = Set::default();
     let is_group = |key: &&String| key.starts_with("fields.") && key.ends_with(".sequence-group");
     for key in review.schema.options.keys().filter(is_group) {
         for name in review.options.untrimmed_names(key) {

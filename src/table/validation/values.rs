@@ -2,6 +2,7 @@
 
 use super::forms::{FORMS, Form};
 use super::{Danger, Review};
+use crate::collections::Set;
 use crate::table::config::Options;
 use crate::table::config::older_names::stored_name;
 
@@ -67,7 +68,7 @@ fn fits_a_long(size: Option<u64>) -> bool {
 fn is_by_level(options: Options, key: &str) -> bool {
     let pairs = options.by_level(key);
     let items = options.names(key).into_iter().filter(|item| !item.is_empty());
-    let levels: std::collections::BTreeSet<i32> = pairs.iter().map(|(level, _)| *level).collect();
+    let levels: Set<i32> = pairs.iter().map(|(level, _)| *level).collect();
     levels.len() == items.count() && pairs.iter().all(|(_, value)| !value.is_empty() && !value.contains(':'))
 }
 

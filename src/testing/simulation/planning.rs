@@ -19,7 +19,7 @@ pub(super) struct Planning {
 impl Planning {
     /// The table's default strategy.
     pub(super) fn usual() -> Self {
-        Self { strategy: json!({}), options: json!({}) }
+        Self { strategy: json!("usual"), options: json!({}) }
     }
 
     /// Leaves older levels alone, which makes buckets deep.
@@ -42,7 +42,7 @@ impl Planning {
             5 | 6 if has_key => json!({ "name": "tiered", "sizeAmplificationPercent": random.pick(&[200, 100_000]) }),
             5 | 6 => json!({ "name": "binpack", "targetRows": 2 + random.below(8) }),
             7 if has_key => json!({ "name": "full", "rewriteAll": true }),
-            _ => json!(if has_key { "full" } else { "binpack" }),
+            _ => json!("usual"),
         };
         let options = json!({
             "maxTasks": random.chance(15).then_some(1),
@@ -57,6 +57,7 @@ impl Planning {
         let planner: Box<dyn CompactionPlanner> = match self.strategy.as_u64() {
             Some(seed) => Box::new(Blind(seed)),
             None if self.strategy.is_null() => Box::new(Newest),
+            None if self.strategy == "usual" => Box::new(Strategy::default()),
             None => Box::new(serde_json::from_value::<Strategy>(self.strategy.clone()).unwrap()),
         };
         make_plan(table, &*planner, &options, 0)

@@ -1,0 +1,1018 @@
+// Generated from the core's types by `npm run types`. Do not edit.
+
+/**
+ * A way to make a sound table faster.
+ */
+export type Advice = {
+/**
+ * A stable name, such as `sorted-runs`. Later releases may add more.
+ */
+code: string,
+/**
+ * The folder of the bucket that is worst off.
+ */
+file: string,
+/**
+ * What is slow.
+ */
+message: string,
+/**
+ * What to do about it.
+ */
+remedy: string, };
+
+/**
+ * The options of a [`BinpackPlanner`].
+ */
+export type BinpackOptions = {
+/**
+ * A file is small below this × `compaction.small-file-ratio`. By default `target-file-size`.
+ */
+targetBytes?: number,
+/**
+ * Instead, a file is small below this many rows, and files are grouped as Lance groups fragments.
+ */
+targetRows?: number,
+/**
+ * A file is rewritten above this. By default `compaction.delete-ratio-threshold` if set, else 0.1.
+ */
+deletedShare?: number, };
+
+/**
+ * One bucket of one partition.
+ */
+export type BucketFiles = {
+/**
+ * Its folder, relative to the table.
+ */
+directory: string,
+/**
+ * The partition's values as text, by column.
+ */
+partition: { [key in string]: string | null },
+/**
+ * The bucket's number.
+ */
+bucket: number,
+/**
+ * Where a full compaction puts its files; 0 in an append table.
+ */
+topLevel: number,
+/**
+ * How many sorted runs a reader must merge.
+ */
+sortedRuns: number,
+/**
+ * With a primary key, the newest run first; without, in the order of reading.
+ */
+files: Array<FileInfo>, };
+
+/**
+ * One bucket of one partition.
+ */
+export type BucketInfo = {
+/**
+ * The partition's values as text, by column.
+ */
+partition: { [key in string]: string | null },
+/**
+ * The bucket's number.
+ */
+bucket: number,
+/**
+ * Its folder, relative to the table.
+ */
+directory: string,
+/**
+ * How many sorted runs a reader must merge.
+ */
+sortedRuns: number,
+/**
+ * The levels that hold files, lowest first.
+ */
+levels: Array<LevelInfo>, };
+
+/**
+ * How much a validation looked at.
+ */
+export type Checked = {
+/**
+ * The number of snapshots, in all branches.
+ */
+snapshots: number,
+/**
+ * The number of tags, in all branches.
+ */
+tags: number,
+/**
+ * The number of branches, `main` included.
+ */
+branches: number,
+/**
+ * The data files that were read.
+ */
+dataFiles: number,
+/**
+ * Their records.
+ */
+records: number, };
+
+/**
+ * Which orphans to remove.
+ */
+export type CleanOptions = {
+/**
+ * Spares younger files. Nothing else protects those that a writer has yet to commit. The default is a day.
+ */
+olderThanMillis?: number,
+/**
+ * Only reports what would be removed.
+ */
+dryRun: boolean, };
+
+/**
+ * The orphans that were removed or, in a dry run, would be.
+ */
+export type CleanResult = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * How many there were.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their paths, relative to the table.
+ */
+paths: Array<string>,
+/**
+ * Why no more was removed.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * One column.
+ */
+export type ColumnInfo = {
+/**
+ * The name.
+ */
+name: string,
+/**
+ * The type in SQL, such as `BIGINT NOT NULL`.
+ */
+type: string, };
+
+/**
+ * What a commit did.
+ */
+export type CommitResult = {
+/**
+ * False if there was nothing to commit, or if the same messages had been committed before.
+ */
+committed: boolean,
+/**
+ * The (last) snapshot that holds the messages or, if there were none, the newest.
+ */
+snapshot: number | null,
+/**
+ * The messages' data files.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their records, of which each key has one in a file.
+ */
+records: number,
+/**
+ * What to know about the result.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * What to compact, and how.
+ */
+export type CompactOptions = {
+/**
+ * Runs this plan instead of making one.
+ */
+plan?: CompactionPlan,
+/**
+ * Reads old and new files back, and commits only if their rows agree.
+ */
+verify: boolean,
+/**
+ * The memory budget. The default is the plan's, else 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number,
+/**
+ * The most threads that share the tasks, and any memory budget that is given. The default is one.
+ */
+threads: number | "auto", };
+
+/**
+ * What a compaction will do, and the state of the table that it was planned from.
+ */
+export type CompactionPlan = { version: number,
+/**
+ * The planner's name.
+ */
+strategy: string,
+/**
+ * The snapshot that was planned from; `null` before the first commit.
+ */
+snapshot: number | null,
+/**
+ * The schema that new files are written in.
+ */
+schemaId: number,
+/**
+ * The branch, and what those two numbers stood for. Version 1 lacks it.
+ */
+origin?: Origin,
+/**
+ * The table's files when it was planned.
+ */
+before: FileTotals,
+/**
+ * What they will be, with sizes and records at most these.
+ */
+after?: FileTotals,
+/**
+ * How to run the tasks.
+ */
+execution?: ExecutionOptions,
+/**
+ * What to know before running it.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails?: Array<Note>,
+/**
+ * At most one for each bucket.
+ */
+tasks: Array<CompactionTask>, };
+
+/**
+ * What a compaction did.
+ */
+export type CompactionResult = {
+/**
+ * False if the table needed nothing.
+ */
+committed: boolean,
+/**
+ * The new snapshot's id or, if there is none, the one that was planned from.
+ */
+snapshot: number | null,
+/**
+ * The table's files just before the commit.
+ */
+before: FileTotals,
+/**
+ * The table's files just after it.
+ */
+after: FileTotals,
+/**
+ * Old files that were merged into new ones.
+ */
+filesRewritten: number,
+/**
+ * New files.
+ */
+filesWritten: number,
+/**
+ * Files that only changed their level.
+ */
+filesMoved: number,
+/**
+ * Whether the new files were read back and compared with the old.
+ */
+verified: boolean,
+/**
+ * The plan's notes.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * The work on one bucket.
+ */
+export type CompactionTask = {
+/**
+ * The bucket's folder, relative to the table.
+ */
+directory: string,
+/**
+ * Why the bucket needs it.
+ */
+reason: string,
+/**
+ * The level that all of the task's files end at.
+ */
+outputLevel: number,
+/**
+ * Groups of files; each group is merged into new files.
+ */
+rewrites: Array<Array<PlannedFile>>,
+/**
+ * Files that only change their level.
+ */
+moves: Array<PlannedFile>,
+/**
+ * What it will cost and gain.
+ */
+estimate?: TaskEstimate, };
+
+/**
+ * The order of a date's parts.
+ */
+export type DateOrder = "dmy" | "mdy" | "ymd";
+
+/**
+ * What stands before a number's fraction.
+ */
+export type DecimalMark = "point" | "comma";
+
+/**
+ * The options of a [`DeletesPlanner`].
+ */
+export type DeletesOptions = {
+/**
+ * Only a file whose deleted share is above this counts. By default 0: any deleted row does.
+ */
+deletedShare?: number, };
+
+/**
+ * The form of exported rows.
+ */
+export type Encoding = "json" | "quotedJson" | "arrowBatches" | "arrowStream" | "parquet";
+
+/**
+ * What went wrong, told apart by what the caller should do about it.
+ */
+export type ErrorCode = "corrupt" | "invalid-input" | "not-a-table" | "memory-limit" | "unsupported" | "conflict" | "storage" | "aborted" | "internal";
+
+/**
+ * How new files are written. It travels in the plan. What is `null` follows the table's own options.
+ */
+export type ExecutionOptions = {
+/**
+ * A new file ends at this size, instead of `target-file-size`.
+ */
+targetFileBytes?: number,
+/**
+ * A new file ends at this many records.
+ */
+targetFileRows?: number,
+/**
+ * A row group ends at this size, or at a quarter of the memory budget.
+ */
+rowGroupBytes?: number,
+/**
+ * The most rows of a file that are decoded at a time.
+ */
+batchRows?: number,
+/**
+ * The memory budget, unless whoever runs a task gives their own.
+ */
+memoryBytes?: number, };
+
+/**
+ * Which snapshots to expire. By default, those that the table's retention options let go.
+ */
+export type ExpireOptions = {
+/**
+ * Keeps this many of the newest snapshots and, unless an age is given too, no others.
+ */
+retain?: number,
+/**
+ * Keeps every snapshot that was the newest at some time within this age.
+ */
+olderThanMillis?: number,
+/**
+ * Only reports what would be removed.
+ */
+dryRun: boolean, };
+
+/**
+ * What an expiry removed or, in a dry run, would remove.
+ */
+export type ExpireResult = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * How many snapshots expired.
+ */
+snapshots: number,
+/**
+ * How many long-lived changelogs expired.
+ */
+changelogs: number,
+/**
+ * The oldest snapshot that is kept; `null` before the first commit.
+ */
+earliestSnapshot: number | null,
+/**
+ * How many files were removed, those of the snapshots included.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their paths, relative to the table.
+ */
+paths: Array<string>,
+/**
+ * Why no more was removed.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * One live data file.
+ */
+export type FileInfo = {
+/**
+ * Relative to the table.
+ */
+path: string,
+/**
+ * The last part of the path.
+ */
+name: string,
+/**
+ * Level 0 holds what has not been compacted.
+ */
+level: number,
+/**
+ * Its size.
+ */
+bytes: number,
+/**
+ * Its stored records.
+ */
+records: number,
+/**
+ * Those of them that are retractions or in its deletion vector; `null` if unknown.
+ */
+deletedRecords: number | null,
+/**
+ * By its writer's clock, in milliseconds since 1970.
+ */
+createdMillis: number | null,
+/**
+ * Its first key, as text; empty in an append table.
+ */
+minKey: string,
+/**
+ * Its last key, as text.
+ */
+maxKey: string,
+/**
+ * Its place within the bucket's keys or, without a key, rows, from 0 to 1. Ranges overlap where the keys do.
+ */
+keyRange: [number, number], };
+
+/**
+ * A table's live data files at one snapshot.
+ */
+export type FileList = {
+/**
+ * `null` before the first commit.
+ */
+snapshot: number | null,
+/**
+ * The oldest snapshot that has not expired. Finding it takes requests, so a Rust planner is not told.
+ */
+earliestSnapshot: number | null,
+/**
+ * False for an append table.
+ */
+hasPrimaryKey: boolean,
+/**
+ * The buckets that hold files.
+ */
+buckets: Array<BucketFiles>, };
+
+/**
+ * Sums over a table's live data files.
+ */
+export type FileTotals = {
+/**
+ * How many there are.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Stored records, which include superseded rows and deletes.
+ */
+records: number,
+/**
+ * The most sorted runs that a reader of any one bucket must merge.
+ */
+maxSortedRuns: number, };
+
+/**
+ * One thing that is wrong with one file.
+ */
+export type Finding = {
+/**
+ * A stable name, such as `file-missing`. Later releases may add more.
+ */
+code: string,
+/**
+ * How much it matters.
+ */
+severity: Severity,
+/**
+ * Relative to the table.
+ */
+file: string,
+/**
+ * What is wrong.
+ */
+message: string,
+/**
+ * What to do about it.
+ */
+remedy: string,
+/**
+ * The path of the newest snapshot or tag that it affects; `null` if it concerns no particular one.
+ */
+usedBy: string | null, };
+
+/**
+ * The options of a [`FullPlanner`].
+ */
+export type FullOptions = {
+/**
+ * Rewrites every file, needed or not. By default `compaction.force-rewrite-all-files`.
+ */
+rewriteAll?: boolean,
+/**
+ * Leaves alone a bucket with fewer sorted runs than this. By default 1.
+ */
+minSortedRuns?: number, };
+
+/**
+ * Which state of the table to look at. By default, the newest.
+ */
+export type InfoOptions = {
+/**
+ * Looks at this snapshot, under the schema that it was committed with.
+ */
+snapshot?: number,
+/**
+ * Looks at this tag, under the schema that its snapshot was committed with.
+ */
+tag?: string, };
+
+/**
+ * The format of a file of rows.
+ */
+export type InputFormat = "jsonl" | "json" | "csv" | "parquet" | "arrow";
+
+/**
+ * The files at one level of a bucket.
+ */
+export type LevelInfo = {
+/**
+ * Level 0 holds what has not been compacted.
+ */
+level: number,
+/**
+ * How many files there are.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their stored records.
+ */
+records: number, };
+
+/**
+ * A remark on a plan or a result.
+ */
+export type Note = {
+/**
+ * What it is about. Programs should go by this, since the wording may change.
+ */
+code: NoteCode,
+/**
+ * How much it matters.
+ */
+severity: NoteSeverity,
+/**
+ * A sentence for people.
+ */
+message: string, };
+
+/**
+ * What a note is about. Later releases may add codes.
+ */
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "input-empty" | "input-skipped" | "century-assumed" | "other";
+
+/**
+ * How much a note matters.
+ */
+export type NoteSeverity = "info" | "warning";
+
+/**
+ * It goes with the numbers of a snapshot and a schema, which plans and messages hold themselves.
+ */
+export type Origin = { branch: string,
+/**
+ * `null` before the first commit.
+ */
+snapshotHash?: string, schemaHash: string, };
+
+/**
+ * The stage that an operation has reached.
+ */
+export type Phase = "read" | "write" | "rewrite" | "verify" | "commit" | "validate" | "remove";
+
+/**
+ * Limits on any strategy's plan, and how that plan is to be run.
+ */
+export type PlanOptions = {
+/**
+ * Plans from this snapshot, under the schema that it was committed with, instead of the newest.
+ */
+snapshot?: number,
+/**
+ * Plans from this tag.
+ */
+tag?: string,
+/**
+ * Only the partitions that have all the values of one of these.
+ */
+partitions?: Array<{ [key in string]: string | null }>,
+/**
+ * The most bytes to rewrite. Under any limit, the tasks that gain most for each byte come first.
+ */
+maxBytes?: number,
+/**
+ * The most tasks.
+ */
+maxTasks?: number,
+/**
+ * The most requests to the store. A run that needs more than was foreseen stops, and commits what it finished.
+ */
+maxRequests?: number,
+/**
+ * How new files are written. With a ready plan, these win over its own.
+ */
+execution: ExecutionOptions, };
+
+/**
+ * A live data file.
+ */
+export type PlannedFile = {
+/**
+ * Its name within the bucket's folder.
+ */
+name: string,
+/**
+ * Its level before the compaction.
+ */
+level: number,
+/**
+ * Its size.
+ */
+bytes: number,
+/**
+ * Its stored records.
+ */
+records: number, };
+
+/**
+ * How far the current phase has come.
+ */
+export type Progress = {
+/**
+ * The stage.
+ */
+phase: Phase,
+/**
+ * Records handled so far in this phase.
+ */
+done: number,
+/**
+ * Records to handle in this phase; zero where that is not known.
+ */
+total: number, };
+
+/**
+ * What to read.
+ */
+export type ReadOptions = {
+/**
+ * Reads this snapshot, under the schema that it was committed with, instead of the newest.
+ */
+snapshot?: number,
+/**
+ * Reads this tag, under the schema that its snapshot was committed with.
+ */
+tag?: string,
+/**
+ * The memory budget. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number, };
+
+/**
+ * The options of a [`RecentPlanner`].
+ */
+export type RecentOptions = {
+/**
+ * By default one day.
+ */
+maxAgeMillis?: number, };
+
+/**
+ * The branch to work on, and what the table's files do not tell.
+ */
+export type Setting = {
+/**
+ * Every call then works on this branch instead of `main`.
+ */
+branch?: string,
+/**
+ * The time zone of the JVMs that write the table, such as `Asia/Shanghai`.
+ */
+timeZone?: string,
+/**
+ * The version of their JDK, such as 17. It is needed only to store a float that JDKs spell differently.
+ */
+jdk?: number,
+/**
+ * The addresses, such as `s3://bucket/data`, for which the host has a store besides the table's own.
+ */
+external: Array<string>, };
+
+/**
+ * How much a finding matters.
+ */
+export type Severity = "error" | "warning";
+
+/**
+ * The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
+ */
+export type Share = { plan: CompactionPlan, verify: boolean, execution: ExecutionOptions, };
+
+/**
+ * The columns, keys and options of a new table.
+ */
+export type TableDefinition = {
+/**
+ * The columns in SQL, as in `id BIGINT NOT NULL, tags ARRAY<STRING>`.
+ */
+schema: string,
+/**
+ * These columns become NOT NULL. Unless the `bucket` option is set, the table gets one bucket.
+ */
+primaryKeys: Array<string>,
+/**
+ * In a table with a primary key, these must be part of it.
+ */
+partitionKeys: Array<string>,
+/**
+ * Paimon's table options.
+ */
+options: { [key in string]: string }, };
+
+/**
+ * A table's schema, options, snapshot and files.
+ */
+export type TableInfo = {
+/**
+ * The newest snapshot's id; `null` before the first commit.
+ */
+snapshot: number | null,
+/**
+ * `APPEND`, `COMPACT`, `OVERWRITE` or `ANALYZE`.
+ */
+commitKind: string | null,
+/**
+ * When that snapshot was committed, in milliseconds since 1970.
+ */
+commitTimeMillis: number | null,
+/**
+ * The newest schema's id.
+ */
+schemaId: number,
+/**
+ * The columns in order.
+ */
+columns: Array<ColumnInfo>,
+/**
+ * Empty for an append table.
+ */
+primaryKeys: Array<string>,
+/**
+ * Empty for a table without partitions.
+ */
+partitionKeys: Array<string>,
+/**
+ * The options that are set. Values that may be credentials are masked.
+ */
+options: { [key in string]: string },
+/**
+ * The buckets that hold files.
+ */
+buckets: Array<BucketInfo>,
+/**
+ * How many there are.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Stored records, which include superseded rows and deletes.
+ */
+records: number,
+/**
+ * The most sorted runs that a reader of any one bucket must merge.
+ */
+maxSortedRuns: number, };
+
+/**
+ * What a task costs and gains. Metadata cannot tell how many records a merge makes one, so it counts none.
+ */
+export type TaskEstimate = {
+/**
+ * The size of the files that it rewrites, and of those that it must read for a changelog or lookups.
+ */
+bytes: number,
+/**
+ * The stored records of the files that it rewrites.
+ */
+records: number,
+/**
+ * Those among them that are known to be deleted, and go.
+ */
+deletedRecords: number,
+/**
+ * Requests to the store, erring upwards; verifying takes more.
+ */
+requests: number,
+/**
+ * The bucket's files before.
+ */
+filesBefore: number,
+/**
+ * The bucket's files after.
+ */
+filesAfter: number,
+/**
+ * The bucket's sorted runs before; 0 in an append table.
+ */
+sortedRunsBefore: number,
+/**
+ * The bucket's sorted runs after.
+ */
+sortedRunsAfter: number, };
+
+/**
+ * The options of a [`TieredPlanner`].
+ */
+export type TieredOptions = {
+/**
+ * How many runs start a compaction. By default `num-sorted-run.compaction-trigger`.
+ */
+maxSortedRuns?: number,
+/**
+ * By default `compaction.max-size-amplification-percent`.
+ */
+sizeAmplificationPercent?: number,
+/**
+ * By default `compaction.size-ratio`.
+ */
+sizeRatioPercent?: number, };
+
+/**
+ * What to check. By default, the metadata of every snapshot, tag and branch.
+ */
+export type ValidateOptions = {
+/**
+ * Checks only this snapshot.
+ */
+snapshot?: number,
+/**
+ * Checks only this tag.
+ */
+tag?: string,
+/**
+ * Also reads the data files of the newest snapshot, or of the one that is asked for. Not in the metadata build.
+ */
+deep: boolean,
+/**
+ * The memory budget for reading data files. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number, };
+
+/**
+ * The state of a table.
+ */
+export type Validation = {
+/**
+ * Whether no finding is an error.
+ */
+ok: boolean,
+/**
+ * Whether data files were read.
+ */
+deep: boolean,
+/**
+ * The newest snapshot, or the one that was asked for; `null` before the first commit.
+ */
+snapshot: number | null,
+/**
+ * The newest snapshot in which nothing is damaged, if there is one.
+ */
+newestWholeSnapshot: number | null,
+/**
+ * How much was looked at.
+ */
+checked: Checked,
+/**
+ * Errors first.
+ */
+findings: Array<Finding>,
+/**
+ * What is sound but slow.
+ */
+advice: Array<Advice>,
+/**
+ * What was left out.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * How to write. The defaults suit any file that can be read in only one way.
+ */
+export type WriteOptions = {
+/**
+ * The memory budget, of which half buffers rows, up to 256 MiB. The default is 1 GiB.
+ */
+memoryBytes?: number,
+/**
+ * The format of every file. By default each file's content tells.
+ */
+format?: InputFormat,
+/**
+ * The encoding of text that has no byte-order mark, such as `windows-1252`. The default is UTF-8.
+ */
+encoding?: string,
+/**
+ * How to read dates such as 03/04/2026.
+ */
+dateOrder?: DateOrder,
+/**
+ * How to read numbers such as 1,234.
+ */
+decimal?: DecimalMark,
+/**
+ * The earliest year that two digits can mean. By default they mean 1969 to 2029, and 30 to 68 are refused.
+ */
+earliestYear?: number, };
