@@ -12,7 +12,7 @@ export function tuneCompiler(): void {
   // LLVM has unrolled what gains by it.
   setFlagsFromString("--no-wasm-loop-unrolling");
   if (version > 11) return;
-  // The budget is that of later versions. With less, large functions that hardly run are optimised too.
-  setFlagsFromString("--wasm-tiering-budget=13000000");
+  // With a lower budget, large functions that hardly run are optimised too.
+  setFlagsFromString("--wasm-tiering-budget=30000000");
   setFlagsFromString("--wasm-lazy-validation");
 }

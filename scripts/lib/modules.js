@@ -16,13 +16,18 @@ import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
  * @property {string} entry what it exports to begin its work
  * @property {string} profile Cargo's, unless the build is quick
  * @property {string} zstd the C library's own build settings
- * @property {string[]} binaryen its settings
+ * @property {boolean} usesBinaryen it takes minutes on a large module, and gains only a few percent there
  * @property {string[]} sources
  */
 
 const SETTINGS = ["Cargo.toml", "Cargo.lock", ".cargo", "scripts/lib/bindings.js", "scripts/lib/modules.js"];
+/** A run uses one of zstd's eight match finders. Inlined into one function, V8 would have to optimise them all. */
+const MATCH_FINDERS = [4, 5, 6, 7].flatMap((bytes) => [0, 1].map((form) => `noDict_${bytes}_${form}`));
 /** These are faster in V8, and smaller. */
-const FAST_ZSTD = "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072";
+const FAST_ZSTD = [
+  "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_DECODER_INTERNAL_BUFFER=131072 -fno-unroll-loops",
+  ...MATCH_FINDERS.map((finder) => `-mllvm -force-attribute=ZSTD_compressBlock_fast_${finder}:noinline`),
+].join(" ");
 /** These keep one way to decode, in place of several that each suit some input best. */
 const SMALL_ZSTD = "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE";
 /** Inlining and merging make a module shorter, but take away repetitions that gzip would have found. */
@@ -38,7 +43,7 @@ const MODULES = {
     entry: "begin",
     profile: "wasm",
     zstd: FAST_ZSTD,
-    binaryen: [],
+    usesBinaryen: false,
     sources: ["src", "crates", ...SETTINGS],
   },
   plan: {
@@ -48,7 +53,7 @@ const MODULES = {
     entry: "begin",
     profile: "plan",
     zstd: SMALL_ZSTD,
-    binaryen: SMALL_GZIPPED,
+    usesBinaryen: true,
     sources: ["src", "crates", ...SETTINGS],
   },
   parquet: {
@@ -58,7 +63,7 @@ const MODULES = {
     entry: "ParquetDecoder",
     profile: "wasm",
     zstd: FAST_ZSTD,
-    binaryen: [],
+    usesBinaryen: false,
     sources: ["crates/parquet-input", ...SETTINGS],
   },
 };
@@ -87,7 +92,7 @@ export function buildModule(name, quick) {
  * @param {boolean} quick
  */
 function compile(name, quick) {
-  const { crate, features, entry, zstd, binaryen } = MODULES[name];
+  const { crate, features, entry, zstd, usesBinaryen } = MODULES[name];
   const profile = quick ? "quick" : MODULES[name].profile;
   /** @type {NodeJS.ProcessEnv} */
   const env = { ...toolchain(), TARGET_CFLAGS: quick ? SMALL_ZSTD : zstd };
@@ -101,18 +106,15 @@ function compile(name, quick) {
   const input = join(folder, `${name}.wasm`);
   copyFileSync(join(folder, `${crate.replaceAll("-", "_")}.wasm`), input);
   run(bindgenCommand(env, input), { env, aside: true });
-  if (!quick) optimise(`pkg/${name}_bg.wasm`, binaryen);
+  if (usesBinaryen && !quick) shrink(`pkg/${name}_bg.wasm`);
   finishBindings(name, entry);
 }
 
-/**
- * @param {string} path of a module, which Binaryen replaces
- * @param {string[]} settings
- */
-function optimise(path, settings) {
+/** @param {string} path of a module, which is replaced */
+function shrink(path) {
   const features = WASM_FEATURES.map((feature) => `--enable-${feature}`);
   const names = process.env.LITHIFY_KEEP_NAMES ? ["--debuginfo"] : [];
-  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...settings, "-Oz", ...names, path, "-o", path], {
+  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...SMALL_GZIPPED, "-Oz", ...names, path, "-o", path], {
     aside: true,
   });
 }

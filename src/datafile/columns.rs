@@ -8,6 +8,7 @@ use super::names::NameMatch;
 use super::orc::{AssumedZone, OrcReader};
 use super::parquet::ParquetReader;
 use crate::error::{Error, Result};
+use crate::io::out_of_line;
 use crate::spec::file_format::FileFormat;
 use crate::spec::jvm::Jvm;
 use crate::spec::manifest::DataFileMeta;
@@ -43,13 +44,15 @@ impl ColumnReader {
             FileFormat::Orc => {
                 let has_legacy_instants = options.has_legacy_orc_instants.get()?;
                 let zone = AssumedZone::new(jvm, stored, meta, &fields);
-                let reader = OrcReader::open(context, path, size, fields, zone, has_legacy_instants).await?;
+                let reader =
+                    out_of_line(OrcReader::open(context, path, size, fields, zone, has_legacy_instants)).await?;
                 (reader.row_count(), Self::Orc(reader))
             }
             // Only reading to the end counts its rows.
-            FileFormat::Avro => {
-                (expected, Self::Avro(Box::new(AvroReader::open(context, path, size, expected, fields).await?)))
-            }
+            FileFormat::Avro => (
+                expected,
+                Self::Avro(Box::new(out_of_line(AvroReader::open(context, path, size, expected, fields)).await?)),
+            ),
         };
         if rows == expected { Ok(reader) } else { Err(Error::miscount(&rows, expected)) }
     }
@@ -58,8 +61,8 @@ impl ColumnReader {
     pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
         match self {
             Self::Parquet(reader) => reader.next_batch().await,
-            Self::Orc(reader) => reader.next_batch().await,
-            Self::Avro(reader) => reader.next_batch().await,
+            Self::Orc(reader) => out_of_line(reader.next_batch()).await,
+            Self::Avro(reader) => out_of_line(reader.next_batch()).await,
         }
     }
 }

@@ -51,3 +51,9 @@ pub(crate) async fn try_join<T, F: Future<Output = Result<T>>>(futures: impl Int
     })
     .await
 }
+
+/// Keeps a future's code out of its caller's. V8 optimises a caller that is polled often, at a cost that grows with all
+/// that was inlined into it, even what never runs.
+pub(crate) fn out_of_line<'a, T>(future: impl Future<Output = T> + 'a) -> Pin<Box<dyn Future<Output = T> + 'a>> {
+    Box::pin(future)
+}

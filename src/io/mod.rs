@@ -18,7 +18,7 @@ mod setting;
 pub(crate) mod store;
 mod upload;
 
-pub(crate) use concurrent::{join, try_join};
+pub(crate) use concurrent::{join, out_of_line, try_join};
 pub use host::Io;
 pub(crate) use host::Reply;
 pub use operation::{Operation, Outlet, Step};

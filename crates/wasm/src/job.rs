@@ -30,7 +30,8 @@ pub fn begin(name: String, setting: &str, arguments: JsValue, seed: &[u8]) -> Jo
     let operation = Operation::new(setting.clone().unwrap_or_default(), fixed_seed, async move |io, outlet| {
         // A wrong setting fails the first step, like a wrong option.
         setting?;
-        operations::run(&name, io, &Host { arguments, outlet, inbox: own_inbox }).await
+        let host = Host { arguments, outlet, inbox: own_inbox };
+        operations::begin(&name, io, &host)?.await
     });
     Job { operation, responses: Vec::new(), inbox }
 }

@@ -1,8 +1,10 @@
 //! The operations by the names that JavaScript calls them.
 
+use std::pin::Pin;
+
 use lithify::ops::{self, Io};
 use lithify::{Error, ErrorKind, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
 use crate::host::Host;
@@ -12,26 +14,33 @@ use crate::json::to_js;
 #[serde(deny_unknown_fields)]
 struct NoOptions {}
 
-pub(crate) async fn run(name: &str, io: &Io, host: &Host) -> Result<JsValue> {
-    match name {
-        "open" => {
-            let NoOptions {} = host.options()?;
-            to_js(&ops::open(io).await?)
-        }
-        "info" => to_js(&ops::info(io, host.options()?).await?),
-        "files" => to_js(&ops::files(io, host.options()?).await?),
-        "validate" => to_js(&ops::validate(io, host.options()?).await?),
-        "plan" => to_js(&ops::plan(io, host.options()?, host).await?),
+/// V8 optimises a function that is polled often, at a cost that grows with its size. A box keeps each operation out of
+/// the function that chooses it.
+type Running<'a> = Pin<Box<dyn Future<Output = Result<JsValue>> + 'a>>;
+
+pub(crate) fn begin<'a>(name: &str, io: &'a Io, host: &'a Host) -> Result<Running<'a>> {
+    Ok(match name {
+        "open" => host.options().map(|NoOptions {}| running(ops::open(io)))?,
+        "info" => running(ops::info(io, host.options()?)),
+        "files" => running(ops::files(io, host.options()?)),
+        "validate" => running(ops::validate(io, host.options()?)),
+        "plan" => running(ops::plan(io, host.options()?, host)),
         #[cfg(feature = "data")]
-        _ => data::run(name, io, host).await,
+        _ => data::begin(name, io, host)?,
         #[cfg(not(feature = "data"))]
-        _ => Err(Error::new(ErrorKind::Unsupported, format!("the metadata build cannot {name}"))),
-    }
+        _ => return Err(Error::new(ErrorKind::Unsupported, format!("the metadata build cannot {name}"))),
+    })
+}
+
+fn running<'a>(operation: impl Future<Output = Result<impl Serialize>> + 'a) -> Running<'a> {
+    Box::pin(async { to_js(&operation.await?) })
 }
 
 /// The operations that the metadata build lacks.
 #[cfg(feature = "data")]
 mod data {
+    use std::future::ready;
+
     use js_sys::Uint8Array;
     use lithify::{CommitMessage, CompactionPlan};
 
@@ -44,31 +53,31 @@ mod data {
         version: Option<u32>,
     }
 
-    pub(super) async fn run(name: &str, io: &Io, host: &Host) -> Result<JsValue> {
-        match name {
-            "compact" => to_js(&ops::compact(io, compact_options(host)?, host).await?),
-            "compactDryRun" => to_js(&ops::compact_dry_run(io, compact_options(host)?, host).await?),
-            "execute" => to_js(&ops::execute(io, compact_options(host)?, host).await?),
+    pub(super) fn begin<'a>(name: &str, io: &'a Io, host: &'a Host) -> Result<Running<'a>> {
+        Ok(match name {
+            "compact" => running(ops::compact(io, compact_options(host)?, host)),
+            "compactDryRun" => running(ops::compact_dry_run(io, compact_options(host)?, host)),
+            "execute" => running(ops::execute(io, compact_options(host)?, host)),
             "create" => {
                 let NoOptions {} = host.options()?;
-                let definition = ops::options_from_json(&host.operand().as_string().unwrap_or_default())?;
-                to_js(&ops::create(io, definition).await?)
+                running(ops::create(io, ops::options_from_json(&host.operand().as_string().unwrap_or_default())?))
             }
-            "write" => to_js(&ops::write(io, host.options()?, async || input::pull(host).await).await?),
+            "write" => running(ops::write(io, host.options()?, async || input::pull(host).await)),
             "commit" => {
                 let NoOptions {} = host.options()?;
-                to_js(&ops::commit(io, &messages(host)?).await?)
+                running(async { ops::commit(io, &messages(host)?).await })
             }
-            "expire" => to_js(&ops::expire(io, host.options()?).await?),
-            "clean" => to_js(&ops::clean(io, host.options()?).await?),
-            "read" => to_js(&rows::send(io, host).await?),
+            "expire" => running(ops::expire(io, host.options()?)),
+            "clean" => running(ops::clean(io, host.options()?)),
+            "read" => running(rows::send(io, host)),
             "toJava" => {
                 let JavaOptions { version } = host.options()?;
-                Ok(Uint8Array::from(&*CommitMessage::to_java(&messages(host)?, version.unwrap_or(12))?).into())
+                let bytes = CommitMessage::to_java(&messages(host)?, version.unwrap_or(12))?;
+                Box::pin(ready(Ok(Uint8Array::from(&*bytes).into())))
             }
-            "fromJava" => to_js(&CommitMessage::from_java(&Uint8Array::new(&host.operand()).to_vec())?),
-            _ => Err(Error::new(ErrorKind::Internal, format!("there is no operation {name:?}"))),
-        }
+            "fromJava" => running(ready(CommitMessage::from_java(&Uint8Array::new(&host.operand()).to_vec()))),
+            _ => return Err(Error::new(ErrorKind::Internal, format!("there is no operation {name:?}"))),
+        })
     }
 
     /// The plan comes as the operand, since it has a limit on its size and errors of its own.

@@ -1,10 +1,9 @@
 import { ensureWritable } from "../../core/requests.js";
 import { writeChunks } from "../../core/write.js";
-import type { WriteOptions } from "../../types.js";
+import type { Note, WriteOptions } from "../../types.js";
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
 import { ENCODING_FLAG } from "../documents.js";
-import { InputFiles } from "../input-files.js";
 import { holdSignals, recordCommit } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
@@ -36,15 +35,17 @@ export const write: Command = {
     };
     const { table, opened } = await openBranch(invocation);
     await ensureWritable(opened.store, { commits: true });
+    // Other commands start sooner without this code.
+    const { InputFiles } = await import("../input-files.js");
     const inputs = new InputFiles(invocation.operands.slice(1));
-    let notes: string[] = [];
+    let notes: Note[] = [];
     let rows = 0;
     const committed = await withProgress(async ({ signal, onProgress }) => {
       const messages = await writeChunks(opened, inputs.chunks(options), {
         ...options,
         signal,
         onNotes(heard) {
-          notes = heard.map((note) => note.message);
+          notes = heard;
         },
         onProgress(progress) {
           rows = progress.done;
@@ -55,7 +56,8 @@ export const write: Command = {
       return table.commit(messages, { onProgress });
     });
     recordCommit(committed);
-    const result = { rows, ...committed, notes: [...notes, ...committed.notes] };
+    const noteDetails = [...notes, ...committed.noteDetails];
+    const result = { rows, ...committed, notes: noteDetails.map((note) => note.message), noteDetails };
     if (invocation.has("json")) return printJson(result);
     const stored = `${plural(result.records, "record")} in ${plural(result.files, "file")}, ${size(result.bytes)}`;
     const summary = result.committed

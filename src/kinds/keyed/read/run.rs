@@ -6,7 +6,7 @@ use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::CHANGED_KEYS_HINT;
 use crate::datafile::{DataFileReader, MemoryBudget, ReadContext, Reservation};
 use crate::error::{Error, Result, error};
-use crate::io::{Io, try_join};
+use crate::io::{Io, out_of_line, try_join};
 use crate::merge::{Input, KeyGroups, Merge, Origin, TieBreaker};
 use crate::read::filtered::FilteredReader;
 use crate::spec::schema::Schema;
@@ -170,7 +170,8 @@ impl<'a> RunReader<'a> {
                 Some(reader) => reader,
                 None => match self.waiting.pop_front() {
                     Some(file) => {
-                        FilteredReader::open(&scan.context, scan.table, scan.bucket, file, scan.expiry).await?
+                        out_of_line(FilteredReader::open(&scan.context, scan.table, scan.bucket, file, scan.expiry))
+                            .await?
                     }
                     None => break,
                 },
