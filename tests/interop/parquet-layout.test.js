@@ -25,6 +25,7 @@ const SCHEMA = {
   text: "STRING",
   raw: "BYTES",
   micros: "TIMESTAMP(6)",
+  nanos: "TIMESTAMP(9)",
   tags: "ARRAY<BIGINT>",
 };
 const RANDOM = {
@@ -36,7 +37,12 @@ const RANDOM = {
   nullRate: 0.1,
   edgeRate: 0,
   deleteRate: 0,
-  columns: { few: { values: ["a", "b", "c"] }, text: { min: 30, max: 90 }, raw: { min: 8, max: 16 } },
+  columns: {
+    few: { values: ["a", "b", "c"] },
+    text: { min: 30, max: 90 },
+    // These are ASCII, since a column gets no bounds where signed bytes would sort differently.
+    raw: { values: Array.from({ length: 2000 }, (_, index) => btoa((index * 7919).toString(36))) },
+  },
 };
 
 /** Each side's table after its own full compaction, and its one data file. */
@@ -61,6 +67,8 @@ async function layoutOf({ file }) {
 }
 
 const BLOOM = { "parquet.bloom.filter.enabled": "true" };
+/** In one batch Java reads its own delta-encoded strings rightly. */
+const VERSION_2 = { "parquet.writer.version": "v2", "read.batch-size": "4096" };
 const SHORT_PAGES = { "parquet.page.row.count.limit": "500" };
 
 for (const [name, options] of Object.entries({
@@ -77,8 +85,8 @@ for (const [name, options] of Object.entries({
     "parquet.compression#text": "gzip",
     "parquet.compression#flag": "none",
   },
-  "version 2 pages": { "parquet.writer.version": "v2", ...BLOOM, ...SHORT_PAGES },
-  "version 2 pages without dictionaries": { "parquet.writer.version": "v2", "parquet.enable.dictionary": "false" },
+  "version 2 pages": { ...VERSION_2, ...BLOOM, ...SHORT_PAGES },
+  "version 2 pages without dictionaries": { ...VERSION_2, "parquet.enable.dictionary": "false" },
 })) {
   test(name, async () => {
     const [ours, javas] = await compactBoth(options);
@@ -94,6 +102,8 @@ for (const [name, options] of Object.entries({
     for (const chunk of Object.keys(expected)) {
       const [own, other] = [found[chunk], expected[chunk]];
       assert.ok(own.bytes <= 1.05 * other.bytes + 100, `${chunk} has ${own.bytes} bytes against ${other.bytes}`);
+      // Parquet defines no hash of a boolean, so Java's filter is empty and lithify writes none.
+      if (chunk.endsWith("flag")) other.bloom = null;
       // lithify adds the form without padding to the filter of a wide decimal, so only its size is the same.
       const comparable = ({ bytes: _, bloom, ...rest }) => ({
         chunk,
@@ -104,6 +114,15 @@ for (const [name, options] of Object.entries({
     }
   });
 }
+
+test("Java reads delta-encoded strings rightly across its batches", async () => {
+  const rows = Array.from({ length: 3000 }, (_, id) => ({ id, name: `a common start ${id}` }));
+  const options = { bucket: "1", "parquet.writer.version": "v2", "parquet.enable.dictionary": "false" };
+  const folder = await java.build({ schema: { id: "INT NOT NULL", name: "STRING" }, primaryKeys: ["id"], options });
+  const table = await openTable(fsStore(folder));
+  await table.commit(await table.write(rows));
+  assert.deepEqual(await java.lines("read", folder), rows);
+});
 
 test("Java and DuckDB skip a row group by its bloom filter", async () => {
   const name = (id) => `name ${2 * id + 1000}`;

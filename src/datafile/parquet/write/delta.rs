@@ -14,19 +14,13 @@ pub(super) fn integers<'a>(values: impl Iterator<Item = &'a [u8]>, bits: u32, ou
 }
 
 /// DELTA_BYTE_ARRAY: how many bytes each value shares with the one before, then the length and the bytes of its rest.
+///
+/// No value shares any here. Java 2.0.0 reads zeros for the shared bytes of the first value in a batch.
 pub(super) fn byte_arrays<'a>(values: impl Iterator<Item = &'a [u8]>, out: &mut Vec<u8>) {
-    let mut prefix_lengths = Vec::new();
-    let mut suffixes = Vec::new();
-    let mut previous: &[u8] = &[];
-    for value in values {
-        let shared = value.iter().zip(previous).take_while(|(a, b)| a == b).count();
-        prefix_lengths.push(shared as i64);
-        suffixes.push(&value[shared..]);
-        previous = value;
-    }
-    pack_deltas(&prefix_lengths, 32, out);
-    pack_deltas(&suffixes.iter().map(|suffix| suffix.len() as i64).collect::<Vec<_>>(), 32, out);
-    suffixes.iter().for_each(|suffix| out.extend_from_slice(suffix));
+    let values: Vec<&[u8]> = values.collect();
+    pack_deltas(&vec![0; values.len()], 32, out);
+    pack_deltas(&values.iter().map(|value| value.len() as i64).collect::<Vec<_>>(), 32, out);
+    values.iter().for_each(|value| out.extend_from_slice(value));
 }
 
 /// Differences wrap around at the values' number of `bits`.

@@ -1,9 +1,13 @@
 //! Decides which pages of a column chunk use its dictionary.
 
+use parquet::basic::Type as Physical;
+
 use super::chunk::{ChunkOptions, PageEnd};
 use super::dictionary::Dictionary;
+use super::schema::physical_type;
 use crate::column::Layout;
 use crate::spec::types::Kind;
+use crate::table::config::parquet::WriterVersion;
 
 /// The memory of all the dictionaries of a row group. A column may take what the others leave idle.
 pub(super) struct DictionaryPool {
@@ -17,6 +21,8 @@ pub(super) struct DictionaryChoice {
     dictionary: Dictionary,
     options: ChunkOptions,
     is_length_prefixed: bool,
+    /// Where Java tries a dictionary on fixed-length values, it counts a length for each, though it stores none.
+    unstored_bytes_per_value: usize,
     /// Once false, the chunk's remaining pages do not use the dictionary.
     is_open: bool,
     /// Java keeps a dictionary if it shrinks the first page. This is `None` once that many values have been seen.
@@ -51,6 +57,10 @@ impl DictionaryChoice {
             dictionary: Dictionary::default(),
             options,
             is_length_prefixed: Layout::of(kind) == Layout::Bytes,
+            unstored_bytes_per_value: match (physical_type(kind), options.version) {
+                (Physical::INT96, _) | (Physical::FIXED_LEN_BYTE_ARRAY, WriterVersion::V2) => 4,
+                _ => 0,
+            },
             is_open: options.uses_dictionary && *kind != Kind::Boolean,
             trial: Some(Trial::default()),
             pooled_bytes: 0,
@@ -98,7 +108,7 @@ impl DictionaryChoice {
     fn saves_space(&mut self, page: &PageValues, index_bytes: usize) -> bool {
         let Some(trial) = &mut self.trial else { return true };
         trial.rows += page.rows;
-        trial.plain_bytes += page.plain.len();
+        trial.plain_bytes += page.plain.len() + page.values * self.unstored_bytes_per_value;
         trial.index_bytes += index_bytes;
         let scale = (self.options.page_bytes / trial.plain_bytes).min(self.options.page_rows / trial.rows);
         let scale = if page.end == PageEnd::MaybeLast { 1 } else { scale.max(1) };
