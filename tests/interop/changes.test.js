@@ -101,7 +101,8 @@ async function compactBoth(javas, isMinor) {
   assert.deepEqual((await table.validate({ deep: true })).findings, []);
   reached.reported += await assertSameChangelog(java, [ours, since], [javas, since]);
   const [task] = plan.tasks;
-  if (task?.outputLevel < 5) {
+  // With five runs left, the second pick depends on the size of each side's own new file.
+  if (task?.outputLevel < 5 && plan.after.maxSortedRuns < 5) {
     const marks = await marksAtTop(ours);
     assert.deepEqual(marks, await marksAtTop(javas));
     reached.partial++;
