@@ -12,8 +12,8 @@ for (const crate of ["--manifest-path=Cargo.toml", "--manifest-path=scripts/bind
   run(["cargo", "fmt", crate, "--all", "--check"], { env });
   run(["cargo", "clippy", crate, "--locked", "--all-targets", ...DENY], { env });
 }
-for (const features of [[], ["--no-default-features"]]) {
-  run(["cargo", "clippy", "--locked", "--lib", `--target=${WASM_TARGET}`, ...features, ...DENY], { env });
+for (const build of [["--workspace"], ["--no-default-features"]]) {
+  run(["cargo", "clippy", "--locked", "--lib", `--target=${WASM_TARGET}`, ...build, ...DENY], { env });
 }
 run(["cargo", "doc", "--locked", "--no-deps"], { env: { ...env, RUSTDOCFLAGS: "-D warnings" } });
 

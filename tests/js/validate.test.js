@@ -80,7 +80,7 @@ const SHALLOW = [
       forge.editEntries(2, (entries, file) => {
         file._FIRST_ROW_ID = 1;
         const [first] = forge.entries(1);
-        entries.push({ ...first, _KIND: 1 }, { ...first, _FILE: { ...first._FILE, _FIRST_ROW_ID: 0 } });
+        entries.push({ ...first, _KIND: 1 }, { ...first, _FILE: { ...first._FILE, _LEVEL: 1, _FIRST_ROW_ID: 0 } });
       }),
     () => Forge.of(STEPS.slice(0, 2), { primaryKeys: [] }),
   ],

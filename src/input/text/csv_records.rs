@@ -153,7 +153,8 @@ impl CsvRecords {
         while let Some(&byte) = self.input.get(self.position).filter(|_| self.position == self.cell_start) {
             let is_space = byte != self.separator && matches!(byte, b' ' | b'\t');
             let is_before_record = self.position == self.record_start;
-            if !is_space && !(is_before_record && matches!(byte, b'\r' | b'\n')) {
+            let is_blank_line = is_before_record && matches!(byte, b'\r' | b'\n');
+            if !is_space && !is_blank_line {
                 return;
             }
             self.position += 1;

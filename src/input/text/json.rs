@@ -73,13 +73,12 @@ impl Columns {
     }
 }
 
+/// A name in an object, and its value.
+type Member<'a> = (Cow<'a, str>, &'a RawValue);
+
 /// pandas saves a frame as one object of columns, each an object by row label: `{"id": {"0": 7, "1": 8}}`. That cannot be
 /// a row if one of those columns is not nested.
-fn by_column<'a>(
-    members: &[(Cow<str>, &'a RawValue)],
-    positions: &[usize],
-    fields: &[Field],
-) -> Option<Vec<Vec<(Cow<'a, str>, &'a RawValue)>>> {
+fn by_column<'a>(members: &[Member<'a>], positions: &[usize], fields: &[Field]) -> Option<Vec<Vec<Member<'a>>>> {
     let is_plain = |position: &usize| fields.get(*position).is_some_and(|field| !field.kind().is_nested());
     if !members.iter().all(|(_, value)| value.get().starts_with('{')) || !positions.iter().any(is_plain) {
         return None;
