@@ -92,7 +92,7 @@ pub async fn write(
     Ok(Written { messages, notes: source.into_notes() })
 }
 
-/// As [`write`], from files of any format. A step blocks while it reads them.
+/// As [`write()`], from files of any format. A step blocks while it reads them.
 #[cfg(not(target_arch = "wasm32"))]
 pub async fn write_files<'a>(
     io: &Io,
