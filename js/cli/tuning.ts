@@ -9,6 +9,8 @@ const NEWEST_KNOWN_V8 = 14;
 export function tuneCompiler(): void {
   const version = Number.parseInt(process.versions.v8, 10);
   if (version > NEWEST_KNOWN_V8 || "bun" in process.versions || "deno" in process.versions) return;
+  // Changed flags void the compiled code that Node ships for its own modules, so Web Crypto is loaded first.
+  void crypto;
   // LLVM has unrolled what gains by it.
   setFlagsFromString("--no-wasm-loop-unrolling");
   if (version > 11) return;

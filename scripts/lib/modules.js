@@ -16,7 +16,7 @@ import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
  * @property {string} entry what it exports to begin its work
  * @property {string} profile Cargo's, unless the build is quick
  * @property {string} zstd the C library's own build settings
- * @property {boolean} usesBinaryen it takes minutes on a large module, and gains only a few percent there
+ * @property {"-O1" | "-Oz"} binaryen how hard it works: on a large module, more than the least takes minutes
  * @property {string[]} sources
  */
 
@@ -43,7 +43,7 @@ const MODULES = {
     entry: "begin",
     profile: "wasm",
     zstd: FAST_ZSTD,
-    usesBinaryen: false,
+    binaryen: "-O1",
     sources: ["src", "crates", ...SETTINGS],
   },
   plan: {
@@ -53,7 +53,7 @@ const MODULES = {
     entry: "begin",
     profile: "plan",
     zstd: SMALL_ZSTD,
-    usesBinaryen: true,
+    binaryen: "-Oz",
     sources: ["src", "crates", ...SETTINGS],
   },
   parquet: {
@@ -63,7 +63,7 @@ const MODULES = {
     entry: "ParquetDecoder",
     profile: "wasm",
     zstd: FAST_ZSTD,
-    usesBinaryen: false,
+    binaryen: "-O1",
     sources: ["crates/parquet-input", ...SETTINGS],
   },
 };
@@ -92,7 +92,7 @@ export function buildModule(name, quick) {
  * @param {boolean} quick
  */
 function compile(name, quick) {
-  const { crate, features, entry, zstd, usesBinaryen } = MODULES[name];
+  const { crate, features, entry, zstd, binaryen } = MODULES[name];
   const profile = quick ? "quick" : MODULES[name].profile;
   /** @type {NodeJS.ProcessEnv} */
   const env = { ...toolchain(), TARGET_CFLAGS: quick ? SMALL_ZSTD : zstd };
@@ -106,15 +106,18 @@ function compile(name, quick) {
   const input = join(folder, `${name}.wasm`);
   copyFileSync(join(folder, `${crate.replaceAll("-", "_")}.wasm`), input);
   run(bindgenCommand(env, input), { env, aside: true });
-  if (usesBinaryen && !quick) shrink(`pkg/${name}_bg.wasm`);
+  if (!quick) shrink(`pkg/${name}_bg.wasm`, binaryen);
   finishBindings(name, entry);
 }
 
-/** @param {string} path of a module, which is replaced */
-function shrink(path) {
+/**
+ * @param {string} path of a module, which is replaced
+ * @param {Module["binaryen"]} level
+ */
+function shrink(path, level) {
   const features = WASM_FEATURES.map((feature) => `--enable-${feature}`);
   const names = process.env.LITHIFY_KEEP_NAMES ? ["--debuginfo"] : [];
-  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...SMALL_GZIPPED, "-Oz", ...names, path, "-o", path], {
+  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...SMALL_GZIPPED, level, ...names, path, "-o", path], {
     aside: true,
   });
 }

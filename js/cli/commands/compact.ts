@@ -33,7 +33,7 @@ export const compact: Command = {
     };
     const { table } = await openBranch(invocation);
     if (invocation.has("dry-run")) return printPlan(invocation, await table.compactDryRun(options));
-    const started = performance.now();
+    const started = Date.now();
     let announced = 0;
     const onNotes = (notes: Note[]): void => {
       announced = notes.length;
@@ -44,6 +44,6 @@ export const compact: Command = {
     if (invocation.has("json")) return printJson(result);
     // A result's notes begin with its plan's.
     const notes = result.notes.slice(announced);
-    await print(describeResult(nameOf(invocation), { ...result, notes }, (performance.now() - started) / 1000));
+    await print(describeResult(nameOf(invocation), { ...result, notes }, (Date.now() - started) / 1000));
   },
 };

@@ -37,7 +37,7 @@ export const demo: Command = {
 async function show(invocation: Invocation, folder: string, name: string): Promise<void> {
   const table = await openTable(fsStore(folder));
   const plan = await table.plan();
-  const started = performance.now();
+  const started = Date.now();
   const result = await withProgress((hooks) => table.compact({ plan, verify: true, ...hooks }));
   if (invocation.has("json")) return printJson(result);
   await print([
@@ -45,7 +45,7 @@ async function show(invocation: Invocation, folder: string, name: string): Promi
     "",
     ...describePlan(name, plan),
     "",
-    ...describeResult(name, result, (performance.now() - started) / 1000),
+    ...describeResult(name, result, (Date.now() - started) / 1000),
     "",
     "Now try your own: lithify compact WAREHOUSE/DATABASE.db/TABLE --verify",
   ]);
