@@ -47,7 +47,10 @@ def digest(table):
 
 
 def rows(path):
-    text = duckdb.execute("SELECT t::VARCHAR FROM read_parquet(?) t", [path]).fetchall()
+    # DuckDB cuts INT96 to microseconds, which rounds Java's negative times of day up. Only pyarrow compares those.
+    cut = [column.name for column in pq.read_metadata(path).schema if column.physical_type == "INT96"]
+    columns = "SELECT COLUMNS(lambda name: NOT list_contains($cut, name)) FROM read_parquet($path)"
+    text = duckdb.execute(f"SELECT t::VARCHAR FROM ({columns}) t", {"cut": cut, "path": path}).fetchall()
     return {
         "pyarrow": digest(pq.ParquetFile(path, page_checksum_verification=True).read()),
         "duckdb": digest(pa.table({"row": [row for (row,) in text]})),
