@@ -15,6 +15,6 @@ export function tuneCompiler(): void {
   setFlagsFromString("--no-wasm-loop-unrolling");
   if (version > 11) return;
   // With a lower budget, large functions that hardly run are optimised too.
-  setFlagsFromString("--wasm-tiering-budget=30000000");
+  setFlagsFromString("--wasm-tiering-budget=60000000");
   setFlagsFromString("--wasm-lazy-validation");
 }
