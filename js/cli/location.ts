@@ -31,7 +31,7 @@ export async function storeAt(operand: string): Promise<Store> {
 
 async function plainStoreAt(operand: string): Promise<Store> {
   const scheme = schemeOf(operand) ?? "";
-  if (/^s3[an]?$/.test(scheme)) return (await import("../stores/s3.js")).s3Store(operand);
+  if (/^(s3[an]?|oss)$/.test(scheme)) return (await import("../stores/s3.js")).s3Store(operand);
   if (/^https?$/.test(scheme)) return (await import("../stores/http.js")).httpStore(operand);
   return fsStore(folderOf(operand));
 }

@@ -120,7 +120,8 @@ export function r2Store(bucket: R2Binding, path: string, options: R2StoreOptions
     };
   };
 
-  return { ...conditionalCreate({ get, delete: remove, putIfAbsent }), get, size, list, put, delete: remove, upload };
+  const conditional = conditionalCreate({ get, delete: remove, putIfAbsent, condition: "If-None-Match" });
+  return { ...conditional, get, size, list, put, delete: remove, upload };
 }
 
 function withR2Failures(attempt: Attempt): Attempt {

@@ -1,14 +1,20 @@
 import type { Store } from "../store.js";
-import { Client, type Refusal } from "./s3/client.js";
+import { Client, ifMissing } from "./s3/client.js";
 import { list } from "./s3/list.js";
-import { type S3StoreOptions, settingsOf } from "./s3/settings.js";
+import type { S3StoreOptions } from "./s3/options.js";
+import { conditionOf, put, putIfAbsent } from "./s3/put.js";
+import { remover } from "./s3/remove.js";
+import { settingsOf } from "./s3/settings.js";
 import { upload } from "./s3/upload.js";
-import { conditionalCreate, type Outcome, unsafeStore } from "./shared/conditional.js";
+import { conditionalCreate } from "./shared/conditional.js";
 import { bytesOf, rangeHeader } from "./shared/network.js";
 
-export type { S3Credentials, S3StoreOptions } from "./s3/settings.js";
+export type { S3Credentials, S3StoreOptions } from "./s3/options.js";
 
-/** A table on Amazon S3 or a server that speaks its protocol. `url` is `s3://BUCKET/PATH`, with nothing escaped. */
+/**
+ * A table on Amazon S3 or a server that speaks its protocol. `url` is `s3://BUCKET/PATH`, or `oss://BUCKET/PATH` for
+ * Alibaba's, with nothing escaped.
+ */
 export function s3Store(url: string, options: S3StoreOptions = {}): Store {
   const client = new Client(settingsOf(url, options), options);
 
@@ -18,33 +24,23 @@ export function s3Store(url: string, options: S3StoreOptions = {}): Store {
       (response) => bytesOf(response, range, mostBytes),
       (refusal) => (refusal.status === 416 ? { result: new Uint8Array() } : ifMissing(refusal)),
     );
-
-  const remove: Store["delete"] = (path) => client.send({ method: "DELETE", path }, async () => {}, ifMissing);
-
-  const putIfAbsent = (path: string, body: Uint8Array): Promise<Outcome> =>
-    client.send<Outcome>(
-      { method: "PUT", path, body, headers: { "if-none-match": "*" } },
-      async () => "created",
-      ({ status, code, isRepeat }) => {
-        if (status === 501 || code === "NotImplemented") throw unsafeStore("does not implement If-None-Match");
-        return status === 412 || status === 304 ? { result: isRepeat ? "unsure" : "exists" } : undefined;
-      },
-    );
+  const remove = remover(client);
 
   const store: Store = {
-    ...conditionalCreate({ get, delete: remove, putIfAbsent }),
+    ...conditionalCreate({
+      get,
+      delete: remove,
+      putIfAbsent: (path, bytes) => putIfAbsent(client, path, bytes),
+      condition: conditionOf(client).name,
+    }),
     get,
     size: (path) => client.send<number | undefined>({ method: "HEAD", path }, lengthOf, ifMissing),
     list: (path) => list(client, path),
-    put: (path, body) => client.send({ method: "PUT", path, body }, async () => {}),
+    put: (path, bytes) => put(client, path, bytes),
     delete: remove,
     upload: (path) => upload(client, store, path),
   };
   return store;
-}
-
-function ifMissing({ status, code }: Refusal): { result: undefined } | undefined {
-  return status === 404 && code !== "NoSuchBucket" ? { result: undefined } : undefined;
 }
 
 async function lengthOf({ headers }: Response): Promise<number> {

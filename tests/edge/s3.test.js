@@ -70,6 +70,32 @@ test("the store keeps the contract", async () => {
   assert.ok((await checkStore(storeAt("contract"))).includes("an upload appears when complete"));
 });
 
+test("it keeps the contract with checksums too", async () => {
+  assert.ok((await checkStore(storeAt("checked", { checksums: true }))).includes("an upload appears when complete"));
+});
+
+test("deleting in batches removes the same files in fewer requests", async (t) => {
+  const expire = async (path, checksums) => {
+    const { expected } = await given(path, "basic/partition-odd-strings");
+    await (await openTable(storeAt(path))).compact();
+    const before = await s3.download(path);
+    let requests = 0;
+    const endpoint = await proxy(t, ({ request: { method } }) => {
+      if (method === "DELETE" || method === "POST") requests++;
+    });
+    await (await openTable(storeAt(path, { endpoint, checksums }))).expire({ retain: 1 });
+    const files = await s3.download(path);
+    assertSameRows(newest(files, "schema"), await javaReads(files), expected);
+    const gone = [...before.keys()].filter((file) => !files.has(file));
+    // The compaction's own files have other names in each table.
+    const javas = filesOf(fixture("basic/partition-odd-strings").table);
+    return { requests, count: gone.length, gone: gone.filter((file) => javas.has(file)).sort() };
+  };
+  const [single, batched] = [await expire("deletes/single", false), await expire("deletes/a & <b>", true)];
+  assert.deepEqual([batched.count, batched.gone], [single.count, single.gone]);
+  assert.ok(batched.requests < single.requests / 2, `${batched.requests} requests against ${single.requests}`);
+});
+
 test("the command line compacts Java's tables, whatever their paths hold", async () => {
   for (const name of ["basic/partition-odd-strings", "append/partitioned"]) {
     const path = `a b+c/é 100%/${name}`;

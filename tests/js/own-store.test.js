@@ -54,7 +54,10 @@ test("a store that declares that it cannot list is never asked to", async () => 
 test("a server that ignores conditions refuses only the operations that commit", async () => {
   const inner = fixture("basic/deletes").inMemory();
   const putIfAbsent = (path, bytes) => inner.put(path, bytes).then(() => "created");
-  const table = await openTable({ ...inner, ...conditionalCreate({ ...inner, putIfAbsent }) });
+  const table = await openTable({
+    ...inner,
+    ...conditionalCreate({ ...inner, putIfAbsent, condition: "If-None-Match" }),
+  });
   const messages = await table.execute();
   assert.equal(messages.length, 1);
   for (const refused of [() => table.commit(messages), () => table.compact()]) {

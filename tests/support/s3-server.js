@@ -7,12 +7,31 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** @typedef {[status: number, body?: string | Uint8Array, headers?: Record<string, string>]} Reply */
 
+/** @type {Reply} */
+const NOT_IMPLEMENTED = [400, "<Error><Code>NotImplemented</Code></Error>"];
+/** @type {Reply} */
+const ALREADY_EXISTS = [409, "<Error><Code>FileAlreadyExists</Code></Error>"];
+
+/**
+ * How each vendor refuses a conditional put.
+ * @satisfies {Record<string, (headers: import("node:http").IncomingHttpHeaders, exists: boolean) => Reply | undefined>}
+ */
+const CONDITIONS = {
+  amazon: (headers, exists) => (headers["if-none-match"] && exists ? [412] : undefined),
+  oss(headers, exists) {
+    if (headers["if-none-match"]) return NOT_IMPLEMENTED;
+    return headers["x-oss-forbid-overwrite"] === "true" && exists ? ALREADY_EXISTS : undefined;
+  },
+  ossWithVersioning: (headers) => (headers["if-none-match"] ? NOT_IMPLEMENTED : undefined),
+};
+
 /**
  * Serves `files` as the table `s3://bucket/table`. `counts.roundTrips` is the longest chain of requests in which each
  * arrived after the one before was answered.
  * @param {Map<string, Uint8Array>} files
+ * @param {{ delayMillis?: number, vendor?: keyof typeof CONDITIONS }} [options]
  */
-export async function startS3(files, { delayMillis = 0 } = {}) {
+export async function startS3(files, { delayMillis = 0, vendor = "amazon" } = {}) {
   const counts = { requests: 0, roundTrips: 0 };
   /** @type {Map<string, Uint8Array[]>} */
   const uploads = new Map();
@@ -20,7 +39,8 @@ export async function startS3(files, { delayMillis = 0 } = {}) {
     const depth = counts.roundTrips + 1;
     counts.requests++;
     const [body] = await Promise.all([buffer(request), delayMillis && sleep(delayMillis)]);
-    const [status, reply = "", headers = {}] = answer(files, uploads, request, body);
+    const refusal = request.method === "PUT" && CONDITIONS[vendor](request.headers, files.has(pathOf(request)));
+    const [status, reply = "", headers = {}] = refusal || answer(files, uploads, request, body);
     counts.roundTrips = Math.max(counts.roundTrips, depth);
     response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(reply) }).end(reply);
   });
@@ -38,10 +58,11 @@ export async function startS3(files, { delayMillis = 0 } = {}) {
  * @param {Uint8Array} body
  * @returns {Reply}
  */
-function answer(files, uploads, { method, url = "", headers }, body) {
-  const { pathname, searchParams: query } = new URL(url, "http://127.0.0.1");
+function answer(files, uploads, request, body) {
+  const { method, url = "", headers } = request;
+  const query = new URL(url, "http://127.0.0.1").searchParams;
   if (query.has("list-type")) return [200, listing(files, query.get("prefix")?.replace("table/", "") ?? "")];
-  const path = decodeURIComponent(pathname).replace("/bucket/table/", "");
+  const path = pathOf(request);
   if (query.has("uploads")) {
     uploads.set(path, []);
     return [200, "<UploadId>1</UploadId>"];
@@ -53,7 +74,6 @@ function answer(files, uploads, { method, url = "", headers }, body) {
     return [200, "<CompleteMultipartUploadResult></CompleteMultipartUploadResult>"];
   }
   if (method === "PUT") {
-    if (headers["if-none-match"] && files.has(path)) return [412];
     files.set(path, body);
     return [200];
   }
@@ -62,6 +82,11 @@ function answer(files, uploads, { method, url = "", headers }, body) {
   if (!file) return [404];
   const [, first, last] = /(\d+)-(\d+)/.exec(headers.range ?? "") ?? [];
   return first ? [206, file.subarray(Number(first), Number(last) + 1)] : [200, file];
+}
+
+/** @param {import("node:http").IncomingMessage} request */
+function pathOf({ url = "" }) {
+  return decodeURIComponent(new URL(url, "http://127.0.0.1").pathname).replace("/bucket/table/", "");
 }
 
 /**

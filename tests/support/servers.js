@@ -32,9 +32,9 @@ export function staticFiles(files, { ranges = true, headers = {} } = {}) {
   };
 }
 
-/** Runs Node without blocking this process's servers, and without this machine's AWS variables. */
+/** Runs Node without blocking this process's servers, and without this machine's cloud variables. */
 export function node(words, env = {}, cwd = undefined) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|NODE_TEST)/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|OSS_|NODE_TEST)/.test(name));
   const options = { env: { ...Object.fromEntries(inherited), ...env }, cwd, maxBuffer: 1 << 30 };
   return new Promise((resolve) => {
     execFile(process.execPath, words.map(String), options, (error, stdout, stderr) => {

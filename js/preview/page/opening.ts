@@ -27,9 +27,10 @@ export function servedSource({ name, canList }: NonNullable<SiteIndex["served"]>
 }
 
 export function urlSource(text: string): Source {
-  if (/^s3[an]?:/i.test(text)) {
-    const hint = "Give the bucket's https:// address, or run: lithify preview s3://BUCKET/PATH";
-    throw new LithifyError("invalid-input", "a page cannot open an s3:// address", { hint });
+  const scheme = /^(s3[an]?|oss):/i.exec(text)?.[1];
+  if (scheme) {
+    const hint = `Give the bucket's https:// address, or run: lithify preview ${scheme}://BUCKET/PATH`;
+    throw new LithifyError("invalid-input", `a page cannot open an ${scheme}:// address`, { hint });
   }
   httpStore(text);
   const url = new URL(text, location.href);

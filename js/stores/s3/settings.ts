@@ -1,97 +1,123 @@
-// Where a bucket is and who asks, from options and the environment.
+// Where a bucket is, who asks, and what its server expects.
 
 import { LithifyError } from "../../errors.js";
-import { checkOptions, FUNCTION, OBJECT, SWITCH, TEXT } from "../../rules.js";
-import { httpUrl, type NetworkOptions } from "../shared/network.js";
-import { NETWORK } from "../shared/options.js";
+import { checkOptions } from "../../rules.js";
+import { httpUrl } from "../shared/network.js";
 import { rootOf } from "../shared/paths.js";
-
-export interface S3Credentials {
-  accessKeyId: string;
-  secretAccessKey: string;
-  sessionToken?: string | undefined;
-  expiration?: Date | undefined;
-}
-
-export interface S3StoreOptions extends NetworkOptions {
-  /** The server, without the bucket. The default is `AWS_ENDPOINT_URL_S3`, `AWS_ENDPOINT_URL` or Amazon's. */
-  endpoint?: string | undefined;
-  /** The default is `AWS_REGION`, `AWS_DEFAULT_REGION` or `us-east-1`. */
-  region?: string | undefined;
-  /**
-   * The default is `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`. A function, such as a
-   * provider of the AWS SDK, is called again when what it gave is about to expire or is turned down.
-   */
-  credentials?: S3Credentials | (() => S3Credentials | Promise<S3Credentials>) | "anonymous" | undefined;
-  /** Names the bucket in the path, not the host. The default is true with an endpoint, or a dot in the name. */
-  pathStyle?: boolean | undefined;
-  /** Where those variables are looked up. The default is `process.env`. */
-  env?: object | undefined;
-}
+import { awsCredentials, type CredentialSource, checkCredentials, fitsHeader, ossCredentials } from "./credentials.js";
+import { RULES, type S3StoreOptions, Variables } from "./options.js";
 
 export interface Settings {
-  /** Without a slash at its end. */
-  bucketUrl: string;
+  /** Without a slash at its end. Only Amazon's depends on the region. */
+  bucketUrl(region: string): string;
   /** The names along the way from the bucket to the table. */
   root: string[];
   region: string;
-  credentials: NonNullable<S3StoreOptions["credentials"]>;
+  credentials: CredentialSource;
+  /** Alibaba's server has its own header for a put that must not replace. */
+  isOss: boolean;
+  checksums: boolean;
+  /** For every request. */
+  headers: Record<string, string>;
+  /** For requests that begin a file. Servers refuse them on others. */
+  encryptionHeaders: Record<string, string>;
 }
 
-const RULES = {
-  ...NETWORK,
-  endpoint: TEXT,
-  region: TEXT,
-  credentials: [
-    'an object, a function or "anonymous"',
-    (value: unknown) => OBJECT[1](value) || FUNCTION[1](value) || value === "anonymous",
-  ],
-  pathStyle: SWITCH,
-  env: OBJECT,
-} as const;
+export const REGION_NAME = /^[\w-]+$/;
+const AMAZON_HOST = /\.amazonaws\.com(\.cn)?$/;
+const OSS_HOST = /\.aliyuncs\.com$/;
+const IP_ADDRESS = /^([\d.]+|\[.*\])$/;
+const COS_OR_OBS_HOST = /\.(myqcloud\.com|myhuaweicloud\.(com|eu))$/;
+const ENCRYPTIONS = ["AES256", "aws:kms", "aws:kms:dsse"];
 
 export function settingsOf(url: string, options: S3StoreOptions): Settings {
   const { env = globalThis.process?.env ?? {} } = checkOptions(options, RULES);
-  const variable = (name: string): string | undefined => (env as Record<string, string>)[name]?.trim() || undefined;
-
-  const [, bucket, path = ""] = /^s3[an]?:\/\/(\w[\w.-]*)(\/.*)?$/is.exec(url) ?? [];
+  const [, scheme = "", bucket, path = ""] = /^(s3[an]?|oss):\/\/(\w[\w.-]*)(\/.*)?$/is.exec(url) ?? [];
   if (bucket === undefined) {
-    const hint = "Credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server in AWS_ENDPOINT_URL.";
-    throw new LithifyError("invalid-input", "a table on S3 is named s3://BUCKET/PATH", { hint });
+    const hint = "Credentials and the server go in variables, such as AWS_ACCESS_KEY_ID and AWS_ENDPOINT_URL.";
+    throw new LithifyError("invalid-input", "a table in a bucket is named s3://BUCKET/PATH or oss://BUCKET/PATH", {
+      hint,
+    });
   }
-  const region = options.region ?? variable("AWS_REGION") ?? variable("AWS_DEFAULT_REGION") ?? "us-east-1";
-  if (!/^[\w-]+$/.test(region)) throw new LithifyError("invalid-input", "the region is not a name such as eu-west-1");
+  const isOssAddress = scheme.toLowerCase() === "oss";
+  const variables = new Variables(env, isOssAddress ? "OSS_" : "AWS_");
 
-  const endpoint = options.endpoint ?? variable("AWS_ENDPOINT_URL_S3") ?? variable("AWS_ENDPOINT_URL");
-  const amazon = `https://s3.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`;
-  const { protocol, host, pathname } = httpUrl(endpoint ?? amazon, "the S3 endpoint");
-  const base = host + pathname.replace(/\/$/, "");
-  const pathStyle = options.pathStyle ?? (endpoint !== undefined || !/^[a-z0-9-]+$/.test(bucket));
-  const bucketUrl = httpUrl(
-    `${protocol}//${pathStyle ? `${base}/${bucket}` : `${bucket}.${base}`}`,
-    "the bucket's URL",
-  );
+  const named = options.endpoint ?? (isOssAddress ? ossEndpoint(variables) : awsEndpoint(variables));
+  const endpoint = named === undefined ? undefined : httpUrl(named, "the S3 endpoint");
+  const isOss = isOssAddress || OSS_HOST.test(endpoint?.hostname ?? "");
+  const pathStyle = options.pathStyle ?? defaultPathStyle(bucket, endpoint, isOss, variables);
+  const bucketUrl = (region: string): string => urlOf(bucket, endpoint ?? amazonIn(region), pathStyle);
+  const region = options.region ?? defaultRegion(endpoint, variables);
+  if (!REGION_NAME.test(region)) throw new LithifyError("invalid-input", "the region is not a name such as eu-west-1");
+  // A name that makes no host is refused now, not at the first request.
+  bucketUrl(region);
 
-  const credentials = options.credentials ?? credentialsIn(variable);
+  const credentials = options.credentials ?? (isOssAddress ? ossCredentials(variables) : awsCredentials(variables));
   if (typeof credentials === "object") checkCredentials(credentials);
-  return { bucketUrl: bucketUrl.href.replace(/\/$/, ""), root: rootOf(path), region, credentials };
+  const isAmazon = endpoint === undefined || AMAZON_HOST.test(endpoint.hostname);
+  const requesterPays =
+    options.requesterPays ?? variables.choice("AWS_REQUEST_PAYER", { requester: true, true: true, false: false });
+  return {
+    bucketUrl,
+    root: rootOf(path),
+    region,
+    credentials,
+    isOss,
+    checksums:
+      options.checksums ?? variables.choice("AWS_CHECKSUM_ALGORITHM", { sha256: true, none: false }) ?? isAmazon,
+    headers: requesterPays ? { "x-amz-request-payer": "requester" } : {},
+    encryptionHeaders: encryptionHeaders(options, variables),
+  };
 }
 
-/** A stray character would otherwise be quoted, with the rest, in the error of a header. */
-export function checkCredentials(credentials: S3Credentials): S3Credentials {
-  const { accessKeyId, secretAccessKey, sessionToken } = credentials ?? {};
-  const fitsHeader = (text: unknown): boolean => typeof text === "string" && /^[ -~]+$/.test(text);
-  if (fitsHeader(accessKeyId) && secretAccessKey && (!sessionToken || fitsHeader(sessionToken))) return credentials;
-  throw new LithifyError("invalid-input", "S3 credentials need an accessKeyId in plain ASCII and a secretAccessKey");
+function awsEndpoint(variables: Variables): string | undefined {
+  return variables.text("AWS_ENDPOINT_URL_S3") ?? variables.text("AWS_ENDPOINT_URL");
 }
 
-function credentialsIn(variable: (name: string) => string | undefined): S3Credentials | "anonymous" {
-  if (variable("AWS_SKIP_SIGNATURE") === "true") return "anonymous";
-  const [accessKeyId, secretAccessKey] = [variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY")];
-  if (accessKeyId && secretAccessKey)
-    return { accessKeyId, secretAccessKey, sessionToken: variable("AWS_SESSION_TOKEN") };
-  const hint =
-    "For a profile or a role, `aws configure export-credentials --format env` prints them. " +
-    "For a public bucket, set AWS_SKIP_SIGNATURE=true.";
-  throw new LithifyError("invalid-input", "S3 needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", { hint });
+function ossEndpoint(variables: Variables): string {
+  const endpoint = variables.text("OSS_ENDPOINT");
+  if (!endpoint)
+    throw new LithifyError("invalid-input", "OSS needs OSS_ENDPOINT, such as oss-cn-hangzhou.aliyuncs.com");
+  // Paimon's `fs.oss.endpoint` is commonly a bare host.
+  return endpoint.includes("://") ? endpoint : `https://${endpoint}`;
+}
+
+function amazonIn(region: string): URL {
+  return new URL(`https://s3.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`);
+}
+
+function defaultRegion(endpoint: URL | undefined, variables: Variables): string {
+  const named = variables.text("AWS_REGION") ?? variables.text("AWS_DEFAULT_REGION") ?? variables.text("OSS_REGION");
+  const inOssHost = /(?:^|\.)oss-([\w-]+?)(?:-internal)?\.aliyuncs\.com$/.exec(endpoint?.hostname ?? "")?.[1];
+  return named ?? inOssHost ?? "us-east-1";
+}
+
+function defaultPathStyle(bucket: string, endpoint: URL | undefined, isOss: boolean, variables: Variables): boolean {
+  const isVirtual = variables.choice("AWS_VIRTUAL_HOSTED_STYLE_REQUEST", { true: true, false: false });
+  if (isVirtual !== undefined) return !isVirtual;
+  // No certificate covers a host with a further dot.
+  if (!endpoint) return !/^[a-z0-9-]+$/.test(bucket);
+  // OSS, Tencent's COS and Huawei's OBS refuse a bucket's name in the path.
+  const needsHost = isOss || COS_OR_OBS_HOST.test(endpoint.hostname);
+  return !needsHost || IP_ADDRESS.test(endpoint.hostname);
+}
+
+function urlOf(bucket: string, { protocol, host, pathname }: URL, pathStyle: boolean): string {
+  const base = host + pathname.replace(/\/$/, "");
+  const url = httpUrl(`${protocol}//${pathStyle ? `${base}/${bucket}` : `${bucket}.${base}`}`, "the bucket's URL");
+  return url.href.replace(/\/$/, "");
+}
+
+function encryptionHeaders(options: S3StoreOptions, variables: Variables): Record<string, string> {
+  const keyId = options.kmsKeyId ?? variables.text("AWS_SSE_KMS_KEY_ID");
+  const named = options.serverSideEncryption ?? variables.text("AWS_SERVER_SIDE_ENCRYPTION");
+  const encryption = named ?? (keyId === undefined ? undefined : "aws:kms");
+  if (encryption === undefined) return {};
+  if (!ENCRYPTIONS.includes(encryption)) {
+    throw new LithifyError("invalid-input", `server-side encryption must be one of ${ENCRYPTIONS.join(", ")}`);
+  }
+  if (keyId === undefined) return { "x-amz-server-side-encryption": encryption };
+  if (encryption === "AES256") throw new LithifyError("invalid-input", "encryption by AES256 takes no KMS key");
+  if (!fitsHeader(keyId)) throw new LithifyError("invalid-input", "the KMS key's id must be plain ASCII");
+  return { "x-amz-server-side-encryption": encryption, "x-amz-server-side-encryption-aws-kms-key-id": keyId };
 }

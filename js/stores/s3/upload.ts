@@ -3,11 +3,15 @@
 import type { Store, StoreUpload } from "../../store.js";
 import { PassingFailure } from "../shared/attempts.js";
 import { received } from "../shared/network.js";
-import { type Client, codeOf } from "./client.js";
+import type { Client } from "./client.js";
+import { codeOf } from "./explain.js";
+import { payloadOf } from "./payload.js";
 import { element, textOf } from "./xml.js";
 
 export async function upload(client: Client, store: Store, path: string): Promise<StoreUpload> {
-  const uploadId = await client.send({ method: "POST", path, query: { uploads: "" } }, (response) =>
+  const { checksums, encryptionHeaders } = client.settings;
+  const headers = { ...encryptionHeaders, ...(checksums && { "x-amz-checksum-algorithm": "SHA256" }) };
+  const uploadId = await client.send({ method: "POST", path, query: { uploads: "" }, headers }, (response) =>
     required(response, "UploadId"),
   );
   const parts: string[] = [];
@@ -22,17 +26,22 @@ export async function upload(client: Client, store: Store, path: string): Promis
 
   return {
     abort,
-    async write(body) {
+    async write(part) {
       const number = parts.length + 1;
       const query = { partNumber: String(number), uploadId };
-      const tag = await client.send({ method: "PUT", path, query, body }, async ({ headers }) => headers.get("etag"));
+      const body = await payloadOf(part);
+      const tag = await client.send(
+        { method: "PUT", path, query, headers: client.checksumHeaders(body), body },
+        async (response) => response.headers.get("etag"),
+      );
       if (!tag) throw new Error("the server gave a part no ETag; a page needs Access-Control-Expose-Headers: ETag");
-      parts.push(`<Part>${element("PartNumber", number)}${element("ETag", tag)}</Part>`);
-      bytes += body.length;
+      const checksum = checksums ? element("ChecksumSHA256", body.base64) : "";
+      parts.push(`<Part>${element("PartNumber", number)}${element("ETag", tag)}${checksum}</Part>`);
+      bytes += part.length;
     },
     async complete() {
       if (parts.length === 0) return abort().then(() => store.put(path, new Uint8Array()));
-      const body = new TextEncoder().encode(`<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`);
+      const body = await payloadOf(`<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`);
       const isConfirmed = await client.send(
         { method: "POST", path, query: { uploadId }, headers: { "content-type": "application/xml" }, body },
         (response) => required(response, "CompleteMultipartUploadResult").then(() => true),

@@ -7,6 +7,8 @@ import type { Store } from "../../store.js";
 export type Outcome = "created" | "exists" | "unsure";
 
 export interface ConditionalObjects extends Pick<Store, "get" | "delete"> {
+  /** The header that forbids a put to replace. */
+  condition: string;
   putIfAbsent(path: string, bytes: Uint8Array): Promise<Outcome>;
 }
 
@@ -20,7 +22,7 @@ export function conditionalCreate(objects: ConditionalObjects): Required<Pick<St
     const path = `.lithify-probe-${crypto.randomUUID()}`;
     try {
       if (!(await create(path, Uint8Array.of(1)))) throw unsafeStore("refuses a conditional put of a new file");
-      if (await create(path, Uint8Array.of(2))) throw unsafeStore("ignores If-None-Match");
+      if (await create(path, Uint8Array.of(2))) throw unsafeStore(`ignores ${objects.condition}`);
     } catch (error) {
       if (error instanceof LithifyError) throw error;
       throw new LithifyError("storage", `cannot write to the table: ${messageOf(error)}`, { cause: error });
