@@ -8,9 +8,18 @@ import type { Store } from "../store.js";
 import { fsStore } from "../stores/fs.js";
 import { openTable, type Table } from "../table.js";
 import { usageError } from "./command.js";
+import type { RemoteKind } from "./remote/stores.js";
 import { nearest } from "./text.js";
 
 const MOST_NAMED = 20;
+const REMOTE_KINDS = new Map<string, RemoteKind>([
+  ["http", "http"],
+  ["https", "http"],
+  ["s3", "s3"],
+  ["s3a", "s3"],
+  ["s3n", "s3"],
+  ["oss", "oss"],
+]);
 
 export async function open(operand: string): Promise<{ table: Table; store: Store }> {
   const store = await storeAt(operand);
@@ -30,10 +39,8 @@ export async function storeAt(operand: string): Promise<Store> {
 }
 
 async function plainStoreAt(operand: string): Promise<Store> {
-  const scheme = schemeOf(operand) ?? "";
-  if (/^(s3[an]?|oss)$/.test(scheme)) return (await import("../stores/s3.js")).s3Store(operand);
-  if (/^https?$/.test(scheme)) return (await import("../stores/http.js")).httpStore(operand);
-  return fsStore(folderOf(operand));
+  const kind = REMOTE_KINDS.get(schemeOf(operand) ?? "");
+  return kind ? (await import("./remote/stores.js")).remoteStore(operand, kind) : fsStore(folderOf(operand));
 }
 
 /** The operand without the password or signature that a web address may hold. */

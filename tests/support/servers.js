@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { devNull } from "node:os";
 import { CLI } from "./tables.js";
 
 /** Serves until the test ends, and gives the origin. */
@@ -32,10 +33,17 @@ export function staticFiles(files, { ranges = true, headers = {} } = {}) {
   };
 }
 
-/** Runs Node without blocking this process's servers, and without this machine's cloud variables. */
+/** The AWS SDK would otherwise read this machine's profiles, and ask its metadata service. */
+const NO_OWN_KEYS = {
+  AWS_EC2_METADATA_DISABLED: "true",
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+};
+
+/** Runs Node without blocking this process's servers, and without this machine's cloud settings or proxy. */
 export function node(words, env = {}, cwd = undefined) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|OSS_|NODE_TEST)/.test(name));
-  const options = { env: { ...Object.fromEntries(inherited), ...env }, cwd, maxBuffer: 1 << 30 };
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|OSS_|NODE_TEST)|_PROXY$/i.test(name));
+  const options = { env: { ...Object.fromEntries(inherited), ...NO_OWN_KEYS, ...env }, cwd, maxBuffer: 1 << 30 };
   return new Promise((resolve) => {
     execFile(process.execPath, words.map(String), options, (error, stdout, stderr) => {
       resolve({ status: error ? error.code : 0, stdout, stderr });
