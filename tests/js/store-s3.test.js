@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { s3Store } from "lithify/stores/s3";
+import { ANONYMOUS } from "../../dist/stores/s3/signer.js";
 import { settingsOf } from "../../dist/stores/s3/settings.js";
 
 const KEYS = { AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "hush" };
@@ -29,7 +30,7 @@ async function firstRequest(url, env, options) {
   return request;
 }
 
-test("the bucket's address comes from the options, then the environment", () => {
+test("the bucket's address comes from the options, then the environment", async () => {
   const address = (url, env, options) => {
     const { bucketUrl, region } = settingsOf(url, { env: { ...KEYS, ...env }, ...options });
     return bucketUrl(region);
@@ -41,7 +42,7 @@ test("the bucket's address comes from the options, then the environment", () => 
   assert.equal(address("s3://b/t", both), "http://s3.test/base/b");
   assert.equal(address("s3://b/t", both, { endpoint: "https://own.test", pathStyle: false }), "https://b.own.test");
   assert.deepEqual(settingsOf("s3://b/a b/100%?/", { env: KEYS }).root, ["a b", "100%?"]);
-  assert.equal(settingsOf("s3://b", { env: { AWS_SKIP_SIGNATURE: "true" } }).credentials, "anonymous");
+  assert.equal(await settingsOf("s3://b", { env: { AWS_SKIP_SIGNATURE: "true" } }).signer(), ANONYMOUS);
 });
 
 test("the host names the bucket where a vendor needs that, or a variable says so", async () => {

@@ -1,13 +1,11 @@
 // Signed requests to one bucket, and which of their failures may pass.
 
-import { AwsV4Signer } from "aws4fetch";
 import { failureOf, Network, type NetworkOptions, type Outgoing, received } from "../shared/network.js";
 import { escaped, namesOf } from "../shared/paths.js";
-import { CredentialCache } from "./credentials.js";
 import { codeOf, explain } from "./explain.js";
-import type { S3Credentials } from "./options.js";
-import { type Payload, payloadOf } from "./payload.js";
+import type { Payload } from "./payload.js";
 import { REGION_NAME, type Settings } from "./settings.js";
+import type { Signer } from "./signer.js";
 import { textOf } from "./xml.js";
 
 export interface Call {
@@ -28,10 +26,8 @@ export interface Refusal {
 }
 
 /** What one attempt is signed with. */
-interface Signing {
+interface Signing extends Signer {
   region: string;
-  credentials?: S3Credentials;
-  discard?: () => void;
 }
 
 const PASSING = /^(ConditionalRequestConflict|OperationAborted|RequestTimeout|InternalError|SlowDown|IncompleteBody)$/;
@@ -43,8 +39,6 @@ const CORS_HEADERS =
 
 export class Client {
   readonly #network: Network;
-  readonly #credentials: CredentialCache;
-  readonly #signingKeys = new Map<string, ArrayBuffer>();
   #region: string;
 
   constructor(
@@ -52,7 +46,6 @@ export class Client {
     options: NetworkOptions,
   ) {
     this.#network = new Network(options, () => CORS_HEADERS);
-    this.#credentials = new CredentialCache(settings.credentials);
     this.#region = settings.region;
   }
 
@@ -74,7 +67,7 @@ export class Client {
     let signing: Signing;
     let [hasRenewed, hasMoved] = [false, false];
     const build = async (): Promise<Outgoing> => {
-      signing = { ...(await this.#credentials.current()), region: this.#region };
+      signing = { ...(await this.settings.signer()), region: this.#region };
       return this.#sign(call, signing);
     };
     return this.#network.exchange(build, async (response, failures) => {
@@ -92,39 +85,25 @@ export class Client {
       hasMoved ||= moves;
 
       // The reply to a HEAD has no body to give a code.
-      const isStale = code ? STALE_CREDENTIALS.test(code) : status === 400 || status === 403;
+      const isStale = status === 401 || (code ? STALE_CREDENTIALS.test(code) : status === 400 || status === 403);
       const renews = isStale && signing.discard !== undefined && !hasRenewed && !moves;
       if (renews) signing.discard?.();
       hasRenewed ||= renews;
 
       const passes = moves || renews || PASSING.test(code ?? "") || (status === 409 && call.method === "PUT");
-      throw failureOf(response, explain(xml, signing.credentials, movedTo), passes);
+      throw failureOf(response, explain(xml, signing.secrets, this.settings.advice, movedTo), passes);
     });
   }
 
-  async #sign({ method, path, query = {}, body, ...call }: Call, { credentials, region }: Signing): Promise<Outgoing> {
+  async #sign({ method, path, query = {}, body, ...call }: Call, { sign, region }: Signing): Promise<Outgoing> {
     const key = path === undefined ? [] : this.namesOf(path);
     if (path === "") throw new Error("the path names no file");
     const search = Object.entries(query).map(([name, value]) => `${name}=${escaped(value)}`);
     const url =
       [this.settings.bucketUrl(region), ...key.map(escaped)].join("/") + (search.length ? `?${search.join("&")}` : "");
     const headers = { ...this.settings.headers, ...call.headers };
-    const request = { url, method, headers, body: body?.bytes, redirect: "manual" } as const;
-    if (!credentials) return request;
-    const { accessKeyId, secretAccessKey, sessionToken } = credentials;
-    const signer = new AwsV4Signer({
-      url,
-      method,
-      // With the hash signed, a server that checks it refuses a body that was damaged on its way.
-      headers: { ...headers, "x-amz-content-sha256": (body ?? (await payloadOf(""))).hex },
-      accessKeyId,
-      secretAccessKey,
-      sessionToken,
-      service: "s3",
-      region,
-      cache: this.#signingKeys,
-    });
-    return { ...request, headers: (await signer.sign()).headers };
+    const signed = await sign({ method, url, headers, body, region });
+    return { url, method, headers: signed, body: body?.bytes, redirect: "manual" };
   }
 }
 

@@ -1,11 +1,9 @@
-// Who asks: keys from the environment, their check, and their renewal.
+// Who asks: keys from the environment, and their check.
 
 import { LithifyError } from "../../errors.js";
 import type { S3Credentials, S3StoreOptions, Variables } from "./options.js";
 
 export type CredentialSource = NonNullable<S3StoreOptions["credentials"]>;
-
-const RENEWAL_MARGIN_MILLIS = 60_000;
 
 export function awsCredentials(variables: Variables): S3Credentials | "anonymous" {
   if (variables.text("AWS_SKIP_SIGNATURE") === "true") return "anonymous";
@@ -36,35 +34,4 @@ export function checkCredentials(credentials: S3Credentials): S3Credentials {
 
 export function fitsHeader(text: unknown): boolean {
   return typeof text === "string" && /^[ -~]+$/.test(text);
-}
-
-/** Holds what a provider gave, so that concurrent requests share one renewal. */
-export class CredentialCache {
-  #provided: Promise<S3Credentials> | undefined;
-
-  constructor(private readonly source: CredentialSource) {}
-
-  /** `discard` has the next request ask the provider again. Fixed keys have none. */
-  async current(): Promise<{ credentials?: S3Credentials; discard?: () => void }> {
-    const { source } = this;
-    if (typeof source !== "function") return source === "anonymous" ? {} : { credentials: source };
-    const held = this.#provided;
-    const expiration = (await held)?.expiration;
-    const isOld = expiration !== undefined && new Date(expiration).getTime() < Date.now() + RENEWAL_MARGIN_MILLIS;
-    if (isOld) this.#discard(held);
-    this.#provided ??= Promise.resolve()
-      .then(source)
-      .then(checkCredentials)
-      .catch((error: unknown) => {
-        this.#provided = undefined;
-        throw error;
-      });
-    const provided = this.#provided;
-    return { credentials: await provided, discard: () => this.#discard(provided) };
-  }
-
-  /** Another request may have replaced them already. */
-  #discard(provided: Promise<S3Credentials> | undefined): void {
-    if (this.#provided === provided) this.#provided = undefined;
-  }
 }

@@ -8,8 +8,8 @@ import { elements, textOf } from "./xml.js";
 
 export async function list(client: Client, path: string): Promise<StoreEntry[]> {
   const prefix = [...client.namesOf(path), ""].join("/");
-  // XML cannot hold every character that a key can.
-  const query: Record<string, string> = { "list-type": "2", prefix, delimiter: "/", "encoding-type": "url" };
+  const query: Record<string, string> = { "list-type": "2", prefix, delimiter: "/" };
+  if (client.settings.escapesListings) query["encoding-type"] = "url";
   const entries = new Map<string, StoreEntry>();
   for (;;) {
     const page = await client.send({ method: "GET", query }, pageOf);

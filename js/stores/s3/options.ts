@@ -1,7 +1,7 @@
 // What a user may say about a bucket, in options or in the environment.
 
 import { LithifyError } from "../../errors.js";
-import { FUNCTION, OBJECT, SWITCH, TEXT } from "../../rules.js";
+import { FUNCTION, OBJECT, type Rule, SWITCH, TEXT } from "../../rules.js";
 import type { NetworkOptions } from "../shared/network.js";
 import { NETWORK } from "../shared/options.js";
 
@@ -43,14 +43,16 @@ export interface S3StoreOptions extends NetworkOptions {
   env?: object | undefined;
 }
 
+export const CREDENTIALS: Rule = [
+  'an object, a function or "anonymous"',
+  (value) => OBJECT[1](value) || FUNCTION[1](value) || value === "anonymous",
+];
+
 export const RULES = {
   ...NETWORK,
   endpoint: TEXT,
   region: TEXT,
-  credentials: [
-    'an object, a function or "anonymous"',
-    (value: unknown) => OBJECT[1](value) || FUNCTION[1](value) || value === "anonymous",
-  ],
+  credentials: CREDENTIALS,
   pathStyle: SWITCH,
   serverSideEncryption: TEXT,
   kmsKeyId: TEXT,
@@ -63,7 +65,7 @@ export const RULES = {
 export class Variables {
   constructor(
     private readonly env: object,
-    private readonly prefix: "AWS_" | "OSS_",
+    private readonly prefix: "AWS_" | "OSS_" | "GS_" | "GOOGLE_",
   ) {}
 
   /** An empty variable counts as unset. */

@@ -9,6 +9,9 @@ export interface Payload {
 export async function payloadOf(content: Uint8Array | string): Promise<Payload> {
   const bytes = typeof content === "string" ? new TextEncoder().encode(content) : (content as Uint8Array<ArrayBuffer>);
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-  const hex = Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  return { bytes, hex, base64: btoa(String.fromCharCode(...digest)) };
+  return { bytes, hex: hexOf(digest), base64: btoa(String.fromCharCode(...digest)) };
+}
+
+export function hexOf(bytes: Uint8Array): string {
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -5,34 +5,30 @@ import type { Call, Client, Refusal } from "./client.js";
 import { payloadOf } from "./payload.js";
 
 /** How a server is told not to replace a file. */
-interface Condition {
+export interface Condition {
   name: string;
   headers: Record<string, string>;
   saysExists(refusal: Refusal): boolean;
 }
 
-const IF_NONE_MATCH: Condition = {
+export const IF_NONE_MATCH: Condition = {
   name: "If-None-Match",
   headers: { "if-none-match": "*" },
   saysExists: ({ status }) => status === 412 || status === 304,
 };
 
-const FORBID_OVERWRITE: Condition = {
+export const FORBID_OVERWRITE: Condition = {
   name: "x-oss-forbid-overwrite",
   headers: { "x-oss-forbid-overwrite": "true" },
   saysExists: ({ status, code }) => status === 409 && code === "FileAlreadyExists",
 };
-
-export function conditionOf({ settings }: Client): Condition {
-  return settings.isOss ? FORBID_OVERWRITE : IF_NONE_MATCH;
-}
 
 export async function put(client: Client, path: string, bytes: Uint8Array): Promise<void> {
   await client.send(await callToPut(client, path, bytes), async () => {});
 }
 
 export async function putIfAbsent(client: Client, path: string, bytes: Uint8Array): Promise<Outcome> {
-  const { name, headers, saysExists } = conditionOf(client);
+  const { name, headers, saysExists } = client.settings.condition;
   return client.send<Outcome>(
     await callToPut(client, path, bytes, headers),
     async () => "created",

@@ -4,8 +4,11 @@ import { LithifyError } from "../../errors.js";
 import { checkOptions } from "../../rules.js";
 import { httpUrl } from "../shared/network.js";
 import { rootOf } from "../shared/paths.js";
-import { awsCredentials, type CredentialSource, checkCredentials, fitsHeader, ossCredentials } from "./credentials.js";
+import { awsCredentials, checkCredentials, fitsHeader, ossCredentials } from "./credentials.js";
+import { type Advice, S3_ADVICE } from "./explain.js";
 import { RULES, type S3StoreOptions, Variables } from "./options.js";
+import { type Condition, FORBID_OVERWRITE, IF_NONE_MATCH } from "./put.js";
+import { awsSigners, type Signer } from "./signer.js";
 
 export interface Settings {
   /** Without a slash at its end. Only Amazon's depends on the region. */
@@ -13,9 +16,12 @@ export interface Settings {
   /** The names along the way from the bucket to the table. */
   root: string[];
   region: string;
-  credentials: CredentialSource;
-  /** Alibaba's server has its own header for a put that must not replace. */
-  isOss: boolean;
+  /** Asked for each attempt. */
+  signer(): Promise<Signer>;
+  condition: Condition;
+  advice: Advice;
+  /** Asks for escaped keys in listings, since XML cannot hold every character that a key can. */
+  escapesListings: boolean;
   checksums: boolean;
   /** For every request. */
   headers: Record<string, string>;
@@ -61,8 +67,10 @@ export function settingsOf(url: string, options: S3StoreOptions): Settings {
     bucketUrl,
     root: rootOf(path),
     region,
-    credentials,
-    isOss,
+    signer: awsSigners(credentials),
+    condition: isOss ? FORBID_OVERWRITE : IF_NONE_MATCH,
+    advice: S3_ADVICE,
+    escapesListings: true,
     checksums:
       options.checksums ?? variables.choice("AWS_CHECKSUM_ALGORITHM", { sha256: true, none: false }) ?? isAmazon,
     headers: requesterPays ? { "x-amz-request-payer": "requester" } : {},
@@ -102,7 +110,7 @@ function defaultPathStyle(bucket: string, endpoint: URL | undefined, isOss: bool
   return !needsHost || IP_ADDRESS.test(endpoint.hostname);
 }
 
-function urlOf(bucket: string, { protocol, host, pathname }: URL, pathStyle: boolean): string {
+export function urlOf(bucket: string, { protocol, host, pathname }: URL, pathStyle: boolean): string {
   const base = host + pathname.replace(/\/$/, "");
   const url = httpUrl(`${protocol}//${pathStyle ? `${base}/${bucket}` : `${bucket}.${base}`}`, "the bucket's URL");
   return url.href.replace(/\/$/, "");
