@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createTable, openTable } from "../../dist/index.js";
 import { memoryStore } from "../../dist/stores/memory.js";
+import { startGcs } from "../support/gcs-server.js";
 import { example } from "../support/manual.js";
 import { serve, staticFiles } from "../support/servers.js";
 import { SHAPES, smallFiles } from "../support/small-files.js";
@@ -173,7 +174,8 @@ test("the stores in workerd", async (t) => {
   const s3 = await startSeaweed("lake");
   t.after(s3.stop);
   const { files, expected, snapshot } = await given(s3, "table", "basic/deletes");
-  const bindings = { ...s3.env, TABLE_URL: `${await serve(t, staticFiles(files))}/table` };
+  const gcs = await startGcs(t, new Map());
+  const bindings = { ...s3.env, ...gcs.env, TABLE_URL: `${await serve(t, staticFiles(files))}/table` };
   const code = readFileSync(new URL("support/probe-worker.js", import.meta.url), "utf8");
   const edge = await startWorker(t, bundle(code), { bindings });
   const trial = async (name) => (await edge.worker.fetch(`http://worker/${name}`)).json();
@@ -190,6 +192,9 @@ test("the stores in workerd", async (t) => {
     await edge.upload("careless", files);
     assert.match((await trial("careless")).message, /ignores If-None-Match/);
     assert.deepEqual(await edge.download("careless"), files);
+  });
+  await t.test("Cloud Storage keeps the contract", async () => {
+    assert.match(JSON.stringify(await trial("gcs")), /^\[.*an upload appears when complete/);
   });
   await t.test("S3 and HTTP work", async () => {
     assert.equal((await trial("http")).snapshot, snapshot);

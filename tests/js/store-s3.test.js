@@ -5,8 +5,8 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { s3Store } from "lithify/stores/s3";
-import { ANONYMOUS } from "../../dist/stores/s3/signer.js";
 import { settingsOf } from "../../dist/stores/s3/settings.js";
+import { ANONYMOUS } from "../../dist/stores/s3/signer.js";
 
 const KEYS = { AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "hush" };
 const ENDPOINT = "http://127.0.0.1:9000";

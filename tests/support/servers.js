@@ -42,7 +42,9 @@ const NO_OWN_KEYS = {
 
 /** Runs Node without blocking this process's servers, and without this machine's cloud settings or proxy. */
 export function node(words, env = {}, cwd = undefined) {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|OSS_|NODE_TEST)|_PROXY$/i.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(AWS_|OSS_|GS_|GOOGLE_|HADOOP_|WEBHDFS_|NODE_TEST)|_PROXY$/i.test(name),
+  );
   const options = { env: { ...Object.fromEntries(inherited), ...NO_OWN_KEYS, ...env }, cwd, maxBuffer: 1 << 30 };
   return new Promise((resolve) => {
     execFile(process.execPath, words.map(String), options, (error, stdout, stderr) => {

@@ -2,6 +2,7 @@
 
 import { openTable } from "lithify";
 import { checkStore } from "lithify/stores/contract";
+import { gcsStore } from "lithify/stores/gcs";
 import { httpStore } from "lithify/stores/http";
 import { r2Store } from "lithify/stores/r2";
 import { s3Store } from "lithify/stores/s3";
@@ -36,6 +37,7 @@ const TRIALS = {
   },
 
   s3: async (env) => (await openTable(s3Store("s3://lake/table", { env }))).compact(),
+  gcs: (env) => checkStore(gcsStore("gs://bucket/table", { env }), { listedFiles: 3 }),
   http: async (env) => (await openTable(httpStore(env.TABLE_URL))).info(),
 };
 
