@@ -60,6 +60,9 @@ public final class Racer {
 
     private static FileStoreTable open(String location) throws Exception {
         Path path = new Path(location);
+        if (location.startsWith("hdfs://")) {
+            return FileStoreTableFactory.create(FileIO.get(path, CatalogContext.create(new Options())), path);
+        }
         if (!location.startsWith("s3://")) {
             return FileStoreTableFactory.create(new DelayingFileIO(), path);
         }

@@ -7,7 +7,7 @@ import type { Store } from "../../store.js";
 export type Outcome = "created" | "exists" | "unsure";
 
 export interface ConditionalObjects extends Pick<Store, "get" | "delete"> {
-  /** The header that forbids a put to replace. */
+  /** What forbids a put to replace, such as a header. */
   condition: string;
   putIfAbsent(path: string, bytes: Uint8Array): Promise<Outcome>;
 }

@@ -20,7 +20,7 @@ export interface Range {
   length: number;
 }
 
-const LONGEST_TIMER_MILLIS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MILLIS = 2 ** 31 - 1;
 
 export class Network {
   readonly #attempt: Attempt;
@@ -80,9 +80,13 @@ export class Network {
 export function failureOf(response: Response, detail = "", passes = false): Error {
   const { status, headers } = response;
   const message = `the server answered ${status}${detail}`;
-  if (!passes && ![408, 429].includes(status) && (status < 500 || status === 501)) return new Error(message);
+  if (!passes && !statusPasses(status)) return new Error(message);
   const after = headers.get("retry-after") ?? "";
   return new PassingFailure(message, Number(after) * 1000 || Date.parse(after) - Date.now() || 0);
+}
+
+export function statusPasses(status: number): boolean {
+  return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
 export function rangeHeader({ offset, length }: Range): string {
@@ -153,7 +157,7 @@ async function sliceOf(response: Response, { offset, length }: Range): Promise<U
   return new Uint8Array(await new Blob(pieces).arrayBuffer());
 }
 
-function reasonOf(thrown: unknown): string {
+export function reasonOf(thrown: unknown): string {
   const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
   const code = (cause as { code?: unknown } | undefined)?.code;
   return (messageOf(cause) || String(code)).replace(/\w+:\/\/\S+/g, "URL");
