@@ -8,7 +8,7 @@ import type { Store } from "../store.js";
 import { fsStore } from "../stores/fs.js";
 import { openTable, type Table } from "../table.js";
 import { usageError } from "./command.js";
-import type { RemoteKind } from "./remote/stores.js";
+import type { RemoteKind, RemoteSettings } from "./remote/stores.js";
 import { nearest } from "./text.js";
 
 const MOST_NAMED = 20;
@@ -19,6 +19,9 @@ const REMOTE_KINDS = new Map<string, RemoteKind>([
   ["s3a", "s3"],
   ["s3n", "s3"],
   ["oss", "oss"],
+  ["gs", "gcs"],
+  ["webhdfs", "webhdfs"],
+  ["swebhdfs", "webhdfs"],
 ]);
 
 export async function open(operand: string): Promise<{ table: Table; store: Store }> {
@@ -38,9 +41,10 @@ export async function storeAt(operand: string): Promise<Store> {
   return { ...(await plainStoreAt(operand)), external: Object.fromEntries(external) };
 }
 
-async function plainStoreAt(operand: string): Promise<Store> {
+/** The store for a path or a URL. `settings` holds the variables that give its server and credentials. */
+export async function plainStoreAt(operand: string, settings: RemoteSettings = process.env): Promise<Store> {
   const kind = REMOTE_KINDS.get(schemeOf(operand) ?? "");
-  return kind ? (await import("./remote/stores.js")).remoteStore(operand, kind) : fsStore(folderOf(operand));
+  return kind ? (await import("./remote/stores.js")).remoteStore(operand, kind, settings) : fsStore(folderOf(operand));
 }
 
 /** The operand without the password or signature that a web address may hold. */
@@ -62,7 +66,10 @@ export function folderOf(operand: string): string {
   const scheme = schemeOf(operand);
   if (scheme === undefined) return normalize(operand);
   // The rest of the URL may hold credentials.
-  if (scheme !== "file") throw new LithifyError("unsupported", `tables at ${scheme}:// URLs are not supported`);
+  if (scheme !== "file") {
+    const hint = scheme === "hdfs" ? "Use the name node's HTTP port, as in webhdfs://HOST:9870/PATH." : undefined;
+    throw new LithifyError("unsupported", `tables at ${scheme}:// URLs are not supported`, { hint });
+  }
   try {
     return fileURLToPath(operand);
   } catch (error) {

@@ -55,7 +55,7 @@ const OVERVIEW = [
   "",
   ...columns(COMMANDS.map((command) => [command.name, command.summary])),
   "",
-  "TABLE is a table's folder, s3://BUCKET/PATH, oss://BUCKET/PATH or https://… (to read).",
+  "TABLE is a table's folder, s3://BUCKET/PATH, oss://…, gs://…, webhdfs://HOST:PORT/PATH or https://… (to read).",
   "`lithify COMMAND --help` lists a command's flags.",
   "Exit status: 0 done, 1 corrupt table, 2 usage or bad input, 3 unsupported, 4 conflict, 5 storage.",
 ];

@@ -30,11 +30,13 @@ export const EXPORTS = {
   "lithify/stores/contract": "checkStore",
   "lithify/stores/folder": "folderStore",
   "lithify/stores/fs": "fsStore",
+  "lithify/stores/gcs": "gcsStore",
   "lithify/stores/http": "httpStore",
   "lithify/stores/memory": "memoryStore",
   "lithify/stores/opfs": "opfsStore",
   "lithify/stores/r2": "r2Store",
   "lithify/stores/s3": "s3Store",
+  "lithify/stores/webhdfs": "webHdfsStore",
 };
 
 const version = [{ snapshot: 1 }, { tag: "v1" }];

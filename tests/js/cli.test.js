@@ -94,7 +94,7 @@ test("each kind of failure has its exit status", () => {
   assertFails(["read", table, "--format", "xml"], 2, /no format "xml"/);
   assertFails(["compact", table, "--strategy", "fastest"], 3, /fastest/);
   assertFails(["compact", table, "--partition", "a=1"], 2, /has no partitions/);
-  assertFails(["info", "gs://key:secret@bucket/table"], 3, /^lithify: tables at gs:\/\/ URLs are not supported\n$/);
+  assertFails(["info", "abfs://key:secret@bucket/table"], 3, /^lithify: tables at abfs:\/\/ URLs are not supported\n$/);
   const manifest = [...filesOf(table).keys()].find((path) => /manifest-[0-9a-f]/.test(path));
   rmSync(join(table, manifest));
   assertFails(["compact", table], 1, new RegExp(manifest));

@@ -8,8 +8,8 @@ type Provider = () => Promise<S3Credentials>;
 const NEEDS_KEYS = "S3 needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
 
 /** Gives nothing where variables decide, which the store reads by itself. */
-export async function chainedCredentials(): Promise<Provider | undefined> {
-  const { AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SKIP_SIGNATURE } = process.env;
+export async function chainedCredentials(env: NodeJS.ProcessEnv): Promise<Provider | undefined> {
+  const { AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SKIP_SIGNATURE } = env;
   if (AWS_ACCESS_KEY_ID || AWS_SECRET_ACCESS_KEY || AWS_SKIP_SIGNATURE?.trim() === "true") return undefined;
   const { defaultProvider } = await import("@aws-sdk/credential-provider-node").catch(refuseWithoutSdk);
   // The store asks only when it needs new keys, so nothing that the SDK remembers will do.
