@@ -94,6 +94,9 @@ impl<S: Store> Server<S> {
             Request::Abort { path } => drop(uploads().remove(&path)),
             Request::Delete { path } => store.delete(&path)?,
             Request::Wait { millis } => std::thread::sleep(Duration::from_millis(millis.into())),
+            Request::Prepare { commits: true } => store.ensure_can_commit()?,
+            Request::Prepare { commits: false } => {}
+            Request::Open(_) | Request::Http(_) => return Ok(Response::Unsupported("this host has no catalog".into())),
         }
         Ok(Response::Done)
     }

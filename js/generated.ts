@@ -39,6 +39,23 @@ targetRows?: number,
 deletedShare?: number, };
 
 /**
+ * The state of one branch.
+ */
+export type BranchStatus = {
+/**
+ * The branch's name.
+ */
+name: string,
+/**
+ * What `maintain` would do on it.
+ */
+due: Array<Chore>,
+/**
+ * Its files may be those of other branches too.
+ */
+figures: Figures, };
+
+/**
  * One bucket of one partition.
  */
 export type BucketFiles = {
@@ -93,6 +110,23 @@ sortedRuns: number,
 levels: Array<LevelInfo>, };
 
 /**
+ * A REST catalog, and what to work on in it.
+ */
+export type CatalogSetting = {
+/**
+ * The server's address, such as `https://catalog.example.com`.
+ */
+uri: string,
+/**
+ * Paimon's catalog options, such as `warehouse`, `token.provider` and `token`.
+ */
+options: { [key in string]: string },
+/**
+ * A table as `db.table`, or a database. Without it, the whole catalog is meant.
+ */
+name?: string, };
+
+/**
  * How much a validation looked at.
  */
 export type Checked = {
@@ -116,6 +150,11 @@ dataFiles: number,
  * Their records.
  */
 records: number, };
+
+/**
+ * One kind of maintenance. They are done in this order.
+ */
+export type Chore = "expire-partitions" | "compact" | "create-tags" | "expire-tags" | "expire-consumers" | "expire-snapshots";
 
 /**
  * Which orphans to remove.
@@ -365,6 +404,55 @@ export type DeletesOptions = {
 deletedShare?: number, };
 
 /**
+ * The work on one table.
+ */
+export type Done = {
+/**
+ * The folders of the partitions that expired.
+ */
+partitionsDropped: Array<string>,
+/**
+ * The old files that compactions merged, or moved to another level.
+ */
+filesCompacted: number,
+/**
+ * The files that took their place.
+ */
+filesWritten: number,
+/**
+ * The size of those that were merged.
+ */
+bytesRewritten: number,
+/**
+ * The names of new automatic tags.
+ */
+tagsCreated: Array<string>,
+/**
+ * The names of the tags that expired.
+ */
+tagsExpired: Array<string>,
+/**
+ * The names of the consumers that expired.
+ */
+consumersExpired: Array<string>,
+/**
+ * How many snapshots expired.
+ */
+snapshotsExpired: number,
+/**
+ * How many long-lived changelogs expired.
+ */
+changelogsExpired: number,
+/**
+ * How many orphans were removed.
+ */
+orphansRemoved: number,
+/**
+ * The size of all the files that were removed.
+ */
+bytesFreed: number, };
+
+/**
  * The form of exported rows.
  */
 export type Encoding = "json" | "quotedJson" | "arrowBatches" | "arrowStream" | "parquet";
@@ -433,6 +521,14 @@ snapshots: number,
  */
 changelogs: number,
 /**
+ * The names of the automatic tags that were made first.
+ */
+tagsCreated: Array<string>,
+/**
+ * The names of the tags that expired. Only a table with automatic tags loses any.
+ */
+tagsExpired: Array<string>,
+/**
  * The oldest snapshot that is kept; `null` before the first commit.
  */
 earliestSnapshot: number | null,
@@ -456,6 +552,88 @@ notes: Array<string>,
  * The same notes, each with a code and a severity.
  */
 noteDetails: Array<Note>, };
+
+/**
+ * Why a table could not be looked at or maintained.
+ */
+export type Failure = {
+/**
+ * The kind of error.
+ */
+code: ErrorCode,
+/**
+ * What went wrong, with the file.
+ */
+message: string,
+/**
+ * The file concerned, relative to the table.
+ */
+file: string | null,
+/**
+ * What to do about it.
+ */
+hint: string | null, };
+
+/**
+ * The state of one branch.
+ */
+export type Figures = {
+/**
+ * The snapshots that are kept.
+ */
+snapshots: number,
+/**
+ * The live data files.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Those below `target-file-size` × `compaction.small-file-ratio` that share their bucket with another such.
+ */
+smallFiles: number,
+/**
+ * The most sorted runs that a reader of any one bucket must merge.
+ */
+maxSortedRuns: number,
+/**
+ * The records that readers skip until a compaction.
+ */
+invisibleRows: number,
+/**
+ * What the compaction that is due would read.
+ */
+bytesToRewrite: number,
+/**
+ * The partitions that are past `partition.expiration-time`.
+ */
+overduePartitions: number,
+/**
+ * The automatic tags that are yet to be made.
+ */
+missingTags: number,
+/**
+ * The tags that are too many or too old.
+ */
+overdueTags: number,
+/**
+ * The consumers that are past `consumer.expiration-time`.
+ */
+overdueConsumers: number,
+/**
+ * The snapshots and changelogs that the table's retention lets go.
+ */
+overdueSnapshots: number,
+/**
+ * What expiring those tags, consumers and snapshots would free now.
+ */
+reclaimableBytes: number,
+/**
+ * The partitions whose files were written for another number of buckets than the option `bucket` names.
+ */
+partitionsAwaitingRescale: number, };
 
 /**
  * One live data file.
@@ -587,6 +765,11 @@ rewriteAll?: boolean,
 minSortedRuns?: number, };
 
 /**
+ * How a table is, from best to worst.
+ */
+export type Health = "healthy" | "needs-maintenance" | "unsupported" | "damaged";
+
+/**
  * Which state of the table to look at. By default, the newest.
  */
 export type InfoOptions = {
@@ -626,6 +809,69 @@ bytes: number,
 records: number, };
 
 /**
+ * Which tables to take. By default, all.
+ */
+export type ListOptions = {
+/**
+ * Only the tables whose `db.table` matches one of these. `*` stands for any text, and `?` for one character.
+ */
+include: Array<string>,
+/**
+ * None of the tables that match one of these.
+ */
+exclude: Array<string>,
+/**
+ * Where the store lies, such as `lake/shop.db`. It serves only to name the tables of a database, or a single one.
+ */
+path: string, };
+
+/**
+ * Which tables to maintain, and what the whole run may spend.
+ */
+export type MaintainOptions = {
+/**
+ * The most bytes that compactions read.
+ */
+maxBytes?: number,
+/**
+ * The most requests to stores and the catalog.
+ */
+maxRequests?: number,
+/**
+ * The longest that the run goes on. A commit that has begun is finished.
+ */
+maxTimeMillis?: number,
+/**
+ * The memory budget of a compaction. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number,
+/**
+ * Only reports what is due now.
+ */
+dryRun: boolean, };
+
+/**
+ * What a run did or, in a dry run, would do.
+ */
+export type MaintainResult = {
+/**
+ * Whether the tables were left as they are.
+ */
+dryRun: boolean,
+/**
+ * Whether the caller stopped the run. The tables that it did not finish are postponed.
+ */
+stopped: boolean,
+/**
+ * The requests to stores and the catalog.
+ */
+requests: number,
+/**
+ * By name.
+ */
+tables: Array<TableReport>, };
+
+/**
  * A remark on a plan or a result.
  */
 export type Note = {
@@ -645,7 +891,7 @@ message: string, };
 /**
  * What a note is about. Later releases may add codes.
  */
-export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "input-empty" | "input-skipped" | "century-assumed" | "other";
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "other";
 
 /**
  * How much a note matters.
@@ -660,6 +906,11 @@ export type Origin = { branch: string,
  * `null` before the first commit.
  */
 snapshotHash?: string, schemaHash: string, };
+
+/**
+ * How a table's maintenance ended, from best to worst.
+ */
+export type Outcome = "nothing-to-do" | "done" | "postponed" | "failed";
 
 /**
  * The stage that an operation has reached.
@@ -782,7 +1033,11 @@ jdk?: number,
 /**
  * The addresses, such as `s3://bucket/data`, for which the host has a store besides the table's own.
  */
-external: Array<string>, };
+external: Array<string>,
+/**
+ * The catalog that holds the table. The host then has no store of its own for it, and opens those it is asked to.
+ */
+catalog?: CatalogSetting, };
 
 /**
  * How much a finding matters.
@@ -793,6 +1048,36 @@ export type Severity = "error" | "warning";
  * The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
  */
 export type Share = { plan: CompactionPlan, verify: boolean, execution: ExecutionOptions, };
+
+/**
+ * The state of some tables.
+ */
+export type Status = {
+/**
+ * By name.
+ */
+tables: Array<TableStatus>, };
+
+/**
+ * Where a catalog keeps a table's files, and what it lends to reach them.
+ */
+export type StoreAccess = {
+/**
+ * The table, as `db.table`.
+ */
+table: string,
+/**
+ * Its folder, such as `s3://lake/shop.db/orders` or `file:/lake/shop.db/orders`.
+ */
+address: string,
+/**
+ * The catalog's options for stores, such as `s3.endpoint`, with any credentials that it vends laid over them.
+ */
+options: { [key in string]: string },
+/**
+ * When vended credentials end, in milliseconds since 1970.
+ */
+expiresAtMillis: number | null, };
 
 /**
  * The columns, keys and options of a new table.
@@ -871,6 +1156,72 @@ records: number,
  * The most sorted runs that a reader of any one bucket must merge.
  */
 maxSortedRuns: number, };
+
+/**
+ * What was done to one table.
+ */
+export type TableReport = {
+/**
+ * As `db.table`.
+ */
+name: string,
+/**
+ * How it ended.
+ */
+outcome: Outcome,
+/**
+ * The work, on all branches together.
+ */
+done: Done,
+/**
+ * Why it failed.
+ */
+error: Failure | null,
+/**
+ * What else to know.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * The state of one table.
+ */
+export type TableStatus = {
+/**
+ * As `db.table`.
+ */
+name: string,
+/**
+ * That of its worst branch.
+ */
+health: Health,
+/**
+ * What `maintain` would do, on any branch.
+ */
+due: Array<Chore>,
+/**
+ * Those of `main`; `null` if the table cannot be read that far.
+ */
+figures: Figures | null,
+/**
+ * Each branch, `main` first.
+ */
+branches: Array<BranchStatus>,
+/**
+ * Why it is unsupported or damaged.
+ */
+error: Failure | null,
+/**
+ * What else to know.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
 
 /**
  * What a task costs and gains. Metadata cannot tell how many records a merge makes one, so it counts none.

@@ -1,3 +1,4 @@
+export { type Catalog, type CatalogOptions, restCatalog, type StoreAccess } from "./catalog.js";
 export { type ErrorCode, LithifyError } from "./errors.js";
 export { messagesFromJava, messagesToJava } from "./java-messages.js";
 export type * from "./maintenance-types.js";
@@ -27,3 +28,5 @@ export type {
   WriteOptions,
 } from "./types.js";
 export type * from "./validate-types.js";
+export { listTables, maintain, status } from "./warehouse.js";
+export type * from "./warehouse-types.js";

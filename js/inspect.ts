@@ -1,5 +1,6 @@
 // What both builds can do with a table: all that needs only its metadata.
 
+import { Catalog } from "./catalog.js";
 import { plainOptions } from "./core/options.js";
 import { planningCall } from "./core/planning.js";
 import type { Driver, OpenedStore } from "./core/stepping.js";
@@ -32,16 +33,25 @@ export function inspectorIn(run: Driver["run"], opened: OpenedStore): Inspector 
 }
 
 /** @internal Rejects unless the store holds the table and its branch. */
-export async function openStore(run: Driver["run"], store: Store, options: OpenOptions): Promise<OpenedStore> {
+export async function openStore(
+  run: Driver["run"],
+  store: Store | Catalog,
+  options: OpenOptions,
+): Promise<OpenedStore> {
   const { branch, timeZone, jdk, ...rest } = plainOptions(options);
   const opened = { store: checkStore(store), setting: { branch, timeZone, jdk } };
   await run(opened, "open", rest);
   return opened;
 }
 
+/** @internal For a call on all the tables that are there. */
+export function whole(where: Store | Catalog): OpenedStore {
+  return { store: checkStore(where), setting: {} };
+}
+
 /** @internal */
-export function checkStore(store: Store): Store {
-  if (typeof store?.get === "function") return store;
+export function checkStore(store: Store | Catalog): Store | Catalog {
+  if (store instanceof Catalog || typeof store?.get === "function") return store;
   const hint = 'For a folder, pass fsStore(path) from "lithify/stores/fs".';
   throw new LithifyError("invalid-input", "the first argument must be a store", { hint });
 }

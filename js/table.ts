@@ -1,3 +1,4 @@
+import type { Catalog } from "./catalog.js";
 import { runCompaction } from "./core/compaction.js";
 import { run } from "./core/driver.js";
 import { chunksOf } from "./core/input/chunks.js";
@@ -51,14 +52,14 @@ export interface Table extends Inspector {
   parquet(options?: ReadOptions): AsyncGenerator<Uint8Array, void>;
 }
 
-/** Rejects unless the store holds a table. */
-export async function openTable(store: Store, options: OpenOptions = {}): Promise<Table> {
+/** Rejects unless the store holds a table, or the catalog has the one that `catalog.at("db.table")` names. */
+export async function openTable(store: Store | Catalog, options: OpenOptions = {}): Promise<Table> {
   return tableIn(await openStore(run, store, options));
 }
 
-/** Creates a table in a store that holds none. */
+/** Creates a table in a store that holds none, or in a catalog. */
 export async function createTable(
-  store: Store,
+  store: Store | Catalog,
   definition: TableDefinition,
   call: OperationOptions = {},
 ): Promise<Table> {

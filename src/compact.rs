@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::commit::{Committer, Delta, ensure_unchanged, newer_state, state_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{Executor, new_paths, removal_of};
-use crate::io::Io;
+use crate::io::{Allowance, Io};
 use crate::message::{Change, CommitMessage};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::plan::{CheckedTask, CompactionPlan, ExecutionOptions, check, commit_requests};
@@ -55,6 +55,8 @@ pub(crate) struct RunOptions {
     /// These win over the plan's.
     pub(crate) execution: ExecutionOptions,
     pub(crate) max_requests: Option<u64>,
+    /// The tasks that are finished by then are committed.
+    pub(crate) until_millis: Option<i64>,
 }
 
 impl Compaction {
@@ -75,12 +77,13 @@ impl Compaction {
     pub(crate) async fn execute(&mut self, io: &Io, options: RunOptions) -> Result<Vec<CommitMessage>> {
         let table = &self.table;
         let (tasks, executor) = self.prepare(io, options).await?;
-        let most_requests = options.max_requests.map(|most| most.saturating_sub(commit_requests(table)));
-        let cause = match executor.execute(&tasks, options.verify, most_requests).await {
+        let requests = options.max_requests.map(|most| most.saturating_sub(commit_requests(table)));
+        let allowance = Allowance { requests, until_millis: options.until_millis };
+        let cause = match executor.execute(&tasks, options.verify, allowance).await {
             Ok((messages, finished)) => {
                 if finished < tasks.len() {
-                    let total = tasks.len();
-                    let text = format!("The budget of requests ran out after {finished} of {total} tasks.");
+                    let (total, what) = (tasks.len(), if io.is_past(allowance) { "time" } else { "requests" });
+                    let text = format!("The budget of {what} ran out after {finished} of {total} tasks.");
                     self.plan.add_notes([Note::new(NoteCode::WorkRemains, text)]);
                 }
                 return Ok(messages);

@@ -23,6 +23,7 @@
 
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 mod api;
+mod catalog;
 mod collections;
 #[cfg(feature = "data")]
 mod column;
@@ -45,7 +46,6 @@ mod history;
 mod input;
 mod io;
 mod kinds;
-#[cfg(feature = "data")]
 mod maintain;
 mod memory;
 #[cfg(feature = "data")]
@@ -66,6 +66,7 @@ mod table;
 #[cfg(test)]
 mod testing;
 mod validate;
+mod warehouse;
 #[cfg(feature = "data")]
 mod write;
 
@@ -74,7 +75,7 @@ pub use compact::CompactionResult;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "data")]
 pub use input::{DateOrder, DecimalMark, InputFormat};
-pub use io::{Entry, Phase, Progress};
+pub use io::{CatalogSetting, Entry, HttpRequest, HttpResponse, Phase, Progress, StoreAccess};
 #[cfg(feature = "data")]
 pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
 #[cfg(feature = "data")]
@@ -94,13 +95,16 @@ pub use table::file_list::{BucketFiles, FileInfo, FileList};
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
 pub use validate::{Advice, Checked, Finding, Severity, ValidateOptions, Validation};
+pub use warehouse::{BranchStatus, Chore, Failure, Figures, Health, ListOptions, Status, TableStatus};
+#[cfg(feature = "data")]
+pub use warehouse::{Done, MaintainOptions, MaintainResult, Outcome, TableReport};
 #[cfg(feature = "data")]
 pub use write::create::TableDefinition;
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 pub use {
-    api::{CompactOptions, Table},
+    api::{CompactOptions, Table, Warehouse},
     input::InputFile,
     io::fs_store::FsStore,
     io::memory_store::MemoryStore,
-    io::store::{Store, StoreUpload},
+    io::store::{CatalogHost, Store, StoreUpload},
 };

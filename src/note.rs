@@ -69,6 +69,18 @@ pub enum NoteCode {
     InputSkipped,
     /// A year of two digits was given its usual century.
     CenturyAssumed,
+    /// Another writer compacts some buckets, so they were left alone.
+    OtherWriterCompacts,
+    /// Partitions stay although they might have expired: their time does not parse, or depends on an unknown zone.
+    PartitionsKept,
+    /// A tag stays although it might have expired, for the same reasons.
+    TagKept,
+    /// Partitions have another number of buckets than the table's option asks for.
+    RescaleAwaited,
+    /// The table has opted out of maintenance, or is not a Paimon table.
+    NotMaintained,
+    /// Another job changed the table first, so some work waits for a later run.
+    Overtaken,
     /// A custom planner's note, or one from a plan that another release made.
     #[serde(other)]
     Other,
@@ -86,6 +98,9 @@ impl NoteCode {
             | Self::LimitsTooLow
             | Self::RowsAwaitCompaction
             | Self::CenturyAssumed
+            | Self::PartitionsKept
+            | Self::TagKept
+            | Self::RescaleAwaited
             | Self::JournalDamaged => NoteSeverity::Warning,
             Self::DroppedColumnsStay
             | Self::FormatChanges
@@ -95,6 +110,9 @@ impl NoteCode {
             | Self::StoreCannotList
             | Self::InputEmpty
             | Self::InputSkipped
+            | Self::OtherWriterCompacts
+            | Self::NotMaintained
+            | Self::Overtaken
             | Self::Other => NoteSeverity::Info,
         }
     }
@@ -109,4 +127,11 @@ impl Note {
 /// The `notes` field that goes with these `note_details`.
 pub(crate) fn messages_of(notes: &[Note]) -> Vec<String> {
     notes.iter().map(|note| note.message.clone()).collect()
+}
+
+/// The first few of some names, for a note.
+pub(crate) fn some_of(names: &[impl AsRef<str>]) -> String {
+    const MOST_NAMED: usize = 5;
+    let named = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > MOST_NAMED { format!("{named} and {} more", names.len() - MOST_NAMED) } else { named }
 }

@@ -25,6 +25,12 @@ export const MEMORY_FLAG: Flag = { value: "SIZE", help: "the memory budget, such
 
 /** Every command takes these, so that a job can pass the same ones to each. */
 const COMMON_FLAGS: Record<string, Flag> = {
+  catalog: { value: "URL", help: "the REST catalog that holds the tables, which are then named DB.TABLE" },
+  "catalog-option": {
+    value: "KEY=VALUE",
+    repeats: true,
+    help: "an option of it, such as warehouse=lake; the token may be in LITHIFY_CATALOG_TOKEN",
+  },
   "time-zone": { value: "ZONE", help: "the time zone of the JVMs that write the table, such as Asia/Shanghai" },
   jdk: { value: "N", help: "the version of their JDK, such as 17" },
   help: { help: "show this" },

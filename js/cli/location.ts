@@ -3,12 +3,13 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, normalize, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { StoreAccess } from "../catalog.js";
 import { LithifyError, messageOf } from "../errors.js";
 import type { Store } from "../store.js";
 import { fsStore } from "../stores/fs.js";
 import { openTable, type Table } from "../table.js";
 import { usageError } from "./command.js";
-import type { RemoteKind, RemoteSettings } from "./remote/stores.js";
+import type { RemoteKind } from "./remote/stores.js";
 import { nearest } from "./text.js";
 
 const MOST_NAMED = 20;
@@ -34,17 +35,22 @@ export async function open(operand: string): Promise<{ table: Table; store: Stor
   }
 }
 
-/** With a store for each address that the user allows data files to have. */
 export async function storeAt(operand: string): Promise<Store> {
-  const addresses = (process.env.LITHIFY_EXTERNAL_PATHS ?? "").split(",").flatMap((address) => address.trim() || []);
-  const external = await Promise.all(addresses.map(async (address) => [address, await plainStoreAt(address)]));
-  return { ...(await plainStoreAt(operand)), external: Object.fromEntries(external) };
+  return { ...(await plainStoreAt(operand)), external: await externalStores() };
 }
 
-/** The store for a path or a URL. `settings` holds the variables that give its server and credentials. */
-export async function plainStoreAt(operand: string, settings: RemoteSettings = process.env): Promise<Store> {
+/** A store for each address that the user allows data files to have. */
+export async function externalStores(): Promise<Record<string, Store>> {
+  const addresses = (process.env.LITHIFY_EXTERNAL_PATHS ?? "").split(",").flatMap((address) => address.trim() || []);
+  return Object.fromEntries(
+    await Promise.all(addresses.map(async (address) => [address, await plainStoreAt(address)])),
+  );
+}
+
+/** The store for a path or a URL. `access` is what a catalog says of it. */
+export async function plainStoreAt(operand: string, access?: StoreAccess): Promise<Store> {
   const kind = REMOTE_KINDS.get(schemeOf(operand) ?? "");
-  return kind ? (await import("./remote/stores.js")).remoteStore(operand, kind, settings) : fsStore(folderOf(operand));
+  return kind ? (await import("./remote/stores.js")).remoteStore(operand, kind, access) : fsStore(folderOf(operand));
 }
 
 /** The operand without the password or signature that a web address may hold. */

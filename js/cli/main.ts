@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { readFile } from "node:fs/promises";
-import { type ErrorCode, LithifyError, messageOf } from "../errors.js";
+import { LithifyError, messageOf } from "../errors.js";
 import { type Command, helpOf, parse, usageError } from "./command.js";
 import { clean } from "./commands/clean.js";
 import { commit } from "./commands/commit.js";
@@ -10,17 +10,22 @@ import { demo } from "./commands/demo.js";
 import { execute } from "./commands/execute.js";
 import { expire } from "./commands/expire.js";
 import { info } from "./commands/info.js";
+import { maintain } from "./commands/maintain.js";
 import { plan } from "./commands/plan.js";
 import { preview } from "./commands/preview.js";
 import { read } from "./commands/read.js";
+import { status } from "./commands/status.js";
 import { validate } from "./commands/validate.js";
 import { write } from "./commands/write.js";
+import { EXIT_STATUS } from "./exit-status.js";
 import { recordedOutcome } from "./outcome.js";
 import { flushWarnings, print, printJson, warn } from "./output.js";
 import { columns, nearest } from "./text.js";
 import { tuneCompiler } from "./tuning.js";
 
 const COMMANDS: Command[] = [
+  maintain,
+  status,
   info,
   read,
   plan,
@@ -36,26 +41,15 @@ const COMMANDS: Command[] = [
   demo,
 ];
 
-const EXIT_STATUS: Record<ErrorCode, number> = {
-  corrupt: 1,
-  "invalid-input": 2,
-  "not-a-table": 2,
-  "memory-limit": 2,
-  unsupported: 3,
-  conflict: 4,
-  storage: 5,
-  internal: 70,
-  aborted: 130,
-};
-
 const OVERVIEW = [
-  "lithify validates, compacts and writes Apache Paimon tables without a JVM.",
+  "lithify keeps Apache Paimon tables healthy without a JVM.",
   "",
   "Usage: lithify COMMAND [TABLE] [FLAGS]",
   "",
   ...columns(COMMANDS.map((command) => [command.name, command.summary])),
   "",
   "TABLE is a table's folder, s3://BUCKET/PATH, oss://…, gs://…, webhdfs://HOST:PORT/PATH or https://… (to read).",
+  "WHERE is the same for a warehouse, a database or a table. With --catalog they are DB.TABLE, and DB or nothing.",
   "`lithify COMMAND --help` lists a command's flags.",
   "Exit status: 0 done, 1 corrupt table, 2 usage or bad input, 3 unsupported, 4 conflict, 5 storage.",
 ];

@@ -5,8 +5,9 @@ import type { OpenedStore } from "../core/stepping.js";
 import { openStore } from "../inspect.js";
 import { type Table, tableIn } from "../table.js";
 import type { InfoOptions } from "../types.js";
+import { placeOf } from "./catalog.js";
 import type { Flag, Invocation } from "./command.js";
-import { open, shown, storeAt } from "./location.js";
+import { open, shown } from "./location.js";
 
 export const BRANCH_FLAG: Flag = { value: "NAME", help: "work on this branch instead of main" };
 export const VERSION_FLAGS: Record<string, Flag> = {
@@ -24,9 +25,9 @@ export function settingIn(invocation: Invocation): OpenedStore["setting"] {
 }
 
 export async function openBranch(invocation: Invocation): Promise<{ table: Table; opened: OpenedStore }> {
-  const opened = await openStore(run, await storeAt(invocation.table), settingIn(invocation)).catch(async (error) => {
+  const opened = await openStore(run, await placeOf(invocation), settingIn(invocation)).catch(async (error) => {
     // `open` fails too, with an error that says what lies there instead of a table.
-    if (error?.code === "not-a-table") await open(invocation.table);
+    if (error?.code === "not-a-table" && !invocation.has("catalog")) await open(invocation.table);
     throw error;
   });
   return { table: tableIn(opened), opened };

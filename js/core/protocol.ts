@@ -1,7 +1,7 @@
 // What crosses the boundary to the core. `crates/wasm` is the other side.
 
 import type { ErrorCode } from "../errors.js";
-import type { Share } from "../generated.js";
+import type { MaintainResult, Share, Status, StoreAccess } from "../generated.js";
 import type { CleanResult, ExpireResult } from "../maintenance-types.js";
 import type { CompactionPlan, CompactionResult, EstimatedPlan, FileList } from "../plan-types.js";
 import type { CommitMessage, CommitResult, Note, Progress, TableInfo } from "../types.js";
@@ -14,6 +14,10 @@ export interface Results {
   files: FileList;
   validate: Validation;
   plan: EstimatedPlan;
+  storeAccess: StoreAccess;
+  tables: string[];
+  status: Status;
+  maintain: MaintainResult;
   compact: CompactionResult;
   compactDryRun: CompactionPlan;
   execute: CommitMessage[];
@@ -43,19 +47,33 @@ export interface Arguments {
   hasPlanner?: boolean;
 }
 
-/** `external` is the index of the store's address in the setting. Without it, the request is for the table's store. */
-export type Request = { id: number; path: string; external?: number } & (
+/**
+ * `external` is the index of the store's address in the setting, and `slot` that of a store which `open` asked for.
+ * With neither, the request is for the table's store.
+ */
+export type Request = { id: number; path: string; external?: number; slot?: number } & (
   | { kind: "get" | "size" | "list" | "complete" | "abort" | "delete" }
   | { kind: "getRange"; offset: number; length: number }
   | { kind: "put" | "putPart" | "createIfAbsent"; bytes: Uint8Array }
   | { kind: "wait"; millis: number }
+  | { kind: "prepare"; commits: boolean }
+  | { kind: "open"; slot: number; access: StoreAccess }
+  | ({ kind: "http" } & HttpRequest)
 );
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: [name: string, value: string][];
+  bytes: Uint8Array;
+}
 
 export type Response =
   | Uint8Array
   | { kind: "done" | "notFound" | "alreadyExists" }
   | { kind: "size"; value: number }
   | { kind: "entries"; value: [name: string, isDirectory: boolean, bytes?: number, modifiedMillis?: number][] }
+  | { kind: "http"; value: { status: number; retryAfter: string | null; body: Uint8Array } }
   /** `unsupported` is for what the store never does, as a web server never lists. */
   | { kind: "failed" | "unsupported"; value: string };
 

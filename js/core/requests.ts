@@ -1,8 +1,10 @@
 // Carries out one operation's requests on a store.
 
+import { Catalog } from "../catalog.js";
 import { LithifyError, messageOf } from "../errors.js";
 import { ensureWithin } from "../limit.js";
 import type { Store, StoreUpload } from "../store.js";
+import { CatalogHost, type Renewal } from "./catalog-host.js";
 import type { Answer, Request, Response } from "./protocol.js";
 
 /** Stays well inside any limit on open files or connections. */
@@ -31,7 +33,7 @@ export async function ensureWritable(store: Store, writing: Writing): Promise<vo
 export class RequestServer {
   /** The core routes each request, and names an external store by its index here. */
   readonly externalAddresses: string[];
-  readonly #store: Store;
+  readonly #place: Store | CatalogHost;
   readonly #externalStores: Store[];
   readonly #thrown = new Map<number, unknown>();
   readonly #queued: Request[] = [];
@@ -42,15 +44,16 @@ export class RequestServer {
   #prepared: Promise<void> | undefined;
   #refusal: LithifyError | undefined;
 
-  constructor(store: Store) {
-    this.#store = store;
-    this.externalAddresses = Object.keys(store.external ?? {});
-    this.#externalStores = Object.values(store.external ?? {});
+  constructor(place: Store | Catalog, renew: Renewal) {
+    const { external } = place instanceof Catalog ? place.connection() : place;
+    this.#place = place instanceof Catalog ? new CatalogHost(place, renew) : place;
+    this.externalAddresses = Object.keys(external ?? {});
+    this.#externalStores = Object.values(external ?? {});
   }
 
   /** For an operation that writes. The store is prepared while the table is read, and writes wait for that. */
   prepare(writing: Writing): void {
-    this.#prepared = ensureWritable(this.#store, writing).catch((refusal: LithifyError) => {
+    this.#prepared = ensureWritable(this.#storeFor({}), writing).catch((refusal: LithifyError) => {
       this.#refusal = refusal;
     });
   }
@@ -115,9 +118,10 @@ export class RequestServer {
   }
 
   async #serve(request: Request): Promise<Response> {
-    const { path, external } = request;
-    const store = external === undefined ? this.#store : (this.#externalStores[external] as Store);
-    const uploadKey = `${external}:${path}`;
+    if (request.kind === "http") return (this.#place as CatalogHost).send(request);
+    const { path, external, slot } = request;
+    const store = this.#storeFor(request);
+    const uploadKey = `${external}:${slot}:${path}`;
     if (this.#refusal || (this.#prepared && !READS.includes(request.kind))) await this.ensureAllowed();
     switch (request.kind) {
       case "get": {
@@ -155,10 +159,21 @@ export class RequestServer {
       case "delete":
         await store.delete(path);
         break;
+      case "prepare":
+        await ensureWritable(store, { commits: request.commits });
+        break;
+      case "open":
+        await (this.#place as CatalogHost).open(request.slot, request.access);
+        break;
       case "wait":
         await new Promise((resolve) => setTimeout(resolve, request.millis));
     }
     return { kind: "done" };
+  }
+
+  #storeFor({ external, slot = 0 }: Pick<Request, "external" | "slot">): Store {
+    if (external !== undefined) return this.#externalStores[external] as Store;
+    return this.#place instanceof CatalogHost ? this.#place.storeIn(slot) : this.#place;
   }
 
   async #upload(key: string, store: Store, path: string): Promise<StoreUpload> {

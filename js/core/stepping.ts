@@ -1,5 +1,6 @@
 // Steps an operation of the core against a store.
 
+import { Catalog } from "../catalog.js";
 import { LithifyError } from "../errors.js";
 import type { Store } from "../store.js";
 import type { OpenOptions, OperationOptions, Progress } from "../types.js";
@@ -11,9 +12,9 @@ import type { Job } from "./wasm.js";
 /** Work that needs no IO still lets timers and signals through this often. */
 const STEPS_PER_TURN = 8;
 
-/** A store, and what its table was opened with. */
+/** A store or a catalog, and what its table was opened with. */
 export interface OpenedStore {
-  store: Store;
+  store: Store | Catalog;
   setting: Pick<OpenOptions, "branch" | "timeZone" | "jdk">;
 }
 
@@ -58,8 +59,10 @@ async function* drive<Result, Item>(
   { answer, ...extras }: Extras<Item>,
 ): AsyncGenerator<Item, Result> {
   const [{ signal, onProgress, timeZone = setting.timeZone, jdk = setting.jdk }, options] = splitOptions(given);
-  const server = new RequestServer(store);
-  const settingJson = optionsJson({ branch: setting.branch, timeZone, jdk, external: server.externalAddresses });
+  const renew = (table: Catalog) => driverOf(launcher).run({ store: table, setting: {} }, "storeAccess", {});
+  const server = new RequestServer(store, renew);
+  const [external, catalog] = [server.externalAddresses, store instanceof Catalog ? store.setting() : undefined];
+  const settingJson = optionsJson({ branch: setting.branch, timeZone, jdk, external, catalog });
   const job = await launcher.begin({ name, setting: settingJson, arguments: { ...extras, options } });
   let reported: Progress | undefined;
   // What a callback throws is thrown again once the operation has removed its files.
@@ -69,6 +72,8 @@ async function* drive<Result, Item>(
       if (signal?.aborted || callerFailure) job.cancel();
       const step = await job.step<Result, Item>(server.takeAnswers());
       if (step.state === "done" || step.state === "failed") await server.ensureAllowed();
+      // `maintain` gives a result even when it has been stopped.
+      if (step.state === "done" && callerFailure && name === "maintain") throw callerFailure.thrown;
       if (step.state === "done") return step.value;
       if (step.state === "failed") {
         throw step.error.code === "aborted" && callerFailure

@@ -4,6 +4,7 @@ import type { S3StoreOptions } from "./s3/options.js";
 import { settingsOf } from "./s3/settings.js";
 
 export type { S3Credentials, S3StoreOptions } from "./s3/options.js";
+export { s3OptionsOf } from "./s3/vended.js";
 
 /**
  * A table on Amazon S3 or a server that speaks its protocol. `url` is `s3://BUCKET/PATH`, or `oss://BUCKET/PATH` for

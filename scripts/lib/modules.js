@@ -32,6 +32,8 @@ const FAST_ZSTD = [
 const SMALL_ZSTD = "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT -DZSTD_NO_INLINE";
 /** Inlining and merging make a module shorter, but take away repetitions that gzip would have found. */
 const SMALL_GZIPPED = ["--one-caller-inline-max-function-size=0", "--skip-pass=merge-similar-functions"];
+/** Functions of one name are mostly alike, and gzip finds that only if they lie close together. */
+const ALIKE_TOGETHER = "--reorder-functions-by-name";
 const WASM_FEATURES = ["simd", "bulk-memory", "sign-ext", "reference-types", "multivalue", "nontrapping-float-to-int"];
 
 /** @satisfies {Record<string, Module>} */
@@ -117,9 +119,22 @@ function compile(name, quick) {
 function shrink(path, level) {
   const features = WASM_FEATURES.map((feature) => `--enable-${feature}`);
   const names = process.env.LITHIFY_KEEP_NAMES ? ["--debuginfo"] : [];
-  run([...nodeTool("binaryen/bin/wasm-opt"), ...features, ...SMALL_GZIPPED, level, ...names, path, "-o", path], {
-    aside: true,
-  });
+  run(
+    [
+      ...nodeTool("binaryen/bin/wasm-opt"),
+      ...features,
+      ...SMALL_GZIPPED,
+      level,
+      ALIKE_TOGETHER,
+      ...names,
+      path,
+      "-o",
+      path,
+    ],
+    {
+      aside: true,
+    },
+  );
 }
 
 /**

@@ -2,11 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { ROOT } from "./run.js";
 
 /**
- * Paths are relative to the project's folder.
+ * A relative path begins at the project's folder.
  * @typedef {object} Product
  * @property {string} path of something that making it leaves
  * @property {string} stamp where the digest of its sources is kept
@@ -19,8 +19,10 @@ import { ROOT } from "./run.js";
  * @returns {boolean}
  */
 export function isCurrent(product) {
-  const stamp = join(ROOT, product.stamp);
-  return existsSync(join(ROOT, product.path)) && existsSync(stamp) && readFileSync(stamp, "utf8") === digestOf(product);
+  const stamp = resolve(ROOT, product.stamp);
+  return (
+    existsSync(resolve(ROOT, product.path)) && existsSync(stamp) && readFileSync(stamp, "utf8") === digestOf(product)
+  );
 }
 
 /**
@@ -31,9 +33,9 @@ export function whenStale(product, make) {
   if (isCurrent(product)) return;
   // The digest comes first, so that a source that is edited meanwhile leaves the product stale.
   const digest = digestOf(product);
-  rmSync(join(ROOT, product.stamp), { force: true });
+  rmSync(resolve(ROOT, product.stamp), { force: true });
   make();
-  writeFileSync(join(ROOT, product.stamp), digest);
+  writeFileSync(resolve(ROOT, product.stamp), digest);
 }
 
 /**

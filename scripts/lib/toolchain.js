@@ -3,6 +3,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { CACHE, fail, probe, ROOT, run, say } from "./run.js";
+import { whenStale } from "./stamps.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96.0";
@@ -38,16 +39,16 @@ export function toolchain() {
 export function bindgenCommand(env, input) {
   if (probe(["wasm-bindgen", "--version"], env)?.split(" ")[1] === BINDGEN_VERSION) {
     const flags = ["--target=web", "--omit-default-module-path", "--remove-producers-section"];
-    if (!env.LITHIFY_KEEP_NAMES) flags.push("--remove-name-section");
     return ["wasm-bindgen", ...flags, "--out-dir=pkg", input];
   }
   const folder = join(CACHE, `bindgen-${BINDGEN_VERSION}`);
   const program = join(folder, "release", process.platform === "win32" ? "lithify-bindgen.exe" : "lithify-bindgen");
-  if (!existsSync(program)) {
+  const sources = ["scripts/bindgen/src", "scripts/bindgen/Cargo.lock"];
+  whenStale({ path: program, stamp: join(folder, "stamp"), sources }, () => {
     say(`building wasm-bindgen ${BINDGEN_VERSION} in ${folder} (once)`);
     const source = "--manifest-path=scripts/bindgen/Cargo.toml";
     run(["cargo", "build", "--release", "--locked", source, `--target-dir=${folder}`], { env, aside: true });
-  }
+  });
   return [program, input, "pkg"];
 }
 

@@ -2,6 +2,7 @@
 
 mod hooks;
 mod options;
+mod warehouse;
 
 use std::fmt::Display;
 use std::ops::ControlFlow;
@@ -12,32 +13,40 @@ use arrow_array::RecordBatch;
 
 use self::hooks::CompactionHooks;
 pub use self::options::CompactOptions;
+pub use self::warehouse::Warehouse;
 use crate::error::{Result, error};
 use crate::io::blocking::{Driver, Stores, Watcher};
 use crate::ops::{self, Chunk, Encoding, InfoOptions, Io, Outlet, Planner, ReadOptions, Setting, WriteOptions};
 use crate::spec::jvm::Jvm;
 use crate::{
-    CleanOptions, CleanResult, CommitMessage, CommitResult, CompactionPlan, CompactionPlanner, CompactionResult,
-    ExpireOptions, ExpireResult, FileList, InputFile, PlanOptions, Progress, Store, TableDefinition, TableInfo,
-    ValidateOptions, Validation, Written,
+    CatalogHost, CleanOptions, CleanResult, CommitMessage, CommitResult, CompactionPlan, CompactionPlanner,
+    CompactionResult, ExpireOptions, ExpireResult, FileList, InputFile, PlanOptions, Progress, Store, TableDefinition,
+    TableInfo, ValidateOptions, Validation, Written,
 };
 
-/// A Paimon table in a [`Store`]. It holds no state: each call looks at the table afresh.
+/// A Paimon table in a [`Store`], or in the catalog of a [`Warehouse`]. It holds no state: each call looks at the table afresh.
 ///
 /// Clones share their stores, so `table.clone().with_…` changes a setting for some calls only.
 #[derive(Clone)]
 pub struct Table {
-    store: Arc<dyn Store>,
+    place: Place,
     /// One for each of the setting's external addresses.
     external: Vec<Arc<dyn Store>>,
     setting: Setting,
     watcher: Option<Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>>,
 }
 
+#[derive(Clone)]
+enum Place {
+    Store(Arc<dyn Store>),
+    /// The setting names the catalog and the table.
+    Catalog(Arc<dyn CatalogHost>),
+}
+
 impl Table {
     /// Creates a table in a store that holds none.
     pub fn create(store: impl Store + 'static, definition: TableDefinition) -> Result<Self> {
-        let table = Self::unopened(store);
+        let table = Self::unopened(Place::Store(Arc::new(store)));
         table.run(async |io| ops::create(io, definition).await)?;
         Ok(table)
     }
@@ -49,7 +58,7 @@ impl Table {
 
     /// Fails unless the store holds a table with that branch. Every call then works on the branch.
     pub fn open_branch(store: impl Store + 'static, branch: impl Into<String>) -> Result<Self> {
-        let mut table = Self::unopened(store);
+        let mut table = Self::unopened(Place::Store(Arc::new(store)));
         table.setting.branch = Some(branch.into());
         table.run(ops::open)?;
         Ok(table)
@@ -225,8 +234,14 @@ impl Table {
         })
     }
 
-    fn unopened(store: impl Store + 'static) -> Self {
-        Self { store: Arc::new(store), external: Vec::new(), setting: Setting::default(), watcher: None }
+    fn unopened(place: Place) -> Self {
+        Self { place, external: Vec::new(), setting: Setting::default(), watcher: None }
+    }
+
+    /// The same setting for another table of the catalog.
+    fn named(mut self, name: &str) -> Self {
+        self.setting.catalog.iter_mut().for_each(|catalog| catalog.name = Some(name.into()));
+        self
     }
 
     fn watcher(&self) -> Option<Watcher<'_>> {
@@ -275,7 +290,14 @@ impl Table {
         &'a self,
         work: impl AsyncFnOnce(&Io, Outlet<Item>) -> Result<T> + 'a,
     ) -> Result<Driver<'a, T, Item>> {
-        let stores = Stores { table: &*self.store, external: self.external.iter().map(|store| &**store).collect() };
+        let mut stores = Stores { external: self.external.iter().map(|store| &**store).collect(), ..Stores::default() };
+        match &self.place {
+            Place::Store(store) => stores.table = Some(&**store),
+            Place::Catalog(host) => {
+                stores.catalog = Some(&**host);
+                stores.renew = Some(Box::new(|table| self.clone().named(table).run_watched(None, ops::store_access)));
+            }
+        }
         Driver::new(stores, self.setting.clone(), work)
     }
 }

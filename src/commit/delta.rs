@@ -33,19 +33,6 @@ impl<'a> Delta<'a> {
         self.parts().any(|(message, _)| message.from_java)
     }
 
-    /// Java calls a write that removes files or rows an overwrite.
-    pub(crate) fn commit_kind(self) -> &'static str {
-        let removes_rows = |increment: &Increment| {
-            let mut indexes = increment.added_indexes.iter().chain(&increment.removed_indexes);
-            !increment.removed.is_empty() || indexes.any(|index| index.index_type == DELETION_VECTORS)
-        };
-        match self.change {
-            Change::Compaction => "COMPACT",
-            Change::Append if self.increments().any(removes_rows) => "OVERWRITE",
-            Change::Append => "APPEND",
-        }
-    }
-
     pub(crate) fn entries(self) -> Vec<ManifestEntry> {
         self.messages.iter().flat_map(|message| message.entries(self.change)).collect()
     }

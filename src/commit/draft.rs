@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::delta::Delta;
 use super::manifests::ManifestWriter;
+use super::transaction::Transaction;
 use crate::error::{Result, error};
 use crate::io::{Io, try_join};
 use crate::message::Change;
@@ -12,12 +13,9 @@ use crate::spec::paths;
 use crate::spec::snapshot::{self, Snapshot};
 use crate::table::TableState;
 
-/// What Java's batch jobs use; some readers take a COMPACT snapshot with it for a full compaction.
-const BATCH_IDENTIFIER: i64 = i64::MAX;
-
 pub(super) struct Draft<'a> {
     io: &'a Io,
-    base: &'a TableState,
+    pub(super) base: &'a TableState,
     delta: Delta<'a>,
     /// The number that the snapshot is to have.
     pub(super) id: i64,
@@ -31,10 +29,11 @@ impl<'a> Draft<'a> {
     }
 
     /// Returns the snapshot once the store holds all that it names.
-    pub(super) async fn write(&mut self, user: &str) -> Result<Snapshot> {
+    pub(super) async fn write(&mut self, user: &str, transaction: Transaction) -> Result<Snapshot> {
         let mut entries = self.delta.entries();
         let next_row_id = self.track_rows(&mut entries);
-        let mut snapshot = Snapshot { commit_user: user.into(), next_row_id, ..self.successor(&entries).await? };
+        let (commit_user, commit_kind) = (user.into(), transaction.commit_kind().into());
+        let mut snapshot = Snapshot { commit_user, commit_kind, next_row_id, ..self.successor(&entries).await? };
         let mut writer = ManifestWriter::new(self.io, self.base)?;
         (snapshot.base_manifest_list, snapshot.base_manifest_list_size) =
             writer.base_list(self.delta.change == Change::Compaction)?;
@@ -74,7 +73,7 @@ impl<'a> Draft<'a> {
         Some(next)
     }
 
-    /// All of the next snapshot but its manifests, row id and user.
+    /// All of the next snapshot but its manifests, row id, user and kind.
     async fn successor(&self, entries: &[ManifestEntry]) -> Result<Snapshot> {
         let previous = self.base.snapshot.clone().unwrap_or_default();
         let signed_rows =
@@ -85,8 +84,7 @@ impl<'a> Draft<'a> {
             uuid: Some(self.io.uuid()),
             id: self.id,
             schema_id: self.base.schema.id,
-            commit_identifier: BATCH_IDENTIFIER,
-            commit_kind: self.delta.commit_kind().into(),
+            commit_identifier: snapshot::BATCH_IDENTIFIER,
             time_millis: self.io.now_millis(),
             // From the files, so that a count that an earlier writer got wrong is not passed on.
             total_record_count: Some(self.base.totals().records as i64 + delta_records),

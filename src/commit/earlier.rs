@@ -5,6 +5,8 @@ use twox_hash::XxHash64;
 use super::conflict::conflict;
 use super::delta::Delta;
 use super::successor::is_built_on;
+use crate::catalog::ids::expired_below;
+use crate::catalog::{try_snapshot, try_snapshot_file};
 use crate::collections::Set;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::history::branch_names;
@@ -14,8 +16,7 @@ use crate::spec::journal::Journal;
 use crate::spec::manifest::{DataFileMeta, FileKind, ManifestEntry};
 use crate::spec::paths::{self, SNAPSHOT_FOLDER};
 use crate::spec::snapshot::Snapshot;
-use crate::table::ids::expired_below;
-use crate::table::load::{load_delta, load_files, read_schema, try_snapshot, try_snapshot_file};
+use crate::table::load::{load_delta, load_files, read_schema};
 
 const USER_PREFIX: &str = "lithify-";
 const SNAPSHOTS_AT_ONCE: i64 = 64;
@@ -101,7 +102,7 @@ impl<'a> Search<'a> {
 
     /// The live files cannot tell, since a compaction may have replaced them.
     async fn ensure_clear_of(&self, snapshot: &Snapshot, start: Option<i64>) -> Result<()> {
-        let is_update = self.delta.change == Change::Append && start.is_some() && snapshot.commit_kind != "COMPACT";
+        let is_update = self.delta.change == Change::Append && start.is_some() && !snapshot.is_compaction();
         let added = self.delta.increments().flat_map(|increment| &increment.added);
         let updates: Vec<&DataFileMeta> = added.filter(|file| is_update && file.first_row_id.is_some()).collect();
         for ManifestEntry { file, .. } in load_delta(self.io, snapshot).await? {

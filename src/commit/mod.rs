@@ -1,40 +1,43 @@
-//! Turns messages into the next snapshot, by create-if-absent.
+//! Turns messages into the next snapshot, and has the catalog publish it.
 
 mod applies;
 mod claim;
 mod conflict;
 mod delta;
 mod draft;
+mod drop;
 mod earlier;
 mod latest;
 mod manifests;
 mod origins;
 mod pauses;
+mod publish;
 mod renames;
 mod successor;
 #[cfg(test)]
 mod tests;
+mod transaction;
 mod vectors;
 
 pub(crate) use self::claim::{Claim, claim};
 pub(crate) use self::conflict::{conflict, ensure_unchanged};
 pub(crate) use self::delta::Delta;
 use self::draft::Draft;
+pub(crate) use self::drop::drop_partitions;
 use self::earlier::Search;
-use self::latest::{listed_settled_state, newer_settled_state};
+use self::latest::newer_settled_state;
 pub(crate) use self::latest::{newer_state, settled_state};
 pub(crate) use self::origins::{ensure_in_history, state_at};
+use self::publish::Outcome;
 pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
+use self::transaction::Transaction;
 use crate::error::{Error, Result, error};
 use crate::io::{Io, Phase};
-use crate::kinds::dynamic;
 use crate::message::Change;
-use crate::spec::paths::{self, SNAPSHOT_FOLDER};
+use crate::spec::paths;
 use crate::spec::snapshot::{OWN_USER, Snapshot};
 use crate::table::TableState;
-use crate::table::gate::{Access, ensure_supported};
-use crate::table::ids::expired_below;
 use crate::table::info::FileTotals;
 
 pub(crate) struct Committed {
@@ -50,6 +53,7 @@ pub(crate) struct Committer<'a> {
     /// For a compaction of lithify's, the state that it was planned from; else any recent state.
     pub(crate) known: &'a TableState,
     delta: Delta<'a>,
+    transaction: Transaction,
     user: String,
     /// `None` where nobody else can have committed the messages.
     search: Option<Search<'a>>,
@@ -61,17 +65,16 @@ pub(crate) struct Committer<'a> {
     replaced: Vec<Snapshot>,
 }
 
-enum Outcome {
-    Landed { is_newest: bool },
-    Lost,
-    Replaced,
-}
-
 impl<'a> Committer<'a> {
     /// For messages that only this call has seen.
     pub(crate) fn new(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
         let user = format!("{OWN_USER}:{}", io.uuid());
-        Self { io, known, delta, user, search: None, settled: None, may_have_landed: false, replaced: Vec::new() }
+        let (transaction, replaced) = (Transaction::of_messages(delta), Vec::new());
+        Self { io, known, delta, transaction, user, search: None, settled: None, may_have_landed: false, replaced }
+    }
+
+    fn intending(self, transaction: Transaction) -> Self {
+        Self { transaction, ..self }
     }
 
     /// For messages that another call or process may commit too. `settled` is what [`settled_state`] gave.
@@ -114,17 +117,15 @@ impl<'a> Committer<'a> {
             }
             ensure_in_history(self.io, base, self.delta).await?;
             self.ensure_no_conflict(base)?;
-            dynamic::conflict::ensure_unchanged(self.io, base, self.delta).await?;
-            dynamic::keys::ensure_each_in_one_bucket(self.io, base, self.delta).await?;
-            vectors::ensure_none_shrinks(self.io, base, self.delta).await?;
+            self.transaction.ensure_indexes_agree(self.io, base, self.delta).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed && !matches!(outcome, Ok(Outcome::Replaced)) {
                 self.io.discard(&draft.paths).await;
             }
-            if let Outcome::Landed { is_newest } = outcome? {
+            if let Outcome::Landed { needs_hint } = outcome? {
                 // Readers find the snapshot without the hint, so failing to write it fails nothing.
-                if is_newest {
+                if needs_hint {
                     drop(self.io.put(paths::LATEST_HINT, draft.id.to_string().into()).await);
                 }
                 return Ok(Committed { snapshot: draft.id, is_new: true, before, after: self.totals_after(base) });
@@ -135,12 +136,7 @@ impl<'a> Committer<'a> {
     }
 
     fn ensure_no_conflict(&self, latest: &TableState) -> Result<()> {
-        match self.delta.change {
-            _ if self.delta.is_from_java() => ensure_supported(latest, Access::Commit)?,
-            Change::Append => ensure_supported(latest, Access::Write)?,
-            Change::Compaction => ensure_unchanged(self.known, latest, self.delta)?,
-        }
-        applies::ensure_applies(latest, self.delta)
+        self.transaction.ensure_no_conflict(self.known, latest, self.delta)
     }
 
     /// Between our creating a snapshot and its being replaced, a third writer may have begun the next one from it.
@@ -165,57 +161,17 @@ impl<'a> Committer<'a> {
     }
 
     async fn attempt(&mut self, draft: &mut Draft<'_>) -> Result<Outcome> {
-        let snapshot = draft.write(&self.user).await?;
+        let snapshot = draft.write(&self.user, self.transaction).await?;
         self.io.checkpoint().await?;
         self.may_have_landed = true;
-        let outcome = self.publish(&snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
+        let outcome = self.publish(draft.base, &snapshot).await.map_err(|cause| unknown_outcome(cause, draft.id))?;
         self.may_have_landed = matches!(outcome, Outcome::Landed { .. });
-        if matches!(outcome, Outcome::Replaced) {
-            self.replaced.push(snapshot);
+        match outcome {
+            Outcome::Refused(cause) => return Err(cause),
+            Outcome::Replaced => self.replaced.push(snapshot),
+            Outcome::Landed { .. } | Outcome::Lost => {}
         }
         Ok(outcome)
-    }
-
-    async fn publish(&self, snapshot: &Snapshot) -> Result<Outcome> {
-        let (id, path) = (snapshot.id, paths::snapshot(snapshot.id));
-        let claim = claim(self.io, SNAPSHOT_FOLDER, id, &snapshot.to_json()?.into()).await?;
-        // Creating also succeeds on a number that has been used and has expired. Then its base is gone too, or is
-        // itself such a stray; and the file that is in our way may be a stray in place of our own.
-        let base = self.io.size(&paths::snapshot(id - 1));
-        let (is_expired, has_base) = (expired_below(self.io).await? > id, base.await?.is_some());
-        match claim {
-            _ if is_expired => {}
-            Claim::Lost => return Ok(Outcome::Lost),
-            Claim::Replaced => return Ok(Outcome::Replaced),
-            Claim::Won { is_followed: false } if has_base => return Ok(Outcome::Landed { is_newest: true }),
-            // The hint is no proof, since one of two expiries can lower it.
-            Claim::Won { is_followed: true } if is_built_on(self.io, snapshot, self.delta).await? == Some(true) => {
-                return Ok(Outcome::Landed { is_newest: false });
-            }
-            _ => {}
-        }
-        let is_ours = matches!(claim, Claim::Won { .. });
-        let latest = listed_settled_state(self.io).await?;
-        let is_newest = latest.snapshot_id() == Some(id);
-        let is_applied = self.delta.is_applied(&latest);
-        // Expiry goes oldest first, so a real snapshot does not outlive its successor.
-        let has_successor = self.io.size(&paths::snapshot(id + 1)).await?.is_some();
-        let is_stray = is_expired && !has_base || !has_successor && !is_applied;
-        if is_ours && !is_newest && is_stray {
-            drop(self.io.delete(&path).await);
-        }
-        if is_applied {
-            return Ok(Outcome::Landed { is_newest });
-        }
-        if self.delta.change == Change::Append {
-            return Err(moved_on());
-        }
-        // Inputs that are still live prove that no snapshot of the table's history replaced them.
-        self.ensure_no_conflict(&latest)?;
-        if is_ours {
-            self.io.delete(&path).await?;
-        }
-        Ok(Outcome::Lost)
     }
 
     fn totals_after(&self, base: &TableState) -> FileTotals {

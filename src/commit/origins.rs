@@ -3,14 +3,15 @@
 use itertools::Itertools;
 
 use super::delta::Delta;
+use crate::catalog::ids::expired_below;
+use crate::catalog::{Catalog, try_snapshot};
 use crate::error::{Result, ensure, error};
 use crate::io::Io;
 use crate::message::CommitMessage;
 use crate::plan::origin::{Origin, ensure_same};
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::ids::expired_below;
-use crate::table::load::{latest_schema, listed_latest_snapshot, load_files, read_schema, try_snapshot};
+use crate::table::load::{latest_schema, load_files, read_schema};
 
 /// The table as a plan's maker saw it.
 pub(crate) async fn state_at(
@@ -36,7 +37,7 @@ pub(crate) async fn state_at(
     let (table, expired) = (load_files(io, schema, snapshot).await, expired.await?);
     // What lies under an expired number may be a stalled committer's stray, and not what the plan's maker saw.
     if let Some(id) = id.filter(|id| *id < expired)
-        && listed_latest_snapshot(io).await?.is_some_and(|newest| newest.id > id)
+        && Catalog::of(io).latest_snapshot().await?.is_some_and(|newest| newest.id > id)
     {
         return Err(gone(id));
     }

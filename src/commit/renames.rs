@@ -6,11 +6,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::catalog::{Catalog, try_snapshot};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Entry, Io};
 use crate::spec::paths::{self, SNAPSHOT_FOLDER};
 use crate::spec::snapshot::Snapshot;
-use crate::table::load::try_snapshot;
 
 /// A writer whose temporary file is older than this is taken for dead.
 const PATIENCE_MILLIS: i64 = 30_000;
@@ -32,6 +32,10 @@ pub(crate) enum Maker {
 /// Whether this snapshot is final: nobody is about to replace it or an earlier one, and nobody has since it was read.
 /// It may wait, and may remove a dead writer's temporary file.
 pub(crate) async fn is_settled(io: &Io, snapshot: &Snapshot) -> Result<bool> {
+    // A server publishes one snapshot at a time, and its temporary files are its own.
+    if let Catalog::Rest(_) = Catalog::of(io) {
+        return Ok(true);
+    }
     let listed = await_renames(io, SNAPSHOT_FOLDER, 0..=snapshot.id, Maker::Other).await?;
     // Only a stray, which a stalled committer made under an expired number, has later snapshots but no successor.
     let is_stray = listed.iter().any(|id| *id > snapshot.id) && !listed.contains(&(snapshot.id + 1));

@@ -2,11 +2,12 @@
 //! expired number. Nor does another's file disprove it: a third writer may have built on it before it was replaced.
 
 use super::delta::Delta;
+use crate::catalog::try_snapshot;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, join};
 use crate::spec::snapshot::Snapshot;
-use crate::table::load::{load_delta, load_files, load_manifest_list, read_schema, try_snapshot};
+use crate::table::load::{load_delta, load_files, load_manifest_list, read_schema};
 
 /// Whether the snapshot after `snapshot` began from a table that held `delta`, which `snapshot` commits. `None` if
 /// there is no telling: files have expired, or the delta has no new data file to be known by.

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 
 use crate::datafile::{Destination, FileSizes, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
-use crate::io::{Io, Phase};
+use crate::io::{Allowance, Io, Phase};
 use crate::message::CommitMessage;
 use crate::plan::{BucketTask, CheckedTask, ExecutionOptions, total_buckets};
 use crate::read::{BucketReader, Deletes, Marks};
@@ -45,22 +45,24 @@ impl<'a> Executor<'a> {
         Ok(Self { io, table, options, memory: options.memory()?, expiry, begun: RefCell::default() })
     }
 
-    /// The messages, and how many tasks they are of: fewer than all only if the requests ran out.
+    /// The messages, and how many tasks they are of: fewer than all only if the allowance ran out.
     pub(crate) async fn execute(
         &self,
         tasks: &[CheckedTask<'a>],
         verify: bool,
-        most_requests: Option<u64>,
+        allowance: Allowance,
     ) -> Result<(Vec<CommitMessage>, usize)> {
-        let Some(most) = most_requests else { return Ok((self.execute_all(tasks, verify).await?, tasks.len())) };
+        if allowance == Allowance::default() {
+            return Ok((self.execute_all(tasks, verify).await?, tasks.len()));
+        }
         let mut messages = Vec::new();
         for (index, task) in tasks.chunks(1).enumerate() {
             let begun_before = self.begun.borrow().len();
-            self.io.limit_requests(Some(most));
+            let outer = self.io.allow(allowance);
             let outcome = self.execute_all(task, verify).await;
-            self.io.limit_requests(None);
+            self.io.allow(outer);
             match outcome {
-                Err(cause) if cause.kind() == ErrorKind::Aborted && self.io.requests() >= most => {
+                Err(cause) if cause.kind() == ErrorKind::Aborted && self.io.has_used_up(allowance) => {
                     self.discard_since(begun_before).await;
                     return Ok((messages, index));
                 }

@@ -6,14 +6,13 @@ use super::Fault;
 use crate::collections::{Map, Set};
 use crate::error::Result;
 use crate::io::{Io, try_join};
-use crate::spec::paths::{self, BRANCH_FOLDER, CHANGELOG_FOLDER, MAIN_BRANCH, SNAPSHOT_FOLDER, TAG_FOLDER};
+use crate::spec::paths::{
+    self, BRANCH_FOLDER, CHANGELOG_FOLDER, MAIN_BRANCH, SNAPSHOT_FOLDER, TAG_FOLDER, TAG_SUCCESS_FOLDER,
+};
 use crate::spec::snapshot::Snapshot;
 use crate::table::TableSchema;
 use crate::table::folders::PartitionFolders;
 use crate::table::layout::Layout;
-
-/// A folder within the tag folder that holds no tags.
-const TAG_SUCCESS_FOLDER: &str = "tag-success-file";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum RootKind {

@@ -43,6 +43,8 @@ codes! {
     SnapshotGap "snapshot-gap" ERROR "No row is lost. Restore the snapshot's file, or put the number of the first \
         snapshot after the gap into the EARLIEST hint.";
     HintAhead "hint-ahead" ERROR "Restore the lost snapshots. If they are gone for good, delete the hint.";
+    SnapshotUnknown "snapshot-unknown" ERROR "Something has committed by the table's path. Save any rows that it \
+        wrote, then roll the table back through the catalog to the catalog's newest snapshot, or delete the file.";
     SchemaInvalid "schema-invalid" ERROR "Restore the schema's file, or correct it.";
     OptionInvalid "option-invalid" ERROR "Correct or remove the option.";
     ManifestCount "manifest-count" ERROR RESTORE;

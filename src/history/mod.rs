@@ -7,6 +7,7 @@ mod fault;
 mod folders;
 mod manifests;
 mod open;
+mod registered;
 mod sizes;
 mod survey;
 

@@ -6,6 +6,8 @@ use serde::Deserialize;
 
 use super::folders::find_folders;
 use super::{Branch, Code, Fault, Root, RootKind, fault};
+use crate::catalog::ids::{NONE_EXPIRED, earliest_snapshot_id};
+use crate::catalog::{Catalog, hinted_latest_snapshot, try_snapshot_file};
 use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result, error};
 use crate::io::{Io, try_join};
@@ -14,8 +16,7 @@ use crate::spec::paths::{
     id_in_path,
 };
 use crate::table::folders::PartitionFolders;
-use crate::table::ids::{NONE_EXPIRED, earliest_snapshot_id};
-use crate::table::load::{latest_schema, latest_snapshot, read_schema, try_snapshot_file};
+use crate::table::load::{latest_schema, read_schema};
 
 /// A server that answers every request seems to hold any number of snapshots.
 const MOST_PROBED_SNAPSHOTS: i64 = 1_000_000;
@@ -51,11 +52,14 @@ impl Branch {
         branch.read_consumers().await?;
         // Last, so that it finds the schema of every snapshot.
         branch.read_schemas().await?;
+        if let Catalog::Rest(table) = Catalog::of(io) {
+            branch.compare_with(table).await?;
+        }
         branch.folders = find_folders(&branch).await?;
         Ok(branch)
     }
 
-    fn add_fault(&mut self, root: Option<&str>, mut fault: Fault) {
+    pub(super) fn add_fault(&mut self, root: Option<&str>, mut fault: Fault) {
         fault.file = self.io.locate(&fault.file);
         self.faults.push((root.map(|path| self.io.locate(path)), fault));
     }
@@ -85,7 +89,7 @@ impl Branch {
 
     async fn probe_snapshots(&mut self) -> Result<()> {
         self.is_listed = false;
-        let latest = match latest_snapshot(&self.io).await {
+        let latest = match hinted_latest_snapshot(&self.io).await {
             Ok(latest) => latest.map(|snapshot| snapshot.id),
             Err(cause) if cause.kind() == ErrorKind::Corrupt => {
                 Some(cause.file().and_then(id_in_path).ok_or_else(|| cause.clone())?)

@@ -6,21 +6,33 @@ use std::collections::hash_map::Entry;
 use std::convert::Infallible;
 use std::io;
 use std::ops::ControlFlow;
+use std::rc::Rc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::store::{Store, StoreUpload};
-use super::{Call, Intent, Io, Operation, Outlet, Progress, Request, RequestId, Response, Setting, Step, Target};
+use super::store::{CatalogHost, Store, StoreUpload};
+use super::{
+    Call, Intent, Io, Operation, Outlet, Progress, Request, RequestId, Response, Setting, Step, StoreAccess, Target,
+};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::spec::limits::MANIFEST_BYTES;
 
 /// Hears of progress, and stops the operation by breaking.
 pub(crate) type Watcher<'a> = &'a dyn Fn(Progress) -> ControlFlow<()>;
 
-/// A table's own store, and one for each of its setting's external addresses.
+/// Vended credentials are renewed this long before they end.
+const RENEWAL_MARGIN_MILLIS: i64 = 60_000;
+
+/// A table's own store or else its catalog, and a store for each of its setting's external addresses.
+#[derive(Default)]
 pub(crate) struct Stores<'a> {
-    pub(crate) table: &'a dyn Store,
+    pub(crate) table: Option<&'a dyn Store>,
+    pub(crate) catalog: Option<&'a dyn CatalogHost>,
+    /// Asks the catalog again for the credentials of a table.
+    pub(crate) renew: Option<Renewal<'a>>,
     pub(crate) external: Vec<&'a dyn Store>,
 }
+
+pub(crate) type Renewal<'a> = Box<dyn Fn(&str) -> Result<StoreAccess> + 'a>;
 
 pub(crate) struct Driver<'a, T, Item> {
     stores: Stores<'a>,
@@ -28,6 +40,8 @@ pub(crate) struct Driver<'a, T, Item> {
     has_stepped: bool,
     responses: Vec<(RequestId, Response)>,
     uploads: HashMap<(Target, String), OpenUpload>,
+    /// By slot.
+    opened: HashMap<usize, (StoreAccess, Rc<dyn Store>)>,
 }
 
 enum OpenUpload {
@@ -42,7 +56,7 @@ pub(crate) fn run<T: 'static, F: Future<Output = Result<T>>>(
     watcher: Option<Watcher>,
     work: impl FnOnce(Io) -> F,
 ) -> Result<T> {
-    let stores = Stores { table: store, external: Vec::new() };
+    let stores = Stores { table: Some(store), ..Stores::default() };
     Driver::new(stores, Setting::default(), async |io, _| work(io.clone()).await)?.finish(watcher)
 }
 
@@ -62,7 +76,8 @@ impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
         let seed = fresh_seed()
             .map_err(|cause| error!(Internal, "the system has no random source: {cause}").with_source(cause))?;
         let operation = Operation::new(setting, seed, work);
-        Ok(Self { stores, operation, has_stepped: false, responses: Vec::new(), uploads: HashMap::new() })
+        let (responses, uploads, opened) = Default::default();
+        Ok(Self { stores, operation, has_stepped: false, responses, uploads, opened })
     }
 
     /// Steps up to the next item, or the end.
@@ -76,7 +91,7 @@ impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
             };
             if !std::mem::replace(&mut self.has_stepped, true)
                 && self.operation.intent() == Intent::Commit
-                && let Err(cause) = self.stores.table.ensure_can_commit()
+                && let Some(Err(cause)) = self.stores.table.map(Store::ensure_can_commit)
             {
                 return ControlFlow::Break(Err(store_error(cause)));
             }
@@ -100,10 +115,45 @@ impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
     }
 
     fn serve(&mut self, target: Target, request: Request) -> io::Result<Response> {
-        let store = match target {
-            Target::Table => self.stores.table,
-            Target::External(index) => self.stores.external[index],
-        };
+        match (request, target) {
+            (Request::Http(request), _) => self.catalog()?.send(&request).map(Response::Http),
+            (Request::Wait { millis }, _) => {
+                std::thread::sleep(Duration::from_millis(millis.into()));
+                Ok(Response::Done)
+            }
+            (Request::Open(access), Target::Opened(slot)) => self.open(slot, access).map(|_| Response::Done),
+            (request, Target::Opened(slot)) => {
+                let store = self.opened_store(slot)?;
+                self.serve_on(&*store, target, request)
+            }
+            (request, Target::External(index)) => self.serve_on(self.stores.external[index], target, request),
+            (request, Target::Table) => {
+                self.serve_on(self.stores.table.ok_or_else(|| io::Error::other("there is no store"))?, target, request)
+            }
+        }
+    }
+
+    fn catalog(&self) -> io::Result<&'a dyn CatalogHost> {
+        self.stores.catalog.ok_or_else(|| io::Error::other("there is no catalog"))
+    }
+
+    fn open(&mut self, slot: usize, access: StoreAccess) -> io::Result<Rc<dyn Store>> {
+        let store: Rc<dyn Store> = self.catalog()?.open_store(&access)?.into();
+        self.opened.insert(slot, (access, store.clone()));
+        Ok(store)
+    }
+
+    fn opened_store(&mut self, slot: usize) -> io::Result<Rc<dyn Store>> {
+        let (access, store) = self.opened.get(&slot).ok_or_else(|| io::Error::other("no store was opened"))?;
+        let ends_soon = access.expires_at_millis.is_some_and(|end| end < now_millis() + RENEWAL_MARGIN_MILLIS);
+        let Some(renew) = self.stores.renew.as_ref().filter(|_| ends_soon) else { return Ok(store.clone()) };
+        // The name may belong to another table by now, whose folder must not take this one's place.
+        let renewed =
+            StoreAccess { address: access.address.clone(), ..renew(&access.table).map_err(io::Error::other)? };
+        self.open(slot, renewed)
+    }
+
+    fn serve_on(&mut self, store: &dyn Store, target: Target, request: Request) -> io::Result<Response> {
         let found = |bytes: Option<Vec<u8>>| bytes.map_or(Response::NotFound, |bytes| Response::Bytes(bytes.into()));
         match request {
             Request::Get { path } => return get_metadata(store, &path).map(found),
@@ -127,7 +177,9 @@ impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
             },
             Request::Abort { path } => drop(self.uploads.remove(&(target, path))),
             Request::Delete { path } => store.delete(&path)?,
-            Request::Wait { millis } => std::thread::sleep(Duration::from_millis(millis.into())),
+            Request::Prepare { commits: true } => store.ensure_can_commit()?,
+            Request::Prepare { commits: false } => {}
+            Request::Wait { .. } | Request::Open(_) | Request::Http(_) => return Err(io::ErrorKind::Unsupported.into()),
         }
         Ok(Response::Done)
     }

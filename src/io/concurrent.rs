@@ -53,7 +53,8 @@ pub(crate) async fn try_join<T, F: Future<Output = Result<T>>>(futures: impl Int
 }
 
 /// Keeps a future's code out of its caller's. V8 optimises a caller that is polled often, at a cost that grows with all
-/// that was inlined into it, even what never runs.
+/// that was inlined into it, even what never runs. And without a box, each crate and unit of code that awaits an
+/// `async fn` gets a copy of it.
 pub(crate) fn out_of_line<'a, T>(future: impl Future<Output = T> + 'a) -> Pin<Box<dyn Future<Output = T> + 'a>> {
     Box::pin(future)
 }

@@ -10,7 +10,11 @@ use bytes::Bytes;
 use twox_hash::XxHash64;
 
 use super::guard::{Refusal, confine};
-use super::{Call, Entry, Intent, Overlap, Phase, Progress, Request, RequestId, Response, Target};
+use super::view::View;
+use super::{
+    Call, CatalogSetting, Entry, HttpRequest, HttpResponse, Intent, Overlap, Phase, Progress, Request, RequestId,
+    Response, StoreAccess, Target,
+};
 use crate::collections::Map;
 use crate::error::{Error, Result, ensure, error};
 use crate::spec::jvm::Jvm;
@@ -31,21 +35,31 @@ pub(super) struct Mailbox {
     pub(super) intent: Intent,
     /// The addresses of the host's external stores.
     pub(super) external: Vec<String>,
+    pub(super) catalog: Option<CatalogSetting>,
+    /// One for each store that the host has opened.
+    pub(super) slots: Vec<Rc<usize>>,
     pub(super) seed: [u8; 16],
     pub(super) overlap: Weak<Overlap>,
     jvm: Jvm,
     requests: u64,
-    most_requests: Option<u64>,
+    allowance: Allowance,
     next_id: RequestId,
     draws: u64,
+}
+
+/// Where an operation must stop, as if it had been cancelled.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Allowance {
+    /// Counted from the operation's beginning.
+    pub(crate) requests: Option<u64>,
+    pub(crate) until_millis: Option<i64>,
 }
 
 /// An operation's way to its host. [`Operation::new`](super::Operation::new) provides it, and the functions of
 /// [`ops`](crate::ops) take it.
 // Requests leave when they are made, not when they are awaited, so making several first runs them side by side.
-// The second part names the branch, unless that is `main`.
 #[derive(Clone)]
-pub struct Io(pub(super) Rc<RefCell<Mailbox>>, pub(super) Option<Rc<str>>);
+pub struct Io(pub(super) Rc<RefCell<Mailbox>>, pub(super) Rc<View>);
 
 /// The answer to one request. Dropping it discards the answer but does not recall the request.
 pub(crate) struct Reply<T> {
@@ -57,12 +71,32 @@ pub(crate) struct Reply<T> {
 
 impl Io {
     pub(super) fn new() -> Self {
-        Self(Rc::default(), None)
+        Self(Rc::default(), Rc::default())
     }
 
     /// Tells the host what the operation needs of the store. It must come before the first request.
     pub(crate) fn declare(&self, intent: Intent) {
         self.0.borrow_mut().intent = intent;
+    }
+
+    pub(crate) fn catalog_setting(&self) -> Option<CatalogSetting> {
+        self.0.borrow().catalog.clone()
+    }
+
+    /// Fails unless the table's store can serve such work. It is for work that could not be declared.
+    pub(crate) fn prepare(&self, commits: bool) -> Reply<()> {
+        self.send("", Request::Prepare { commits }, done)
+    }
+
+    pub(super) fn open_store(&self, slot: usize, access: StoreAccess) -> Reply<()> {
+        self.post("", Target::Opened(slot), Request::Open(access), done)
+    }
+
+    pub(crate) fn http(&self, request: HttpRequest) -> Reply<HttpResponse> {
+        self.send("", Request::Http(request), |response| match response {
+            Response::Http(reply) => Ok(reply),
+            other => Err(failure(other)),
+        })
     }
 
     /// The whole file, or `None` if there is none.
@@ -139,12 +173,12 @@ impl Io {
             return;
         }
         self.settle().await;
-        let limit = self.0.borrow_mut().most_requests.take();
+        let allowance = self.allow(Allowance::default());
         for path in paths {
             drop(self.send(path, Request::Abort { path: self.locate(path) }, done));
             drop(self.delete(path));
         }
-        self.limit_requests(limit);
+        self.allow(allowance);
         self.settle().await;
     }
 
@@ -153,9 +187,29 @@ impl Io {
         self.0.borrow().requests
     }
 
-    /// Once that many have been made, any more fail as if the operation had been stopped.
-    pub(crate) fn limit_requests(&self, most: Option<u64>) {
-        self.0.borrow_mut().most_requests = most;
+    /// Requests fail once it is used up, and checkpoints once its time is. Gives the allowance that it replaces.
+    pub(crate) fn allow(&self, allowance: Allowance) -> Allowance {
+        std::mem::replace(&mut self.0.borrow_mut().allowance, allowance)
+    }
+
+    /// Runs work that must not be cut off, such as a commit, whatever the allowance. Nothing else may run beside it.
+    pub(crate) async fn to_the_end<T>(&self, work: impl Future<Output = T>) -> T {
+        let allowance = self.allow(Allowance::default());
+        let result = work.await;
+        self.allow(allowance);
+        result
+    }
+
+    pub(crate) fn has_used_up(&self, allowance: Allowance) -> bool {
+        allowance.requests.is_some_and(|most| self.requests() >= most) || self.is_past(allowance)
+    }
+
+    pub(crate) fn is_past(&self, allowance: Allowance) -> bool {
+        allowance.until_millis.is_some_and(|end| self.now_millis() >= end)
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.0.borrow().cancelled
     }
 
     pub(crate) fn now_millis(&self) -> i64 {
@@ -204,6 +258,7 @@ impl Io {
         self.pause().await;
         let mailbox = self.0.borrow();
         ensure!(!mailbox.cancelled || mailbox.must_finish, Aborted, "the operation was stopped");
+        ensure!(!self.is_past(mailbox.allowance), Aborted, "the budget is used up");
         Ok(())
     }
 
@@ -239,15 +294,22 @@ impl Io {
 
     /// Every request leaves through here, so that none can pass the guard on paths.
     fn send<T>(&self, path: &str, mut request: Request, interpret: fn(Response) -> Result<T>) -> Reply<T> {
-        if self.0.borrow().most_requests.is_some_and(|most| self.requests() >= most) {
-            return self.refuse("", |_| Err(error!(Aborted, "the budget of requests is used up")));
+        if self.has_used_up(self.0.borrow().allowance) {
+            return self.refuse("", |_| Err(error!(Aborted, "the budget is used up")));
         }
         let target = match request.path_mut().map(|path| confine(path, &self.0.borrow().external)) {
-            None => Target::Table,
+            None | Some(Ok(Target::Table)) => {
+                request.path_mut().into_iter().for_each(|path| self.prefix_folder(path));
+                self.own_store()
+            }
             Some(Ok(target)) => target,
             Some(Err(Refusal::LeavesTable)) => return self.refuse(path, |_| Err(Refusal::LeavesTable.error())),
             Some(Err(Refusal::NoStore)) => return self.refuse(path, |_| Err(Refusal::NoStore.error())),
         };
+        self.post(path, target, request, interpret)
+    }
+
+    fn post<T>(&self, path: &str, target: Target, request: Request, interpret: fn(Response) -> Result<T>) -> Reply<T> {
         let reply = self.reply(path, None, interpret);
         let mut mailbox = self.0.borrow_mut();
         // An object store needs a request to begin an upload too, which is counted with the one that completes it.

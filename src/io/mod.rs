@@ -2,7 +2,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod blocking;
-mod branch;
+mod catalog;
 mod concurrent;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod fs_store;
@@ -17,10 +17,13 @@ mod setting;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod store;
 mod upload;
+mod view;
 
+pub use catalog::{CatalogSetting, HttpRequest, HttpResponse, StoreAccess};
+pub(crate) use catalog::{Registration, Server};
 pub(crate) use concurrent::{join, out_of_line, try_join};
 pub use host::Io;
-pub(crate) use host::Reply;
+pub(crate) use host::{Allowance, Reply};
 pub use operation::{Operation, Outlet, Step};
 pub(crate) use overlap::Overlap;
 pub use request::{Call, Entry, Intent, Phase, Progress, Request, RequestId, Response, Target};

@@ -3,6 +3,8 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::{HttpRequest, HttpResponse, StoreAccess};
+
 /// Ties a [`Response`] to its request, within one operation.
 pub type RequestId = u32;
 
@@ -25,6 +27,8 @@ pub enum Target {
     Table,
     /// The one for the address at this index of [`Setting::external`](super::Setting::external).
     External(usize),
+    /// The one that [`Request::Open`] last put into this slot.
+    Opened(usize),
 }
 
 /// The most that an operation does to its store.
@@ -68,6 +72,13 @@ pub enum Request {
     Delete { path: String },
     /// Lets this much time pass.
     Wait { millis: u32 },
+    /// Makes sure that the store can write and, if `commits`, create a file atomically. It stands for the [`Intent`]
+    /// where the store or the work is not known at the first step.
+    Prepare { commits: bool },
+    /// Opens a store for a catalog's table in the slot that the target names, in place of any that is there.
+    Open(StoreAccess),
+    /// Asks a catalog, whatever the target. Answer `Http`, or `Failed` if no reply came.
+    Http(HttpRequest),
 }
 
 impl Request {
@@ -83,7 +94,7 @@ impl Request {
             | Self::Abort { path }
             | Self::CreateIfAbsent { path, .. }
             | Self::Delete { path } => Some(path),
-            Self::Wait { .. } => None,
+            Self::Wait { .. } | Self::Prepare { .. } | Self::Open(_) | Self::Http(_) => None,
         }
     }
 }
@@ -99,6 +110,8 @@ pub enum Response {
     Size(u64),
     /// A folder's files and folders, in any order.
     Entries(Vec<Entry>),
+    /// A catalog's reply.
+    Http(HttpResponse),
     /// There is no such file.
     NotFound,
     /// The file was there already, and is unchanged.

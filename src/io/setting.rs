@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::CatalogSetting;
+
 /// The branch to work on, and what the table's files do not tell.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -16,4 +18,6 @@ pub struct Setting {
     pub jdk: Option<u32>,
     /// The addresses, such as `s3://bucket/data`, for which the host has a store besides the table's own.
     pub external: Vec<String>,
+    /// The catalog that holds the table. The host then has no store of its own for it, and opens those it is asked to.
+    pub catalog: Option<CatalogSetting>,
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::Entry;
+use super::{Entry, HttpRequest, HttpResponse, StoreAccess};
 
 /// The files of one table. Paths are relative to the table's folder, with `/` between folders.
 ///
@@ -56,4 +56,13 @@ pub trait StoreUpload {
 
     /// Makes the file visible and durable.
     fn complete(self: Box<Self>) -> io::Result<()>;
+}
+
+/// The way to a REST catalog, and to the stores that hold its tables.
+pub trait CatalogHost: Send + Sync {
+    /// Sends the request once, and follows no redirect. Any status is a reply; an error means that none came.
+    fn send(&self, request: &HttpRequest) -> io::Result<HttpResponse>;
+
+    /// The store whose root is the table's folder. It is called again, with new credentials, before vended ones end.
+    fn open_store(&self, access: &StoreAccess) -> io::Result<Box<dyn Store>>;
 }

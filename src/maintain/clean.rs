@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::branches::with_branches;
 use super::needs::{NeededFiles, Reach};
-use super::{remove, with_branches};
+use super::remove;
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::{Entry, Io, Phase, try_join};
@@ -141,16 +142,26 @@ async fn pending_snapshots(io: &Io, files: &[Entry]) -> Result<Vec<Root>> {
     Ok(try_join(reads).await?.into_iter().flatten().collect())
 }
 
-/// The files in the folders that Paimon owns, but for snapshots and hints. Their names are whole paths.
-async fn candidates(io: &Io, schema: &TableSchema) -> Result<Vec<Entry>> {
-    let mut folders = vec![schema.config().paths.data_folder.as_ref()?.trim_end_matches('/').to_owned()];
+/// The files in the folders of data, manifests, indexes and statistics. `top` is what the table's own folder holds.
+/// Their names are whole paths.
+pub(crate) async fn shared_files(io: &Io, schema: &TableSchema, top: &[Entry]) -> Result<Vec<Entry>> {
+    let data_folder = schema.config().paths.data_folder.as_ref()?.trim_end_matches('/');
+    let mut entries = if data_folder.is_empty() { top.to_vec() } else { entries_in(io, &[data_folder.into()]).await? };
     for depth in (0..=schema.partition_keys.len()).rev() {
         let is_data = |name: &str| if depth == 0 { is_bucket_folder(name) } else { name.contains('=') };
-        let inner = entries_in(io, &folders).await?.into_iter().filter(|entry| entry.is_directory);
-        folders = inner.map(|entry| entry.name).filter(|path| is_data(paths::file_name(path))).collect();
+        let inner = entries.into_iter().filter(|entry| entry.is_directory).map(|entry| entry.name);
+        let mut folders: Vec<String> = inner.filter(|path| is_data(paths::file_name(path))).collect();
+        let shared =
+            top.iter().map(|entry| &entry.name).filter(|name| depth == 0 && SHARED_FOLDERS.contains(&&***name));
+        folders.extend(shared.cloned());
+        entries = entries_in(io, &folders).await?;
     }
-    folders.extend(SHARED_FOLDERS.map(String::from));
-    let mut files = entries_in(io, &folders).await?;
+    Ok(entries)
+}
+
+/// The files in the folders that Paimon owns, but for snapshots and hints.
+async fn candidates(io: &Io, schema: &TableSchema) -> Result<Vec<Entry>> {
+    let mut files = shared_files(io, schema, &io.list("").await?).await?;
     for name in branch_names(io).await?.iter().map(String::as_str).chain([MAIN_BRANCH]) {
         let branch = io.on_branch(name)?;
         let folders = [SNAPSHOT_FOLDER, CHANGELOG_FOLDER].map(|folder| branch.locate(folder));
@@ -165,8 +176,7 @@ async fn candidates(io: &Io, schema: &TableSchema) -> Result<Vec<Entry>> {
 async fn entries_in(io: &Io, folders: &[String]) -> Result<Vec<Entry>> {
     let listings = try_join(folders.iter().map(|folder| async move {
         let within = |entry: Entry| Entry { name: paths::join(folder, &entry.name), ..entry };
-        let entries = io.list(folder).await?;
-        Ok(if folder.is_empty() { entries } else { entries.into_iter().map(within).collect() })
+        Ok(io.list(folder).await?.into_iter().map(within).collect::<Vec<_>>())
     }));
     Ok(listings.await?.concat())
 }

@@ -1,8 +1,14 @@
 //! Decides, by Java's rules, where the kept snapshots and changelogs begin.
 
-use super::ExpireOptions;
+use super::expiry::Scope;
+use crate::catalog::Catalog;
 use crate::history::{Branch, Root, RootKind};
+use crate::spec::calendar::MILLIS_PER_HOUR;
 use crate::table::config::retention::{Retention, Window};
+use crate::table::horizon::Horizon;
+
+/// For this long after a compaction, a writer that began before it may have a REST catalog roll it back.
+const ROLLBACK_MILLIS: i64 = MILLIS_PER_HOUR;
 
 pub(super) struct Cutoff<'a> {
     branch: &'a Branch,
@@ -12,20 +18,29 @@ pub(super) struct Cutoff<'a> {
     min_is_from_table: bool,
     limit: i64,
     latest: i64,
+    /// The consumers that expire, and so hold nothing.
+    stale_consumers: &'a [String],
+    horizon: &'a Horizon,
 }
 
 impl<'a> Cutoff<'a> {
-    pub(super) fn new(branch: &'a Branch, table: Retention, options: &ExpireOptions) -> Self {
+    pub(super) fn new(
+        branch: &'a Branch,
+        table: Retention,
+        scope: Scope,
+        stale_consumers: &'a [String],
+        horizon: &'a Horizon,
+    ) -> Self {
         let unbounded = i64::from(i32::MAX);
-        let retain = options.retain.map(|count| count.min(unbounded as u64) as i64);
-        let millis = options.older_than.map(|age| i64::try_from(age.as_millis()).unwrap_or(i64::MAX));
-        let (window, limit) = match (retain, millis) {
-            (None, None) => (table.snapshots, table.limit),
+        let retain = scope.retain.map(|count| count.min(unbounded as u64) as i64);
+        let (window, limit) = match (retain, scope.older_than_millis) {
+            // The limit keeps a writer's commit short. A run of `maintain` has budgets for that.
+            (None, None) => (table.snapshots, table.limit.filter(|_| !scope.is_upkeep)),
             (Some(count), None) => (Window { min: count, max: count, millis: 0 }, None),
             (_, Some(millis)) => (Window { min: retain.unwrap_or(table.snapshots.min), max: unbounded, millis }, None),
         };
         let (latest, limit) = (branch.snapshot_ids.last().copied().unwrap_or(0), limit.unwrap_or(unbounded));
-        Self { branch, table, window, min_is_from_table: retain.is_none(), limit, latest }
+        Self { branch, table, window, min_is_from_table: retain.is_none(), limit, latest, stale_consumers, horizon }
     }
 
     /// The oldest snapshot to keep, and a note on why it stays. There is no note if the caller's count decided.
@@ -43,6 +58,8 @@ impl<'a> Cutoff<'a> {
             consumer.map(|(name, next)| (*next, Some(format!("the consumer {name:?} has yet to read it")))),
             Some((earliest.saturating_add(self.limit), Some("snapshot.expire.limit ends this run".into()))),
             young.next().map(|next| (next.id - 1, Some("it is too recent".into()))),
+            self.before_revocable_compactions()
+                .map(|id| (id, Some("the catalog may yet roll back the compaction after it".into()))),
         ];
         let (end, reason) = bounds.into_iter().flatten().min_by_key(|(end, _)| *end).unwrap_or_default();
         let end = end.max(earliest);
@@ -83,12 +100,22 @@ impl<'a> Cutoff<'a> {
         bounds.into_iter().flatten().min().unwrap_or(0)
     }
 
+    /// The snapshot before the compactions that end the history, if a writer in conflict may still have them undone.
+    fn before_revocable_compactions(&self) -> Option<i64> {
+        let Catalog::Rest(_) = Catalog::of(&self.branch.io) else { return None };
+        let newest_first = self.branch.roots_of(RootKind::Snapshot).rev().map(|root| &root.snapshot);
+        let revocable =
+            newest_first.take_while(|one| one.is_compaction() && self.is_young(one.time_millis, ROLLBACK_MILLIS));
+        revocable.last().map(|oldest| oldest.id - 1)
+    }
+
     fn slowest_consumer(&self) -> Option<&(String, i64)> {
-        self.branch.consumers.iter().min_by_key(|(_, next)| *next)
+        let staying = self.branch.consumers.iter().filter(|(name, _)| !self.stale_consumers.contains(name));
+        staying.min_by_key(|(_, next)| *next)
     }
 
     /// An age of zero spares nothing, whatever the writer's clock said.
     fn is_young(&self, time_millis: i64, age: i64) -> bool {
-        age > 0 && time_millis >= self.branch.io.now_millis().saturating_sub(age)
+        age > 0 && !self.horizon.has_passed(time_millis, age)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Names, refusal};
+use super::Names;
+use super::branches::refusal;
 use crate::collections::Set;
 use crate::error::{Result, error};
 use crate::history::{Branch, Code, Contents, List, Manifests, ReplayCursor, Root, RootKind};

@@ -5,17 +5,18 @@
 
 use std::collections::BTreeMap;
 
-use super::expire::{ensure_no_new_tags_or_branches, raise_earliest_hint};
-use super::needs::NeededFiles;
-use super::{concurrent_expiry, remove};
+use super::branches::concurrent_expiry;
+use super::expiry::Expiry;
+use super::garbage::replaced_files;
+use super::removal::{ensure_no_new_tags_or_branches, raise_earliest_hint};
+use super::remove;
 use crate::error::{ErrorKind, Result};
-use crate::history::{Branch, Root};
-use crate::spec::manifest::FileKind;
+use crate::history::Branch;
 use crate::spec::paths;
-use crate::table::load::load_delta;
 
-/// Removes these snapshots, which come oldest first, and that part of the garbage which they replaced.
-pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &mut Vec<String>) -> Result<()> {
+/// Removes the expiry's snapshots, oldest first, and that part of the garbage which they replaced.
+pub(super) async fn drop_snapshots(branches: &[Branch], expiry: &Expiry, garbage: &mut Vec<String>) -> Result<()> {
+    let ids = &expiry.snapshots;
     let (branch, io) = (&branches[0], &branches[0].io);
     let mut replaced_by = BTreeMap::new();
     let first_kept = ids.last().map(|last| last + 1);
@@ -32,7 +33,7 @@ pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &m
     }
     for &id in ids {
         if let Some(replaced) = due.remove(&Some(id)) {
-            ensure_no_new_tags_or_branches(branches).await?;
+            ensure_no_new_tags_or_branches(branches, expiry).await?;
             remove(io, &replaced).await?;
         }
         raise_earliest_hint(io, id + 1).await?;
@@ -40,14 +41,4 @@ pub(super) async fn drop_snapshots(branches: &[Branch], ids: &[i64], garbage: &m
     }
     garbage.extend(due.into_values().flatten());
     Ok(())
-}
-
-/// The files that a snapshot's own commit deleted.
-pub(super) async fn replaced_files(branch: &Branch, root: &Root) -> Result<NeededFiles> {
-    let mut replaced = NeededFiles::default();
-    let Some(layout) = branch.layout() else { return Ok(replaced) };
-    for entry in load_delta(&branch.io, &root.snapshot).await?.filter(|entry| entry.kind == FileKind::Delete) {
-        replaced.add_file(&layout, &entry)?;
-    }
-    Ok(replaced)
 }

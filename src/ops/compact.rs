@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::plan::plan_for;
-use super::{Hooks, Planner, Threads, threads};
+use super::{Hooks, Planner, Threads, enter, threads};
 use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::error::{Result, ensure, error};
 use crate::io::{Intent, Io};
@@ -34,7 +34,7 @@ pub struct CompactOptions {
 
 /// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing.
 pub async fn compact(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<CompactionResult> {
-    io.declare(Intent::Commit);
+    let io = &enter::to_change(io, Intent::Commit, false).await?;
     let verified = options.verify;
     let (compaction, messages) = run_tasks(io, options, hooks).await?;
     compaction.commit(io, &messages, verified).await
@@ -42,13 +42,13 @@ pub async fn compact(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Re
 
 /// As [`compact`], but commits nothing: each task gives a message. After a failure no new file is left.
 pub async fn execute(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<Vec<CommitMessage>> {
-    io.declare(Intent::Write);
+    let io = &enter::to_change(io, Intent::Write, false).await?;
     Ok(run_tasks(io, options, hooks).await?.1)
 }
 
 /// Gives the plan that [`compact`] would run, or fails as it would, as far as that can be told without merging.
 pub async fn compact_dry_run(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<CompactionPlan> {
-    io.declare(Intent::Commit);
+    let io = &enter::to_change(io, Intent::Commit, true).await?;
     let (compaction, run) = prepare(io, options, hooks).await?;
     compaction.rehearse(io, run).await?;
     Ok(compaction.plan)
@@ -74,7 +74,8 @@ async fn prepare(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result
     ensure!(is_latest, InvalidInput, "a compaction takes no snapshot or tag; give it a plan that was made from one");
     planning.verifies = verify;
     planning.execution.memory_bytes = memory_bytes.or(planning.execution.memory_bytes);
-    let run = RunOptions { verify, execution: planning.execution, max_requests: planning.max_requests };
+    let run =
+        RunOptions { verify, execution: planning.execution, max_requests: planning.max_requests, until_millis: None };
     let Some(plan) = plan else {
         let mut table = load(io, &Version::Latest).await?;
         let plan = plan_for(io, &mut table, &planning, hooks).await?;

@@ -2,11 +2,13 @@
 
 use serde::Deserialize;
 
-use crate::error::Result;
-use crate::io::Io;
+use super::enter;
+use crate::catalog::ids::earliest_snapshot_id;
+use crate::catalog::rest;
+use crate::error::{Result, error};
+use crate::io::{Io, StoreAccess, out_of_line};
 use crate::table::TableState;
 use crate::table::file_list::FileList;
-use crate::table::ids::earliest_snapshot_id;
 use crate::table::info::TableInfo;
 use crate::table::load::{Detail, Version, load_as};
 use crate::validate::{ValidateOptions, Validation};
@@ -18,9 +20,9 @@ use crate::validate::{ValidateOptions, Validation};
 #[must_use]
 pub struct InfoOptions {
     /// Looks at this snapshot, under the schema that it was committed with.
-    snapshot: Option<i64>,
+    pub(super) snapshot: Option<i64>,
     /// Looks at this tag, under the schema that its snapshot was committed with.
-    tag: Option<String>,
+    pub(super) tag: Option<String>,
 }
 
 impl InfoOptions {
@@ -34,35 +36,43 @@ impl InfoOptions {
         Self { snapshot: None, tag: Some(name.into()) }
     }
 
-    async fn load(self, io: &Io) -> Result<TableState> {
-        load_as(io, &Version::of(self.snapshot, self.tag)?, Detail::Outline).await
+    pub(super) async fn load(self, io: &Io) -> Result<TableState> {
+        out_of_line(load_as(io, &Version::of(self.snapshot, self.tag)?, Detail::Outline)).await
     }
 }
 
 /// Fails unless the store holds a table with the setting's branch.
 pub async fn open(io: &Io) -> Result<()> {
-    crate::history::open(io).await
+    out_of_line(async { crate::history::open(&enter::resolve(io).await?).await }).await
+}
+
+/// Where the catalog keeps the table's files, with fresh credentials if it vends them. A host renews them so.
+pub async fn store_access(io: &Io) -> Result<StoreAccess> {
+    let named = out_of_line(rest::named_table(io)).await?;
+    let (server, database, table) = named.ok_or_else(|| error!(InvalidInput, "the table has no catalog"))?;
+    out_of_line(rest::store_access(io, &server, &database, &table)).await
 }
 
 /// The schema, options, snapshot, and files by level.
 pub async fn info(io: &Io, options: InfoOptions) -> Result<TableInfo> {
-    Ok(options.load(io).await?.info())
+    Ok(options.load(&enter::to_read(io).await?).await?.info())
 }
 
 /// Each live data file.
 pub async fn files(io: &Io, options: InfoOptions) -> Result<FileList> {
+    let io = &enter::to_read(io).await?;
     files_of(io, &options.load(io).await?).await
 }
 
 /// Checks the table, and goes on past what it finds. Damage is no error of this call: see [`Validation::ok`].
 pub async fn validate(io: &Io, options: ValidateOptions) -> Result<Validation> {
-    crate::validate::validate(io, options).await
+    out_of_line(crate::validate::validate(&enter::to_read(io).await?, options)).await
 }
 
 pub(super) async fn files_of(io: &Io, table: &TableState) -> Result<FileList> {
     let mut list = table.file_list()?;
     if let Some(id) = table.snapshot_id() {
-        list.earliest_snapshot = Some(earliest_snapshot_id(io, id).await?);
+        list.earliest_snapshot = Some(out_of_line(earliest_snapshot_id(io, id)).await?);
     }
     Ok(list)
 }

@@ -46,34 +46,38 @@
 mod commit;
 #[cfg(feature = "data")]
 mod compact;
+pub(crate) mod enter;
 mod hooks;
 mod inspect;
 mod json;
-#[cfg(feature = "data")]
-mod maintain;
 mod plan;
 #[cfg(feature = "data")]
 mod read;
 #[cfg(feature = "data")]
+mod storage;
+#[cfg(feature = "data")]
 mod threads;
 #[cfg(all(test, feature = "data"))]
 mod typescript;
+mod warehouse;
 #[cfg(feature = "data")]
 mod write;
 
 pub use self::hooks::{Hooks, Planner};
-pub use self::inspect::{InfoOptions, files, info, open, validate};
+pub use self::inspect::{InfoOptions, files, info, open, store_access, validate};
 pub use self::json::options_from_json;
 pub use self::plan::plan;
+pub use self::warehouse::{status, tables};
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 pub use self::write::write_files;
 #[cfg(feature = "data")]
 pub use self::{
     commit::{commit, create},
     compact::{CompactOptions, compact, compact_dry_run, execute},
-    maintain::{clean, expire},
     read::{Encoding, ReadOptions, export, read},
+    storage::{clean, expire},
     threads::{Report, Share, Threads},
+    warehouse::maintain,
     write::{WriteOptions, Written, write},
 };
 #[cfg(target_arch = "wasm32")]

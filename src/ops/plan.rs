@@ -1,16 +1,16 @@
 //! Plans a compaction, by a strategy or by the host's own planner.
 
 use super::inspect::files_of;
-use super::{Hooks, Planner};
+use super::{Hooks, InfoOptions, Planner, enter};
 use crate::error::Result;
 use crate::io::Io;
 use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, make_plan};
 use crate::table::TableState;
-use crate::table::load::{Detail, Version, load_as};
 
 /// What a compaction would do. Nothing is written.
 pub async fn plan(io: &Io, options: PlanOptions, hooks: &impl Hooks) -> Result<CompactionPlan> {
-    let mut table = load_as(io, &Version::of(options.snapshot, options.tag.clone())?, Detail::Outline).await?;
+    let io = &enter::to_read(io).await?;
+    let mut table = InfoOptions { snapshot: options.snapshot, tag: options.tag.clone() }.load(io).await?;
     plan_for(io, &mut table, &options, hooks).await
 }
 

@@ -4,6 +4,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 use bytes::Bytes;
 use serde::Deserialize;
 
+use super::enter;
 use crate::column::export::record_batch;
 use crate::column::json::JsonWriter;
 use crate::datafile::{MemoryBudget, ParquetWriter, WriterOptions};
@@ -67,6 +68,7 @@ pub enum Encoding {
 /// Hands the merged rows to `send`: bucket after bucket, and in key order within each.
 pub async fn read(io: &Io, options: ReadOptions, mut send: impl AsyncFnMut(RecordBatch) -> Result<()>) -> Result<()> {
     let memory = MemoryBudget::new(options.memory_bytes)?;
+    let io = &enter::to_read(io).await?;
     let table = load(io, &Version::of(options.snapshot, options.tag)?).await?;
     crate::read::read(io, &table, &memory, async |columns| send(record_batch(&table.schema.fields, &columns)?).await)
         .await
@@ -80,6 +82,7 @@ pub async fn export(
     mut send_bytes: impl AsyncFnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let memory = MemoryBudget::new(options.memory_bytes)?;
+    let io = &enter::to_read(io).await?;
     let table = load(io, &Version::of(options.snapshot, options.tag)?).await?;
     ensure_supported(&table, Access::Read)?;
     table.ensure_zone_known(Access::Read)?;

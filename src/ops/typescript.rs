@@ -37,6 +37,7 @@ fn generate() -> String {
     );
     <(CompactOptions, CompactionResult, TableDefinition, WriteOptions, CommitResult)>::visit_generics(&mut all);
     <(ExpireOptions, ExpireResult, CleanOptions, CleanResult)>::visit_generics(&mut all);
+    <(ListOptions, Status, MaintainOptions, MaintainResult, StoreAccess)>::visit_generics(&mut all);
     let text = all.by_name.into_values().fold(HEAD.to_owned(), |text, one| format!("{text}\n{one}\n"));
     // A map has a value for each of its keys.
     text.replace("[key in string]?:", "[key in string]:").replace("`None`", "`null`").replace(" \n", "\n")

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::enter;
 use crate::error::Result;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::input::InputFile;
@@ -84,8 +85,8 @@ pub async fn write(
     options: WriteOptions,
     mut pull: impl AsyncFnMut() -> Result<Option<Chunk>>,
 ) -> Result<Written> {
-    io.declare(Intent::Write);
     let memory = MemoryBudget::new(options.memory_bytes)?;
+    let io = &enter::to_change(io, Intent::Write, false).await?;
     let input = options.input();
     let mut source = Source::new(&input);
     let messages = crate::write::write(io, &memory, async |fields| source.next(fields, &mut pull).await).await?;

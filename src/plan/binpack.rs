@@ -105,6 +105,18 @@ impl Packer {
         })
     }
 
+    pub(super) fn is_small(&self, file: &LiveFile) -> bool {
+        self.size(file) < self.small
+    }
+
+    pub(super) fn is_dirty(&self, file: &LiveFile) -> bool {
+        passes_share(file, self.deleted_share)
+    }
+
+    fn size(&self, file: &LiveFile) -> u64 {
+        if self.counts_rows { file.meta.row_count } else { file.meta.file_size }
+    }
+
     /// Only the files that `admits` accepts are candidates.
     pub(super) fn tasks<'a>(
         &self,
@@ -136,9 +148,8 @@ impl Packer {
 
     fn task<'a>(&self, bucket: &'a Bucket, admits: &dyn Fn(&LiveFile) -> bool) -> Option<BucketTask<'a>> {
         let files = in_reading_order(bucket);
-        let is_dirty = |file: &LiveFile| passes_share(file, self.deleted_share);
-        let size = |file: &LiveFile| if self.counts_rows { file.meta.row_count } else { file.meta.file_size };
-        let is_candidate = |file: &&&LiveFile| admits(file) && (size(file) < self.small || is_dirty(file));
+        let is_dirty = |file: &LiveFile| self.is_dirty(file);
+        let is_candidate = |file: &&&LiveFile| admits(file) && (self.is_small(file) || is_dirty(file));
         let (mut rest, mut groups) = (&files[..], Vec::new());
         while !rest.is_empty() {
             let mut end = rest.iter().take_while(is_candidate).count();

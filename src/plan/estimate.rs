@@ -36,6 +36,15 @@ pub struct TaskEstimate {
     pub sorted_runs_after: u64,
 }
 
+impl TaskEstimate {
+    /// Readers gain from each file and run that they need not open, and from each dead record that they need not skip.
+    pub(crate) fn benefit(&self) -> f64 {
+        let fewer = self.files_before.saturating_sub(self.files_after)
+            + self.sorted_runs_before.saturating_sub(self.sorted_runs_after);
+        fewer.max(1) as f64 + self.deleted_records as f64 / self.records.max(1) as f64
+    }
+}
+
 pub(super) fn estimate(table: &TableState, task: &BucketTask, execution: ExecutionOptions) -> Result<TaskEstimate> {
     let requests = RequestModel::new(table, execution)?.to_rewrite(task)?;
     let target_bytes = execution.target_file_bytes.map_or_else(|| table.target_file_size(), Ok)?.max(1);

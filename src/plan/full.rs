@@ -58,7 +58,7 @@ impl CompactionPlanner for FullPlanner {
     }
 }
 
-fn plan_bucket<'a>(bucket: &'a Bucket, rules: &LevelRules) -> Option<BucketTask<'a>> {
+pub(super) fn plan_bucket<'a>(bucket: &'a Bucket, rules: &LevelRules) -> Option<BucketTask<'a>> {
     let top_level = rules.top_level(bucket);
     let is_compacted = bucket.files.iter().all(|file| file.meta.level == top_level);
     if is_compacted && !rules.rewrite_all {

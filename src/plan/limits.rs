@@ -87,10 +87,6 @@ pub(super) fn choose<'a>(
     Ok(chosen)
 }
 
-/// Readers gain from each file and run that they need not open, and from each dead record that they need not skip.
 fn benefit_per_byte(task: &TaskEstimate) -> f64 {
-    let fewer = task.files_before.saturating_sub(task.files_after)
-        + task.sorted_runs_before.saturating_sub(task.sorted_runs_after);
-    let deleted_share = task.deleted_records as f64 / task.records.max(1) as f64;
-    (fewer.max(1) as f64 + deleted_share) / (task.bytes + 1) as f64
+    task.benefit() / (task.bytes + 1) as f64
 }

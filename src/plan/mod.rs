@@ -23,6 +23,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod tiered;
+pub(crate) mod upkeep;
 
 pub use binpack::{BinpackOptions, BinpackPlanner};
 pub(crate) use bucket_task::{BucketTask, total_buckets};
@@ -79,7 +80,16 @@ pub(crate) fn make_plan(
 ) -> Result<CompactionPlan> {
     options.ensure_valid(table)?;
     table.target_file_bytes = options.execution.target_file_bytes;
-    let plan = planner.plan(table)?;
+    within_options(table, planner.plan(table)?, options, requests)
+}
+
+/// The same for a plan that has been made already.
+pub(crate) fn within_options(
+    table: &TableState,
+    plan: CompactionPlan,
+    options: &PlanOptions,
+    requests: u64,
+) -> Result<CompactionPlan> {
     let (mut remarks, execution) = (notes::own_notes(&plan), options.execution.or(plan.execution));
     let checked = check(&plan, table)?;
     // Its tasks name every file, and the new plan's will again.

@@ -4,7 +4,9 @@ use super::{CompactionPlan, CompactionTask};
 use crate::collections::Set;
 use crate::kinds::keyed::partial;
 use crate::note::{Note, NoteCode};
+use crate::spec::calendar::MILLIS_PER_HOUR;
 use crate::spec::file_format::FileFormat;
+use crate::spec::snapshot::Snapshot;
 use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 
@@ -52,9 +54,9 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         "Readers skip postponed rows, so placing them in buckets changes what the table shows.",
     );
     note(
-        !config.compaction.is_write_only,
+        !config.compaction.is_write_only && table.snapshot.as_ref().is_some_and(|newest| suggests_job(table, newest)),
         NoteCode::NotWriteOnly,
-        "The table is not write-only: a Flink or Spark job that is writing to it may have to restart.",
+        "The table is not write-only, and a job that compacts it has just committed. That job may have to restart.",
     );
     let rewriting = || tasks.iter().filter(|task| !task.rewrites.is_empty());
     // An unknown format has been noted as a refusal.
@@ -66,6 +68,14 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         );
     }
     notes
+}
+
+/// Whether another's commit is recent, and was a compaction or that of a streaming job.
+fn suggests_job(table: &TableState, snapshot: &Snapshot) -> bool {
+    let upkeep = table.config().upkeep.ok().copied().flatten();
+    let age = upkeep.map_or(MILLIS_PER_HOUR, |upkeep| upkeep.other_writer_millis);
+    let is_recent = table.now_millis <= snapshot.time_millis.saturating_add(age);
+    is_recent && !snapshot.is_by_lithify() && (snapshot.is_by_stream() || snapshot.is_compaction())
 }
 
 /// The notes that a custom planner added.

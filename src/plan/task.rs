@@ -92,7 +92,7 @@ pub struct PlannedFile {
 }
 
 impl CompactionPlan {
-    pub(super) fn new(
+    pub(crate) fn new(
         table: &TableState,
         strategy: &str,
         checked: Vec<BucketTask>,

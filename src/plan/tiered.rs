@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 
-use super::{CompactionPlan, CompactionPlanner};
+use super::{BucketTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
 use crate::kinds::keyed::levels::LevelRules;
 use crate::kinds::postponed::plan::with_assigning;
 use crate::table::config::compaction::UniversalOptions;
 use crate::table::sections::newest_first;
-use crate::table::{LiveFile, TableState};
+use crate::table::{Bucket, LiveFile, TableState};
 
 /// Merges a bucket's newest sorted runs once there are too many, making the picks that Java's writers make.
 ///
@@ -48,18 +48,9 @@ impl TieredPlanner {
 impl CompactionPlanner for TieredPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let rules = LevelRules::of(table, "tiered")?;
-        let mut options = table.config().compaction.universal.get()?;
-        // Java's writers keep level 0 of such a table empty.
-        options.empties_level_zero |= table.hides_level_zero() || table.change_rules().looks_up;
-        let triggers = Triggers::of(options, &self.options);
-        let mut tasks = Vec::new();
-        for bucket in table.real_buckets() {
-            let runs = newest_first(&bucket.files);
-            let sizes: Vec<Run> = runs.iter().map(|files| Run::of(files)).collect();
-            if let Some((count, cause)) = triggers.pick(&sizes, rules.top_level(bucket)) {
-                tasks.extend(rules.prefix_task(table, bucket, &runs, count, cause)?);
-            }
-        }
+        let triggers = Triggers::of(table, &self.options)?;
+        let tasks = table.real_buckets().filter_map(|bucket| triggers.task(table, &rules, bucket).transpose());
+        let tasks = tasks.collect::<Result<_>>()?;
         CompactionPlan::new(table, "tiered", with_assigning(table, tasks, 0), Default::default())
     }
 }
@@ -80,16 +71,33 @@ fn bytes_of(runs: &[Run]) -> u64 {
 }
 
 /// The table's triggers, with the planner's own in their place.
-struct Triggers(UniversalOptions);
+pub(super) struct Triggers(UniversalOptions);
 
 impl Triggers {
-    fn of(table: UniversalOptions, own: &TieredOptions) -> Self {
-        Self(UniversalOptions {
-            max_sorted_runs: own.max_sorted_runs.unwrap_or(table.max_sorted_runs),
-            amplification_percent: own.size_amplification_percent.unwrap_or(table.amplification_percent),
-            ratio_percent: own.size_ratio_percent.unwrap_or(table.ratio_percent),
-            ..table
-        })
+    pub(super) fn of(table: &TableState, own: &TieredOptions) -> Result<Self> {
+        let options = table.config().compaction.universal.get()?;
+        Ok(Self(UniversalOptions {
+            max_sorted_runs: own.max_sorted_runs.unwrap_or(options.max_sorted_runs),
+            amplification_percent: own.size_amplification_percent.unwrap_or(options.amplification_percent),
+            ratio_percent: own.size_ratio_percent.unwrap_or(options.ratio_percent),
+            // Java's writers keep level 0 of such a table empty.
+            empties_level_zero: options.empties_level_zero || table.hides_level_zero() || table.change_rules().looks_up,
+            ..options
+        }))
+    }
+
+    pub(super) fn task<'a>(
+        &self,
+        table: &TableState,
+        rules: &LevelRules,
+        bucket: &'a Bucket,
+    ) -> Result<Option<BucketTask<'a>>> {
+        let runs = newest_first(&bucket.files);
+        let sizes: Vec<Run> = runs.iter().map(|files| Run::of(files)).collect();
+        match self.pick(&sizes, rules.top_level(bucket)) {
+            Some((count, cause)) => rules.prefix_task(table, bucket, &runs, count, cause),
+            None => Ok(None),
+        }
     }
 
     /// How many of the newest runs to merge, and why.

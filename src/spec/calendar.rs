@@ -4,6 +4,27 @@ use std::fmt::Write;
 
 pub(crate) const NANOS_PER_SECOND: i128 = 1_000_000_000;
 pub(crate) const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
+pub(crate) const MILLIS_PER_HOUR: i64 = 3_600_000;
+pub(crate) const MILLIS_PER_DAY: i64 = 24 * MILLIS_PER_HOUR;
+pub(crate) const MONTH_NAMES: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/// The day number of a proleptic Gregorian date. A month or day out of range counts on into the next.
+pub(crate) fn day_number(year: i64, month: i64, day: i64) -> i64 {
+    let from_march = year * 12 + month - 3;
+    let (year, month) = (from_march.div_euclid(12), from_march.rem_euclid(12));
+    let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
+    365 * year + leap_days + (153 * month + 2) / 5 + day - 1 - 719_468
+}
+
+/// A time as `yyyyMMddHHmmssSSS`. One outside the years of four digits gives the nearest within them.
+pub(crate) fn digits_of(millis: i64) -> String {
+    let (first, end) = (day_number(0, 1, 1) * MILLIS_PER_DAY, day_number(10_000, 1, 1) * MILLIS_PER_DAY);
+    let mut text = String::new();
+    push_timestamp(&mut text, i128::from(millis.clamp(first, end - 1)) * 1_000_000, ' ', 3);
+    text.retain(|c| c.is_ascii_digit());
+    text
+}
 
 /// The proleptic Gregorian date of a day number, in ISO form. Unlike chrono's, it covers every day that Java stores.
 pub(crate) fn push_date(out: &mut String, days: i64) {

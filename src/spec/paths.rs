@@ -19,6 +19,8 @@ pub(crate) const SCHEMA_FOLDER: &str = "schema";
 pub(crate) const SNAPSHOT_FOLDER: &str = "snapshot";
 pub(crate) const STATISTICS_FOLDER: &str = "statistics";
 pub(crate) const TAG_FOLDER: &str = "tag";
+/// A folder within the tag folder that holds no tags.
+pub(crate) const TAG_SUCCESS_FOLDER: &str = "tag-success-file";
 
 /// The folders of which each branch has its own.
 const PER_BRANCH_FOLDERS: [&str; 5] = [SNAPSHOT_FOLDER, SCHEMA_FOLDER, TAG_FOLDER, CONSUMER_FOLDER, CHANGELOG_FOLDER];
@@ -31,6 +33,11 @@ pub(crate) const LATEST_CHANGELOG_HINT: &str = "changelog/LATEST";
 pub(crate) const EARLIEST_CHANGELOG_HINT: &str = "changelog/EARLIEST";
 /// Begins the name of an expiry's journal, which lies in the snapshot folder.
 pub(crate) const JOURNAL_PREFIX: &str = "EXPIRING-";
+
+/// Says that a REST catalog commits for the table.
+pub(crate) const CATALOG_MARK: &str = "_lithify-catalog";
+/// What `maintain` remembers of the table between runs.
+pub(crate) const UPKEEP_RECORD: &str = "_lithify-upkeep";
 
 pub(crate) fn schema(id: i64) -> String {
     numbered(SCHEMA_FOLDER, id)
@@ -46,6 +53,11 @@ pub(crate) fn changelog(id: i64) -> String {
 
 pub(crate) fn tag(name: &str) -> String {
     named(TAG_FOLDER, name)
+}
+
+/// What `tag.create-success-file` asks for.
+pub(crate) fn tag_success_file(tag_folder: &str, name: &str) -> String {
+    format!("{tag_folder}/{TAG_SUCCESS_FOLDER}/{name}_SUCCESS")
 }
 
 pub(crate) fn consumer(name: &str) -> String {
@@ -146,17 +158,21 @@ pub(crate) struct PartitionNaming {
 impl PartitionNaming {
     /// `a=1/b=2/`, or nothing for a table without partitions.
     pub(crate) fn folder(&self, fields: &[Field], values: &[Datum], jvm: &Jvm) -> Result<String> {
-        let to_text = if self.legacy { java_text::to_string_on } else { java_text::cast_to_string_on };
         let mut path = String::new();
         for (field, value) in fields.iter().zip(values) {
-            let text = to_text(jvm, field.kind(), value).map_err(|cause| cause.in_column(&field.name))?;
-            let text = text.filter(|text| !java_text::is_blank(text));
             push_escaped(&mut path, &field.name);
             path.push('=');
-            push_escaped(&mut path, text.as_deref().unwrap_or(&self.default_name));
+            push_escaped(&mut path, &self.text(field, value, jvm)?);
             path.push('/');
         }
         Ok(path)
+    }
+
+    /// A null or blank value gets the default name.
+    pub(crate) fn text(&self, field: &Field, value: &Datum, jvm: &Jvm) -> Result<String> {
+        let to_text = if self.legacy { java_text::to_string_on } else { java_text::cast_to_string_on };
+        let text = to_text(jvm, field.kind(), value).map_err(|cause| cause.in_column(&field.name))?;
+        Ok(text.filter(|text| !java_text::is_blank(text)).unwrap_or_else(|| self.default_name.clone()))
     }
 }
 

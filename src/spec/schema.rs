@@ -10,7 +10,7 @@ use super::versioned;
 use crate::collections::Set;
 use crate::error::{Result, ensure};
 
-const NEWEST_VERSION: u32 = 3;
+pub(crate) const NEWEST_VERSION: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Schema {

@@ -12,6 +12,9 @@ use crate::error::{Result, ensure, error};
 pub(crate) const VERSION: u32 = 3;
 pub(crate) const MAX_SEQUENCE_PROPERTY: &str = "sequence.generation.max-sequence-number";
 
+/// What Java's batch jobs use; some readers take a COMPACT snapshot with it for a full compaction.
+pub(crate) const BATCH_IDENTIFIER: i64 = i64::MAX;
+
 /// Keys that describe one commit only, so that the next snapshot need not repeat them.
 const NOT_INHERITED: [&str; 7] = [
     "changelogManifestList",
@@ -60,6 +63,15 @@ impl Snapshot {
         self.commit_user.starts_with(OWN_USER)
     }
 
+    pub(crate) fn is_compaction(&self) -> bool {
+        self.commit_kind == "COMPACT"
+    }
+
+    /// A streaming job commits under the numbers of its checkpoints.
+    pub(crate) fn is_by_stream(&self) -> bool {
+        self.commit_identifier != BATCH_IDENTIFIER
+    }
+
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
         let snapshot: Self = versioned::parse(bytes, "snapshot", VERSION)?;
         ensure!((1..i64::MAX).contains(&snapshot.id), Corrupt, "{} is not a snapshot id", snapshot.id);
@@ -87,13 +99,16 @@ impl Snapshot {
         self.properties.as_ref()?.get(MAX_SEQUENCE_PROPERTY)?.parse().ok()
     }
 
+    pub(crate) fn to_value(&self) -> Result<Value> {
+        let mut json =
+            serde_json::to_value(self).map_err(|cause| error!(Internal, "cannot write a snapshot: {cause}"))?;
+        if let Some(keys) = json.as_object_mut() {
+            keys.retain(|_, value| !value.is_null());
+        }
+        Ok(json)
+    }
+
     pub(crate) fn to_json(&self) -> Result<Vec<u8>> {
-        let json = serde_json::to_value(self).and_then(|mut json| {
-            if let Some(keys) = json.as_object_mut() {
-                keys.retain(|_, value| !value.is_null());
-            }
-            serde_json::to_vec_pretty(&json)
-        });
-        json.map_err(|cause| error!(Internal, "cannot write a snapshot: {cause}"))
+        Ok(format!("{:#}", self.to_value()?).into())
     }
 }

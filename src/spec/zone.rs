@@ -81,6 +81,12 @@ impl Zone {
         instant.saturating_add(1000 * self.offsets.at(instant.div_euclid(1000)))
     }
 
+    /// When the zone's clocks show a time, in milliseconds.
+    pub(crate) fn instant_millis(&self, local_time: i64) -> i64 {
+        const NANOS_PER_MILLI: i128 = NANOS_PER_SECOND / 1000;
+        i64::try_from(self.instant(i128::from(local_time) * NANOS_PER_MILLI) / NANOS_PER_MILLI).unwrap_or(local_time)
+    }
+
     /// The offset by which `java.sql.Timestamp` turns an instant into a local time, both in seconds.
     pub(crate) fn sql_offset_at(&self, seconds: i64) -> i64 {
         let agrees = self.sql_offsets.0.len() == 1 && seconds >= START_OF_1900;

@@ -1,6 +1,7 @@
 //! Holds the files that messages add to the table and the store. A message may have been edited, or made for
 //! another table.
 
+use crate::catalog::ids::earliest_snapshot_id;
 use crate::collections::{Map, Set};
 use crate::commit::Delta;
 use crate::error::{Error, Result, ensure, error};
@@ -9,7 +10,6 @@ use crate::message::{Change, CommitMessage, Increment, tagged};
 use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::config::{BucketMode, NOT_FIXED, POSTPONE_BUCKET};
-use crate::table::ids::earliest_snapshot_id;
 use crate::table::{LiveFile, TableState};
 
 /// By path; `None` for a file whose size no message gives.

@@ -239,12 +239,11 @@ pub(crate) fn ensure_files_removable(schema: &TableSchema) -> Result<()> {
     ensure_options_supported(schema, Access::Inspect)
 }
 
-/// Refuses a table with automatic tags. Java makes those just before it expires their snapshots, and lithify does not.
+/// Refuses a table whose automatic tags cannot be made as in Java. They must be, before their snapshots expire.
 pub(crate) fn ensure_expirable(schema: &TableSchema) -> Result<()> {
-    const AUTOMATIC_TAGS: &str = "tag.automatic-creation";
-    let options = Options(schema);
-    if ["process-time", "watermark"].iter().any(|mode| options.is(AUTOMATIC_TAGS, mode)) {
-        return Err(options.refusal(AUTOMATIC_TAGS));
+    let tags = schema.config().tags.as_ref()?;
+    if tags.automatic.is_some() {
+        tags.callbacks.get()?;
     }
     ensure_files_removable(schema)
 }

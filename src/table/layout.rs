@@ -1,5 +1,7 @@
 //! Where the data and index files that manifests name lie.
 
+use std::collections::BTreeMap;
+
 use super::config::POSTPONE_BUCKET;
 use super::folders::PartitionFolders;
 use crate::error::{Result, error};
@@ -40,6 +42,14 @@ impl<'a> Layout<'a> {
     /// Where Java will look for a bucket's new files. It fails if that depends on a JDK or time zone that is unknown.
     pub(crate) fn directory_for_writing(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {
         self.directory_on(self.folders.jvm.clone(), partition, bucket)
+    }
+
+    /// A partition's values by column, as its folder shows them before they are escaped.
+    pub(crate) fn partition_spec(&self, partition: &BinaryRow) -> Result<BTreeMap<String, String>> {
+        let jvm = Jvm { jdk: self.folders.jdk_of(partition).or(self.folders.jvm.jdk), ..self.folders.jvm.clone() };
+        let (fields, naming) = (partition_fields(self.schema), self.schema.config().paths.partition_naming.as_ref()?);
+        let named = |(field, value): (&Field, _)| Ok((field.name.clone(), naming.text(field, &value, &jvm)?));
+        fields.iter().zip(partition.decode(&fields)?).map(named).collect()
     }
 
     fn directory_on(&self, jvm: Jvm, partition: &BinaryRow, bucket: i32) -> Result<String> {

@@ -1,6 +1,7 @@
 //! Replays manifests into the files that each bucket holds.
 
 use super::config::BucketKind;
+use super::config::partitions::PartitionTime;
 use super::replay::Replay;
 use super::{Bucket, LiveFile, VectorPlace};
 use crate::collections::{Map, Set};
@@ -63,6 +64,21 @@ impl<'a> LiveFiles<'a> {
         ManifestEntry::read_each(bytes, &mut add).map_err(|cause| cause.in_file(&self.path_of(manifest)))
     }
 
+    /// Empty unless partitions expire by their files' times.
+    pub(super) fn last_created(&self) -> Map<BinaryRow, i64> {
+        let expiry = self.schema.config().partition_expiry.ok().and_then(Option::as_ref);
+        let is_needed = expiry.is_some_and(|expiry| matches!(expiry.time, PartitionTime::Update));
+        let mut by_partition = Map::default();
+        for ((partition, _), Entries { added, deleted }) in self.buckets.iter().filter(|_| is_needed) {
+            let newest: &mut i64 = by_partition.entry(partition.clone()).or_insert(i64::MIN);
+            for file in added.iter().map(|file| &file.meta).chain(deleted) {
+                // A file without a time may be new.
+                *newest = file.creation_time.unwrap_or(i64::MAX).max(*newest);
+            }
+        }
+        by_partition
+    }
+
     /// Their directories are still empty.
     pub(super) fn into_buckets(mut self, indexes: &[IndexEntry]) -> Result<Vec<Bucket>> {
         let (mut buckets, schema) = (Vec::new(), self.schema);
@@ -76,7 +92,7 @@ impl<'a> LiveFiles<'a> {
             }
         }
         buckets.sort_by(|a, b| {
-            (&a.partition_values, a.number, &a.partition).cmp(&(&b.partition_values, b.number, &b.partition))
+            (&a.partition_values, &a.partition, a.number).cmp(&(&b.partition_values, &b.partition, b.number))
         });
         // As in Java, vectors count only while the option is on.
         if schema.config().rows.changes.has_vectors {

@@ -5,19 +5,18 @@ use itertools::Itertools;
 
 use super::folders::PartitionFolders;
 use super::gate::{Access, ensure_options_supported};
-use super::ids::{expired_below, highest_id, hint};
 pub(crate) use super::live_files::Detail;
 use super::live_files::LiveFiles;
 use super::time_zone::ShownZone;
-use super::{TableSchema, TableState, locate};
+use super::{TableSchema, TableState};
+use crate::catalog::{Catalog, stored_schema, try_snapshot, try_snapshot_file};
 use crate::collections::Map;
 use crate::error::{Result, ensure, error};
-use crate::io::{Io, join, try_join};
+use crate::io::{Io, try_join};
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::ManifestEntry;
 use crate::spec::manifest_list::ManifestFileMeta;
-use crate::spec::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
-use crate::spec::schema::Schema;
+use crate::spec::paths;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::zone::Zone;
 
@@ -65,82 +64,22 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
 }
 
 pub(crate) async fn latest_schema(io: &Io) -> Result<TableSchema> {
-    match highest_id(io, SCHEMA_FOLDER).await? {
-        Some(id) => read_schema(io, id).await,
-        None => Err(locate::explain(io).await?),
-    }
+    Catalog::of(io).latest_schema().await.map(TableSchema::new)
 }
 
 pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<TableSchema> {
-    read(io, &paths::schema(id), None, |bytes| {
-        let schema = Schema::parse(bytes)?;
-        ensure!(schema.id == id, Corrupt, "it holds schema {}", schema.id);
-        Ok(TableSchema::new(schema))
-    })
-    .await
+    stored_schema(io, id).await.map(TableSchema::new)
 }
 
-/// A schema that is read after a snapshot was made is at least as new as any of that snapshot's files.
 pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(TableSchema, Option<Snapshot>)> {
-    // The hint is written after its snapshot, so the schema need not wait for more.
-    if let Some(id) = hint(io, LATEST_HINT).await? {
-        let (snapshot, schema) = join(snapshot_if_last(io, id), latest_schema(io)).await;
-        if let (Some(snapshot), schema) = (snapshot?, schema?)
-            && snapshot.schema_id <= schema.id
-        {
-            return Ok((schema, Some(snapshot)));
-        }
-    }
-    listed_schema_and_snapshot(io).await
+    let (schema, snapshot) = Catalog::of(io).latest().await?;
+    Ok((TableSchema::new(schema), snapshot))
 }
 
 /// The same, whatever the `LATEST` hint says.
 pub(crate) async fn listed_schema_and_snapshot(io: &Io) -> Result<(TableSchema, Option<Snapshot>)> {
-    let snapshot = listed_latest_snapshot(io).await?;
+    let snapshot = Catalog::of(io).latest_snapshot().await?;
     Ok((latest_schema(io).await?, snapshot))
-}
-
-pub(crate) async fn latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
-    if let Some(id) = hint(io, LATEST_HINT).await?
-        && let Some(snapshot) = snapshot_if_last(io, id).await?
-    {
-        return Ok(Some(snapshot));
-    }
-    listed_latest_snapshot(io).await
-}
-
-async fn snapshot_if_last(io: &Io, id: i64) -> Result<Option<Snapshot>> {
-    if io.size(&paths::snapshot(id + 1)).await?.is_some() {
-        return Ok(None);
-    }
-    // Only now: expiry goes oldest first, so this proves that the next one had not expired.
-    let (earliest, snapshot) = (expired_below(io), try_snapshot(io, id).await?);
-    Ok(if earliest.await? <= id { snapshot } else { None })
-}
-
-pub(crate) async fn listed_latest_snapshot(io: &Io) -> Result<Option<Snapshot>> {
-    let Some(id) = highest_id(io, SNAPSHOT_FOLDER).await? else { return Ok(None) };
-    let vanished = || error!(Conflict, "it expired while it was being read").in_file(&paths::snapshot(id));
-    try_snapshot(io, id).await?.map(Some).ok_or_else(vanished)
-}
-
-pub(crate) async fn try_snapshot(io: &Io, id: i64) -> Result<Option<Snapshot>> {
-    let path = paths::snapshot(id);
-    match try_snapshot_file(io, &path).await? {
-        Some(other) if other.id != id => Err(error!(Corrupt, "it holds snapshot {}", other.id).in_file(&path)),
-        found => Ok(found),
-    }
-}
-
-pub(crate) async fn try_snapshot_file(io: &Io, path: &str) -> Result<Option<Snapshot>> {
-    let parse = |bytes: &[u8]| match bytes {
-        [] => Err(error!(Corrupt, "it is empty").with_hint(
-            "A commit was cut off, as by closing a browser tab. If this is the newest snapshot and nothing is \
-             writing to the table, delete the file: the table is then as it was before that commit.",
-        )),
-        _ => Snapshot::parse(bytes),
-    };
-    io.try_get(path).await?.map(|bytes| parse(&bytes).map_err(|cause| cause.in_file(path))).transpose()
 }
 
 /// The size is checked because Avro cut at a block's end still parses, with entries missing.
@@ -189,7 +128,12 @@ pub(crate) async fn load_files(io: &Io, schema: TableSchema, snapshot: Option<Sn
     load_state(io, schema, snapshot, Detail::Whole).await
 }
 
-async fn load_state(io: &Io, schema: TableSchema, snapshot: Option<Snapshot>, detail: Detail) -> Result<TableState> {
+pub(crate) async fn load_state(
+    io: &Io,
+    schema: TableSchema,
+    snapshot: Option<Snapshot>,
+    detail: Detail,
+) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
     let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
     if let Some(snapshot) = &snapshot {
@@ -206,6 +150,7 @@ async fn load_state(io: &Io, schema: TableSchema, snapshot: Option<Snapshot>, de
     for (number, bytes) in fetch_manifests(io, &manifests).await?.into_iter().enumerate() {
         live.add(number, &bytes)?;
     }
+    let last_created = live.last_created();
     let mut buckets = live.into_buckets(&indexes)?;
     let folders = PartitionFolders::locate(io, &schema, &mut buckets).await?;
     let mut table = TableState {
@@ -215,6 +160,7 @@ async fn load_state(io: &Io, schema: TableSchema, snapshot: Option<Snapshot>, de
         manifests,
         indexes,
         buckets,
+        last_created,
         now_millis: io.now_millis(),
         jvm: folders.jvm.clone(),
         shown_zone: ShownZone::Nothing,

@@ -35,6 +35,8 @@ pub struct TableState {
     pub(crate) indexes: Vec<IndexEntry>,
     /// Those that hold files, by partition and number.
     pub(crate) buckets: Vec<Bucket>,
+    /// Where partitions expire by it, the creation time of each one's newest file. As in Java, deleted files count.
+    pub(crate) last_created: Map<BinaryRow, i64>,
     /// The host's time when it was read, which ages are counted from.
     pub(crate) now_millis: i64,
     /// Replaces the table's `target-file-size` for planners.
@@ -141,7 +143,7 @@ impl TableState {
         self.target_file_bytes.map_or_else(|| self.config().data_files.target_bytes.get(), Ok)
     }
 
-    fn layout(&self) -> Layout<'_> {
+    pub(crate) fn layout(&self) -> Layout<'_> {
         Layout::new(&self.schema, &self.folders)
     }
 
@@ -176,6 +178,11 @@ impl TableState {
     /// Under first-row or with deletion vectors, Java's readers see only what has been compacted.
     pub(crate) fn hides_level_zero(&self) -> bool {
         self.change_rules().hides_level_zero
+    }
+
+    /// The buckets of each partition in turn.
+    pub(crate) fn partitions(&self) -> impl Iterator<Item = &[Bucket]> {
+        self.buckets.chunk_by(|a, b| a.partition == b.partition)
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &DataFileMeta> {

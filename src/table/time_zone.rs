@@ -9,9 +9,10 @@ use itertools::Itertools;
 
 use super::folders::PartitionFolders;
 use super::gate::Access;
-use super::ids::earliest_snapshot_id;
-use super::load::{load_delta, try_snapshot};
+use super::load::load_delta;
 use super::{TableState, evolution};
+use crate::catalog::ids::earliest_snapshot_id;
+use crate::catalog::try_snapshot;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
 use crate::io::{Io, try_join};
@@ -44,7 +45,9 @@ impl TableState {
         let matters =
             self.has_orc_instants() || self.needs_zone(Access::Compact).or(self.needs_zone(Access::Write)).is_some();
         if let (None, true, Some(snapshot)) = (io.jvm().zone, matters, &self.snapshot) {
-            self.shown_zone = shown_zone(io, &self.schema, snapshot).await?;
+            // Elsewhere lithify writes without knowing the zone, so its own commits do not vouch for UTC.
+            let trusts_own = self.config().option_on_creation_times.is_some();
+            self.shown_zone = shown_zone(io, snapshot, trusts_own).await?;
             match self.shown_zone {
                 ShownZone::Nothing => {}
                 ShownZone::Utc => {
@@ -124,15 +127,21 @@ impl TableState {
     }
 }
 
+/// The zone that the user has named, or UTC if the commits up to `newest` show it.
+pub(crate) async fn writers_zone(io: &Io, newest: &Snapshot, trusts_own: bool) -> Result<Option<Zone>> {
+    if let Some(zone) = io.jvm().zone {
+        return Ok(Some(zone));
+    }
+    Ok((shown_zone(io, newest, trusts_own).await? == ShownZone::Utc).then(Zone::utc))
+}
+
 /// Looks at some of the commits up to `newest`. One that shows another zone outweighs all that show UTC.
-pub(crate) async fn shown_zone(io: &Io, schema: &TableSchema, newest: &Snapshot) -> Result<ShownZone> {
+pub(crate) async fn shown_zone(io: &Io, newest: &Snapshot, trusts_own: bool) -> Result<ShownZone> {
     let earliest = earliest_snapshot_id(io, newest.id).await?;
     let stride = ((newest.id - earliest) / SAMPLED_SNAPSHOTS).max(1);
     let ids = (0..SAMPLED_SNAPSHOTS).flat_map(|step| [newest.id - 1 - step, earliest + step * stride]);
     let ids = ids.filter(|id| (earliest..newest.id).contains(id)).sorted().dedup();
     let older = try_join(ids.map(|id| async move { unless_damaged(try_snapshot(io, id).await) })).await?;
-    // Elsewhere lithify writes without knowing the zone, so its own commits do not vouch for UTC.
-    let trusts_own = schema.config().option_on_creation_times.is_some();
     let samples = older.iter().flatten().chain([newest]).map(|snapshot| async move {
         Ok(match unless_damaged(clock_lead(io, snapshot).await)? {
             Some(lead) if !LEADS_OF_UTC.contains(&lead) => ShownZone::Other,

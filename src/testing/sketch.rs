@@ -66,6 +66,7 @@ pub(crate) fn table(options: &str, files: &str) -> TableState {
         manifests: Vec::new(),
         indexes: Vec::new(),
         buckets,
+        last_created: Map::default(),
         now_millis: NOW_MILLIS,
         target_file_bytes: None,
         branch: None,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Rules;
+use crate::catalog::ids::mark_as_new;
 use crate::commit::{Claim, claim, id_in_temporary_name};
 use crate::datafile::MemoryBudget;
 use crate::error::{ErrorKind, Result, ensure, error};
@@ -15,7 +16,6 @@ use crate::spec::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
 use crate::table::TableSchema;
 use crate::table::gate::{Access, ensure_schema_supported};
-use crate::table::ids::mark_as_new;
 use crate::table::validation::ensure_creatable;
 
 /// The columns, keys and options of a new table.
@@ -59,11 +59,15 @@ impl TableDefinition {
         self.options.insert(key.into(), value.into());
         self
     }
+
+    /// Only a table that Java can open and lithify can write to is created.
+    pub(crate) fn into_schema(self) -> Result<TableSchema> {
+        checked_schema(self).map_err(|cause| cause.blaming_input().with_file(None))
+    }
 }
 
-/// Only a table that Java can open and lithify can write to is created.
 pub(crate) async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
-    let schema = checked_schema(definition).map_err(|cause| cause.blaming_input().with_file(None))?;
+    let schema = definition.into_schema()?;
     let exists = || error!(InvalidInput, "there is a table here already");
     if holds_table(io).await? {
         return Err(exists());

@@ -6,11 +6,16 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { ROOT, scratch } from "./tables.js";
 
-/** `version` is an earlier release of Paimon. */
-export function startOracle({ timeZone = "UTC", version = "" } = {}) {
+/** `version` is an earlier release of Paimon, and `variables` are added to the environment. */
+export function startOracle({ timeZone = "UTC", version = "", variables = {} } = {}) {
   // The quick compiler alone: these runs are too short for the other to pay.
   const flags = process.env.ORACLE_JAVA_OPTS ?? "-XX:TieredStopAtLevel=1";
-  const env = { ...process.env, ORACLE_JAVA_OPTS: `${flags} -Duser.timezone=${timeZone}`, PAIMON_VERSION: version };
+  const env = {
+    ...process.env,
+    ...variables,
+    ORACLE_JAVA_OPTS: `${flags} -Duser.timezone=${timeZone}`,
+    PAIMON_VERSION: version,
+  };
   const child = spawn(join(ROOT, "tests/oracle/oracle"), ["serve"], { env, stdio: ["pipe", "pipe", "inherit"] });
   const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const text = async (...words) => {
@@ -27,11 +32,11 @@ export function startOracle({ timeZone = "UTC", version = "" } = {}) {
     text,
     lines,
     json: async (...words) => (await lines(...words))[0],
-    async build(scenario) {
-      const folder = scratch();
-      writeFileSync(join(folder, "scenario.json"), JSON.stringify(scenario));
-      await text("build", join(folder, "scenario.json"), join(folder, "table"));
-      return join(folder, "table");
+    async build(scenario, table = join(scratch(), "table")) {
+      const file = join(scratch(), "scenario.json");
+      writeFileSync(file, JSON.stringify(scenario));
+      await text("build", file, table);
+      return table;
     },
     async play(table, step) {
       const file = join(scratch(), "step.json");

@@ -33,11 +33,14 @@ const CONDITIONS = {
  */
 export async function startS3(files, { delayMillis = 0, vendor = "amazon" } = {}) {
   const counts = { requests: 0, roundTrips: 0 };
+  /** @type {Set<string | undefined>} */
+  const accessKeys = new Set();
   /** @type {Map<string, Uint8Array[]>} */
   const uploads = new Map();
   const server = createServer(async (request, response) => {
     const depth = counts.roundTrips + 1;
     counts.requests++;
+    accessKeys.add(/Credential=([^/]*)/.exec(request.headers.authorization ?? "")?.[1]);
     const [body] = await Promise.all([buffer(request), delayMillis && sleep(delayMillis)]);
     const refusal = request.method === "PUT" && CONDITIONS[vendor](request.headers, files.has(pathOf(request)));
     const [status, reply = "", headers = {}] = refusal || answer(files, uploads, request, body);
@@ -48,7 +51,7 @@ export async function startS3(files, { delayMillis = 0, vendor = "amazon" } = {}
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   const env = { AWS_ENDPOINT_URL: `http://127.0.0.1:${port}`, AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "key" };
   const stop = () => server.close().closeAllConnections();
-  return { url: "s3://bucket/table", env, counts, stop };
+  return { url: "s3://bucket/table", env, counts, accessKeys, stop };
 }
 
 /**

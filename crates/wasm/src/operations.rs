@@ -25,6 +25,9 @@ pub(crate) fn begin<'a>(name: &str, io: &'a Io, host: &'a Host) -> Result<Runnin
         "files" => running(ops::files(io, host.options()?)),
         "validate" => running(ops::validate(io, host.options()?)),
         "plan" => running(ops::plan(io, host.options()?, host)),
+        "storeAccess" => host.options().map(|NoOptions {}| running(ops::store_access(io)))?,
+        "tables" => running(ops::tables(io, host.options()?)),
+        "status" => running(ops::status(io, host.options()?)),
         #[cfg(feature = "data")]
         _ => data::begin(name, io, host)?,
         #[cfg(not(feature = "data"))]
@@ -69,6 +72,12 @@ mod data {
             }
             "expire" => running(ops::expire(io, host.options()?)),
             "clean" => running(ops::clean(io, host.options()?)),
+            "maintain" => running(ops::maintain(io, host.options()?, async |table| {
+                // The result holds the same report, and fails the operation if JavaScript cannot take it.
+                if let Ok(report) = to_js(table) {
+                    host.outlet.send_even_if_cancelled(report).await;
+                }
+            })),
             "read" => running(rows::send(io, host)),
             "toJava" => {
                 let JavaOptions { version } = host.options()?;

@@ -5,8 +5,10 @@ use std::fmt;
 
 use js_sys::{Array, Object, Reflect, Uint8Array};
 use lithify::ops::{Call, Request, RequestId, Response, Target};
-use lithify::{Entry, Error};
+use lithify::{Entry, Error, HttpRequest, HttpResponse};
 use wasm_bindgen::prelude::*;
+
+use crate::json::to_js;
 
 /// Stands for what a store threw. JavaScript keeps that by the request's id, and makes it the error's `cause`.
 #[derive(Debug)]
@@ -65,10 +67,23 @@ pub(crate) fn call_to_js(Call { id, target, request, .. }: Call) -> JsValue {
         Request::CreateIfAbsent { path, bytes } => ("createIfAbsent", path, body(&bytes)),
         Request::Delete { path } => ("delete", path, vec![]),
         Request::Wait { millis } => ("wait", String::new(), vec![("millis", millis.into())]),
+        Request::Prepare { commits } => ("prepare", String::new(), vec![("commits", commits.into())]),
+        Request::Open(access) => ("open", String::new(), vec![("access", to_js(&access).unwrap_or_default())]),
+        Request::Http(HttpRequest { method, url, headers, body: bytes, .. }) => {
+            let mut fields = body(&bytes);
+            fields.extend([
+                ("method", method.into()),
+                ("url", url.into()),
+                ("headers", to_js(&headers).unwrap_or_default()),
+            ]);
+            ("http", String::new(), fields)
+        }
     };
     fields.extend([("id", id.into()), ("kind", kind.into()), ("path", path.into())]);
-    if let Target::External(index) = target {
-        fields.push(("external", index.into()));
+    match target {
+        Target::Table => {}
+        Target::External(index) => fields.push(("external", index.into())),
+        Target::Opened(slot) => fields.push(("slot", slot.into())),
     }
     object(&fields)
 }
@@ -90,6 +105,11 @@ fn well_formed_response(request: RequestId, value: &JsValue) -> Option<Response>
         "alreadyExists" => Response::AlreadyExists,
         "size" => Response::Size(count_from_js(&payload)?),
         "entries" => Response::Entries(payload.dyn_ref::<Array>()?.iter().map(entry_from_js).collect::<Option<_>>()?),
+        "http" => Response::Http(HttpResponse {
+            status: field(&payload, "status").as_f64()? as u16,
+            retry_after: field(&payload, "retryAfter").as_string(),
+            body: field(&payload, "body").dyn_ref::<Uint8Array>()?.to_vec().into(),
+        }),
         "failed" => Response::Failed(thrown()?),
         "unsupported" => Response::Unsupported(thrown()?),
         _ => return None,

@@ -1,9 +1,9 @@
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
-import { open, shown } from "../location.js";
 import { recordOutcome } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
+import { nameOf, openBranch } from "../versions.js";
 
 export const clean: Command = {
   name: "clean",
@@ -16,11 +16,11 @@ export const clean: Command = {
   },
   async run(invocation) {
     const options = { olderThanMillis: invocation.duration("older-than"), dryRun: invocation.has("dry-run") };
-    const { table } = await open(invocation.table);
+    const { table } = await openBranch(invocation);
     const result = await withProgress((hooks) => table.clean({ ...options, ...hooks }), "Stopping.");
     if (!options.dryRun) recordOutcome("the table is cleaned");
     if (invocation.has("json")) return printJson(result);
-    const name = shown(invocation.table);
+    const name = nameOf(invocation);
     const removed = `${plural(result.files, "file")} from ${name}, freeing ${size(result.bytes)}`;
     const summary =
       result.files === 0 ? `Nothing to clean in ${name}.` : `${result.dryRun ? "Would remove" : "Removed"} ${removed}.`;

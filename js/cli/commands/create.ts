@@ -1,6 +1,6 @@
 import { createTable } from "../../table.js";
+import { placeOf } from "../catalog.js";
 import { type Command, JSON_FLAG, usageError } from "../command.js";
-import { storeAt } from "../location.js";
 import { holdSignals, recordOutcome } from "../outcome.js";
 import { print, printJson } from "../output.js";
 import { describeTable } from "./info.js";
@@ -23,7 +23,7 @@ export const create: Command = {
     const names = (flag: string): string[] =>
       invocation.all(flag).flatMap((list) => list.split(",").map((name) => name.trim()));
     const options = invocation.pairs("option", "KEY=VALUE").map(([key, value]) => [key.trim(), value]);
-    const store = await storeAt(invocation.table);
+    const store = await placeOf(invocation);
     holdSignals();
     const table = await createTable(store, {
       schema,

@@ -1,3 +1,4 @@
+import type { ExpireResult } from "../../maintenance-types.js";
 import { plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { recordOutcome } from "../outcome.js";
@@ -38,6 +39,15 @@ export const expire: Command = {
     const isByDefault = options.retain === undefined && options.olderThanMillis === undefined;
     const advice =
       isByDefault && result.files === 0 ? ["--retain or --older-than override the table's retention."] : [];
-    await print([...(dryRun ? result.paths : []), summary, ...result.notes, ...advice]);
+    await print([...(dryRun ? result.paths : []), summary, ...tagLines(result), ...result.notes, ...advice]);
   },
 };
+
+function tagLines({ dryRun, tagsCreated, tagsExpired }: ExpireResult): string[] {
+  const line = (verb: string, names: string[]): string[] =>
+    names.length === 0 ? [] : [`${verb} ${plural(names.length, "tag")}: ${names.join(", ")}.`];
+  return [
+    ...line(dryRun ? "Would make" : "Made", tagsCreated),
+    ...line(dryRun ? "Would expire" : "Expired", tagsExpired),
+  ];
+}

@@ -19,6 +19,10 @@ export const preview: Command = {
   },
   async run(invocation) {
     const [folder, port] = [invocation.text("export"), invocation.integer("port")];
+    if (invocation.has("catalog")) {
+      const hint = "Give the table's path instead. The page only reads.";
+      throw new LithifyError("unsupported", "preview does not take --catalog", { hint });
+    }
     if (folder === undefined) return serveTable(invocation.operands[0], port ?? 0);
     if (invocation.table || port !== undefined) throw usageError("--export takes no table and no port");
     await exportSite(folder);

@@ -2,8 +2,8 @@ import { LithifyError } from "../../errors.js";
 import { tableIn } from "../../table.js";
 import type { Finding, Validation } from "../../validate-types.js";
 import { count, plural } from "../../wording.js";
+import { placeOf } from "../catalog.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
-import { storeAt } from "../location.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
 import { nameOf, openBranch, settingIn, VERSION_FLAGS, versionOf } from "../versions.js";
@@ -25,7 +25,7 @@ export const validate: Command = {
     const { table } = await openBranch(invocation).catch(async (error) => {
       // A damaged schema is a finding like any other.
       if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
-      return { table: tableIn({ store: await storeAt(invocation.table), setting: settingIn(invocation) }) };
+      return { table: tableIn({ store: await placeOf(invocation), setting: settingIn(invocation) }) };
     });
     const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.");
     if (!report.ok) process.exitCode = 1;

@@ -1,3 +1,4 @@
+import { Catalog } from "../../catalog.js";
 import { ensureWritable } from "../../core/requests.js";
 import { writeChunks } from "../../core/write.js";
 import type { Note, WriteOptions } from "../../types.js";
@@ -34,7 +35,7 @@ export const write: Command = {
       memoryBytes: invocation.size("memory"),
     };
     const { table, opened } = await openBranch(invocation);
-    await ensureWritable(opened.store, { commits: true });
+    if (!(opened.store instanceof Catalog)) await ensureWritable(opened.store, { commits: true });
     // Other commands start sooner without this code.
     const { InputFiles } = await import("../input-files.js");
     const inputs = new InputFiles(invocation.operands.slice(1));

@@ -134,7 +134,7 @@ export function httpUrl(url: string | URL, what: string): URL {
   throw new LithifyError("invalid-input", `${what} is not a valid http:// or https:// URL`);
 }
 
-async function wholeOf(response: Response, mostBytes = Infinity): Promise<Uint8Array> {
+export async function wholeOf(response: Response, mostBytes = Infinity): Promise<Uint8Array> {
   const told = response.headers.has("content-encoding") ? null : response.headers.get("content-length");
   if (told === null) return sliceOf(response, { offset: 0, length: mostBytes + 1 });
   ensureWithin(Number(told), mostBytes);
@@ -157,6 +157,7 @@ async function sliceOf(response: Response, { offset, length }: Range): Promise<U
   return new Uint8Array(await new Blob(pieces).arrayBuffer());
 }
 
+/** Why a request failed, without any URL. */
 export function reasonOf(thrown: unknown): string {
   const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
   const code = (cause as { code?: unknown } | undefined)?.code;

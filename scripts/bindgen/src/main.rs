@@ -14,7 +14,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
-        .remove_name_section(std::env::var_os("LITHIFY_KEEP_NAMES").is_none())
         .remove_producers_section(true)
         .generate(out_dir)?;
     Ok(())

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::catalog::try_snapshot;
 use crate::collections::{Map, Set};
 use crate::commit::{Delta, conflict};
 use crate::error::Result;
@@ -11,7 +12,7 @@ use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexEntry};
 use crate::table::TableState;
 use crate::table::config::NOT_FIXED;
-use crate::table::load::{load_indexes, try_snapshot};
+use crate::table::load::load_indexes;
 
 /// The hash indexes of each partition that is written to must be those that its buckets were chosen by.
 pub(crate) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {

@@ -38,6 +38,7 @@ impl TableState {
             manifests: Vec::new(),
             indexes: self.indexes_in(partition).to_vec(),
             buckets: self.real_buckets_of(partition).cloned().collect(),
+            last_created: Default::default(),
             branch: self.branch.clone(),
             jvm: self.jvm.clone(),
             clock: self.clock.clone(),

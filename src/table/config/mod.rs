@@ -19,13 +19,16 @@ pub(crate) mod older_names;
 mod options;
 #[cfg(feature = "data")]
 pub(crate) mod parquet;
+pub(crate) mod partitions;
 pub(crate) mod paths;
 pub(crate) mod retention;
 pub(crate) mod rows;
 mod schema;
 mod setting;
+pub(crate) mod tags;
 #[cfg(test)]
 mod tests;
+pub(crate) mod upkeep;
 #[cfg(feature = "data")]
 pub(crate) mod writing;
 
@@ -34,11 +37,14 @@ use self::decoding::DecodingOptions;
 use self::files::FileOptions;
 pub(crate) use self::kind::{BucketKind, BucketMode, NOT_FIXED, POSTPONE_BUCKET, TableKind};
 pub(crate) use self::options::Options;
+use self::partitions::{PartitionExpiry, STRATEGY};
 use self::paths::PathOptions;
 use self::retention::Retention;
 use self::rows::RowRules;
 pub(crate) use self::schema::TableSchema;
 pub(crate) use self::setting::Setting;
+use self::tags::TagOptions;
+use self::upkeep::Upkeep;
 use crate::spec::avro;
 use crate::spec::schema::Schema;
 
@@ -55,6 +61,9 @@ pub(crate) struct Config {
     pub(crate) changelog_files: FileOptions,
     pub(crate) manifest_codec: Setting<avro::Codec>,
     pub(crate) retention: Setting<Retention>,
+    pub(crate) partition_expiry: Setting<Option<PartitionExpiry>>,
+    pub(crate) tags: Setting<TagOptions>,
+    pub(crate) upkeep: Setting<Option<Upkeep>>,
     /// False if the files that commits append are the changelog.
     pub(crate) has_changelog_files: bool,
     /// An option that is set, and under which Java drops or skips rows by the creation times of their files.
@@ -79,6 +88,9 @@ impl Config {
             changelog_files: FileOptions::for_changelog(options),
             manifest_codec: files::manifest_codec(options).into(),
             retention: Retention::of(options).into(),
+            partition_expiry: PartitionExpiry::of(options).into(),
+            tags: TagOptions::of(options).into(),
+            upkeep: Upkeep::of(options).into(),
             has_changelog_files: changes::names_producer(options),
             option_on_creation_times: option_on_creation_times(options),
             #[cfg(feature = "data")]
@@ -96,7 +108,6 @@ impl Config {
 }
 
 fn option_on_creation_times(options: Options) -> Option<&'static str> {
-    const STRATEGY: &str = "partition.expiration-strategy";
     let by_update_time = !options.0.partition_keys.is_empty() && !options.is(STRATEGY, "values-time");
     let keys = ["cross-partition-upsert.index-ttl", "scan.file-creation-time-millis", "scan.creation-time-millis"];
     keys.into_iter().chain(by_update_time.then_some(STRATEGY)).find(|key| options.text(key).is_some())

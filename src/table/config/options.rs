@@ -100,6 +100,18 @@ impl<'a> Options<'a> {
         })
     }
 
+    /// A duration, in the type that times have.
+    pub(crate) fn span_millis(self, key: &str) -> Result<Option<i64>> {
+        Ok(self.duration_millis(key)?.map(|millis| millis.try_into().unwrap_or(i64::MAX)))
+    }
+
+    /// What the option's word means. The first of `meanings` is the default.
+    pub(crate) fn choice<T: Copy>(self, key: &str, meanings: &[(&str, T)]) -> Result<T> {
+        let meaning =
+            |text: &str| meanings.iter().find(|(word, _)| word.eq_ignore_ascii_case(text)).map(|found| found.1);
+        Ok(self.parsed(key, meaning)?.unwrap_or(meanings[0].1))
+    }
+
     /// The well-formed pairs of an option such as `0:avro,5:orc`. A level or a value may stand in quotes.
     pub(crate) fn by_level(self, key: &str) -> Vec<(i32, &'a str)> {
         let bare = |text: &'a str| text.trim().trim_matches(['\'', '"']);

@@ -21,6 +21,8 @@ pub(crate) struct Retention {
     /// `snapshot.expire.limit`: the greatest number of versions that one run expires.
     pub(crate) limit: Option<i64>,
     pub(crate) consumers_hold_snapshots: bool,
+    /// A consumer that has not moved for this long is removed.
+    pub(crate) consumer_millis: Option<i64>,
 }
 
 impl Retention {
@@ -40,6 +42,7 @@ impl Retention {
             changelogs: has_own.then(|| Window::of(options, "changelog", snapshots)).transpose()?,
             limit: options.number::<i32>("snapshot.expire.limit")?.map(Into::into),
             consumers_hold_snapshots: !options.flag("consumer.changelog-only", false)?,
+            consumer_millis: options.span_millis("consumer.expiration-time")?,
         })
     }
 }
@@ -51,11 +54,11 @@ impl Window {
 
     fn of(options: Options, prefix: &str, default: Self) -> Result<Self> {
         let count = |key| Ok(options.number::<i32>(&format!("{prefix}.num-retained.{key}"))?.map(i64::from));
-        let millis = options.duration_millis(&format!("{prefix}.time-retained"))?;
+        let millis = options.span_millis(&format!("{prefix}.time-retained"))?;
         Ok(Self {
             min: count("min")?.unwrap_or(default.min),
             max: count("max")?.unwrap_or(default.max),
-            millis: millis.map_or(default.millis, |millis| millis.try_into().unwrap_or(i64::MAX)),
+            millis: millis.unwrap_or(default.millis),
         })
     }
 }

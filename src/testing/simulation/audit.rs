@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::catalog::{self, Handling};
 use super::files::Files;
 use super::jobs::{self, Job, ORPHAN_AGE};
 use super::model::{Model, Row};
@@ -41,6 +42,8 @@ pub(super) struct AuditedTable {
     pub(super) acknowledged: i64,
     /// The numbers at which a rival has replaced a snapshot.
     pub(super) replaced: BTreeSet<i64>,
+    /// Whether jobs reach the table through a REST catalog.
+    pub(super) has_catalog: bool,
 }
 
 impl AuditedTable {
@@ -64,11 +67,28 @@ impl AuditedTable {
             row_ids,
             acknowledged: 0,
             replaced: BTreeSet::new(),
+            has_catalog: false,
         }
     }
 
     /// Carries out a request of the job that holds `write`. Gives the answer, and the snapshot that it committed.
     pub(super) fn serve(&mut self, request: Request, write: Option<usize>) -> (Response, Option<i64>) {
+        let Request::Http(sent) = &request else {
+            let is_snapshot = matches!(&request, Request::CreateIfAbsent { path, .. } if path.starts_with("snapshot/"));
+            assert!(!is_snapshot || !self.has_catalog, "a job has bypassed the catalog");
+            return self.serve_files(request, write);
+        };
+        match catalog::handle(&self.files, sent) {
+            Handling::Reply(response) => (response, None),
+            Handling::Publish(id, create) => {
+                let (_, committed) = self.serve_files(create, write);
+                self.files.put(paths::LATEST_HINT, id.to_string().into());
+                (catalog::success(), committed)
+            }
+        }
+    }
+
+    fn serve_files(&mut self, request: Request, write: Option<usize>) -> (Response, Option<i64>) {
         self.files.now_millis += 1;
         self.highest_hint = self.highest_hint.max(self.earliest_hint());
         let next = self.model.newest() + 1;

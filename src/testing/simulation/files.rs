@@ -73,6 +73,8 @@ impl Files {
             Request::Abort { path } => drop(self.uploads.remove(&path)),
             Request::Delete { path } => drop(self.stored.remove(&path)),
             Request::Wait { millis } => self.now_millis += i64::from(millis),
+            Request::Prepare { .. } | Request::Open(_) => {}
+            Request::Http(_) => unreachable!("the audited table answers for the catalog"),
         }
         Response::Done
     }
@@ -110,11 +112,17 @@ pub(super) fn describe(request: &Request) -> String {
         Request::CreateIfAbsent { path, .. } => ("create", path),
         Request::Delete { path } => ("delete", path),
         Request::Wait { .. } => return "wait".into(),
+        Request::Prepare { .. } | Request::Open(_) => return "open".into(),
+        Request::Http(request) => (request.method, &request.url),
     };
     format!("{verb} {path}")
 }
 
 pub(super) fn changes_files(request: &Request) -> bool {
     use Request::*;
-    matches!(request, Put { .. } | Complete { .. } | CreateIfAbsent { .. } | Delete { .. })
+    commits(request) || matches!(request, Put { .. } | Complete { .. } | Delete { .. })
+}
+
+pub(super) fn commits(request: &Request) -> bool {
+    matches!(request, Request::CreateIfAbsent { .. }) || matches!(request, Request::Http(sent) if sent.method == "POST")
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "only tests run it")]
 
 mod audit;
+mod catalog;
 mod files;
 mod jobs;
 mod model;
@@ -27,9 +28,19 @@ use super::{Random, for_each_seed};
 
 #[test]
 fn no_interleaving_or_fault_changes_the_rows() {
+    play_all(2000, Workload::new, &[REPLACED, FENCED]);
+}
+
+#[test]
+fn nor_does_any_behind_a_rest_catalog() {
+    play_all(1000, |seed| Workload::new(seed).behind_catalog(), &[]);
+}
+
+/// With the usual number of seeds, every fault and every way for a job to end must occur, and `events` too.
+fn play_all(usual_seeds: u64, workload_of: impl Fn(u64) -> Workload + Sync, events: &[&str]) {
     let total = Mutex::new(Tally::new());
-    let seeds = for_each_seed(2000, |seed| {
-        let mut workload = Workload::new(seed);
+    let seeds = for_each_seed(usual_seeds, |seed| {
+        let mut workload = workload_of(seed);
         workload.play();
         workload.world.table.clone().audit_end();
         let mut total = total.lock().unwrap();
@@ -41,10 +52,9 @@ fn no_interleaving_or_fault_changes_the_rows() {
     let endings = ["commit", "compact", "execute", "expire"].map(|job| endings.map(|end| format!("{job}: {end}")));
     // Expiry conflicts with a tag that is made meanwhile, and the workload makes none then.
     let endings = endings.concat().into_iter().filter(|event| event != "expire: conflict");
-    for event in
-        FAULTS.iter().map(|fault| format!("{fault:?}")).chain(endings).chain([REPLACED, FENCED].map(String::from))
-    {
-        assert!(seeds < 2000 || total.contains_key(&event), "no seed led to {event}");
+    let faults = FAULTS.iter().map(|fault| format!("{fault:?}"));
+    for event in faults.chain(endings).chain(events.iter().map(ToString::to_string)) {
+        assert!(seeds < usual_seeds || total.contains_key(&event), "no seed led to {event}");
     }
 }
 
@@ -74,9 +84,10 @@ fn a_seed_replays_request_for_request() {
 
 #[test]
 fn a_fault_at_any_request_leaves_a_table_that_a_second_run_finishes() {
-    for_each_seed(VARIANTS.len() as u64, |seed| {
+    for_each_seed(VARIANTS.len() as u64 + 2, |seed| {
         let mut random = Random(seed);
-        let table = AuditedTable::new(&VARIANTS[seed as usize % VARIANTS.len()], &mut random);
+        let mut table = AuditedTable::new(&VARIANTS[seed as usize % VARIANTS.len()], &mut random);
+        table.has_catalog = seed >= VARIANTS.len() as u64;
         let mut world = World::new(table, random, Faults::None);
         let compact = Job::Compact { planning: Planning::usual(), verify: false };
         for round in 0..3 {

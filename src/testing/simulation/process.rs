@@ -33,11 +33,14 @@ impl Process {
     pub(super) fn new(number: usize, job: Job, rival: Option<Rival>, table: &AuditedTable) -> Self {
         let work = job.clone();
         let seed = (i128::from(table.files.now_millis) << 32 | number as i128).to_le_bytes();
+        let setting = if table.has_catalog { super::catalog::setting() } else { Default::default() };
         Self {
             number,
             job,
             rival,
-            operation: Operation::new(Default::default(), seed, async move |io, _| work.run(io.clone()).await),
+            operation: Operation::new(setting, seed, async move |io, _| {
+                work.run(crate::ops::enter::resolve(io).await?).await
+            }),
             requests: Vec::new(),
             answers: Vec::new(),
             is_blocked: false,

@@ -42,6 +42,12 @@ impl Workload {
         }
     }
 
+    /// The same with every job behind a REST catalog, which renames nothing over a snapshot.
+    pub(super) fn behind_catalog(mut self) -> Self {
+        self.world.table.has_catalog = true;
+        Self { rival_name: None, ..self }
+    }
+
     pub(super) fn play(&mut self) {
         self.seed_history();
         let mut fresh = FRESH_JOBS;

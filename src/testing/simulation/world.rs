@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::audit::AuditedTable;
-use super::files::{changes_files, describe};
+use super::files::{changes_files, commits, describe};
 use super::jobs::{Job, Output};
 use super::process::Process;
 use super::rival::{Progress, Rival};
@@ -245,10 +245,8 @@ impl World {
                 Some(Fault::Refusal)
             }
             Faults::None => None,
-            Faults::Random(permille) => {
-                let commits = matches!(request, Request::CreateIfAbsent { .. });
-                (self.random.below(1000) < if commits { 350 } else { permille }).then(|| *self.random.pick(&FAULTS))
-            }
+            Faults::Random(permille) => (self.random.below(1000) < if commits(request) { 350 } else { permille })
+                .then(|| *self.random.pick(&FAULTS)),
             Faults::Once(fault, before) => {
                 self.faults = before.checked_sub(1).map_or(Faults::None, |before| Faults::Once(fault, before));
                 (before == 0).then_some(fault)

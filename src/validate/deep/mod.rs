@@ -75,7 +75,8 @@ async fn jvm_of(branch: &Branch, asked: Option<&Root>) -> Result<Jvm> {
     let has_instants =
         branch.schemas.values().flat_map(|schema| &schema.fields).any(|field| field.kind().holds_instants());
     if let (None, true, Some(schema), Some(root)) = (&jvm.zone, has_instants, branch.schema(), asked)
-        && shown_zone(&branch.io, schema, &root.snapshot).await? == ShownZone::Utc
+        && shown_zone(&branch.io, &root.snapshot, schema.config().option_on_creation_times.is_some()).await?
+            == ShownZone::Utc
     {
         jvm.zone = Some(Zone::utc());
     }

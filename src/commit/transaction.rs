@@ -1,0 +1,82 @@
+//! What a commit is meant to do. Each attempt holds that against the table as it then is.
+
+use super::applies::ensure_applies;
+use super::conflict::{conflict, ensure_unchanged};
+use super::delta::Delta;
+use super::vectors;
+use crate::collections::Set;
+use crate::error::Result;
+use crate::io::Io;
+use crate::kinds::dynamic;
+use crate::message::{Change, Increment};
+use crate::spec::index_manifest::DELETION_VECTORS;
+use crate::table::TableState;
+use crate::table::gate::{Access, ensure_supported};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Transaction {
+    Append,
+    /// A write that also removes files or rows.
+    Edit,
+    Compact,
+    /// Removes whole partitions, provided that they still hold exactly what they held when that was decided.
+    DropPartitions,
+}
+
+impl Transaction {
+    /// Messages do not state their intent, so it follows from what they hold, as in Java.
+    pub(crate) fn of_messages(delta: Delta) -> Self {
+        let removes_rows = |increment: &Increment| {
+            let mut indexes = increment.added_indexes.iter().chain(&increment.removed_indexes);
+            !increment.removed.is_empty() || indexes.any(|index| index.index_type == DELETION_VECTORS)
+        };
+        match delta.change {
+            Change::Compaction => Self::Compact,
+            Change::Append if delta.increments().any(removes_rows) => Self::Edit,
+            Change::Append => Self::Append,
+        }
+    }
+
+    pub(super) fn commit_kind(self) -> &'static str {
+        match self {
+            Self::Append => "APPEND",
+            Self::Edit | Self::DropPartitions => "OVERWRITE",
+            Self::Compact => "COMPACT",
+        }
+    }
+
+    /// The checks that need no more than the two states.
+    pub(super) fn ensure_no_conflict(self, known: &TableState, latest: &TableState, delta: Delta) -> Result<()> {
+        match self {
+            Self::DropPartitions => return ensure_only_decided_files_go(known, latest, delta),
+            _ if delta.is_from_java() => ensure_supported(latest, Access::Commit)?,
+            Self::Append | Self::Edit => ensure_supported(latest, Access::Write)?,
+            Self::Compact => ensure_unchanged(known, latest, delta)?,
+        }
+        ensure_applies(latest, delta)
+    }
+
+    /// The checks that read index files.
+    pub(super) async fn ensure_indexes_agree(self, io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
+        if self == Self::DropPartitions {
+            return Ok(());
+        }
+        dynamic::conflict::ensure_unchanged(io, latest, delta).await?;
+        dynamic::keys::ensure_each_in_one_bucket(io, latest, delta).await?;
+        vectors::ensure_none_shrinks(io, latest, delta).await
+    }
+}
+
+/// Java would drop whatever the partition holds by then, and so swallow a commit that has come between.
+fn ensure_only_decided_files_go(decided: &TableState, latest: &TableState, delta: Delta) -> Result<()> {
+    ensure_supported(latest, Access::Commit)?;
+    if *decided.schema != *latest.schema {
+        return conflict("the table's schema or options have changed".into());
+    }
+    let changed = super::drop::changed_partitions(decided, latest);
+    let dropped: Set<_> = delta.parts().map(|(message, _)| &message.partition).collect();
+    if changed.iter().any(|partition| dropped.contains(partition)) {
+        return conflict("another writer has changed a partition that was to be dropped".into());
+    }
+    Ok(())
+}

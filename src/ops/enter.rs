@@ -1,0 +1,36 @@
+//! The way into a table, with which every operation on one begins.
+
+use crate::catalog::{mark, rest};
+use crate::error::{Result, error};
+use crate::io::{Intent, Io, out_of_line};
+
+/// The view of the table, for work that reads it.
+pub(super) async fn to_read(io: &Io) -> Result<Io> {
+    let io = out_of_line(resolve(io)).await?;
+    // A reader may have no right to write.
+    drop(out_of_line(mark::leave(&io)).await);
+    Ok(io)
+}
+
+/// The same for work that changes it, or fails as that would in a dry run. No catalog is bypassed.
+pub(super) async fn to_change(io: &Io, intent: Intent, dry_run: bool) -> Result<Io> {
+    if io.catalog_setting().is_none() {
+        io.declare(intent);
+        return mark::ensure_not_bypassed(io).await.map(|()| io.clone());
+    }
+    let io = resolve(io).await?;
+    // A server's commits need no atomic create.
+    io.prepare(intent == Intent::Commit && io.registration().is_none()).await?;
+    mark::ensure_not_bypassed(&io).await?;
+    if !dry_run {
+        mark::leave(&io).await?;
+    }
+    Ok(io)
+}
+
+/// Asks the catalog, if there is one, where the table lies.
+pub(crate) async fn resolve(io: &Io) -> Result<Io> {
+    let Some((server, database, table)) = rest::named_table(io).await? else { return Ok(io.clone()) };
+    let opened = rest::open_table(io, &server, &database, &table).await?;
+    opened.ok_or_else(|| error!(Unsupported, "its option type says that it is not a Paimon table"))
+}
