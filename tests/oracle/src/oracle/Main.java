@@ -43,6 +43,9 @@ public final class Main {
                    oracle pages PARQUET_FILE
                    oracle sketch-cases
                    oracle sketches VALUES.jsonl
+                   oracle partition-times
+                   oracle use-catalog URL TOKEN
+                   oracle clock
                    oracle serve""";
 
     public static void main(String[] argv) {
@@ -164,6 +167,12 @@ public final class Main {
             case "pages" -> out.println(Pruning.pages(Args.parse(words, 1).path(0)));
             case "sketch-cases" -> SketchCases.print(out);
             case "sketches" -> SketchCases.describe(Args.parse(words, 1).path(0), out);
+            case "partition-times" -> PartitionTimes.print(out);
+            case "use-catalog" -> {
+                Args.parse(words, 2);
+                RestCatalog.use(words.get(0), words.get(1));
+            }
+            case "clock" -> out.println(System.currentTimeMillis());
             case "serve" -> serve(out);
             default -> throw new Args.UsageException("unknown command " + command);
         }
