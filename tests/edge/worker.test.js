@@ -3,23 +3,21 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { createTable, openTable } from "../../dist/index.js";
 import { memoryStore } from "../../dist/stores/memory.js";
+import { startCatalog, TOKEN } from "../support/catalog-server.js";
 import { startGcs } from "../support/gcs-server.js";
 import { example } from "../support/manual.js";
+import { startS3 } from "../support/s3-server.js";
 import { serve, staticFiles } from "../support/servers.js";
 import { SHAPES, smallFiles } from "../support/small-files.js";
-import { collect, filesOf, fixture, newest } from "../support/tables.js";
+import { filesOf, fixture, newest } from "../support/tables.js";
 import { assertCompacted } from "./support/checks.js";
 import { startSeaweed } from "./support/seaweed.js";
 import { bundle, config, startWorker } from "./support/workerd.js";
 
 const EXAMPLE = bundle();
-const [TABLE] = config.vars.TABLES;
-const TASKS = ".lithify-tasks";
-const [{ binding, queue }] = config.queues.producers;
-const [{ max_batch_size: maxBatchSize, queue: consumed }] = config.queues.consumers;
+/** The earliest compatibility date that wrangler.jsonc and the manual allow, and the day before. */
+const [NEEDED_DATE, EARLIER_DATE] = ["2024-11-11", "2024-11-10"];
 
 async function given({ upload }, path, name) {
   const { table, expectedCompacted } = fixture(name);
@@ -28,139 +26,61 @@ async function given({ upload }, path, name) {
   return { files, expected: expectedCompacted, snapshot: newest(files, "snapshot").id };
 }
 
-const start = (t, vars, options, others) =>
-  startWorker(t, EXAMPLE, { bindings: { ...config.vars, ...vars }, ...options }, others);
+const start = (t, vars, options) => startWorker(t, EXAMPLE, { bindings: { ...config.vars, ...vars }, ...options });
 
-async function plan({ worker }) {
-  const response = await worker.fetch(`http://worker/plan?table=${TABLE}`, { headers: { authorization: "Bearer t" } });
-  return response.json();
+for (const folder of ["", "lake/"]) {
+  test(`the cron trigger keeps every table in "${folder}" of the bucket, although one is bad`, async (t) => {
+    const edge = await start(t, { WAREHOUSE: folder }, { compatibilityDate: NEEDED_DATE });
+    await edge.upload(`${folder}a.db/bad`, [["schema/schema-0", "{"]]);
+    const odd = await given(edge, `${folder}a.db/a b+%é`, "basic/partition-odd-strings");
+    const log = await given(edge, `${folder}b.db/log`, "append/unaware");
+    assert.equal((await edge.worker.scheduled()).outcome, "exception");
+    await assertCompacted(await edge.download(`${folder}a.db/a b+%é`), odd.expected);
+    await assertCompacted(await edge.download(`${folder}b.db/log`), log.expected);
+    assert.match(edge.log(), /a\.bad.*corrupt/s);
+  });
 }
 
-async function drained(edge) {
-  for (let tries = 0; (await edge.download(TASKS)).size > 0; tries++) {
-    assert.ok(tries < 600, edge.log());
-    await sleep(200);
-  }
-}
-
-const withQueue = {
-  queueProducers: { [binding]: queue },
-  queueConsumers: { [consumed]: { maxBatchSize, maxBatchTimeout: 0 } },
-};
-
-test("the cron trigger compacts every table, although one is bad", async (t) => {
-  const edge = await start(t, { TABLES: ["missing", "a b+%/é", "log"] });
-  const odd = await given(edge, "a b+%/é", "basic/partition-odd-strings");
-  const log = await given(edge, "log", "append/unaware");
-  assert.equal((await edge.worker.scheduled()).outcome, "exception");
-  assert.match(edge.log(), /not-a-table/);
-  await assertCompacted(await edge.download("a b+%/é"), odd.expected);
-  await assertCompacted(await edge.download("log"), log.expected);
-});
-
-test("under a budget of requests, each run carries on where the last one stopped", async (t) => {
-  const edge = await start(t, { TOKEN: "t", PLAN: { ...config.vars.PLAN, maxRequests: 110 } });
+test("under a budget, each run carries on where the last one stopped", async (t) => {
   const { files, rows } = await smallFiles(SHAPES["overlapping keys"]);
-  await edge.upload(TABLE, files);
-  let runs = 0;
-  for (; (await plan(edge)).tasks.length > 0 && runs < 20; runs++) {
-    assert.equal((await edge.worker.scheduled()).outcome, "ok");
+  const data = (held) => [...held].filter(([path]) => path.endsWith(".parquet"));
+  const maxBytes = Math.floor(data(files).reduce((sum, [, bytes]) => sum + bytes.length, 0) / 2);
+  const edge = await start(t, { MAINTAIN: { ...config.vars.MAINTAIN, maxBytes } });
+  await edge.upload("a.db/t", files);
+  const snapshots = [];
+  while (snapshots.length < 2 || snapshots.at(-1) > snapshots.at(-2)) {
+    assert.equal((await edge.worker.scheduled()).outcome, "ok", edge.log());
+    snapshots.push(newest(await edge.download("a.db/t"), "snapshot").id);
+    assert.ok(snapshots.length < 10, `${snapshots}`);
   }
-  const compacted = await edge.download(TABLE);
-  assert.ok(runs > 1 && (await plan(edge)).before.files === 1, `${runs} runs`);
-  assert.equal(newest(compacted, "snapshot").id, 100 + runs);
-  await assertCompacted(compacted, rows);
+  assert.deepEqual(snapshots.slice(0, 2), [101, 102]);
+  await assertCompacted(await edge.download("a.db/t"), rows);
 });
 
-test("the routes are closed without a token, and serve only its holder and the named tables", async (t) => {
-  const ask = async ({ worker }, path, token, method = "GET") => {
-    const headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
-    const response = await worker.fetch(`http://worker${path}`, { method, headers });
-    return { status: response.status, ...(await response.json()) };
+test("the cron trigger works through a catalog, with the credentials that it vends", async (t) => {
+  const { table, expectedCompacted } = fixture("basic/deletes");
+  const store = memoryStore([...filesOf(table)].map(([path, bytes]) => [`a.db/t/${path}`, bytes]));
+  const s3 = await startS3(store.files);
+  t.after(s3.stop);
+  const token = { "s3.access-key": "vended", "s3.secret-key": "vended-secret" };
+  const catalog = await startCatalog(t, store, {
+    address: s3.url,
+    config: { defaults: { "data-token.enabled": "true", "s3.endpoint": s3.env.AWS_ENDPOINT_URL } },
+    vend: () => ({ token, expiresAtMillis: Date.now() + 3_600_000 }),
+  });
+  const run = async (CATALOG_TOKEN, compatibilityDate) => {
+    const edge = await start(t, { CATALOG: catalog.uri, CATALOG_TOKEN }, { compatibilityDate });
+    const { outcome } = await edge.worker.scheduled();
+    assert.doesNotMatch(edge.log(), /t0ken|vended-secret/);
+    return outcome;
   };
-  const closed = await start(t, {});
-  for (const token of [undefined, "", "undefined"]) assert.equal((await ask(closed, "/plan", token)).status, 403);
+  const commits = () => catalog.exchanges.filter(({ path }) => path.endsWith("/commit")).length;
 
-  const edge = await start(t, { TOKEN: "hush", TABLES: [TABLE, "damaged"] });
-  const { files, snapshot } = await given(edge, TABLE, "basic/deletes");
-  await given(edge, "private", "basic/deletes");
-  const lost = [...files.keys()].find((path) => path.endsWith(".parquet"));
-  await edge.upload(
-    "damaged",
-    [...files].filter(([path]) => path !== lost),
-  );
-  for (const path of [`/plan?table=${TABLE}`, `/validate?table=${TABLE}`]) {
-    for (const token of [undefined, "hus", "hushh"]) assert.equal((await ask(edge, path, token)).status, 401);
-    assert.equal((await ask(edge, path, "hush", "POST")).status, 405);
-  }
-  for (const path of ["/", "/plan", "/plan?table=private"]) assert.equal((await ask(edge, path, "hush")).status, 404);
-  const planned = await ask(edge, `/plan?table=${TABLE}`, "hush");
-  assert.deepEqual([planned.snapshot, planned.tasks.length], [snapshot, 1]);
-  const filesNamed = async (table) => (await ask(edge, `/validate?table=${table}`, "hush")).findings.map((f) => f.file);
-  assert.ok(!(await filesNamed(TABLE)).includes(lost));
-  assert.ok((await filesNamed("damaged")).includes(lost));
-  assert.deepEqual(await edge.download(TABLE), files);
-});
-
-test("tasks fan out over the queue, also when the trigger fires twice", async (t) => {
-  const edge = await start(t, { TOKEN: "t" }, withQueue);
-  const { expected, snapshot } = await given(edge, TABLE, "basic/several-buckets");
-  const { tasks } = await plan(edge);
-  assert.ok(tasks.length > 1);
-  await Promise.all([edge.worker.scheduled(), edge.worker.scheduled()]);
-  await drained(edge);
-  const files = await edge.download(TABLE);
-  assert.equal(newest(files, "snapshot").id, snapshot + tasks.length);
-  await assertCompacted(files, expected);
-});
-
-test("a task that is delivered again commits once, and one that cannot run is dropped", async (t) => {
-  // Nothing consumes the queue, so the test does the delivering.
-  const twin = { name: "twin", ...EXAMPLE, bindings: config.vars };
-  const edge = await start(t, {}, { queueProducers: withQueue.queueProducers }, [twin]);
-  const otherIsolate = await edge.miniflare.getWorker("twin");
-  const { expected, snapshot } = await given(edge, TABLE, "append/unaware");
-  await edge.worker.scheduled();
-  const stored = await edge.download(TASKS);
-  const [[id, task], ...others] = stored;
-  assert.deepEqual(others, []);
-  const deliver = async (worker = edge.worker) => {
-    const result = await worker.queue(queue, [{ id: "m", timestamp: new Date(), attempts: 1, body: { id } }]);
-    assert.deepEqual([result.outcome, result.explicitAcks], ["ok", ["m"]], edge.log());
-  };
-  await Promise.all([deliver(), deliver(otherIsolate), deliver()]);
-  const files = await edge.download(TABLE);
-  assert.equal(newest(files, "snapshot").id, snapshot + 1);
-  await assertCompacted(files, expected);
-
-  await deliver();
-  // As if the consumer had died between its commit and deleting the task.
-  await edge.upload(TASKS, stored);
-  await deliver();
-  await edge.upload(TASKS, [[id, JSON.stringify({ ...JSON.parse(task), table: "private" })]]);
-  await deliver();
-  assert.deepEqual(await edge.download(TABLE), files);
-  assert.equal((await edge.download(TASKS)).size, 0);
-});
-
-test("a task larger than a queue message runs", async (t) => {
-  const store = memoryStore();
-  const prefix = `${"d".repeat(800)}-`;
-  const options = { "data-file.prefix": prefix };
-  const table = await createTable(store, { schema: "id INT", options });
-  const rows = Array.from({ length: 160 }, (_, id) => ({ id }));
-  const messages = [];
-  for (const row of rows) messages.push(...(await table.write([row])));
-  await table.commit(messages);
-  const edge = await start(t, { TOKEN: "t" }, withQueue);
-  await edge.upload(TABLE, store.files);
-  assert.ok(JSON.stringify((await plan(edge)).tasks[0]).length > 128_000);
-  await edge.worker.scheduled();
-  await drained(edge);
-  // No disk takes names of this length, so Java cannot be asked.
-  const compacted = await openTable(memoryStore(await edge.download(TABLE)));
-  assert.equal((await compacted.info()).files, 1);
-  assert.deepEqual((await collect(compacted.rows())).map(({ id }) => id).sort(), rows.map(({ id }) => id).sort());
+  assert.deepEqual([await run("wrong-t0ken", NEEDED_DATE), await run(TOKEN, EARLIER_DATE)], ["exception", "exception"]);
+  assert.equal(commits(), 0);
+  assert.deepEqual([await run(TOKEN, NEEDED_DATE), commits(), [...s3.accessKeys]], ["ok", 1, ["vended"]]);
+  const files = new Map([...store.files].map(([path, bytes]) => [path.slice("a.db/t/".length), bytes]));
+  await assertCompacted(files, expectedCompacted);
 });
 
 test("the manual's Worker runs", async (t) => {

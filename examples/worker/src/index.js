@@ -1,30 +1,22 @@
-// Keeps the tables in an R2 bucket compacted. wrangler.jsonc names the tables and the budget.
+// Keeps every table of an R2 bucket, or of a REST catalog, healthy. wrangler.jsonc holds the settings.
 
-import { route } from "./routes.js";
-import { compact, describe, open, tablesOf } from "./tables.js";
-import { consume, enqueue } from "./tasks.js";
+import { maintain, restCatalog } from "lithify";
+import { r2Store } from "lithify/stores/r2";
+import { s3OptionsOf, s3Store } from "lithify/stores/s3";
+
+function warehouseOf(env) {
+  if (!env.CATALOG) return r2Store(env.BUCKET, env.WAREHOUSE);
+  return restCatalog({
+    uri: env.CATALOG,
+    options: { ...env.CATALOG_OPTIONS, ...(env.CATALOG_TOKEN && { token: env.CATALOG_TOKEN }) },
+    storeAt: (access) => s3Store(access.address, { env, ...s3OptionsOf(access) }),
+  });
+}
 
 export default {
   async scheduled(_controller, env) {
-    const failed = [];
-    for (const name of tablesOf(env)) {
-      try {
-        const outcome = env.TASKS
-          ? await enqueue(env, name, await (await open(env, name)).plan(env.PLAN))
-          : await compact(env, name, env.PLAN);
-        console.log({ table: name, ...outcome });
-      } catch (error) {
-        // One bad table must not starve the others.
-        console.error({ table: name, error: describe(error) });
-        failed.push(name);
-      }
-    }
-    if (failed.length > 0) throw new Error(`could not compact ${failed.join(", ")}`);
+    const { tables } = await maintain(warehouseOf(env), { ...env.MAINTAIN, onTable: (table) => console.log(table) });
+    const failed = tables.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
+    if (failed.length > 0) throw new Error(`could not maintain ${failed.join(", ")}`);
   },
-
-  async queue(batch, env) {
-    for (const message of batch.messages) await consume(env, message);
-  },
-
-  fetch: route,
 };

@@ -54,7 +54,7 @@ const BUCKET_ACCESS = `export default {
   },
 };`;
 
-export async function startWorker(t, bundled, options = {}, others = []) {
+export async function startWorker(t, bundled, options = {}) {
   const shared = {
     compatibilityDate: config.compatibility_date,
     r2Buckets: Object.fromEntries(config.r2_buckets.map(({ binding, bucket_name }) => [binding, bucket_name])),
@@ -67,7 +67,6 @@ export async function startWorker(t, bundled, options = {}, others = []) {
     workers: [
       { name: "main", ...shared, ...bundled, ...options },
       { name: "bucket", ...shared, modules: true, script: BUCKET_ACCESS },
-      ...others.map((other) => ({ ...shared, ...other })),
     ],
   });
   t.after(() => miniflare.dispose());
@@ -75,7 +74,6 @@ export async function startWorker(t, bundled, options = {}, others = []) {
   const ask = async (body) =>
     (await bucket.fetch("http://bucket/", { method: "POST", body: JSON.stringify(body) })).json();
   return {
-    miniflare,
     worker,
     log: () => output.join(""),
     upload: (root, files) =>
