@@ -48,7 +48,9 @@ function copies(original, count) {
 function onDisk(folder, count) {
   for (const run of ["first", "second"]) {
     const { wallMs, cpuMs, peakRssBytes } = costOf([...LITHIFY, "maintain", folder]);
-    console.log(`| ${count} | ${run} | ${seconds(wallMs)} | ${seconds(cpuMs)} | ${Math.round(peakRssBytes / MIB)} MiB |`);
+    console.log(
+      `| ${count} | ${run} | ${seconds(wallMs)} | ${seconds(cpuMs)} | ${Math.round(peakRssBytes / MIB)} MiB |`,
+    );
   }
 }
 
@@ -73,7 +75,9 @@ async function asWorker() {
   const { user, system } = process.cpuUsage(before);
   const mebibytes = Math.round((tables[0]?.done.bytesRewritten ?? 0) / MIB);
   assert.ok(mebibytes > 0, JSON.stringify(tables));
-  console.log(`In 48 MiB, ${mebibytes} MiB of dedup take ${seconds((user + system) / 1000)} of CPU and ${requests} requests.`);
+  console.log(
+    `In 48 MiB, ${mebibytes} MiB of dedup take ${seconds((user + system) / 1000)} of CPU and ${requests} requests.`,
+  );
 }
 
 /** @param {number} millis */

@@ -78,7 +78,7 @@ async fn prepare(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result
         RunOptions { verify, execution: planning.execution, max_requests: planning.max_requests, until_millis: None };
     let Some(plan) = plan else {
         let mut table = load(io, &Version::Latest).await?;
-        let plan = plan_for(io, &mut table, &planning, hooks).await?;
+        let plan = plan_for(io, &mut table, &planning, hooks, 0).await?;
         return Ok((Compaction::just_planned(table, plan), run));
     };
     let has_planner = !matches!(hooks.planner(), Planner::Strategy);

@@ -28,6 +28,12 @@ pub(super) async fn to_change(io: &Io, intent: Intent, dry_run: bool) -> Result<
     Ok(io)
 }
 
+/// How many more requests [`to_change`] makes than [`to_read`] made for this view.
+pub(super) fn further_requests_to_change(io: &Io) -> u64 {
+    let (prepares, seeks_mark) = (io.catalog_setting().is_some(), io.registration().is_none());
+    u64::from(prepares) + u64::from(seeks_mark)
+}
+
 /// Asks the catalog, if there is one, where the table lies.
 pub(crate) async fn resolve(io: &Io) -> Result<Io> {
     let Some((server, database, table)) = rest::named_table(io).await? else { return Ok(io.clone()) };

@@ -11,7 +11,8 @@ use crate::table::TableState;
 pub async fn plan(io: &Io, options: PlanOptions, hooks: &impl Hooks) -> Result<CompactionPlan> {
     let io = &enter::to_read(io).await?;
     let mut table = InfoOptions { snapshot: options.snapshot, tag: options.tag.clone() }.load(io).await?;
-    plan_for(io, &mut table, &options, hooks).await
+    // A budget that the plan accepts must do for `compact` too.
+    plan_for(io, &mut table, &options, hooks, enter::further_requests_to_change(io)).await
 }
 
 pub(super) async fn plan_for(
@@ -19,13 +20,14 @@ pub(super) async fn plan_for(
     table: &mut TableState,
     options: &PlanOptions,
     hooks: &impl Hooks,
+    further_requests: u64,
 ) -> Result<CompactionPlan> {
     let planner: &dyn CompactionPlanner = match hooks.planner() {
         Planner::Strategy => &options.strategy,
         Planner::Custom(planner) => planner,
         Planner::Host => &Selected(hooks.select(files_of(io, table).await?).await?),
     };
-    make_plan(table, planner, options, io.requests())
+    make_plan(table, planner, options, io.requests() + further_requests)
 }
 
 /// The planner that merges what the host has selected.

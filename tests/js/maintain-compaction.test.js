@@ -10,9 +10,11 @@ const WIDE = { schema: "id INT, pad BYTES", primaryKeys: ["id"] };
 const padded = (first, count) => Array.from({ length: count }, (_, at) => ({ id: first + at, pad: randomBytes(200) }));
 const runsOf = async (table) => (await table.info()).maxSortedRuns;
 
+const BASE = [padded(0, 2500), padded(2500, 2500)];
+
 /** A large compacted base, so that only a full compaction reaches it. */
 async function withBase(lake, name, options = {}) {
-  const table = await lake.create(name, WIDE, options, padded(0, 2500), padded(2500, 2500));
+  const table = await lake.create(name, WIDE, options, ...BASE);
   await table.compact();
   return table;
 }
@@ -31,6 +33,7 @@ test("over 30 small commits it rewrites at most twice what tiered does, and all 
     await tiered.compact({ plan });
     assert.ok((await runsOf(kept)) <= 5);
   }
+  t.diagnostic(`rewritten: ${JSON.stringify(bytes)}`);
   assert.ok(bytes.kept > 0 && bytes.kept <= 2 * bytes.tiered, JSON.stringify(bytes));
   clock.advance(DAY + 1);
   await maintain(lake.at("a.kept"));

@@ -150,7 +150,11 @@ test("nothing is removed if any metadata cannot be read", async () => {
 
 test("what expiry does not understand is refused by name", async () => {
   const changes = [
-    [/tag.automatic-creation/, ({ store }) => setOptions(store, { "tag.automatic-creation": "watermark" })],
+    [
+      /tag.creation-period-duration/,
+      ({ store }) =>
+        setOptions(store, { "tag.automatic-creation": "watermark", "tag.creation-period-duration": "30 s" }),
+    ],
     [/iceberg/, ({ store }) => setOptions(store, { "metadata.iceberg.storage": "table-location" })],
     [/novelty/, (forge) => forge.editSnapshot(5, { novelty: "manifest-x" })],
   ];

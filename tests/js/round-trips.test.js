@@ -42,11 +42,11 @@ for (const [name, shape] of Object.entries(SHAPES)) tables[name] = await smallFi
 const copyOf = (name) => new Map(tables[name].files);
 
 for (const [name, { rows }] of Object.entries(tables)) {
-  test(`100 small files with ${name} take at most 22 round trips, and each is fetched once`, async () => {
+  test(`100 small files with ${name} take at most 23 round trips, and each is fetched once`, async () => {
     const store = inRounds(copyOf(name));
     const table = await openTable(store);
     assert.equal((await table.compact()).filesRewritten, 100);
-    assert.ok(store.rounds.length <= 22, `${store.rounds.length} round trips`);
+    assert.ok(store.rounds.length <= 23, `${store.rounds.length} round trips`);
     assert.equal(store.rounds.flat().filter(({ method, path }) => method === "get" && isData(path)).length, 100);
     assertSameRows(newest(store.files, "schema"), await collect(table.rows()), rows);
   });

@@ -215,8 +215,12 @@ test("the manual lists exactly the codes that are proven here", () => {
   const listed = [...findings.matchAll(/^\| `([a-z][a-z-]+)`/gm)].map(([, code]) => code);
   const source = readFileSync(join(ROOT, "src/history/fault.rs"), "utf8");
   const defined = [...source.matchAll(/"([a-z-]+)" (?:ERROR|WARNING)/g)].map(([, code]) => code);
-  // split-keys.test.js proves the first.
-  const proven = new Set(["key-in-two-buckets", ...[SHALLOW, DEEP, WARNINGS].flat().map(([code]) => code)]);
+  // split-keys.test.js proves the first, and interop/rest-catalog.test.js the second.
+  const proven = new Set([
+    "key-in-two-buckets",
+    "snapshot-unknown",
+    ...[SHALLOW, DEEP, WARNINGS].flat().map(([code]) => code),
+  ]);
   assert.deepEqual(new Set(listed), proven);
   assert.deepEqual(new Set(defined), proven);
 });
