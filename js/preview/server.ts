@@ -1,7 +1,9 @@
 // Serves the preview page and one table on loopback, to read only.
 
+import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../errors.js";
@@ -9,6 +11,7 @@ import type { Store } from "../store.js";
 
 export type ReadableStore = Pick<Store, "get" | "size" | "list">;
 
+const SECRET_BYTES = 16;
 const PIECE_BYTES = 4 << 20;
 const CONTENT_TYPES: Record<string, string> = {
   ".css": "text/css; charset=utf-8",
@@ -22,25 +25,39 @@ const EVERY_ANSWER = {
   "cache-control": "no-store",
   "content-type": "application/octet-stream",
   "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "no-referrer",
   "x-content-type-options": "nosniff",
   "x-frame-options": "DENY",
 };
 
+/** Every user of the machine can reach loopback, so everything lies under a folder whose name only `address` tells. */
 export async function serve(site: Map<string, Uint8Array>, table: ReadableStore | undefined, port: number) {
+  const root = `/${randomBytes(SECRET_BYTES).toString("hex")}/`;
   const server: Server = createServer((request, response) => {
     response.setHeaders(new Headers(EVERY_ANSWER));
-    answer(site, table, request, response).catch((thrown) => {
+    const target = targetWithin(root, request.url ?? "");
+    if (target === undefined) return refuse(response, 403, "open the whole address that lithify preview printed");
+    answer(site, table, target, request, response).catch((thrown) => {
       if (response.headersSent) response.destroy();
       else refuse(response, 500, messageOf(thrown));
     });
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
-  return server;
+  return { server, address: `http://127.0.0.1:${(server.address() as AddressInfo).port}${root}` };
+}
+
+/** What follows the root, from its last slash on; `undefined` if the request does not know the root. */
+function targetWithin(root: string, target: string): string | undefined {
+  const [expected, given] = [Buffer.from(root), Buffer.from(target).subarray(0, root.length)];
+  return given.length === expected.length && timingSafeEqual(given, expected)
+    ? target.slice(root.length - 1)
+    : undefined;
 }
 
 async function answer(
   site: Map<string, Uint8Array>,
   table: ReadableStore | undefined,
+  target: string,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -51,7 +68,7 @@ async function answer(
   if (request.method !== "GET" && request.method !== "HEAD") {
     return refuse(response.setHeader("allow", "GET, HEAD"), 405, "the preview only reads");
   }
-  const names = namesIn(request.url ?? "");
+  const names = namesIn(target);
   if (!names) return refuse(response, 400, "not a valid path");
   const [first, path] = [names[0], names.slice(1).join("/")];
   if (table && first === "table" && path) return sendFile(table, path, request, response);

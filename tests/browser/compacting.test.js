@@ -121,3 +121,39 @@ test("the demo is compacted by keyboard alone, and is fresh when opened again", 
   for (const name of ["Open another", "Open the demo table"]) await press(name);
   assert.equal((await figures(page))["Data files"], "24 → 2");
 });
+
+test("a double click opens the demo once, and starts a compaction without cancelling it", async (t) => {
+  const page = await pageAt(t, await preview(t));
+  await button(page, "Open the demo table").dblclick();
+  await drawn(page);
+  await button(page, "Compact…").click();
+  await button(page, "Start").click();
+  // Wherever the next stage's button lies, this is the click that would land on it.
+  await button(page, "Cancel").dispatchEvent("click", { detail: 2 });
+  await page.getByText("Committed snapshot").waitFor();
+});
+
+test("each tab has a demo of its own, which goes once the tab is closed", async (t) => {
+  const address = `${await preview(t)}?demo`;
+  const first = await pageAt(t, address);
+  await button(first, "Compact…").click();
+  await button(first, "Start").click();
+  await first.getByText("Committed snapshot 13.").waitFor();
+
+  const second = await first.context().newPage();
+  await second.goto(address);
+  await second.getByText("Snapshot 12 (newest)").waitFor();
+  await button(first, "Close").click();
+  await first.getByText("Snapshot 13 (newest)").waitFor();
+
+  await first.close();
+  await second.evaluate(async () => {
+    while ((await navigator.locks.query()).held.length > 1) await new Promise((resolve) => setTimeout(resolve, 20));
+  });
+  await second.reload();
+  await drawn(second);
+  const paths = [...(await filesIn(second, "lithify-preview-demo")).keys()];
+  assert.ok(
+    paths.some((path) => path.endsWith("/snapshot-12")) && !paths.some((path) => path.endsWith("/snapshot-13")),
+  );
+});

@@ -8,7 +8,7 @@ import { createTable } from "../../dist/index.js";
 import { fsStore } from "../../dist/stores/fs.js";
 import { assertSameRows } from "../support/rows.js";
 import { filesOf, fixture, newest, output, scratch } from "../support/tables.js";
-import { button, drawn, figures, pageAt, preview } from "./preview.js";
+import { button, drawn, figures, newPage, pageAt, preview } from "./preview.js";
 
 const LEVELS = fixture("basic/several-levels");
 
@@ -128,4 +128,72 @@ test("markup in names, partitions and keys stays text", async (t) => {
   const text = await page.locator("main").innerText();
   for (const part of ["<b>table", "(p, <i>)", `p=${markup}`, `keys ${markup} to`]) assert.ok(text.includes(part), part);
   assert.equal(await page.locator("main :is(img, i)").count(), 0);
+});
+
+test("partitions that share a folder are told apart, and each has its own task", async (t) => {
+  const folder = join(scratch(), "table");
+  const table = await createTable(fsStore(folder), {
+    schema: "p STRING, id INT",
+    primaryKeys: [],
+    partitionKeys: ["p"],
+  });
+  const filesByValue = [
+    [null, 6],
+    ["", 7],
+    [" ", 1],
+    ["null", 8],
+  ];
+  for (const [p, files] of filesByValue) {
+    for (let id = 0; id < files; id++) await table.commit(await table.write([{ p, id }]));
+  }
+  const page = await pageAt(t, await preview(t, folder));
+  await drawn(page);
+  const read = (card) => [".partition", ".caption"].map((part) => card.locator(part).textContent());
+  const cards = await Promise.all((await page.getByRole("article").all()).map((card) => Promise.all(read(card))));
+  assert.deepEqual(Object.fromEntries(cards.map(([name, caption]) => [name, /Rewrites (\d+)/.exec(caption)?.[1]])), {
+    "p=null": "6",
+    'p=""': "7",
+    'p=" "': undefined,
+    'p="null"': "8",
+  });
+
+  await page.goto(await preview(t, fixture("basic/partition-null").table));
+  await drawn(page);
+  assert.ok((await page.getByRole("article").count()) > 1);
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+test("what cannot be drawn gives a message, and the rest of the page works", async (t) => {
+  const page = await newPage(t);
+  // Only the layout of a bucket's boxes sorts numbers.
+  await page.addInitScript(() => {
+    globalThis.realSort = Array.prototype.sort;
+    Array.prototype.sort = function (order) {
+      if (this.every((item) => typeof item === "number")) throw new Error("no room");
+      return globalThis.realSort.call(this, order);
+    };
+  });
+  await page.goto(await preview(t, LEVELS.table));
+  await page
+    .getByRole("alert")
+    .filter({ hasText: /Cannot draw bucket-0.*No room/ })
+    .waitFor();
+  assert.ok(await button(page, "Download plan").isEnabled());
+  await page.evaluate(() => {
+    Array.prototype.sort = globalThis.realSort;
+  });
+  await button(page, "Try again").click();
+  await page.getByRole("article").waitFor();
+});
+
+test("a limit of tasks that is no whole number above 0 gives no plan, and says so", async (t) => {
+  const page = await pageAt(t, await preview(t, fixture("basic/several-buckets").table));
+  for (const text of ["0", "-1", "1.5"]) {
+    await page.getByLabel("Most tasks").fill("2");
+    await page.getByRole("alert").waitFor({ state: "detached" });
+    assert.equal((await figures(page)).Tasks, "2");
+    await page.getByLabel("Most tasks").fill(text);
+    await page.getByText("Most tasks must be a whole number from 1").waitFor();
+    assert.ok(await button(page, "Download plan").isDisabled());
+  }
 });

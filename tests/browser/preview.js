@@ -17,7 +17,7 @@ export async function preview(t, ...words) {
   t.after(() => child.kill());
   const failed = once(child, "close").then(() => [`exited: ${child.stderr.read()}`]);
   const printed = String((await Promise.race([once(child.stdout, "data"), failed]))[0]).trim();
-  assert.match(printed, /^http:\/\/127\.0\.0\.1:\d+\/$/);
+  assert.match(printed, /^http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\/$/);
   return printed;
 }
 

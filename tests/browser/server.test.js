@@ -14,16 +14,28 @@ import { filesOf, fixture, lithify, scratch } from "../support/tables.js";
 import { preview } from "./preview.js";
 
 /** Unlike `fetch`, this sends the path and the host as they are given. */
-async function ask(address, path, options = {}) {
+async function ask(address, below, options = {}) {
+  const path = new URL(address).pathname.slice(0, -1) + below;
   const [response] = await once(request(address, { path, ...options }).end(), "response");
   return { status: response.statusCode, headers: response.headers, body: await buffer(response) };
 }
 
 test("it listens on loopback alone", async () => {
-  const server = await servePreview(new Map(), undefined, 0);
+  const { server } = await servePreview(new Map(), undefined, 0);
   const { address } = server.address();
   server.close();
   assert.equal(address, "127.0.0.1");
+});
+
+test("it serves nothing without the secret in its address, which each run draws anew", async (t) => {
+  const { table } = fixture("basic/single-bucket");
+  const [own, other] = [new URL(await preview(t, table)), new URL(await preview(t, table))];
+  for (const path of ["/", "/site.json", "/list", "/table/schema/schema-0"]) {
+    assert.equal((await ask(own.href, path)).status, 200, path);
+    for (const root of ["/", other.pathname, `${own.pathname.slice(0, -2)}/`, `${own.pathname.slice(0, -1)}0/`]) {
+      assert.equal((await ask(own.origin + root, path)).status, 403, root + path);
+    }
+  }
 });
 
 test("it serves each file whole or by range, whatever its name", async (t) => {

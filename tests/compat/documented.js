@@ -7,7 +7,11 @@ const PLANNING_FLAGS = [
   "file-size row-group-size batch-rows memory",
 ].join(" ");
 
+const TABLES_FLAGS = `include exclude catalog catalog-option json ${JVM_FLAGS}`;
+
 export const FLAGS = {
+  status: `${TABLES_FLAGS} fail-on`,
+  maintain: `${TABLES_FLAGS} max-time max-bytes max-requests memory every metrics-port metrics-host dry-run`,
   info: `${VERSION_FLAGS} json`,
   read: `${VERSION_FLAGS} format memory`,
   validate: `${VERSION_FLAGS} deep memory json`,
@@ -24,9 +28,9 @@ export const FLAGS = {
 };
 
 export const EXPORTS = {
-  lithify: "openTable createTable messagesFromJava messagesToJava LithifyError",
+  lithify: "openTable createTable messagesFromJava messagesToJava LithifyError listTables status maintain restCatalog",
   "lithify/parquet": "parquet",
-  "lithify/plan": "openTable LithifyError",
+  "lithify/plan": "openTable LithifyError listTables status restCatalog",
   "lithify/stores/contract": "checkStore",
   "lithify/stores/folder": "folderStore",
   "lithify/stores/fs": "fsStore",
@@ -35,7 +39,7 @@ export const EXPORTS = {
   "lithify/stores/memory": "memoryStore",
   "lithify/stores/opfs": "opfsStore",
   "lithify/stores/r2": "r2Store",
-  "lithify/stores/s3": "s3Store",
+  "lithify/stores/s3": "s3Store s3OptionsOf",
   "lithify/stores/webhdfs": "webHdfsStore",
 };
 
@@ -70,7 +74,8 @@ export const METHODS = {
   batches: [...version, memory],
 };
 
-export const RUST_EXPORTS = "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner PlanOptions";
+export const RUST_EXPORTS =
+  "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner PlanOptions Warehouse CatalogHost";
 
 export const RUST_METHODS = [
   "create open open_branch with_external_store with_time_zone with_jdk info validate plan compact compact_with_planner execute",

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { LithifyError, messageOf } from "../../errors.js";
 import { confinedStore } from "../../preview/confined.js";
@@ -34,10 +33,10 @@ async function serveTable(operand: string | undefined, port: number): Promise<vo
   const table = operand === undefined ? undefined : await readable(operand);
   // Only this command pays for loading HTTP.
   const { serve } = await import("../../preview/server.js");
-  const server = await serve(await siteFiles(table?.served), table?.store, port).catch((cause) => {
+  const { address } = await serve(await siteFiles(table?.served), table?.store, port).catch((cause) => {
     throw usageError(`cannot serve on port ${port}: ${messageOf(cause)}`, "Choose another with --port.");
   });
-  await print([`http://127.0.0.1:${(server.address() as AddressInfo).port}/`]);
+  await print([address]);
   warn([`Open that address to preview ${table?.served.name ?? "a table"}. The server only reads. Ctrl-C stops it.`]);
 }
 

@@ -2,6 +2,7 @@
 
 import { useMemo, useState } from "preact/hooks";
 import type { BucketFiles, EstimatedPlan, FileList } from "../../plan.js";
+import { Guarded } from "./guarded.js";
 import { type Box, layOut, sum, type Task } from "./layout.js";
 import { describe, FATES, Picture } from "./picture.js";
 import { count, plural, sentence, size } from "./wording.js";
@@ -21,11 +22,11 @@ export function Buckets({ files, plan }: { files: FileList; plan: EstimatedPlan 
   const [order, setOrder] = useState("Worst first");
   const [onlyTasks, setOnlyTasks] = useState(false);
   const [shown, setShown] = useState(PAGE);
-  const tasks = useMemo(() => new Map(plan?.tasks.map((task) => [task.directory, task])), [plan]);
+  const tasks = useMemo(() => tasksByBucket(files.buckets, plan?.tasks ?? []), [files, plan]);
   const sorted = useMemo(() => files.buckets.toSorted(ORDERS[order]), [files, order]);
   const matches = (bucket: BucketFiles): boolean =>
     `${bucket.directory} ${partitionOf(bucket).join(" ")}`.toLowerCase().includes(filter.trim().toLowerCase());
-  const chosen = sorted.filter((bucket) => (!onlyTasks || tasks.has(bucket.directory)) && (!filter || matches(bucket)));
+  const chosen = sorted.filter((bucket) => (!onlyTasks || tasks.has(bucket)) && (!filter || matches(bucket)));
   return (
     <section class="buckets" aria-labelledby="buckets-title">
       <div class="toolbar">
@@ -57,7 +58,9 @@ export function Buckets({ files, plan }: { files: FileList; plan: EstimatedPlan 
         <li class="axes">across: {files.hasPrimaryKey ? "keys" : "rows"} · area: bytes</li>
       </ul>
       {chosen.slice(0, shown).map((bucket) => (
-        <Bucket key={bucket.directory} bucket={bucket} task={tasks.get(bucket.directory)} />
+        <Guarded key={JSON.stringify([bucket.partition, bucket.bucket])} what={bucket.directory}>
+          <Bucket bucket={bucket} task={tasks.get(bucket)} />
+        </Guarded>
       ))}
       {chosen.length === 0 && (
         <p class="card empty">{files.buckets.length === 0 ? "The table holds no data files." : "No bucket matches."}</p>
@@ -114,8 +117,25 @@ function Bucket({ bucket, task }: { bucket: BucketFiles; task: Task | undefined 
   );
 }
 
+/** Partitions whose values are null or blank share a folder, so only its files tell which bucket a task is for. */
+function tasksByBucket(buckets: BucketFiles[], tasks: Task[]): Map<BucketFiles, Task> {
+  const byPath = new Map<string, Task>();
+  for (const task of tasks) {
+    for (const { name } of [...task.rewrites.flat(), ...task.moves]) byPath.set(`${task.directory}/${name}`, task);
+  }
+  return new Map(
+    buckets.flatMap((bucket) => {
+      const task = bucket.files.map(({ name }) => byPath.get(`${bucket.directory}/${name}`)).find(Boolean);
+      return task ? [[bucket, task]] : [];
+    }),
+  );
+}
+
+/** A value is quoted where it would otherwise be invisible, or pass for null. */
 function partitionOf({ partition }: BucketFiles): string[] {
-  return Object.entries(partition).map(([column, value]) => `${column}=${value}`);
+  const shown = (value: string | null) =>
+    value !== null && /^(\s*|null)$/.test(value) ? JSON.stringify(value) : value;
+  return Object.entries(partition).map(([column, value]) => `${column}=${shown(value)}`);
 }
 
 function explain(task: Task | undefined): string {

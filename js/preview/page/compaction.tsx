@@ -68,7 +68,7 @@ export function Compaction({ source, plan, onClose }: Props) {
   const onClosed = (): void => (isRunning ? dialog.current?.showModal() : onClose(state !== undefined));
 
   return (
-    <dialog ref={dialog} aria-labelledby="compaction-title" onClose={onClosed}>
+    <dialog ref={dialog} aria-labelledby="compaction-title" onClose={onClosed} onClickCapture={ignoreSecondClick}>
       <h2 id="compaction-title">
         Compact <bdi>{source.name}</bdi>
       </h2>
@@ -94,6 +94,13 @@ export function Compaction({ source, plan, onClose }: Props) {
       )}
     </dialog>
   );
+}
+
+/** Each stage puts its button where the last one's was, so the second half of a double click would press that too. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 interface ConfirmationProps {

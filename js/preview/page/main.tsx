@@ -3,6 +3,7 @@
 import { render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { SiteIndex } from "../site-index.js";
+import { Guarded } from "./guarded.js";
 import { type Failure, failureOf } from "./messages.js";
 import { demoSource, droppedSource, servedSource, sourceWithin, urlSource } from "./opening.js";
 import { Problem } from "./problem.js";
@@ -80,7 +81,9 @@ function Page({ site: { demo, served } }: { site: SiteIndex }) {
         )}
       </header>
       {opened ? (
-        <TableView key={opened.key} opened={opened} onReload={reload} />
+        <Guarded key={opened.key} what="this table">
+          <TableView opened={opened} onReload={reload} />
+        </Guarded>
       ) : (
         !(isOpening && served && attempts.current <= 1) && (
           <Welcome onOpen={open} onDemo={openDemo}>

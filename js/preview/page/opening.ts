@@ -42,20 +42,34 @@ export function urlSource(text: string): Source {
 export async function demoSource(paths: string[]): Promise<Source> {
   const original = httpStore(beside("demo"));
   try {
-    const copy = opfsStore(DEMO_FOLDER);
-    const storage = await navigator.storage.getDirectory();
-    await storage.getDirectoryHandle(DEMO_FOLDER, { create: true });
-    await storage.removeEntry(DEMO_FOLDER, { recursive: true });
+    const folder = await newDemoFolder();
+    const copy = opfsStore(folder);
     const copyFile = async (path: string): Promise<void> => {
       const bytes = await original.get(path);
       if (!bytes) throw new Error(`demo/${path} is missing`);
       await copy.put(path, bytes);
     };
     await Promise.all(paths.map(copyFile));
-    return { kind: "copy", name: DEMO_NAME, path: DEMO_FOLDER };
+    return { kind: "copy", name: DEMO_NAME, path: folder };
   } catch {
     return { kind: "url", name: DEMO_NAME, url: beside("demo") };
   }
+}
+
+/** Each opening has a folder of its own, locked while its tab lives. Those of closed tabs are removed. */
+async function newDemoFolder(): Promise<string> {
+  const copies = await (await navigator.storage.getDirectory()).getDirectoryHandle(DEMO_FOLDER, { create: true });
+  const names: string[] = [];
+  for await (const name of copies.keys()) names.push(name);
+  for (const name of names) {
+    const remove = (lock: Lock | null) => lock && copies.removeEntry(name, { recursive: true });
+    // Another tab may have removed it first.
+    await navigator.locks.request(`${DEMO_FOLDER}/${name}`, { ifAvailable: true }, remove).catch(() => {});
+  }
+  const folder = `${DEMO_FOLDER}/${crypto.randomUUID()}`;
+  return new Promise((resolve, reject) => {
+    navigator.locks.request(folder, () => new Promise(() => resolve(folder))).catch(reject);
+  });
 }
 
 /** `undefined` if the user closes the picker. */

@@ -17,12 +17,16 @@ const STRATEGIES = {
   horizontal: "Join the column files of each range of rows",
 };
 
+const MOST_TASKS = 1e9;
+
 type Strategy = keyof typeof STRATEGIES;
 
 export interface Choice {
   strategy?: Strategy | undefined;
   maxBytes?: number | undefined;
   maxTasks?: number | undefined;
+  /** Why the fields, as they stand, give no plan. */
+  mistake?: string | undefined;
 }
 
 interface Props {
@@ -40,7 +44,8 @@ export function Planner({ choice, onChoose, info, plan, isStale, children }: Pro
   const budgets = budgetsFor(info.bytes, choice.maxBytes);
   const budget = choice.maxBytes === undefined ? "No limit" : size(choice.maxBytes);
   const chooseTasks = ({ value, validity }: HTMLInputElement): void => {
-    if (validity.valid) onChoose({ ...choice, maxTasks: value === "" ? undefined : Number(value) });
+    const mistake = validity.valid ? undefined : `Most tasks must be a whole number from 1 to ${count(MOST_TASKS)}`;
+    onChoose({ ...choice, mistake, maxTasks: value === "" ? undefined : Number(value) });
   };
   return (
     <section class="card planner" aria-label="Plan">
@@ -79,7 +84,8 @@ export function Planner({ choice, onChoose, info, plan, isStale, children }: Pro
           <input
             type="number"
             min={1}
-            max={1e9}
+            max={MOST_TASKS}
+            aria-invalid={choice.mistake !== undefined}
             placeholder="No limit"
             onInput={(event) => chooseTasks(event.currentTarget)}
           />

@@ -1,10 +1,12 @@
 // An open table: its health, one of its snapshots, and a plan for that.
 
 import { useCallback, useState } from "preact/hooks";
+import { LithifyError } from "../../errors.js";
 import type { EstimatedPlan, FileList, TableInfo } from "../../plan.js";
 import { Buckets } from "./buckets.js";
 import { Compaction } from "./compaction.js";
 import { Health } from "./health.js";
+import { failureOf } from "./messages.js";
 import { type Choice, Planner } from "./planner.js";
 import { Problem } from "./problem.js";
 import type { Outcome, RemoteTable } from "./remote.js";
@@ -32,6 +34,12 @@ export async function readSnapshot(table: RemoteTable, snapshot?: number): Promi
   return files.failure ? files : { value: { info: info.value, files: files.value } };
 }
 
+async function planFor(table: RemoteTable, choice: Choice, snapshot?: number): Promise<Outcome<EstimatedPlan>> {
+  const { mistake, ...options } = choice;
+  if (mistake !== undefined) return { failure: failureOf(new LithifyError("invalid-input", mistake)) };
+  return table.ask("plan", { ...options, snapshot });
+}
+
 export function TableView({ opened, onReload }: { opened: OpenTable; onReload(): void }) {
   const { table, newest } = opened;
   const [choice, setChoice] = useState<Choice>({});
@@ -46,7 +54,7 @@ export function TableView({ opened, onReload }: { opened: OpenTable; onReload():
   const [loaded, isLoading] = useLatest(read);
   // Files are drawn only with the plan that was made for them.
   const makePlan = useCallback(async () => {
-    return loaded && { ...loaded, plan: await loaded.table.ask("plan", { ...choice, snapshot: loaded.older }) };
+    return loaded && { ...loaded, plan: await planFor(loaded.table, choice, loaded.older) };
   }, [loaded, choice]);
   const [drawn, isPlanning] = useLatest(makePlan);
   const isStale = isLoading || isPlanning;
