@@ -5,7 +5,6 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use lithify::*;
 use serde_json::{Value, json};
@@ -51,10 +50,9 @@ impl Model {
             }
             "p/databases/shop/tables/orders/token" => {
                 state.keys_vended += 1;
-                let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
-                // The first key is about to end.
-                let seconds_left = if state.keys_vended == 1 { 10 } else { 3600 };
-                json!({ "token": { "s3.access-key": state.keys_vended }, "expiresAtMillis": (now + seconds_left) * 1000 })
+                // The first key has ended, and the others last.
+                let ends = if state.keys_vended == 1 { 0 } else { i64::MAX };
+                json!({ "token": { "s3.access-key": state.keys_vended }, "expiresAtMillis": ends })
             }
             "p/databases/shop/tables/orders/snapshot" => {
                 json!({ "snapshot": { "snapshot": self.json(&format!("snapshot/snapshot-{latest}")) } })
