@@ -10,5 +10,11 @@ export function opfsStore(path: string): Store {
     const hint = "It needs a browser, and a page served over HTTPS or from localhost.";
     throw new LithifyError("unsupported", "there is no origin private file system here", { hint });
   }
-  return handleStore({ top: () => navigator.storage.getDirectory(), root, prepare: async () => {}, mayMove: true });
+  return handleStore({ top: () => navigator.storage.getDirectory(), root, prepare: ensureWritable, mayMove: true });
+}
+
+async function ensureWritable(): Promise<void> {
+  if ("createWritable" in FileSystemFileHandle.prototype) return;
+  const hint = "Safari can from version 26.";
+  throw new LithifyError("unsupported", "this browser cannot write to its private file system", { hint });
 }

@@ -83,3 +83,55 @@ test("a table without snapshots is shown as empty", async (t) => {
   await page.getByText("The table holds no data files.").waitFor();
   assert.ok(await button(page, "Download plan").isDisabled());
 });
+
+test("the address follows the table, snapshot and strategy, without credentials, and its copy leads back", async (t) => {
+  const headers = { "Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*" };
+  const origin = await serve(t, staticFiles(filesOf(LEVELS.table), { headers }));
+  const home = await preview(t);
+  const page = await pageAt(t, `${home}?demo`, { permissions: ["clipboard-read", "clipboard-write"] });
+  await button(page, "Open another").click();
+  await page.waitForURL(home);
+  await page.getByLabel("Or give its URL").fill(`${origin}/table?signature=sesame`);
+  await button(page, "Open").click();
+  await page.getByText("A table at an address is only read here.").waitFor();
+  await button(page, "Earlier snapshot").click();
+  await page.getByRole("radio", { name: /^tiered/ }).check();
+
+  const snapshot = LEVELS.facts.stored.snapshot - 1;
+  const link = `${home}?table=${encodeURIComponent(`${origin}/table`)}&snapshot=${snapshot}&strategy=tiered`;
+  await page.waitForURL(link);
+  await button(page, "Copy link").click();
+  await button(page, "Copied").waitFor();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), link);
+  await page.reload();
+  await page.getByText(`Snapshot ${snapshot} of`).waitFor();
+  assert.ok(await page.getByRole("radio", { name: /^tiered/ }).isChecked());
+
+  await drop(page, LEVELS.copy());
+  await page.waitForURL(home);
+  assert.equal(await button(page, "Copy link").count(), 0);
+});
+
+test("a server that hangs can be given up, and one that stops leaves the table on show", async (t) => {
+  const files = staticFiles(filesOf(LEVELS.table), { headers: { "Access-Control-Allow-Origin": "*" } });
+  let answer = () => {};
+  const origin = await serve(t, (request, response) => answer(request, response));
+  const page = await pageAt(t, await preview(t));
+  await page.getByLabel("Or give its URL").fill(`${origin}/table`);
+  await button(page, "Open").click();
+  await button(page, "Stop").click();
+  await page.getByText("Reading the table…").waitFor({ state: "detached" });
+
+  answer = files;
+  await button(page, "Open").click();
+  await assertOpen(page, LEVELS);
+  answer = (_, response) => response.destroy();
+  await button(page, "Reload").click();
+  assert.match(await page.getByRole("alert").innerText(), /^Cannot reload.*no answer from(?!.*CORS)/s);
+  await assertOpen(page, LEVELS);
+
+  await page.context().setOffline(true);
+  await button(page, "Reload").click();
+  await page.getByText("The server of this page does not answer.").waitFor();
+  await assertOpen(page, LEVELS);
+});

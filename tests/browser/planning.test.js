@@ -1,14 +1,14 @@
 // What the preview page draws for a table and a plan.
 
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, statSync, truncateSync } from "node:fs";
+import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createTable } from "../../dist/index.js";
 import { fsStore } from "../../dist/stores/fs.js";
 import { assertSameRows } from "../support/rows.js";
 import { filesOf, fixture, newest, output, scratch } from "../support/tables.js";
-import { button, drawn, figures, newPage, pageAt, preview } from "./preview.js";
+import { button, drawn, drop, figures, newPage, pageAt, preview } from "./preview.js";
 
 const LEVELS = fixture("basic/several-levels");
 
@@ -52,7 +52,8 @@ test("another strategy or budget is drawn without a request, and its plan runs o
   assert.equal((await figures(page)).Tasks, String(count));
   await page.getByText("The metadata is sound.").waitFor();
   const requests = [];
-  page.context().on("request", (request) => requests.push(request.url()));
+  // The browser asks for the tab's icon whenever the address changes.
+  page.context().on("request", (request) => request.url().endsWith("/icon.svg") || requests.push(request.url()));
 
   await page.getByRole("radio", { name: /^tiered/ }).check();
   const tiered = JSON.parse(output("plan", table, "--strategy", "tiered", "--json"));
@@ -196,4 +197,39 @@ test("a limit of tasks that is no whole number above 0 gives no plan, and says s
     await page.getByText("Most tasks must be a whole number from 1").waitFor();
     assert.ok(await button(page, "Download plan").isDisabled());
   }
+});
+
+test("a table that cannot be compacted says so at the top, and offers no plan", async (t) => {
+  const [refused, lacking, garbled, past] = [LEVELS.copy(), LEVELS.copy(), LEVELS.copy(), LEVELS.copy()];
+  const schema = JSON.parse(readFileSync(join(refused, "schema/schema-0")));
+  const options = { ...schema.options, "commit.callbacks": "a.Class" };
+  writeFileSync(join(refused, "schema/schema-0"), JSON.stringify({ ...schema, options }));
+  rmSync(join(lacking, `bucket-0/${LEVELS.facts.stored.files[0].file}`));
+  writeFileSync(join(garbled, "schema/schema-0"), "{");
+  rmSync(join(past, "manifest", JSON.parse(readFileSync(join(past, "snapshot/snapshot-1"))).deltaManifestList));
+
+  const page = await pageAt(t, await preview(t, refused));
+  const health = page.getByRole("region", { name: "Health" });
+  await page
+    .getByRole("alert")
+    .filter({ hasText: /cannot be compacted.*commit.callbacks/ })
+    .waitFor();
+  await health.getByText("The metadata is sound.").waitFor();
+  assert.doesNotMatch(await health.innerText(), /Nothing needs attention/);
+  assert.ok(await button(page, "Download plan").isDisabled());
+
+  await page.goto(await preview(t, lacking));
+  await health.getByText("Its newest snapshot is not whole").waitFor();
+  await health.getByText(`used by snapshot/snapshot-${LEVELS.facts.stored.snapshot}`).waitFor();
+  assert.ok(await button(page, "Download plan").isDisabled());
+
+  await page.goto(await preview(t, past));
+  await health.getByText("Its newest snapshot is whole").waitFor();
+  assert.ok(await button(page, "Download plan").isEnabled());
+
+  await page.goto(await preview(t));
+  await button(page, "Choose a folder").waitFor();
+  await drop(page, garbled);
+  await health.getByText("The table is damaged.").waitFor();
+  assert.match(await health.innerText(), /schema-0/);
 });

@@ -7,7 +7,7 @@ import { createTable } from "../../dist/index.js";
 import { serve } from "../../dist/preview/server.js";
 import { siteFiles } from "../../dist/preview/site.js";
 import { memoryStore } from "../../dist/stores/memory.js";
-import { button, drawn, figures, pageAt, preview } from "./preview.js";
+import { button, drawn, figures, newPage, offerFolder, pageAt, preview } from "./preview.js";
 
 const SCREENS = {
   "a desktop in the light": { colorScheme: "light" },
@@ -47,10 +47,10 @@ test("10,000 files, 1,000 of them in one bucket, make a page of bounded size", a
   for (let id = 0; id < 1000; id++) await write([id, id + 150].map((key) => ({ p: 0, id: key })));
   for (let id = 0; id < 18; id++) await write(Array.from({ length: 500 }, (_, index) => ({ p: index + 1, id })));
   await table.commit(messages);
-  const server = await serve(await siteFiles({ name: "large", canList: true }), store, 0);
+  const { server, address } = await serve(await siteFiles({ name: "large", canList: true }), store, 0);
   t.after(() => server.close().closeAllConnections());
 
-  const page = await pageAt(t, `http://127.0.0.1:${server.address().port}/`);
+  const page = await pageAt(t, address);
   assert.match((await figures(page))["Data files"], /^10,000 → /);
   await page.getByText("The metadata is sound.").waitFor();
   assert.ok((await page.locator("*").count()) < 2000);
@@ -68,4 +68,49 @@ test("10,000 files, 1,000 of them in one bucket, make a page of bounded size", a
   await page.getByLabel("Only with a task").uncheck();
   await page.getByLabel("Filter buckets").fill("p=499");
   assert.deepEqual(await page.getByRole("heading", { level: 3 }).allTextContents(), ["p=499bucket-0"]);
+});
+
+for (const viewport of [
+  { width: 1366, height: 650 },
+  { width: 360, height: 640 },
+]) {
+  test(`at ${viewport.width}×${viewport.height}, an error and Compact are in view`, async (t) => {
+    const page = await pageAt(t, await preview(t), { viewport });
+    const assertInView = async (locator) => {
+      const { y, height } = await locator.boundingBox();
+      assert.ok(y > -1 && y + height < viewport.height + 1, `from ${y} to ${y + height}`);
+    };
+    await page.getByLabel("Or give its URL").fill("s3://lake/orders");
+    await button(page, "Open").click();
+    await assertInView(page.getByRole("alert"));
+    await page.goto(`${page.url()}?demo`);
+    await page.getByText("The metadata is sound.").waitFor();
+    await assertInView(button(page, "Compact…"));
+  });
+}
+
+test("the focus is kept after Show more and after a compaction", async (t) => {
+  const store = memoryStore();
+  const table = await createTable(store, { schema: "p INT, id INT", primaryKeys: ["p", "id"], partitionKeys: ["p"] });
+  await table.commit(await table.write(Array.from({ length: 14 }, (_, p) => ({ p, id: 1 }))));
+  const page = await pageAt(t, await preview(t));
+  await offerFolder(page, store.files);
+  await button(page, "Choose a folder").click();
+  const hasFocus = (locator) => locator.evaluate((element) => element === document.activeElement);
+
+  await button(page, "Show more (2 left)").press("Enter");
+  assert.ok(await hasFocus(page.getByRole("article").nth(12)));
+  await button(page, "Compact…").press("Enter");
+  await page.getByLabel("Nothing else writes").check();
+  await button(page, "Start").click();
+  await button(page, "Close").press("Enter");
+  await page.getByText("This strategy finds nothing to do.").waitFor();
+  assert.ok(await hasFocus(button(page, "Compact…")));
+});
+
+test("a browser that cannot write to its storage still reads the demo", async (t) => {
+  const page = await newPage(t);
+  await page.addInitScript(() => delete FileSystemFileHandle.prototype.createWritable);
+  await page.goto(`${await preview(t)}?demo`);
+  await page.getByText("A table at an address is only read here.").waitFor();
 });

@@ -103,6 +103,12 @@ test("a table in OPFS is compacted", async (t) => {
   await assertCompacted(await download(page, "a b/é"), expected);
 });
 
+test("a browser without createWritable is refused by name", async (t) => {
+  const page = await (await site(t))();
+  await page.evaluate(() => delete FileSystemFileHandle.prototype.createWritable);
+  await assert.rejects(run(page, example("stores.md", "opfsStore(")), /cannot write to its private file system/);
+});
+
 test("tabs that race to commit lose no row", async (t) => {
   const open = await site(t);
   const tabs = [await open(), await open(), await open()];

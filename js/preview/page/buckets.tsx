@@ -1,6 +1,6 @@
 // The list of buckets, each drawn before and after its task.
 
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { BucketFiles, EstimatedPlan, FileList } from "../../plan.js";
 import { Guarded } from "./guarded.js";
 import { type Box, layOut, sum, type Task } from "./layout.js";
@@ -8,6 +8,7 @@ import { describe, FATES, Picture } from "./picture.js";
 import { count, plural, sentence, size } from "./wording.js";
 
 const PAGE = 12;
+const MORE = 2 * PAGE;
 
 type Order = (a: BucketFiles, b: BucketFiles) => number;
 
@@ -22,13 +23,18 @@ export function Buckets({ files, plan }: { files: FileList; plan: EstimatedPlan 
   const [order, setOrder] = useState("Worst first");
   const [onlyTasks, setOnlyTasks] = useState(false);
   const [shown, setShown] = useState(PAGE);
+  const section = useRef<HTMLElement>(null);
+  // The button may have gone, and reading goes on at the first new bucket.
+  useLayoutEffect(() => {
+    if (shown > PAGE) section.current?.querySelectorAll("article")[shown - MORE]?.focus();
+  }, [shown]);
   const tasks = useMemo(() => tasksByBucket(files.buckets, plan?.tasks ?? []), [files, plan]);
   const sorted = useMemo(() => files.buckets.toSorted(ORDERS[order]), [files, order]);
   const matches = (bucket: BucketFiles): boolean =>
     `${bucket.directory} ${partitionOf(bucket).join(" ")}`.toLowerCase().includes(filter.trim().toLowerCase());
   const chosen = sorted.filter((bucket) => (!onlyTasks || tasks.has(bucket)) && (!filter || matches(bucket)));
   return (
-    <section class="buckets" aria-labelledby="buckets-title">
+    <section ref={section} class="buckets" aria-labelledby="buckets-title">
       <div class="toolbar">
         <h2 id="buckets-title">{plural(files.buckets.length, "bucket")}</h2>
         <label class="check">
@@ -66,7 +72,7 @@ export function Buckets({ files, plan }: { files: FileList; plan: EstimatedPlan 
         <p class="card empty">{files.buckets.length === 0 ? "The table holds no data files." : "No bucket matches."}</p>
       )}
       {chosen.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown + 2 * PAGE)}>
+        <button type="button" class="more" onClick={() => setShown(shown + MORE)}>
           Show more ({count(chosen.length - shown)} left)
         </button>
       )}
@@ -82,7 +88,7 @@ function Bucket({ bucket, task }: { bucket: BucketFiles; task: Task | undefined 
   const totals = (files: number, runs: number): string =>
     plural(files, "file") + (bucket.sortedRuns > 0 ? ` · ${plural(runs, "sorted run")}` : "");
   return (
-    <article class="card bucket">
+    <article class="card bucket" tabIndex={-1}>
       <header>
         <h3>
           {partitionOf(bucket).map((part) => (

@@ -1,64 +1,61 @@
 // The page: opens a table, and shows it or the way to one.
 
 import { render } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { SiteIndex } from "../site-index.js";
+import { addressOf, viewIn } from "./address.js";
 import { Guarded } from "./guarded.js";
-import { type Failure, failureOf } from "./messages.js";
+import { failureOf } from "./messages.js";
 import { demoSource, droppedSource, servedSource, sourceWithin, urlSource } from "./opening.js";
 import { Problem } from "./problem.js";
-import { RemoteTable } from "./remote.js";
-import type { Source } from "./source.js";
-import { type OpenTable, readSnapshot, TableView } from "./table-view.js";
-import { type Finder, Welcome } from "./welcome.js";
+import { TableView } from "./table-view.js";
+import { useOpener } from "./use-opener.js";
+import { Welcome } from "./welcome.js";
 
 const MOST_TABLES = 100;
 
 function Page({ site: { demo, served } }: { site: SiteIndex }) {
-  const [opened, setOpened] = useState<OpenTable & { key: Source }>();
-  const [failed, setFailed] = useState<{ failure: Failure; source?: Source }>();
-  const [isOpening, setOpening] = useState(served !== undefined);
-  const attempts = useRef(0);
+  const { opened, failed, isOpening, open, cancel, close } = useOpener();
+  const current = opened?.table.source;
 
-  const finish = (table?: typeof opened, failure?: typeof failed): void => {
-    attempts.current++;
-    setOpened(table);
-    setFailed(failure);
-    setOpening(false);
-  };
-  const open = async (find: Finder): Promise<void> => {
-    const attempt = ++attempts.current;
-    setOpening(true);
-    try {
-      const source = await find();
-      if (!source) return setOpening(false);
-      const table = new RemoteTable(source);
-      const newest = await readSnapshot(table);
-      if (attempt !== attempts.current) return table.close();
-      if (!newest.failure || newest.failure.code === "corrupt") return finish({ table, newest, key: source });
-      table.close();
-      finish(undefined, { failure: newest.failure, source });
-    } catch (thrown) {
-      if (attempt === attempts.current) finish(undefined, { failure: failureOf(thrown) });
-    }
-  };
-  const openDemo = (): Promise<void> => open(() => demoSource(demo));
-
-  useEffect(() => {
+  useLayoutEffect(() => {
     const asked = new URLSearchParams(location.search);
-    const url = asked.get("table");
-    if (url) void open(() => urlSource(url));
-    else if (asked.has("demo")) void openDemo();
-    else if (served) void open(() => servedSource(served));
+    const [url, view] = [asked.get("table"), viewIn(asked)];
+    if (url) void open(() => urlSource(url, true), view);
+    else if (asked.has("demo")) void open(() => demoSource(demo), view);
+    else if (served) void open(() => servedSource(served), view);
     acceptDrops((item) => open(() => droppedSource(item)));
   }, []);
   useEffect(() => {
-    document.title = opened ? `${opened.key.name} · lithify` : "lithify preview";
-    return () => opened?.table.close();
-  }, [opened]);
+    document.title = current ? `${current.name} · lithify` : "lithify preview";
+  }, [current]);
 
-  const reload = (): void => void (opened && open(() => opened.key));
-  const { failure, source } = failed ?? {};
+  const reload = (): void => void (current && open(() => current));
+  const openAnother = (): void => {
+    close();
+    history.replaceState(null, "", addressOf());
+  };
+  const source = failed?.source;
+  const problem = failed && (
+    <Problem
+      title={
+        source && source === current
+          ? "Cannot reload. This is the table as it was"
+          : `Cannot open ${source?.name ?? "that"}`
+      }
+      failure={failed.failure}
+      isUrgent
+    >
+      <div class="tables">
+        {source &&
+          failed.failure.tables?.slice(0, MOST_TABLES).map((path) => (
+            <button key={path} type="button" onClick={() => open(() => sourceWithin(source, path))}>
+              {path}
+            </button>
+          ))}
+      </div>
+    </Problem>
+  );
   return (
     <>
       <header class="top">
@@ -69,38 +66,32 @@ function Page({ site: { demo, served } }: { site: SiteIndex }) {
         <span class="muted" role="status">
           {isOpening && "Reading the table…"}
         </span>
+        {isOpening && (
+          <button type="button" onClick={cancel}>
+            Stop
+          </button>
+        )}
         {opened && (
           <nav aria-label="Table">
             <button type="button" onClick={reload}>
               Reload
             </button>
-            <button type="button" onClick={() => finish()}>
+            <button type="button" onClick={openAnother}>
               Open another
             </button>
           </nav>
         )}
       </header>
       {opened ? (
-        <Guarded key={opened.key} what="this table">
-          <TableView opened={opened} onReload={reload} />
+        <Guarded key={current} what="this table">
+          <TableView opened={opened} onReload={reload}>
+            {problem}
+          </TableView>
         </Guarded>
       ) : (
-        !(isOpening && served && attempts.current <= 1) && (
-          <Welcome onOpen={open} onDemo={openDemo}>
-            {failure && !isOpening && (
-              <Problem title={`Cannot open ${source?.name ?? "that"}`} failure={failure}>
-                <div class="tables">
-                  {source &&
-                    failure.tables?.slice(0, MOST_TABLES).map((path) => (
-                      <button key={path} type="button" onClick={() => open(() => sourceWithin(source, path))}>
-                        {path}
-                      </button>
-                    ))}
-                </div>
-              </Problem>
-            )}
-          </Welcome>
-        )
+        <Welcome onOpen={open} onDemo={() => open(() => demoSource(demo))} isHidden={isOpening && served !== undefined}>
+          {problem}
+        </Welcome>
       )}
     </>
   );

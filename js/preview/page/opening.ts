@@ -18,15 +18,16 @@ declare global {
 }
 
 const DEMO_FOLDER = "lithify-preview-demo";
-const DEMO_NAME = "orders (demo)";
+const DEMO = { name: "orders (demo)", query: { demo: "" } };
 
 const beside = (path: string): string => new URL(path, location.href).href;
 
 export function servedSource({ name, canList }: NonNullable<SiteIndex["served"]>): Source {
-  return { kind: "url", name, url: beside("table"), listUrl: canList ? beside("list") : undefined };
+  return { kind: "url", name, query: {}, url: beside("table"), listUrl: canList ? beside("list") : undefined };
 }
 
-export function urlSource(text: string): Source {
+/** Its password and signature stay out of the page's address, unless that is where it came from. */
+export function urlSource(text: string, isFromAddress = false): Source {
   const scheme = /^(s3[an]?|oss):/i.exec(text)?.[1];
   if (scheme) {
     const hint = `Give the bucket's https:// address, or run: lithify preview ${scheme}://BUCKET/PATH`;
@@ -35,7 +36,8 @@ export function urlSource(text: string): Source {
   httpStore(text);
   const url = new URL(text, location.href);
   // The rest may hold a password or a signature.
-  return { kind: "url", name: url.host + url.pathname.replace(/\/$/, ""), url: url.href };
+  const query = { table: isFromAddress ? text : url.origin + url.pathname };
+  return { kind: "url", name: url.host + url.pathname.replace(/\/$/, ""), query, url: url.href };
 }
 
 /** A fresh copy that can be compacted or, where the browser gives no storage, the original. */
@@ -50,9 +52,9 @@ export async function demoSource(paths: string[]): Promise<Source> {
       await copy.put(path, bytes);
     };
     await Promise.all(paths.map(copyFile));
-    return { kind: "copy", name: DEMO_NAME, path: folder };
+    return { kind: "copy", ...DEMO, path: folder };
   } catch {
-    return { kind: "url", name: DEMO_NAME, url: beside("demo") };
+    return { kind: "url", ...DEMO, url: beside("demo") };
   }
 }
 

@@ -35,11 +35,13 @@ interface Props {
   info: TableInfo;
   plan: Outcome<EstimatedPlan>;
   isStale: boolean;
+  /** Whether the plan has tasks, and the table allows them. */
+  isRunnable: boolean;
   /** Further actions. */
   children: ComponentChildren;
 }
 
-export function Planner({ choice, onChoose, info, plan, isStale, children }: Props) {
+export function Planner({ choice, onChoose, info, plan, isStale, isRunnable, children }: Props) {
   const offered = strategiesFor(info);
   const budgets = budgetsFor(info.bytes, choice.maxBytes);
   const budget = choice.maxBytes === undefined ? "No limit" : size(choice.maxBytes);
@@ -49,6 +51,15 @@ export function Planner({ choice, onChoose, info, plan, isStale, children }: Pro
   };
   return (
     <section class="card planner" aria-label="Plan">
+      <div class="actions">
+        {children}
+        <button type="button" disabled={!isRunnable} onClick={() => plan.value && !isStale && download(plan.value)}>
+          Download plan
+        </button>
+        <p class="muted">
+          To run it anywhere: <code>lithify compact TABLE --plan plan.json</code>
+        </p>
+      </div>
       <fieldset>
         <legend>Strategy</legend>
         {offered.map((strategy) => (
@@ -95,19 +106,6 @@ export function Planner({ choice, onChoose, info, plan, isStale, children }: Pro
         <h2>Cost</h2>
         {plan.failure ? <Problem title="No plan" failure={plan.failure} /> : <Cost plan={plan.value} />}
       </div>
-      <div class="actions">
-        {children}
-        <button
-          type="button"
-          disabled={!plan.value?.tasks.length}
-          onClick={() => plan.value && !isStale && download(plan.value)}
-        >
-          Download plan
-        </button>
-        <p class="muted">
-          To run it anywhere: <code>lithify compact TABLE --plan plan.json</code>
-        </p>
-      </div>
     </section>
   );
 }
@@ -132,6 +130,10 @@ function Cost({ plan: { tasks, notes } }: { plan: EstimatedPlan }) {
       ))}
     </>
   );
+}
+
+export function strategyNamed(name: string | undefined): Strategy | undefined {
+  return name !== undefined && Object.hasOwn(STRATEGIES, name) ? (name as Strategy) : undefined;
 }
 
 /** The table's default comes first. */

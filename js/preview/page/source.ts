@@ -5,7 +5,11 @@ import { folderStore } from "../../stores/folder.js";
 import { httpStore } from "../../stores/http.js";
 import { opfsStore } from "../../stores/opfs.js";
 
-export type Source = { name: string } & (
+export type Source = {
+  name: string;
+  /** What names it in the page's address, if anything can. */
+  query?: Record<string, string>;
+} & (
   | { kind: "url"; url: string; listUrl?: string | undefined }
   | { kind: "folder"; handle: FileSystemDirectoryHandle }
   /** A folder in a browser that hands out only its files. */
@@ -16,6 +20,13 @@ export type Source = { name: string } & (
 
 export function isWritable(source: Source): boolean {
   return source.kind === "folder" || source.kind === "copy";
+}
+
+/** For a source that is not writable. */
+export function whyReadOnly(source: Source): string {
+  return source.kind === "url"
+    ? "A table at an address is only read here."
+    : "This browser cannot write to a folder. Chrome and Edge can.";
 }
 
 export function storeOf(source: Source, exclusive = false): Store {

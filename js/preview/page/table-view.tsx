@@ -1,17 +1,20 @@
 // An open table: its health, one of its snapshots, and a plan for that.
 
+import type { ComponentChildren } from "preact";
 import { useCallback, useState } from "preact/hooks";
 import { LithifyError } from "../../errors.js";
 import type { EstimatedPlan, FileList, TableInfo } from "../../plan.js";
+import { addressOf, type View } from "./address.js";
 import { Buckets } from "./buckets.js";
 import { Compaction } from "./compaction.js";
-import { Health } from "./health.js";
+import { Health, isLiveTableDamaged } from "./health.js";
+import { Link } from "./link.js";
 import { failureOf } from "./messages.js";
-import { type Choice, Planner } from "./planner.js";
+import { type Choice, Planner, strategyNamed } from "./planner.js";
 import { Problem } from "./problem.js";
 import type { Outcome, RemoteTable } from "./remote.js";
 import { Snapshots } from "./snapshots.js";
-import { isWritable } from "./source.js";
+import { isWritable, whyReadOnly } from "./source.js";
 import { Totals } from "./totals.js";
 import { useLatest } from "./use-latest.js";
 import { plural } from "./wording.js";
@@ -25,6 +28,8 @@ export interface OpenTable {
   table: RemoteTable;
   /** A table whose newest snapshot is damaged is still shown, for its findings. */
   newest: Outcome<Snapshot>;
+  /** What is shown of it first. */
+  view: View;
 }
 
 export async function readSnapshot(table: RemoteTable, snapshot?: number): Promise<Outcome<Snapshot>> {
@@ -40,13 +45,20 @@ async function planFor(table: RemoteTable, choice: Choice, snapshot?: number): P
   return table.ask("plan", { ...options, snapshot });
 }
 
-export function TableView({ opened, onReload }: { opened: OpenTable; onReload(): void }) {
-  const { table, newest } = opened;
-  const [choice, setChoice] = useState<Choice>({});
-  const [stepped, setStepped] = useState<{ opened: OpenTable; snapshot: number }>();
+interface Props {
+  opened: OpenTable;
+  onReload(): void;
+  /** Why the last attempt to open or reload failed. */
+  children: ComponentChildren;
+}
+
+export function TableView({ opened, onReload, children }: Props) {
+  const { table, newest, view } = opened;
+  const [choice, setChoice] = useState<Choice>({ strategy: strategyNamed(view.strategy) });
+  const [stepped, setStepped] = useState({ opened, snapshot: view.snapshot });
   const [compacting, setCompacting] = useState<EstimatedPlan>();
   const { snapshot: newestId = null, earliestSnapshot = null } = newest.value?.files ?? {};
-  const older = stepped?.opened === opened && stepped.snapshot !== newestId ? stepped.snapshot : undefined;
+  const older = stepped.opened === opened && stepped.snapshot !== newestId ? stepped.snapshot : undefined;
 
   const read = useCallback(async () => {
     return { table, older, snapshot: older === undefined ? newest : await readSnapshot(table, older) };
@@ -60,10 +72,16 @@ export function TableView({ opened, onReload }: { opened: OpenTable; onReload():
   const isStale = isLoading || isPlanning;
   const { info, files } = drawn?.snapshot.value ?? {};
   const plan = drawn?.plan.value;
+  const [checked, isChecking] = useLatest(useCallback(() => table.ask("validate"), [table]));
+  const validation = isChecking ? undefined : checked;
+  const refusal = plan?.noteDetails?.find(({ code }) => code === "plan-not-runnable")?.message;
+  const isRunnable = Boolean(plan?.tasks.length) && refusal === undefined && !isLiveTableDamaged(validation);
+  const canCompact = isRunnable && older === undefined;
   const show = (snapshot: number): void => setStepped({ opened, snapshot });
 
   return (
     <main class="table-view" aria-busy={isStale}>
+      {children}
       <div class="heading">
         <div>
           <h1>
@@ -71,6 +89,10 @@ export function TableView({ opened, onReload }: { opened: OpenTable; onReload():
           </h1>
           <p class="muted">
             {newest.value ? describe(info ?? newest.value.info) : info && `Snapshot ${info.snapshot}`}
+            <Link
+              address={addressOf(table.source, { snapshot: older, strategy: choice.strategy })}
+              leadsHere={table.source.query !== undefined}
+            />
           </p>
         </div>
         {newestId !== null && (
@@ -83,22 +105,33 @@ export function TableView({ opened, onReload }: { opened: OpenTable; onReload():
           />
         )}
       </div>
-      <Health table={table} onShow={show} />
+      {refusal && <Problem title="This table cannot be compacted" failure={{ message: refusal }} />}
+      <Health outcome={validation} isRefused={refusal !== undefined} onShow={show} />
       {drawn?.snapshot.failure && <Problem title="This snapshot cannot be read" failure={drawn.snapshot.failure} />}
       {drawn && info && files && (
         <>
           <Totals now={info} after={plan?.after} hasPrimaryKey={files.hasPrimaryKey} />
           <div class="columns">
-            <Planner choice={choice} onChoose={setChoice} info={info} plan={drawn.plan} isStale={isStale}>
-              {isWritable(table.source) && (
+            <Planner
+              choice={choice}
+              onChoose={setChoice}
+              info={info}
+              plan={drawn.plan}
+              isStale={isStale}
+              isRunnable={isRunnable}
+            >
+              {isWritable(table.source) ? (
+                // Not `disabled`, which would drop the focus once a compaction has left nothing to do.
                 <button
                   type="button"
                   class="primary"
-                  disabled={!plan?.tasks.length || older !== undefined}
-                  onClick={() => !isStale && setCompacting(plan)}
+                  aria-disabled={!canCompact}
+                  onClick={() => canCompact && !isStale && setCompacting(plan)}
                 >
                   Compact…
                 </button>
+              ) : (
+                <p class="note">{whyReadOnly(table.source)}</p>
               )}
               {older !== undefined && <p class="note">This plan is for an older snapshot, whose files may be gone.</p>}
             </Planner>

@@ -10,19 +10,22 @@ export type Finder = () => Source | Promise<Source | undefined>;
 interface Props {
   onOpen(find: Finder): void;
   onDemo(): void;
-  /** How the last attempt goes, or went. */
+  /** It keeps what was typed while it is hidden. */
+  isHidden: boolean | undefined;
+  /** Why the last attempt failed. */
   children: ComponentChildren;
 }
 
-export function Welcome({ onOpen, onDemo, children }: Props) {
+export function Welcome({ onOpen, onDemo, isHidden, children }: Props) {
   const chooser = useRef<HTMLInputElement>(null);
   return (
-    <main class="welcome">
+    <main class="welcome" hidden={isHidden}>
       <h1>See what a compaction would do</h1>
       <p class="lead">
         Open an Apache Paimon table to check its health, see its files and try out plans. It all runs in your browser:
         nothing is uploaded.
       </p>
+      {children}
       <div class="drop">
         <img src="icon.svg" alt="" width="44" height="44" />
         <b>Drop a table's folder here</b>
@@ -70,7 +73,6 @@ export function Welcome({ onOpen, onDemo, children }: Props) {
         />
         <button type="submit">Open</button>
       </form>
-      {children}
     </main>
   );
 }
