@@ -1,14 +1,13 @@
 // `node bench/warehouse.js`: what `lithify maintain` costs on tables with nothing due, and on a Worker's budget.
 
 import assert from "node:assert/strict";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createTable, maintain } from "lithify";
 import { fsStore } from "lithify/stores/fs";
 import { s3Store } from "lithify/stores/s3";
 import { startS3 } from "../tests/support/s3-server.js";
-import { filesOf } from "../tests/support/tables.js";
 import { costOf, LITHIFY } from "./programs.js";
 import { cachedTable } from "./tables.js";
 import { WORKLOADS } from "./workloads.js";
@@ -56,7 +55,11 @@ function onDisk(folder, count) {
 
 /** @param {string} folder */
 async function onS3(folder) {
-  const { url, env, counts, stop } = await startS3(filesOf(folder));
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  const files = paths.filter((path) => statSync(join(folder, path)).isFile());
+  const { url, env, counts, stop } = await startS3(
+    new Map(files.map((path) => [path, readFileSync(join(folder, path))])),
+  );
   for (const run of ["first", "second"]) {
     counts.requests = 0;
     const { tables } = await maintain(s3Store(url, { env }));
