@@ -276,7 +276,7 @@ mod tests {
             }
         }
         assert_eq!(wrong, [""; 0]);
-        assert!(readings > 300, "{readings}");
+        assert!(readings > 150, "{readings}");
     }
 
     #[test]

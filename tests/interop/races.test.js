@@ -87,10 +87,12 @@ test("Java and pypaimon commit between the plan and the commit", async () => {
   await assertSums();
 });
 
-test("a table that is not write-only gets a warning before it is compacted", async () => {
-  const { folder, nextRows } = await summing({});
+test("a table that is not write-only gets a warning only once another writer has compacted it", async () => {
+  const { folder, nextRows } = await summing({ "compaction.force-rewrite-all-files": "true" });
+  const warning = /not write-only.* may have to restart/;
   await java.write(folder, jsonLines(nextRows()));
-  const warning = /Flink or Spark job .* may have to restart/;
+  assert.doesNotMatch((await lithify("plan", folder)).stdout, warning);
+  await java.text("compact", folder);
   assert.match((await lithify("plan", folder)).stdout, warning);
   assert.match((await lithify("compact", folder)).stderr, warning);
 });
