@@ -90,7 +90,8 @@ test("the manual's Worker runs", async (t) => {
   await assertCompacted(await edge.download("shop.db/orders"), expected);
 });
 
-test("the stores in workerd", async (t) => {
+// workerd can spin in its garbage collector, which must fail the run and not hang it.
+test("the stores in workerd", { timeout: 300_000 }, async (t) => {
   const s3 = await startSeaweed("lake");
   t.after(s3.stop);
   const { files, expected, snapshot } = await given(s3, "table", "basic/deletes");
