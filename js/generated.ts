@@ -39,6 +39,36 @@ targetRows?: number,
 deletedShare?: number, };
 
 /**
+ * The least and the most that a figure can come to.
+ */
+export type Bounds = {
+/**
+ * It will not be below this.
+ */
+least: number,
+/**
+ * It will not be above this.
+ */
+most: number, };
+
+/**
+ * Another branch of the same table.
+ */
+export type BranchInfo = {
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * Its newest snapshot; `null` before its first commit.
+ */
+snapshot: number | null,
+/**
+ * The newest snapshot that both branches still have, if there is one.
+ */
+sharedSnapshot: number | null, };
+
+/**
  * The state of one branch.
  */
 export type BranchStatus = {
@@ -125,6 +155,23 @@ options: { [key in string]: string },
  * A table as `db.table`, or a database. Without it, the whole catalog is meant.
  */
 name?: string, };
+
+/**
+ * What a commit did to the data files.
+ */
+export type Changes = {
+/**
+ * The new files.
+ */
+added: FileSums,
+/**
+ * The files that left the table.
+ */
+removed: FileSums,
+/**
+ * The files that only changed their level.
+ */
+moved: FileSums, };
 
 /**
  * How much a validation looked at.
@@ -290,9 +337,13 @@ origin?: Origin,
  */
 before: FileTotals,
 /**
- * What they will be, with sizes and records at most these.
+ * What they are likely to be if no record replaces another.
  */
 after?: FileTotals,
+/**
+ * The ranges that they will lie in.
+ */
+forecast?: Forecast,
 /**
  * How to run the tasks.
  */
@@ -382,7 +433,32 @@ moves: Array<PlannedFile>,
 /**
  * What it will cost and gain.
  */
-estimate?: TaskEstimate, };
+estimate?: TaskEstimate,
+/**
+ * For a postponed bucket, what becomes of the other buckets of its partition.
+ */
+placement?: Placement | null, };
+
+/**
+ * The live data files of a snapshot.
+ */
+export type Contents = {
+/**
+ * The records that are known to be retractions or in deletion vectors.
+ */
+deletedRecords: number,
+/**
+ * How many there are.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their stored records.
+ */
+records: number, };
 
 /**
  * The order of a date's parts.
@@ -702,6 +778,23 @@ hasPrimaryKey: boolean,
 buckets: Array<BucketFiles>, };
 
 /**
+ * Sums over some data files.
+ */
+export type FileSums = {
+/**
+ * How many there are.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their stored records.
+ */
+records: number, };
+
+/**
  * Sums over a table's live data files.
  */
 export type FileTotals = {
@@ -752,6 +845,27 @@ remedy: string,
 usedBy: string | null, };
 
 /**
+ * What a bucket or a table will hold.
+ */
+export type Forecast = {
+/**
+ * The live data files.
+ */
+files: Bounds,
+/**
+ * Their stored records.
+ */
+records: Bounds,
+/**
+ * Those of them that are retractions or in deletion vectors.
+ */
+deletedRecords: Bounds,
+/**
+ * The most sorted runs that a reader of any one bucket must merge; 0 in an append table.
+ */
+maxSortedRuns: Bounds, };
+
+/**
  * The options of a [`FullPlanner`].
  */
 export type FullOptions = {
@@ -768,6 +882,36 @@ minSortedRuns?: number, };
  * How a table is, from best to worst.
  */
 export type Health = "healthy" | "needs-maintenance" | "unsupported" | "damaged";
+
+/**
+ * A branch's past.
+ */
+export type History = {
+/**
+ * Oldest first. They include the expired snapshots that a tag keeps.
+ */
+snapshots: Array<SnapshotInfo>,
+/**
+ * The table's other branches, which include `main` if this is the history of another.
+ */
+branches: Array<BranchInfo>,
+/**
+ * What is left out, and why.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * How much of a history to list. By default, all.
+ */
+export type HistoryOptions = {
+/**
+ * Only this many snapshots, the newest.
+ */
+limit?: number, };
 
 /**
  * Which state of the table to look at. By default, the newest.
@@ -891,7 +1035,7 @@ message: string, };
 /**
  * What a note is about. Later releases may add codes.
  */
-export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "other";
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "other";
 
 /**
  * How much a note matters.
@@ -915,7 +1059,20 @@ export type Outcome = "nothing-to-do" | "done" | "postponed" | "failed";
 /**
  * The stage that an operation has reached.
  */
-export type Phase = "read" | "write" | "rewrite" | "verify" | "commit" | "validate" | "remove";
+export type Phase = "read" | "write" | "rewrite" | "verify" | "commit" | "validate" | "remove" | "history" | "status";
+
+/**
+ * Where postponed rows go.
+ */
+export type Placement = {
+/**
+ * How many real buckets the partition has, or gets.
+ */
+buckets: number,
+/**
+ * Whether each is then compacted fully, which may rewrite any of its files. If not, each only gains files.
+ */
+merges: boolean, };
 
 /**
  * Limits on any strategy's plan, and how that plan is to be run.
@@ -980,11 +1137,11 @@ export type Progress = {
  */
 phase: Phase,
 /**
- * Records handled so far in this phase.
+ * What has been handled so far in this phase: records, unless the phase says otherwise.
  */
 done: number,
 /**
- * Records to handle in this phase; zero where that is not known.
+ * What there is to handle in this phase; zero where that is not known.
  */
 total: number, };
 
@@ -1048,6 +1205,47 @@ export type Severity = "error" | "warning";
  * The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
  */
 export type Share = { plan: CompactionPlan, verify: boolean, execution: ExecutionOptions, };
+
+/**
+ * One commit, and the table as it left it.
+ */
+export type SnapshotInfo = {
+/**
+ * The snapshot's id.
+ */
+snapshot: number,
+/**
+ * The schema that it was committed with.
+ */
+schemaId: number,
+/**
+ * `APPEND`, `COMPACT`, `OVERWRITE` or `ANALYZE`.
+ */
+commitKind: string,
+/**
+ * In milliseconds since 1970.
+ */
+commitTimeMillis: number,
+/**
+ * The name that its writer gave itself.
+ */
+commitUser: string,
+/**
+ * The tags on it, by name.
+ */
+tags: Array<string>,
+/**
+ * If so, it can be read only by one of its tags.
+ */
+hasExpired: boolean,
+/**
+ * `null` if its manifests cannot be read.
+ */
+contents: Contents | null,
+/**
+ * `null` if the commit's own manifests cannot be read.
+ */
+changes: Changes | null, };
 
 /**
  * The state of some tables.
@@ -1195,6 +1393,10 @@ export type TableStatus = {
  */
 name: string,
 /**
+ * Its folder within the store, such as `shop.db/orders`; empty if the store is the table, and `null` behind a catalog.
+ */
+folder: string | null,
+/**
  * That of its worst branch.
  */
 health: Health,
@@ -1224,7 +1426,8 @@ notes: Array<string>,
 noteDetails: Array<Note>, };
 
 /**
- * What a task costs and gains. Metadata cannot tell how many records a merge makes one, so it counts none.
+ * What a task costs and gains. Metadata cannot tell how many records a merge makes one, so the plain figures
+ * count none, and `forecast` has the ranges.
  */
 export type TaskEstimate = {
 /**
@@ -1248,7 +1451,7 @@ requests: number,
  */
 filesBefore: number,
 /**
- * The bucket's files after.
+ * The bucket's likely files after.
  */
 filesAfter: number,
 /**
@@ -1256,9 +1459,17 @@ filesAfter: number,
  */
 sortedRunsBefore: number,
 /**
- * The bucket's sorted runs after.
+ * The bucket's likely sorted runs after.
  */
-sortedRunsAfter: number, };
+sortedRunsAfter: number,
+/**
+ * The likely size of the new files.
+ */
+newBytes: number,
+/**
+ * What the bucket will hold or, for postponed rows, their whole partition.
+ */
+forecast: Forecast, };
 
 /**
  * The options of a [`TieredPlanner`].

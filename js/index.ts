@@ -1,5 +1,6 @@
 export { type Catalog, type CatalogOptions, restCatalog, type StoreAccess } from "./catalog.js";
 export { type ErrorCode, LithifyError } from "./errors.js";
+export type * from "./history-types.js";
 export { messagesFromJava, messagesToJava } from "./java-messages.js";
 export type * from "./maintenance-types.js";
 export type * from "./plan-types.js";

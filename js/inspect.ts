@@ -5,6 +5,7 @@ import { plainOptions } from "./core/options.js";
 import { planningCall } from "./core/planning.js";
 import type { Driver, OpenedStore } from "./core/stepping.js";
 import { LithifyError } from "./errors.js";
+import type { History, HistoryOptions } from "./history-types.js";
 import type { EstimatedPlan, FileList, PlanOptions } from "./plan-types.js";
 import type { Store } from "./store.js";
 import type { InfoOptions, OpenOptions, TableInfo } from "./types.js";
@@ -16,6 +17,8 @@ export interface Inspector {
   info(options?: InfoOptions): Promise<TableInfo>;
   /** Each live data file. */
   files(options?: InfoOptions): Promise<FileList>;
+  /** The snapshots with what each commit changed, the tags, and the other branches. */
+  history(options?: HistoryOptions): Promise<History>;
   /** What a compaction would do. Nothing is written. */
   plan(options?: PlanOptions): Promise<EstimatedPlan>;
   /** Checks the table, and goes on past what it finds. Damage does not reject: see `ok`. */
@@ -27,6 +30,7 @@ export function inspectorIn(run: Driver["run"], opened: OpenedStore): Inspector 
   return {
     info: (options = {}) => run(opened, "info", options),
     files: (options = {}) => run(opened, "files", options),
+    history: (options = {}) => run(opened, "history", options),
     plan: async (options = {}) => run(opened, "plan", ...planningCall(options)),
     validate: (options = {}) => run(opened, "validate", options),
   };

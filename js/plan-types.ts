@@ -4,12 +4,15 @@ import type * as core from "./generated.js";
 import type { OperationOptions, Optional } from "./types.js";
 
 export type {
+  Bounds,
   BucketFiles,
   CompactionPlan,
   CompactionResult,
   CompactionTask,
   FileInfo,
   FileList,
+  Forecast,
+  Placement,
   PlannedFile,
   TaskEstimate,
 } from "./generated.js";

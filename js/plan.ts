@@ -11,6 +11,7 @@ import type { ListOptions, Status } from "./warehouse-types.js";
 
 export { type Catalog, type CatalogOptions, restCatalog, type StoreAccess } from "./catalog.js";
 export { type ErrorCode, LithifyError } from "./errors.js";
+export type * from "./history-types.js";
 export type * from "./plan-types.js";
 export type { Store, StoreCapabilities, StoreEntry, StoreUpload } from "./store.js";
 export type {

@@ -1,5 +1,8 @@
 // Numbers and users' text, as the command line and the preview page show them.
 
+import type { FileSums } from "./history-types.js";
+import type { Bounds } from "./plan-types.js";
+
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
@@ -18,6 +21,15 @@ export function count(value: number): string {
 
 export function plural(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/** One figure, or the two ends of its range. */
+export function range({ least, most }: Bounds, spell: (figure: number) => string = count): string {
+  return spell(least) === spell(most) ? spell(most) : `${spell(least)}–${spell(most)}`;
+}
+
+export function sums({ files, bytes, records }: FileSums): string {
+  return `${plural(files, "file")}, ${size(bytes)}, ${plural(records, "record")}`;
 }
 
 export function size(bytes: number): string {

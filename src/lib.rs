@@ -65,6 +65,7 @@ mod staged;
 mod table;
 #[cfg(test)]
 mod testing;
+mod timeline;
 mod validate;
 mod warehouse;
 #[cfg(feature = "data")]
@@ -85,15 +86,16 @@ pub use ops::InfoOptions;
 #[cfg(feature = "data")]
 pub use ops::{Encoding, ReadOptions, Threads, WriteOptions, Written};
 pub use plan::{
-    BinpackOptions, BinpackPlanner, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions, DeletesPlanner,
-    ExecutionOptions, FullOptions, FullPlanner, HorizontalPlanner, PlanOptions, PlannedFile, RecentOptions,
-    RecentPlanner, Selection, TaskEstimate, TieredOptions, TieredPlanner,
+    BinpackOptions, BinpackPlanner, Bounds, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions,
+    DeletesPlanner, ExecutionOptions, Forecast, FullOptions, FullPlanner, HorizontalPlanner, Placement, PlanOptions,
+    PlannedFile, RecentOptions, RecentPlanner, Selection, TaskEstimate, TieredOptions, TieredPlanner,
 };
 #[cfg(feature = "data")]
 pub use staged::CommitResult;
 pub use table::file_list::{BucketFiles, FileInfo, FileList};
 pub use table::info::{BucketInfo, ColumnInfo, FileTotals, LevelInfo, TableInfo};
 pub use table::state::TableState;
+pub use timeline::{BranchInfo, Changes, Contents, FileSums, History, HistoryOptions, SnapshotInfo};
 pub use validate::{Advice, Checked, Finding, Severity, ValidateOptions, Validation};
 pub use warehouse::{BranchStatus, Chore, Failure, Figures, Health, ListOptions, Status, TableStatus};
 #[cfg(feature = "data")]

@@ -63,6 +63,8 @@ pub enum NoteCode {
     OrphansKept,
     /// The store cannot list, so part of the table was not checked.
     StoreCannotList,
+    /// Damage hides part of a history.
+    HistoryIncomplete,
     /// A file given to a write has no text.
     InputEmpty,
     /// Part of such a file was left out: a title above the header, or row numbers.
@@ -101,6 +103,7 @@ impl NoteCode {
             | Self::PartitionsKept
             | Self::TagKept
             | Self::RescaleAwaited
+            | Self::HistoryIncomplete
             | Self::JournalDamaged => NoteSeverity::Warning,
             Self::DroppedColumnsStay
             | Self::FormatChanges

@@ -9,6 +9,7 @@ import { create } from "./commands/create.js";
 import { demo } from "./commands/demo.js";
 import { execute } from "./commands/execute.js";
 import { expire } from "./commands/expire.js";
+import { history } from "./commands/history.js";
 import { info } from "./commands/info.js";
 import { maintain } from "./commands/maintain.js";
 import { plan } from "./commands/plan.js";
@@ -27,6 +28,7 @@ const COMMANDS: Command[] = [
   maintain,
   status,
   info,
+  history,
   read,
   plan,
   compact,

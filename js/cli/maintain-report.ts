@@ -1,13 +1,14 @@
 // What `maintain` did, in words.
 
-import type { Done, MaintainResult, Outcome, TableReport } from "../warehouse-types.js";
-import { count, plural, size } from "../wording.js";
+import type { MaintainResult, Outcome, TableReport } from "../warehouse-types.js";
+import { doneClauses } from "../warehouse-wording.js";
+import { count, plural } from "../wording.js";
 import { remarks } from "./tables.js";
 
 export const OUTCOMES: Outcome[] = ["done", "nothing-to-do", "postponed", "failed"];
 
 export function describeTable(report: TableReport, dryRun: boolean): string[] {
-  const work = clausesOf(report.done).join(", ");
+  const work = doneClauses(report.done).join(", ");
   return [`${report.name}: ${wordFor(report.outcome, dryRun)}${work && ` (${work})`}`, ...remarks(report)];
 }
 
@@ -22,20 +23,4 @@ export function describeRun({ tables, dryRun, stopped }: MaintainResult, seconds
 
 function wordFor(outcome: Outcome, dryRun: boolean): string {
   return outcome === "done" && dryRun ? "would be done" : outcome.replaceAll("-", " ");
-}
-
-function clausesOf(done: Done): string[] {
-  const clause = (amount: number, noun: string, verb: string): string[] =>
-    amount > 0 ? [`${plural(amount, noun)} ${verb}`] : [];
-  return [
-    ...clause(done.partitionsDropped.length, "partition", "dropped"),
-    ...clause(done.filesCompacted, "file", `compacted into ${count(done.filesWritten)}`),
-    ...clause(done.tagsCreated.length, "tag", "made"),
-    ...clause(done.tagsExpired.length, "tag", "expired"),
-    ...clause(done.consumersExpired.length, "consumer", "expired"),
-    ...clause(done.snapshotsExpired, "snapshot", "expired"),
-    ...clause(done.changelogsExpired, "changelog", "expired"),
-    ...clause(done.orphansRemoved, "orphan", "removed"),
-    ...(done.bytesFreed > 0 ? [`${size(done.bytesFreed)} freed`] : []),
-  ];
 }

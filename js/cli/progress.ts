@@ -14,7 +14,12 @@ const LABELS: Record<Progress["phase"], string> = {
   commit: "Committing",
   validate: "Checking",
   remove: "Removing",
+  history: "Reading",
+  status: "Looking",
 };
+/** What a phase counts, if not records. */
+type Units = Partial<Record<Progress["phase"], string>>;
+const UNITS: Units = { remove: "files", history: "snapshots", status: "tables" };
 const BAR_CELLS = 24;
 const REDRAW_MILLIS = 80;
 const CLEAR_LINE = "\r\x1b[K";
@@ -22,6 +27,7 @@ const CLEAR_LINE = "\r\x1b[K";
 export async function withProgress<T>(
   work: (options: OperationOptions) => Promise<T>,
   stopping = "Stopping, and removing the new files.",
+  units: Units = {},
 ): Promise<T> {
   const draw = process.stderr.isTTY && process.env.TERM !== "dumb" ? drawLine : undefined;
   const controller = new AbortController();
@@ -37,7 +43,7 @@ export async function withProgress<T>(
     if (progress.phase === "commit") holdSignals(() => controller.abort());
     if (progress.phase === drawn.phase && Date.now() - drawn.at < REDRAW_MILLIS) return;
     drawn = { at: Date.now(), phase: progress.phase };
-    draw?.(bar(progress));
+    draw?.(bar(progress, { ...UNITS, ...units }));
   };
   onSignal(stop);
   try {
@@ -48,14 +54,12 @@ export async function withProgress<T>(
   }
 }
 
-function bar({ phase, done, total }: Progress): string {
+function bar({ phase, done, total }: Progress, units: Units): string {
   if (phase === "write") return `${LABELS[phase]} ${count(done)} rows`;
   const share = total === 0 ? 1 : Math.min(1, done / total);
   const cells = "█".repeat(Math.round(share * BAR_CELLS)).padEnd(BAR_CELLS, "░");
   const figures =
-    total === 0
-      ? ""
-      : `${Math.floor(share * 100)}%  ${count(done)} of ${count(total)} ${phase === "remove" ? "files" : "records"}`;
+    total === 0 ? "" : `${Math.floor(share * 100)}%  ${count(done)} of ${count(total)} ${units[phase] ?? "records"}`;
   return `${LABELS[phase].padEnd(10)} ${cells} ${figures}`;
 }
 

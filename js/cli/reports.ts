@@ -1,8 +1,8 @@
 // Plans and results, for people.
 
-import type { CompactionPlan, CompactionResult, EstimatedPlan, PlannedFile } from "../plan-types.js";
+import type { CompactionPlan, CompactionResult, PlannedFile } from "../plan-types.js";
 import type { FileTotals } from "../types.js";
-import { count, plural, size } from "../wording.js";
+import { count, plural, range, size } from "../wording.js";
 import { columns } from "./text.js";
 
 export function describePlan(name: string, plan: CompactionPlan): string[] {
@@ -25,6 +25,9 @@ export function describePlan(name: string, plan: CompactionPlan): string[] {
     ...columns([["Bucket", "Rewrite", "Move", "To level", "Why"], ...rows], "lrrr"),
     "",
     `Of ${plural(plan.before.files, "file")}, it rewrites ${count(rewritten.length)} (${bytesOf(rewritten)}) and moves ${count(moved.length)} up as they are.`,
+    ...(plan.tasks.some((task) => task.placement?.merges)
+      ? ["Where postponed rows are placed, the other files of their partition may be rewritten too."]
+      : []),
     ...outcome(plan),
     ...noteLines(plan),
   ];
@@ -65,11 +68,15 @@ export function noteLines({ notes }: { notes: string[] }): string[] {
   return notes.map((note) => `Note: ${note}`);
 }
 
-function outcome({ before, after }: Pick<CompactionPlan, "before"> & Partial<Pick<EstimatedPlan, "after">>): string[] {
-  if (!after) return [];
-  const runs =
-    before.maxSortedRuns > 0 ? `; sorted runs in a bucket: ${before.maxSortedRuns} → ${after.maxSortedRuns}` : "";
-  return [`Files: ${count(before.files)} → ${count(after.files)}${runs}.`];
+function outcome({ before, after, forecast }: CompactionPlan): string[] {
+  if (!after || !forecast) return [];
+  const isOpen = forecast.files.least < after.files && after.files < forecast.files.most;
+  const changes = [
+    `Files: ${count(before.files)} → ${range(forecast.files)}${isOpen ? `, probably about ${count(after.files)}` : ""}`,
+    before.maxSortedRuns > 0 && `sorted runs in a bucket: ${before.maxSortedRuns} → ${range(forecast.maxSortedRuns)}`,
+    `records: ${count(before.records)} → ${range(forecast.records)}`,
+  ];
+  return [`${changes.filter(Boolean).join("; ")}.`];
 }
 
 function nothingToDo(name: string, { snapshot, before, notes }: CompactionPlan | CompactionResult): string {

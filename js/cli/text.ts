@@ -45,3 +45,8 @@ function editDistance(from: string, to: string): number {
   }
   return above[to.length] ?? 0;
 }
+
+/** A time that no date can hold stays a number. */
+export function utcTime(millis: number): string {
+  return new Date(millis).toJSON()?.replace(/T(.*)\..*/, " $1 UTC") ?? String(millis);
+}

@@ -1,7 +1,7 @@
 // What crosses the boundary to the core. `crates/wasm` is the other side.
 
 import type { ErrorCode } from "../errors.js";
-import type { MaintainResult, Share, Status, StoreAccess } from "../generated.js";
+import type { History, MaintainResult, Share, Status, StoreAccess } from "../generated.js";
 import type { CleanResult, ExpireResult } from "../maintenance-types.js";
 import type { CompactionPlan, CompactionResult, EstimatedPlan, FileList } from "../plan-types.js";
 import type { CommitMessage, CommitResult, Note, Progress, TableInfo } from "../types.js";
@@ -12,6 +12,7 @@ export interface Results {
   open: null;
   info: TableInfo;
   files: FileList;
+  history: History;
   validate: Validation;
   plan: EstimatedPlan;
   storeAccess: StoreAccess;

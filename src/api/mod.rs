@@ -20,8 +20,8 @@ use crate::ops::{self, Chunk, Encoding, InfoOptions, Io, Outlet, Planner, ReadOp
 use crate::spec::jvm::Jvm;
 use crate::{
     CatalogHost, CleanOptions, CleanResult, CommitMessage, CommitResult, CompactionPlan, CompactionPlanner,
-    CompactionResult, ExpireOptions, ExpireResult, FileList, InputFile, PlanOptions, Progress, Store, TableDefinition,
-    TableInfo, ValidateOptions, Validation, Written,
+    CompactionResult, ExpireOptions, ExpireResult, FileList, History, HistoryOptions, InputFile, PlanOptions, Progress,
+    Store, TableDefinition, TableInfo, ValidateOptions, Validation, Written,
 };
 
 /// A Paimon table in a [`Store`], or in the catalog of a [`Warehouse`]. It holds no state: each call looks at the table afresh.
@@ -108,6 +108,11 @@ impl Table {
     /// Each live data file.
     pub fn files(&self, options: InfoOptions) -> Result<FileList> {
         self.run(async |io| ops::files(io, options).await)
+    }
+
+    /// The snapshots with what each commit changed, the tags, and the other branches.
+    pub fn history(&self, options: HistoryOptions) -> Result<History> {
+        self.run(async |io| ops::history(io, options).await)
     }
 
     /// Checks the table, and goes on past what it finds. Damage is no error of this call: see [`Validation::ok`].

@@ -59,8 +59,7 @@ impl<'a> Tables<'a> {
 
     /// Whether a folder that was listed is still there.
     pub(crate) async fn has_folder(&self, listed: &Listed) -> Result<bool> {
-        let Place::Folder(folder) = &listed.place else { return Ok(false) };
-        let folder = folder.trim_end_matches('/');
+        let Some(folder) = listed.folder() else { return Ok(false) };
         let (parent, name) = folder.rsplit_once('/').unwrap_or(("", folder));
         Ok(folders(&self.io.list(parent).await?).any(|found| found == name))
     }
@@ -102,13 +101,13 @@ impl<'a> Tables<'a> {
         ensure!(has_folders, NotATable, "there is no table here: the folder holds no other, or does not exist");
         let databases: Vec<&str> = folders(&entries).filter(|name| name.ends_with(DATABASE_SUFFIX)).collect();
         if is_database || databases.is_empty() {
-            return Ok(folders(&entries).map(|table| Listed::folder(own, table, format!("{table}/"))).collect());
+            return Ok(folders(&entries).map(|table| Listed::in_folder(own, table, format!("{table}/"))).collect());
         }
         let mut listed = Vec::new();
         for database in databases {
             match self.io.list(database).await {
                 Ok(inner) => listed.extend(
-                    folders(&inner).map(|table| Listed::folder(database, table, format!("{database}/{table}/"))),
+                    folders(&inner).map(|table| Listed::in_folder(database, table, format!("{database}/{table}/"))),
                 ),
                 Err(cause) => listed.push(Listed::unreadable(database.trim_end_matches(DATABASE_SUFFIX), cause)),
             }
@@ -118,7 +117,7 @@ impl<'a> Tables<'a> {
 }
 
 impl Listed {
-    fn folder(database_folder: &str, table: &str, path: String) -> Self {
+    fn in_folder(database_folder: &str, table: &str, path: String) -> Self {
         Self { name: name_in(database_folder, table), place: Place::Folder(path) }
     }
 
@@ -131,9 +130,10 @@ impl Listed {
         matches!(self.place, Place::Unreadable(_))
     }
 
-    /// Whether it is only a folder, which need not be a table.
-    pub(crate) fn is_folder(&self) -> bool {
-        matches!(self.place, Place::Folder(_))
+    /// Its path within the store if it is only a folder, which need not be a table.
+    pub(crate) fn folder(&self) -> Option<&str> {
+        let Place::Folder(folder) = &self.place else { return None };
+        Some(folder.trim_end_matches('/'))
     }
 }
 

@@ -21,13 +21,9 @@ use crate::spec::types::Field;
 use crate::spec::zone::Zone;
 use crate::table::config::external_paths::ExternalPaths;
 use crate::table::config::file_index::FileIndex;
-use crate::table::config::files::{Compression, FileOptions};
+use crate::table::config::files::{BYTES_PER_CHECK, Compression, FileOptions, ROWS_PER_CHECK, least_full_size};
 use crate::table::{LiveFile, TableState};
 
-/// As in Java, a file's size is looked at after this many rows.
-const ROWS_PER_CHECK: usize = 1000;
-/// Long rows are looked at sooner.
-const BYTES_PER_CHECK: usize = 256 << 10;
 /// Offsets within a file must fit wasm's 32 bits.
 const MAX_FILE_BYTES: u64 = 2 << 30;
 
@@ -143,6 +139,9 @@ struct OpenFile<'a> {
     min_key: BinaryRow,
     max_key: BinaryRow,
     rows: u64,
+    /// The rows since its size was last looked at, and the memory that they took.
+    unchecked_rows: usize,
+    unchecked_bytes: usize,
     retractions: u64,
     sequence_numbers: (i64, i64),
 }
@@ -158,7 +157,8 @@ impl<'a> RollingWriter<'a> {
         let step = (BYTES_PER_CHECK / row_bytes).clamp(1, ROWS_PER_CHECK);
         let mut start = 0;
         while start < records.len() {
-            let room = self.settings.target_rows - self.open.as_ref().map_or(0, |file| file.rows);
+            let (rows, unchecked_rows) = self.open.as_ref().map_or((0, 0), |file| (file.rows, file.unchecked_rows));
+            let room = (self.settings.target_rows - rows).min((ROWS_PER_CHECK - unchecked_rows) as u64);
             let mut slice = records.slice(start, room.min(step.min(records.len() - start) as u64) as usize);
             // These rows may be far longer than the batch's average.
             while slice.len() > 1 && slice.memory_size() > 2 * BYTES_PER_CHECK {
@@ -208,6 +208,8 @@ impl<'a> RollingWriter<'a> {
             min_key,
             max_key,
             rows: 0,
+            unchecked_rows: 0,
+            unchecked_bytes: 0,
             retractions: 0,
             sequence_numbers: (i64::MAX, i64::MIN),
         })
@@ -272,6 +274,8 @@ impl<'a> RollingWriter<'a> {
 impl OpenFile<'_> {
     async fn append(&mut self, records: Records, has_key: bool) -> Result<()> {
         self.rows += records.len() as u64;
+        self.unchecked_rows += records.len();
+        self.unchecked_bytes += records.memory_size();
         self.retractions += records.kinds.iter().filter(|kind| kind.is_retraction()).count() as u64;
         let include = |(least, greatest): (i64, i64), number: &i64| (least.min(*number), greatest.max(*number));
         self.sequence_numbers = records.sequence_numbers.iter().fold(self.sequence_numbers, include);
@@ -285,11 +289,16 @@ impl OpenFile<'_> {
 
     /// Compresses before deciding, or a file could end far below the target and count as small for ever.
     fn is_full(&mut self, target_size: u64) -> Result<bool> {
+        if self.unchecked_rows < ROWS_PER_CHECK && self.unchecked_bytes < BYTES_PER_CHECK {
+            return Ok(false);
+        }
+        self.unchecked_rows = 0;
+        self.unchecked_bytes = 0;
         if self.parquet.size() < target_size {
             return Ok(false);
         }
         self.parquet.finish_pages()?;
-        Ok(self.parquet.size() >= target_size - target_size / 16)
+        Ok(self.parquet.size() >= least_full_size(target_size))
     }
 }
 

@@ -84,7 +84,9 @@ impl Io {
     }
 
     /// Fails unless the table's store can serve such work. It is for work that could not be declared.
-    pub(crate) fn prepare(&self, commits: bool) -> Reply<()> {
+    pub(crate) fn prepare(&self, intent: Intent) -> Reply<()> {
+        // A server's commits need no atomic create.
+        let commits = intent == Intent::Commit && self.registration().is_none();
         self.send("", Request::Prepare { commits }, done)
     }
 
@@ -245,6 +247,10 @@ impl Io {
 
     pub(crate) fn report(&self, progress: Progress) {
         self.0.borrow_mut().progress = Some(progress);
+    }
+
+    pub(crate) fn progress(&self) -> Option<Progress> {
+        self.0.borrow().progress
     }
 
     pub(crate) fn advance(&self, records: usize) {

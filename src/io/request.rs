@@ -172,10 +172,14 @@ pub enum Phase {
     Verify,
     /// Writing manifests and the snapshot.
     Commit,
-    /// Checking a table. Records are counted once data files are read.
+    /// Checking a table. Snapshots and tags are counted or, in a deep check, records.
     Validate,
     /// Deleting files, which are counted in place of records.
     Remove,
+    /// Reading a table's history. Snapshots are counted.
+    History,
+    /// Looking at many tables, which are counted.
+    Status,
 }
 
 /// How far the current phase has come.
@@ -185,8 +189,8 @@ pub enum Phase {
 pub struct Progress {
     /// The stage.
     pub phase: Phase,
-    /// Records handled so far in this phase.
+    /// What has been handled so far in this phase: records, unless the phase says otherwise.
     pub done: u64,
-    /// Records to handle in this phase; zero where that is not known.
+    /// What there is to handle in this phase; zero where that is not known.
     pub total: u64,
 }

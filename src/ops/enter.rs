@@ -19,8 +19,7 @@ pub(super) async fn to_change(io: &Io, intent: Intent, dry_run: bool) -> Result<
         return mark::ensure_not_bypassed(io).await.map(|()| io.clone());
     }
     let io = resolve(io).await?;
-    // A server's commits need no atomic create.
-    io.prepare(intent == Intent::Commit && io.registration().is_none()).await?;
+    io.prepare(intent).await?;
     mark::ensure_not_bypassed(&io).await?;
     if !dry_run {
         mark::leave(&io).await?;

@@ -11,7 +11,8 @@ use crate::table::TableState;
 use crate::table::file_list::FileList;
 use crate::table::info::TableInfo;
 use crate::table::load::{Detail, Version, load_as};
-use crate::validate::{ValidateOptions, Validation};
+use crate::timeline::{History, HistoryOptions};
+use crate::validate::{Reported, ValidateOptions, Validation};
 
 /// Which state of the table to look at. By default, the newest.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -66,7 +67,12 @@ pub async fn files(io: &Io, options: InfoOptions) -> Result<FileList> {
 
 /// Checks the table, and goes on past what it finds. Damage is no error of this call: see [`Validation::ok`].
 pub async fn validate(io: &Io, options: ValidateOptions) -> Result<Validation> {
-    out_of_line(crate::validate::validate(&enter::to_read(io).await?, options)).await
+    out_of_line(crate::validate::validate(&enter::to_read(io).await?, options, Reported::Validation)).await
+}
+
+/// The snapshots with what each commit changed, the tags, and the other branches. Damage leaves gaps, and is no error.
+pub async fn history(io: &Io, options: HistoryOptions) -> Result<History> {
+    out_of_line(crate::timeline::history(&enter::to_read(io).await?, options)).await
 }
 
 pub(super) async fn files_of(io: &Io, table: &TableState) -> Result<FileList> {

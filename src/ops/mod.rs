@@ -64,7 +64,7 @@ mod warehouse;
 mod write;
 
 pub use self::hooks::{Hooks, Planner};
-pub use self::inspect::{InfoOptions, files, info, open, store_access, validate};
+pub use self::inspect::{InfoOptions, files, history, info, open, store_access, validate};
 pub use self::json::options_from_json;
 pub use self::plan::plan;
 pub use self::warehouse::{status, tables};

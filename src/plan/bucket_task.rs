@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::collections::Set;
 use crate::error::{Result, error};
 use crate::table::config::NOT_FIXED;
 use crate::table::{Bucket, LiveFile};
@@ -27,6 +28,12 @@ impl<'a> BucketTask<'a> {
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &'a LiveFile> {
         self.rewrites.iter().flatten().chain(&self.moves).copied()
+    }
+
+    /// The bucket's files that stay as they are, or only move.
+    pub(crate) fn not_rewritten(&self) -> Vec<&'a LiveFile> {
+        let rewritten: Set<&String> = self.rewrites.iter().flatten().map(|file| &file.meta.file_name).collect();
+        self.bucket.files.iter().filter(|file| !rewritten.contains(&file.meta.file_name)).collect()
     }
 }
 

@@ -2,17 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::requests::RequestModel;
-use super::{BucketTask, CompactionTask, ExecutionOptions};
+use super::new_files::FileModel;
+use super::requests::{RequestModel, bytes_of};
+use super::{Bounds, BucketTask, CompactionTask, ExecutionOptions, Forecast};
 use crate::collections::Set;
 use crate::error::Result;
+use crate::kinds::evolution::row_ranges::row_ranges;
+use crate::kinds::keyed::survivors;
 use crate::kinds::postponed;
 use crate::table::config::{BucketKind, POSTPONE_BUCKET};
 use crate::table::info::FileTotals;
 use crate::table::state::sorted_runs;
 use crate::table::{Bucket, LiveFile, TableState};
 
-/// What a task costs and gains. Metadata cannot tell how many records a merge makes one, so it counts none.
+/// What a task costs and gains. Metadata cannot tell how many records a merge makes one, so the plain figures
+/// count none, and `forecast` has the ranges.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", default)]
@@ -28,12 +32,16 @@ pub struct TaskEstimate {
     pub requests: u64,
     /// The bucket's files before.
     pub files_before: u64,
-    /// The bucket's files after.
+    /// The bucket's likely files after.
     pub files_after: u64,
     /// The bucket's sorted runs before; 0 in an append table.
     pub sorted_runs_before: u64,
-    /// The bucket's sorted runs after.
+    /// The bucket's likely sorted runs after.
     pub sorted_runs_after: u64,
+    /// The likely size of the new files.
+    pub new_bytes: u64,
+    /// What the bucket will hold or, for postponed rows, their whole partition.
+    pub forecast: Forecast,
 }
 
 impl TaskEstimate {
@@ -46,58 +54,123 @@ impl TaskEstimate {
 }
 
 pub(super) fn estimate(table: &TableState, task: &BucketTask, execution: ExecutionOptions) -> Result<TaskEstimate> {
-    let requests = RequestModel::new(table, execution)?.to_rewrite(task)?;
-    let target_bytes = execution.target_file_bytes.map_or_else(|| table.target_file_size(), Ok)?.max(1);
-    let files = task.bucket.files.len() as u64;
-    let mut estimate = TaskEstimate { files_before: files, files_after: files, requests, ..TaskEstimate::default() };
-    for group in &task.rewrites {
-        let sum = |of: fn(&LiveFile) -> u64| group.iter().map(|file| of(file)).sum::<u64>();
-        let (bytes, records) = (sum(|file| file.meta.file_size), sum(|file| file.meta.row_count));
-        let in_vectors = sum(|file| file.vector.as_ref().and_then(|vector| vector.range.cardinality).unwrap_or(0));
-        let deleted = if task.keeps_deletes { in_vectors } else { sum(|file| file.deleted_records().unwrap_or(0)) };
-        let (deleted, written) = match table.kind_of(task.bucket) {
-            BucketKind::Keyed | BucketKind::Append | BucketKind::Postponed => {
-                let deleted = deleted.min(records);
-                let by_rows = execution.target_file_rows.map_or(0, |rows| (records - deleted).div_ceil(rows));
-                (deleted, bytes.div_ceil(target_bytes).max(by_rows))
-            }
-            // A group becomes one file, which keeps its deleted rows.
-            BucketKind::Evolution => (0, 1),
-        };
-        estimate.bytes += bytes;
-        estimate.records += records;
-        estimate.deleted_records += deleted;
-        estimate.files_after = estimate.files_after - group.len() as u64 + written;
-    }
     let only_read = [task.moves_to_read(table), task.looked_up(table)].concat();
-    estimate.bytes += only_read.iter().map(|file| file.meta.file_size).sum::<u64>();
+    let rewritten = task.rewrites.concat();
+    let cost = TaskEstimate {
+        bytes: bytes_of(rewritten.iter().chain(&only_read).copied()),
+        records: rewritten.iter().map(|file| file.meta.row_count).sum(),
+        requests: RequestModel::new(table, execution)?.to_rewrite(task)?,
+        files_before: task.bucket.files.len() as u64,
+        sorted_runs_before: if table.has_primary_key() { task.bucket.sorted_runs() as u64 } else { 0 },
+        ..TaskEstimate::default()
+    };
+    let model = FileModel::new(table, task.output_level, execution)?;
     match table.kind_of(task.bucket) {
-        BucketKind::Keyed => Ok(with_sorted_runs(task, estimate)),
-        BucketKind::Append | BucketKind::Evolution => Ok(estimate),
-        BucketKind::Postponed => postponed::plan::estimate(table, task, with_sorted_runs(task, estimate)),
+        BucketKind::Keyed => {
+            let survivors = survivors::of_groups(table, task);
+            Ok(with_levels(table, task, with_rewrites(table, task, cost, &model, &survivors)))
+        }
+        BucketKind::Append => Ok(with_rewrites(table, task, cost, &model, &undeleted_rows)),
+        BucketKind::Evolution => with_joins(table, task, cost),
+        BucketKind::Postponed => postponed::estimate::estimate(table, task, execution, cost),
     }
 }
 
-fn with_sorted_runs(task: &BucketTask, mut estimate: TaskEstimate) -> TaskEstimate {
-    let leaves_some_out = task.inputs().count() != task.bucket.files.len();
-    let named: Set<&String> = task.inputs().filter(|_| leaves_some_out).map(|file| &file.meta.file_name).collect();
-    let staying = task.bucket.files.iter().filter(|file| leaves_some_out && !named.contains(&file.meta.file_name));
-    estimate.sorted_runs_before = task.bucket.sorted_runs() as u64;
-    estimate.sorted_runs_after = sorted_runs(staying.map(|file| file.meta.level).chain([task.output_level])) as u64;
+/// Adds the files that stay, and those that each group's surviving records are written into.
+fn with_rewrites(
+    table: &TableState,
+    task: &BucketTask,
+    mut estimate: TaskEstimate,
+    model: &FileModel,
+    survivors_of: &dyn Fn(&[&LiveFile]) -> Bounds,
+) -> TaskEstimate {
+    estimate.forecast = Forecast::of_files(table, &task.not_rewritten());
+    estimate.files_after = estimate.forecast.files.most;
+    for group in &task.rewrites {
+        let records = survivors_of(group);
+        let new = model.files_for(group, records);
+        estimate.files_after += new.likely_count;
+        estimate.new_bytes += new.bytes_in(new.likely_count);
+        estimate.forecast = estimate.forecast.beside(Forecast { files: new.count, records, ..Forecast::default() });
+        let going = |file: &&LiveFile| match task.keeps_deletes {
+            true => Bounds::of_vector(file).least,
+            false => file.deleted_records().unwrap_or(0),
+        };
+        estimate.deleted_records += group.iter().map(going).sum::<u64>();
+    }
+    estimate.deleted_records = estimate.deleted_records.min(estimate.records);
     estimate
 }
 
-pub(super) fn totals_after(table: &TableState, checked: &[BucketTask], tasks: &[CompactionTask]) -> FileTotals {
-    let mut totals = table.totals();
-    for CompactionTask { estimate, .. } in tasks {
-        totals.files = (totals.files + estimate.files_after).saturating_sub(estimate.files_before);
-        totals.records = totals.records.saturating_sub(estimate.deleted_records);
+fn undeleted_rows(files: &[&LiveFile]) -> Bounds {
+    let of_file = |file: &&LiveFile| {
+        let (rows, deleted) = (file.meta.row_count, Bounds::of_vector(file));
+        Bounds { least: rows.saturating_sub(deleted.most), most: rows.saturating_sub(deleted.least) }
+    };
+    files.iter().map(of_file).sum()
+}
+
+/// Under data evolution a group becomes one file, which keeps its deleted rows.
+fn with_joins(table: &TableState, task: &BucketTask, cost: TaskEstimate) -> Result<TaskEstimate> {
+    let mut forecast = Forecast::of_files(table, &task.not_rewritten());
+    for group in &task.rewrites {
+        let anchors: Vec<&LiveFile> = row_ranges(group.iter().copied())?.iter().map(|range| range.anchor()).collect();
+        forecast = forecast.beside(Forecast { files: Bounds::exactly(1), ..Forecast::of_files(table, &anchors) });
     }
+    Ok(TaskEstimate { files_after: forecast.files.most, new_bytes: cost.bytes, forecast, ..cost })
+}
+
+/// Adds the sorted runs, and the deletes that a task above the deepest level keeps or makes.
+fn with_levels(table: &TableState, task: &BucketTask, mut estimate: TaskEstimate) -> TaskEstimate {
+    let moved: Set<&String> = task.moves.iter().map(|file| &file.meta.file_name).collect();
+    let staying = task.not_rewritten();
+    let level_of = |file: &&LiveFile| match moved.contains(&file.meta.file_name) {
+        true => task.output_level,
+        false => file.meta.level,
+    };
+    let runs_with = |files: u64| {
+        let new = (files > staying.len() as u64).then_some(task.output_level);
+        sorted_runs(staying.iter().map(level_of).chain(new)) as u64
+    };
+    let forecast = &mut estimate.forecast;
+    estimate.sorted_runs_after = runs_with(estimate.files_after);
+    forecast.max_sorted_runs = Bounds { least: runs_with(forecast.files.least), most: runs_with(forecast.files.most) };
+    let most_deletes = if !task.looked_up(table).is_empty() {
+        // Each record may end as a retraction, and mark an older one in a deletion vector.
+        2 * task.inputs().map(|file| file.meta.row_count).sum::<u64>()
+    } else if task.keeps_deletes {
+        survivors::most_retractions(&task.rewrites.concat())
+    } else {
+        0
+    };
+    forecast.deleted_records.most = (forecast.deleted_records.most + most_deletes).min(forecast.records.most);
+    estimate
+}
+
+/// The likely totals of the whole table, and their ranges.
+pub(super) fn totals_after(
+    table: &TableState,
+    checked: &[BucketTask],
+    tasks: &[CompactionTask],
+) -> (FileTotals, Forecast) {
     let busy: Set<_> = checked.iter().map(|task| (&task.bucket.partition, task.bucket.number)).collect();
     let is_busy =
         |bucket: &Bucket| [bucket.number, POSTPONE_BUCKET].iter().any(|at| busy.contains(&(&bucket.partition, *at)));
     let idle = table.buckets.iter().filter(|bucket| !is_busy(bucket));
-    let runs = idle.map(|bucket| bucket.sorted_runs() as u64).chain(tasks.iter().map(|t| t.estimate.sorted_runs_after));
-    totals.max_sorted_runs = runs.max().filter(|_| table.has_primary_key()).unwrap_or(0);
-    totals
+    let idle = idle.map(|bucket| Forecast::of_files(table, &Vec::from_iter(&bucket.files)));
+    let mut forecast = idle.fold(Forecast::default(), Forecast::beside);
+    let mut totals = FileTotals { max_sorted_runs: forecast.max_sorted_runs.most, ..table.totals() };
+    for (task, CompactionTask { estimate, .. }) in checked.iter().zip(tasks) {
+        let old_bytes = match table.kind_of(task.bucket) {
+            BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution => {
+                bytes_of(task.rewrites.iter().flatten().copied())
+            }
+            BucketKind::Postponed => estimate.bytes,
+        };
+        totals.files = (totals.files + estimate.files_after).saturating_sub(estimate.files_before);
+        totals.bytes = (totals.bytes + estimate.new_bytes).saturating_sub(old_bytes);
+        totals.max_sorted_runs = totals.max_sorted_runs.max(estimate.sorted_runs_after);
+        forecast = forecast.beside(estimate.forecast);
+    }
+    (FileTotals { records: forecast.records.most, ..totals }, forecast)
 }

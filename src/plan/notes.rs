@@ -14,9 +14,10 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
     let (config, outdated) = (table.config(), table.schemas_with_dropped_columns());
     let refusal =
         ensure_supported(table, Access::Compact).and_then(|()| table.ensure_zone_known(Access::Compact)).err();
-    let mut notes = Vec::from_iter(
-        refusal.map(|refusal| Note::new(NoteCode::PlanNotRunnable, format!("lithify cannot run this plan: {refusal}"))),
-    );
+    let mut notes = Vec::from_iter(refusal.map(|refusal| {
+        let hint = refusal.hint().map(|hint| format!(". {hint}")).unwrap_or_default();
+        Note::new(NoteCode::PlanNotRunnable, format!("lithify cannot run this plan: {refusal}{hint}"))
+    }));
     let rewritten = tasks.iter().filter(|_| !outdated.is_empty()).flat_map(|task| task.rewrites.iter().flatten());
     let rewritten: Set<&String> = rewritten.map(|file| &file.name).collect();
     if table.files().any(|file| outdated.contains(&file.schema_id) && !rewritten.contains(&file.file_name)) {

@@ -18,7 +18,7 @@ const FOOTER_REQUESTS: u64 = 3;
 /// An ORC column's nulls, data, lengths and dictionary.
 const ORC_STREAMS: u64 = 4;
 /// Sequence number and kind, or the two of row tracking.
-const SYSTEM_COLUMNS: u64 = 2;
+pub(super) const SYSTEM_COLUMNS: u64 = 2;
 /// How much larger rows usually are in memory than in a file.
 pub(crate) const DECODED_RATIO: u64 = 4;
 /// A page and a dictionary, as Java writes them.
@@ -71,8 +71,14 @@ impl<'a> RequestModel<'a> {
         // The inputs may be the work of an earlier run with the same options.
         let sizes = [execution.row_group_bytes, Some(memory.row_group_bytes() as u64)].into_iter().flatten();
         let row_group_bytes = sizes.fold(table.config().data_files.row_group_bytes.get()?, u64::min).max(1);
-        let leaves = SYSTEM_COLUMNS + table.schema.fields.iter().map(|field| leaves_of(field.kind())).sum::<u64>();
-        Ok(Self { table, execution, memory, target_file_bytes, row_group_bytes, leaves })
+        Ok(Self {
+            table,
+            execution,
+            memory,
+            target_file_bytes,
+            row_group_bytes,
+            leaves: SYSTEM_COLUMNS + value_leaves(table),
+        })
     }
 
     pub(super) fn to_rewrite(&self, task: &BucketTask) -> Result<u64> {
@@ -176,6 +182,11 @@ impl<'a> RequestModel<'a> {
 
 pub(crate) fn bytes_of<'f>(files: impl Iterator<Item = &'f LiveFile>) -> u64 {
     files.map(|file| file.meta.file_size).sum()
+}
+
+/// The columns that the table's fields take in a file.
+pub(super) fn value_leaves(table: &TableState) -> u64 {
+    table.schema.fields.iter().map(|field| leaves_of(field.kind())).sum()
 }
 
 fn leaves_of(kind: &Kind) -> u64 {

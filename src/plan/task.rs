@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::estimate::{estimate, totals_after};
 use super::notes::notes;
 use super::origin::Origin;
-use super::{BucketTask, ExecutionOptions, TaskEstimate};
+use super::{BucketTask, ExecutionOptions, Forecast, TaskEstimate};
 use crate::error::{Result, ensure, error};
+use crate::kinds::postponed;
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::limits;
 use crate::table::info::FileTotals;
@@ -35,10 +36,14 @@ pub struct CompactionPlan {
     pub(crate) origin: Option<Origin>,
     /// The table's files when it was planned.
     pub before: FileTotals,
-    /// What they will be, with sizes and records at most these.
+    /// What they are likely to be if no record replaces another.
     #[serde(default)]
     #[cfg_attr(test, ts(as = "Option<FileTotals>", optional))]
     pub after: FileTotals,
+    /// The ranges that they will lie in.
+    #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Forecast>", optional))]
+    pub forecast: Forecast,
     /// How to run the tasks.
     #[serde(default)]
     #[cfg_attr(test, ts(as = "Option<ExecutionOptions>", optional))]
@@ -73,6 +78,21 @@ pub struct CompactionTask {
     #[serde(default)]
     #[cfg_attr(test, ts(as = "Option<TaskEstimate>", optional))]
     pub estimate: TaskEstimate,
+    /// For a postponed bucket, what becomes of the other buckets of its partition.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub placement: Option<Placement>,
+}
+
+/// Where postponed rows go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Placement {
+    /// How many real buckets the partition has, or gets.
+    pub buckets: i32,
+    /// Whether each is then compacted fully, which may rewrite any of its files. If not, each only gains files.
+    pub merges: bool,
 }
 
 /// A live data file.
@@ -107,10 +127,12 @@ impl CompactionPlan {
                 rewrites: task.rewrites.iter().map(planned).collect(),
                 moves: planned(&task.moves),
                 estimate: estimate(table, task, execution)?,
+                placement: postponed::plan::placement(table, task)?,
             })
         };
         let tasks: Vec<CompactionTask> = checked.iter().map(describe).collect::<Result<_>>()?;
         let note_details = notes(table, &tasks);
+        let (after, forecast) = totals_after(table, &checked, &tasks);
         Ok(Self {
             version: VERSION,
             strategy: strategy.into(),
@@ -118,7 +140,8 @@ impl CompactionPlan {
             schema_id: table.schema.id,
             origin: Some(Origin::of(table)),
             before: table.totals(),
-            after: totals_after(table, &checked, &tasks),
+            after,
+            forecast,
             execution,
             notes: messages_of(&note_details),
             note_details,

@@ -170,3 +170,31 @@ fn a_selection_that_could_change_the_rows_is_refused() {
         assert!(found.contains(expected), "{selected} of {files} under {options:?}: {found}");
     }
 }
+
+#[test]
+fn forecasts_bound_what_metadata_leaves_open() {
+    // Each file has ten records. A case gives the least and most files, and then records.
+    for (options, files, expected) in [
+        ("", "a k0-99, b k0-99", [1, 1, 10, 20]),
+        // There are only twelve such keys.
+        ("", "a k0-9, b k2-11", [1, 1, 10, 12]),
+        ("", "a k0-9, b k10-19", [1, 1, 20, 20]),
+        ("", "a k0-99, b k0-99 d3", [1, 1, 7, 17]),
+        ("", "a k0-99, b k0-99 d10", [0, 1, 0, 10]),
+        // An older retraction takes nothing away, unless a column decides which record is older.
+        ("", "a k0-99 d10, b k0-99", [1, 1, 10, 10]),
+        ("sequence.field=amount", "a k0-99 d10, b k0-99", [0, 1, 0, 10]),
+        ("", "a k0-99 d10", [0, 0, 0, 0]),
+        // Two retractions may add up to a row.
+        ("merge-engine=aggregation", "a k0-99 d10, b k0-99 d10", [0, 1, 0, 20]),
+        // No file ends before its size has been looked at.
+        ("target-file-size=1b", "a k0-99 b50, b k0-99 b50", [1, 1, 10, 20]),
+        // No file is empty.
+        ("target-file-size=1mb compaction.force-rewrite-all-files=true", "a k0-99 b1073741824", [10, 10, 10, 10]),
+    ] {
+        let options_of_plan = PlanOptions::default();
+        let plan = make_plan(&mut table(options, files), &options_of_plan.strategy, &options_of_plan, 0).unwrap();
+        let (new, records) = (plan.forecast.files, plan.forecast.records);
+        assert_eq!([new.least, new.most, records.least, records.most], expected, "{options}: {files}");
+    }
+}

@@ -236,7 +236,8 @@ impl LiveFile {
 
     /// Retractions, and rows in its deletion vector; `None` if unknown.
     pub(crate) fn deleted_records(&self) -> Option<u64> {
-        let stored = if self.min_key.is_empty() { 0 } else { self.meta.delete_row_count? };
+        // An append table's files have no retractions, whether or not they say so.
+        let stored = self.meta.delete_row_count.or(self.min_key.is_empty().then_some(0))?;
         Some(stored + self.vector.as_ref().map_or(Some(0), |vector| vector.range.cardinality)?)
     }
 

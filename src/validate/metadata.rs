@@ -50,8 +50,12 @@ impl<'a> MetadataCheck<'a> {
         }
     }
 
-    /// Returns the undamaged roots, oldest first.
-    pub(super) async fn check_all(&mut self, findings: &mut Findings) -> Result<Vec<&'a Root>> {
+    /// Returns the undamaged roots, oldest first. `on_progress` hears how many have been checked.
+    pub(super) async fn check_all(
+        &mut self,
+        findings: &mut Findings,
+        on_progress: &dyn Fn(usize),
+    ) -> Result<Vec<&'a Root>> {
         let branch = self.branch;
         findings.checked.branches += 1;
         branch.faults.iter().for_each(|(root, fault)| findings.add(root.as_deref(), fault));
@@ -61,7 +65,8 @@ impl<'a> MetadataCheck<'a> {
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
         let (mut manifests, mut whole) = (Manifests::default(), Vec::new());
-        for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
+        for (index, window) in roots.chunks(Manifests::ROOTS_AT_ONCE).enumerate() {
+            on_progress(index * Manifests::ROOTS_AT_ONCE);
             manifests.load(&branch.io, window).await?;
             for &root in window {
                 let mut faults = self.check(&layout, root, &manifests.contents(root)).await?;

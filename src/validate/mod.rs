@@ -23,7 +23,7 @@ use self::report::Findings;
 pub use self::report::{Advice, Checked, Finding, Severity, Validation};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
-use crate::io::{Io, Phase};
+use crate::io::{Io, Phase, Progress};
 use crate::memory::MemoryBudget;
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths;
@@ -67,20 +67,41 @@ impl ValidateOptions {
     }
 }
 
-pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Validation> {
+/// Whose progress the host hears of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reported {
+    Validation,
+    /// The check is part of a larger job, which reports its own.
+    Caller,
+}
+
+pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Reported) -> Result<Validation> {
     let version = Version::of(options.snapshot, options.tag)?;
     ensure!(cfg!(feature = "data") || !options.deep, Unsupported, "the metadata build cannot read data files");
     #[cfg_attr(not(feature = "data"), expect(unused_variables))]
     let memory = MemoryBudget::new(options.memory_bytes)?;
     match latest_schema(io).await {
         Err(cause) if cause.kind() != ErrorKind::Corrupt => return Err(cause),
-        _ => io.begin(Phase::Validate, 0),
+        _ if reported == Reported::Validation => io.begin(Phase::Validate, 0),
+        _ => {}
     }
+    // The total grows with each branch. A deep check counts records instead.
+    let mut total = 0;
+    let mut count_roots = |branch: &Branch| {
+        let (before, is_counted) = (total, reported == Reported::Validation && !options.deep);
+        total += branch.roots.len() as u64;
+        let total = total;
+        move |done: usize| {
+            if is_counted {
+                io.report(Progress { phase: Phase::Validate, done: before + done as u64, total });
+            }
+        }
+    };
     let (mut findings, mut sizes) = (Findings::default(), Sizes::default());
     let mut branch = Branch::survey(io).await?;
     let snapshot = select_roots(&mut branch, &version)?;
     let mut metadata = MetadataCheck::new(&branch, &mut sizes);
-    let mut whole = metadata.check_all(&mut findings).await?;
+    let mut whole = metadata.check_all(&mut findings, &count_roots(&branch)).await?;
     whole.retain(|root| root.kind == RootKind::Snapshot || version != Version::Latest);
     let drafts = metadata.advice;
     #[cfg(feature = "data")]
@@ -98,7 +119,7 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions) -> Result<Valida
         for name in branch_names(io).await? {
             let mut other = Branch::survey(&io.on_branch(&name)?).await?;
             select_roots(&mut other, &Version::Latest)?;
-            MetadataCheck::new(&other, &mut sizes).check_all(&mut findings).await?;
+            MetadataCheck::new(&other, &mut sizes).check_all(&mut findings, &count_roots(&other)).await?;
             findings.finish_branch(&other, true, Vec::new()).await?;
         }
     }

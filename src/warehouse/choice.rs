@@ -69,7 +69,7 @@ pub(crate) async fn table_names(io: &Io, options: ListOptions) -> Result<Vec<Str
     let (tables, mut names) = (Tables::connect(io).await?, Vec::new());
     for some in options.list(&tables).await?.chunks(TABLES_AT_ONCE) {
         let checks = some.iter().map(|listed| async {
-            let is_certain = !listed.is_folder() && !listed.is_unreadable();
+            let is_certain = listed.folder().is_none() && !listed.is_unreadable();
             let is_table = is_certain || matches!(find(&tables, listed).await?, Found::Table(..));
             Ok(is_table.then(|| listed.name.clone()))
         });
@@ -81,7 +81,7 @@ pub(crate) async fn table_names(io: &Io, options: ListOptions) -> Result<Vec<Str
 pub(super) async fn find(tables: &Tables<'_>, listed: &Listed) -> Result<Found> {
     let Some(io) = tables.open(listed).await? else { return Ok(Found::OtherType) };
     let top = io.list("").await?;
-    if !listed.is_folder() || holds_table(&io, &top).await? {
+    if listed.folder().is_none() || holds_table(&io, &top).await? {
         return Ok(Found::Table(io, top));
     }
     if top.is_empty() && !tables.has_folder(listed).await? {

@@ -14,7 +14,7 @@ use crate::collections::Set;
 use crate::commit::drop_partitions;
 use crate::compact::{Compaction, RunOptions};
 use crate::error::{ErrorKind, Result};
-use crate::io::Io;
+use crate::io::{Intent, Io};
 use crate::maintain::expire_within;
 use crate::maintain::expiry::Scope;
 use crate::maintain::partitions::overdue_partitions;
@@ -68,7 +68,7 @@ impl Chores<'_> {
             return Ok(true);
         };
         let overdue = overdue_partitions(io, &table, &Horizon::at(io.now_millis())).await?.partitions;
-        self.prepare_commit().await?;
+        io.prepare(Intent::Commit).await?;
         let mut is_whole = true;
         for batch in overdue[..overdue.len().min(expiry.most)].chunks(expiry.batch_size) {
             self.budget.ensure_left(io, commit_requests(&table))?;
@@ -105,7 +105,7 @@ impl Chores<'_> {
         if compaction.plan.tasks.is_empty() {
             return Ok(self.report_notes(compaction.plan.note_details));
         }
-        self.prepare_commit().await?;
+        io.prepare(Intent::Commit).await?;
         self.budget.spend_bytes(planned_bytes);
         if self.options.dry_run {
             compaction.rehearse(io, run).await?;
@@ -162,11 +162,6 @@ impl Chores<'_> {
         let damaged = expired.note_details.into_iter().filter(|note| note.code == NoteCode::JournalDamaged);
         self.report.note(on_branch(self.io, damaged.collect()));
         Ok(())
-    }
-
-    /// A server's commits need no atomic create.
-    async fn prepare_commit(&self) -> Result<()> {
-        self.io.prepare(self.io.registration().is_none()).await
     }
 
     fn report_planned(&mut self, plan: &CompactionPlan) {

@@ -10,12 +10,12 @@ use super::figures::{Chore, Figures};
 use super::outline::Outline;
 use crate::catalog::{Listed, Tables, mark};
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::{Io, try_join};
+use crate::io::{Io, Phase, try_join};
 use crate::maintain::reclaimable_bytes;
 use crate::note::{Note, messages_of};
 use crate::spec::paths::{CATALOG_MARK, MAIN_BRANCH};
 use crate::table::horizon::Horizon;
-use crate::validate::{Severity, ValidateOptions, validate};
+use crate::validate::{Reported, Severity, ValidateOptions, validate};
 
 /// The state of some tables.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -50,6 +50,8 @@ pub enum Health {
 pub struct TableStatus {
     /// As `db.table`.
     pub name: String,
+    /// Its folder within the store, such as `shop.db/orders`; empty if the store is the table, and `None` behind a catalog.
+    pub folder: Option<String>,
     /// That of its worst branch.
     pub health: Health,
     /// What `maintain` would do, on any branch.
@@ -82,9 +84,11 @@ pub struct BranchStatus {
 pub(crate) async fn status(io: &Io, options: ListOptions) -> Result<Status> {
     let (tables, mut found) = (Tables::connect(io).await?, Vec::new());
     let listed = options.list(&tables).await?;
+    io.begin(Phase::Status, listed.len() as u64);
     for some in listed.chunks(TABLES_AT_ONCE) {
         io.checkpoint().await?;
         found.extend(try_join(some.iter().map(|listed| status_of(&tables, listed))).await?.into_iter().flatten());
+        io.advance(some.len());
     }
     ensure_some_found(listed.len(), found.len())?;
     Ok(Status { tables: found })
@@ -92,14 +96,16 @@ pub(crate) async fn status(io: &Io, options: ListOptions) -> Result<Status> {
 
 /// `None` for a folder without a table. It fails only if the operation is stopped.
 async fn status_of(tables: &Tables<'_>, listed: &Listed) -> Result<Option<TableStatus>> {
-    let mut status = TableStatus { name: listed.name.clone(), ..TableStatus::default() };
+    let blank =
+        || TableStatus { name: listed.name.clone(), folder: listed.folder().map(Into::into), ..TableStatus::default() };
+    let mut status = blank();
     match find(tables, listed).await {
         Ok(Found::Nothing) => return Ok(None),
         Ok(Found::OtherType) => (status.health, status.note_details) = (Health::Unsupported, vec![other_type_note()]),
         Ok(Found::Table(io, top)) => {
             let mut top = Some(top);
             let examined = despite_expiries(async || {
-                status = TableStatus { name: listed.name.clone(), ..TableStatus::default() };
+                status = blank();
                 let top = if let Some(top) = top.take() { top } else { io.list("").await? };
                 status.fill(&io, &Outline::read(&io, top).await?).await
             });
@@ -135,7 +141,7 @@ impl TableStatus {
                 break;
             }
         }
-        let validation = validate(io, ValidateOptions::default()).await?;
+        let validation = validate(io, ValidateOptions::default(), Reported::Caller).await?;
         if let Some(finding) = validation.findings.into_iter().find(|finding| finding.severity == Severity::Error) {
             let damage = Error::new(ErrorKind::Corrupt, finding.message).in_file(&finding.file);
             return self.fail(damage.with_hint(format!("{} validate lists all the damage.", finding.remedy)));

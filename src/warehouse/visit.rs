@@ -14,7 +14,7 @@ use super::report::{Outcome, TableReport, is_refusal};
 use super::run::MaintainOptions;
 use crate::catalog::mark;
 use crate::error::{Error, ErrorKind, Result};
-use crate::io::{Entry, Io};
+use crate::io::{Entry, Intent, Io};
 use crate::maintain::clean::shared_files;
 use crate::maintain::{CleanOptions, clean};
 use crate::note::{Note, NoteCode};
@@ -190,7 +190,7 @@ impl Visit {
     /// Says whether all of it was done. An error means that nothing more should be tried on this table.
     async fn do_round(&mut self, io: &Io, options: &MaintainOptions, budget: &Budget) -> Result<bool> {
         budget.ensure_left(io, 1)?;
-        io.prepare(false).await?;
+        io.prepare(Intent::Write).await?;
         let mut is_complete = true;
         for found in std::mem::take(&mut self.due) {
             let io = &io.on_branch(found.branch.as_deref().unwrap_or(MAIN_BRANCH))?;

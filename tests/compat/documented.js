@@ -13,6 +13,7 @@ export const FLAGS = {
   status: `${TABLES_FLAGS} fail-on`,
   maintain: `${TABLES_FLAGS} max-time max-bytes max-requests memory every metrics-port metrics-host dry-run`,
   info: `${VERSION_FLAGS} json`,
+  history: "limit branch json",
   read: `${VERSION_FLAGS} format memory`,
   validate: `${VERSION_FLAGS} deep memory json`,
   plan: `${VERSION_FLAGS} ${PLANNING_FLAGS} json`,
@@ -59,6 +60,7 @@ const running = { plan: {}, verify: true, threads: "auto", onNotes() {}, ...memo
 export const METHODS = {
   info: [...version, { timeZone: "UTC", jdk: 17 }],
   files: version,
+  history: [{ limit: 1 }],
   validate: [...version, { deep: true, ...memory }],
   plan: [...version, planning],
   compact: [planning, running],
@@ -78,6 +80,6 @@ export const RUST_EXPORTS =
   "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner PlanOptions Warehouse CatalogHost";
 
 export const RUST_METHODS = [
-  "create open open_branch with_external_store with_time_zone with_jdk info validate plan compact compact_with_planner execute",
+  "create open open_branch with_external_store with_time_zone with_jdk info history validate plan compact compact_with_planner execute",
   "write commit expire clean batches write_files export with_progress",
 ].join(" ");

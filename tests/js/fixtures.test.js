@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openTable } from "lithify";
-import { assertSameRows } from "../support/rows.js";
+import { assertSameRows, layoutDependent } from "../support/rows.js";
 import { collect, fixture, fixtureNames, newest } from "../support/tables.js";
 
 const KEYED = [...fixtureNames("basic", "merge", "reports"), "features/dynamic-bucket", "features/rescaled-buckets"];
@@ -69,9 +69,4 @@ for (const name of KEYED.filter((name) => !OVERFLOWING.includes(name))) {
       new Set(facts.stored.files.map((file) => file.file).filter((file) => !kept.has(file))),
     );
   });
-}
-
-/** One bitmap has many forms. The unit tests and the interop suite compare these by their members. */
-function layoutDependent({ fields, options }) {
-  return fields.map(({ name }) => name).filter((name) => /^rbm/.test(options[`fields.${name}.aggregate-function`]));
 }

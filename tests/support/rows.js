@@ -59,3 +59,8 @@ function canonical(value, type) {
       return String(value);
   }
 }
+
+/** One bitmap has many forms. The unit tests and the interop suite compare these by their members. */
+export function layoutDependent({ fields, options }) {
+  return fields.map(({ name }) => name).filter((name) => /^rbm/.test(options[`fields.${name}.aggregate-function`]));
+}

@@ -23,6 +23,7 @@ pub(crate) fn begin<'a>(name: &str, io: &'a Io, host: &'a Host) -> Result<Runnin
         "open" => host.options().map(|NoOptions {}| running(ops::open(io)))?,
         "info" => running(ops::info(io, host.options()?)),
         "files" => running(ops::files(io, host.options()?)),
+        "history" => running(ops::history(io, host.options()?)),
         "validate" => running(ops::validate(io, host.options()?)),
         "plan" => running(ops::plan(io, host.options()?, host)),
         "storeAccess" => host.options().map(|NoOptions {}| running(ops::store_access(io)))?,

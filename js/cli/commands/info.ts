@@ -1,8 +1,8 @@
 import type { BucketInfo, TableInfo } from "../../types.js";
-import { count, plural, size } from "../../wording.js";
+import { count, size, sums } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { print, printJson } from "../output.js";
-import { columns } from "../text.js";
+import { columns, utcTime } from "../text.js";
 import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
 export const info: Command = {
@@ -17,7 +17,7 @@ export const info: Command = {
 };
 
 export function describeTable(name: string, table: TableInfo): string[] {
-  const time = new Date(table.commitTimeMillis ?? 0).toJSON()?.replace(/T(.*)\..*/, " $1 UTC");
+  const time = utcTime(table.commitTimeMillis ?? 0);
   const snapshot = table.snapshot === null ? "none yet" : `${table.snapshot} (${table.commitKind}, ${time})`;
   const roles = (column: string): string =>
     [table.primaryKeys.includes(column) && "primary key", table.partitionKeys.includes(column) && "partition"]
@@ -30,7 +30,7 @@ export function describeTable(name: string, table: TableInfo): string[] {
     name,
     ...columns([
       ["Snapshot", snapshot],
-      ["Data", `${plural(table.files, "file")}, ${size(table.bytes)}, ${plural(table.records, "record")}`],
+      ["Data", sums(table)],
       ...(table.primaryKeys.length > 0 ? [["Sorted runs", `at most ${count(table.maxSortedRuns)} in a bucket`]] : []),
     ]),
     ...section(

@@ -1,5 +1,6 @@
 import { status as statusOf } from "../../warehouse.js";
-import type { Chore, Figures, Health, TableStatus } from "../../warehouse-types.js";
+import type { TableStatus } from "../../warehouse-types.js";
+import { BEST_FIRST, dueClauses } from "../../warehouse-wording.js";
 import { count, plural, size } from "../../wording.js";
 import { type Command, JSON_FLAG } from "../command.js";
 import { print, printJson } from "../output.js";
@@ -7,18 +8,7 @@ import { namingWhere, remarks, TABLES_FLAGS, tablesOf } from "../tables.js";
 import { columns } from "../text.js";
 
 const ALERTS = ["needs-maintenance", "unsupported", "damaged"] as const;
-const BEST_FIRST: Health[] = ["healthy", ...ALERTS];
 const HEADER = ["table", "health", "files", "small", "size", "runs", "snapshots"];
-
-const DUE: Record<Chore, (figures: Figures) => string> = {
-  "expire-partitions": (figures) => `drop ${plural(figures.overduePartitions, "partition")}`,
-  compact: ({ bytesToRewrite, invisibleRows }) =>
-    `compact ${size(bytesToRewrite)}${invisibleRows > 0 ? `, for ${plural(invisibleRows, "invisible row")}` : ""}`,
-  "create-tags": (figures) => `make ${plural(figures.missingTags, "tag")}`,
-  "expire-tags": (figures) => `expire ${plural(figures.overdueTags, "tag")}`,
-  "expire-consumers": (figures) => `expire ${plural(figures.overdueConsumers, "consumer")}`,
-  "expire-snapshots": (figures) => `expire ${plural(figures.overdueSnapshots, "snapshot")}`,
-};
 
 export const status: Command = {
   name: "status",
@@ -62,9 +52,10 @@ function cellsOf({ name, health, figures }: TableStatus): string[] {
 }
 
 function dueLines({ branches }: TableStatus): string[] {
-  return branches.flatMap(({ name, due, figures }) => {
+  return branches.flatMap((branch) => {
+    const { name, figures } = branch;
     const freed = figures.reclaimableBytes > 0 ? [`free ${size(figures.reclaimableBytes)}`] : [];
-    const work = [...due.map((chore) => DUE[chore](figures)), ...freed].join("; ");
+    const work = [...dueClauses(branch), ...freed].join("; ");
     return work === "" ? [] : [`    Due${name === "main" ? "" : ` on the branch ${name}`}: ${work}.`];
   });
 }

@@ -27,7 +27,8 @@ export const validate: Command = {
       if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
       return { table: tableIn({ store: await placeOf(invocation), setting: settingIn(invocation) }) };
     });
-    const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.");
+    const units = { validate: invocation.has("deep") ? "records" : "snapshots" };
+    const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.", units);
     if (!report.ok) process.exitCode = 1;
     await (invocation.has("json") ? printJson(report) : print(describe(nameOf(invocation), report)));
   },

@@ -12,5 +12,6 @@ pub(crate) mod partial;
 pub(crate) mod read;
 #[cfg(feature = "data")]
 pub(crate) mod staged;
+pub(crate) mod survivors;
 #[cfg(feature = "data")]
 pub(crate) mod write;

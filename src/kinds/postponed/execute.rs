@@ -18,7 +18,8 @@ impl<'a> Executor<'a> {
     /// One message removes the postponed files, and one is for each real bucket that changes.
     pub(crate) async fn assign(&self, task: &BucketTask<'a>, verify: bool) -> Result<Vec<CommitMessage>> {
         let mut state = self.table.narrowed_to(&task.bucket.partition);
-        let mut messages = self.replay(task, &state, Phase::Rewrite).await?;
+        self.io.begin(Phase::Rewrite, records_to_replay(task));
+        let mut messages = self.replay(task, &state).await?;
         if verify {
             self.verify_replay(task, &state, &messages).await?;
         }
@@ -37,9 +38,7 @@ impl<'a> Executor<'a> {
         Ok(messages.into_iter().map(|message| CommitMessage { together, ..message }).collect())
     }
 
-    async fn replay(&self, task: &BucketTask<'a>, state: &TableState, phase: Phase) -> Result<Vec<CommitMessage>> {
-        // Reading and writing each count a record.
-        self.io.begin(phase, 2 * task.inputs().map(|file| file.meta.row_count).sum::<u64>());
+    async fn replay(&self, task: &BucketTask<'a>, state: &TableState) -> Result<Vec<CommitMessage>> {
         let mut reader =
             BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, task.inputs().collect());
         let origin = Origin { file: Some(task.bucket.directory.clone()), ..Origin::default() };
@@ -54,7 +53,9 @@ impl<'a> Executor<'a> {
 
     /// A second replay must store the same records.
     async fn verify_replay(&self, task: &BucketTask<'a>, state: &TableState, first: &[CommitMessage]) -> Result<()> {
-        let (second, mut digests) = (self.replay(task, state, Phase::Verify).await?, [Vec::new(), Vec::new()]);
+        let stored = first.iter().flat_map(|message| &message.compact_increment.added).map(|file| file.row_count);
+        self.io.begin(Phase::Verify, records_to_replay(task) + 2 * stored.sum::<u64>());
+        let (second, mut digests) = (self.replay(task, state).await?, [Vec::new(), Vec::new()]);
         for (messages, digests) in [first, &second].into_iter().zip(&mut digests) {
             let mut assigned = self.table.narrowed_to(&task.bucket.partition);
             assigned.buckets.clear();
@@ -92,6 +93,11 @@ impl<'a> Executor<'a> {
         ensure!(assigned.is_empty(), Internal, "a bucket with assigned rows was not merged");
         Ok(merged)
     }
+}
+
+/// Reading and writing each count a record.
+fn records_to_replay(task: &BucketTask) -> u64 {
+    2 * task.inputs().map(|file| file.meta.row_count).sum::<u64>()
 }
 
 fn names(files: &[DataFileMeta]) -> Set<String> {

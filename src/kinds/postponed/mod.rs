@@ -3,6 +3,7 @@
 pub(crate) mod buckets;
 #[cfg(feature = "data")]
 pub(crate) mod conflict;
+pub(crate) mod estimate;
 #[cfg(feature = "data")]
 pub(crate) mod execute;
 pub(crate) mod order;

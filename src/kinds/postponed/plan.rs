@@ -7,7 +7,7 @@ use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::plan::requests::{DECODED_RATIO, Output, REMOVAL_REQUESTS, RequestModel, bytes_of};
 use crate::plan::search::{Usable, longest};
-use crate::plan::{BucketTask, TaskEstimate};
+use crate::plan::{BucketTask, Placement};
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Assigning replaces any other task in its partition.
@@ -47,28 +47,10 @@ pub(crate) fn ensure_alone<'a>(busy: impl Iterator<Item = &'a Bucket> + Clone) -
     }
 }
 
-/// Adds the partition's real buckets to the estimate for the postponed files alone.
-pub(crate) fn estimate(table: &TableState, task: &BucketTask, alone: TaskEstimate) -> Result<TaskEstimate> {
-    let real = || table.real_buckets_of(&task.bucket.partition);
-    let (buckets, staying) =
-        (table.buckets_for(task.bucket)? as u64, alone.files_before - task.inputs().count() as u64);
-    let (assigned, deepest) =
-        (buckets.min(alone.records), real().map(|bucket| bucket.sorted_runs()).max().unwrap_or(0));
-    let mut whole = TaskEstimate {
-        files_after: (staying + assigned).max(alone.files_after),
-        sorted_runs_after: staying.max(deepest as u64 + 1),
-        ..alone
-    };
-    if task.output_level > 0 {
-        for file in real().flat_map(|bucket| &bucket.files) {
-            whole.bytes += file.meta.file_size;
-            whole.records += file.meta.row_count;
-            whole.files_before += 1;
-        }
-        whole.files_after = staying + buckets.max(whole.bytes.div_ceil(table.target_file_size()?.max(1)));
-        whole.sorted_runs_after = staying.max(1);
-    }
-    Ok(whole)
+/// `None` unless the task is for a postponed bucket.
+pub(crate) fn placement(table: &TableState, task: &BucketTask) -> Result<Option<Placement>> {
+    let buckets = task.bucket.is_postponed().then(|| table.buckets_for(task.bucket)).transpose()?;
+    Ok(buckets.map(|buckets| Placement { buckets, merges: task.output_level > 0 }))
 }
 
 /// As many of the oldest files as are usable. Their rows are assigned, but not merged.

@@ -9,6 +9,16 @@ use crate::spec::file_format::FileFormat;
 use crate::spec::paths::is_plain_name;
 use crate::spec::stats::StatsMode;
 
+/// As in Java, a new file's size is looked at after this many rows.
+pub(crate) const ROWS_PER_CHECK: usize = 1000;
+/// Long rows are looked at sooner: once they have taken this much memory.
+pub(crate) const BYTES_PER_CHECK: usize = 256 << 10;
+
+/// A file of this size counts as having reached its target.
+pub(crate) fn least_full_size(target_bytes: u64) -> u64 {
+    target_bytes - target_bytes / 16
+}
+
 /// There is one of these for data files, one for changelog files and one for spills.
 #[derive(Debug)]
 pub(crate) struct FileOptions {

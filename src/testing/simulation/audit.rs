@@ -15,7 +15,7 @@ use crate::spec::paths;
 use crate::table::config::TableKind;
 use crate::table::load::{Version, load};
 use crate::testing::Random;
-use crate::validate::{ValidateOptions, validate};
+use crate::validate::{Reported, ValidateOptions, validate};
 use crate::write::create::create;
 
 const EARLIEST_HINT: &str = "snapshot/EARLIEST";
@@ -263,8 +263,11 @@ impl AuditedTable {
         // history. Only this check is spared that; the jobs see the hint as it is.
         let mut raised = (self.earliest_hint() < self.highest_hint).then(|| self.files.clone());
         raised.iter_mut().for_each(|files| files.put(EARLIEST_HINT, self.highest_hint.to_string().into()));
-        let validation =
-            raised.as_mut().unwrap_or(&mut self.files).run(|io| async move { validate(&io, options).await }).unwrap();
+        let validation = raised
+            .as_mut()
+            .unwrap_or(&mut self.files)
+            .run(|io| async move { validate(&io, options, Reported::Caller).await })
+            .unwrap();
         assert!(validation.ok, "the table does not validate: {:#?}", validation.findings);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use arrow_array::ArrayRef;
 
 use super::model::{Manner, Model, Row};
-use super::planning::Planning;
+use super::planning::{Planning, assert_as_forecast};
 use super::writers::{self, rows_of};
 use crate::compact::{Compaction, RunOptions};
 use crate::error::Result;
@@ -115,7 +115,9 @@ impl Job {
                 let options = RunOptions { verify, ..Default::default() };
                 let mut compaction = Compaction::just_planned(table, plan);
                 let messages = compaction.execute(io, options).await?;
+                let plan = compaction.plan.clone();
                 let result = compaction.commit(io, &messages, verify).await?;
+                assert_as_forecast(&plan, &result);
                 result.snapshot.filter(|_| result.committed).map_or(Output::Nothing, Output::Committed)
             }
             Self::Plan(planning) => Output::Plan(planning.plan(&mut load(io, &Version::Latest).await?)?.into()),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::variants::Variant;
+use crate::compact::CompactionResult;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Strategy, make_plan};
 use crate::table::TableState;
@@ -61,6 +62,21 @@ impl Planning {
             None => Box::new(serde_json::from_value::<Strategy>(self.strategy.clone()).unwrap()),
         };
         make_plan(table, &*planner, &options, 0)
+    }
+}
+
+/// It holds only if no other commit came between.
+pub(super) fn assert_as_forecast(plan: &CompactionPlan, result: &CompactionResult) {
+    if !result.committed || result.snapshot != plan.snapshot.map(|id| id + 1) || result.before != plan.before {
+        return;
+    }
+    let (forecast, after) = (plan.forecast, result.after);
+    for (bounds, figure) in [
+        (forecast.files, after.files),
+        (forecast.records, after.records),
+        (forecast.max_sorted_runs, after.max_sorted_runs),
+    ] {
+        assert_eq!(bounds.nearest(figure), figure, "{after:?} is not as forecast in {plan:?}");
     }
 }
 

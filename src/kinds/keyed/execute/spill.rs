@@ -42,6 +42,7 @@ impl<'a> Executor<'a> {
     ) -> Result<T> {
         let stored = |files: &Vec<&'a LiveFile>| files.iter().map(|file| Source::Stored(file)).collect();
         let mut groups: Vec<Vec<Source>> = task.rewrites.iter().map(stored).collect();
+        let progress = self.io.progress();
         loop {
             let rewrites = groups.iter().map(|group| group.iter().map(Source::file).collect()).collect();
             let begun = self.begun.borrow().len();
@@ -60,6 +61,8 @@ impl<'a> Executor<'a> {
             if !has_changed {
                 return Err(cause);
             }
+            // The task begins again, and its records count only once.
+            progress.into_iter().for_each(|progress| self.io.report(progress));
         }
     }
 
