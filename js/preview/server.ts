@@ -1,4 +1,4 @@
-// Serves the preview page and one table on loopback, to read only.
+// Serves the preview page, and a table, a warehouse or a catalog, on loopback, to read only.
 
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
@@ -8,8 +8,10 @@ import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../errors.js";
 import type { Store } from "../store.js";
+import { CatalogRelay } from "./catalog-relay.js";
 
 export type ReadableStore = Pick<Store, "get" | "size" | "list">;
+export type Served = ReadableStore | CatalogRelay | undefined;
 
 const SECRET_BYTES = 16;
 const PIECE_BYTES = 4 << 20;
@@ -31,13 +33,13 @@ const EVERY_ANSWER = {
 };
 
 /** Every user of the machine can reach loopback, so everything lies under a folder whose name only `address` tells. */
-export async function serve(site: Map<string, Uint8Array>, table: ReadableStore | undefined, port: number) {
+export async function serve(site: Map<string, Uint8Array>, served: Served, port: number) {
   const root = `/${randomBytes(SECRET_BYTES).toString("hex")}/`;
   const server: Server = createServer((request, response) => {
     response.setHeaders(new Headers(EVERY_ANSWER));
     const target = targetWithin(root, request.url ?? "");
     if (target === undefined) return refuse(response, 403, "open the whole address that lithify preview printed");
-    answer(site, table, target, request, response).catch((thrown) => {
+    answer(site, served, target, request, response).catch((thrown) => {
       if (response.headersSent) response.destroy();
       else refuse(response, 500, messageOf(thrown));
     });
@@ -56,7 +58,7 @@ function targetWithin(root: string, target: string): string | undefined {
 
 async function answer(
   site: Map<string, Uint8Array>,
-  table: ReadableStore | undefined,
+  served: Served,
   target: string,
   request: IncomingMessage,
   response: ServerResponse,
@@ -71,9 +73,12 @@ async function answer(
   const names = namesIn(target);
   if (!names) return refuse(response, 400, "not a valid path");
   const [first, path] = [names[0], names.slice(1).join("/")];
-  if (table && first === "table" && path) return sendFile(table, path, request, response);
-  if (table && first === "list") {
-    const listing = JSON.stringify(await table.list(path));
+  if (served instanceof CatalogRelay) {
+    if (first === "ask") return served.relay(new URL(target, "http://localhost").searchParams, response);
+  } else if (served && first === "table" && path) {
+    return sendFile(served, path, request, response);
+  } else if (served && first === "list") {
+    const listing = JSON.stringify(await served.list(path));
     return void response.setHeader("content-type", "application/json").end(listing);
   }
   const name = names.join("/") || "index.html";

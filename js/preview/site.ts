@@ -9,7 +9,10 @@ import type { SiteIndex } from "./site-index.js";
 const PACKAGE = new URL("../../", import.meta.url);
 
 /** By path within the site. */
-export async function siteFiles(served?: SiteIndex["served"]): Promise<Map<string, Uint8Array>> {
+export async function siteFiles(
+  served?: SiteIndex["served"],
+  setting?: SiteIndex["setting"],
+): Promise<Map<string, Uint8Array>> {
   const demo = await pathsIn(fsStore(new URL("demo/orders", PACKAGE)), "");
   const bundled = await readdir(new URL("dist/preview/page", PACKAGE));
   const sources = [
@@ -17,7 +20,7 @@ export async function siteFiles(served?: SiteIndex["served"]): Promise<Map<strin
     ...["plan_bg.wasm", "lithify_bg.wasm"].map((name) => [name, `pkg/${name}`] as const),
     ...demo.map((path) => [`demo/${path}`, `demo/orders/${path}`] as const),
   ];
-  const index: SiteIndex = { demo, served };
+  const index: SiteIndex = { demo, served, setting };
   const files = new Map<string, Uint8Array>([["site.json", new TextEncoder().encode(JSON.stringify(index))]]);
   for (const [path, source] of sources) files.set(path, await readFile(fileURLToPath(PACKAGE) + source));
   return files;

@@ -50,9 +50,10 @@ async function bundledPage(t, sources, module) {
   return pageAt(t, await host(t, outdir));
 }
 
-test("lithify preview TABLE", async (t) => {
-  const [, table] = /^lithify preview (\S+)\n$/.exec(previewing);
-  const page = await pageAt(t, await preview(t, join(project(), table)));
+test("lithify preview WAREHOUSE", async (t) => {
+  const [, warehouse] = /^lithify preview (\S+)/.exec(previewing);
+  const page = await pageAt(t, await preview(t, join(project(), warehouse)));
+  await button(page, "shop.orders").click();
   assert.equal((await figures(page))["Data files"], "24 → 2");
 });
 

@@ -1,11 +1,10 @@
 // The ways to open a table in the preview page.
 
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { serve, staticFiles } from "../support/servers.js";
-import { filesOf, fixture, scratch } from "../support/tables.js";
+import { filesOf, fixture } from "../support/tables.js";
 import { button, drawn, drop, figures, pageAt, preview } from "./preview.js";
 
 const LEVELS = fixture("basic/several-levels");
@@ -41,16 +40,6 @@ test("a browser without folder handles reads a dropped or chosen folder, and off
   await assertOpen(page, partitioned);
 });
 
-test("a warehouse offers its tables", async (t) => {
-  const warehouse = scratch();
-  cpSync(LEVELS.table, join(warehouse, "shop.db/levels"), { recursive: true });
-  const page = await pageAt(t, await preview(t));
-  await button(page, "Choose a folder").waitFor();
-  await drop(page, warehouse);
-  await button(page, "shop.db/levels").click();
-  await assertOpen(page, LEVELS);
-});
-
 test("a URL that CORS blocks names the headers, and opens once the server sends those", async (t) => {
   const headers = {};
   const origin = await serve(t, staticFiles(filesOf(LEVELS.table), { headers }));
@@ -68,13 +57,11 @@ test("a URL that CORS blocks names the headers, and opens once the server sends 
   assert.equal(await button(page, "Compact…").count(), 0);
 });
 
-test("an s3:// address and manifests that the small build cannot read are explained", async (t) => {
+test("an s3:// address is explained", async (t) => {
   const page = await pageAt(t, await preview(t));
   await page.getByLabel("Or give its URL").fill("s3://lake/orders");
   await button(page, "Open").click();
   assert.match(await page.getByRole("alert").innerText(), /lithify preview s3:/);
-  await drop(page, fixture("basic/manifest-codecs").copy());
-  await page.getByText(/does not read (bzip2|xz) manifests/).waitFor();
 });
 
 test("a table without snapshots is shown as empty", async (t) => {
@@ -120,7 +107,7 @@ test("a server that hangs can be given up, and one that stops leaves the table o
   await page.getByLabel("Or give its URL").fill(`${origin}/table`);
   await button(page, "Open").click();
   await button(page, "Stop").click();
-  await page.getByText("Reading the table…").waitFor({ state: "detached" });
+  await page.getByText("Reading…").waitFor({ state: "detached" });
 
   answer = files;
   await button(page, "Open").click();

@@ -23,7 +23,7 @@ test("each file that Java lists is a box in its level, across its keys, with an 
   const page = await pageAt(t, await preview(t, LEVELS.table));
   const { files, totalRecordCount } = LEVELS.facts.stored;
   const shown = await figures(page);
-  assert.equal(shown["Stored records"], totalRecordCount.toLocaleString("en"));
+  assert.equal(shown["Stored records"].split(" → ")[0], totalRecordCount.toLocaleString("en"));
   assert.equal(shown["Most sorted runs"], "5 → 1");
 
   const now = await boxes(page, "now");
@@ -51,6 +51,7 @@ test("another strategy or budget is drawn without a request, and its plan runs o
   const count = new Set(buckets.facts.stored.files.map(({ bucket }) => bucket)).size;
   assert.equal((await figures(page)).Tasks, String(count));
   await page.getByText("The metadata is sound.").waitFor();
+  await page.getByText(/All \d+ commits/).waitFor();
   const requests = [];
   // The browser asks for the tab's icon whenever the address changes.
   page.context().on("request", (request) => request.url().endsWith("/icon.svg") || requests.push(request.url()));
@@ -85,7 +86,7 @@ test("snapshots can be stepped through", async (t) => {
     await button(page, "Earlier snapshot").click();
     await page.getByText(`Snapshot ${id} of`).waitFor();
     const { totalRecordCount } = JSON.parse(readFileSync(join(LEVELS.table, `snapshot/snapshot-${id}`)));
-    assert.equal((await figures(page))["Stored records"], totalRecordCount.toLocaleString("en"));
+    assert.equal((await figures(page))["Stored records"].split(" → ")[0], totalRecordCount.toLocaleString("en"));
   }
   assert.ok(await button(page, "Earlier snapshot").isDisabled());
 });
@@ -114,7 +115,7 @@ test("a damaged table shows its findings, also when its newest snapshot cannot b
   await health.getByRole("listitem").filter({ hasText: deltaManifestList }).first().waitFor();
   await button(page, `Show snapshot ${id - 1}, the newest that is whole`).click();
   const { totalRecordCount } = JSON.parse(readFileSync(join(other, `snapshot/snapshot-${id - 1}`)));
-  assert.equal((await figures(page))["Stored records"], totalRecordCount.toLocaleString("en"));
+  assert.equal((await figures(page))["Stored records"].split(" → ")[0], totalRecordCount.toLocaleString("en"));
 });
 
 test("markup in names, partitions and keys stays text", async (t) => {

@@ -27,6 +27,7 @@ export async function newPage(t, options = {}) {
   const context = await (await browser).newContext({ viewport: { width: 1280, height: 900 }, ...options });
   const page = await context.newPage();
   const errors = [];
+  page.errors = errors;
   page.on("pageerror", (error) => errors.push(error.stack));
   page.on("console", (line) => /Content Security Policy/.test(line.text()) && errors.push(line.text()));
   t.after(async () => {
@@ -51,28 +52,42 @@ export async function drawn(page) {
 export async function figures(page) {
   await drawn(page);
   const read = (terms) => terms.map((term) => [term.textContent, term.nextElementSibling.textContent]);
-  return Object.fromEntries(await page.locator("dt").evaluateAll(read));
+  return Object.fromEntries(await page.locator("dt:visible").evaluateAll(read));
 }
 
 export function button(page, name) {
   return page.getByRole("button", { name, exact: true });
 }
 
+/** Starts a job on the open folder, closes its dialog when it has ended, and gives what that said. */
+export async function runJob(page, label) {
+  await button(page, label).click();
+  await page.getByLabel("Nothing else writes").check();
+  await button(page, "Start").click();
+  await button(page, "Close").waitFor();
+  const report = await page.getByRole("dialog").innerText();
+  await button(page, "Close").click();
+  return report;
+}
+
 /** Makes the folder picker give a folder with these files. A real picker cannot be driven. */
-export async function offerFolder(page, files) {
+export async function offerFolder(page, files, name = "picked") {
   const encoded = [...files].map(([path, bytes]) => [path, Buffer.from(bytes).toString("base64")]);
-  await page.evaluate(async (entries) => {
-    const top = await (await navigator.storage.getDirectory()).getDirectoryHandle("picked", { create: true });
-    for (const [path, base64] of entries) {
-      const names = path.split("/");
-      let folder = top;
-      for (const name of names.slice(0, -1)) folder = await folder.getDirectoryHandle(name, { create: true });
-      const stream = await (await folder.getFileHandle(names.at(-1), { create: true })).createWritable();
-      await stream.write(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)));
-      await stream.close();
-    }
-    globalThis.showDirectoryPicker = async () => top;
-  }, encoded);
+  await page.evaluate(
+    async ([entries, topName]) => {
+      const top = await (await navigator.storage.getDirectory()).getDirectoryHandle(topName, { create: true });
+      for (const [path, base64] of entries) {
+        const names = path.split("/");
+        let folder = top;
+        for (const name of names.slice(0, -1)) folder = await folder.getDirectoryHandle(name, { create: true });
+        const stream = await (await folder.getFileHandle(names.at(-1), { create: true })).createWritable();
+        await stream.write(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)));
+        await stream.close();
+      }
+      globalThis.showDirectoryPicker = async () => top;
+    },
+    [encoded, name],
+  );
 }
 
 /** What a folder of the origin private file system holds now. */

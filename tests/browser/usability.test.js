@@ -7,6 +7,8 @@ import { createTable } from "../../dist/index.js";
 import { serve } from "../../dist/preview/server.js";
 import { siteFiles } from "../../dist/preview/site.js";
 import { memoryStore } from "../../dist/stores/memory.js";
+import { filesOf } from "../support/tables.js";
+import { sampleLake } from "./lake.js";
 import { button, drawn, figures, newPage, offerFolder, pageAt, preview } from "./preview.js";
 
 const SCREENS = {
@@ -35,6 +37,23 @@ for (const [name, screen] of Object.entries(SCREENS)) {
     await check("the table");
     await button(page, "Compact…").click();
     await check("the dialog");
+    await button(page, "Not now").click();
+    await button(page, "Settings").click();
+    await check("the settings");
+    await button(page, "Cancel").click();
+
+    await offerFolder(page, filesOf(sampleLake()));
+    for (const name of ["Open another", "Choose a folder", "shop.branched"]) await button(page, name).click();
+    await page.getByText("All 6 commits").click();
+    await drawn(page);
+    await check("the timeline");
+    await button(page, "All tables of picked").click();
+    await check("the warehouse");
+    await button(page, "Maintain…").click();
+    await page.getByLabel("Nothing else writes").check();
+    await button(page, "Start").click();
+    await button(page, "Close").waitFor();
+    await check("the report");
   });
 }
 

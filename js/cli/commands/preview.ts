@@ -1,49 +1,65 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { Catalog } from "../../catalog.js";
 import { LithifyError, messageOf } from "../../errors.js";
+import { CatalogRelay } from "../../preview/catalog-relay.js";
 import { confinedStore } from "../../preview/confined.js";
+import type { Served } from "../../preview/server.js";
 import { siteFiles } from "../../preview/site.js";
-import { type Command, usageError } from "../command.js";
+import type { SiteIndex } from "../../preview/site-index.js";
+import { openTable } from "../../table.js";
+import { listTables } from "../../warehouse.js";
+import { placeOf } from "../catalog.js";
+import { type Command, type Invocation, usageError } from "../command.js";
 import { folderOf, isLocal, open, shown } from "../location.js";
 import { print, warn } from "../output.js";
+import { settingIn } from "../versions.js";
 
 export const preview: Command = {
   name: "preview",
-  summary: "Serve a page that draws the table and what a compaction would do",
-  operands: ["[TABLE]"],
+  summary: "Serve a page that shows a warehouse or a table, and what maintenance would do",
+  operands: ["[WHERE]"],
   flags: {
     port: { value: "N", help: "the port on 127.0.0.1 (default: any free one)" },
     export: { value: "FOLDER", help: "write the page's static files into this new folder instead" },
   },
   async run(invocation) {
     const [folder, port] = [invocation.text("export"), invocation.integer("port")];
-    if (invocation.has("catalog")) {
-      const hint = "Give the table's path instead. The page only reads.";
-      throw new LithifyError("unsupported", "preview does not take --catalog", { hint });
-    }
-    if (folder === undefined) return serveTable(invocation.operands[0], port ?? 0);
-    if (invocation.table || port !== undefined) throw usageError("--export takes no table and no port");
+    const isGiven = invocation.operands.length > 0 || invocation.has("catalog");
+    if (folder === undefined) return servePage(invocation, isGiven, port ?? 0);
+    if (isGiven || port !== undefined) throw usageError("--export takes no table and no port");
     await exportSite(folder);
   },
 };
 
-async function serveTable(operand: string | undefined, port: number): Promise<void> {
+async function servePage(invocation: Invocation, hasPlace: boolean, port: number): Promise<void> {
   if (port > 65535) throw usageError(`--port takes a number up to 65535, not ${port}`);
-  const table = operand === undefined ? undefined : await readable(operand);
+  const [served, index] = hasPlace ? await readable(invocation) : [];
   // Only this command pays for loading HTTP.
   const { serve } = await import("../../preview/server.js");
-  const { address } = await serve(await siteFiles(table?.served), table?.store, port).catch((cause) => {
+  const { address } = await serve(await siteFiles(index, settingIn(invocation)), served, port).catch((cause) => {
     throw usageError(`cannot serve on port ${port}: ${messageOf(cause)}`, "Choose another with --port.");
   });
   await print([address]);
-  warn([`Open that address to preview ${table?.served.name ?? "a table"}. The server only reads. Ctrl-C stops it.`]);
+  warn([`Open that address to preview ${index?.name ?? "a table"}. The server only reads. Ctrl-C stops it.`]);
 }
 
-async function readable(operand: string) {
-  const { store } = await open(operand);
-  const served = { name: shown(operand), canList: store.capabilities?.list !== false };
-  return { served, store: isLocal(operand) ? await confinedStore(folderOf(operand)) : store };
+/** Fails unless the operand leads to a table, or to tables. */
+async function readable(invocation: Invocation): Promise<[Served, SiteIndex["served"]]> {
+  const [operand, place] = [invocation.table, await placeOf(invocation)];
+  if (place instanceof Catalog) {
+    const table = operand.includes(".") ? operand : null;
+    await (table === null ? listTables(place) : openTable(place));
+    const name = operand || shown(invocation.text("catalog") ?? "");
+    return [new CatalogRelay(place, operand), { name, table }];
+  }
+  await openTable(place).catch(async (error: LithifyError) => {
+    // The page shows damage, and a warehouse. For anything else, `open` fails with an error that says what is there.
+    if (error.code !== "corrupt" && error.tables.length === 0) await open(operand);
+  });
+  const index = { name: shown(operand), canList: place.capabilities?.list !== false };
+  return [isLocal(operand) ? await confinedStore(folderOf(operand)) : place, index];
 }
 
 async function exportSite(folder: string): Promise<void> {

@@ -1,18 +1,25 @@
-// The page's address, which names the table, the snapshot and the strategy.
+// The page's address, which names the table, its branch and version, the strategy, and what is known of the writers.
 
+import type { Setting } from "../questions.js";
+import type { Version } from "./reading.js";
 import type { Source } from "./source.js";
 
 /** What is shown of a table. Left out, each is the table's default. */
-export interface View {
-  snapshot?: number | undefined;
+export interface View extends Version, Setting {
   strategy?: string | undefined;
 }
 
 export function viewIn(query: URLSearchParams): View {
-  const snapshot = /^\d{1,15}$/.exec(query.get("snapshot") ?? "")?.[0];
+  const text = (name: string): string | undefined => query.get(name) ?? undefined;
+  const number = (name: string): number | undefined =>
+    /^\d{1,15}$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined;
   return {
-    snapshot: snapshot === undefined ? undefined : Number(snapshot),
-    strategy: query.get("strategy") ?? undefined,
+    branch: text("branch"),
+    snapshot: number("snapshot"),
+    tag: text("tag"),
+    strategy: text("strategy"),
+    timeZone: text("timeZone"),
+    jdk: number("jdk"),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { failureOf } from "./messages.js";
+import { failureOf } from "../questions.js";
 import { Problem } from "./problem.js";
 
 /** Shows a message in place of children that fail to draw, so that the rest of the page stays usable. */

@@ -1,14 +1,14 @@
 // What `validate` finds, in one line that opens into a list.
 
 import type { Advice, Finding, Validation } from "../../plan.js";
-import type { Outcome } from "./remote.js";
-import { count, plural, sentence } from "./wording.js";
+import type { Outcome } from "../questions.js";
+import type { Pending } from "./use-answer.js";
+import { count, plural, sentence, snapshotsDone } from "./wording.js";
 
 const MOST_LISTED = 50;
 
 interface Props {
-  /** `undefined` while it is being checked. */
-  outcome: Outcome<Validation> | undefined;
+  validation: Pending<Validation>;
   /** Whether the page says above that the table cannot be compacted. */
   isRefused: boolean;
   onShow(snapshot: number): void;
@@ -20,8 +20,8 @@ export function isLiveTableDamaged(outcome: Outcome<Validation> | undefined): bo
   return !ok && (snapshot === null || newestWholeSnapshot !== snapshot);
 }
 
-export function Health({ outcome, isRefused, onShow }: Props) {
-  if (!outcome) return <Line tone="" verdict="Checking the metadata…" />;
+export function Health({ validation: { outcome, progress }, isRefused, onShow }: Props) {
+  if (!outcome) return <Line tone="" verdict="Checking the metadata…" text={snapshotsDone(progress)} />;
   if (outcome.failure?.code === "corrupt") {
     return <Line tone="error" verdict="The table is damaged." text={sentence(outcome.failure.message)} />;
   }
@@ -60,7 +60,7 @@ export function Health({ outcome, isRefused, onShow }: Props) {
   );
 }
 
-function Line({ tone, verdict, text }: { tone: string; verdict: string; text?: string }) {
+function Line({ tone, verdict, text }: { tone: string; verdict: string; text: string }) {
   return (
     <section class={`health ${tone}`} aria-label="Health">
       <b class="verdict">{verdict}</b> {text}

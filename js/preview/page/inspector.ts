@@ -1,24 +1,58 @@
-// The Web Worker that reads one table's metadata, with the small build.
+// The Web Worker that reads the metadata of a table or a warehouse.
 
-import { openTable } from "../../plan.js";
+import * as fullBuild from "../../index.js";
+import * as planBuild from "../../plan.js";
 import type { Store } from "../../store.js";
-import { type FromInspector, failureOf, type ToInspector } from "./messages.js";
-import { storeOf } from "./source.js";
+import { answer, type Build, failureOf, type Outcome, type Question, type Reply } from "../questions.js";
+import { type FromInspector, NO_SERVER, type ToInspector } from "./messages.js";
+import { type CatalogSource, type Source, storeOf } from "./source.js";
 
-let table: ReturnType<typeof openTable>;
+/** How the small build refuses the rare codecs that it leaves out. */
+const NEEDS_FULL_BUILD = "lithify/plan does not read";
+
+let source: Source;
+let store: Store | undefined;
+/** A build's module is loaded by its first call. */
+let build: Build = planBuild;
 
 self.onmessage = async ({ data }: MessageEvent<ToInspector>) => {
   if ("source" in data) {
-    table = (async () => openTable(remembering(storeOf(data.source))))();
-    return void table.catch(() => {});
+    source = data.source;
+    return;
   }
-  const reply = (message: FromInspector): void => postMessage(message);
+  const reply = (message: Reply): void => postMessage({ id: data.id, ...message } satisfies FromInspector);
   try {
-    reply({ id: data.id, value: await (await table)[data.question](data.options) });
+    if (source.kind === "catalog") await askServer(source, data.question, reply);
+    else reply(await askCore(data.question, reply));
   } catch (thrown) {
-    reply({ id: data.id, failure: failureOf(thrown) });
+    reply({ failure: failureOf(thrown) });
   }
 };
+
+async function askCore(question: Question, reply: (message: Reply) => void): Promise<Outcome<unknown>> {
+  store ??= remembering(storeOf(source));
+  const asked = build;
+  const outcome = await answer(asked, store, question, { onProgress: (progress) => reply({ progress }) });
+  const tables = (outcome.value as Partial<planBuild.Status> | undefined)?.tables ?? [];
+  const failures = [outcome.failure, ...tables.map(({ error }) => error)];
+  if (asked === fullBuild || !failures.some((failure) => failure?.message.includes(NEEDS_FULL_BUILD))) return outcome;
+  build = fullBuild;
+  return askCore(question, reply);
+}
+
+async function askServer({ url, table }: CatalogSource, question: Question, reply: (message: Reply) => void) {
+  const query = new URLSearchParams({ question: JSON.stringify(question), ...(table === null ? {} : { table }) });
+  const response = await fetch(`${url}?${query}`).catch(() => undefined);
+  if (!response?.ok || !response.body) return reply({ failure: NO_SERVER });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const lines = piece.value.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) reply(JSON.parse(line));
+  }
+}
 
 /** Asks for nothing twice, so another strategy costs no request and the table holds still until it is reloaded. */
 function remembering(store: Store): Store {

@@ -1,9 +1,10 @@
 // Lays a bucket's files out as boxes: a row for each level, across the key range, with areas in proportion to bytes.
 
-import type { BucketFiles, EstimatedPlan, FileInfo } from "../../plan.js";
+import type { BucketFiles, FileInfo } from "../../plan.js";
+import type { Task, Work } from "./bucket-work.js";
 
-export type Task = EstimatedPlan["tasks"][number];
-export type Fate = "kept" | "rewritten" | "moved" | "new";
+/** A file is `reached` if postponed rows may be merged with it. */
+export type Fate = "kept" | "rewritten" | "reached" | "moved" | "new";
 
 /** One file or, in a crowded level, several. */
 export interface Shape {
@@ -11,6 +12,8 @@ export interface Shape {
   level: number;
   count: number;
   bytes: number;
+  records: number;
+  deletedRecords: number;
   from: number;
   to: number;
   file?: FileInfo | undefined;
@@ -39,15 +42,18 @@ const LEAST_WIDTH = 0.008;
 const GAP = 1;
 const MOST_BOXES = { overlapping: 32, apart: 80 };
 
-export function layOut(bucket: BucketFiles, task: Task | undefined): Row[] {
+export function layOut(bucket: BucketFiles, work: Work | undefined): Row[] {
+  const task = work?.task;
   const fates = new Map<string, Fate>();
   for (const { name } of task?.rewrites.flat() ?? []) fates.set(name, "rewritten");
   for (const { name } of task?.moves ?? []) fates.set(name, "moved");
   const before = bucket.files.map((file): Shape => {
     const [from, to] = file.keyRange;
-    return { fate: fates.get(file.name) ?? "kept", level: file.level, count: 1, bytes: file.bytes, from, to, file };
+    const { level, bytes, records } = file;
+    const fate = fates.get(file.name) ?? (work?.placement?.merges ? "reached" : "kept");
+    return { fate, level, count: 1, bytes, records, deletedRecords: file.deletedRecords ?? 0, from, to, file };
   });
-  const after = task ? shapesAfter(before, task) : [];
+  const after = task && !task.placement ? shapesAfter(before, task) : [];
   const hasLevels = bucket.topLevel > 0;
   const levels = [...new Set([...before, ...after].map(({ level }) => level))].sort((a, b) => a - b);
   const boxesAt = (shapes: Shape[], level: number): Shape[] => {
@@ -78,10 +84,14 @@ export function sum<Key extends string>(items: Record<Key, number>[], key: Key):
 function shapesAfter(before: Shape[], { rewrites, outputLevel, estimate }: Task): Shape[] {
   const staying = before.filter(({ fate }) => fate !== "rewritten");
   const byName = new Map(before.map((shape) => [shape.file?.name, shape]));
-  const groups = rewrites.map((files) => ({
-    ...joined(files.flatMap(({ name }) => byName.get(name) ?? [])),
-    count: 1,
-  }));
+  const undeleted = (shape: Shape): number => shape.records - shape.deletedRecords;
+  // A group that holds only deleted rows leaves no file.
+  const groups = rewrites
+    .map((files) => ({ ...joined(files.flatMap(({ name }) => byName.get(name) ?? [])), count: 1 }))
+    .sort((a, b) => undeleted(b) - undeleted(a))
+    .slice(0, estimate.filesAfter - staying.length)
+    .sort((a, b) => a.from - b.from);
+  const shrinking = estimate.newBytes / Math.max(sum(groups, "bytes"), 1);
   // The plan tells only how many files there will be in all. The spare ones go where files would be biggest.
   for (let spare = estimate.filesAfter - staying.length - groups.length; spare > 0 && groups.length > 0; spare--) {
     groups.reduce((a, b) => (b.bytes / b.count > a.bytes / a.count ? b : a)).count++;
@@ -89,7 +99,8 @@ function shapesAfter(before: Shape[], { rewrites, outputLevel, estimate }: Task)
   const written = groups.flatMap(({ count, bytes, from, to }) =>
     Array.from({ length: count }, (_, index): Shape => {
       const at = (part: number): number => from + ((to - from) * part) / count;
-      return { fate: "new", level: outputLevel, count: 1, bytes: bytes / count, from: at(index), to: at(index + 1) };
+      const figures = { count: 1, bytes: (bytes * shrinking) / count, records: 0, deletedRecords: 0 };
+      return { fate: "new", level: outputLevel, ...figures, from: at(index), to: at(index + 1) };
     }),
   );
   return [...staying.map((shape) => (shape.fate === "moved" ? { ...shape, level: outputLevel } : shape)), ...written];
@@ -113,6 +124,8 @@ function joined(shapes: Shape[]): Shape {
     level: all.level,
     count: all.count + shape.count,
     bytes: all.bytes + shape.bytes,
+    records: all.records + shape.records,
+    deletedRecords: all.deletedRecords + shape.deletedRecords,
     from: Math.min(all.from, shape.from),
     to: Math.max(all.to, shape.to),
   }));

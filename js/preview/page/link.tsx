@@ -7,7 +7,7 @@ const SETTLE_MILLIS = 300;
 export function Link({ address, leadsHere }: { address: string; leadsHere: boolean }) {
   const [copied, setCopied] = useState<{ address: string; label: string }>();
   useEffect(() => {
-    const timer = setTimeout(() => history.replaceState(null, "", address), SETTLE_MILLIS);
+    const timer = setTimeout(() => history.replaceState(history.state, "", address), SETTLE_MILLIS);
     return () => clearTimeout(timer);
   }, [address]);
   const copy = async (): Promise<void> => {

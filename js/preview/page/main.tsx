@@ -1,103 +1,103 @@
-// The page: opens a table, and shows it or the way to one.
+// The page: opens a warehouse or a table, and shows it or the way to one.
 
 import { render } from "preact";
-import { useEffect, useLayoutEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { failureOf } from "../questions.js";
 import type { SiteIndex } from "../site-index.js";
-import { addressOf, viewIn } from "./address.js";
+import { type View, viewIn } from "./address.js";
 import { Guarded } from "./guarded.js";
-import { failureOf } from "./messages.js";
-import { demoSource, droppedSource, servedSource, sourceWithin, urlSource } from "./opening.js";
+import { demoSource, droppedSource, type Finder, servedSource, sourceWithin, urlSource } from "./opening.js";
+import { Overview } from "./overview.js";
 import { Problem } from "./problem.js";
+import { MEMORY_CHOICES, type Settings, SettingsDialog } from "./settings.js";
 import { TableView } from "./table-view.js";
-import { useOpener } from "./use-opener.js";
+import { TopBar } from "./top-bar.js";
+import { useNavigation } from "./use-navigation.js";
+import { type Opener, useOpener } from "./use-opener.js";
 import { Welcome } from "./welcome.js";
 
-const MOST_TABLES = 100;
+function Page({ site }: { site: SiteIndex }) {
+  const [asked] = useState(() => new URLSearchParams(location.search));
+  const [settings, setSettings] = useState<Settings>(() => {
+    const { timeZone = site.setting?.timeZone, jdk = site.setting?.jdk } = viewIn(asked);
+    return { writers: { timeZone, jdk }, memoryBytes: MEMORY_CHOICES[0] };
+  });
+  const [isSetting, setSetting] = useState(false);
+  const opener = useOpener();
+  const navigation = useNavigation(opener, settings.writers);
+  const { table, parent, warehouse, failed, opening } = opener;
+  const current = table?.inspector.source ?? parent;
+  const open = (find: Finder): void => void opener.open(find, settings.writers);
 
-function Page({ site: { demo, served } }: { site: SiteIndex }) {
-  const { opened, failed, isOpening, open, cancel, close } = useOpener();
-  const current = opened?.table.source;
-
-  useLayoutEffect(() => {
-    const asked = new URLSearchParams(location.search);
-    const [url, view] = [asked.get("table"), viewIn(asked)];
-    if (url) void open(() => urlSource(url, true), view);
-    else if (asked.has("demo")) void open(() => demoSource(demo), view);
-    else if (served) void open(() => servedSource(served), view);
-    acceptDrops((item) => open(() => droppedSource(item)));
-  }, []);
+  useLayoutEffect(() => openAsked(opener, site, asked, { ...viewIn(asked), ...settings.writers }), []);
+  useLayoutEffect(() => acceptDrops((item) => open(() => droppedSource(item))));
   useEffect(() => {
     document.title = current ? `${current.name} · lithify` : "lithify preview";
   }, [current]);
 
-  const reload = (): void => void (current && open(() => current));
-  const openAnother = (): void => {
-    close();
-    history.replaceState(null, "", addressOf());
-  };
-  const source = failed?.source;
+  const isReload = failed?.source !== undefined && failed.source === current;
   const problem = failed && (
     <Problem
-      title={
-        source && source === current
-          ? "Cannot reload. This is the table as it was"
-          : `Cannot open ${source?.name ?? "that"}`
-      }
+      title={isReload ? "Cannot reload. This is how it was" : `Cannot open ${failed.source?.name ?? "that"}`}
       failure={failed.failure}
       isUrgent
-    >
-      <div class="tables">
-        {source &&
-          failed.failure.tables?.slice(0, MOST_TABLES).map((path) => (
-            <button key={path} type="button" onClick={() => open(() => sourceWithin(source, path))}>
-              {path}
-            </button>
-          ))}
-      </div>
-    </Problem>
+    />
   );
+  const shared = { navigation, memoryBytes: settings.memoryBytes };
   return (
     <>
-      <header class="top">
-        <span class="brand">
-          <img src="icon.svg" alt="" width="22" height="22" />
-          lithify <span class="muted">preview</span>
-        </span>
-        <span class="muted" role="status">
-          {isOpening && "Reading the table…"}
-        </span>
-        {isOpening && (
-          <button type="button" onClick={cancel}>
-            Stop
-          </button>
-        )}
-        {opened && (
-          <nav aria-label="Table">
-            <button type="button" onClick={reload}>
-              Reload
-            </button>
-            <button type="button" onClick={openAnother}>
-              Open another
-            </button>
-          </nav>
-        )}
-      </header>
-      {opened ? (
+      <TopBar opener={opener} navigation={navigation} onSettings={() => setSetting(true)} />
+      {warehouse && (
+        <Guarded key={parent} what="this warehouse">
+          <Overview warehouse={warehouse} isHidden={table !== undefined} {...shared}>
+            {!table && problem}
+          </Overview>
+        </Guarded>
+      )}
+      {table && (
         <Guarded key={current} what="this table">
-          <TableView opened={opened} onReload={reload}>
+          <TableView key={table.inspector.setting.branch} opened={table} parent={parent} {...shared}>
             {problem}
           </TableView>
         </Guarded>
-      ) : (
-        <Welcome onOpen={open} onDemo={() => open(() => demoSource(demo))} isHidden={isOpening && served !== undefined}>
+      )}
+      {!current && (
+        <Welcome
+          onOpen={open}
+          onDemo={() => open(() => demoSource(site.demo))}
+          isHidden={Boolean(opening && site.served)}
+        >
           {problem}
         </Welcome>
+      )}
+      {isSetting && (
+        <SettingsDialog
+          settings={settings}
+          onClose={(saved) => {
+            setSetting(false);
+            if (!saved) return;
+            setSettings(saved);
+            navigation.reload(saved.writers);
+          }}
+        />
       )}
     </>
   );
 }
 
-function acceptDrops(onDrop: (item: DataTransferItem | undefined) => void): void {
+/** Opens what the page's address names, or else what its server serves. */
+function openAsked({ open }: Opener, { demo, served }: SiteIndex, asked: URLSearchParams, view: View): void {
+  const [url, path] = [asked.get("table"), asked.get("path")];
+  const root = served && servedSource(served);
+  history.replaceState({ path: path ?? undefined, branch: view.branch }, "");
+  if (url) void open(() => urlSource(url, true), view);
+  else if (asked.has("demo")) void open(() => demoSource(demo), view);
+  else if (root && path) void open(() => sourceWithin(root, path), view, { parent: root });
+  else if (root) void open(() => root, view);
+}
+
+/** Returns the means to stop. */
+function acceptDrops(onDrop: (item: DataTransferItem | undefined) => void): () => void {
   const follow = (event: DragEvent): void => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
@@ -106,7 +106,10 @@ function acceptDrops(onDrop: (item: DataTransferItem | undefined) => void): void
     document.body.classList.toggle("dropping", event.type === "dragover");
     if (event.type === "drop") onDrop([...event.dataTransfer.items].find(({ kind }) => kind === "file"));
   };
-  for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, follow);
+  const stop = new AbortController();
+  for (const type of ["dragover", "dragleave", "drop"] as const)
+    addEventListener(type, follow, { signal: stop.signal });
+  return () => stop.abort();
 }
 
 try {

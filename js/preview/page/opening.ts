@@ -1,8 +1,9 @@
-// The ways to get at a table: a drop, a picker, a URL, the demo, or the server.
+// The ways to get at a table or a warehouse: a drop, a picker, a URL, the demo, or the server.
 
 import { LithifyError } from "../../errors.js";
 import { httpStore } from "../../stores/http.js";
 import { opfsStore } from "../../stores/opfs.js";
+import { escaped, namesOf } from "../../stores/shared/paths.js";
 import type { SiteIndex } from "../site-index.js";
 import type { Source } from "./source.js";
 
@@ -22,8 +23,13 @@ const DEMO = { name: "orders (demo)", query: { demo: "" } };
 
 const beside = (path: string): string => new URL(path, location.href).href;
 
-export function servedSource({ name, canList }: NonNullable<SiteIndex["served"]>): Source {
-  return { kind: "url", name, query: {}, url: beside("table"), listUrl: canList ? beside("list") : undefined };
+/** Gives `undefined` if the user thinks better of it. */
+export type Finder = () => Source | Promise<Source | undefined>;
+
+export function servedSource(served: NonNullable<SiteIndex["served"]>): Source {
+  const named = { name: served.name, query: {} };
+  if ("table" in served) return { kind: "catalog", ...named, url: beside("ask"), table: served.table };
+  return { kind: "url", ...named, url: beside("table"), listUrl: served.canList ? beside("list") : undefined };
 }
 
 /** Its password and signature stay out of the page's address, unless that is where it came from. */
@@ -102,21 +108,41 @@ export async function droppedSource(item: DataTransferItem | undefined): Promise
   if (entry?.isDirectory) {
     return { kind: "files", name: entry.name, files: new Map(await filesBelow(entry as FileSystemDirectoryEntry, "")) };
   }
-  const hint = "A table is a folder: the one that holds schema, snapshot and manifest.";
+  const hint = "Drop a warehouse, or the folder of a table: the one that holds schema, snapshot and manifest.";
   throw new LithifyError("invalid-input", "that is not a folder", { hint });
 }
 
-/** A table inside a warehouse that was opened by mistake. */
-export async function sourceWithin(source: Source, path: string): Promise<Source> {
-  const name = `${source.name}/${path}`;
-  if (source.kind === "folder") {
-    let { handle } = source;
-    for (const part of path.split("/")) handle = await handle.getDirectoryHandle(part);
-    return { kind: "folder", name, handle };
+/** A table of a warehouse. `path` is its folder there or, behind a catalog, its name. */
+export async function sourceWithin(warehouse: Source, path: string): Promise<Source> {
+  const named = { name: path, query: warehouse.query && { ...warehouse.query, path } };
+  switch (warehouse.kind) {
+    case "catalog":
+      return { ...warehouse, ...named, table: path };
+    case "url": {
+      const below = (url: string): string => [url, ...namesOf(path).map(escaped)].join("/");
+      return {
+        kind: "url",
+        ...named,
+        url: below(warehouse.url),
+        listUrl: warehouse.listUrl && below(warehouse.listUrl),
+      };
+    }
+    case "folder": {
+      let { handle } = warehouse;
+      for (const name of namesOf(path)) handle = await handle.getDirectoryHandle(name);
+      return { kind: "folder", ...named, handle };
+    }
+    case "files": {
+      const inside = [...warehouse.files].filter(([key]) => key.startsWith(`${path}/`));
+      return {
+        kind: "files",
+        ...named,
+        files: new Map(inside.map(([key, file]) => [key.slice(path.length + 1), file])),
+      };
+    }
+    case "copy":
+      return { kind: "copy", ...named, path: `${warehouse.path}/${path}` };
   }
-  if (source.kind !== "files") throw new LithifyError("invalid-input", `add /${path} to the address`);
-  const inside = [...source.files].filter(([key]) => key.startsWith(`${path}/`));
-  return { kind: "files", name, files: new Map(inside.map(([key, file]) => [key.slice(path.length + 1), file])) };
 }
 
 async function filesBelow(folder: FileSystemDirectoryEntry, prefix: string): Promise<[string, File][]> {

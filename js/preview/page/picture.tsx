@@ -6,6 +6,7 @@ import { count, plural, size } from "./wording.js";
 
 export const FATES: Record<Fate, string> = {
   rewritten: "rewritten",
+  reached: "may be rewritten",
   moved: "moved, not rewritten",
   kept: "left alone",
   new: "new (estimated)",
@@ -59,7 +60,7 @@ export function Picture({ label, rows, side, hasLevels, onPoint }: Props) {
             {row[side].map((box) => (
               <div
                 id={`${id}-${boxes.indexOf(box)}`}
-                class={`box ${box.fate}`}
+                class={`box ${box.fate}${box.deletedRecords > 0 ? " deleted" : ""}`}
                 role="option"
                 tabIndex={-1}
                 aria-selected={box === active}
@@ -70,6 +71,7 @@ export function Picture({ label, rows, side, hasLevels, onPoint }: Props) {
                   width: `${box.width * 100}%`,
                   top: `${box.top}px`,
                   height: `${box.height}px`,
+                  "--deleted": Math.min(box.deletedRecords / Math.max(box.records, 1), 1),
                 }}
               />
             ))}
@@ -83,12 +85,13 @@ export function Picture({ label, rows, side, hasLevels, onPoint }: Props) {
   );
 }
 
-export function describe({ file, fate, count: files, bytes }: Box): string[] {
-  if (fate === "new") return [plural(files, "new file"), `up to ${size(Math.round(bytes))}`];
-  if (!file) return [plural(files, "file"), size(bytes), FATES[fate]];
+export function describe({ file, fate, count: files, bytes, records, deletedRecords }: Box): string[] {
+  if (fate === "new") return [plural(files, "new file"), "its size and keys are estimated"];
+  const stored = plural(records, "record") + (deletedRecords > 0 ? ` (${count(deletedRecords)} deleted)` : "");
+  if (!file) return [plural(files, "file"), size(bytes), stored, FATES[fate]];
   return [
     size(bytes),
-    plural(file.records, "record") + (file.deletedRecords ? ` (${count(file.deletedRecords)} deleted)` : ""),
+    stored,
     ...(file.minKey || file.maxKey ? [`keys ${file.minKey} to ${file.maxKey}`] : []),
     FATES[fate],
     file.name,

@@ -1,12 +1,12 @@
 // The choice of strategy and budget, and what the plan costs.
 
-import type { ComponentChildren } from "preact";
 import type { EstimatedPlan, TableInfo } from "../../plan.js";
+import type { Outcome } from "../questions.js";
 import { Figures } from "./figures.js";
 import { sum } from "./layout.js";
+import { Notes } from "./notes.js";
 import { Problem } from "./problem.js";
-import type { Outcome } from "./remote.js";
-import { count, sentence, size } from "./wording.js";
+import { count, size } from "./wording.js";
 
 const STRATEGIES = {
   full: "One sorted run in each bucket",
@@ -34,14 +34,10 @@ interface Props {
   onChoose(choice: Choice): void;
   info: TableInfo;
   plan: Outcome<EstimatedPlan>;
-  isStale: boolean;
-  /** Whether the plan has tasks, and the table allows them. */
-  isRunnable: boolean;
-  /** Further actions. */
-  children: ComponentChildren;
+  isNewest: boolean;
 }
 
-export function Planner({ choice, onChoose, info, plan, isStale, isRunnable, children }: Props) {
+export function Planner({ choice, onChoose, info, plan, isNewest }: Props) {
   const offered = strategiesFor(info);
   const budgets = budgetsFor(info.bytes, choice.maxBytes);
   const budget = choice.maxBytes === undefined ? "No limit" : size(choice.maxBytes);
@@ -51,15 +47,6 @@ export function Planner({ choice, onChoose, info, plan, isStale, isRunnable, chi
   };
   return (
     <section class="card planner" aria-label="Plan">
-      <div class="actions">
-        {children}
-        <button type="button" disabled={!isRunnable} onClick={() => plan.value && !isStale && download(plan.value)}>
-          Download plan
-        </button>
-        <p class="muted">
-          To run it anywhere: <code>lithify compact TABLE --plan plan.json</code>
-        </p>
-      </div>
       <fieldset>
         <legend>Strategy</legend>
         {offered.map((strategy) => (
@@ -105,7 +92,11 @@ export function Planner({ choice, onChoose, info, plan, isStale, isRunnable, chi
       <div class="cost" aria-live="polite">
         <h2>Cost</h2>
         {plan.failure ? <Problem title="No plan" failure={plan.failure} /> : <Cost plan={plan.value} />}
+        {!isNewest && <p class="note">This plan is for an older snapshot, whose files may be gone.</p>}
       </div>
+      <p class="muted run-anywhere">
+        To run a downloaded plan: <code>lithify compact TABLE --plan plan.json</code>
+      </p>
     </section>
   );
 }
@@ -114,20 +105,19 @@ function Cost({ plan: { tasks, notes } }: { plan: EstimatedPlan }) {
   const estimates = tasks.map(({ estimate }) => estimate);
   const figures = {
     Tasks: count(tasks.length),
-    "Files rewritten": count(tasks.flatMap(({ rewrites }) => rewrites.flat()).length),
+    // Postponed rows may be merged with more files than their task names.
+    [tasks.some(({ placement }) => placement?.merges) ? "Files rewritten, at least" : "Files rewritten"]: count(
+      tasks.flatMap(({ rewrites }) => rewrites.flat()).length,
+    ),
     "Files moved": count(tasks.flatMap(({ moves }) => moves).length),
-    "Bytes rewritten": size(sum(estimates, "bytes")),
+    "Bytes to read": size(sum(estimates, "bytes")),
     "Requests, about": count(sum(estimates, "requests")),
   };
   return (
     <>
       <Figures byName={figures} />
       {tasks.length === 0 && notes.length === 0 && <p class="note">This strategy finds nothing to do.</p>}
-      {notes.map((note) => (
-        <p key={note} class="note">
-          {sentence(note)}
-        </p>
-      ))}
+      <Notes notes={notes} />
     </>
   );
 }
@@ -148,12 +138,4 @@ function budgetsFor(tableBytes: number, chosen: number | undefined): number[] {
   const round = Array.from({ length: 80 }, (_, step) => (step % 2 ? 1536 : 1024) * 2 ** (step >> 1));
   const fits = (bytes: number): boolean => bytes >= tableBytes / 512 && bytes < Math.max(tableBytes, 2048);
   return round.filter((bytes) => fits(bytes) || bytes === chosen);
-}
-
-function download(plan: EstimatedPlan): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([`${JSON.stringify(plan, null, 2)}\n`], { type: "application/json" }));
-  link.download = "plan.json";
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

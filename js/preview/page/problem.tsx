@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Failure } from "./messages.js";
+import type { Failure } from "../questions.js";
 import { sentence } from "./wording.js";
 
 interface Props {
@@ -23,7 +23,7 @@ export function Problem({ title, failure, isUrgent, children }: Props) {
       <strong>{title}</strong>
       <p>{headers.length > 0 ? sentence(text).slice(0, -1) : sentence(text)}</p>
       {headers.length > 0 && <pre>{headers.join("\n")}</pre>}
-      {failure.hint && <p>{failure.hint}</p>}
+      {failure.hint && <p>{sentence(failure.hint)}</p>}
       {children}
     </div>
   );

@@ -1,38 +1,51 @@
 // The page's side of the inspector.
 
-import type { Inspector } from "../../plan.js";
-import { type Failure, type FromInspector, NO_WORKER, type Question, type ToInspector } from "./messages.js";
+import type { Progress } from "../../plan.js";
+import type { Answerer, Outcome, Setting } from "../questions.js";
+import { type FromInspector, NO_WORKER, type ToInspector } from "./messages.js";
 import type { Source } from "./source.js";
 
-export type Outcome<T> = { value: T; failure?: undefined } | { value?: undefined; failure: Failure };
-export type Answer<Q extends Question> = Awaited<ReturnType<Inspector[Q]>>;
+type Answer<Name extends keyof Answerer> = Awaited<ReturnType<Answerer[Name]>>;
 
-export class RemoteTable {
+interface Waiting {
+  settle(outcome: Outcome<never>): void;
+  onProgress: ((progress: Progress) => void) | undefined;
+}
+
+export class RemoteInspector {
   readonly #worker = new Worker("inspector.js", { type: "module" });
-  readonly #waiting = new Map<number, (outcome: Outcome<never>) => void>();
+  readonly #waiting = new Map<number, Waiting>();
   #asked = 0;
   #isGone = false;
 
-  constructor(readonly source: Source) {
+  constructor(
+    readonly source: Source,
+    readonly setting: Setting,
+  ) {
     this.#worker.onmessage = ({ data }: MessageEvent<FromInspector>) => {
-      this.#waiting.get(data.id)?.(data as Outcome<never>);
+      const waiting = this.#waiting.get(data.id);
+      if ("progress" in data) return waiting?.onProgress?.(data.progress);
+      waiting?.settle(data as Outcome<never>);
       this.#waiting.delete(data.id);
     };
     this.#worker.onerror = () => this.close();
     this.#worker.postMessage({ source } satisfies ToInspector);
   }
 
-  ask<Q extends Question>(question: Q, options: Parameters<Inspector[Q]>[0] = {}): Promise<Outcome<Answer<Q>>> {
+  ask<Name extends keyof Answerer>(
+    name: Name,
+    { onProgress, ...options }: NonNullable<Parameters<Answerer[Name]>[0]> = {},
+  ): Promise<Outcome<Answer<Name>>> {
     if (this.#isGone) return Promise.resolve({ failure: NO_WORKER });
     const id = this.#asked++;
-    this.#worker.postMessage({ id, question, options } satisfies ToInspector);
-    return new Promise((resolve) => this.#waiting.set(id, resolve));
+    this.#worker.postMessage({ id, question: { name, options, setting: this.setting } } satisfies ToInspector);
+    return new Promise((settle) => this.#waiting.set(id, { settle, onProgress }));
   }
 
   close(): void {
     this.#isGone = true;
     this.#worker.terminate();
-    for (const settle of this.#waiting.values()) settle({ failure: NO_WORKER });
+    for (const { settle } of this.#waiting.values()) settle({ failure: NO_WORKER });
     this.#waiting.clear();
   }
 }

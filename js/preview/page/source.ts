@@ -1,22 +1,27 @@
-// Where a table is, in a form that can be sent to a Web Worker.
+// Where a table or a warehouse is, in a form that can be sent to a Web Worker.
 
 import type { Store, StoreEntry } from "../../store.js";
 import { folderStore } from "../../stores/folder.js";
 import { httpStore } from "../../stores/http.js";
 import { opfsStore } from "../../stores/opfs.js";
 
-export type Source = {
+interface Named {
   name: string;
   /** What names it in the page's address, if anything can. */
-  query?: Record<string, string>;
-} & (
-  | { kind: "url"; url: string; listUrl?: string | undefined }
-  | { kind: "folder"; handle: FileSystemDirectoryHandle }
+  query?: Record<string, string> | undefined;
+}
+
+/** The page's server answers for the catalog. Without a table, this is all the tables that it serves. */
+export type CatalogSource = Named & { kind: "catalog"; url: string; table: string | null };
+
+export type Source =
+  | CatalogSource
+  | (Named & { kind: "url"; url: string; listUrl?: string | undefined })
+  | (Named & { kind: "folder"; handle: FileSystemDirectoryHandle })
   /** A folder in a browser that hands out only its files. */
-  | { kind: "files"; files: Map<string, File> }
+  | (Named & { kind: "files"; files: Map<string, File> })
   /** The page's own copy of the demo table. */
-  | { kind: "copy"; path: string }
-);
+  | (Named & { kind: "copy"; path: string });
 
 export function isWritable(source: Source): boolean {
   return source.kind === "folder" || source.kind === "copy";
@@ -24,9 +29,11 @@ export function isWritable(source: Source): boolean {
 
 /** For a source that is not writable. */
 export function whyReadOnly(source: Source): string {
-  return source.kind === "url"
-    ? "A table at an address is only read here."
-    : "This browser cannot write to a folder. Chrome and Edge can.";
+  if (source.kind === "files") return "This browser cannot write to a folder. Chrome and Edge can.";
+  const isServed = source.kind === "catalog" || (source.kind === "url" && source.listUrl !== undefined);
+  return isServed
+    ? "This page's server only reads, so changes need the command line."
+    : "A table at an address is only read here.";
 }
 
 export function storeOf(source: Source, exclusive = false): Store {
@@ -39,6 +46,8 @@ export function storeOf(source: Source, exclusive = false): Store {
       return filesStore(source.files);
     case "copy":
       return opfsStore(source.path);
+    case "catalog":
+      throw new Error("the files of a catalog's tables do not reach the page");
   }
 }
 

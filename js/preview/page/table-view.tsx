@@ -1,151 +1,134 @@
-// An open table: its health, one of its snapshots, and a plan for that.
+// An open table: its health, its timeline, one of its snapshots, and a plan for that.
 
 import type { ComponentChildren } from "preact";
 import { useCallback, useState } from "preact/hooks";
-import { LithifyError } from "../../errors.js";
-import type { EstimatedPlan, FileList, TableInfo } from "../../plan.js";
-import { addressOf, type View } from "./address.js";
+import type { EstimatedPlan, TableInfo } from "../../plan.js";
+import { addressOf } from "./address.js";
 import { Buckets } from "./buckets.js";
 import { Compaction } from "./compaction.js";
+import { Guarded } from "./guarded.js";
 import { Health, isLiveTableDamaged } from "./health.js";
+import { JobButton } from "./job-button.js";
 import { Link } from "./link.js";
-import { failureOf } from "./messages.js";
 import { type Choice, Planner, strategyNamed } from "./planner.js";
 import { Problem } from "./problem.js";
-import type { Outcome, RemoteTable } from "./remote.js";
-import { Snapshots } from "./snapshots.js";
-import { isWritable, whyReadOnly } from "./source.js";
+import { planFor, readSnapshot, type Version } from "./reading.js";
+import type { Source } from "./source.js";
+import { Timeline } from "./timeline.js";
 import { Totals } from "./totals.js";
+import { useAnswer } from "./use-answer.js";
 import { useLatest } from "./use-latest.js";
+import type { Navigation } from "./use-navigation.js";
+import type { OpenTable } from "./use-opener.js";
 import { plural } from "./wording.js";
 
-export interface Snapshot {
-  info: TableInfo;
-  files: FileList;
-}
-
-export interface OpenTable {
-  table: RemoteTable;
-  /** A table whose newest snapshot is damaged is still shown, for its findings. */
-  newest: Outcome<Snapshot>;
-  /** What is shown of it first. */
-  view: View;
-}
-
-export async function readSnapshot(table: RemoteTable, snapshot?: number): Promise<Outcome<Snapshot>> {
-  const info = await table.ask("info", { snapshot });
-  if (info.failure) return info;
-  const files = await table.ask("files", { snapshot });
-  return files.failure ? files : { value: { info: info.value, files: files.value } };
-}
-
-async function planFor(table: RemoteTable, choice: Choice, snapshot?: number): Promise<Outcome<EstimatedPlan>> {
-  const { mistake, ...options } = choice;
-  if (mistake !== undefined) return { failure: failureOf(new LithifyError("invalid-input", mistake)) };
-  return table.ask("plan", { ...options, snapshot });
-}
+const NEWEST: Version = {};
 
 interface Props {
   opened: OpenTable;
-  onReload(): void;
+  /** The warehouse that it was reached from. */
+  parent: Source | undefined;
+  navigation: Navigation;
+  memoryBytes: number;
   /** Why the last attempt to open or reload failed. */
   children: ComponentChildren;
 }
 
-export function TableView({ opened, onReload, children }: Props) {
-  const { table, newest, view } = opened;
+export function TableView({ opened, parent, navigation, memoryBytes, children }: Props) {
+  const { inspector, newest, view } = opened;
+  const { source, setting } = inspector;
   const [choice, setChoice] = useState<Choice>({ strategy: strategyNamed(view.strategy) });
-  const [stepped, setStepped] = useState({ opened, snapshot: view.snapshot });
+  const [stepped, setStepped] = useState<{ opened: OpenTable; version: Version }>({
+    opened,
+    version: view.tag === undefined ? { snapshot: view.snapshot } : { tag: view.tag },
+  });
   const [compacting, setCompacting] = useState<EstimatedPlan>();
-  const { snapshot: newestId = null, earliestSnapshot = null } = newest.value?.files ?? {};
-  const older = stepped.opened === opened && stepped.snapshot !== newestId ? stepped.snapshot : undefined;
+  const { snapshot: asked = newest.value?.info.snapshot, tag } = stepped.version;
+  const isNewest = stepped.opened !== opened || (tag === undefined && asked === newest.value?.info.snapshot);
+  const version = isNewest ? NEWEST : stepped.version;
 
   const read = useCallback(async () => {
-    return { table, older, snapshot: older === undefined ? newest : await readSnapshot(table, older) };
-  }, [table, newest, older]);
+    return { inspector, version, snapshot: version === NEWEST ? newest : await readSnapshot(inspector, version) };
+  }, [inspector, newest, version]);
   const [loaded, isLoading] = useLatest(read);
   // Files are drawn only with the plan that was made for them.
   const makePlan = useCallback(async () => {
-    return loaded && { ...loaded, plan: await planFor(loaded.table, choice, loaded.older) };
+    return loaded && { ...loaded, plan: await planFor(loaded.inspector, choice, loaded.version, loaded.snapshot) };
   }, [loaded, choice]);
   const [drawn, isPlanning] = useLatest(makePlan);
   const isStale = isLoading || isPlanning;
-  const { info, files } = drawn?.snapshot.value ?? {};
-  const plan = drawn?.plan.value;
-  const [checked, isChecking] = useLatest(useCallback(() => table.ask("validate"), [table]));
-  const validation = isChecking ? undefined : checked;
-  const refusal = plan?.noteDetails?.find(({ code }) => code === "plan-not-runnable")?.message;
-  const isRunnable = Boolean(plan?.tasks.length) && refusal === undefined && !isLiveTableDamaged(validation);
-  const canCompact = isRunnable && older === undefined;
-  const show = (snapshot: number): void => setStepped({ opened, snapshot });
+  const [shown, plan] = [drawn?.snapshot.value, drawn?.plan.value];
+  const validation = useAnswer(inspector, "validate");
+  const history = useAnswer(inspector, "history");
+  const refusal = plan?.noteDetails.find(({ code }) => code === "plan-not-runnable")?.message;
+  const isRunnable = Boolean(plan?.tasks.length) && refusal === undefined && !isLiveTableDamaged(validation.outcome);
+  const show = (chosen: Version): void => setStepped({ opened, version: chosen });
+  const described = shown ?? newest.value;
 
   return (
     <main class="table-view" aria-busy={isStale}>
       {children}
       <div class="heading">
         <div>
+          {parent && (
+            <button type="button" class="link parent" onClick={navigation.toWarehouse}>
+              All tables of <bdi>{parent.name}</bdi>
+            </button>
+          )}
           <h1>
-            <bdi>{table.source.name}</bdi>
+            <bdi>{source.name}</bdi>{" "}
+            {setting.branch !== undefined && <bdi class="kind branch">branch {setting.branch}</bdi>}
           </h1>
           <p class="muted">
-            {newest.value ? describe(info ?? newest.value.info) : info && `Snapshot ${info.snapshot}`}
+            {described && describe(described.info)}
             <Link
-              address={addressOf(table.source, { snapshot: older, strategy: choice.strategy })}
-              leadsHere={table.source.query !== undefined}
+              address={addressOf(source, { ...version, strategy: choice.strategy, ...setting })}
+              leadsHere={source.query !== undefined}
             />
           </p>
         </div>
-        {newestId !== null && (
-          <Snapshots
-            earliest={earliestSnapshot ?? newestId}
-            newest={newestId}
-            chosen={older ?? newestId}
-            info={info}
-            onChoose={show}
+        <div class="actions">
+          <JobButton
+            source={source}
+            label="Compact…"
+            isPossible={isRunnable && isNewest}
+            onStart={() => isStale || setCompacting(plan)}
           />
-        )}
+          <button type="button" disabled={!isRunnable} onClick={() => plan && !isStale && download(plan)}>
+            Download plan
+          </button>
+        </div>
       </div>
       {refusal && <Problem title="This table cannot be compacted" failure={{ message: refusal }} />}
-      <Health outcome={validation} isRefused={refusal !== undefined} onShow={show} />
+      <Health validation={validation} isRefused={refusal !== undefined} onShow={(snapshot) => show({ snapshot })} />
       {drawn?.snapshot.failure && <Problem title="This snapshot cannot be read" failure={drawn.snapshot.failure} />}
-      {drawn && info && files && (
-        <>
-          <Totals now={info} after={plan?.after} hasPrimaryKey={files.hasPrimaryKey} />
-          <div class="columns">
-            <Planner
-              choice={choice}
-              onChoose={setChoice}
-              info={info}
-              plan={drawn.plan}
-              isStale={isStale}
-              isRunnable={isRunnable}
-            >
-              {isWritable(table.source) ? (
-                // Not `disabled`, which would drop the focus once a compaction has left nothing to do.
-                <button
-                  type="button"
-                  class="primary"
-                  aria-disabled={!canCompact}
-                  onClick={() => canCompact && !isStale && setCompacting(plan)}
-                >
-                  Compact…
-                </button>
-              ) : (
-                <p class="note">{whyReadOnly(table.source)}</p>
-              )}
-              {older !== undefined && <p class="note">This plan is for an older snapshot, whose files may be gone.</p>}
-            </Planner>
-            <Buckets files={files} plan={plan} />
-          </div>
-        </>
+      {shown && <Totals now={shown} forecast={plan?.forecast} />}
+      <Guarded what="the timeline">
+        <Timeline
+          history={history}
+          newest={newest.value?.files}
+          version={version}
+          onShow={show}
+          onBranch={navigation.toBranch}
+        />
+      </Guarded>
+      {drawn && shown && (
+        <div class="columns">
+          <Planner choice={choice} onChoose={setChoice} info={shown.info} plan={drawn.plan} isNewest={isNewest} />
+          <Buckets files={shown.files} plan={plan} />
+        </div>
       )}
       {compacting && (
         <Compaction
-          source={table.source}
           plan={compacting}
-          onClose={(hasRun) => {
-            setCompacting(undefined);
-            if (hasRun) onReload();
+          site={{
+            source,
+            setting,
+            memoryBytes,
+            onClose(hasRun) {
+              setCompacting(undefined);
+              if (hasRun) navigation.reload();
+            },
           }}
         />
       )}
@@ -161,4 +144,12 @@ function describe({ columns, primaryKeys, partitionKeys, options }: TableInfo): 
     plural(columns.length, "column"),
   ];
   return parts.filter(Boolean).join(" · ");
+}
+
+function download(plan: EstimatedPlan): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([`${JSON.stringify(plan, null, 2)}\n`], { type: "application/json" }));
+  link.download = "plan.json";
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

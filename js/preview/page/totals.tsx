@@ -1,32 +1,35 @@
-import type { FileTotals } from "../../plan.js";
-import { short, size } from "./wording.js";
+import type { Bounds, FileInfo, Forecast } from "../../plan.js";
+import type { Snapshot } from "./reading.js";
+import { Tile } from "./tile.js";
+import { range, short, size } from "./wording.js";
 
 interface Props {
-  now: FileTotals;
-  after: FileTotals | undefined;
-  hasPrimaryKey: boolean;
+  now: Snapshot;
+  forecast: Forecast | undefined;
 }
 
-export function Totals({ now, after = now, hasPrimaryKey }: Props) {
-  const average = ({ bytes, files }: FileTotals): string => size(Math.round(bytes / Math.max(files, 1)));
-  const tile = (name: string, of: (totals: FileTotals) => string, isForeseen = true) => (
-    <div class="card tile">
-      <dt>{name}</dt>
-      <dd>
-        {of(now)}
-        {isForeseen && of(after) !== of(now) && <span class="after"> → {of(after)}</span>}
-      </dd>
-    </div>
-  );
+export function Totals({ now: { info, files }, forecast }: Props) {
+  const after = (figure: keyof Forecast): string | undefined => forecast && range(forecast[figure], short);
+  const deleted = deletedIn(files.buckets.flatMap((bucket) => bucket.files));
   return (
     <dl class="totals">
-      {tile("Data files", ({ files }) => short(files))}
-      {hasPrimaryKey
-        ? tile("Most sorted runs", ({ maxSortedRuns }) => short(maxSortedRuns))
-        : tile("Average file", average)}
-      {/* Metadata cannot tell how far a merge shrinks these two. */}
-      {tile("Size", ({ bytes }) => size(bytes), false)}
-      {tile("Stored records", ({ records }) => short(records), false)}
+      <Tile name="Data files" now={short(info.files)} after={after("files")} />
+      {files.hasPrimaryKey && (
+        <Tile name="Most sorted runs" now={short(info.maxSortedRuns)} after={after("maxSortedRuns")} />
+      )}
+      {/* Metadata does not tell how well the rows will compress. */}
+      <Tile name="Size" now={size(info.bytes)} />
+      <Tile name="Stored records" now={short(info.records)} after={after("records")} />
+      <Tile name="Deleted records" now={range(deleted, short)} after={after("deletedRecords")} />
     </dl>
   );
+}
+
+/** Old writers did not count a file's deletes. */
+export function deletedIn(files: FileInfo[]): Bounds {
+  const total = (of: (file: FileInfo) => number): number => files.reduce((sum, file) => sum + of(file), 0);
+  return {
+    least: total((file) => file.deletedRecords ?? 0),
+    most: total((file) => file.deletedRecords ?? file.records),
+  };
 }

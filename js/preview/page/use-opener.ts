@@ -1,71 +1,113 @@
-// Opens a table, and holds the one that is open.
+// Opens a table or a warehouse, and holds what is open.
 
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Progress, TableStatus } from "../../plan.js";
+import { type Failure, failureOf, type Outcome, type Setting } from "../questions.js";
 import type { View } from "./address.js";
-import { type Failure, failureOf, NO_WORKER } from "./messages.js";
-import { RemoteTable } from "./remote.js";
+import { NO_SERVER, NO_WORKER } from "./messages.js";
+import type { Finder } from "./opening.js";
+import { readSnapshot, type Snapshot } from "./reading.js";
+import { RemoteInspector } from "./remote.js";
 import type { Source } from "./source.js";
-import { type OpenTable, readSnapshot } from "./table-view.js";
-import type { Finder } from "./welcome.js";
 
-interface State {
-  opened?: OpenTable | undefined;
-  /** Why the last attempt failed. The table that was open before it stays. */
+export interface OpenTable {
+  inspector: RemoteInspector;
+  /** A table whose newest snapshot is damaged is still shown, for its findings. */
+  newest: Outcome<Snapshot>;
+  /** What is shown of it first. */
+  view: View;
+}
+
+export interface OpenWarehouse {
+  source: Source;
+  setting: Setting;
+  tables: TableStatus[];
+}
+
+interface Opened {
+  table?: OpenTable | undefined;
+  /** The warehouse that is shown, or that the table was reached from. */
+  parent?: Source | undefined;
+  /** Its tables, for as long as nothing suggests that they have changed. */
+  warehouse?: OpenWarehouse | undefined;
+}
+
+interface State extends Opened {
+  /** Why the last attempt failed. What was open before it stays. */
   failed?: { failure: Failure; source: Source | undefined } | undefined;
-  isOpening?: boolean;
+  opening?: { progress?: Progress } | undefined;
 }
 
 export interface Opener extends State {
-  open(find: Finder, view?: View): Promise<void>;
-  /** Gives up the attempt that is under way. */
-  cancel(): void;
-  close(): void;
+  /** `within` is what stays open around a table. */
+  open(find: Finder, view: View, within?: Pick<Opened, "parent" | "warehouse">): Promise<void>;
+  /** Gives up the attempt that is under way, and leaves only this open. */
+  show(opened: Opened): void;
 }
 
 export function useOpener(): Opener {
   const [state, setState] = useState<State>({});
-  const attempt = useRef<{ table?: RemoteTable } | undefined>(undefined);
-  useEffect(() => () => state.opened?.table.close(), [state.opened]);
+  const attempt = useRef<{ inspector?: RemoteInspector } | undefined>(undefined);
+  useEffect(() => () => state.table?.inspector.close(), [state.table]);
 
   const abandon = (): void => {
-    attempt.current?.table?.close();
+    attempt.current?.inspector?.close();
     attempt.current = undefined;
   };
-  const open: Opener["open"] = async (find, view = {}) => {
+  const open: Opener["open"] = async (find, view, within) => {
     abandon();
-    const own: { table?: RemoteTable } = {};
+    const own: { inspector?: RemoteInspector } = {};
     attempt.current = own;
-    setState(({ opened }) => ({ opened, isOpening: true }));
-    const end = (outcome: State): void => {
-      if (attempt.current !== own) return;
-      if (!outcome.opened) own.table?.close();
-      attempt.current = undefined;
-      setState(({ opened }) => ({ opened, ...outcome }));
+    const update = (news: State): void => {
+      if (attempt.current === own) setState((old) => ({ ...old, ...news }));
     };
+    const end = (outcome: State): void => {
+      if (!outcome.table) own.inspector?.close();
+      update({ ...outcome, opening: undefined });
+      if (attempt.current === own) attempt.current = undefined;
+    };
+    update({ failed: undefined, opening: {} });
     try {
       const source = await find();
       if (!source || attempt.current !== own) return end({});
-      const table = new RemoteTable(source);
-      own.table = table;
-      const newest = await readSnapshot(table);
-      if (!newest.failure || newest.failure.code === "corrupt") return end({ opened: { table, newest, view } });
-      if (attempt.current !== own) return;
-      end({ failed: { failure: await explained(newest.failure, source === state.opened?.table.source), source } });
+      own.inspector = new RemoteInspector(source, { branch: view.branch, timeZone: view.timeZone, jdk: view.jdk });
+      const found = await read(own.inspector, view, (progress) => update({ opening: { progress } }));
+      if (found.value)
+        return end({ table: undefined, parent: undefined, warehouse: undefined, ...within, ...found.value });
+      const isShown = source === (state.table?.inspector.source ?? state.parent);
+      if (attempt.current === own) end({ failed: { failure: await explained(found.failure, isShown), source } });
     } catch (thrown) {
       end({ failed: { failure: failureOf(thrown), source: undefined } });
     }
   };
-  const leave = (keep: (state: State) => State) => (): void => {
+  const show: Opener["show"] = ({ table, parent, warehouse }) => {
     abandon();
-    setState(keep);
+    setState({ table, parent, warehouse });
   };
-  return { ...state, open, cancel: leave(({ opened }) => ({ opened })), close: leave(() => ({})) };
+  return { ...state, open, show };
+}
+
+/** What is not a table may hold tables. */
+async function read(
+  inspector: RemoteInspector,
+  view: View,
+  onProgress: (progress: Progress) => void,
+): Promise<Outcome<Opened>> {
+  const { source, setting } = inspector;
+  const newest = source.kind === "catalog" && source.table === null ? undefined : await readSnapshot(inspector);
+  if (newest && (newest.value || newest.failure.code === "corrupt"))
+    return { value: { table: { inspector, newest, view } } };
+  if (newest?.failure && newest.failure.code !== "not-a-table") return newest;
+  const status = await inspector.ask("status", { path: source.name, onProgress });
+  if (status.value) return { value: { parent: source, warehouse: { source, setting, tables: status.value.tables } } };
+  const holdsNothing = status.failure.code === "not-a-table" || status.failure.code === "unsupported";
+  return holdsNothing && newest?.failure ? newest : status;
 }
 
 /** A browser hides why a request failed, so a server that has stopped looks like a fault of CORS or of the worker. */
 async function explained(failure: Failure, hasAnsweredBefore: boolean): Promise<Failure> {
   if (failure === NO_WORKER && !(await fetch("site.json", { cache: "no-store" }).catch(() => undefined))) {
-    return { message: "the server of this page does not answer", hint: "If it is lithify preview, start that again." };
+    return NO_SERVER;
   }
   return hasAnsweredBefore ? { ...failure, message: failure.message.replace(/ If it is up, .*/s, "") } : failure;
 }

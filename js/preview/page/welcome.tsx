@@ -2,16 +2,13 @@
 
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
-import { chosenSource, pickedSource, urlSource } from "./opening.js";
-import type { Source } from "./source.js";
-
-export type Finder = () => Source | Promise<Source | undefined>;
+import { chosenSource, type Finder, pickedSource, urlSource } from "./opening.js";
 
 interface Props {
   onOpen(find: Finder): void;
   onDemo(): void;
   /** It keeps what was typed while it is hidden. */
-  isHidden: boolean | undefined;
+  isHidden: boolean;
   /** Why the last attempt failed. */
   children: ComponentChildren;
 }
@@ -20,16 +17,16 @@ export function Welcome({ onOpen, onDemo, isHidden, children }: Props) {
   const chooser = useRef<HTMLInputElement>(null);
   return (
     <main class="welcome" hidden={isHidden}>
-      <h1>See what a compaction would do</h1>
+      <h1>See what your lake needs</h1>
       <p class="lead">
-        Open an Apache Paimon table to check its health, see its files and try out plans. It all runs in your browser:
-        nothing is uploaded.
+        Open an Apache Paimon warehouse or table to check its health, see its files and history, and try out plans. It
+        all runs in your browser: nothing is uploaded.
       </p>
       {children}
       <div class="drop">
         <img src="icon.svg" alt="" width="44" height="44" />
-        <b>Drop a table's folder here</b>
-        <span class="muted">It is the one that holds schema, snapshot and manifest.</span>
+        <b>Drop a warehouse or a table here</b>
+        <span class="muted">A table is the folder that holds schema, snapshot and manifest.</span>
         <div class="buttons">
           <button
             type="button"
