@@ -93,6 +93,7 @@ impl<S: Store> Server<S> {
             }
             Request::Abort { path } => drop(uploads().remove(&path)),
             Request::Delete { path } => store.delete(&path)?,
+            Request::DeleteFolder { path } => store.delete_folder(&path)?,
             Request::Wait { millis } => std::thread::sleep(Duration::from_millis(millis.into())),
             Request::Prepare { commits: true } => store.ensure_can_commit()?,
             Request::Prepare { commits: false } => {}

@@ -461,6 +461,90 @@ bytes: number,
 records: number, };
 
 /**
+ * Where a branch begins. By default, at the newest snapshot.
+ */
+export type CreateBranchOptions = {
+/**
+ * Begins at this snapshot.
+ */
+snapshot?: number,
+/**
+ * Begins at this tag.
+ */
+tag?: string,
+/**
+ * Begins with the table's schemas and no rows.
+ */
+empty: boolean,
+/**
+ * Only reports what would be done.
+ */
+dryRun: boolean, };
+
+/**
+ * What to tag, and for how long. By default, the newest snapshot.
+ */
+export type CreateTagOptions = {
+/**
+ * Tags this snapshot. It may be an expired one that another tag keeps.
+ */
+snapshot?: number,
+/**
+ * Lets the tag expire after this long. By default `tag.default-time-retained`, and else never.
+ */
+retainMillis?: number,
+/**
+ * Only reports what would be done.
+ */
+dryRun: boolean, };
+
+/**
+ * The branch that was made or, in a dry run, would be.
+ */
+export type CreatedBranch = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * The tag of `main` that it begins at; `null` if it is empty.
+ */
+tag: TagInfo | null, };
+
+/**
+ * The tag that was made or, in a dry run, would be.
+ */
+export type CreatedTag = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * False if the snapshot had this tag already.
+ */
+isNew: boolean,
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * The snapshot that it keeps.
+ */
+snapshot: number,
+/**
+ * When that was committed, in milliseconds since 1970.
+ */
+commitTimeMillis: number,
+/**
+ * When the tag may expire, on the wall clock of the table's writers; `null` if it stays.
+ */
+expiresLocalMillis: number | null, };
+
+/**
  * The order of a date's parts.
  */
 export type DateOrder = "dmy" | "mdy" | "ymd";
@@ -469,6 +553,44 @@ export type DateOrder = "dmy" | "mdy" | "ymd";
  * What stands before a number's fraction.
  */
 export type DecimalMark = "point" | "comma";
+
+/**
+ * How to delete a tag or a branch.
+ */
+export type DeleteOptions = {
+/**
+ * Only reports what would be done.
+ */
+dryRun: boolean, };
+
+/**
+ * What deleting a tag or a branch removed or, in a dry run, would remove.
+ */
+export type Deleted = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * How many files were removed, its own included.
+ */
+files: number,
+/**
+ * Their size.
+ */
+bytes: number,
+/**
+ * Their paths, relative to the table.
+ */
+paths: Array<string>,
+/**
+ * What else to know.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
 
 /**
  * The options of a [`DeletesPlanner`].
@@ -1035,7 +1157,7 @@ message: string, };
 /**
  * What a note is about. Later releases may add codes.
  */
-export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "other";
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "other";
 
 /**
  * How much a note matters.
@@ -1339,6 +1461,14 @@ options: { [key in string]: string },
  */
 buckets: Array<BucketInfo>,
 /**
+ * The names of the branch's tags; `null` if the store cannot list, and for a Rust planner.
+ */
+tags: Array<string> | null,
+/**
+ * The names of the table's branches besides `main`, likewise.
+ */
+branches: Array<string> | null,
+/**
  * How many there are.
  */
 files: number,
@@ -1424,6 +1554,27 @@ notes: Array<string>,
  * The same notes, each with a code and a severity.
  */
 noteDetails: Array<Note>, };
+
+/**
+ * One tag.
+ */
+export type TagInfo = {
+/**
+ * Its name.
+ */
+name: string,
+/**
+ * The snapshot that it keeps.
+ */
+snapshot: number,
+/**
+ * When that was committed, in milliseconds since 1970.
+ */
+commitTimeMillis: number,
+/**
+ * When the tag may expire, on the wall clock of the table's writers; `null` if it stays.
+ */
+expiresLocalMillis: number | null, };
 
 /**
  * What a task costs and gains. Metadata cannot tell how many records a merge makes one, so the plain figures

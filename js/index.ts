@@ -3,6 +3,7 @@ export { type ErrorCode, LithifyError } from "./errors.js";
 export type * from "./history-types.js";
 export { messagesFromJava, messagesToJava } from "./java-messages.js";
 export type * from "./maintenance-types.js";
+export type * from "./named-types.js";
 export type * from "./plan-types.js";
 export type { Store, StoreCapabilities, StoreEntry, StoreUpload } from "./store.js";
 export { createTable, openTable, type Table } from "./table.js";

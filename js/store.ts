@@ -24,6 +24,8 @@ export interface Store {
   createIfAbsent(path: string, bytes: Uint8Array): Promise<boolean>;
   /** Removes a file. A missing one is no error. */
   delete(path: string): Promise<void>;
+  /** Removes an empty folder. A missing one is no error. A store whose folders go with their last file needs none. */
+  deleteFolder?(path: string): Promise<void>;
   /** Begins a file that arrives in parts. Without this method, the parts are gathered in memory for `put`. */
   upload?(path: string): Promise<StoreUpload>;
   /**

@@ -6,9 +6,20 @@ import { optionsJson, plainOptions, valuesAsText } from "./core/options.js";
 import { readEncoded, readRows } from "./core/rows.js";
 import type { OpenedStore } from "./core/stepping.js";
 import { writeChunks } from "./core/write.js";
+import { LithifyError } from "./errors.js";
+import type { BranchInfo } from "./history-types.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
 import { documentJson } from "./limit.js";
 import type { CleanOptions, CleanResult, ExpireOptions, ExpireResult } from "./maintenance-types.js";
+import type {
+  CreateBranchOptions,
+  CreatedBranch,
+  CreatedTag,
+  CreateTagOptions,
+  Deleted,
+  DeleteOptions,
+  TagInfo,
+} from "./named-types.js";
 import type { CompactionPlan, CompactionResult, CompactOptions } from "./plan-types.js";
 import type { Store } from "./store.js";
 import type {
@@ -39,6 +50,18 @@ export interface Table extends Inspector {
   expire(options?: ExpireOptions): Promise<ExpireResult>;
   /** Removes old files that no branch refers to. */
   clean(options?: CleanOptions): Promise<CleanResult>;
+  /** The branch's tags, oldest snapshot first. */
+  tags(options?: OperationOptions): Promise<TagInfo[]>;
+  /** Keeps a snapshot from expiring, under a name. Making the same tag again changes nothing. */
+  createTag(name: string, options?: CreateTagOptions): Promise<CreatedTag>;
+  /** Deletes a tag, and the files that no snapshot, other tag, branch or changelog needs. */
+  deleteTag(name: string, options?: DeleteOptions): Promise<Deleted>;
+  /** The table's other branches, by name. */
+  branches(options?: OperationOptions): Promise<BranchInfo[]>;
+  /** Makes a branch. One that begins at a snapshot gets a tag on `main`, which keeps Java's expiry from its files. */
+  createBranch(name: string, options?: CreateBranchOptions): Promise<CreatedBranch>;
+  /** Deletes a branch, the tag that was made for it, and the files that nothing else needs. */
+  deleteBranch(name: string, options?: DeleteOptions): Promise<Deleted>;
   /** The merged rows: bucket after bucket, and in key order within each. */
   rows(options?: ReadOptions): AsyncGenerator<Row, void>;
   /** The same rows as one Arrow IPC stream, in pieces. Arrow's `tableFromIPC` and `RecordBatchReader.from` take it. */
@@ -81,6 +104,12 @@ export function tableIn(opened: OpenedStore): Table {
     commit: async (messages, options = {}) => run(opened, "commit", options, { operand: documentJson(messages) }),
     expire: (options = {}) => run(opened, "expire", options),
     clean: (options = {}) => run(opened, "clean", options),
+    tags: (options = {}) => run(opened, "tags", options),
+    createTag: async (name, options = {}) => run(opened, "createTag", options, named(name)),
+    deleteTag: async (name, options = {}) => run(opened, "deleteTag", options, named(name)),
+    branches: (options = {}) => run(opened, "branches", options),
+    createBranch: async (name, options = {}) => run(opened, "createBranch", options, named(name)),
+    deleteBranch: async (name, options = {}) => run(opened, "deleteBranch", options, named(name)),
     async *rows(options = {}) {
       for await (const { rows } of readRows(opened, options)) yield* rows;
     },
@@ -88,4 +117,9 @@ export function tableIn(opened: OpenedStore): Table {
     batches: (options = {}) => readEncoded(opened, "arrowBatches", options),
     parquet: (options = {}) => readEncoded(opened, "parquet", options),
   };
+}
+
+function named(name: string): { operand: string } {
+  if (typeof name !== "string") throw new LithifyError("invalid-input", "the first argument must be a name");
+  return { operand: name };
 }

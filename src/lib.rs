@@ -78,6 +78,10 @@ pub use error::{Error, ErrorKind, Result};
 pub use input::{DateOrder, DecimalMark, InputFormat};
 pub use io::{CatalogSetting, Entry, HttpRequest, HttpResponse, Phase, Progress, StoreAccess};
 #[cfg(feature = "data")]
+pub use maintain::named::{
+    CreateBranchOptions, CreateTagOptions, CreatedBranch, CreatedTag, DeleteOptions, Deleted, TagInfo,
+};
+#[cfg(feature = "data")]
 pub use maintain::{CleanOptions, CleanResult, ExpireOptions, ExpireResult};
 #[cfg(feature = "data")]
 pub use message::CommitMessage;

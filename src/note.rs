@@ -65,6 +65,8 @@ pub enum NoteCode {
     StoreCannotList,
     /// Damage hides part of a history.
     HistoryIncomplete,
+    /// A branch has lost the tag that kept Java's expiry from its files.
+    BranchUnguarded,
     /// A file given to a write has no text.
     InputEmpty,
     /// Part of such a file was left out: a title above the header, or row numbers.
@@ -104,6 +106,7 @@ impl NoteCode {
             | Self::TagKept
             | Self::RescaleAwaited
             | Self::HistoryIncomplete
+            | Self::BranchUnguarded
             | Self::JournalDamaged => NoteSeverity::Warning,
             Self::DroppedColumnsStay
             | Self::FormatChanges

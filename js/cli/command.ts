@@ -48,6 +48,11 @@ export class Invocation {
     return this.operands[0] ?? "";
   }
 
+  /** For a command whose first operand says what to do with the table. */
+  afterAction(): Invocation {
+    return new Invocation(this.operands.slice(1), this.values);
+  }
+
   has(flag: string): boolean {
     return this.values.has(flag);
   }

@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { LithifyError, messageOf } from "../errors.js";
 import { type Command, helpOf, parse, usageError } from "./command.js";
+import { branch } from "./commands/branch.js";
 import { clean } from "./commands/clean.js";
 import { commit } from "./commands/commit.js";
 import { compact } from "./commands/compact.js";
@@ -16,6 +17,7 @@ import { plan } from "./commands/plan.js";
 import { preview } from "./commands/preview.js";
 import { read } from "./commands/read.js";
 import { status } from "./commands/status.js";
+import { tag } from "./commands/tag.js";
 import { validate } from "./commands/validate.js";
 import { write } from "./commands/write.js";
 import { EXIT_STATUS } from "./exit-status.js";
@@ -36,6 +38,8 @@ const COMMANDS: Command[] = [
   commit,
   create,
   write,
+  tag,
+  branch,
   validate,
   expire,
   clean,

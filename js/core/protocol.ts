@@ -1,8 +1,9 @@
 // What crosses the boundary to the core. `crates/wasm` is the other side.
 
 import type { ErrorCode } from "../errors.js";
-import type { History, MaintainResult, Share, Status, StoreAccess } from "../generated.js";
+import type { BranchInfo, History, MaintainResult, Share, Status, StoreAccess } from "../generated.js";
 import type { CleanResult, ExpireResult } from "../maintenance-types.js";
+import type { CreatedBranch, CreatedTag, Deleted, TagInfo } from "../named-types.js";
 import type { CompactionPlan, CompactionResult, EstimatedPlan, FileList } from "../plan-types.js";
 import type { CommitMessage, CommitResult, Note, Progress, TableInfo } from "../types.js";
 import type { Validation } from "../validate-types.js";
@@ -27,6 +28,12 @@ export interface Results {
   commit: CommitResult;
   expire: ExpireResult;
   clean: CleanResult;
+  tags: TagInfo[];
+  createTag: CreatedTag;
+  deleteTag: Deleted;
+  branches: BranchInfo[];
+  createBranch: CreatedBranch;
+  deleteBranch: Deleted;
   read: null;
   toJava: Uint8Array;
   fromJava: CommitMessage[];
@@ -42,7 +49,7 @@ export interface Launch {
 export interface Arguments {
   /** JSON. */
   options: string;
-  /** What the operation works on: a plan, messages or a definition as JSON, Java's bytes, or the name of an encoding of rows. */
+  /** What the operation works on: a plan, messages or a definition as JSON, Java's bytes, or a name: of a tag, a branch or an encoding. */
   operand?: string | Uint8Array | undefined;
   /** The caller's planner selects the files. */
   hasPlanner?: boolean;
@@ -53,7 +60,7 @@ export interface Arguments {
  * With neither, the request is for the table's store.
  */
 export type Request = { id: number; path: string; external?: number; slot?: number } & (
-  | { kind: "get" | "size" | "list" | "complete" | "abort" | "delete" }
+  | { kind: "get" | "size" | "list" | "complete" | "abort" | "delete" | "deleteFolder" }
   | { kind: "getRange"; offset: number; length: number }
   | { kind: "put" | "putPart" | "createIfAbsent"; bytes: Uint8Array }
   | { kind: "wait"; millis: number }

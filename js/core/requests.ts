@@ -159,6 +159,9 @@ export class RequestServer {
       case "delete":
         await store.delete(path);
         break;
+      case "deleteFolder":
+        await store.deleteFolder?.(path);
+        break;
       case "prepare":
         await ensureWritable(store, { commits: request.commits });
         break;

@@ -71,6 +71,11 @@ const CHECKS: Check[] = [
   ["list gives sizes and ages", lists, sizesAndAges],
   ["list gives every page", lists, longListing],
   ["put replaces and delete removes", writes, replacing],
+  [
+    "deleteFolder removes an empty folder",
+    (store) => writes(store) && store.deleteFolder !== undefined,
+    deletingFolders,
+  ],
   ["createIfAbsent never replaces", writes, creating],
   ["one of many racing creates wins", writes, racing],
   ["an upload appears when complete", uploads, uploading],
@@ -130,6 +135,13 @@ async function sizesAndAges({ store, given, folder }: Trial): Promise<void> {
   const [{ bytes = 123, modifiedMillis = Date.now() } = { bytes: Number.NaN }] = await store.list(folder);
   expect(bytes === 123, `a file of 123 bytes is listed with ${bytes}`);
   expect(Math.abs(modifiedMillis - Date.now()) < DAY_MILLIS, `a new file has modifiedMillis ${modifiedMillis}`);
+}
+
+async function deletingFolders({ store, given, folder }: Trial): Promise<void> {
+  await given("file", sample(1));
+  await store.delete(await given("inner/file", sample(1)));
+  for (const name of ["inner", "none"]) await store.deleteFolder?.(`${folder}/${name}`);
+  if (lists(store)) await expectNames(store, folder, ["file"]);
 }
 
 async function longListing({ store, given, folder, listedFiles }: Trial): Promise<void> {

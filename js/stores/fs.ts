@@ -1,4 +1,4 @@
-import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { type FileHandle, link, mkdir, open, readdir, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LithifyError } from "../errors.js";
@@ -48,6 +48,9 @@ export function fsStore(folder: string | URL): Store {
     },
     async delete(path) {
       await rm(locate(path), { force: true });
+    },
+    async deleteFolder(path) {
+      await ifPresent(rmdir(locate(path)));
     },
     async upload(path) {
       return Draft.begin(locate(path));

@@ -1,6 +1,7 @@
 //! The Rust API: each of [`ops`] behind the blocking driver.
 
 mod hooks;
+mod named;
 mod options;
 mod warehouse;
 

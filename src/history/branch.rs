@@ -69,7 +69,23 @@ pub(crate) async fn branch_names(io: &Io) -> Result<Vec<String>> {
     Ok(names.filter(|name| name != MAIN_BRANCH).sorted().collect_vec())
 }
 
+/// The names of the tags of `io`'s branch.
+pub(crate) async fn tag_names(io: &Io) -> Result<Vec<String>> {
+    let prefix = tag_path(io, "");
+    Ok(files_in(io, TAG_FOLDER).await?.iter().filter_map(|path| path.strip_prefix(&prefix).map(Into::into)).collect())
+}
+
+/// Its path within the table. A name may hold a slash, which would keep the whole path from being located.
+pub(crate) fn tag_path(io: &Io, name: &str) -> String {
+    io.locate(&paths::tag("")) + name
+}
+
 impl Root {
+    /// A rollback uses ids again, so two roots hold one snapshot only if they also name the same manifests.
+    pub(crate) fn identity(&self) -> (i64, &str) {
+        (self.snapshot.id, &self.snapshot.delta_manifest_list)
+    }
+
     /// The name and size of the changelog's manifest list.
     pub(crate) fn changelog_list(&self) -> Option<(&str, Option<i64>)> {
         let number = self.snapshot.others.get("changelogManifestListSize").and_then(|size| size.as_i64());
@@ -97,6 +113,11 @@ impl Branch {
         self.roots_of(RootKind::Snapshot).filter(|root| Some(root.snapshot.id) >= self.earliest_hint)
     }
 
+    pub(crate) fn tag(&self, name: &str) -> Option<&Root> {
+        let path = tag_path(&self.io, name);
+        self.roots_of(RootKind::Tag).find(|root| root.path == path)
+    }
+
     /// The paths of the roots that are there now.
     pub(crate) async fn list_roots(&self) -> Result<Set<String>> {
         let folders = [SNAPSHOT_FOLDER, TAG_FOLDER, CHANGELOG_FOLDER];
@@ -104,26 +125,31 @@ impl Branch {
         Ok(found.concat().into_iter().collect())
     }
 
-    /// The paths of the files in one of the branch's folders that are named after it, such as `tag/tag-…`.
+    /// As [`files_in`], but none if the store cannot list.
     pub(super) async fn files_in(&self, folder: &str) -> Result<Vec<String>> {
-        let located = self.io.locate(folder);
-        let (mut files, mut unlisted) = (Vec::new(), Vec::from_iter(self.is_listed.then(|| located.clone())));
-        while let Some(parent) = unlisted.pop() {
-            for entry in self.io.list(&parent).await? {
-                let path = paths::join(&parent, &entry.name);
-                let is_own = if parent == located {
-                    paths::without_prefix(folder, &entry.name).is_some()
-                } else {
-                    !entry.name.starts_with('.')
-                };
-                // Java does not escape the name of a tag or consumer, so one with a slash lies in a folder.
-                if is_own && entry.is_directory && entry.name != TAG_SUCCESS_FOLDER {
-                    unlisted.push(path);
-                } else if is_own && !entry.is_directory {
-                    files.push(path);
-                }
+        if self.is_listed { files_in(&self.io, folder).await } else { Ok(Vec::new()) }
+    }
+}
+
+/// The paths of the files in one of a branch's folders that are named after it, such as `tag/tag-…`.
+async fn files_in(io: &Io, folder: &str) -> Result<Vec<String>> {
+    let located = io.locate(folder);
+    let (mut files, mut unlisted) = (Vec::new(), vec![located.clone()]);
+    while let Some(parent) = unlisted.pop() {
+        for entry in io.list(&parent).await? {
+            let path = paths::join(&parent, &entry.name);
+            let is_own = if parent == located {
+                paths::without_prefix(folder, &entry.name).is_some()
+            } else {
+                !entry.name.starts_with('.')
+            };
+            // Java does not escape the name of a tag or consumer, so one with a slash lies in a folder.
+            if is_own && entry.is_directory && entry.name != TAG_SUCCESS_FOLDER {
+                unlisted.push(path);
+            } else if is_own && !entry.is_directory {
+                files.push(path);
             }
         }
-        Ok(files.into_iter().sorted().collect_vec())
     }
+    Ok(files.into_iter().sorted().collect_vec())
 }

@@ -11,7 +11,7 @@ mod registered;
 mod sizes;
 mod survey;
 
-pub(crate) use branch::{Branch, Root, RootKind, branch_names};
+pub(crate) use branch::{Branch, Root, RootKind, branch_names, tag_names, tag_path};
 pub(crate) use cursor::{BucketId, EntryRef, ReplayCursor};
 pub(crate) use fault::{Code, Fault, fault};
 pub(crate) use manifests::{Contents, List, Manifest, Manifests};

@@ -202,7 +202,9 @@ impl Branch {
         let listed =
             self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)).sorted().collect_vec();
         self.schema_ids = if self.is_listed { listed } else { (0..=latest_schema(&self.io).await?.id).collect() };
-        if self.schema_ids.is_empty() {
+        // A branch that has been deleted may leave its empty folders behind.
+        let is_vacant = self.io.branch().is_some() && self.roots.is_empty() && self.faults.is_empty();
+        if self.schema_ids.is_empty() && !is_vacant {
             self.add_fault(None, Fault::missing(&paths::schema(0)));
         }
         let read = try_join(self.schema_ids.iter().map(|id| async { Ok((*id, read_schema(&self.io, *id).await)) }));

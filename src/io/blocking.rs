@@ -177,6 +177,7 @@ impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
             },
             Request::Abort { path } => drop(self.uploads.remove(&(target, path))),
             Request::Delete { path } => store.delete(&path)?,
+            Request::DeleteFolder { path } => store.delete_folder(&path)?,
             Request::Prepare { commits: true } => store.ensure_can_commit()?,
             Request::Prepare { commits: false } => {}
             Request::Wait { .. } | Request::Open(_) | Request::Http(_) => return Err(io::ErrorKind::Unsupported.into()),

@@ -96,6 +96,10 @@ impl Store for FsStore {
         if_present(fs::remove_file(self.resolve(path)?)).map(drop)
     }
 
+    fn delete_folder(&self, path: &str) -> io::Result<()> {
+        if_present(fs::remove_dir(self.resolve(path)?)).map(drop)
+    }
+
     fn upload(&self, path: &str) -> io::Result<Option<Box<dyn StoreUpload>>> {
         Ok(Some(Box::new(self.draft(path)?)))
     }

@@ -164,6 +164,10 @@ impl Io {
         self.send(path, Request::Delete { path: self.locate(path) }, done)
     }
 
+    pub(crate) fn delete_folder(&self, path: &str) -> Reply<()> {
+        self.send(path, Request::DeleteFolder { path: self.locate(path) }, done)
+    }
+
     pub(crate) fn wait(&self, millis: u32) -> Reply<()> {
         self.send("", Request::Wait { millis }, done)
     }

@@ -70,6 +70,8 @@ pub enum Request {
     CreateIfAbsent { path: String, bytes: Bytes },
     /// Removes a file. A missing one is no error.
     Delete { path: String },
+    /// Removes an empty folder. A missing one is no error, so a store without folders does nothing.
+    DeleteFolder { path: String },
     /// Lets this much time pass.
     Wait { millis: u32 },
     /// Makes sure that the store can write and, if `commits`, create a file atomically. It stands for the [`Intent`]
@@ -93,7 +95,8 @@ impl Request {
             | Self::Complete { path }
             | Self::Abort { path }
             | Self::CreateIfAbsent { path, .. }
-            | Self::Delete { path } => Some(path),
+            | Self::Delete { path }
+            | Self::DeleteFolder { path } => Some(path),
             Self::Wait { .. } | Self::Prepare { .. } | Self::Open(_) | Self::Http(_) => None,
         }
     }

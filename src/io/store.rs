@@ -43,6 +43,12 @@ pub trait Store: Send + Sync {
     /// Removes a file. A missing one is no error.
     fn delete(&self, path: &str) -> io::Result<()>;
 
+    /// Removes an empty folder. A missing one is no error. The default suits a store whose folders go with their last
+    /// file; in any other, Java would take the folder of a deleted branch for that branch.
+    fn delete_folder(&self, _path: &str) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Begins a file that arrives in parts. With `None`, the default, the parts are gathered in memory for `put`.
     fn upload(&self, _path: &str) -> io::Result<Option<Box<dyn StoreUpload>>> {
         Ok(None)

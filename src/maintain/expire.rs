@@ -87,8 +87,23 @@ pub(crate) async fn expire(io: &Io, options: ExpireOptions) -> Result<ExpireResu
 
 /// Also gives the names of the consumers that expired.
 pub(crate) async fn expire_within(io: &Io, scope: Scope, dry_run: bool) -> Result<(ExpireResult, Vec<String>)> {
+    expire_by(io, Decision::Retention(scope), dry_run).await
+}
+
+/// How an expiry finds what is to go.
+#[derive(Clone, Copy)]
+pub(super) enum Decision<'a> {
+    Retention(Scope),
+    /// It gets every branch, `io`'s own first, and gives the expiry of that one.
+    Custom(&'a dyn Fn(&[Branch]) -> Result<Expiry>),
+}
+
+pub(super) async fn expire_by(io: &Io, decision: Decision<'_>, dry_run: bool) -> Result<(ExpireResult, Vec<String>)> {
     let decide = async |branches: &[Branch]| {
-        let expiry = Expiry::decide(&branches[0], scope, &Horizon::at(io.now_millis())).await?;
+        let expiry = match decision {
+            Decision::Retention(scope) => Expiry::decide(&branches[0], scope, &Horizon::at(io.now_millis())).await?,
+            Decision::Custom(decide) => decide(branches)?,
+        };
         let garbage = Garbage::find(branches, &expiry).await?;
         if !expiry.snapshots.is_empty() || !expiry.tags.expired.is_empty() || !garbage.paths.is_empty() {
             ensure_keeps_whole_snapshot(&branches[0], expiry.end).await?;

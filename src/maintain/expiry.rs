@@ -4,7 +4,7 @@ use super::consumers::stale_consumers;
 use super::cutoff::Cutoff;
 use super::tags::TagChanges;
 use crate::error::Result;
-use crate::history::{Branch, Root, RootKind};
+use crate::history::{Branch, Root, RootKind, tag_path};
 use crate::io::Io;
 use crate::note::{Note, NoteCode};
 use crate::spec::paths;
@@ -65,6 +65,14 @@ impl Expiry {
         Ok(expiry)
     }
 
+    /// One that keeps every snapshot, and removes only these tags.
+    #[cfg(feature = "data")]
+    pub(super) fn of_tags(branch: &Branch, names: Vec<String>) -> Self {
+        let mut expiry = Self { end: branch.snapshot_ids.first().copied().unwrap_or(0), ..Self::default() };
+        expiry.tags.expired = names;
+        expiry
+    }
+
     pub(super) fn is_expired_snapshot(&self, root: &Root) -> bool {
         matches!(root.kind, RootKind::Snapshot | RootKind::Stray)
             && self.snapshots.binary_search(&root.snapshot.id).is_ok()
@@ -80,8 +88,7 @@ impl Expiry {
     /// The paths of the changelogs, tags and snapshots that go, in that order.
     pub(super) fn root_paths(&self, io: &Io) -> Vec<String> {
         let changelogs = self.old_changelogs.iter().map(|id| io.locate(&paths::changelog(*id)));
-        // A tag's name may hold a slash, so its path is built from the located prefix.
-        let tags = self.tags.expired.iter().map(|name| io.locate(&paths::tag("")) + name);
+        let tags = self.tags.expired.iter().map(|name| tag_path(io, name));
         changelogs.chain(tags).chain(self.snapshots.iter().map(|id| io.locate(&paths::snapshot(*id)))).collect()
     }
 

@@ -12,6 +12,8 @@ mod expire;
 pub(crate) mod expiry;
 mod garbage;
 mod journal;
+#[cfg(feature = "data")]
+pub(crate) mod named;
 mod needs;
 pub(crate) mod partitions;
 #[cfg(feature = "data")]

@@ -38,6 +38,9 @@ struct Collector<'a> {
 impl NeededFiles {
     /// Fails if any of the roots' metadata cannot be read.
     pub(super) async fn add(&mut self, branch: &Branch, roots: &[&Root], reach: Reach) -> Result<()> {
+        if roots.is_empty() {
+            return Ok(());
+        }
         let layout = branch.layout().ok_or_else(|| error!(Internal, "a branch has no schema"))?;
         // `clean` compares only file names, so it need not know the partitions' folders.
         if reach == Reach::Live {

@@ -129,6 +129,10 @@ pub(super) async fn ensure_no_new_tags_or_branches(branches: &[Branch], expiry: 
     let mut is_same = own.list_roots().await?.iter().all(|path| !paths::is_within(&tags, path) || known.contains(path));
     let is_known = |name: &String| branches.iter().any(|branch| branch.io.branch() == Some(name));
     is_same &= branch_names(&own.io).await?.iter().all(is_known);
+    // A branch gets its schemas before its first snapshot.
+    for empty in branches[1..].iter().filter(|branch| branch.snapshot_ids.is_empty()) {
+        is_same &= listed_ids(&empty.io, SNAPSHOT_FOLDER).await?.is_none_or(|ids| ids.is_empty());
+    }
     let changed = || error!(Conflict, "a tag or branch was made while snapshots expired");
     is_same.then_some(()).ok_or_else(|| changed().with_hint("Its files are safe. Run again to remove the others."))
 }

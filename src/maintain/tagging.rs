@@ -1,10 +1,10 @@
-//! Makes automatic tags, beside expiries that may be removing their snapshots.
+//! Makes tags, beside expiries that may be removing their snapshots.
 
 use serde_json::json;
 
 use super::branches::concurrent_expiry;
 use crate::catalog::try_snapshot_file;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::io::Io;
 use crate::spec::journal::Journal;
 use crate::spec::paths::{self, SNAPSHOT_FOLDER, TAG_FOLDER};
@@ -15,25 +15,47 @@ pub(super) async fn create_tag(io: &Io, name: &str, tag: &Snapshot, with_success
     let path = paths::tag(name);
     match try_snapshot_file(io, &path).await? {
         Some(found) if found.delta_manifest_list == tag.delta_manifest_list => return Ok(()),
-        Some(_) => return Err(error!(Conflict, "another job has made the tag {name:?}").with_hint("Run again.")),
+        Some(_) => return Err(made_by_another(name)),
         None => {}
     }
     if io.size(&paths::snapshot(tag.id)).await?.is_none() {
         return Err(concurrent_expiry());
     }
     // Once the tag is there it must be checked, whatever the budget.
-    io.to_the_end(put_and_check(io, name, tag, with_success_file)).await
+    io.to_the_end(async {
+        let written = io.put(&path, tag.to_json()?.into()).await;
+        check_written(io, name, tag, with_success_file, written).await
+    })
+    .await
+}
+
+/// For a tag that is made by hand, whose name another may want for another snapshot.
+pub(super) async fn claim_tag(io: &Io, name: &str, tag: &Snapshot, with_success_file: bool) -> Result<()> {
+    io.checkpoint().await?;
+    match io.create_if_absent(&paths::tag(name), tag.to_json()?.into()).await {
+        Ok(false) => Err(made_by_another(name)),
+        written => check_written(io, name, tag, with_success_file, written.map(drop)).await,
+    }
+}
+
+fn made_by_another(name: &str) -> Error {
+    error!(Conflict, "another job has made the tag {name:?}").with_hint("Run again.")
 }
 
 pub(super) fn success_file(io: &Io, name: &str) -> String {
     paths::tag_success_file(&io.locate(TAG_FOLDER), name)
 }
 
-async fn put_and_check(io: &Io, name: &str, tag: &Snapshot, with_success_file: bool) -> Result<()> {
-    let path = paths::tag(name);
-    let written = io.put(&path, tag.to_json()?.into()).await;
+/// A write that failed may have happened all the same.
+async fn check_written(
+    io: &Io,
+    name: &str,
+    tag: &Snapshot,
+    with_success_file: bool,
+    written: Result<()>,
+) -> Result<()> {
     if is_too_late(io, tag).await? {
-        io.delete(&path).await?;
+        io.delete(&paths::tag(name)).await?;
         return Err(concurrent_expiry());
     }
     written?;

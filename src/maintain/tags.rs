@@ -12,6 +12,9 @@ use crate::table::config::tags::{AutomaticTags, TagOptions};
 use crate::table::horizon::{Horizon, Passed};
 use crate::table::time_zone::writers_zone;
 
+/// What a refusal says depends on the time zone.
+pub(super) const CREATION_TIME: &str = "the creation time of a tag";
+
 #[derive(Default)]
 pub(crate) struct TagChanges {
     /// Oldest first, each with what its file is to hold.
@@ -35,6 +38,10 @@ impl TagChanges {
         let mut changes = Self::default();
         if let Some(rules) = &options.automatic {
             changes.add_automatic(branch, rules, &tags).await?;
+            if let Some(millis) = options.retained_millis.get()?.filter(|_| !changes.missing.is_empty()) {
+                let now = required_zone(branch, CREATION_TIME).await?.local_millis(branch.io.now_millis());
+                changes.missing.iter_mut().for_each(|(_, tag)| *tag = with_retention(tag, now, millis));
+            }
         }
         if options.expire_by_time {
             changes.add_ended(branch, &tags, horizon).await?;
@@ -86,10 +93,6 @@ impl TagChanges {
         if let Some(most) = rules.most.filter(|_| !self.missing.is_empty()) {
             self.retain_newest(known, most)?;
         }
-        if let Some(millis) = rules.retained_millis.filter(|_| !self.missing.is_empty()) {
-            let now = required_zone(branch, "the creation time of a tag").await?.local_millis(branch.io.now_millis());
-            self.missing.iter_mut().for_each(|(_, tag)| *tag = with_retention(tag, now, millis));
-        }
         Ok(())
     }
 
@@ -134,7 +137,7 @@ impl TagChanges {
     }
 }
 
-async fn zone_of(branch: &Branch, trusts_own: bool) -> Result<Option<Zone>> {
+pub(super) async fn zone_of(branch: &Branch, trusts_own: bool) -> Result<Option<Zone>> {
     match branch.current_snapshots().next_back() {
         Some(newest) => writers_zone(&branch.io, &newest.snapshot, trusts_own).await,
         None => Ok(branch.io.jvm().zone),

@@ -5,7 +5,8 @@ use serde::Deserialize;
 use super::enter;
 use crate::catalog::ids::earliest_snapshot_id;
 use crate::catalog::rest;
-use crate::error::{Result, error};
+use crate::error::{ErrorKind, Result, error};
+use crate::history::{branch_names, tag_names};
 use crate::io::{Io, StoreAccess, out_of_line};
 use crate::table::TableState;
 use crate::table::file_list::FileList;
@@ -54,9 +55,17 @@ pub async fn store_access(io: &Io) -> Result<StoreAccess> {
     out_of_line(rest::store_access(io, &server, &database, &table)).await
 }
 
-/// The schema, options, snapshot, and files by level.
+/// The schema, options, snapshot, files by level, and the names of tags and branches.
 pub async fn info(io: &Io, options: InfoOptions) -> Result<TableInfo> {
-    Ok(options.load(&enter::to_read(io).await?).await?.info())
+    let io = &enter::to_read(io).await?;
+    let mut info = options.load(io).await?.info();
+    let if_listed = |names: Result<Vec<String>>| match names {
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => Ok(None),
+        names => names.map(Some),
+    };
+    info.tags = if_listed(tag_names(io).await)?;
+    info.branches = if_listed(branch_names(io).await)?;
+    Ok(info)
 }
 
 /// Each live data file.

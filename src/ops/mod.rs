@@ -50,6 +50,8 @@ pub(crate) mod enter;
 mod hooks;
 mod inspect;
 mod json;
+#[cfg(feature = "data")]
+mod named;
 mod plan;
 #[cfg(feature = "data")]
 mod read;
@@ -74,6 +76,7 @@ pub use self::write::write_files;
 pub use self::{
     commit::{commit, create},
     compact::{CompactOptions, compact, compact_dry_run, execute},
+    named::{branches, create_branch, create_tag, delete_branch, delete_tag, tags},
     read::{Encoding, ReadOptions, export, read},
     storage::{clean, expire},
     threads::{Report, Share, Threads},

@@ -32,6 +32,9 @@ fn generate() -> String {
     let mut all = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
     <(Setting, Progress, ErrorKind, Share, Encoding)>::visit_generics(&mut all);
     <(InfoOptions, TableInfo, FileList, ValidateOptions, Validation, ReadOptions)>::visit_generics(&mut all);
+    <(CreateTagOptions, CreatedTag, CreateBranchOptions, CreatedBranch, DeleteOptions, Deleted)>::visit_generics(
+        &mut all,
+    );
     <(HistoryOptions, History)>::visit_generics(&mut all);
     <(PlanOptions, FullOptions, TieredOptions, BinpackOptions, DeletesOptions, RecentOptions)>::visit_generics(
         &mut all,

@@ -86,11 +86,15 @@ pub(crate) fn join(folder: &str, file_name: &str) -> String {
     format!("{folder}/{file_name}")
 }
 
+pub(crate) fn branch_folder(name: &str) -> String {
+    named(BRANCH_FOLDER, name)
+}
+
 /// Where a branch other than the main one keeps the file that the main branch would have at `path`.
 pub(crate) fn on_branch(branch: &str, path: &str) -> String {
     let (folder, rest) = path.split_once('/').unwrap_or((path, ""));
     if PER_BRANCH_FOLDERS.contains(&folder) && !rest.contains('/') {
-        join(&named(BRANCH_FOLDER, branch), path)
+        join(&branch_folder(branch), path)
     } else {
         path.into()
     }

@@ -38,6 +38,13 @@ impl TagEnd {
     }
 }
 
+/// The snapshot that a tag keeps.
+pub(crate) fn without_retention(tag: &Snapshot) -> Snapshot {
+    let mut snapshot = tag.clone();
+    snapshot.others.retain(|key, _| key != CREATE_TIME && key != TIME_RETAINED);
+    snapshot
+}
+
 /// The tag of `snapshot` that is made at a local time, and retained for so long.
 pub(crate) fn with_retention(snapshot: &Snapshot, local_millis: i64, retained_millis: i64) -> Snapshot {
     let mut parts = parts_of(&digits_of(local_millis));

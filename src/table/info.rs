@@ -36,6 +36,10 @@ pub struct TableInfo {
     pub totals: FileTotals,
     /// The buckets that hold files.
     pub buckets: Vec<BucketInfo>,
+    /// The names of the branch's tags; `None` if the store cannot list, and for a Rust planner.
+    pub tags: Option<Vec<String>>,
+    /// The names of the table's branches besides `main`, likewise.
+    pub branches: Option<Vec<String>>,
 }
 
 /// One column.
@@ -117,6 +121,8 @@ impl TableState {
             options,
             totals: self.totals(),
             buckets: self.buckets.iter().map(|bucket| bucket_info(self, bucket)).collect(),
+            tags: None,
+            branches: None,
         }
     }
 

@@ -9,10 +9,10 @@ pub use self::report::{BranchInfo, Changes, Contents, FileSums, History, Snapsho
 use self::sums::{LiveSums, changes_in};
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
-use crate::history::{Branch, Manifests, Root, RootKind, branch_names, open};
+use crate::history::{Branch, Manifests, Root, RootKind, branch_names, open, tag_path};
 use crate::io::{Io, Phase};
 use crate::note::{Note, NoteCode, messages_of};
-use crate::spec::paths::{self, MAIN_BRANCH};
+use crate::spec::paths::MAIN_BRANCH;
 
 /// How much of a history to list. By default, all.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -57,16 +57,22 @@ pub(crate) async fn history(io: &Io, options: HistoryOptions) -> Result<History>
     Ok(History { snapshots, branches, notes: messages_of(&notes), note_details: notes })
 }
 
-/// Oldest first. A rollback uses ids again, so a tag belongs to a snapshot only if both name the same manifests.
+#[cfg(feature = "data")]
+pub(crate) async fn branches(io: &Io) -> Result<Vec<BranchInfo>> {
+    open(io).await?;
+    other_branches(io, &versions_of(&Branch::survey(io).await?)).await
+}
+
+/// Oldest first.
 fn versions_of(branch: &Branch) -> Vec<Version<'_>> {
     // A catalog may know a newer snapshot than the files do.
     let unfiled = branch.roots_of(RootKind::Stray).filter(|root| Some(&root.snapshot.id) > branch.snapshot_ids.last());
     let mut versions: Vec<Version> =
         branch.current_snapshots().chain(unfiled).map(|root| Version { root, tags: Vec::new() }).collect();
-    let mut places: Map<_, usize> = versions.iter().map(|version| identity(version.root)).zip(0..).collect();
-    let prefix = branch.io.locate(&paths::tag(""));
+    let mut places: Map<_, usize> = versions.iter().map(|version| version.root.identity()).zip(0..).collect();
+    let prefix = tag_path(&branch.io, "");
     for root in branch.roots_of(RootKind::Tag) {
-        let place = *places.entry(identity(root)).or_insert_with(|| {
+        let place = *places.entry(root.identity()).or_insert_with(|| {
             versions.push(Version { root, tags: Vec::new() });
             versions.len() - 1
         });
@@ -74,10 +80,6 @@ fn versions_of(branch: &Branch) -> Vec<Version<'_>> {
     }
     versions.sort_by_key(|version| (version.root.snapshot.id, version.root.kind != RootKind::Tag));
     versions
-}
-
-fn identity(root: &Root) -> (i64, &str) {
-    (root.snapshot.id, &root.snapshot.delta_manifest_list)
 }
 
 async fn describe(io: &Io, versions: &[Version<'_>]) -> Result<Vec<SnapshotInfo>> {
@@ -105,14 +107,14 @@ async fn describe(io: &Io, versions: &[Version<'_>]) -> Result<Vec<SnapshotInfo>
 }
 
 async fn other_branches(io: &Io, own: &[Version<'_>]) -> Result<Vec<BranchInfo>> {
-    let own: Set<_> = own.iter().map(|version| identity(version.root)).collect();
+    let own: Set<_> = own.iter().map(|version| version.root.identity()).collect();
     let names = std::iter::once(MAIN_BRANCH.to_owned()).chain(branch_names(io).await?);
     let mut branches = Vec::new();
     for name in names.filter(|name| name != io.branch().unwrap_or(MAIN_BRANCH)) {
         let other = Branch::survey(&io.on_branch(&name)?).await?;
         // A branch that has been dropped may leave its empty folders behind.
         if !other.schema_ids.is_empty() {
-            let shared = other.roots.iter().rfind(|root| own.contains(&identity(root)));
+            let shared = other.roots.iter().rfind(|root| own.contains(&root.identity()));
             let shared_snapshot = shared.map(|root| root.snapshot.id);
             branches.push(BranchInfo { name, snapshot: other.snapshot_ids.last().copied(), shared_snapshot });
         }

@@ -24,6 +24,8 @@ export const FLAGS = {
   write: "format date-order decimal earliest-year encoding memory branch json",
   expire: "retain older-than dry-run branch json",
   clean: "older-than dry-run json",
+  tag: "snapshot retain dry-run branch json",
+  branch: "snapshot tag empty dry-run json",
   preview: "port export",
   demo: "keep json",
 };
@@ -60,6 +62,8 @@ const running = { plan: {}, verify: true, threads: "auto", onNotes() {}, ...memo
 export const METHODS = {
   info: [...version, { timeZone: "UTC", jdk: 17 }],
   files: version,
+  tags: [{}],
+  branches: [{}],
   history: [{ limit: 1 }],
   validate: [...version, { deep: true, ...memory }],
   plan: [...version, planning],
@@ -82,4 +86,5 @@ export const RUST_EXPORTS =
 export const RUST_METHODS = [
   "create open open_branch with_external_store with_time_zone with_jdk info history validate plan compact compact_with_planner execute",
   "write commit expire clean batches write_files export with_progress",
+  "tags create_tag delete_tag branches create_branch delete_branch",
 ].join(" ");

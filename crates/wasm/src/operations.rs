@@ -64,7 +64,7 @@ mod data {
             "execute" => running(ops::execute(io, compact_options(host)?, host)),
             "create" => {
                 let NoOptions {} = host.options()?;
-                running(ops::create(io, ops::options_from_json(&host.operand().as_string().unwrap_or_default())?))
+                running(ops::create(io, ops::options_from_json(&text(host))?))
             }
             "write" => running(ops::write(io, host.options()?, async || input::pull(host).await)),
             "commit" => {
@@ -73,6 +73,12 @@ mod data {
             }
             "expire" => running(ops::expire(io, host.options()?)),
             "clean" => running(ops::clean(io, host.options()?)),
+            "tags" => host.options().map(|NoOptions {}| running(ops::tags(io)))?,
+            "createTag" => running(async { ops::create_tag(io, &text(host), host.options()?).await }),
+            "deleteTag" => running(async { ops::delete_tag(io, &text(host), host.options()?).await }),
+            "branches" => host.options().map(|NoOptions {}| running(ops::branches(io)))?,
+            "createBranch" => running(async { ops::create_branch(io, &text(host), host.options()?).await }),
+            "deleteBranch" => running(async { ops::delete_branch(io, &text(host), host.options()?).await }),
             "maintain" => running(ops::maintain(io, host.options()?, async |table| {
                 // The result holds the same report, and fails the operation if JavaScript cannot take it.
                 if let Ok(report) = to_js(table) {
@@ -97,7 +103,11 @@ mod data {
         Ok(options)
     }
 
+    fn text(host: &Host) -> String {
+        host.operand().as_string().unwrap_or_default()
+    }
+
     fn messages(host: &Host) -> Result<Vec<CommitMessage>> {
-        CommitMessage::from_json(&host.operand().as_string().unwrap_or_default())
+        CommitMessage::from_json(&text(host))
     }
 }

@@ -66,6 +66,7 @@ pub(crate) fn call_to_js(Call { id, target, request, .. }: Call) -> JsValue {
         Request::Abort { path } => ("abort", path, vec![]),
         Request::CreateIfAbsent { path, bytes } => ("createIfAbsent", path, body(&bytes)),
         Request::Delete { path } => ("delete", path, vec![]),
+        Request::DeleteFolder { path } => ("deleteFolder", path, vec![]),
         Request::Wait { millis } => ("wait", String::new(), vec![("millis", millis.into())]),
         Request::Prepare { commits } => ("prepare", String::new(), vec![("commits", commits.into())]),
         Request::Open(access) => ("open", String::new(), vec![("access", to_js(&access).unwrap_or_default())]),

@@ -5,6 +5,8 @@ import { print, printJson } from "../output.js";
 import { columns, utcTime } from "../text.js";
 import { nameOf, openBranch, VERSION_FLAGS, versionOf } from "../versions.js";
 
+const MOST_NAMED = 10;
+
 export const info: Command = {
   name: "info",
   summary: "Show the schema, options, snapshot, and files by bucket and level",
@@ -32,6 +34,8 @@ export function describeTable(name: string, table: TableInfo): string[] {
       ["Snapshot", snapshot],
       ["Data", sums(table)],
       ...(table.primaryKeys.length > 0 ? [["Sorted runs", `at most ${count(table.maxSortedRuns)} in a bucket`]] : []),
+      ...names("Tags", table.tags),
+      ...names("Branches", table.branches),
     ]),
     ...section(
       `Columns (schema ${table.schemaId})`,
@@ -44,6 +48,12 @@ export function describeTable(name: string, table: TableInfo): string[] {
       "lrrr",
     ),
   ];
+}
+
+function names(title: string, all: string[] | null): string[][] {
+  if (!all?.length) return [];
+  const more = all.length > MOST_NAMED ? ` and ${count(all.length - MOST_NAMED)} more` : "";
+  return [[title, all.slice(0, MOST_NAMED).join(", ") + more]];
 }
 
 function bucketRow({ directory, sortedRuns, levels }: BucketInfo): string[] {

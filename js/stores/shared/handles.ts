@@ -52,6 +52,12 @@ export function handleStore({ top, root, prepare, mayMove }: HandleAccess): Stor
     }
   };
 
+  const remove = async (path: string): Promise<void> => {
+    await prepare();
+    const place = await ifPresent(placeOf(path, false));
+    if (place) await locked(place, () => ifPresent(place.folder.removeEntry(place.name)));
+  };
+
   return {
     prepare,
     async get(path, range, mostBytes) {
@@ -82,11 +88,8 @@ export function handleStore({ top, root, prepare, mayMove }: HandleAccess): Stor
         return true;
       });
     },
-    async delete(path) {
-      await prepare();
-      const place = await ifPresent(placeOf(path, false));
-      if (place) await locked(place, () => ifPresent(place.folder.removeEntry(place.name)));
-    },
+    delete: remove,
+    deleteFolder: remove,
     async upload(path) {
       return begin(await placeToWrite(path));
     },

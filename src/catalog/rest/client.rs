@@ -18,7 +18,7 @@ pub(super) struct Call {
     pub(super) path: String,
     /// Sorted by name, and not yet encoded.
     pub(super) query: Vec<(&'static str, String)>,
-    /// A call with a body is a POST.
+    pub(super) method: &'static str,
     pub(super) body: Option<String>,
 }
 
@@ -33,24 +33,21 @@ pub(super) struct Refusal {
 }
 
 impl Call {
-    pub(super) fn method(&self) -> &'static str {
-        if self.body.is_some() { "POST" } else { "GET" }
-    }
-
     pub(super) fn encoded_query(&self) -> String {
         self.query.iter().map(|(name, value)| format!("{name}={}", encoded(value))).join("&")
     }
 }
 
 impl Server {
-    /// `resource` is the path after the prefix, in parts that are not yet encoded.
+    /// `resource` is the path after the prefix, in parts that are not yet encoded. A call with a body is a POST.
     pub(super) fn call_to(&self, resource: &[&str], body: Option<Value>) -> Result<Call> {
         let prefix = self.options.get("prefix").ok_or_else(|| malformed("the prefix of its paths"))?;
         // A URL would resolve these, and so lead to another resource.
         let is_name = |name: &&str| !matches!(*name, "" | "." | "..");
         ensure!(resource.iter().all(is_name), InvalidInput, "a name in a catalog cannot be empty, \".\" or \"..\"");
         let path = format!("/v1/{}/{}", encoded(prefix), resource.iter().map(|name| encoded(name)).join("/"));
-        Ok(Call { path, query: Vec::new(), body: body.map(|body| body.to_string()) })
+        let method = if body.is_some() { "POST" } else { "GET" };
+        Ok(Call { path, query: Vec::new(), method, body: body.map(|body| body.to_string()) })
     }
 
     pub(super) async fn get(&self, io: &Io, resource: &[&str]) -> Result<Value> {
@@ -80,7 +77,7 @@ impl Server {
     pub(super) async fn exchange(&self, io: &Io, call: &Call) -> Result<Result<Value, Refusal>> {
         let separator = if call.query.is_empty() { "" } else { "?" };
         let request = HttpRequest {
-            method: call.method(),
+            method: call.method,
             url: format!("{}{}{separator}{}", self.given.uri, call.path, call.encoded_query()),
             headers: auth::headers(io, self, call)?,
             body: call.body.clone().unwrap_or_default().into(),

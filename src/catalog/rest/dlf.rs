@@ -59,7 +59,7 @@ fn sign_by_default(io: &Io, keys: &Keys, region: &str, call: &Call, headers: &mu
     headers.extend(keys.security_token.map(|token| header("x-dlf-security-token", token)));
     headers.push(header("x-dlf-version", "v1"));
     let request =
-        format!("{}\n{}\n{}\n{}{UNSIGNED_PAYLOAD}", call.method(), call.path, call.encoded_query(), lines_of(headers));
+        format!("{}\n{}\n{}\n{}{UNSIGNED_PAYLOAD}", call.method, call.path, call.encoded_query(), lines_of(headers));
     let scope = [date, region, "DlfNext", "aliyun_v4_request"];
     let signed = format!("{ALGORITHM}\n{time}\n{}\n{}", scope.join("/"), hex(&Sha256::digest(request)));
     let mut key = format!("aliyun_v4{}", keys.secret).into_bytes();
@@ -84,7 +84,7 @@ fn sign_by_openapi(io: &Io, keys: &Keys, call: &Call, headers: &mut Headers) -> 
     let path = form_urlencoded::parse(call.path.as_bytes()).map(|(decoded, _)| decoded).join("");
     let separator = if call.query.is_empty() { "" } else { "?" };
     let query = call.query.iter().map(|(name, value)| format!("{name}={value}")).join("&");
-    let (method, lines) = (call.method(), lines_of(&own));
+    let (method, lines) = (call.method, lines_of(&own));
     let signed = format!("{method}\n{ACCEPTED}\n{md5}\n{content_type}\n{date}\n{lines}{path}{separator}{query}");
     let signature = BASE64.encode(hmac::<Hmac<Sha1>>(keys.secret.as_bytes(), &signed)?);
     headers.extend(own.into_iter().chain([header("accept", ACCEPTED), header("date", &date)]));

@@ -1,6 +1,8 @@
 //! Paimon's REST catalog: its configuration, its listings, and the way into one of its tables.
 
 mod auth;
+#[cfg(feature = "data")]
+mod branches;
 mod client;
 #[cfg(feature = "data")]
 mod commit;
@@ -34,7 +36,7 @@ pub(crate) async fn connect(io: &Io) -> Result<Option<Rc<Server>>> {
     let mut server = Server { options: given.options.clone(), given };
     let warehouse = server.options.get("warehouse").filter(|name| !name.is_empty()).cloned();
     let query = Vec::from_iter(warehouse.map(|name| ("warehouse", name)));
-    let config = server.call(io, &Call { path: "/v1/config".into(), query, body: None }).await?;
+    let config = server.call(io, &Call { path: "/v1/config".into(), query, method: "GET", body: None }).await?;
     let mut options = Default::default();
     lay_over(&mut options, &config["defaults"]);
     options.append(&mut server.options);

@@ -68,6 +68,9 @@ pub(crate) struct Config {
     pub(crate) has_changelog_files: bool,
     /// An option that is set, and under which Java drops or skips rows by the creation times of their files.
     pub(crate) option_on_creation_times: Option<&'static str>,
+    /// The branches that readers or writers of the table are sent to, each after the option that names it.
+    #[cfg(feature = "data")]
+    pub(crate) branches_in_use: Vec<(&'static str, String)>,
     #[cfg(feature = "data")]
     pub(crate) writing: writing::WritingOptions,
     #[cfg(feature = "data")]
@@ -94,6 +97,8 @@ impl Config {
             has_changelog_files: changes::names_producer(options),
             option_on_creation_times: option_on_creation_times(options),
             #[cfg(feature = "data")]
+            branches_in_use: branches_in_use(options),
+            #[cfg(feature = "data")]
             writing: writing::WritingOptions::of(options),
             #[cfg(feature = "data")]
             commit: commit::CommitOptions::of(options),
@@ -111,4 +116,16 @@ fn option_on_creation_times(options: Options) -> Option<&'static str> {
     let by_update_time = !options.0.partition_keys.is_empty() && !options.is(STRATEGY, "values-time");
     let keys = ["cross-partition-upsert.index-ttl", "scan.file-creation-time-millis", "scan.creation-time-millis"];
     keys.into_iter().chain(by_update_time.then_some(STRATEGY)).find(|key| options.text(key).is_some())
+}
+
+#[cfg(feature = "data")]
+fn branches_in_use(options: Options) -> Vec<(&'static str, String)> {
+    let keys = [
+        "branch",
+        "scan.fallback-branch",
+        "scan.primary-branch",
+        "scan.fallback-snapshot-branch",
+        "scan.fallback-delta-branch",
+    ];
+    keys.into_iter().filter_map(|key| Some((key, options.text(key)?.to_owned()))).collect()
 }

@@ -14,6 +14,8 @@ pub(crate) struct TagOptions {
     pub(crate) automatic: Option<AutomaticTags>,
     /// Whether a tag goes once the time that it was made with has passed.
     pub(crate) expire_by_time: bool,
+    /// How long a new tag stays, unless it is made with a time of its own.
+    pub(crate) retained_millis: Setting<Option<i64>>,
     pub(crate) have_success_files: bool,
     /// It fails if Java does more than lithify can when a tag is made or removed.
     pub(crate) callbacks: Setting<()>,
@@ -30,7 +32,6 @@ pub(crate) struct AutomaticTags {
     /// Whether periods without a commit get tags too, one for each later snapshot.
     pub(crate) fills_gaps: bool,
     pub(crate) most: Option<usize>,
-    pub(crate) retained_millis: Option<i64>,
 }
 
 impl TagOptions {
@@ -43,6 +44,7 @@ impl TagOptions {
         Ok(Self {
             automatic: by_watermark.map(|by_watermark| AutomaticTags::of(options, by_watermark)).transpose()?,
             expire_by_time: options.flag("tag.time-expire-enabled", true)?,
+            retained_millis: options.span_millis("tag.default-time-retained").into(),
             have_success_files: options.flag("tag.create-success-file", false)?,
             callbacks: callback.map_or(Ok(()), |key| Err(options.refusal(key))).into(),
         })
@@ -60,7 +62,6 @@ impl AutomaticTags {
             delay_millis: options.span_millis("tag.creation-delay")?.unwrap_or(0),
             fills_gaps: options.flag("tag.automatic-completion", false)?,
             most: options.number("tag.num-retained-max")?,
-            retained_millis: options.span_millis("tag.default-time-retained")?,
         };
         let checked = || {
             ensure!(

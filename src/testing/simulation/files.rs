@@ -73,7 +73,7 @@ impl Files {
             Request::Abort { path } => drop(self.uploads.remove(&path)),
             Request::Delete { path } => drop(self.stored.remove(&path)),
             Request::Wait { millis } => self.now_millis += i64::from(millis),
-            Request::Prepare { .. } | Request::Open(_) => {}
+            Request::DeleteFolder { .. } | Request::Prepare { .. } | Request::Open(_) => {}
             Request::Http(_) => unreachable!("the audited table answers for the catalog"),
         }
         Response::Done
@@ -110,7 +110,7 @@ pub(super) fn describe(request: &Request) -> String {
         Request::Put { path, .. } | Request::PutPart { path, .. } | Request::Complete { path } => ("put", path),
         Request::Abort { path } => ("abort", path),
         Request::CreateIfAbsent { path, .. } => ("create", path),
-        Request::Delete { path } => ("delete", path),
+        Request::Delete { path } | Request::DeleteFolder { path } => ("delete", path),
         Request::Wait { .. } => return "wait".into(),
         Request::Prepare { .. } | Request::Open(_) => return "open".into(),
         Request::Http(request) => (request.method, &request.url),
