@@ -2,6 +2,7 @@
 
 use super::advice::{DraftAdvice, advise};
 use super::bucket::BucketCheck;
+use super::counter::RootCounter;
 use super::entries::{self, Expected};
 use super::options::option_fault;
 use super::remedies::{LOST_CHANGES, LOST_DATA, LOST_FILE_INDEX, LOST_INDEX, LOST_STATISTICS};
@@ -50,11 +51,11 @@ impl<'a> MetadataCheck<'a> {
         }
     }
 
-    /// Returns the undamaged roots, oldest first. `on_progress` hears how many have been checked.
+    /// Returns the undamaged roots, oldest first.
     pub(super) async fn check_all(
         &mut self,
         findings: &mut Findings,
-        on_progress: &dyn Fn(usize),
+        counter: &mut RootCounter<'_>,
     ) -> Result<Vec<&'a Root>> {
         let branch = self.branch;
         findings.checked.branches += 1;
@@ -65,8 +66,8 @@ impl<'a> MetadataCheck<'a> {
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
         let (mut manifests, mut whole) = (Manifests::default(), Vec::new());
-        for (index, window) in roots.chunks(Manifests::ROOTS_AT_ONCE).enumerate() {
-            on_progress(index * Manifests::ROOTS_AT_ONCE);
+        counter.add_found(roots.len());
+        for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
             manifests.load(&branch.io, window).await?;
             for &root in window {
                 let mut faults = self.check(&layout, root, &manifests.contents(root)).await?;
@@ -79,6 +80,7 @@ impl<'a> MetadataCheck<'a> {
                 findings.checked.snapshots += u64::from(matches!(root.kind, RootKind::Snapshot | RootKind::Stray));
                 findings.checked.tags += u64::from(root.kind == RootKind::Tag);
             }
+            counter.add_checked(window.len());
         }
         Ok(whole)
     }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod bucket;
+mod counter;
 #[cfg(feature = "data")]
 mod deep;
 mod entries;
@@ -14,6 +15,7 @@ mod probe;
 mod remedies;
 mod report;
 
+use self::counter::RootCounter;
 #[cfg(feature = "data")]
 pub(crate) use self::kept_snapshots::fault_in_kept_snapshots;
 use self::metadata::MetadataCheck;
@@ -23,7 +25,7 @@ use self::report::Findings;
 pub use self::report::{Advice, Checked, Finding, Severity, Validation};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
-use crate::io::{Io, Phase, Progress};
+use crate::io::{Io, Phase};
 use crate::memory::MemoryBudget;
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths;
@@ -85,23 +87,13 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Report
         _ if reported == Reported::Validation => io.begin(Phase::Validate, 0),
         _ => {}
     }
-    // The total grows with each branch. A deep check counts records instead.
-    let mut total = 0;
-    let mut count_roots = |branch: &Branch| {
-        let (before, is_counted) = (total, reported == Reported::Validation && !options.deep);
-        total += branch.roots.len() as u64;
-        let total = total;
-        move |done: usize| {
-            if is_counted {
-                io.report(Progress { phase: Phase::Validate, done: before + done as u64, total });
-            }
-        }
-    };
+    // A deep check counts records instead.
+    let mut counter = RootCounter::new(io, reported == Reported::Validation && !options.deep);
     let (mut findings, mut sizes) = (Findings::default(), Sizes::default());
     let mut branch = Branch::survey(io).await?;
     let snapshot = select_roots(&mut branch, &version)?;
     let mut metadata = MetadataCheck::new(&branch, &mut sizes);
-    let mut whole = metadata.check_all(&mut findings, &count_roots(&branch)).await?;
+    let mut whole = metadata.check_all(&mut findings, &mut counter).await?;
     whole.retain(|root| root.kind == RootKind::Snapshot || version != Version::Latest);
     let drafts = metadata.advice;
     #[cfg(feature = "data")]
@@ -119,7 +111,7 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Report
         for name in branch_names(io).await? {
             let mut other = Branch::survey(&io.on_branch(&name)?).await?;
             select_roots(&mut other, &Version::Latest)?;
-            MetadataCheck::new(&other, &mut sizes).check_all(&mut findings, &count_roots(&other)).await?;
+            MetadataCheck::new(&other, &mut sizes).check_all(&mut findings, &mut counter).await?;
             findings.finish_branch(&other, true, Vec::new()).await?;
         }
     }

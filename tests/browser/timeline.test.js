@@ -140,6 +140,9 @@ test("a table that needs its writers' time zone sends the user to Settings, and 
   await page.getByRole("alert").waitFor({ state: "detached" });
   await drawn(page);
   assert.match(await runJob(page, "Compact…"), /Committed snapshot 3/);
+  await page.getByText("Snapshot 3 (newest)").waitFor();
+  for (const name of ["Open another", "Settings"]) await button(page, name).click();
+  assert.equal(await page.getByLabel("time zone").inputValue(), "");
 
   const home = await preview(t, folder, "--time-zone", zone.timeZone);
   await page.goto(home);

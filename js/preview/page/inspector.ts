@@ -11,7 +11,7 @@ import { type CatalogSource, type Source, storeOf } from "./source.js";
 const NEEDS_FULL_BUILD = "lithify/plan does not read";
 
 let source: Source;
-let store: Store | undefined;
+let tableStore: Store | undefined;
 /** A build's module is loaded by its first call. */
 let build: Build = planBuild;
 
@@ -30,7 +30,9 @@ self.onmessage = async ({ data }: MessageEvent<ToInspector>) => {
 };
 
 async function askCore(question: Question, reply: (message: Reply) => void): Promise<Outcome<unknown>> {
-  store ??= remembering(storeOf(source));
+  tableStore ??= remembering(storeOf(source));
+  // The metadata of a whole warehouse is too much to keep.
+  const store = question.name === "status" ? storeOf(source) : tableStore;
   const asked = build;
   const outcome = await answer(asked, store, question, { onProgress: (progress) => reply({ progress }) });
   const tables = (outcome.value as Partial<planBuild.Status> | undefined)?.tables ?? [];

@@ -4,7 +4,7 @@ import { render } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { failureOf } from "../questions.js";
 import type { SiteIndex } from "../site-index.js";
-import { type View, viewIn } from "./address.js";
+import { addressOf, type View, viewIn } from "./address.js";
 import { Guarded } from "./guarded.js";
 import { demoSource, droppedSource, type Finder, servedSource, sourceWithin, urlSource } from "./opening.js";
 import { Overview } from "./overview.js";
@@ -27,7 +27,17 @@ function Page({ site }: { site: SiteIndex }) {
   const navigation = useNavigation(opener, settings.writers);
   const { table, parent, warehouse, failed, opening } = opener;
   const current = table?.inspector.source ?? parent;
-  const open = (find: Finder): void => void opener.open(find, settings.writers);
+  // What was said of one table's writers need not hold for the next.
+  const forgetWriters = (): void => setSettings({ ...settings, writers: {} });
+  const open = (find: Finder): void => {
+    if (current) forgetWriters();
+    void opener.open(find, current ? {} : settings.writers);
+  };
+  const close = (): void => {
+    forgetWriters();
+    opener.show({});
+    history.replaceState(null, "", addressOf());
+  };
 
   useLayoutEffect(() => openAsked(opener, site, asked, { ...viewIn(asked), ...settings.writers }), []);
   useLayoutEffect(() => acceptDrops((item) => open(() => droppedSource(item))));
@@ -46,7 +56,7 @@ function Page({ site }: { site: SiteIndex }) {
   const shared = { navigation, memoryBytes: settings.memoryBytes };
   return (
     <>
-      <TopBar opener={opener} navigation={navigation} onSettings={() => setSetting(true)} />
+      <TopBar opener={opener} navigation={navigation} onClose={close} onSettings={() => setSetting(true)} />
       {warehouse && (
         <Guarded key={parent} what="this warehouse">
           <Overview warehouse={warehouse} isHidden={table !== undefined} {...shared}>
@@ -101,7 +111,7 @@ function acceptDrops(onDrop: (item: DataTransferItem | undefined) => void): () =
   const follow = (event: DragEvent): void => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    // A dialog may be following a compaction.
+    // A dialog may be following a job.
     if (document.querySelector("dialog")) return;
     document.body.classList.toggle("dropping", event.type === "dragover");
     if (event.type === "drop") onDrop([...event.dataTransfer.items].find(({ kind }) => kind === "file"));

@@ -57,7 +57,7 @@ export function Overview({
           <JobButton
             source={source}
             label="Maintain…"
-            isPossible={tables.length > 0}
+            isPossible={tables.length > 0 && !navigation.isUnderWay}
             onStart={() => setMaintaining(true)}
           />
         </div>

@@ -91,7 +91,7 @@ export function TableView({ opened, parent, navigation, memoryBytes, children }:
           <JobButton
             source={source}
             label="Compact…"
-            isPossible={isRunnable && isNewest}
+            isPossible={isRunnable && isNewest && !navigation.isUnderWay}
             onStart={() => isStale || setCompacting(plan)}
           />
           <button type="button" disabled={!isRunnable} onClick={() => plan && !isStale && download(plan)}>

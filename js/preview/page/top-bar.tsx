@@ -5,10 +5,11 @@ import { count, plural } from "./wording.js";
 interface Props {
   opener: Opener;
   navigation: Navigation;
+  onClose(): void;
   onSettings(): void;
 }
 
-export function TopBar({ opener, navigation, onSettings }: Props) {
+export function TopBar({ opener, navigation, onClose, onSettings }: Props) {
   const { table, parent, opening } = opener;
   const { done = 0, total = 0 } = opening?.progress ?? {};
   return (
@@ -33,7 +34,7 @@ export function TopBar({ opener, navigation, onSettings }: Props) {
             <button type="button" onClick={() => navigation.reload()}>
               Reload
             </button>
-            <button type="button" onClick={navigation.close}>
+            <button type="button" onClick={onClose}>
               Open another
             </button>
           </>

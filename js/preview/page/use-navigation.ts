@@ -2,7 +2,7 @@
 
 import { useEffect } from "preact/hooks";
 import type { Setting } from "../questions.js";
-import { addressOf, type View } from "./address.js";
+import type { View } from "./address.js";
 import { sourceWithin } from "./opening.js";
 import type { Opener } from "./use-opener.js";
 
@@ -13,15 +13,17 @@ interface Place {
 }
 
 export interface Navigation {
+  /** Something else is about to be shown, which would end a job that began now. */
+  isUnderWay: boolean;
   toTable(path: string): void;
   toWarehouse(): void;
   toBranch(branch: string): void;
   /** Reads again what is shown or could not be opened, under another setting if one is given. */
   reload(setting?: Setting): void;
-  close(): void;
 }
 
-export function useNavigation({ table, parent, warehouse, failed, open, show }: Opener, writers: Setting): Navigation {
+export function useNavigation(opener: Opener, writers: Setting): Navigation {
+  const { table, parent, warehouse, failed, opening, open, show } = opener;
   const visit = ({ path, branch }: Place): void => {
     const view: View = { ...writers, branch };
     if (!parent) return void (table && open(() => table.inspector.source, view));
@@ -42,19 +44,16 @@ export function useNavigation({ table, parent, warehouse, failed, open, show }: 
     visit(place);
   };
   return {
+    isUnderWay: opening !== undefined,
     toTable: (path) => go({ path }),
     toWarehouse: () => go({}),
     toBranch: (branch) =>
       go({ path: parent && table?.inspector.source.name, branch: branch === "main" ? undefined : branch }),
     reload(setting = writers) {
       const source = parent ?? failed?.source;
-      if (table)
-        void open(() => table.inspector.source, { ...setting, branch: table.inspector.setting.branch }, { parent });
+      const branch = table?.inspector.setting.branch;
+      if (table) void open(() => table.inspector.source, { ...setting, branch }, { parent });
       else if (source) void open(() => source, setting);
-    },
-    close() {
-      show({});
-      history.replaceState(null, "", addressOf());
     },
   };
 }

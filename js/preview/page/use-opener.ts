@@ -32,6 +32,8 @@ interface Opened {
   warehouse?: OpenWarehouse | undefined;
 }
 
+const NOTHING: Opened = { table: undefined, parent: undefined, warehouse: undefined };
+
 interface State extends Opened {
   /** Why the last attempt failed. What was open before it stays. */
   failed?: { failure: Failure; source: Source | undefined } | undefined;
@@ -72,8 +74,7 @@ export function useOpener(): Opener {
       if (!source || attempt.current !== own) return end({});
       own.inspector = new RemoteInspector(source, { branch: view.branch, timeZone: view.timeZone, jdk: view.jdk });
       const found = await read(own.inspector, view, (progress) => update({ opening: { progress } }));
-      if (found.value)
-        return end({ table: undefined, parent: undefined, warehouse: undefined, ...within, ...found.value });
+      if (found.value) return end({ ...NOTHING, ...within, ...found.value });
       const isShown = source === (state.table?.inspector.source ?? state.parent);
       if (attempt.current === own) end({ failed: { failure: await explained(found.failure, isShown), source } });
     } catch (thrown) {
@@ -94,14 +95,18 @@ async function read(
   onProgress: (progress: Progress) => void,
 ): Promise<Outcome<Opened>> {
   const { source, setting } = inspector;
-  const newest = source.kind === "catalog" && source.table === null ? undefined : await readSnapshot(inspector);
-  if (newest && (newest.value || newest.failure.code === "corrupt"))
-    return { value: { table: { inspector, newest, view } } };
-  if (newest?.failure && newest.failure.code !== "not-a-table") return newest;
-  const status = await inspector.ask("status", { path: source.name, onProgress });
-  if (status.value) return { value: { parent: source, warehouse: { source, setting, tables: status.value.tables } } };
-  const holdsNothing = status.failure.code === "not-a-table" || status.failure.code === "unsupported";
-  return holdsNothing && newest?.failure ? newest : status;
+  const readWarehouse = async (): Promise<Outcome<Opened>> => {
+    const status = await inspector.ask("status", { path: source.name, onProgress });
+    if (status.failure) return status;
+    return { value: { parent: source, warehouse: { source, setting, tables: status.value.tables } } };
+  };
+  if (source.kind === "catalog" && source.table === null) return readWarehouse();
+  const newest = await readSnapshot(inspector);
+  if (newest.value || newest.failure.code === "corrupt") return { value: { table: { inspector, newest, view } } };
+  if (newest.failure.code !== "not-a-table") return newest;
+  const warehouse = await readWarehouse();
+  const holdsNothing = warehouse.failure?.code === "not-a-table" || warehouse.failure?.code === "unsupported";
+  return holdsNothing ? newest : warehouse;
 }
 
 /** A browser hides why a request failed, so a server that has stopped looks like a fault of CORS or of the worker. */

@@ -16,8 +16,10 @@ export function moment(millis: number): string {
   return new Date(millis).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
-/** The core's messages follow "lithify: " on a terminal. One that begins with a name or a path keeps its case,
- * and one that ends in an address gets no full stop. */
+/**
+ * The core's messages follow "lithify: " on a terminal. One that begins with a name or a path keeps its case, and one
+ * that ends in an address gets no full stop.
+ */
 export function sentence(text: string): string {
   const begun = forThePage(text).replace(/^(?!lithify)[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
   return /[.?]$|\/\/\S+$/.test(begun) ? begun : `${begun}.`;
