@@ -28,6 +28,11 @@ export function range({ least, most }: Bounds, spell: (figure: number) => string
   return spell(least) === spell(most) ? spell(most) : `${spell(least)}–${spell(most)}`;
 }
 
+/** A plan's likely figure counts no record as replaced, so the real one is seldom higher. */
+export function likelyEnd({ least, most }: Bounds, likely: number): string | undefined {
+  return least < likely && likely < most ? `probably at most ${count(likely)}` : undefined;
+}
+
 export function sums({ files, bytes, records }: FileSums): string {
   return `${plural(files, "file")}, ${size(bytes)}, ${plural(records, "record")}`;
 }

@@ -2,7 +2,7 @@
 
 import type { CompactionPlan, CompactionResult, PlannedFile } from "../plan-types.js";
 import type { FileTotals } from "../types.js";
-import { count, plural, range, size } from "../wording.js";
+import { count, likelyEnd, plural, range, size } from "../wording.js";
 import { columns } from "./text.js";
 
 export function describePlan(name: string, plan: CompactionPlan): string[] {
@@ -70,9 +70,9 @@ export function noteLines({ notes }: { notes: string[] }): string[] {
 
 function outcome({ before, after, forecast }: CompactionPlan): string[] {
   if (!after || !forecast) return [];
-  const isOpen = forecast.files.least < after.files && after.files < forecast.files.most;
+  const likely = likelyEnd(forecast.files, after.files);
   const changes = [
-    `Files: ${count(before.files)} → ${range(forecast.files)}${isOpen ? `, probably about ${count(after.files)}` : ""}`,
+    `Files: ${count(before.files)} → ${range(forecast.files)}${likely ? `, ${likely}` : ""}`,
     before.maxSortedRuns > 0 && `sorted runs in a bucket: ${before.maxSortedRuns} → ${range(forecast.maxSortedRuns)}`,
     `records: ${count(before.records)} → ${range(forecast.records)}`,
   ];

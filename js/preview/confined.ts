@@ -3,7 +3,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { fsStore } from "../stores/fs.js";
-import type { ReadableStore } from "./server.js";
+import type { ReadableStore } from "./relay.js";
 
 export async function confinedStore(folder: string): Promise<ReadableStore> {
   const root = await realpath(folder);

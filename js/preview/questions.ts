@@ -1,4 +1,4 @@
-// What the page asks about a table or a warehouse. Its Web Worker answers or, for a catalog, its server.
+// What the page asks about a table or a warehouse. Its Web Worker answers, or its server.
 
 import type { Catalog } from "../catalog.js";
 import { LithifyError, messageOf } from "../errors.js";

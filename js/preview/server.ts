@@ -7,11 +7,10 @@ import type { AddressInfo } from "node:net";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../errors.js";
-import type { Store } from "../store.js";
-import { CatalogRelay } from "./catalog-relay.js";
+import { type Places, placesInStore, type ReadableStore, relay } from "./relay.js";
 
-export type ReadableStore = Pick<Store, "get" | "size" | "list">;
-export type Served = ReadableStore | CatalogRelay | undefined;
+/** A store's files are served too. Those of a catalog's tables are not. */
+export type Served = ReadableStore | Places | undefined;
 
 const SECRET_BYTES = 16;
 const PIECE_BYTES = 4 << 20;
@@ -73,12 +72,14 @@ async function answer(
   const names = namesIn(target);
   if (!names) return refuse(response, 400, "not a valid path");
   const [first, path] = [names[0], names.slice(1).join("/")];
-  if (served instanceof CatalogRelay) {
-    if (first === "ask") return served.relay(new URL(target, "http://localhost").searchParams, response);
-  } else if (served && first === "table" && path) {
-    return sendFile(served, path, request, response);
-  } else if (served && first === "list") {
-    const listing = JSON.stringify(await served.list(path));
+  if (served && first === "ask") {
+    const places = typeof served === "function" ? served : placesInStore(served);
+    return relay(places, new URL(target, "http://localhost").searchParams, response);
+  }
+  const store = typeof served === "object" ? served : undefined;
+  if (store && first === "table" && path) return sendFile(store, path, request, response);
+  if (store && first === "list") {
+    const listing = JSON.stringify(await store.list(path));
     return void response.setHeader("content-type", "application/json").end(listing);
   }
   const name = names.join("/") || "index.html";

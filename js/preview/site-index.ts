@@ -9,7 +9,7 @@ export interface SiteIndex {
   setting?: Setting | undefined;
 }
 
-/** A table or warehouse whose files are at `table/`, and whose folders are listed at `list/`. */
+/** A table or warehouse whose files are at `table/`, and whose folders are listed at `list/`. `ask` answers too. */
 interface ServedStore {
   name: string;
   canList: boolean;

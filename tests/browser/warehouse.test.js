@@ -2,14 +2,16 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createTable, openTable } from "../../dist/index.js";
+import { openTable } from "../../dist/index.js";
+import { serve } from "../../dist/preview/server.js";
+import { siteFiles } from "../../dist/preview/site.js";
 import { fsStore } from "../../dist/stores/fs.js";
 import { memoryStore } from "../../dist/stores/memory.js";
 import { size } from "../../dist/wording.js";
 import { startCatalog, TOKEN } from "../support/catalog-server.js";
 import { assertSameRows } from "../support/rows.js";
-import { collect, filesOf, fixture, newest, scratch } from "../support/tables.js";
-import { within } from "../support/warehouses.js";
+import { collect, filesOf, fixture, newest } from "../support/tables.js";
+import { warehouse, watched, within } from "../support/warehouses.js";
 import { LAKE, sampleLake } from "./lake.js";
 import { button, drawn, drop, figures, filesIn, newPage, offerFolder, pageAt, preview, runJob } from "./preview.js";
 
@@ -133,13 +135,14 @@ test("a table that is compacted from the overview is healthier on the way back",
 });
 
 test("many tables are counted while they are read, and shown a page at a time", async (t) => {
-  const lake = scratch();
-  for (let number = 0; number < 60; number++)
-    await createTable(fsStore(`${lake}/a.db/t${number}`), { schema: "id INT" });
+  const lake = warehouse();
+  for (let number = 0; number < 60; number++) await lake.create(`a.t${number}`, { schema: "id INT" });
   const page = await newPage(t);
   const counted = page.getByText("Reading 48 of 60 tables…").waitFor();
-  await page.context().route("**/list/a.db/t9", (route) => counted.then(() => route.continue()));
-  await page.goto(await preview(t, lake));
+  const store = watched(lake.store, (_, path) => path === "a.db/t9" && counted);
+  const { server, address } = await serve(await siteFiles({ name: "lake", canList: true }), store, 0);
+  t.after(() => server.close().closeAllConnections());
+  await page.goto(address);
   await counted;
   assert.equal((await rowsOf(page)).length, 50);
   await button(page, "Show more (10 left)").click();

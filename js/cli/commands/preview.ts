@@ -3,8 +3,8 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Catalog } from "../../catalog.js";
 import { LithifyError, messageOf } from "../../errors.js";
-import { CatalogRelay } from "../../preview/catalog-relay.js";
 import { confinedStore } from "../../preview/confined.js";
+import { placesInCatalog } from "../../preview/relay.js";
 import type { Served } from "../../preview/server.js";
 import { siteFiles } from "../../preview/site.js";
 import type { SiteIndex } from "../../preview/site-index.js";
@@ -52,7 +52,7 @@ async function readable(invocation: Invocation): Promise<[Served, SiteIndex["ser
     const table = operand.includes(".") ? operand : null;
     await (table === null ? listTables(place) : openTable(place));
     const name = operand || shown(invocation.text("catalog") ?? "");
-    return [new CatalogRelay(place, operand), { name, table }];
+    return [placesInCatalog(place, operand), { name, table }];
   }
   await openTable(place).catch(async (error: LithifyError) => {
     // The page shows damage, and a warehouse. For anything else, `open` fails with an error that says what is there.

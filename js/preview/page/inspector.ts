@@ -5,7 +5,7 @@ import * as planBuild from "../../plan.js";
 import type { Store } from "../../store.js";
 import { answer, type Build, failureOf, type Outcome, type Question, type Reply } from "../questions.js";
 import { type FromInspector, NO_SERVER, type ToInspector } from "./messages.js";
-import { type CatalogSource, type Source, storeOf } from "./source.js";
+import { type Source, storeOf } from "./source.js";
 
 /** How the small build refuses the rare codecs that it leaves out. */
 const NEEDS_FULL_BUILD = "lithify/plan does not read";
@@ -22,8 +22,11 @@ self.onmessage = async ({ data }: MessageEvent<ToInspector>) => {
   }
   const reply = (message: Reply): void => postMessage({ id: data.id, ...message } satisfies FromInspector);
   try {
-    if (source.kind === "catalog") await askServer(source, data.question, reply);
-    else reply(await askCore(data.question, reply));
+    const { question } = data;
+    if (source.kind === "catalog") await askServer(source.askUrl, source.table, question, reply);
+    else if (source.kind === "url" && source.askUrl && question.name === "status")
+      await askServer(source.askUrl, null, question, reply);
+    else reply(await askCore(question, reply));
   } catch (thrown) {
     reply({ failure: failureOf(thrown) });
   }
@@ -42,7 +45,7 @@ async function askCore(question: Question, reply: (message: Reply) => void): Pro
   return askCore(question, reply);
 }
 
-async function askServer({ url, table }: CatalogSource, question: Question, reply: (message: Reply) => void) {
+async function askServer(url: string, table: string | null, question: Question, reply: (message: Reply) => void) {
   const query = new URLSearchParams({ question: JSON.stringify(question), ...(table === null ? {} : { table }) });
   const response = await fetch(`${url}?${query}`).catch(() => undefined);
   if (!response?.ok || !response.body) return reply({ failure: NO_SERVER });

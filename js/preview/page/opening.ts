@@ -27,8 +27,8 @@ const beside = (path: string): string => new URL(path, location.href).href;
 export type Finder = () => Source | Promise<Source | undefined>;
 
 export function servedSource(served: NonNullable<SiteIndex["served"]>): Source {
-  const named = { name: served.name, query: {} };
-  if ("table" in served) return { kind: "catalog", ...named, url: beside("ask"), table: served.table };
+  const named = { name: served.name, query: {}, askUrl: beside("ask") };
+  if ("table" in served) return { kind: "catalog", ...named, table: served.table };
   return { kind: "url", ...named, url: beside("table"), listUrl: served.canList ? beside("list") : undefined };
 }
 

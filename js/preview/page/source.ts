@@ -11,12 +11,11 @@ interface Named {
   query?: Record<string, string> | undefined;
 }
 
-/** The page's server answers for the catalog. Without a table, this is all the tables that it serves. */
-export type CatalogSource = Named & { kind: "catalog"; url: string; table: string | null };
-
 export type Source =
-  | CatalogSource
-  | (Named & { kind: "url"; url: string; listUrl?: string | undefined })
+  /** The page's server answers every question. Without a table, this is all the tables that it serves. */
+  | (Named & { kind: "catalog"; askUrl: string; table: string | null })
+  /** With `askUrl`, the page's server says how the tables of this warehouse are. */
+  | (Named & { kind: "url"; url: string; listUrl?: string | undefined; askUrl?: string })
   | (Named & { kind: "folder"; handle: FileSystemDirectoryHandle })
   /** A folder in a browser that hands out only its files. */
   | (Named & { kind: "files"; files: Map<string, File> })

@@ -102,7 +102,7 @@ export function TableView({ opened, parent, navigation, memoryBytes, children }:
       {refusal && <Problem title="This table cannot be compacted" failure={{ message: refusal }} />}
       <Health validation={validation} isRefused={refusal !== undefined} onShow={(snapshot) => show({ snapshot })} />
       {drawn?.snapshot.failure && <Problem title="This snapshot cannot be read" failure={drawn.snapshot.failure} />}
-      {shown && <Totals now={shown} forecast={plan?.forecast} />}
+      {shown && <Totals now={shown} plan={plan} />}
       <Guarded what="the timeline">
         <Timeline
           history={history}

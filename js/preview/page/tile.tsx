@@ -3,10 +3,11 @@ interface Props {
   now: string;
   /** Shown only if it differs. */
   after?: string | undefined;
+  remark?: string | undefined;
 }
 
 /** One figure of a `<dl>`. */
-export function Tile({ name, now, after = now }: Props) {
+export function Tile({ name, now, after = now, remark }: Props) {
   return (
     <div class="card tile">
       <dt>{name}</dt>
@@ -14,6 +15,7 @@ export function Tile({ name, now, after = now }: Props) {
         {now}
         {after !== now && <span class="after"> → {after}</span>}
       </dd>
+      {remark && <dd class="remark">{remark}</dd>}
     </div>
   );
 }

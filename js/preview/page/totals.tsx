@@ -1,19 +1,24 @@
-import type { Bounds, FileInfo, Forecast } from "../../plan.js";
+import type { Bounds, EstimatedPlan, FileInfo, Forecast } from "../../plan.js";
 import type { Snapshot } from "./reading.js";
 import { Tile } from "./tile.js";
-import { range, short, size } from "./wording.js";
+import { likelyEnd, range, short, size } from "./wording.js";
 
 interface Props {
   now: Snapshot;
-  forecast: Forecast | undefined;
+  plan: EstimatedPlan | undefined;
 }
 
-export function Totals({ now: { info, files }, forecast }: Props) {
-  const after = (figure: keyof Forecast): string | undefined => forecast && range(forecast[figure], short);
+export function Totals({ now: { info, files }, plan }: Props) {
+  const after = (figure: keyof Forecast): string | undefined => plan && range(plan.forecast[figure], short);
   const deleted = deletedIn(files.buckets.flatMap((bucket) => bucket.files));
   return (
     <dl class="totals">
-      <Tile name="Data files" now={short(info.files)} after={after("files")} />
+      <Tile
+        name="Data files"
+        now={short(info.files)}
+        after={after("files")}
+        remark={plan && likelyEnd(plan.forecast.files, plan.after.files)}
+      />
       {files.hasPrimaryKey && (
         <Tile name="Most sorted runs" now={short(info.maxSortedRuns)} after={after("maxSortedRuns")} />
       )}
