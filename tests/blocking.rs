@@ -476,3 +476,20 @@ fn a_snapshot_may_lack_its_manifests_only_if_it_has_expired() {
     store.put("snapshot/EARLIEST", b"3").unwrap();
     assert_eq!(table.expire(ExpireOptions::default()).unwrap_err().kind(), ErrorKind::Corrupt);
 }
+
+#[test]
+fn tags_and_branches_come_and_go_in_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = Table::open(filled("history/branch", FsStore::new(folder.path()))).unwrap();
+    table.create_tag("second", CreateTagOptions::default().snapshot(2)).unwrap();
+    table.create_branch("trial", CreateBranchOptions::default().tag("second")).unwrap();
+    let history = table.history(HistoryOptions::default()).unwrap();
+    assert_eq!(history.snapshots[1].tags, ["second"]);
+    let shared: Vec<_> = history.branches.iter().map(|branch| (&*branch.name, branch.shared_snapshot)).collect();
+    assert_eq!(shared, [("dev", Some(3)), ("trial", Some(2))]);
+
+    table.delete_branch("trial", DeleteOptions::default()).unwrap();
+    table.delete_tag("second", DeleteOptions::default()).unwrap();
+    assert!(!folder.path().join("branch/branch-trial").exists());
+    assert_eq!((table.tags().unwrap().len(), table.branches().unwrap().len()), (1, 1));
+}

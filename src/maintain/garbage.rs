@@ -7,7 +7,7 @@ use super::needs::{NeededFiles, Reach};
 use crate::collections::Set;
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, Sizes};
-use crate::io::Io;
+use crate::io::{Io, join};
 use crate::note::{Note, NoteCode};
 use crate::spec::manifest::FileKind;
 use crate::spec::paths;
@@ -75,16 +75,21 @@ impl Garbage {
 
     /// Leaves out what is gone already. Gives the paths of all that the expiry removes, and their size.
     pub(super) async fn measure(&mut self, io: &Io, expiry: &Expiry) -> Result<(Vec<String>, u64)> {
-        let mut paths = expiry.root_paths(io);
-        paths.extend_from_slice(&self.paths);
-        let mut sizes = Sizes::default();
-        sizes.fetch(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-        let bytes = paths.iter().map(|path| Ok(sizes.of(path)?.unwrap_or(0))).sum::<Result<u64>>()?;
-        let is_there = |path: &String| matches!(sizes.of(path), Ok(Some(_)));
-        paths.retain(is_there);
-        self.paths.retain(is_there);
-        Ok((paths, bytes))
+        let mut roots = expiry.root_paths(io);
+        let (of_roots, of_files) = join(retain_present(io, &mut roots), retain_present(io, &mut self.paths)).await;
+        let bytes = of_roots? + of_files?;
+        roots.extend_from_slice(&self.paths);
+        Ok((roots, bytes))
     }
+}
+
+/// Leaves out the files that are gone, and gives the size of the others. It fails for one that no store can reach.
+pub(super) async fn retain_present(io: &Io, paths: &mut Vec<String>) -> Result<u64> {
+    let mut sizes = Sizes::default();
+    sizes.fetch(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+    let bytes = paths.iter().map(|path| Ok(sizes.of(path)?.unwrap_or(0))).sum::<Result<u64>>()?;
+    paths.retain(|path| matches!(sizes.of(path), Ok(Some(_))));
+    Ok(bytes)
 }
 
 /// The changelogs and tags that the expiry makes of its snapshots.

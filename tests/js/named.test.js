@@ -149,6 +149,8 @@ test("what Java would do more for is refused by name, and so is a branch that an
   }
   const { store, table } = await given();
   await table.createBranch("stream");
+  setOptions(store, { "tag.callbacks": "a.Class" });
+  await assert.rejects(table.deleteBranch("stream"), { message: /tag.callbacks/ });
   setOptions(store, { "scan.fallback-branch": "stream" });
   await assert.rejects(table.deleteBranch("stream"), { message: /scan.fallback-branch/ });
 });
@@ -201,6 +203,26 @@ test("a damaged tag or branch can be deleted, but a sound tag stays while the ta
   }
   await assertSound(store);
   assert.deepEqual((await table.info()).tags, ["rescue", "sound"]);
+});
+
+test("a branch whose files no store can reach is not deleted", async () => {
+  const { store, table } = await given();
+  await table.createBranch("dev");
+  const path = "branch/branch-dev/schema/schema-0";
+  const schema = JSON.parse(Buffer.from(store.files.get(path)));
+  schema.options["data-file.external-paths"] = "s3://cold/t";
+  schema.options["data-file.external-paths.strategy"] = "round-robin";
+  store.files.set(path, Buffer.from(JSON.stringify(schema)));
+  const cold = memoryStore();
+  const whole = { ...store, external: { "s3://cold/t": cold } };
+  await append(await openTable(whole, { branch: "dev" }), [{ id: 0, n: 7 }]);
+  assert.equal(cold.files.size, 1);
+
+  const before = new Map(store.files);
+  await assert.rejects(table.deleteBranch("dev"), { code: "unsupported", message: /external path/ });
+  assert.deepEqual(store.files, before);
+  await (await openTable(whole)).deleteBranch("dev");
+  assert.equal(cold.files.size, 0);
 });
 
 test("the tag that guards a rollback of Java's stays until the snapshots before that have expired", async () => {

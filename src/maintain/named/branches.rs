@@ -3,15 +3,16 @@
 //! Java's expiry of `main` does not look at other branches. So a branch always begins at a tag, which spares its files.
 
 use super::branch_files::{BranchFiles, copy_from};
-use super::tags::{add_tag, root_to_tag};
+use super::tags::{add_tag, root_to_tag, rules_to_change};
 use super::{CreateBranchOptions, CreatedBranch, DeleteOptions, Deleted, TagInfo, ensure_usable_name};
 use crate::catalog::{Catalog, try_snapshot_file};
 use crate::error::{ErrorKind, Result, ensure, error};
-use crate::history::{Branch, Root, RootKind, Sizes, branch_names, tag_path};
+use crate::history::{Branch, Root, RootKind, branch_names, tag_path};
 use crate::io::Io;
 use crate::maintain::branches::{ensure_understood, survey_all};
 use crate::maintain::expire::{Decision, expire_by};
 use crate::maintain::expiry::Expiry;
+use crate::maintain::garbage::retain_present;
 use crate::maintain::needs::{NeededFiles, Reach};
 use crate::note::{Note, NoteCode};
 use crate::spec::journal::Journal;
@@ -104,22 +105,20 @@ pub(crate) async fn delete_branch(io: &Io, name: &str, DeleteOptions { dry_run }
     // A branch is often deleted because it is damaged, so that must not stand in the way.
     let freed = match Freed::by_deleting(io, name).await {
         Err(cause) if matches!(cause.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported) => {
-            notes.push(Note::new(
-                NoteCode::OrphansKept,
-                format!("clean must find the files that only it needed: {cause}"),
-            ));
+            let text = format!("Any tag that was made for it stays, and its files are left to clean: {cause}.");
+            notes.push(Note::new(NoteCode::OrphansKept, text));
             None
         }
         freed => Some(freed?),
     };
+    if freed.as_ref().is_some_and(|freed| !freed.tags.is_empty()) {
+        rules_to_change(&schema)?;
+    }
     let mut paths = BranchFiles::list(io, name).await?.files;
     paths.extend(
         freed.iter().flat_map(|freed| freed.tags.iter().map(|tag| tag_path(io, tag)).chain(freed.paths.clone())),
     );
-    let mut sizes = Sizes::default();
-    sizes.fetch(io, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-    paths.retain(|path| matches!(sizes.of(path), Ok(Some(_))));
-    let bytes = paths.iter().filter_map(|path| sizes.of(path).ok().flatten()).sum();
+    let bytes = retain_present(io, &mut paths).await?;
     if !dry_run {
         io.checkpoint().await?;
         match freed {
@@ -142,11 +141,8 @@ impl Freed {
     async fn by_deleting(io: &Io, name: &str) -> Result<Self> {
         let branches = survey_all(io).await?;
         branches.iter().try_for_each(ensure_understood)?;
-        ensure!(
-            !branches[0].snapshot_ids.is_empty(),
-            Unsupported,
-            "main has no snapshot to record their removal beside"
-        );
+        // An expiry of a table without snapshots removes nothing.
+        ensure!(!branches[0].snapshot_ids.is_empty(), Unsupported, "main has no snapshot");
         let is_fork = |root: &Root| {
             let tag = fork_tag(name, root.snapshot.id);
             let mut others = branches[1..].iter().filter(|other| other.io.branch() != Some(name));

@@ -111,7 +111,7 @@ pub(super) async fn add_tag<'a>(
 }
 
 /// Refuses a table in which Java does more when a tag comes or goes: it calls classes, or tells Iceberg's metadata.
-fn rules_to_change(schema: &TableSchema) -> Result<&TagOptions> {
+pub(super) fn rules_to_change(schema: &TableSchema) -> Result<&TagOptions> {
     let rules = schema.config().tags.as_ref()?;
     rules.callbacks.get().and(ensure_files_removable(schema)).map(|()| rules)
 }
