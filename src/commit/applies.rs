@@ -9,7 +9,7 @@ use crate::message::Change;
 use crate::spec::index_manifest::{GlobalIndexMeta, IndexEntry};
 use crate::spec::manifest::DataFileMeta;
 use crate::table::config::TableKind;
-use crate::table::{LiveFile, TableState};
+use crate::table::{Bucket, LiveFile, TableState};
 
 pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let buckets = latest.buckets_by_id();
@@ -19,6 +19,9 @@ pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
         let live = identities(bucket);
         if let Some(file) = increment.removed.iter().find(|file| !live.contains(&file.identity())) {
             return conflict(format!("another writer has compacted or removed {directory}/{}", file.file_name));
+        }
+        if let Some(file) = bucket.and_then(|bucket| renumbered(bucket, &increment.removed)) {
+            return conflict(format!("the rows of {directory}/{} have been given other ids", file.file_name));
         }
         let names: Set<&str> = live.iter().map(|identity| identity.0).collect();
         if let Some(file) = increment.written().find(|file| names.contains(&*file.file_name)) {
@@ -32,6 +35,14 @@ pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
         TableKind::Append => Ok(()),
         TableKind::Evolution => evolution::conflict::ensure_applies(latest, delta),
     }
+}
+
+/// A commit whose snapshot another writer's rename has replaced is made again, and its rows then get other ids. New files
+/// that were made from the first snapshot would hold the old ones.
+fn renumbered<'a>(bucket: &Bucket, removed: &'a [DataFileMeta]) -> Option<&'a DataFileMeta> {
+    let first_ids = bucket.files.iter().filter_map(|file| Some((&file.meta.file_name, file.meta.first_row_id?)));
+    let live: Map<&String, i64> = first_ids.collect();
+    removed.iter().find(|file| file.first_row_id.zip(live.get(&file.file_name)).is_some_and(|(then, now)| then != *now))
 }
 
 /// A partition has one number of buckets. The table's option may have changed since, and does not count.

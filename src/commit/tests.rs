@@ -81,6 +81,14 @@ fn only_an_ordered_append_bucket_minds_a_file_among_the_joined_ones() {
 }
 
 #[test]
+fn tracked_rows_must_still_have_the_ids_that_were_copied() {
+    Case { options: "append row-tracking.enabled=true", planned: "a r0, b r10", new_file: "new" }.assert_races(&[
+        ("", "a r0, b r10, c r20", None),
+        ("", "a r0, b r20, c r10", Some("bucket-0/b.parquet have been given other ids")),
+    ]);
+}
+
+#[test]
 fn an_update_of_columns_must_keep_its_range_of_rows() {
     let options = "append row-tracking.enabled=true data-evolution.enabled=true";
     Case { options, planned: "a r0, b r0", new_file: "new r0" }.assert_races(&[
