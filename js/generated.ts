@@ -22,6 +22,66 @@ message: string,
 remedy: string, };
 
 /**
+ * Changes to a table's schema. They are made in the order drop, rename, add, retype, reset, set.
+ *
+ * A field inside a column is named by its path, such as `address.city`, `items.element.price` or `scores.value`.
+ */
+export type AlterOptions = {
+/**
+ * The columns to drop.
+ */
+drop: Array<string>,
+/**
+ * The new names, by the paths of their columns.
+ */
+rename: { [key in string]: string },
+/**
+ * The columns to add, in SQL, as in `note STRING`.
+ */
+add: Array<string>,
+/**
+ * Columns with their new types, as in `n BIGINT`. Each keeps its nullability unless it says `NULL` or `NOT NULL`.
+ */
+retype: Array<string>,
+/**
+ * The options to take away.
+ */
+reset: Array<string>,
+/**
+ * Only checks the changes.
+ */
+dryRun: boolean, };
+
+/**
+ * The schema that was made or, in a dry run, would be.
+ */
+export type Altered = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * False if the table was as asked for already.
+ */
+changed: boolean,
+/**
+ * The schema's id.
+ */
+schemaId: number,
+/**
+ * Its columns.
+ */
+columns: Array<ColumnInfo>,
+/**
+ * What to know about the result.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
  * The options of a [`BinpackPlanner`].
  */
 export type BinpackOptions = {
@@ -564,6 +624,19 @@ export type DeleteOptions = {
 dryRun: boolean, };
 
 /**
+ * How to delete rows.
+ */
+export type DeleteRowsOptions = {
+/**
+ * The memory budget. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number,
+/**
+ * Only counts the rows.
+ */
+dryRun: boolean, };
+
+/**
  * What deleting a tag or a branch removed or, in a dry run, would remove.
  */
 export type Deleted = {
@@ -651,9 +724,128 @@ orphansRemoved: number,
 bytesFreed: number, };
 
 /**
+ * What an overwrite, a delete or a rollback did or, in a dry run, would do.
+ */
+export type Edited = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * False in a dry run, and if there was nothing to change.
+ */
+committed: boolean,
+/**
+ * The snapshot that holds the change or, if there is none, the newest.
+ */
+snapshot: number | null,
+/**
+ * The rows that were deleted, or given to write. A rollback does not count rows.
+ */
+rows: number,
+/**
+ * New data files. Of a dry run, only a rollback's are known.
+ */
+filesAdded: number,
+/**
+ * Their size.
+ */
+bytesAdded: number,
+/**
+ * Data files that the table no longer holds. They stay in storage until their snapshots expire.
+ */
+filesRemoved: number,
+/**
+ * What to know about the result.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
  * The form of exported rows.
  */
 export type Encoding = "json" | "quotedJson" | "arrowBatches" | "arrowStream" | "parquet";
+
+/**
+ * What may go with the rows. By default a tag, branch or consumer that holds a copy stops the erasure.
+ */
+export type EraseOptions = {
+/**
+ * Deletes the tags that hold a copy.
+ */
+dropTags: boolean,
+/**
+ * Deletes the other branches that hold one.
+ */
+dropBranches: boolean,
+/**
+ * Deletes the consumers that have yet to read a snapshot which must go.
+ */
+dropConsumers: boolean,
+/**
+ * An orphan that holds a copy is removed only from this age on, since a writer may yet commit it. The default is a day.
+ */
+olderThanMillis?: number,
+/**
+ * The memory budget. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number,
+/**
+ * Only reports what would go.
+ */
+dryRun: boolean, };
+
+/**
+ * What went with the rows or, in a dry run, would go. After a real run, no stored file holds a copy.
+ */
+export type Erased = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * The table's rows that matched. There may be copies of rows that were deleted earlier too.
+ */
+rows: number,
+/**
+ * The stored files that held a copy, manifests among them.
+ */
+files: number,
+/**
+ * How many snapshots expired. A dry run does not count those that the erasure itself makes.
+ */
+snapshots: number,
+/**
+ * How many long-lived changelogs expired.
+ */
+changelogs: number,
+/**
+ * The tags that were deleted.
+ */
+tags: Array<string>,
+/**
+ * The branches that were deleted.
+ */
+branches: Array<string>,
+/**
+ * The consumers that were deleted.
+ */
+consumers: Array<string>,
+/**
+ * The paths of the files that held a copy although no snapshot named them.
+ */
+orphans: Array<string>,
+/**
+ * How many data files were searched.
+ */
+filesScanned: number,
+/**
+ * The newest snapshot.
+ */
+snapshot: number | null, };
 
 /**
  * What went wrong, told apart by what the caller should do about it.
@@ -1157,7 +1349,7 @@ message: string, };
 /**
  * What a note is about. Later releases may add codes.
  */
-export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "other";
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "streams-skip" | "rows-not-counted" | "values-may-not-fit" | "other";
 
 /**
  * How much a note matters.
@@ -1268,7 +1460,7 @@ done: number,
 total: number, };
 
 /**
- * What to read.
+ * What to read. By default, all of the newest snapshot.
  */
 export type ReadOptions = {
 /**
@@ -1279,6 +1471,14 @@ snapshot?: number,
  * Reads this tag, under the schema that its snapshot was committed with.
  */
 tag?: string,
+/**
+ * Gives only these columns, in this order.
+ */
+columns?: Array<string>,
+/**
+ * Gives at most this many rows.
+ */
+limit?: number,
 /**
  * The memory budget. The default is 1 GiB, of which only what is needed gets used.
  */
@@ -1292,6 +1492,165 @@ export type RecentOptions = {
  * By default one day.
  */
 maxAgeMillis?: number, };
+
+/**
+ * How to repair. By default, only what loses nothing is done.
+ */
+export type RepairOptions = {
+/**
+ * Also takes the steps that give up rows or history.
+ */
+allowLoss: boolean,
+/**
+ * Also reads the data files of the newest snapshot, to find damage inside them.
+ */
+deep: boolean,
+/**
+ * The memory budget. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number,
+/**
+ * Only reports the steps.
+ */
+dryRun: boolean, };
+
+/**
+ * One thing that a repair does.
+ */
+export type RepairStep = {
+/**
+ * A stable name, such as `hints`. Later releases may add more.
+ */
+code: string,
+/**
+ * What it does and what that costs, for people.
+ */
+description: string,
+/**
+ * The files of the findings that it answers.
+ */
+files: Array<string>,
+/**
+ * Whether it gives up rows or history.
+ */
+loses: boolean,
+/**
+ * How many records the table loses or gets back by it; `null` if that cannot be told.
+ */
+recordsAtStake: number | null, };
+
+/**
+ * What a repair did or, in a dry run, would do.
+ */
+export type Repaired = {
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * Whether the table is sound afterwards.
+ */
+ok: boolean,
+/**
+ * The steps that were taken.
+ */
+done: Array<RepairStep>,
+/**
+ * The steps that would lose something, and were not allowed to.
+ */
+withheld: Array<RepairStep>,
+/**
+ * What `validate` still finds.
+ */
+remaining: Array<Finding>, };
+
+/**
+ * How many buckets partitions are to have.
+ */
+export type RescaleOptions = {
+/**
+ * The number of buckets.
+ */
+buckets: number,
+/**
+ * Only the partitions that have all the values of one of these.
+ */
+partitions?: Array<{ [key in string]: string | null }>,
+/**
+ * The memory budget. The default is 1 GiB, of which only what is needed gets used.
+ */
+memoryBytes?: number,
+/**
+ * Only gives the tasks.
+ */
+dryRun: boolean, };
+
+/**
+ * What a rescale did or, in a dry run, would do.
+ */
+export type Rescaled = {
+/**
+ * One for each partition. Those of a dry run can be rescaled anywhere, side by side.
+ */
+tasks: Array<RescaleOptions>,
+/**
+ * Whether the table was left as it is.
+ */
+dryRun: boolean,
+/**
+ * False in a dry run, and if there was nothing to change.
+ */
+committed: boolean,
+/**
+ * The snapshot that holds the change or, if there is none, the newest.
+ */
+snapshot: number | null,
+/**
+ * The rows that were deleted, or given to write. A rollback does not count rows.
+ */
+rows: number,
+/**
+ * New data files. Of a dry run, only a rollback's are known.
+ */
+filesAdded: number,
+/**
+ * Their size.
+ */
+bytesAdded: number,
+/**
+ * Data files that the table no longer holds. They stay in storage until their snapshots expire.
+ */
+filesRemoved: number,
+/**
+ * What to know about the result.
+ */
+notes: Array<string>,
+/**
+ * The same notes, each with a code and a severity.
+ */
+noteDetails: Array<Note>, };
+
+/**
+ * What to go back to. Exactly one of a snapshot, a tag and a time must be given.
+ */
+export type RollbackOptions = {
+/**
+ * Goes back to this snapshot.
+ */
+snapshot?: number,
+/**
+ * Goes back to this tag.
+ */
+tag?: string,
+/**
+ * Goes back to the snapshot that was the newest then. Text such as `2026-03-04 05:06` is in the writers' time zone
+ * if that is named, and else in UTC.
+ */
+time: string | Date,
+/**
+ * Only reports what would be done.
+ */
+dryRun: boolean, };
 
 /**
  * The branch to work on, and what the table's files do not tell.
@@ -1412,7 +1771,7 @@ schema: string,
  */
 primaryKeys: Array<string>,
 /**
- * In a table with a primary key, these must be part of it.
+ * If the primary key lacks one of these, a key may move between partitions, and the buckets are dynamic.
  */
 partitionKeys: Array<string>,
 /**

@@ -1,4 +1,6 @@
 export { type Catalog, type CatalogOptions, restCatalog, type StoreAccess } from "./catalog.js";
+export { type Condition, type Literal, sql } from "./condition.js";
+export type * from "./edit-types.js";
 export { type ErrorCode, LithifyError } from "./errors.js";
 export type * from "./history-types.js";
 export { messagesFromJava, messagesToJava } from "./java-messages.js";
@@ -12,9 +14,12 @@ export type {
   ColumnInfo,
   CommitMessage,
   CommitResult,
+  DiffOptions,
   FileTotals,
+  GetOptions,
   InfoOptions,
   JvmOptions,
+  Key,
   LevelInfo,
   Note,
   NoteCode,
@@ -26,6 +31,7 @@ export type {
   TableDefinition,
   TableInfo,
   Value,
+  Version,
   WriteInput,
   WriteOptions,
 } from "./types.js";

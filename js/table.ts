@@ -3,10 +3,14 @@ import { runCompaction } from "./core/compaction.js";
 import { run } from "./core/driver.js";
 import { chunksOf } from "./core/input/chunks.js";
 import { optionsJson, plainOptions, valuesAsText } from "./core/options.js";
+import { diffQuery, keyQuery, rowsQuery } from "./core/queries.js";
 import { readEncoded, readRows } from "./core/rows.js";
 import type { OpenedStore } from "./core/stepping.js";
-import { writeChunks } from "./core/write.js";
+import { feed, writeChunks } from "./core/write.js";
+import type { Edited } from "./edit-types.js";
+import { type Editor, editorIn } from "./editor.js";
 import { LithifyError } from "./errors.js";
+import type { Encoding } from "./generated.js";
 import type { BranchInfo } from "./history-types.js";
 import { checkStore, type Inspector, inspectorIn, openStore } from "./inspect.js";
 import { documentJson } from "./limit.js";
@@ -25,17 +29,21 @@ import type { Store } from "./store.js";
 import type {
   CommitMessage,
   CommitResult,
+  DiffOptions,
+  GetOptions,
+  Key,
   OpenOptions,
   OperationOptions,
   ReadOptions,
   Row,
   TableDefinition,
+  Version,
   WriteInput,
   WriteOptions,
 } from "./types.js";
 
 /** A Paimon table. It holds no state and needs no closing: each call looks at the table afresh. */
-export interface Table extends Inspector {
+export interface Table extends Inspector, Editor {
   /** Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing. */
   compact(options?: CompactOptions): Promise<CompactionResult>;
   /** Gives the plan that `compact` would run, or fails as it would, as far as that can be told without merging. */
@@ -44,6 +52,8 @@ export interface Table extends Inspector {
   execute(options?: CompactOptions): Promise<CommitMessage[]>;
   /** Writes rows into new files, which no reader sees until they are committed. After a failure no file is left. */
   write(input: WriteInput, options?: WriteOptions): Promise<CommitMessage[]>;
+  /** Checks the rows as `write` would, and counts them. Nothing is written. */
+  writeDryRun(input: WriteInput, options?: Omit<WriteOptions, "onNotes">): Promise<Edited>;
   /** Commits new files as one snapshot, and compacted ones as the next. Committing them again changes nothing. */
   commit(messages: readonly CommitMessage[], options?: OperationOptions): Promise<CommitResult>;
   /** Drops old snapshots, and the files that only they need. After a failure it is safe to try again. */
@@ -62,6 +72,10 @@ export interface Table extends Inspector {
   createBranch(name: string, options?: CreateBranchOptions): Promise<CreatedBranch>;
   /** Deletes a branch, the tag that was made for it, and the files that nothing else needs. */
   deleteBranch(name: string, options?: DeleteOptions): Promise<Deleted>;
+  /** The row with this primary key, if there is one. */
+  get(key: Key, options?: GetOptions): Promise<Row | undefined>;
+  /** The rows that differ between two versions. `_kind` is `+I`, `-D`, or `-U` and then `+U`. */
+  diff(from: Version, to: Version, options?: DiffOptions): AsyncGenerator<Row, void>;
   /** The merged rows: bucket after bucket, and in key order within each. */
   rows(options?: ReadOptions): AsyncGenerator<Row, void>;
   /** The same rows as one Arrow IPC stream, in pieces. Arrow's `tableFromIPC` and `RecordBatchReader.from` take it. */
@@ -95,12 +109,17 @@ export async function createTable(
 
 /** @internal */
 export function tableIn(opened: OpenedStore): Table {
+  async function* encoded(encoding: Encoding, options: ReadOptions): AsyncGenerator<Uint8Array, void> {
+    yield* readEncoded(opened, encoding, rowsQuery(options));
+  }
   return {
     ...inspectorIn(run, opened),
+    ...editorIn(opened),
     compact: (options = {}) => runCompaction(opened, "compact", options),
     compactDryRun: (options = {}) => runCompaction(opened, "compactDryRun", options),
     execute: (options = {}) => runCompaction(opened, "execute", options),
     write: async (input, options = {}) => writeChunks(opened, chunksOf(input, options), options),
+    writeDryRun: async (input, options = {}) => feed(opened, "writeDryRun", chunksOf(input, options), options),
     commit: async (messages, options = {}) => run(opened, "commit", options, { operand: documentJson(messages) }),
     expire: (options = {}) => run(opened, "expire", options),
     clean: (options = {}) => run(opened, "clean", options),
@@ -110,12 +129,20 @@ export function tableIn(opened: OpenedStore): Table {
     branches: (options = {}) => run(opened, "branches", options),
     createBranch: async (name, options = {}) => run(opened, "createBranch", options, named(name)),
     deleteBranch: async (name, options = {}) => run(opened, "deleteBranch", options, named(name)),
-    async *rows(options = {}) {
-      for await (const { rows } of readRows(opened, options)) yield* rows;
+    async get(key, options = {}) {
+      let found: Row | undefined;
+      for await (const { rows } of readRows(opened, keyQuery(key, options))) found ??= rows[0];
+      return found;
     },
-    arrow: (options = {}) => readEncoded(opened, "arrowStream", options),
-    batches: (options = {}) => readEncoded(opened, "arrowBatches", options),
-    parquet: (options = {}) => readEncoded(opened, "parquet", options),
+    async *diff(from, to, options = {}) {
+      for await (const { rows } of readRows(opened, diffQuery(from, to, options))) yield* rows;
+    },
+    async *rows(options = {}) {
+      for await (const { rows } of readRows(opened, rowsQuery(options))) yield* rows;
+    },
+    arrow: (options = {}) => encoded("arrowStream", options),
+    batches: (options = {}) => encoded("arrowBatches", options),
+    parquet: (options = {}) => encoded("parquet", options),
   };
 }
 

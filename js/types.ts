@@ -1,5 +1,6 @@
 // The public types that JavaScript adds to the core's.
 
+import type { Condition, Literal } from "./condition.js";
 import type * as core from "./generated.js";
 
 export type {
@@ -30,12 +31,25 @@ export interface OpenOptions extends Optional<Pick<core.Setting, "branch">>, Ope
 
 export interface InfoOptions extends Optional<core.InfoOptions>, OperationOptions {}
 
-export interface ReadOptions extends Optional<core.ReadOptions>, OperationOptions {}
+export interface ReadOptions extends Optional<core.ReadOptions>, OperationOptions {
+  /** Gives only the rows for which this is true. */
+  where?: Condition | undefined;
+}
+
+export interface GetOptions extends Omit<ReadOptions, "where" | "limit"> {}
+
+export interface DiffOptions extends Pick<ReadOptions, "memoryBytes">, OperationOptions {}
+
+/** A value for each column of the primary key. */
+export type Key = Readonly<Record<string, Literal>>;
+
+/** A snapshot's number, or a tag's name. */
+export type Version = number | string;
 
 export interface TableDefinition extends Pick<core.TableDefinition, "schema"> {
   /** These columns become NOT NULL. Unless the `bucket` option is set, the table gets one bucket. */
   primaryKeys?: Readonly<core.TableDefinition["primaryKeys"]> | undefined;
-  /** In a table with a primary key, these must be part of it. */
+  /** If the primary key lacks one of these, a row may move between partitions, and the buckets are dynamic. */
   partitionKeys?: Readonly<core.TableDefinition["partitionKeys"]> | undefined;
   /** Paimon's table options. */
   options?: Readonly<Record<string, string | number | boolean>> | undefined;

@@ -21,6 +21,8 @@
 //! lets any other host do so.
 #![cfg_attr(not(feature = "data"), allow(dead_code, unused_imports, reason = "the metadata build uses only part"))]
 
+#[cfg(feature = "data")]
+mod alter;
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
 mod api;
 mod catalog;
@@ -33,6 +35,12 @@ mod commit;
 mod compact;
 #[cfg(feature = "data")]
 mod datafile;
+#[cfg(feature = "data")]
+mod diff;
+#[cfg(feature = "data")]
+mod edit;
+#[cfg(feature = "data")]
+mod erase;
 mod error;
 #[cfg(feature = "data")]
 mod execute;
@@ -58,7 +66,13 @@ pub mod ops;
 mod output;
 mod plan;
 #[cfg(feature = "data")]
+mod predicate;
+#[cfg(feature = "data")]
 mod read;
+#[cfg(feature = "data")]
+mod repair;
+#[cfg(feature = "data")]
+mod scan;
 mod spec;
 #[cfg(feature = "data")]
 mod staged;
@@ -72,7 +86,13 @@ mod warehouse;
 mod write;
 
 #[cfg(feature = "data")]
+pub use alter::{AlterOptions, Altered};
+#[cfg(feature = "data")]
 pub use compact::CompactionResult;
+#[cfg(feature = "data")]
+pub use edit::{DeleteRowsOptions, Edited, RescaleOptions, Rescaled, RollbackOptions};
+#[cfg(feature = "data")]
+pub use erase::{EraseOptions, Erased};
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "data")]
 pub use input::{DateOrder, DecimalMark, InputFormat};
@@ -88,12 +108,16 @@ pub use message::CommitMessage;
 pub use note::{Note, NoteCode, NoteSeverity};
 pub use ops::InfoOptions;
 #[cfg(feature = "data")]
-pub use ops::{Encoding, ReadOptions, Threads, WriteOptions, Written};
+pub use ops::{DiffOptions, Encoding, OverwriteOptions, Query, ReadOptions, Threads, WriteOptions, Written};
 pub use plan::{
     BinpackOptions, BinpackPlanner, Bounds, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions,
     DeletesPlanner, ExecutionOptions, Forecast, FullOptions, FullPlanner, HorizontalPlanner, Placement, PlanOptions,
     PlannedFile, RecentOptions, RecentPlanner, Selection, TaskEstimate, TieredOptions, TieredPlanner,
 };
+#[cfg(feature = "data")]
+pub use predicate::{Filter, Literal};
+#[cfg(feature = "data")]
+pub use repair::{RepairOptions, RepairStep, Repaired};
 #[cfg(feature = "data")]
 pub use staged::CommitResult;
 pub use table::file_list::{BucketFiles, FileInfo, FileList};

@@ -34,6 +34,11 @@ impl MemoryBudget {
         Ok(Self { total: bytes.min(MOST) as usize, batch_rows: BATCH_ROWS, held: Rc::default() })
     }
 
+    /// For a writer that works beside a reader.
+    pub(crate) fn halved(&self) -> Self {
+        Self { total: self.total / 2, batch_rows: self.batch_rows, held: Rc::default() }
+    }
+
     pub(crate) fn row_group_bytes(&self) -> usize {
         self.total / 4
     }

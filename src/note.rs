@@ -85,6 +85,12 @@ pub enum NoteCode {
     NotMaintained,
     /// Another job changed the table first, so some work waits for a later run.
     Overtaken,
+    /// Streaming readers do not see the change.
+    StreamsSkip,
+    /// A dry run leaves postponed rows unplaced, and so cannot count them.
+    RowsNotCounted,
+    /// The stored values of a column may not fit its new type.
+    ValuesMayNotFit,
     /// A custom planner's note, or one from a plan that another release made.
     #[serde(other)]
     Other,
@@ -107,6 +113,7 @@ impl NoteCode {
             | Self::RescaleAwaited
             | Self::HistoryIncomplete
             | Self::BranchUnguarded
+            | Self::ValuesMayNotFit
             | Self::JournalDamaged => NoteSeverity::Warning,
             Self::DroppedColumnsStay
             | Self::FormatChanges
@@ -119,6 +126,8 @@ impl NoteCode {
             | Self::OtherWriterCompacts
             | Self::NotMaintained
             | Self::Overtaken
+            | Self::StreamsSkip
+            | Self::RowsNotCounted
             | Self::Other => NoteSeverity::Info,
         }
     }

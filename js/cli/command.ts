@@ -21,6 +21,11 @@ export interface Command {
 }
 
 export const JSON_FLAG: Flag = { help: "print one JSON document" };
+export const DRY_RUN_FLAG: Flag = { help: "say what would be done, and change nothing" };
+export const WHERE_FLAG: Flag = {
+  value: "SQL",
+  help: `the rows for which this is true, such as "id = 7 OR name LIKE 'A%'"`,
+};
 export const MEMORY_FLAG: Flag = { value: "SIZE", help: "the memory budget, such as 64MiB (default 1GiB)" };
 
 /** Every command takes these, so that a job can pass the same ones to each. */
@@ -64,6 +69,11 @@ export class Invocation {
   /** Every value of a flag that repeats. */
   all(flag: string): string[] {
     return this.values.get(flag) ?? [];
+  }
+
+  /** The names in a flag that repeats as `A,B`. */
+  names(flag: string): string[] {
+    return this.all(flag).flatMap((list) => list.split(",").map((name) => name.trim()));
   }
 
   /** The values of a flag that repeats as `NAME=VALUE`. `form` is how its help spells that. */

@@ -2,12 +2,16 @@
 import { readFile } from "node:fs/promises";
 import { LithifyError, messageOf } from "../errors.js";
 import { type Command, helpOf, parse, usageError } from "./command.js";
+import { alter } from "./commands/alter.js";
 import { branch } from "./commands/branch.js";
 import { clean } from "./commands/clean.js";
 import { commit } from "./commands/commit.js";
 import { compact } from "./commands/compact.js";
 import { create } from "./commands/create.js";
+import { deleteRows } from "./commands/delete.js";
 import { demo } from "./commands/demo.js";
+import { diff } from "./commands/diff.js";
+import { erase } from "./commands/erase.js";
 import { execute } from "./commands/execute.js";
 import { expire } from "./commands/expire.js";
 import { history } from "./commands/history.js";
@@ -16,6 +20,9 @@ import { maintain } from "./commands/maintain.js";
 import { plan } from "./commands/plan.js";
 import { preview } from "./commands/preview.js";
 import { read } from "./commands/read.js";
+import { repair } from "./commands/repair.js";
+import { rescale } from "./commands/rescale.js";
+import { rollback } from "./commands/rollback.js";
 import { status } from "./commands/status.js";
 import { tag } from "./commands/tag.js";
 import { validate } from "./commands/validate.js";
@@ -32,15 +39,22 @@ const COMMANDS: Command[] = [
   info,
   history,
   read,
+  diff,
   plan,
   compact,
   execute,
   commit,
   create,
   write,
+  deleteRows,
+  erase,
+  rollback,
+  alter,
+  rescale,
   tag,
   branch,
   validate,
+  repair,
   expire,
   clean,
   preview,

@@ -4,7 +4,7 @@ import type { Deleted } from "../named-types.js";
 import type { Table } from "../table.js";
 import type { OperationOptions } from "../types.js";
 import { plural, size } from "../wording.js";
-import { type Command, type Flag, type Invocation, JSON_FLAG, usageError } from "./command.js";
+import { type Command, DRY_RUN_FLAG, type Flag, type Invocation, JSON_FLAG, usageError } from "./command.js";
 import { recordOutcome } from "./outcome.js";
 import { print, printJson } from "./output.js";
 import { withProgress } from "./progress.js";
@@ -30,12 +30,11 @@ interface Kind {
 }
 
 export function commandFor(kind: Kind): Command {
-  const dryRun = { help: "say what would be done, and change nothing" };
   return {
     name: kind.name,
     summary: kind.summary,
     operands: ["list|create|delete", "TABLE", "[NAME]"],
-    flags: { ...kind.createFlags, "dry-run": dryRun, ...kind.flags, json: JSON_FLAG },
+    flags: { ...kind.createFlags, "dry-run": DRY_RUN_FLAG, ...kind.flags, json: JSON_FLAG },
     async run(whole) {
       const [action, invocation] = [whole.operands[0], whole.afterAction()];
       const { json, lines } = await act(kind, action, invocation);

@@ -3,6 +3,8 @@
 import type { CompactOptions, PlanOptions, Strategy } from "../plan-types.js";
 import { type Flag, type Invocation, MEMORY_FLAG, usageError } from "./command.js";
 
+import { PARTITION_FLAG, partitionsOf } from "./partitions.js";
+
 export const PLAN_FLAGS: Record<string, Flag> = {
   strategy: {
     value: "NAME",
@@ -11,7 +13,7 @@ export const PLAN_FLAGS: Record<string, Flag> = {
   "max-age": { value: "TIME", help: "for recent: how new a file must be, such as 6h (default 1d)" },
   "target-rows": { value: "N", help: "for binpack: join files up to this many rows" },
   "deleted-share": { value: "SHARE", help: "for binpack and deletes: rewrite a file above this share, such as 0.2" },
-  partition: { value: "K=V", repeats: true, help: "only these partitions; values of one column are alternatives" },
+  partition: PARTITION_FLAG,
   "max-bytes": { value: "SIZE", help: "rewrite at most this much, the best gain for each byte first" },
   "max-tasks": { value: "N", help: "at most this many tasks" },
   "max-requests": { value: "N", help: "at most about this many requests to the store" },
@@ -35,7 +37,7 @@ export function threadsOf(invocation: Invocation): CompactOptions["threads"] {
 export function planOptions(invocation: Invocation): PlanOptions {
   return {
     strategy: strategyOf(invocation),
-    partitions: partitionsOf(invocation.pairs("partition", "COLUMN=VALUE")),
+    partitions: partitionsOf(invocation),
     maxBytes: invocation.size("max-bytes"),
     maxTasks: invocation.integer("max-tasks"),
     maxRequests: invocation.integer("max-requests"),
@@ -66,15 +68,4 @@ function strategyOf(invocation: Invocation): Strategy | undefined {
     deletedShare: share === undefined ? undefined : Number(share),
   };
   return name === undefined ? undefined : ({ name, ...options } as Strategy);
-}
-
-/** Every combination of one value for each column. */
-function partitionsOf(pairs: [column: string, value: string][]): Record<string, string>[] | undefined {
-  const values = new Map<string, string[]>();
-  for (const [column, value] of pairs) values.set(column, [...(values.get(column) ?? []), value]);
-  let partitions: Record<string, string>[] = [{}];
-  for (const [column, choices] of values) {
-    partitions = partitions.flatMap((partial) => choices.map((value) => ({ ...partial, [column]: value })));
-  }
-  return values.size === 0 ? undefined : partitions;
 }

@@ -2,6 +2,7 @@
 
 import { run } from "../core/driver.js";
 import type { OpenedStore } from "../core/stepping.js";
+import { LithifyError } from "../errors.js";
 import { openStore } from "../inspect.js";
 import { type Table, tableIn } from "../table.js";
 import type { InfoOptions } from "../types.js";
@@ -31,6 +32,16 @@ export async function openBranch(invocation: Invocation): Promise<{ table: Table
     throw error;
   });
   return { table: tableIn(opened), opened };
+}
+
+/** For the commands to which a damaged schema is a finding like any other. */
+export async function openDamaged(invocation: Invocation): Promise<Table> {
+  try {
+    return (await openBranch(invocation)).table;
+  } catch (error) {
+    if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
+    return tableIn({ store: await placeOf(invocation), setting: settingIn(invocation) });
+  }
 }
 
 /** For reports. */

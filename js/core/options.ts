@@ -56,3 +56,7 @@ export function valuesAsText(values: object): object {
   };
   return Object.fromEntries(Object.entries(values).map(asText));
 }
+
+export function partitionsAsText(partitions: unknown): unknown {
+  return Array.isArray(partitions) ? partitions.map(valuesAsText) : partitions;
+}

@@ -3,7 +3,7 @@
 import { LithifyError } from "../errors.js";
 import type { FileList, Planner, PlanOptions } from "../plan-types.js";
 import { atLeast, checkOptions, type Rules, TEXT } from "../rules.js";
-import { plainOptions, valuesAsText } from "./options.js";
+import { partitionsAsText, plainOptions } from "./options.js";
 import type { Question } from "./protocol.js";
 import { type Extras, unlessAborted } from "./stepping.js";
 
@@ -19,7 +19,7 @@ const SELECTION: Rules = {
 /** Takes a planner function out of the options, to be called when the core asks for its selections. */
 export function planningCall(given: PlanOptions): [options: object, extras: Extras<Question>] {
   const { strategy, partitions, ...rest } = plainOptions(given);
-  const options = { ...rest, partitions: Array.isArray(partitions) ? partitions.map(valuesAsText) : partitions };
+  const options = { ...rest, partitions: partitionsAsText(partitions) };
   if (typeof strategy !== "function") return [{ ...options, strategy }, {}];
   const answer = (question: Question): Promise<unknown> =>
     unlessAborted(selectionsJson(strategy, question.value as FileList), rest.signal);

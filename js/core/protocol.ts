@@ -1,5 +1,6 @@
 // What crosses the boundary to the core. `crates/wasm` is the other side.
 
+import type { Altered, Edited, Erased, Repaired, Rescaled } from "../edit-types.js";
 import type { ErrorCode } from "../errors.js";
 import type { BranchInfo, History, MaintainResult, Share, Status, StoreAccess } from "../generated.js";
 import type { CleanResult, ExpireResult } from "../maintenance-types.js";
@@ -25,7 +26,15 @@ export interface Results {
   execute: CommitMessage[];
   create: null;
   write: { messages: CommitMessage[]; notes: Note[] };
+  writeDryRun: Edited;
   commit: CommitResult;
+  overwrite: Edited;
+  delete: Edited;
+  erase: Erased;
+  rollback: Edited;
+  alter: Altered;
+  rescale: Rescaled;
+  repair: Repaired;
   expire: ExpireResult;
   clean: CleanResult;
   tags: TagInfo[];
@@ -35,6 +44,7 @@ export interface Results {
   createBranch: CreatedBranch;
   deleteBranch: Deleted;
   read: null;
+  diff: null;
   toJava: Uint8Array;
   fromJava: CommitMessage[];
 }
@@ -49,7 +59,7 @@ export interface Launch {
 export interface Arguments {
   /** JSON. */
   options: string;
-  /** What the operation works on: a plan, messages or a definition as JSON, Java's bytes, or a name: of a tag, a branch or an encoding. */
+  /** What the operation works on: a plan, messages, a condition or a definition as JSON, Java's bytes, or a name: of a tag, a branch or an encoding. */
   operand?: string | Uint8Array | undefined;
   /** The caller's planner selects the files. */
   hasPlanner?: boolean;

@@ -1,8 +1,9 @@
 // Reads rows in each of the forms that the core offers.
 
 import type { Encoding } from "../generated.js";
-import type { ReadOptions, Row, Value } from "../types.js";
+import type { Row, Value } from "../types.js";
 import { drive } from "./driver.js";
+import type { Query } from "./queries.js";
 import type { OpenedStore } from "./stepping.js";
 
 /** Which JSON values stand for something that JSON lacks. */
@@ -16,11 +17,11 @@ export interface RowBatch {
 }
 
 /** The first batch has no rows, so that even an empty table names its columns. */
-export async function* readRows(opened: OpenedStore, options: ReadOptions): AsyncGenerator<RowBatch, void> {
+export async function* readRows(opened: OpenedStore, query: Query): AsyncGenerator<RowBatch, void> {
   const decoder = new TextDecoder();
   let columns: string[] | undefined;
   let revive: Reviver | undefined;
-  for await (const piece of drive(opened, "read", options, { operand: "quotedJson" })) {
+  for await (const piece of drive(opened, ...query, { operand: "quotedJson" })) {
     const text = decoder.decode(piece);
     if (columns) {
       const rows: Row[] = JSON.parse(`[${text.trimEnd().replaceAll("\n", ",")}]`);
@@ -35,12 +36,8 @@ export async function* readRows(opened: OpenedStore, options: ReadOptions): Asyn
   }
 }
 
-export function readEncoded(
-  opened: OpenedStore,
-  encoding: Encoding,
-  options: ReadOptions,
-): AsyncGenerator<Uint8Array, void> {
-  return drive(opened, "read", options, { operand: encoding });
+export function readEncoded(opened: OpenedStore, encoding: Encoding, query: Query): AsyncGenerator<Uint8Array, void> {
+  return drive(opened, ...query, { operand: encoding });
 }
 
 /** Works in place on values that are not null; `undefined` where JSON already has the right value. */

@@ -33,7 +33,12 @@ export interface Driver {
     extras?: Extras<Item>,
   ): Promise<Results[Name]>;
   /** Runs one that hands out bytes on the way. */
-  drive(opened: OpenedStore, name: "read", options: object, extras: Extras<never>): AsyncGenerator<Uint8Array, void>;
+  drive(
+    opened: OpenedStore,
+    name: "read" | "diff",
+    options: object,
+    extras: Extras<never>,
+  ): AsyncGenerator<Uint8Array, void>;
 }
 
 /** Where jobs run: on this thread, or on a worker. */

@@ -1,5 +1,6 @@
 //! The Rust API: each of [`ops`] behind the blocking driver.
 
+mod edit;
 mod hooks;
 mod named;
 mod options;
@@ -24,6 +25,7 @@ use crate::{
     CompactionResult, ExpireOptions, ExpireResult, FileList, History, HistoryOptions, InputFile, PlanOptions, Progress,
     Store, TableDefinition, TableInfo, ValidateOptions, Validation, Written,
 };
+use crate::{DiffOptions, Literal, Query};
 
 /// A Paimon table in a [`Store`], or in the catalog of a [`Warehouse`]. It holds no state: each call looks at the table afresh.
 ///
@@ -183,8 +185,7 @@ impl Table {
         batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
         options: WriteOptions,
     ) -> Result<Vec<CommitMessage>> {
-        let mut chunks =
-            batches.into_iter().map(|batch| batch.map(Chunk::Batch).map_err(|cause| error!(InvalidInput, "{cause}")));
+        let mut chunks = chunks_of(batches);
         self.run(async |io| Ok(ops::write(io, options, async || chunks.next().transpose()).await?.messages))
     }
 
@@ -224,19 +225,44 @@ impl Table {
         self.run(async |io| ops::clean(io, options).await)
     }
 
-    /// The merged rows: bucket after bucket, and in key order within each. An error is the last item.
-    pub fn batches(&self, options: ReadOptions) -> Result<impl Iterator<Item = Result<RecordBatch>> + '_> {
-        self.stream(async |io, outlet| ops::read(io, options, async |batch| outlet.send(batch).await).await)
+    /// The rows that [`ReadOptions`] ask for or, given [`DiffOptions`], the changes between two versions. An error is the
+    /// last item.
+    ///
+    /// ```
+    /// # use lithify::{Filter, FsStore, ReadOptions, Table};
+    /// let table = Table::open(FsStore::new("demo/orders"))?;
+    /// let filter = Filter::new("region = ?").param("eu");
+    /// let batches = table.batches(ReadOptions::default().columns(["region"]).filter(filter).limit(3))?;
+    /// assert_eq!(batches.map(|batch| Ok(batch?.num_rows())).sum::<lithify::Result<usize>>()?, 3);
+    /// # Ok::<(), lithify::Error>(())
+    /// ```
+    pub fn batches(&self, query: impl Into<Query>) -> Result<impl Iterator<Item = Result<RecordBatch>> + '_> {
+        let query = query.into();
+        self.stream(async |io, outlet| ops::read(io, query, async |batch| outlet.send(batch).await).await)
+    }
+
+    /// The row with these values in the columns of the primary key, if there is one.
+    pub fn get(
+        &self,
+        key: impl IntoIterator<Item = (impl Into<String>, impl Into<Literal>)>,
+    ) -> Result<Option<RecordBatch>> {
+        self.batches(ReadOptions::default().key(key))?.next().transpose()
+    }
+
+    /// The rows that differ between two versions. A first column `_kind` holds `+I`, `-D`, or `-U` and then `+U`.
+    pub fn diff(&self, from: InfoOptions, to: InfoOptions) -> Result<impl Iterator<Item = Result<RecordBatch>> + '_> {
+        self.batches(DiffOptions::between(from, to))
     }
 
     /// The same rows, in the pieces of a file: JSON Lines, an Arrow IPC stream or Parquet.
     pub fn export(
         &self,
         encoding: Encoding,
-        options: ReadOptions,
+        query: impl Into<Query>,
     ) -> Result<impl Iterator<Item = Result<Vec<u8>>> + '_> {
+        let query = query.into();
         self.stream(async move |io, outlet| {
-            ops::export(io, options, encoding, async |bytes| outlet.send(bytes.to_vec()).await).await
+            ops::export(io, query, encoding, async |bytes| outlet.send(bytes.to_vec()).await).await
         })
     }
 
@@ -306,4 +332,10 @@ impl Table {
         }
         Driver::new(stores, self.setting.clone(), work)
     }
+}
+
+fn chunks_of<E: Display>(
+    batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
+) -> impl Iterator<Item = Result<Chunk>> {
+    batches.into_iter().map(|batch| batch.map(Chunk::Batch).map_err(|cause| error!(InvalidInput, "{cause}")))
 }

@@ -3,6 +3,7 @@
 use super::ids::{expired_below, highest_id, hint};
 use super::locate;
 use crate::error::{Result, ensure, error};
+use crate::io::compiled_once;
 use crate::io::{Io, join};
 use crate::spec::paths::{self, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
@@ -66,11 +67,12 @@ pub(crate) async fn try_snapshot(io: &Io, id: i64) -> Result<Option<Snapshot>> {
     }
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn try_snapshot_file(io: &Io, path: &str) -> Result<Option<Snapshot>> {
     let parse = |bytes: &[u8]| match bytes {
         [] => Err(error!(Corrupt, "it is empty").with_hint(
             "A commit was cut off, as by closing a browser tab. If this is the newest snapshot and nothing is \
-             writing to the table, delete the file: the table is then as it was before that commit.",
+             writing to the table, run lithify repair, or delete the file: the table is then as before that commit.",
         )),
         _ => Snapshot::parse(bytes),
     };

@@ -2,12 +2,14 @@
 
 use crate::error::{ErrorKind, Result, error};
 use crate::io::Io;
+use crate::io::compiled_once;
 use crate::spec::paths::{self, EARLIEST_HINT, LATEST_HINT, SNAPSHOT_FOLDER};
 
 /// As the EARLIEST hint, it says that no snapshot has ever expired. Every expiry replaces it.
 pub(crate) const NONE_EXPIRED: i64 = 0;
 
 /// `None` only if the folder is known to hold none.
+#[compiled_once(?Send)]
 pub(super) async fn highest_id(io: &Io, folder: &str) -> Result<Option<i64>> {
     match (listed_ids(io, folder).await?, folder == SNAPSHOT_FOLDER) {
         (Some(ids), true) if ids.is_empty() => confirm_no_snapshot(io).await,
@@ -26,7 +28,7 @@ async fn confirm_no_snapshot(io: &Io) -> Result<Option<i64>> {
     highest.map(Some).ok_or_else(|| {
         error!(Corrupt, "it names snapshot {hinted}, but the table has no snapshot")
             .in_file(LATEST_HINT)
-            .with_hint("Restore the lost snapshots. If they are gone for good, delete the hint.")
+            .with_hint("Restore the lost snapshots. If they are gone for good, run lithify repair.")
     })
 }
 
@@ -80,6 +82,7 @@ pub(crate) fn expired_below(io: &Io) -> impl Future<Output = Result<i64>> + use<
 }
 
 /// `None` if the store cannot list.
+#[compiled_once(?Send)]
 pub(crate) async fn listed_ids(io: &Io, folder: &str) -> Result<Option<Vec<i64>>> {
     match io.list(folder).await {
         Ok(entries) => Ok(Some(entries.iter().filter_map(|entry| paths::id_in_name(folder, &entry.name)).collect())),

@@ -1,5 +1,6 @@
 //! Explains what lies at a location that is not a table.
 
+use crate::collections::Arrange;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::io::{Io, try_join};
 use crate::spec::paths::{self, MANIFEST_FOLDER, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
@@ -51,7 +52,7 @@ async fn folders_in(io: &Io, path: &str) -> Vec<String> {
     let entries = io.list(path).await.unwrap_or_default().into_iter().filter(|entry| entry.is_directory);
     let mut folders: Vec<String> =
         entries.map(|entry| if path.is_empty() { entry.name } else { format!("{path}/{}", entry.name) }).collect();
-    folders.sort();
+    folders.arrange_by(Ord::cmp);
     folders
 }
 

@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use arrow_array::Array;
+use arrow_array::{Array, ArrayRef};
 use twox_hash::XxHash64;
 
 use super::{Records, View, item_range};
@@ -59,4 +59,11 @@ fn push_values(out: &mut Vec<u8>, array: &dyn Array, rows: std::ops::Range<usize
             View::Struct(parts) => parts.columns().iter().for_each(|part| push_values(out, part, row..row + 1)),
         }
     }
+}
+
+/// Two rows of the same columns have the same bytes exactly if their values are the same.
+pub(crate) fn row_bytes(columns: &[ArrayRef], row: usize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    columns.iter().for_each(|column| push_values(&mut bytes, column, row..row + 1));
+    bytes
 }

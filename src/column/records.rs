@@ -70,6 +70,16 @@ impl Records {
         })
     }
 
+    /// The records whose rows pass, which are asked about in order; `None` if none does.
+    pub(crate) fn filtered(&self, is_kept: &mut dyn FnMut(usize) -> bool) -> Result<Option<Self>> {
+        let kept: Vec<RowRef> = (0..self.len()).filter(|row| is_kept(*row)).map(|row| (0, row)).collect();
+        match kept.len() {
+            0 => Ok(None),
+            all if all == self.len() => Ok(Some(self.clone())),
+            _ => Self::gather(&[self], &kept).map(Some),
+        }
+    }
+
     pub(crate) fn column_of<'a>(sources: &[&'a Self], index: usize) -> Vec<&'a dyn Array> {
         sources.iter().map(|records| &*records.columns[index]).collect()
     }

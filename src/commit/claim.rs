@@ -5,6 +5,7 @@ use bytes::Bytes;
 use super::renames::{Maker, await_renames};
 use crate::error::Result;
 use crate::io::Io;
+use crate::io::compiled_once;
 use crate::spec::paths;
 use crate::table::config::commit::Pauses;
 
@@ -23,6 +24,7 @@ pub(crate) enum Claim {
 }
 
 /// After an error, the file may or may not be ours.
+#[compiled_once(?Send)]
 pub(crate) async fn claim(io: &Io, folder: &str, id: i64, bytes: &Bytes) -> Result<Claim> {
     let path = paths::numbered(folder, id);
     let mut tries = 0;

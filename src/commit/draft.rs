@@ -33,10 +33,13 @@ impl<'a> Draft<'a> {
         let mut entries = self.delta.entries();
         let next_row_id = self.track_rows(&mut entries);
         let (commit_user, commit_kind) = (user.into(), transaction.commit_kind().into());
-        let mut snapshot = Snapshot { commit_user, commit_kind, next_row_id, ..self.successor(&entries).await? };
+        let mut snapshot =
+            Snapshot { commit_user, commit_kind, next_row_id, ..self.successor(&entries, transaction).await? };
         let mut writer = ManifestWriter::new(self.io, self.base)?;
-        (snapshot.base_manifest_list, snapshot.base_manifest_list_size) =
-            writer.base_list(self.delta.change == Change::Compaction)?;
+        (snapshot.base_manifest_list, snapshot.base_manifest_list_size) = match transaction {
+            Transaction::RewriteManifests => writer.live_list()?,
+            _ => writer.base_list(self.delta.change == Change::Compaction)?,
+        };
         (snapshot.delta_manifest_list, snapshot.delta_manifest_list_size) = writer.list_of(entries.into_iter())?;
         let changelog = self.delta.changelog_entries();
         if !changelog.is_empty() {
@@ -74,8 +77,11 @@ impl<'a> Draft<'a> {
     }
 
     /// All of the next snapshot but its manifests, row id, user and kind.
-    async fn successor(&self, entries: &[ManifestEntry]) -> Result<Snapshot> {
-        let previous = self.base.snapshot.clone().unwrap_or_default();
+    async fn successor(&self, entries: &[ManifestEntry], transaction: Transaction) -> Result<Snapshot> {
+        let mut previous = self.base.snapshot.clone().unwrap_or_default();
+        previous.statistics.take_if(|_| !transaction.keeps_statistics());
+        // A repair builds on an empty state, where the last one cannot be read.
+        previous.index_manifest.take_if(|_| transaction == Transaction::ReplaceAll && self.base.indexes.is_empty());
         let signed_rows =
             |entry: &ManifestEntry| entry.file.row_count as i64 * if entry.kind == FileKind::Add { 1 } else { -1 };
         let delta_records: i64 = entries.iter().map(signed_rows).sum();

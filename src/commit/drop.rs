@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::changes::changed_partitions;
 use super::latest::settled_state;
 use super::{Committer, Delta, Transaction};
-use crate::collections::{Map, Set};
+use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage, Increment};
 use crate::spec::binary_row::BinaryRow;
-use crate::spec::manifest::FileIdentity;
 use crate::table::TableState;
 use crate::table::config::NOT_FIXED;
 
@@ -37,31 +37,8 @@ pub(crate) async fn drop_partitions<'a>(
     Ok(partitions)
 }
 
-/// The partitions of `then` whose data files or index files are other ones `now`.
-pub(super) fn changed_partitions<'a>(then: &'a TableState, now: &TableState) -> Set<&'a BinaryRow> {
-    let (contents_now, changed) = (contents(now), contents(then).into_iter());
-    changed
-        .filter(|(partition, held)| contents_now.get(partition) != Some(held))
-        .map(|(partition, _)| partition)
-        .collect()
-}
-
-type Contents<'a> = (Set<(i32, FileIdentity<'a>)>, Set<&'a String>);
-
-fn contents(table: &TableState) -> Map<&BinaryRow, Contents<'_>> {
-    let mut by_partition: Map<_, Contents> = Map::default();
-    for bucket in &table.buckets {
-        let files = bucket.files.iter().map(|file| (bucket.number, file.meta.identity()));
-        by_partition.entry(&bucket.partition).or_default().0.extend(files);
-    }
-    for index in &table.indexes {
-        by_partition.entry(&index.partition).or_default().1.insert(&index.file.file_name);
-    }
-    by_partition
-}
-
 /// A deletion repeats the number of buckets that its file was written for, so a bucket may need several messages.
-fn removals(table: &TableState, partitions: &[&BinaryRow]) -> Result<Vec<CommitMessage>> {
+pub(crate) fn removals(table: &TableState, partitions: &[&BinaryRow]) -> Result<Vec<CommitMessage>> {
     let dropped: Set<&BinaryRow> = partitions.iter().copied().collect();
     let mut increments = BTreeMap::<_, Increment>::new();
     for bucket in table.buckets.iter().filter(|bucket| dropped.contains(&bucket.partition)) {

@@ -7,9 +7,11 @@ use super::delta::Delta;
 use super::successor::is_built_on;
 use crate::catalog::ids::expired_below;
 use crate::catalog::{try_snapshot, try_snapshot_file};
+use crate::collections::Arrange;
 use crate::collections::Set;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::history::branch_names;
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::message::{Change, Increment};
 use crate::spec::journal::Journal;
@@ -28,7 +30,7 @@ pub(super) fn commit_id(delta: Delta) -> String {
         names.extend(added.iter().chain(removed).chain(changelog).map(|file| &*file.file_name));
         names.extend(added_indexes.iter().chain(removed_indexes).map(|file| &*file.file_name));
     }
-    names.sort_by(Ord::cmp);
+    names.arrange_by(Ord::cmp);
     let [high, low] = [1, 2].map(|seed| XxHash64::oneshot(seed, names.join("/").as_bytes()));
     format!("{USER_PREFIX}{high:016x}{low:016x}")
 }
@@ -51,6 +53,7 @@ impl<'a> Search<'a> {
     }
 
     /// The snapshot up to `latest` that holds exactly these messages. Holding some of them is a conflict.
+    #[compiled_once(?Send)]
     pub(super) async fn up_to(&mut self, user: &str, mut latest: i64) -> Result<Option<i64>> {
         let start = self.searched.replace(latest);
         let (after, newest) = (start.unwrap_or(0), latest);

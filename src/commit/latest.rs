@@ -2,6 +2,7 @@
 
 use super::renames::is_settled;
 use crate::error::{Result, error};
+use crate::io::compiled_once;
 use crate::io::{Io, join};
 use crate::spec::snapshot::Snapshot;
 use crate::table::TableSchema;
@@ -50,6 +51,7 @@ fn is_known((schema, snapshot): &Latest, known: &TableState) -> bool {
     **schema == *known.schema && *snapshot == known.snapshot
 }
 
+#[compiled_once(?Send)]
 async fn settled_from(io: &Io, mut latest: Latest) -> Result<TableState> {
     for _ in 0..SETTLE_TRIES {
         let (schema, Some(snapshot)) = latest else { return load_files(io, latest.0, None).await };

@@ -40,6 +40,11 @@ impl<'a> ManifestWriter<'a> {
         if old.len().saturating_sub(needed) < least_surplus {
             return self.list(old);
         }
+        self.live_list()
+    }
+
+    /// A list of new manifests that name only the live files.
+    pub(super) fn live_list(&mut self) -> Result<(String, Option<i64>)> {
         let live = self.base.buckets.iter().flat_map(|bucket| {
             bucket.files.iter().map(|file| ManifestEntry {
                 kind: FileKind::Add,

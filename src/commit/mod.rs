@@ -1,6 +1,7 @@
 //! Turns messages into the next snapshot, and has the catalog publish it.
 
 mod applies;
+mod changes;
 mod claim;
 mod conflict;
 mod delta;
@@ -19,20 +20,23 @@ mod tests;
 mod transaction;
 mod vectors;
 
+pub(crate) use self::changes::ensure_only_compacted;
 pub(crate) use self::claim::{Claim, claim};
 pub(crate) use self::conflict::{conflict, ensure_unchanged};
 pub(crate) use self::delta::Delta;
 use self::draft::Draft;
-pub(crate) use self::drop::drop_partitions;
+pub(crate) use self::drop::{drop_partitions, removals};
 use self::earlier::Search;
 use self::latest::newer_settled_state;
 pub(crate) use self::latest::{newer_state, settled_state};
 pub(crate) use self::origins::{ensure_in_history, state_at};
 use self::publish::Outcome;
+pub(crate) use self::publish::partition_statistics;
 pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
-use self::transaction::Transaction;
+pub(crate) use self::transaction::Transaction;
 use crate::error::{Error, Result, error};
+use crate::io::compiled_once;
 use crate::io::{Io, Phase};
 use crate::message::Change;
 use crate::spec::paths;
@@ -73,7 +77,12 @@ impl<'a> Committer<'a> {
         Self { io, known, delta, transaction, user, search: None, settled: None, may_have_landed: false, replaced }
     }
 
-    fn intending(self, transaction: Transaction) -> Self {
+    /// Shows in the snapshot's `commitUser` which job made it.
+    pub(crate) fn signed(self, job: &str) -> Self {
+        Self { user: format!("{OWN_USER}:{job}:{}", self.io.uuid()), ..self }
+    }
+
+    pub(crate) fn intending(self, transaction: Transaction) -> Self {
         Self { transaction, ..self }
     }
 
@@ -98,6 +107,7 @@ impl<'a> Committer<'a> {
         search.up_to(&self.user, latest.unwrap_or(0)).await
     }
 
+    #[compiled_once(?Send)]
     pub(crate) async fn commit(&mut self) -> Result<Committed> {
         self.io.begin(Phase::Commit, 0);
         let options = &self.known.config().commit;

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::delta::Delta;
 use crate::catalog::ids::expired_below;
 use crate::catalog::{Catalog, try_snapshot};
+use crate::collections::Arranged;
 use crate::error::{Result, ensure, error};
 use crate::io::Io;
 use crate::message::CommitMessage;
@@ -54,7 +55,7 @@ pub(crate) async fn ensure_in_history(io: &Io, latest: &TableState, delta: Delta
     let starts = messages.filter_map(|CommitMessage { origin, check_from_snapshot, schema_id, .. }| {
         Some((origin.as_ref()?, *check_from_snapshot, *schema_id))
     });
-    for (origin, snapshot_id, schema_id) in starts.sorted().dedup().collect_vec() {
+    for (origin, snapshot_id, schema_id) in starts.arranged().dedup().collect_vec() {
         if let Some(id) = snapshot_id {
             ensure_snapshot(io, latest, origin, id).await?;
         }

@@ -31,7 +31,7 @@ impl Committer<'_> {
     /// After an error, the snapshot may or may not be in the table.
     pub(super) async fn publish(&self, base: &TableState, snapshot: &Snapshot) -> Result<Outcome> {
         let Catalog::Rest(table) = Catalog::of(self.io) else { return self.publish_as_file(snapshot).await };
-        let statistics = match statistics(base, self.delta.entries()) {
+        let statistics = match partition_statistics(base, self.delta.entries()) {
             Ok(statistics) => statistics,
             Err(cause) => return Ok(Outcome::Refused(cause)),
         };
@@ -87,7 +87,8 @@ impl Committer<'_> {
     }
 }
 
-fn statistics(base: &TableState, entries: Vec<ManifestEntry>) -> Result<Vec<PartitionStatistics>> {
+/// What a commit of these entries changes in each partition, for a catalog.
+pub(crate) fn partition_statistics(base: &TableState, entries: Vec<ManifestEntry>) -> Result<Vec<PartitionStatistics>> {
     let mut by_partition = BTreeMap::<_, PartitionStatistics>::new();
     for ManifestEntry { kind, partition, total_buckets, file, .. } in entries {
         let (sum, sign) = (by_partition.entry(partition).or_default(), if kind == FileKind::Add { 1 } else { -1 });

@@ -5,13 +5,15 @@ use super::delta::Delta;
 use crate::catalog::try_snapshot;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
+use crate::io::compiled_once;
 use crate::io::{Io, join};
 use crate::spec::snapshot::Snapshot;
 use crate::table::load::{load_delta, load_files, load_manifest_list, read_schema};
 
 /// Whether the snapshot after `snapshot` began from a table that held `delta`, which `snapshot` commits. `None` if
 /// there is no telling: files have expired, or the delta has no new data file to be known by.
-pub(super) async fn is_built_on(io: &Io, snapshot: &Snapshot, delta: Delta<'_>) -> Result<Option<bool>> {
+#[compiled_once(?Send)]
+pub(super) async fn is_built_on<'a>(io: &'a Io, snapshot: &Snapshot, delta: Delta<'a>) -> Result<Option<bool>> {
     let Some(next) = try_snapshot(io, snapshot.id + 1).await? else { return Ok(None) };
     match inherits(io, snapshot, next, delta).await {
         Err(cause) if cause.kind() == ErrorKind::Corrupt => Ok(None),

@@ -8,6 +8,7 @@ use super::names::NameMatch;
 use super::orc::{AssumedZone, OrcReader};
 use super::parquet::ParquetReader;
 use crate::error::{Error, Result};
+use crate::io::compiled_once;
 use crate::io::out_of_line;
 use crate::spec::file_format::FileFormat;
 use crate::spec::jvm::Jvm;
@@ -15,6 +16,9 @@ use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
 use crate::table::config::decoding::DecodingOptions;
+
+/// Stands for the number of rows of a file that no manifest names.
+pub(crate) const UNKNOWN_ROW_COUNT: u64 = u64::MAX;
 
 #[allow(private_interfaces, reason = "other modules only open it and take its batches")]
 pub(crate) enum ColumnReader {
@@ -25,6 +29,7 @@ pub(crate) enum ColumnReader {
 
 impl ColumnReader {
     /// A column that the file lacks reads as null, if it may be null. `stored` is the file's own schema.
+    #[compiled_once(?Send)]
     pub(crate) async fn open(
         context: &ReadContext,
         options: &DecodingOptions,
@@ -54,7 +59,7 @@ impl ColumnReader {
                 Self::Avro(Box::new(out_of_line(AvroReader::open(context, path, size, expected, fields)).await?)),
             ),
         };
-        if rows == expected { Ok(reader) } else { Err(Error::miscount(&rows, expected)) }
+        if [rows, UNKNOWN_ROW_COUNT].contains(&expected) { Ok(reader) } else { Err(Error::miscount(&rows, expected)) }
     }
 
     /// The number of rows, which is never zero, and the columns.

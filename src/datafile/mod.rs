@@ -17,8 +17,9 @@ mod window;
 mod writer;
 
 pub(crate) use crate::memory::{MemoryBudget, Reservation};
-pub(crate) use columns::ColumnReader;
-pub(crate) use context::ReadContext;
+pub(crate) use columns::{ColumnReader, UNKNOWN_ROW_COUNT};
+pub(crate) use context::{Pushdown, ReadContext};
+pub(crate) use index::may_hold as index_may_hold;
 pub(crate) use layout::system_fields;
 pub(crate) use parquet::{ParquetWriter, WriterOptions};
 pub(crate) use reader::{DataFileReader, Projection};

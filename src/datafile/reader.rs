@@ -6,18 +6,22 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::{ArrayRef, BooleanArray, Int64Array};
 
+use super::Pushdown;
 use super::ReadContext;
 use super::columns::ColumnReader;
 use super::layout::{system_fields, tracking_fields};
 use super::orc_text::KeyForm;
+use super::parquet::Subject;
 use crate::column::{Records, RowKind, build, datum_at};
 use crate::error::{Result, ensure};
+use crate::predicate::{Condition, Predicate};
 use crate::spec::cast::Cast;
 use crate::spec::datum::Datum;
 use crate::spec::jvm::Jvm;
 use crate::spec::types::{Field, Kind};
 use crate::table::TableSchema;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
+use std::rc::Rc;
 
 pub(crate) struct DataFileReader<'a> {
     pub(crate) path: String,
@@ -51,14 +55,24 @@ enum Source<'a> {
 }
 
 impl<'a> DataFileReader<'a> {
-    /// Like Java, it takes keys from the value columns and partition values from the manifest.
+    /// Like Java, it takes keys from the value columns and partition values from the manifest. It decodes what the
+    /// context's pushdown asks for, and may leave out records that cannot match that.
     pub(crate) async fn open(
         context: &ReadContext,
         table: &'a TableState,
         bucket: &Bucket,
         file: &'a LiveFile,
     ) -> Result<Self> {
-        Self::open_some(context, table, bucket, file, Projection::All).await
+        let projection = match context.pushdown.as_deref() {
+            None => Projection::All,
+            Some(Pushdown { columns, folds_columns: true, .. }) => Projection::NullsExcept(columns),
+            Some(Pushdown { columns, .. }) => Projection::Only(columns),
+        };
+        let mut reader = Self::open_some(context, table, bucket, file, projection).await?;
+        if let Some(predicate) = context.predicate() {
+            reader.skip_by(predicate);
+        }
+        Ok(reader)
     }
 
     pub(crate) async fn open_some(
@@ -79,7 +93,9 @@ impl<'a> DataFileReader<'a> {
         };
         let mut sources: Vec<Source> = found.enumerate().map(source).collect();
         for (position, value) in schema.partition_positions().into_iter().zip(&bucket.partition_values) {
-            sources[position] = Source::Constant(value.clone());
+            if !matches!(sources[position], Source::Skipped) {
+                sources[position] = Source::Constant(value.clone());
+            }
         }
         let stored = sources
             .iter()
@@ -94,16 +110,40 @@ impl<'a> DataFileReader<'a> {
         Ok(Self { path, file, rows_left: rows, key_form, schema, jvm: &table.jvm, sources, stored })
     }
 
+    fn skip_by(&mut self, predicate: &Rc<Predicate>) {
+        let ColumnReader::Parquet(reader) = &mut self.stored else { return };
+        let stored_before =
+            |position| self.sources[..position].iter().filter(|source| matches!(source, Source::Stored(..))).count();
+        let subject = |Condition { position, test }: &Condition| match &self.sources[*position] {
+            Source::Constant(value) => Subject::Known(test.holds(value)),
+            Source::Stored(field, _) if field.kind() == self.schema.fields[*position].kind() => {
+                Subject::Stored(system_fields(self.schema).len() + stored_before(*position))
+            }
+            Source::Stored(..) | Source::Skipped => Subject::Known(true),
+        };
+        reader.skip_by(predicate, predicate.conditions.iter().map(subject).collect());
+    }
+
+    /// The position in the file of the first of `records`, which are the last batch.
+    pub(crate) fn position_of(&self, records: &Records) -> u64 {
+        self.file.meta.row_count - self.rows_left - records.len() as u64
+    }
+
     /// Never an empty batch. The records of an append table are inserts; only row tracking gives them numbers.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
-        let batch = self.stored.next_batch().await;
-        let records = batch.and_then(|batch| batch.map(|(rows, arrays)| self.records(rows, &arrays)).transpose());
-        records.map_err(|cause| cause.in_file(&self.path))
+        let Some((rows, arrays)) = self.stored.next_batch().await.map_err(|cause| cause.in_file(&self.path))? else {
+            self.rows_left = 0;
+            return Ok(None);
+        };
+        self.records(rows, &arrays).map(Some).map_err(|cause| cause.in_file(&self.path))
     }
 
     fn records(&mut self, rows: usize, arrays: &[ArrayRef]) -> Result<Records> {
-        let rows_before = self.file.meta.row_count - self.rows_left;
-        self.rows_left -= rows as u64;
+        self.rows_left = match &self.stored {
+            ColumnReader::Parquet(reader) => self.file.meta.row_count - reader.position(),
+            ColumnReader::Orc(_) | ColumnReader::Avro(_) => self.rows_left - rows as u64,
+        };
+        let rows_before = self.file.meta.row_count - self.rows_left - rows as u64;
         if self.schema.primary_keys.is_empty() {
             let mut records = Records::inserts(rows, self.columns(rows, arrays)?);
             if let ([.., ids, numbers], true) = (arrays, self.schema.config().rows.tracks_rows) {

@@ -10,9 +10,12 @@ use crate::datafile::Reservation;
 use crate::error::{Result, ensure};
 use crate::io::Reply;
 use crate::spec::cursor::cut_short;
+use crate::spec::cursor::to_size;
 
 /// Enough for the footer of most files.
 const TAIL_BYTES: usize = 64 << 10;
+/// A read with a predicate may need only a few pages, so it begins with less, and takes only smaller files whole.
+const SELECTIVE_TAIL_BYTES: usize = 16 << 10;
 
 /// An open file. A small one is fetched whole, in one request.
 pub(super) struct Source {
@@ -26,7 +29,9 @@ pub(super) struct Source {
 impl Source {
     pub(super) async fn open(context: &ReadContext, path: &str, size: u64) -> Result<Self> {
         let share = context.bytes_per_file;
-        let length = if size <= share as u64 { size as usize } else { TAIL_BYTES.min(share) };
+        let (whole, tail) =
+            if context.predicate().is_some() { (TAIL_BYTES, SELECTIVE_TAIL_BYTES) } else { (share, TAIL_BYTES) };
+        let length = if size <= whole.min(share) as u64 { size as usize } else { tail.min(share) };
         Self::with_tail(context, path, size, length).await
     }
 
@@ -68,6 +73,12 @@ impl Window {
         let mut window = Self { source: source.clone(), buffered, ahead: None, unrequested, window_bytes, memory };
         window.request(0, window_bytes)?;
         Ok(window)
+    }
+
+    /// All of a range, in one request.
+    pub(super) async fn fetch(source: &Rc<Source>, range: Range<u64>) -> Result<Bytes> {
+        let length = to_size(range.end.saturating_sub(range.start))?;
+        Self::new(source, range, length)?.take(length).await
     }
 
     pub(super) fn remaining(&self) -> u64 {

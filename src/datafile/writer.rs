@@ -12,11 +12,13 @@ use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::StatsPolicy;
 use crate::column::{Records, build};
 use crate::error::Result;
+use crate::io::compiled_once;
 use crate::io::{Io, Upload};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::external::is_address;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
+use crate::spec::snapshot::OWN_USER;
 use crate::spec::types::Field;
 use crate::spec::zone::Zone;
 use crate::table::config::external_paths::ExternalPaths;
@@ -33,7 +35,7 @@ pub(crate) struct WriteSettings<'a> {
     level: i32,
     target_size: u64,
     target_rows: u64,
-    name_prefix: &'a str,
+    name_prefix: String,
     name_suffix: String,
     external_paths: &'a ExternalPaths,
     /// The system columns, the table's, then row tracking's.
@@ -73,7 +75,7 @@ impl<'a> WriteSettings<'a> {
             level,
             target_size: options.target_bytes.get()?.min(MAX_FILE_BYTES),
             target_rows: u64::MAX,
-            name_prefix: options.prefix.as_ref()?,
+            name_prefix: options.prefix.as_ref()?.clone(),
             name_suffix: format!("{codec_suffix}.parquet"),
             external_paths: &encoding.external_paths,
             key_copies: schema.key_positions().into_iter().filter(|_| !encoding.is_thin).map(copy).collect(),
@@ -90,6 +92,18 @@ impl<'a> WriteSettings<'a> {
     /// For new files of `table` that join `files`, or take their place.
     pub(crate) fn for_readers_of<'f>(mut self, table: &TableState, files: impl Iterator<Item = &'f LiveFile>) -> Self {
         self.parquet.bounds = self.parquet.bounds.refined(table, files);
+        self
+    }
+
+    /// For rows that get their ids only at the commit.
+    pub(crate) fn for_new_rows(mut self) -> Self {
+        self.fields.truncate(self.fields.len() - std::mem::take(&mut self.tracking_columns));
+        self
+    }
+
+    /// Java reads from a postponed file's name which writer it is of, and keeps each writer's files in order.
+    pub(crate) fn for_postponed_rows(mut self, writer: u16) -> Self {
+        self.name_prefix += &format!("-u-{OWN_USER}-s-{writer}-w-");
         self
     }
 
@@ -221,6 +235,7 @@ impl<'a> RollingWriter<'a> {
         Upload::new(self.io, &path)
     }
 
+    #[compiled_once(?Send)]
     async fn finish_file(&mut self, mut file: OpenFile<'a>) -> Result<()> {
         let (rest, exact) = file.parquet.finish()?;
         send(&mut file.upload, rest).await?;

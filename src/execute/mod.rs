@@ -10,6 +10,7 @@ use std::cell::RefCell;
 
 use crate::datafile::{Destination, FileSizes, MemoryBudget, RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
+use crate::io::compiled_once;
 use crate::io::{Allowance, Io, Phase};
 use crate::message::CommitMessage;
 use crate::plan::{BucketTask, CheckedTask, ExecutionOptions, total_buckets};
@@ -46,6 +47,7 @@ impl<'a> Executor<'a> {
     }
 
     /// The messages, and how many tasks they are of: fewer than all only if the allowance ran out.
+    #[compiled_once(?Send)]
     pub(crate) async fn execute(
         &self,
         tasks: &[CheckedTask<'a>],
@@ -72,6 +74,7 @@ impl<'a> Executor<'a> {
         Ok((messages, tasks.len()))
     }
 
+    #[compiled_once(?Send)]
     async fn execute_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
         let (mut merging, mut assigning) = (Vec::new(), Vec::new());
         for task in tasks {
@@ -87,6 +90,7 @@ impl<'a> Executor<'a> {
         Ok(messages)
     }
 
+    #[compiled_once(?Send)]
     pub(crate) async fn merge_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
         if tasks.is_empty() {
             return Ok(Vec::new());

@@ -23,8 +23,12 @@ impl Executor<'_> {
         increment: &mut Increment,
     ) -> Result<()> {
         let rewritten: Set<&str> = task.rewrites.iter().flatten().map(|file| &*file.meta.file_name).collect();
-        let is_outdated =
-            |index: &&IndexFileMeta| index.ranges().iter().any(|range| rewritten.contains(&*range.data_file));
+        let is_outdated = |index: &&IndexFileMeta| {
+            index
+                .ranges()
+                .iter()
+                .any(|range| rewritten.contains(&*range.data_file) || marks.contains_key(&range.data_file))
+        };
         let indexes = || self.table.indexes_of((&task.bucket.partition, task.bucket.number), DELETION_VECTORS);
         let has_vectors = self.table.change_rules().has_vectors || self.table.kind() == TableKind::Evolution;
         if !has_vectors || marks.is_empty() && !indexes().any(|index| is_outdated(&index)) {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Fault;
+use crate::collections::Arranged;
 use crate::collections::{Map, Set};
 use crate::error::Result;
 use crate::io::{Io, try_join};
@@ -66,7 +67,7 @@ pub(crate) struct Branch {
 pub(crate) async fn branch_names(io: &Io) -> Result<Vec<String>> {
     let folders = io.list(BRANCH_FOLDER).await?.into_iter().filter(|entry| entry.is_directory);
     let names = folders.filter_map(|entry| Some(paths::without_prefix(BRANCH_FOLDER, &entry.name)?.to_owned()));
-    Ok(names.filter(|name| name != MAIN_BRANCH).sorted().collect_vec())
+    Ok(names.filter(|name| name != MAIN_BRANCH).arranged().collect_vec())
 }
 
 /// The names of the tags of `io`'s branch.
@@ -151,5 +152,5 @@ async fn files_in(io: &Io, folder: &str) -> Result<Vec<String>> {
             }
         }
     }
-    Ok(files.into_iter().sorted().collect_vec())
+    Ok(files.into_iter().arranged().collect_vec())
 }

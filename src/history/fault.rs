@@ -3,14 +3,14 @@
 use crate::error::{Error, ErrorKind, Result};
 
 const RESTORE: &str = "Restore the file from a backup or an earlier object version.";
-const ROLL_BACK: &str = "Roll the table back to a whole snapshot if the later commits can be made again; otherwise \
-                         copy its rows into a new table. Report the writer that made this commit.";
-const REWRITE: &str = "No row is lost. With Flink or Spark, read the partition without a filter and overwrite it \
-                       with those rows. Report the writer.";
-const REPLACE: &str = "No row is lost. With Flink or Spark, overwrite the partition with its own rows, keeping the \
-                       right one for each key. Report the writer.";
-const RELOAD: &str = "With Flink or Spark, overwrite the partition from its source. Failing that, roll the table back \
-                      to a whole snapshot, which drops the later commits.";
+const ROLL_BACK: &str = "lithify repair goes back to a whole snapshot, and states what that loses. Report the writer.";
+const RELIST: &str = "No row is lost. lithify repair writes the manifests again. Report the writer.";
+const REWRITE: &str = "No row is lost. With the writers stopped, pass the partition's rows from lithify read to \
+                       lithify write --overwrite. Report the writer.";
+const REPLACE: &str = "No row is lost. With the writers stopped, pass the right row of each key from lithify read to \
+                       lithify write --overwrite. Report the writer.";
+const RELOAD: &str = "Load the partition from its source with lithify write --overwrite. Failing that, \
+                      lithify rollback undoes the commits since a whole snapshot.";
 
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident $remedy:expr;)*) => {
@@ -40,22 +40,22 @@ codes! {
     FileMissing "file-missing" ERROR RESTORE;
     FileSize "file-size" ERROR RESTORE;
     FileDamaged "file-damaged" ERROR RESTORE;
-    SnapshotGap "snapshot-gap" ERROR "No row is lost. Restore the snapshot's file, or put the number of the first \
-        snapshot after the gap into the EARLIEST hint.";
-    HintAhead "hint-ahead" ERROR "Restore the lost snapshots. If they are gone for good, delete the hint.";
-    SnapshotUnknown "snapshot-unknown" ERROR "Something has committed by the table's path. Save any rows that it \
-        wrote, then roll the table back through the catalog to the catalog's newest snapshot, or delete the file.";
-    SchemaInvalid "schema-invalid" ERROR "Restore the schema's file, or correct it.";
-    OptionInvalid "option-invalid" ERROR "Correct or remove the option.";
+    SnapshotGap "snapshot-gap" ERROR "No row is lost. Restore the snapshot's file, or have lithify repair begin the \
+        history after the gap.";
+    HintAhead "hint-ahead" ERROR "Restore the lost snapshots. If they are gone for good, run lithify repair.";
+    SnapshotUnknown "snapshot-unknown" ERROR "Something has committed by the table's path. lithify repair hands that \
+        commit to the catalog.";
+    SchemaInvalid "schema-invalid" ERROR "Restore the schema's file, or correct it. lithify validate then checks it.";
+    OptionInvalid "option-invalid" ERROR "Correct or remove the option, with lithify alter --set or --reset.";
     ManifestCount "manifest-count" ERROR RESTORE;
-    ManifestRange "manifest-range" ERROR "Have Java rewrite the manifests (compact_manifest), and report the writer.";
+    ManifestRange "manifest-range" ERROR RELIST;
     EntryInvalid "entry-invalid" ERROR ROLL_BACK;
     DeleteWithoutAdd "delete-without-add" ERROR ROLL_BACK;
     DuplicateAdd "duplicate-add" ERROR ROLL_BACK;
-    MoveOrder "move-order" ERROR "Java's expiry would remove the live file. Tag this snapshot to prevent that.";
+    MoveOrder "move-order" ERROR "Java's expiry would remove the live file. lithify tag create prevents that.";
     LevelOverlap "level-overlap" ERROR REPLACE;
     RowIdOverlap "row-id-overlap" ERROR ROLL_BACK;
-    RecordCount "record-count" ERROR "Correct the number in the snapshot's file, and report the writer.";
+    RecordCount "record-count" ERROR RELIST;
     VectorInvalid "vector-invalid" ERROR RESTORE;
     VectorMissing "vector-missing" ERROR RELOAD;
     RowCount "row-count" ERROR RESTORE;
@@ -66,18 +66,19 @@ codes! {
     Statistics "statistics" ERROR REWRITE;
     SequenceRange "sequence-range" ERROR REWRITE;
     WrongBucket "wrong-bucket" ERROR REPLACE;
-    KeyInTwoBuckets "key-in-two-buckets" ERROR "With Flink or Spark, overwrite the partitions concerned with their \
-        own rows, keeping the right one for each key. Let only one job assign buckets in a partition at a time.";
-    WrongPartition "wrong-partition" ERROR "No row is lost. With Flink or Spark, write those rows to their own \
-        partition, and overwrite this one without them.";
-    NullValue "null-value" ERROR "No row is lost. With Flink or Spark, make the column nullable and overwrite the \
-        partition with its own rows, or fill in the values.";
-    HintStale "hint-stale" WARNING "A commit rewrites LATEST, and an expiry that drops a snapshot rewrites EARLIEST.";
-    SnapshotStray "snapshot-stray" WARNING "It does no harm, and goes with the next snapshot that expires.";
-    ChainBroken "chain-broken" WARNING "Unless manifests were repaired on purpose, a commit was lost: write it again.";
-    BucketCount "bucket-count" WARNING "With Flink or Spark, overwrite the partition with its own rows.";
-    VectorStale "vector-stale" WARNING "Readers ignore it. It goes when the bucket's vectors are next rewritten.";
-    ChangelogGone "changelog-gone" WARNING "Start streaming readers after this snapshot.";
+    KeyInTwoBuckets "key-in-two-buckets" ERROR "Pass the right row of each key from lithify read to \
+        lithify write --overwrite. Let only one job assign buckets in a partition at a time.";
+    WrongPartition "wrong-partition" ERROR "No row is lost. Load this partition and the rows' own from their source, \
+        with lithify write --overwrite.";
+    NullValue "null-value" ERROR "No row is lost. Make the column nullable with lithify alter --retype, or fill in \
+        the values with lithify write --overwrite.";
+    HintStale "hint-stale" WARNING "lithify repair rewrites the hints.";
+    SnapshotStray "snapshot-stray" WARNING "It does no harm, and goes when lithify expire next drops a snapshot.";
+    ChainBroken "chain-broken" WARNING "Unless manifests were repaired on purpose, a commit was lost. lithify diff \
+        shows its rows: write them again.";
+    BucketCount "bucket-count" WARNING "Run lithify rescale on the partition.";
+    VectorStale "vector-stale" WARNING "Readers ignore it. It goes when lithify compact next rewrites the bucket's vectors.";
+    ChangelogGone "changelog-gone" WARNING "Start streaming readers after this snapshot. lithify diff prints its changes.";
     NotChecked "not-checked" WARNING "Check this file with the engine that wrote it.";
 }
 
@@ -85,6 +86,16 @@ impl Code {
     /// Whether a file is gone, or no longer holds what was written.
     pub(crate) fn is_loss(self) -> bool {
         self.remedy() == RESTORE
+    }
+
+    /// Whether a commit has listed files in a way that no reader can trust.
+    pub(crate) fn spoils_commit(self) -> bool {
+        self.remedy() == ROLL_BACK
+    }
+
+    /// Whether only what sums up the entries of manifests is wrong.
+    pub(crate) fn spoils_summary(self) -> bool {
+        self.remedy() == RELIST
     }
 
     /// Whether a snapshot with this fault counts as damaged. A misordered move harms only Java's expiry.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Code, Fault, Root, fault};
 use crate::collections::{Map, Set};
 use crate::error::Result;
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::{FileKind, ManifestEntry};
@@ -49,6 +50,7 @@ impl Manifests {
     /// This many roots are loaded together, so that their requests run concurrently.
     pub(crate) const ROOTS_AT_ONCE: usize = 16;
 
+    #[compiled_once(?Send)]
     pub(crate) async fn load(&mut self, io: &Io, roots: &[&Root]) -> Result<()> {
         let mut lists = Set::default();
         for root in roots {

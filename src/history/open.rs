@@ -3,9 +3,11 @@
 use super::branch_names;
 use crate::error::{ErrorKind, Result, error};
 use crate::io::Io;
+use crate::io::compiled_once;
 use crate::spec::paths::{self, MAIN_BRANCH};
 use crate::table::load::latest_schema;
 
+#[compiled_once(?Send)]
 pub(crate) async fn open(io: &Io) -> Result<()> {
     let Some(name) = io.branch() else { return latest_schema(io).await.map(drop) };
     if io.size(&paths::schema(0)).await?.is_some() {

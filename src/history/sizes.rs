@@ -3,6 +3,7 @@
 use super::{Fault, fault};
 use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result};
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::spec::external::is_address;
 use crate::spec::paths;
@@ -16,6 +17,7 @@ pub(crate) struct Sizes {
 
 impl Sizes {
     /// Lists each of the table's folders once, and asks for a file itself only where the listing does not tell.
+    #[compiled_once(?Send)]
     pub(crate) async fn fetch(&mut self, io: &Io, paths: &[&str]) -> Result<()> {
         let folders = paths.iter().filter(|path| !is_address(path)).filter_map(|path| Some(path.rsplit_once('/')?.0));
         let unlisted: Vec<&str> = folders.filter(|folder| self.listed.insert((*folder).into())).collect();

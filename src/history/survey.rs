@@ -8,8 +8,10 @@ use super::folders::find_folders;
 use super::{Branch, Code, Fault, Root, RootKind, fault};
 use crate::catalog::ids::{NONE_EXPIRED, earliest_snapshot_id};
 use crate::catalog::{Catalog, hinted_latest_snapshot, try_snapshot_file};
+use crate::collections::{Arrange, Arranged};
 use crate::collections::{Map, Set};
 use crate::error::{ErrorKind, Result, error};
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::spec::paths::{
     self, CHANGELOG_FOLDER, CONSUMER_FOLDER, EARLIEST_HINT, LATEST_HINT, SCHEMA_FOLDER, SNAPSHOT_FOLDER, TAG_FOLDER,
@@ -28,6 +30,7 @@ struct Consumer {
 }
 
 impl Branch {
+    #[compiled_once(?Send)]
     pub(crate) async fn survey(io: &Io) -> Result<Self> {
         let mut branch = Self {
             io: io.clone(),
@@ -73,7 +76,7 @@ impl Branch {
             .snapshot_names
             .iter()
             .filter_map(|name| paths::id_in_name(SNAPSHOT_FOLDER, name))
-            .sorted()
+            .arranged()
             .collect_vec();
         for id in listed {
             // A listing can miss a file that is made while it runs, and still show the next.
@@ -173,7 +176,7 @@ impl Branch {
             }
         }
         // The sort is stable, so the roots of one snapshot stay in the order of `found`.
-        self.roots.sort_by_key(|root| root.snapshot.id);
+        self.roots.arrange_by_key(|root| root.snapshot.id);
         Ok(())
     }
 
@@ -189,7 +192,7 @@ impl Branch {
                     let fault = fault!(FileDamaged, path, "not a valid consumer: {cause}");
                     self.add_fault(
                         None,
-                        fault.with_last_resort("reset the consumer. The table's rows are not affected"),
+                        fault.with_last_resort("lithify repair drops the consumer. The table's rows are not affected"),
                     );
                 }
                 None => {}
@@ -200,7 +203,7 @@ impl Branch {
 
     async fn read_schemas(&mut self) -> Result<()> {
         let listed =
-            self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)).sorted().collect_vec();
+            self.files_in(SCHEMA_FOLDER).await?.iter().filter_map(|path| id_in_path(path)).arranged().collect_vec();
         self.schema_ids = if self.is_listed { listed } else { (0..=latest_schema(&self.io).await?.id).collect() };
         // A branch that has been deleted may leave its empty folders behind.
         let is_vacant = self.io.branch().is_some() && self.roots.is_empty() && self.faults.is_empty();

@@ -27,7 +27,9 @@ use crate::column::{Records, RowKind};
 use crate::error::{Result, error};
 
 /// The column that gives a row's kind.
-const KIND_COLUMN: &str = "_kind";
+pub(crate) const KIND_COLUMN: &str = "_kind";
+/// In the order of [`RowKind::ALL`].
+pub(crate) const KIND_NAMES: [&str; 4] = ["+I", "-U", "+U", "-D"];
 
 /// Rows to be written, with no sequence numbers yet.
 pub(crate) struct Batch {
@@ -36,7 +38,7 @@ pub(crate) struct Batch {
 }
 
 pub(crate) fn row_kind(text: &[u8]) -> Result<RowKind> {
-    let position = [b"+I", b"-U", b"+U", b"-D"].iter().position(|name| name.eq_ignore_ascii_case(text));
+    let position = KIND_NAMES.iter().position(|name| name.as_bytes().eq_ignore_ascii_case(text));
     let unknown =
         || error!(InvalidInput, "{:?} is not a row kind: use +I, -U, +U or -D", String::from_utf8_lossy(text));
     position.map(|position| RowKind::ALL[position]).ok_or_else(unknown)

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::collections::Map;
 use crate::error::{Error, Result, ensure, error};
+use crate::io::compiled_once;
 use crate::spec::jvm::Jvm;
 
 #[derive(Default)]
@@ -173,6 +174,7 @@ impl Io {
     }
 
     /// Removes files, finished or not, that no snapshot names. One that stays is only an orphan, so failures pass.
+    #[compiled_once(?Send)]
     pub(crate) async fn discard(&self, paths: &[String]) {
         // Settling would also wait for what is fetched ahead.
         if paths.is_empty() {

@@ -21,7 +21,7 @@ mod view;
 
 pub use catalog::{CatalogSetting, HttpRequest, HttpResponse, StoreAccess};
 pub(crate) use catalog::{Registration, Server};
-pub(crate) use concurrent::{join, out_of_line, try_join};
+pub(crate) use concurrent::{compiled_once, join, out_of_line, try_join};
 pub use host::Io;
 pub(crate) use host::{Allowance, Reply};
 pub use operation::{Operation, Outlet, Step};

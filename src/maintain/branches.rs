@@ -22,7 +22,7 @@ pub(super) async fn survey_all(io: &Io) -> Result<Vec<Branch>> {
 /// Gives `decide` every branch, `io`'s own first. A table that changes while it is read can look damaged, so
 /// damage counts only if no root has gone meanwhile and a second look finds the same.
 #[cfg(feature = "data")]
-pub(super) async fn with_branches<T>(
+pub(crate) async fn with_branches<T>(
     io: &Io,
     dry_run: bool,
     decide: impl AsyncFn(&[Branch]) -> Result<T>,

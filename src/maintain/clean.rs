@@ -7,8 +7,10 @@ use serde::Serialize;
 use super::branches::with_branches;
 use super::needs::{NeededFiles, Reach};
 use super::remove;
+use crate::collections::Arrange;
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, branch_names};
+use crate::io::compiled_once;
 use crate::io::{Entry, Io, Phase, try_join};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths::{self, CHANGELOG_FOLDER, MAIN_BRANCH, SHARED_FOLDERS, SNAPSHOT_FOLDER};
@@ -17,7 +19,8 @@ use crate::table::TableSchema;
 use crate::table::layout::is_bucket_folder;
 use crate::table::load::latest_schema;
 
-const DAY: Duration = Duration::from_secs(86_400);
+/// A younger orphan may be a file that a running writer has yet to commit.
+pub(crate) const ORPHAN_AGE: Duration = Duration::from_secs(86_400);
 /// A younger temporary snapshot may still be published. This is longer than a commit waits for such a file, since the
 /// store's clock may be behind.
 const PUBLISHING_MILLIS: i64 = 60_000;
@@ -68,9 +71,10 @@ pub struct CleanResult {
     pub note_details: Vec<Note>,
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult> {
     let io = &io.on_branch(MAIN_BRANCH)?;
-    let age = i64::try_from(options.older_than.unwrap_or(DAY).as_millis()).unwrap_or(i64::MAX);
+    let age = i64::try_from(options.older_than.unwrap_or(ORPHAN_AGE).as_millis()).unwrap_or(i64::MAX);
     let cutoff = io.now_millis().saturating_sub(age);
     // Listed first, so that whatever is committed meanwhile is seen to be needed.
     let mut files = candidates(io, &latest_schema(io).await?).await?;
@@ -107,7 +111,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
     let asked = try_join(unsized_files.map(|file| io.size(&file.name))).await?;
     let bytes = files.iter().map(|file| file.bytes).chain(asked).flatten().sum();
     let mut paths: Vec<String> = files.into_iter().map(|file| file.name).collect();
-    paths.sort_by(Ord::cmp);
+    paths.arrange_by(Ord::cmp);
     if !options.dry_run {
         io.begin(Phase::Remove, paths.len() as u64);
         remove(io, &paths).await?;

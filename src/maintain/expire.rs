@@ -10,8 +10,11 @@ use super::garbage::Garbage;
 use super::removal::carry_out;
 use crate::error::{Result, ensure, error};
 use crate::history::Branch;
+use crate::history::RootKind;
+use crate::io::compiled_once;
 use crate::io::{Io, Phase};
 use crate::note::{Note, messages_of};
+use crate::spec::paths::{EARLIEST_CHANGELOG_HINT, LATEST_CHANGELOG_HINT};
 use crate::table::horizon::Horizon;
 use crate::validate::fault_in_kept_snapshots;
 
@@ -90,6 +93,29 @@ pub(crate) async fn expire_within(io: &Io, scope: Scope, dry_run: bool) -> Resul
     expire_by(io, Decision::Retention(scope), dry_run).await
 }
 
+/// Expires the snapshots below `end` and every long-lived changelog, whatever the table's options say. It makes no tag.
+pub(crate) async fn expire_below(io: &Io, end: i64) -> Result<ExpireResult> {
+    let decide = |branches: &[Branch]| {
+        let branch = &branches[0];
+        if let Some((name, _)) = branch.consumers.iter().find(|(_, next)| *next < end) {
+            return Err(error!(Conflict, "the consumer {name:?} has yet to read snapshots that must expire")
+                .with_hint("Run again once it has read on, or pass --drop-consumers (dropConsumers)."));
+        }
+        let end = end.max(branch.snapshot_ids.first().copied().unwrap_or(0));
+        Ok(Expiry {
+            end,
+            snapshots: branch.strays.iter().chain(&branch.snapshot_ids).copied().filter(|id| *id < end).collect(),
+            old_changelogs: branch.roots_of(RootKind::Changelog).map(|root| root.snapshot.id).collect(),
+            ..Expiry::default()
+        })
+    };
+    let (expired, _) = expire_by(io, Decision::Custom(&decide), false).await?;
+    for hint in [LATEST_CHANGELOG_HINT, EARLIEST_CHANGELOG_HINT].into_iter().filter(|_| expired.changelogs > 0) {
+        io.delete(hint).await?;
+    }
+    Ok(expired)
+}
+
 /// How an expiry finds what is to go.
 #[derive(Clone, Copy)]
 pub(super) enum Decision<'a> {
@@ -98,7 +124,12 @@ pub(super) enum Decision<'a> {
     Custom(&'a dyn Fn(&[Branch]) -> Result<Expiry>),
 }
 
-pub(super) async fn expire_by(io: &Io, decision: Decision<'_>, dry_run: bool) -> Result<(ExpireResult, Vec<String>)> {
+#[compiled_once(?Send)]
+pub(super) async fn expire_by<'a>(
+    io: &'a Io,
+    decision: Decision<'a>,
+    dry_run: bool,
+) -> Result<(ExpireResult, Vec<String>)> {
     let decide = async |branches: &[Branch]| {
         let expiry = match decision {
             Decision::Retention(scope) => Expiry::decide(&branches[0], scope, &Horizon::at(io.now_millis())).await?,

@@ -6,6 +6,7 @@ use super::tags::TagChanges;
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, tag_path};
 use crate::io::Io;
+use crate::io::compiled_once;
 use crate::note::{Note, NoteCode};
 use crate::spec::paths;
 use crate::table::gate::ensure_expirable;
@@ -42,6 +43,7 @@ impl Scope {
 }
 
 impl Expiry {
+    #[compiled_once(?Send)]
     pub(crate) async fn decide(branch: &Branch, scope: Scope, horizon: &Horizon) -> Result<Self> {
         let mut expiry = Self::default();
         let (Some(schema), false) = (branch.schema(), branch.snapshot_ids.is_empty()) else { return Ok(expiry) };

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::history::Branch;
+use crate::io::compiled_once;
 use crate::io::try_join;
 use crate::spec::external;
 use crate::spec::journal::Journal;
@@ -9,6 +10,7 @@ use crate::spec::paths::{SHARED_FOLDERS, is_plain_name};
 use crate::table::layout::is_bucket_folder;
 
 /// The path and content of each journal. The content is `None` if it is damaged.
+#[compiled_once(?Send)]
 pub(super) async fn read_all(branch: &Branch) -> Result<Vec<(String, Option<Journal>)>> {
     let paths = branch.snapshot_names.iter().filter_map(|name| Journal::path_of_listed(name));
     try_join(paths.map(|path| async move {

@@ -28,8 +28,10 @@ pub(crate) use self::branches::ensure_understood;
 pub(crate) use self::garbage::reclaimable_bytes;
 #[cfg(feature = "data")]
 pub(crate) use self::{
+    branches::with_branches,
     clean::clean,
-    expire::{expire, expire_within},
+    expire::{expire, expire_below, expire_within},
+    removal::raise_earliest_hint,
 };
 #[cfg(feature = "data")]
 pub use self::{
@@ -38,11 +40,13 @@ pub use self::{
 };
 use crate::collections::Set;
 use crate::error::Result;
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 
 const DELETES_AT_ONCE: usize = 256;
 
-async fn remove(io: &Io, paths: &[String]) -> Result<()> {
+#[compiled_once(?Send)]
+pub(crate) async fn remove(io: &Io, paths: &[String]) -> Result<()> {
     for some in paths.chunks(DELETES_AT_ONCE) {
         io.checkpoint().await?;
         try_join(some.iter().map(|path| io.delete(path))).await?;
@@ -55,7 +59,9 @@ async fn remove(io: &Io, paths: &[String]) -> Result<()> {
 /// partition's folder is spelled otherwise than expected.
 type Names = Set<String>;
 
-fn age_in_millis<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<std::time::Duration>, D::Error> {
+pub(crate) fn age_in_millis<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<std::time::Duration>, D::Error> {
     serde::Deserialize::deserialize(deserializer)
         .map(|millis: Option<u64>| millis.map(std::time::Duration::from_millis))
 }

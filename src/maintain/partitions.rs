@@ -1,5 +1,6 @@
 //! Decides, by Java's rules, which partitions have expired.
 
+use crate::collections::Arrange;
 use crate::error::Result;
 use crate::io::Io;
 use crate::note::{Note, NoteCode, some_of};
@@ -50,7 +51,7 @@ pub(crate) async fn overdue_partitions<'a>(io: &Io, table: &'a TableState, horiz
             None => unparsed.push(folder),
         }
     }
-    expired.sort_by(|a, b| a.0.encode_utf16().cmp(b.0.encode_utf16()));
+    expired.arrange_by(|a, b| a.0.encode_utf16().cmp(b.0.encode_utf16()));
     let kept = |folders: &[&str], why: &str| {
         (!folders.is_empty()).then(|| Note::new(NoteCode::PartitionsKept, format!("Kept {}: {why}", some_of(folders))))
     };

@@ -108,7 +108,7 @@ async fn update_hints(branch: &Branch, expiry: &Expiry) -> Result<()> {
 
 /// The EARLIEST hint tells a late committer that its snapshot id has been used. The hint is read again first, since
 /// another expiry may have raised it further. A hint above every snapshot is damaged, and is replaced.
-pub(super) async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
+pub(crate) async fn raise_earliest_hint(io: &Io, id: i64) -> Result<()> {
     let hint = expired_below(io).await?;
     if hint < id || hint > id && listed_ids(io, SNAPSHOT_FOLDER).await?.into_iter().flatten().all(|made| made < hint) {
         drop(io.put(EARLIEST_HINT, id.to_string().into()).await);

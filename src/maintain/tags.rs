@@ -1,5 +1,6 @@
 //! Decides, by Java's rules, which automatic tags are missing and which tags have expired.
 
+use crate::collections::Arrange;
 use crate::error::{Result, error};
 use crate::history::{Branch, Root, RootKind};
 use crate::note::{Note, NoteCode, some_of};
@@ -98,7 +99,7 @@ impl TagChanges {
 
     /// Java counts the snapshots that have automatic tags. A tag that would go at once is not made.
     fn retain_newest(&mut self, mut known: Vec<Automatic>, most: usize) -> Result<()> {
-        known.sort_by_key(|tag| tag.snapshot_id);
+        known.arrange_by_key(|tag| tag.snapshot_id);
         for tags in known.chunk_by(|a, b| a.snapshot_id == b.snapshot_id).rev().skip(most) {
             let [tag] = tags else {
                 let names: Vec<&String> = tags.iter().map(|tag| &tag.name).collect();

@@ -34,7 +34,8 @@ pub struct CommitMessage {
     pub(crate) origin: Option<Origin>,
     /// It came in Java's form, which need not say which snapshot the work began from.
     pub(crate) from_java: bool,
-    /// For a task that placed postponed rows: how many messages it gave, which only make sense together.
+    /// For a task that placed postponed rows, or a write whose keys may change partition: how many messages it gave,
+    /// which only make sense together.
     pub(crate) together: Option<u64>,
     pub(crate) data_increment: Increment,
     pub(crate) compact_increment: Increment,
@@ -87,7 +88,7 @@ impl CommitMessage {
     pub(crate) fn entries(&self, change: Change) -> Vec<ManifestEntry> {
         let Increment { added, removed, .. } = self.increment(change);
         let mut parts = [(FileKind::Add, added), (FileKind::Delete, removed)];
-        if change == Change::Compaction {
+        if change == Change::Compaction || self.increment(change).written().count() < added.len() {
             parts.reverse();
         }
         parts.into_iter().flat_map(|(kind, files)| files.iter().map(move |file| self.entry(kind, file))).collect()

@@ -2,6 +2,7 @@
 
 use crate::catalog::{mark, rest};
 use crate::error::{Result, error};
+use crate::io::compiled_once;
 use crate::io::{Intent, Io, out_of_line};
 
 /// The view of the table, for work that reads it.
@@ -13,6 +14,7 @@ pub(super) async fn to_read(io: &Io) -> Result<Io> {
 }
 
 /// The same for work that changes it, or fails as that would in a dry run. No catalog is bypassed.
+#[compiled_once(?Send)]
 pub(super) async fn to_change(io: &Io, intent: Intent, dry_run: bool) -> Result<Io> {
     if io.catalog_setting().is_none() {
         io.declare(intent);

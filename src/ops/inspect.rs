@@ -7,6 +7,7 @@ use crate::catalog::ids::earliest_snapshot_id;
 use crate::catalog::rest;
 use crate::error::{ErrorKind, Result, error};
 use crate::history::{branch_names, tag_names};
+use crate::io::join;
 use crate::io::{Io, StoreAccess, out_of_line};
 use crate::table::TableState;
 use crate::table::file_list::FileList;
@@ -38,8 +39,12 @@ impl InfoOptions {
         Self { snapshot: None, tag: Some(name.into()) }
     }
 
+    pub(super) fn version(self) -> Result<Version> {
+        Version::of(self.snapshot, self.tag)
+    }
+
     pub(super) async fn load(self, io: &Io) -> Result<TableState> {
-        out_of_line(load_as(io, &Version::of(self.snapshot, self.tag)?, Detail::Outline)).await
+        out_of_line(load_as(io, &self.version()?, Detail::Outline)).await
     }
 }
 
@@ -63,8 +68,9 @@ pub async fn info(io: &Io, options: InfoOptions) -> Result<TableInfo> {
         Err(cause) if cause.kind() == ErrorKind::Unsupported => Ok(None),
         names => names.map(Some),
     };
-    info.tags = if_listed(tag_names(io).await)?;
-    info.branches = if_listed(branch_names(io).await)?;
+    let (tags, branches) = join(tag_names(io), branch_names(io)).await;
+    info.tags = if_listed(tags)?;
+    info.branches = if_listed(branches)?;
     Ok(info)
 }
 

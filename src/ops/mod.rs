@@ -46,6 +46,8 @@
 mod commit;
 #[cfg(feature = "data")]
 mod compact;
+#[cfg(feature = "data")]
+mod edit;
 pub(crate) mod enter;
 mod hooks;
 mod inspect;
@@ -71,20 +73,23 @@ pub use self::json::options_from_json;
 pub use self::plan::plan;
 pub use self::warehouse::{status, tables};
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
-pub use self::write::write_files;
+pub use self::write::{overwrite_files, write_files};
 #[cfg(feature = "data")]
 pub use self::{
     commit::{commit, create},
     compact::{CompactOptions, compact, compact_dry_run, execute},
+    edit::{alter, delete, erase, repair, rescale, rollback},
     named::{branches, create_branch, create_tag, delete_branch, delete_tag, tags},
-    read::{Encoding, ReadOptions, export, read},
+    read::{DiffOptions, Query, ReadOptions, export, read},
     storage::{clean, expire},
     threads::{Report, Share, Threads},
     warehouse::maintain,
-    write::{WriteOptions, Written, write},
+    write::{OverwriteOptions, WriteOptions, Written, overwrite, write, write_dry_run},
 };
 #[cfg(target_arch = "wasm32")]
 pub use crate::growth::keep_ahead;
 #[cfg(feature = "data")]
 pub use crate::input::Chunk;
 pub use crate::io::{Call, Intent, Io, Operation, Outlet, Request, RequestId, Response, Setting, Step, Target};
+#[cfg(feature = "data")]
+pub use crate::output::encoder::Encoding;

@@ -1,22 +1,28 @@
-//! Reads the merged rows, as Arrow batches or encoded.
+//! Reads rows, or the changes between two versions, as Arrow batches or encoded.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use arrow_array::{ArrayRef, RecordBatch};
-use bytes::Bytes;
 use serde::Deserialize;
 
-use super::enter;
+use super::{InfoOptions, enter};
 use crate::column::export::record_batch;
-use crate::column::json::JsonWriter;
-use crate::datafile::{MemoryBudget, ParquetWriter, WriterOptions};
-use crate::error::Result;
-use crate::io::Io;
-use crate::output::arrow::ArrowStream;
+use crate::diff::Diff;
+use crate::error::{Result, ensure};
+use crate::io::{Io, out_of_line};
+use crate::memory::MemoryBudget;
+use crate::output::encoder::{Encoder, Encoding};
 use crate::output::shapes::shapes;
+use crate::predicate::{Filter, Literal, Predicate, column_named};
+use crate::scan::Scan;
+use crate::spec::schema::Schema;
 use crate::spec::types::Field;
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::load::{Version, load};
+use crate::table::load::{Detail, Version, find, load_partitions};
+use crate::table::state::TableState;
 
-/// What to read.
+/// What to read. By default, all of the newest snapshot.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -26,6 +32,15 @@ pub struct ReadOptions {
     snapshot: Option<i64>,
     /// Reads this tag, under the schema that its snapshot was committed with.
     tag: Option<String>,
+    /// Gives only these columns, in this order.
+    columns: Option<Vec<String>>,
+    #[serde(rename = "where")]
+    #[cfg_attr(test, ts(skip))]
+    filter: Option<Filter>,
+    #[cfg_attr(test, ts(skip))]
+    key: Option<BTreeMap<String, Literal>>,
+    /// Gives at most this many rows.
+    limit: Option<u64>,
     /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
     memory_bytes: Option<u64>,
 }
@@ -41,104 +56,182 @@ impl ReadOptions {
         Self { snapshot: None, tag: Some(name.into()), ..self }
     }
 
+    /// Gives only these columns, in this order.
+    pub fn columns(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Gives only the rows for which this is true.
+    pub fn filter(self, filter: impl Into<Filter>) -> Self {
+        Self { filter: Some(filter.into()), ..self }
+    }
+
+    /// Gives only the row with these values in the columns of its primary key.
+    pub fn key(self, values: impl IntoIterator<Item = (impl Into<String>, impl Into<Literal>)>) -> Self {
+        let key = values.into_iter().map(|(column, value)| (column.into(), value.into())).collect();
+        Self { key: Some(key), ..self }
+    }
+
+    /// Gives at most this many rows.
+    pub fn limit(self, rows: u64) -> Self {
+        Self { limit: Some(rows), ..self }
+    }
+
+    /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
+    pub fn memory_bytes(self, bytes: u64) -> Self {
+        Self { memory_bytes: Some(bytes), ..self }
+    }
+
+    fn scan_of(&self, schema: &Schema) -> Result<Scan> {
+        let mut scan = Scan { limit: self.limit, ..Scan::all(schema) };
+        if let Some(names) = &self.columns {
+            ensure!(!names.is_empty(), InvalidInput, "name at least one column");
+            scan.columns.clear();
+            for name in names {
+                let position = column_named(schema, name)?;
+                ensure!(!scan.columns.contains(&position), InvalidInput, "the column {name:?} is named twice");
+                scan.columns.push(position);
+            }
+        }
+        if let Some(key) = &self.key {
+            ensure!(self.filter.is_none(), InvalidInput, "give a key or a condition, not both");
+            return Ok(Scan { predicate: Some(Rc::new(Predicate::of_key(key, schema)?)), limit: Some(1), ..scan });
+        }
+        scan.predicate = self.filter.as_ref().map(|filter| Predicate::of(filter, schema).map(Rc::new)).transpose()?;
+        Ok(scan)
+    }
+}
+
+/// The two versions to compare. Each is the newest snapshot unless it is named.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[must_use]
+pub struct DiffOptions {
+    from: InfoOptions,
+    to: InfoOptions,
+    memory_bytes: Option<u64>,
+}
+
+impl DiffOptions {
+    /// The changes are those that lead from `from` to `to`. Either may be the older.
+    pub fn between(from: InfoOptions, to: InfoOptions) -> Self {
+        Self { from, to, memory_bytes: None }
+    }
+
     /// The memory budget. The default is 1 GiB, of which only what is needed gets used.
     pub fn memory_bytes(self, bytes: u64) -> Self {
         Self { memory_bytes: Some(bytes), ..self }
     }
 }
 
-/// The form of exported rows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
+/// Which rows to hand out.
+#[derive(Debug, Clone)]
 #[non_exhaustive]
-pub enum Encoding {
-    /// JSON Lines.
-    Json,
-    /// For `JSON.parse`: a first piece with the columns' shapes, then JSON Lines with BIGINT quoted.
-    QuotedJson,
-    /// A whole IPC stream for each batch.
-    ArrowBatches,
-    /// The pieces of one IPC stream.
-    ArrowStream,
-    /// The pieces of one Parquet file.
-    Parquet,
+pub enum Query {
+    /// The merged rows: bucket after bucket, and in key order within each.
+    Rows(ReadOptions),
+    /// The rows that differ between two versions. A first column `_kind` holds `+I`, `-D`, or `-U` and then `+U`.
+    Diff(DiffOptions),
 }
 
-/// Hands the merged rows to `send`: bucket after bucket, and in key order within each.
-pub async fn read(io: &Io, options: ReadOptions, mut send: impl AsyncFnMut(RecordBatch) -> Result<()>) -> Result<()> {
-    let memory = MemoryBudget::new(options.memory_bytes)?;
+impl From<ReadOptions> for Query {
+    fn from(options: ReadOptions) -> Self {
+        Self::Rows(options)
+    }
+}
+
+impl From<DiffOptions> for Query {
+    fn from(options: DiffOptions) -> Self {
+        Self::Diff(options)
+    }
+}
+
+/// Hands the rows to `send`.
+pub async fn read(
+    io: &Io,
+    query: impl Into<Query>,
+    mut send: impl AsyncFnMut(RecordBatch) -> Result<()>,
+) -> Result<()> {
+    let query = query.into();
+    let memory = &query.memory()?;
     let io = &enter::to_read(io).await?;
-    let table = load(io, &Version::of(options.snapshot, options.tag)?).await?;
-    crate::read::read(io, &table, &memory, async |columns| send(record_batch(&table.schema.fields, &columns)?).await)
-        .await
+    let source = out_of_line(Source::open(io, memory, query)).await?;
+    let fields = source.fields();
+    source.run(io, memory, async |columns| send(record_batch(&fields, &columns)?).await).await
 }
 
 /// As [`read`], but hands out the rows encoded.
 pub async fn export(
     io: &Io,
-    options: ReadOptions,
+    query: impl Into<Query>,
     form: Encoding,
     mut send_bytes: impl AsyncFnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let memory = MemoryBudget::new(options.memory_bytes)?;
+    let query = query.into();
+    let memory = &query.memory()?;
     let io = &enter::to_read(io).await?;
-    let table = load(io, &Version::of(options.snapshot, options.tag)?).await?;
-    ensure_supported(&table, Access::Read)?;
-    table.ensure_zone_known(Access::Read)?;
-    let mut encoder = Encoder::new(&table.schema.fields, form, &memory)?;
+    let source = out_of_line(Source::open(io, memory, query)).await?;
+    let fields = source.fields();
+    let mut encoder = Encoder::new(&fields, form, memory)?;
     if form == Encoding::QuotedJson {
-        send_bytes(shapes(&table.schema.fields).to_string().as_bytes()).await?;
+        send_bytes(shapes(&fields).to_string().as_bytes()).await?;
     }
-    let mut send_all = async |pieces: Vec<Bytes>| {
+    let mut send_all = async |pieces: Vec<bytes::Bytes>| {
         for piece in pieces {
             send_bytes(&piece).await?;
         }
         Ok(())
     };
-    crate::read::read(io, &table, &memory, async |columns| send_all(encoder.encode(&columns)?).await).await?;
+    source.run(io, memory, async |columns| send_all(encoder.encode(&columns)?).await).await?;
     send_all(encoder.finish()?).await
 }
 
-enum Encoder<'a> {
-    Json { fields: &'a [Field], quotes_bigints: bool },
-    ArrowBatches { fields: &'a [Field], has_rows: bool },
-    ArrowStream(Box<ArrowStream<'a>>),
-    Parquet(Box<ParquetWriter>),
+impl Query {
+    fn memory(&self) -> Result<MemoryBudget> {
+        let (Self::Rows(ReadOptions { memory_bytes, .. }) | Self::Diff(DiffOptions { memory_bytes, .. })) = self;
+        MemoryBudget::new(*memory_bytes)
+    }
 }
 
-impl<'a> Encoder<'a> {
-    fn new(fields: &'a [Field], form: Encoding, memory: &MemoryBudget) -> Result<Self> {
-        Ok(match form {
-            Encoding::Json | Encoding::QuotedJson => {
-                Self::Json { fields, quotes_bigints: form == Encoding::QuotedJson }
-            }
-            Encoding::ArrowBatches => Self::ArrowBatches { fields, has_rows: false },
-            Encoding::ArrowStream => Self::ArrowStream(ArrowStream::new(fields)?.into()),
-            Encoding::Parquet => Self::Parquet(ParquetWriter::new(fields, &[], &WriterOptions::plain(memory))?.into()),
-        })
-    }
+/// A query whose metadata has been read and checked.
+enum Source<'a> {
+    Rows(Box<TableState>, Scan),
+    Diff(Box<Diff<'a>>),
+}
 
-    fn encode(&mut self, columns: &[ArrayRef]) -> Result<Vec<Bytes>> {
-        let bytes = match self {
-            Self::Json { fields, quotes_bigints } => JsonWriter::lines(fields, columns, *quotes_bigints).into_bytes(),
-            Self::ArrowBatches { fields, has_rows } => {
-                *has_rows = true;
-                ArrowStream::of_batch(fields, columns)?
+impl<'a> Source<'a> {
+    async fn open(io: &'a Io, memory: &'a MemoryBudget, query: Query) -> Result<Self> {
+        let options = match query {
+            Query::Rows(options) => options,
+            Query::Diff(DiffOptions { from, to, .. }) => {
+                return Ok(Self::Diff(Diff::load(io, memory, &from.version()?, &to.version()?).await?.into()));
             }
-            Self::ArrowStream(stream) => stream.encode(columns)?,
-            Self::Parquet(writer) => return writer.write(columns),
         };
-        Ok(vec![bytes.into()])
+        let (schema, snapshot) = find(io, &Version::of(options.snapshot, options.tag.clone())?).await?;
+        let scan = options.scan_of(&schema)?;
+        let choice = scan.predicate.as_deref().map(|predicate| predicate as _);
+        let table = load_partitions(io, schema, snapshot, Detail::Whole, choice).await?.with_shown_zone(io).await?;
+        ensure_supported(&table, Access::Read)?;
+        table.ensure_zone_known(Access::Read)?;
+        Ok(Self::Rows(table.into(), scan))
     }
 
-    fn finish(self) -> Result<Vec<Bytes>> {
-        Ok(match self {
-            Self::Json { .. } | Self::ArrowBatches { has_rows: true, .. } => Vec::new(),
-            // Even a table without rows has columns.
-            Self::ArrowBatches { fields, has_rows: false } => vec![ArrowStream::new(fields)?.finish()?.into()],
-            Self::ArrowStream(stream) => vec![stream.finish()?.into()],
-            Self::Parquet(writer) => writer.finish()?.0,
-        })
+    fn fields(&self) -> Vec<Field> {
+        match self {
+            Self::Rows(table, scan) => table.schema.fields_at(&scan.columns),
+            Self::Diff(diff) => diff.fields(),
+        }
+    }
+
+    async fn run(
+        &self,
+        io: &Io,
+        memory: &MemoryBudget,
+        send: impl AsyncFnMut(Vec<ArrayRef>) -> Result<()>,
+    ) -> Result<()> {
+        match self {
+            Self::Rows(table, scan) => scan.run(io, table, memory, send).await,
+            Self::Diff(diff) => diff.run(send).await,
+        }
     }
 }

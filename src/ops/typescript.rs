@@ -35,6 +35,8 @@ fn generate() -> String {
     <(CreateTagOptions, CreatedTag, CreateBranchOptions, CreatedBranch, DeleteOptions, Deleted)>::visit_generics(
         &mut all,
     );
+    <(DeleteRowsOptions, RollbackOptions, Edited, RescaleOptions, Rescaled)>::visit_generics(&mut all);
+    <(AlterOptions, Altered, EraseOptions, Erased, RepairOptions, Repaired)>::visit_generics(&mut all);
     <(HistoryOptions, History)>::visit_generics(&mut all);
     <(PlanOptions, FullOptions, TieredOptions, BinpackOptions, DeletesOptions, RecentOptions)>::visit_generics(
         &mut all,

@@ -3,14 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use super::enter;
+use crate::edit::{self, Edited, Editor};
 use crate::error::Result;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::input::InputFile;
 use crate::input::{Chunk, DateOrder, DecimalMark, InputFormat, InputOptions, Source};
+use crate::io::out_of_line;
 use crate::io::{Intent, Io};
 use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
 use crate::note::Note;
+use crate::spec::types::Field;
+use crate::table::load::{Version, load};
+use crate::table::named_partitions::{self, PartitionName};
+use crate::write::{Batches, NextBatch};
 
 /// How to write. The defaults suit any file that can be read in only one way.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -69,6 +75,34 @@ impl WriteOptions {
     }
 }
 
+/// What an overwrite replaces. By default, the partitions that get rows or, without partitions, the whole table.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[must_use]
+pub struct OverwriteOptions {
+    input: WriteOptions,
+    partitions: Option<Vec<PartitionName>>,
+    dry_run: bool,
+}
+
+impl OverwriteOptions {
+    /// How to read the rows.
+    pub fn input(self, input: WriteOptions) -> Self {
+        Self { input, ..self }
+    }
+
+    /// Adds the partitions that have all these values, given as text; `None` is null. Every row must lie in one.
+    pub fn partition<'a>(mut self, values: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Self {
+        self.partitions.get_or_insert_default().push(named_partitions::of(values));
+        self
+    }
+
+    /// Only checks the rows, and reports what would be replaced.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+}
+
 /// What a write made.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -83,14 +117,58 @@ pub struct Written {
 pub async fn write(
     io: &Io,
     options: WriteOptions,
-    mut pull: impl AsyncFnMut() -> Result<Option<Chunk>>,
+    pull: impl AsyncFnMut() -> Result<Option<Chunk>>,
 ) -> Result<Written> {
     let memory = MemoryBudget::new(options.memory_bytes)?;
     let io = &enter::to_change(io, Intent::Write, false).await?;
     let input = options.input();
-    let mut source = Source::new(&input);
-    let messages = crate::write::write(io, &memory, async |fields| source.next(fields, &mut pull).await).await?;
-    Ok(Written { messages, notes: source.into_notes() })
+    let mut rows = Pulled { source: Source::new(&input), pull };
+    let messages = crate::write::write(io, &memory, &mut rows).await?;
+    Ok(Written { messages, notes: rows.source.into_notes() })
+}
+
+/// Checks the rows as [`write()`] would, and counts them. Nothing is written.
+pub async fn write_dry_run(
+    io: &Io,
+    options: WriteOptions,
+    pull: impl AsyncFnMut() -> Result<Option<Chunk>>,
+) -> Result<Edited> {
+    let memory = MemoryBudget::new(options.memory_bytes)?;
+    let io = &enter::to_change(io, Intent::Commit, true).await?;
+    let (table, input) = (out_of_line(load(io, &Version::Latest)).await?, options.input());
+    let mut rows = Pulled { source: Source::new(&input), pull };
+    crate::write::begin(io, &table)?;
+    let counts = out_of_line(crate::write::rehearse(io, &table, &memory, &mut rows)).await?;
+    let mut edited = Edited { rows: counts.values().sum(), ..Edited::nothing(&table, true) };
+    edited.add_notes(rows.source.into_notes());
+    Ok(edited)
+}
+
+/// Replaces the rows of some partitions by those that `pull` gives, in one snapshot. It is a conflict if another
+/// writer changes those rows meanwhile.
+pub async fn overwrite(
+    io: &Io,
+    options: OverwriteOptions,
+    pull: impl AsyncFnMut() -> Result<Option<Chunk>>,
+) -> Result<Edited> {
+    let io = &enter::to_change(io, Intent::Commit, options.dry_run).await?;
+    let editor = Editor::new(io, "overwrite", options.input.memory_bytes, options.dry_run)?;
+    let input = options.input.input();
+    let mut rows = Pulled { source: Source::new(&input), pull };
+    let mut edited = out_of_line(edit::overwrite(&editor, options.partitions.as_deref(), &mut rows)).await?;
+    edited.add_notes(rows.source.into_notes());
+    Ok(edited)
+}
+
+struct Pulled<'a, Pull> {
+    source: Source<'a>,
+    pull: Pull,
+}
+
+impl<Pull: AsyncFnMut() -> Result<Option<Chunk>>> Batches for Pulled<'_, Pull> {
+    fn next<'a>(&'a mut self, fields: &'a [Field]) -> NextBatch<'a> {
+        Box::pin(self.source.next(fields, &mut self.pull))
+    }
 }
 
 /// As [`write()`], from files of any format. A step blocks while it reads them.
@@ -103,4 +181,16 @@ pub async fn write_files<'a>(
     let input = options.input();
     let mut chunks = files.into_iter().flat_map(|file| file.chunks(&input));
     write(io, options, async || chunks.next().transpose()).await
+}
+
+/// As [`overwrite`], from files of any format. A step blocks while it reads them.
+#[cfg(not(target_arch = "wasm32"))]
+pub async fn overwrite_files<'a>(
+    io: &Io,
+    options: OverwriteOptions,
+    files: impl IntoIterator<Item = InputFile<'a>>,
+) -> Result<Edited> {
+    let input = options.input.input();
+    let mut chunks = files.into_iter().flat_map(|file| file.chunks(&input));
+    overwrite(io, options, async || chunks.next().transpose()).await
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::collections::Arranged;
 use crate::collections::Set;
 use crate::error::{Result, error};
 use crate::table::config::NOT_FIXED;
@@ -39,10 +40,10 @@ impl<'a> BucketTask<'a> {
 
 /// The `bucket` option may have changed since the files were written, so the files decide.
 pub(crate) fn total_buckets(bucket: &Bucket) -> Result<i32> {
-    let totals = bucket.files.iter().map(|file| i64::from(file.total_buckets)).sorted().dedup().collect_vec();
+    let totals = bucket.files.iter().map(|file| i64::from(file.total_buckets)).arranged().dedup().collect_vec();
     if totals.iter().filter(|total| **total > 0).count() > 1 {
         let disagreement = error!(Unsupported, "its files disagree on the number of buckets: {totals:?}")
-            .with_hint("With Flink or Spark, overwrite the partition with its own rows.");
+            .with_hint("Run lithify rescale on the partition.");
         return Err(disagreement.in_file(&bucket.directory));
     }
     Ok(bucket.files.iter().map(|file| file.total_buckets).max().unwrap_or(NOT_FIXED))

@@ -4,6 +4,7 @@ use super::estimate::estimate;
 use super::requests::RequestModel;
 use super::shrink::shrink;
 use super::{BucketTask, ExecutionOptions, TaskEstimate};
+use crate::collections::Arrange;
 use crate::error::Result;
 use crate::note::{Note, NoteCode};
 use crate::table::TableState;
@@ -53,7 +54,7 @@ pub(super) fn choose<'a>(
             stuck.push((&task.bucket.directory, whole));
         }
     }
-    affordable.sort_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
+    affordable.arrange_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
     let (mut left, mut chosen) = (limits, Vec::new());
     for (cost, task) in affordable {
         if left.tasks > 0 && left.covers(&cost) {

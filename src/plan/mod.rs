@@ -1,5 +1,7 @@
 //! Decides what a compaction does. Planning is a pure function of the table's metadata.
 
+#[cfg(feature = "data")]
+pub(crate) mod before_edit;
 mod binpack;
 mod bucket_task;
 mod check;

@@ -6,12 +6,8 @@ use serde::Deserialize;
 
 use super::limits::Limits;
 use super::{ExecutionOptions, Strategy};
-use crate::error::{Result, ensure};
-use crate::spec::cast::Cast;
-use crate::spec::datum::Datum;
-use crate::spec::java_text;
-use crate::spec::jvm::Jvm;
-use crate::spec::types::{Kind, UNBOUNDED};
+use crate::error::Result;
+use crate::table::named_partitions;
 use crate::table::{Bucket, TableState};
 
 /// Limits on any strategy's plan, and how that plan is to be run.
@@ -45,8 +41,7 @@ pub struct PlanOptions {
 impl PlanOptions {
     /// Adds the partitions that have all these values, given as text; `None` is null. Without this, all are planned.
     pub fn partition<'a>(mut self, values: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Self {
-        let values = values.into_iter().map(|(column, value)| (column.into(), value.map(Into::into)));
-        self.partitions.get_or_insert_default().push(values.collect());
+        self.partitions.get_or_insert_default().push(named_partitions::of(values));
         self
     }
 
@@ -92,12 +87,7 @@ impl PlanOptions {
     }
 
     pub(super) fn ensure_valid(&self, table: &TableState) -> Result<()> {
-        let keys = &table.schema.partition_keys;
-        for column in self.partitions.iter().flatten().flat_map(BTreeMap::keys) {
-            ensure!(!keys.is_empty(), InvalidInput, "the table has no partitions");
-            let known = keys.join(", ");
-            ensure!(keys.contains(column), InvalidInput, "{column:?} is not a partition column; the table has {known}");
-        }
+        named_partitions::ensure_valid(self.partitions.as_deref().unwrap_or_default(), &table.schema)?;
         self.execution.memory().map(drop)
     }
 
@@ -113,23 +103,6 @@ impl PlanOptions {
     }
 
     pub(super) fn covers(&self, table: &TableState, bucket: &Bucket) -> bool {
-        let Some(partitions) = &self.partitions else { return true };
-        let fields = table.schema.fields_at(&table.schema.partition_positions());
-        let null_name = table.config().paths.partition_naming.as_ref().map(|naming| naming.default_name.clone()).ok();
-        let jvm = table.jvm.or_usual();
-        partitions.iter().any(|wanted| {
-            fields.iter().zip(&bucket.partition_values).all(|(field, value)| match wanted.get(&field.name) {
-                None => true,
-                Some(text) if value.is_null() => text.is_none() || *text == null_name,
-                Some(text) => text.as_ref().is_some_and(|text| is_spelling(field.kind(), value, text, &jvm)),
-            })
-        })
+        self.partitions.as_ref().is_none_or(|named| named_partitions::includes(named, table, &bucket.partition_values))
     }
-}
-
-/// As `info` shows the value, as its folder is named, or as SQL would cast it.
-fn is_spelling(kind: &Kind, value: &Datum, text: &str, jvm: &Jvm) -> bool {
-    let parsed = || Cast::between(&Kind::VarChar(UNBOUNDED), kind)?.apply(Datum::Bytes(text.into()), jvm);
-    [java_text::cast_to_string, java_text::to_string].iter().any(|spell| spell(kind, value).as_deref() == Some(text))
-        || !kind.is_text() && parsed().is_ok_and(|parsed| parsed == *value)
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::search::{Usable, longest};
 use super::{BucketTask, CheckedTask};
+use crate::collections::Arranged;
 use crate::error::Result;
 use crate::kinds::{append, evolution, keyed, postponed};
 use crate::table::config::BucketKind;
@@ -27,7 +28,7 @@ pub(super) fn shrink<'a>(table: &TableState, task: &BucketTask<'a>, fits: Fits) 
 fn some_groups<'a>(task: &BucketTask<'a>, usable: Usable<'_, 'a>) -> Option<BucketTask<'a>> {
     let size = |group: &Vec<&LiveFile>| group.iter().map(|file| file.meta.file_size as i64).sum::<i64>();
     let sizes: Vec<i64> = task.rewrites.iter().map(size).collect();
-    let rising = sizes.iter().copied().sorted().collect_vec();
+    let rising = sizes.iter().copied().arranged().collect_vec();
     longest(1, sizes.len(), |count| {
         // It keeps the `count` smallest groups, and of those that tie for the last place the first.
         let largest = rising[count - 1];

@@ -1,11 +1,10 @@
 //! The compaction that `maintain` chooses for each partition: the cheap kind while it is written to, and the thorough
 //! one when that is asked for or will last.
 
-use itertools::Itertools;
-
 use super::binpack::Packer;
 use super::tiered::Triggers;
 use super::{BinpackOptions, BucketTask, TieredOptions, full};
+use crate::collections::Arranged;
 use crate::collections::Set;
 use crate::error::Result;
 use crate::kinds::keyed::levels::LevelRules;
@@ -126,7 +125,7 @@ fn newest_creation<'a>(files: impl Iterator<Item = &'a LiveFile>) -> i64 {
 /// are enough. So a joined file is rewritten only once as much again has come, and a row only a few times.
 fn largest_of_tier(sizes: impl Iterator<Item = u64>, least_files: usize) -> Option<u64> {
     let (mut smaller_bytes, mut largest) = (0, None);
-    for (smaller_files, size) in sizes.sorted().enumerate() {
+    for (smaller_files, size) in sizes.arranged().enumerate() {
         if smaller_files + 1 >= least_files && size <= smaller_bytes + smaller_bytes / 4 {
             largest = Some(size);
         }

@@ -8,7 +8,7 @@ use crate::io::Io;
 use crate::table::{Bucket, LiveFile, TableState};
 
 pub(crate) struct AppendedReader<'a> {
-    context: ReadContext,
+    pub(super) context: ReadContext,
     table: &'a TableState,
     bucket: &'a Bucket,
     waiting: std::vec::IntoIter<&'a LiveFile>,

@@ -1,9 +1,9 @@
-//! Reads a data file without the rows that its deletion vector names, or that have expired.
+//! Reads a data file without the rows that its deletion vector names, that have expired, or that a scan rules out.
 
 use std::iter::Peekable;
 
 use super::vectors::read_vector;
-use crate::column::{Records, RowRef, datum_at};
+use crate::column::{Records, datum_at};
 use crate::datafile::{DataFileReader, ReadContext, Reservation};
 use crate::error::Result;
 use crate::spec::deletion_vector::DeletionVector;
@@ -42,22 +42,21 @@ impl<'a> FilteredReader<'a> {
     /// Never an empty batch.
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         loop {
-            let first = self.stored.file.meta.row_count - self.stored.rows_left;
             let Some(records) = self.stored.next().await? else { return Ok(None) };
-            if self.deleted.is_none() && self.expiry.is_none() {
+            let (first, predicate) = (self.stored.position_of(&records), self.context.predicate());
+            if self.deleted.is_none() && self.expiry.is_none() && predicate.is_none() {
                 return Ok(Some(records));
             }
-            let is_kept = |row: &usize| {
-                !self.deleted.as_mut().is_some_and(|deleted| deleted.holds(first + *row as u64))
-                    && !is_expired(self.expiry, self.fields, &records, *row)
-            };
-            let kept: Vec<RowRef> = (0..records.len()).filter(is_kept).map(|row| (0, row)).collect();
-            self.context.io.advance(records.len() - kept.len());
-            match kept.len() {
-                0 => self.context.io.checkpoint().await?,
-                all if all == records.len() => return Ok(Some(records)),
-                _ => return Records::gather(&[&records], &kept).map(Some),
+            let kept = records.filtered(&mut |row| {
+                !self.deleted.as_mut().is_some_and(|deleted| deleted.holds(first + row as u64))
+                    && !is_expired(self.expiry, self.fields, &records, row)
+                    && predicate.is_none_or(|predicate| predicate.matches(self.fields, &records.columns, row))
+            })?;
+            self.context.io.advance(records.len() - kept.as_ref().map_or(0, Records::len));
+            if kept.is_some() {
+                return Ok(kept);
             }
+            self.context.io.checkpoint().await?;
         }
     }
 }

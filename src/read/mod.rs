@@ -4,24 +4,22 @@ mod appended;
 pub(crate) mod filtered;
 mod vectors;
 
-use arrow_array::ArrayRef;
-
 use self::appended::AppendedReader;
 pub(crate) use self::vectors::read_vector;
 use crate::column::Records;
 use crate::datafile::MemoryBudget;
+use crate::datafile::{Pushdown, ReadContext};
 use crate::error::Result;
-use crate::io::{Io, Phase};
-use crate::kinds::append::order::in_reading_order;
+use crate::io::Io;
+use crate::io::compiled_once;
 use crate::kinds::evolution::read::JoinedReader;
 pub(crate) use crate::kinds::keyed::read::changes::ChangeReader;
 use crate::kinds::keyed::read::lookup::Lookup;
 pub(crate) use crate::kinds::keyed::read::lookup::Marks;
 use crate::kinds::keyed::read::merged::MergedReader;
-use crate::kinds::keyed::read::run::Scan;
+use crate::kinds::keyed::read::run::MergeContext;
 pub(crate) use crate::kinds::keyed::read::unfolded::UnfoldedReader;
-use crate::table::config::{BucketKind, TableKind};
-use crate::table::gate::{Access, ensure_supported};
+use crate::table::config::BucketKind;
 use crate::table::record_expiry::RecordExpiry;
 use crate::table::sections::{newest_first, runs};
 use crate::table::{Bucket, LiveFile, TableState};
@@ -80,12 +78,35 @@ impl<'a> BucketReader<'a> {
     /// Has a plain merge drop expired records before it folds them.
     pub(crate) fn expiring(mut self, expiry: Option<RecordExpiry>) -> Self {
         if let Self::Merged(reader) = &mut self {
-            reader.scan.expiry = expiry;
+            reader.merging.expiry = expiry;
         }
         self
     }
 
+    /// Has it decode only some columns, and leave out stored records that cannot match.
+    pub(crate) fn narrowed(mut self, pushdown: Pushdown) -> Self {
+        self.context_mut().pushdown = Some(pushdown.into());
+        self
+    }
+
+    /// For one of so many readers that are open together.
+    pub(crate) fn sharing_memory(mut self, readers: usize) -> Self {
+        let context = self.context_mut();
+        context.bytes_per_file = context.bytes_per_file.min(context.memory.bytes_per_file(4 * readers));
+        self
+    }
+
+    pub(crate) fn context_mut(&mut self) -> &mut ReadContext {
+        match self {
+            Self::Merged(reader) => &mut reader.merging.context,
+            Self::LookedUp(reader) => &mut reader.merging.context,
+            Self::Appended(reader) => &mut reader.context,
+            Self::Joined(reader) => &mut reader.context,
+        }
+    }
+
     /// Never an empty batch.
+    #[compiled_once(?Send)]
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         match self {
             Self::Merged(reader) => reader.next().await,
@@ -120,34 +141,7 @@ pub(crate) fn change_reader<'a>(
     keeps_deletes: bool,
 ) -> Result<ChangeReader<'a>> {
     let open_files = runs(files).len() + newest_first(deeper.files.iter().copied()).len();
-    let scan = Scan::new(io, memory, table, bucket, open_files)?;
-    let lookup = Lookup::new(&scan, deeper.files, deeper.only_marks);
-    ChangeReader::new(scan, lookup, keeps_deletes)
-}
-
-/// Hands the columns of each batch to `send`: bucket after bucket, in key order or else in the order of writing.
-pub(crate) async fn read(
-    io: &Io,
-    table: &TableState,
-    memory: &MemoryBudget,
-    mut send: impl AsyncFnMut(Vec<ArrayRef>) -> Result<()>,
-) -> Result<()> {
-    ensure_supported(table, Access::Read)?;
-    table.ensure_zone_known(Access::Read)?;
-    let least_level = i32::from(table.hides_level_zero());
-    let files = table.real_buckets().flat_map(|bucket| &bucket.files).filter(|file| file.meta.level >= least_level);
-    io.begin(Phase::Read, files.map(|file| file.meta.row_count).sum());
-    for bucket in table.real_buckets() {
-        let files = match table.kind() {
-            TableKind::Keyed => bucket.files.iter().filter(|file| file.meta.level >= least_level).collect(),
-            TableKind::Append | TableKind::Evolution => in_reading_order(bucket),
-        };
-        let mut reader = BucketReader::new(io, memory, table, bucket, files, Deletes::Dropped)?;
-        while let Some(mut records) = reader.next().await? {
-            // Leaves out row tracking's columns.
-            records.columns.truncate(table.schema.fields.len());
-            send(records.columns).await?;
-        }
-    }
-    Ok(())
+    let merging = MergeContext::new(io, memory, table, bucket, open_files)?;
+    let lookup = Lookup::new(&merging, deeper.files, deeper.only_marks);
+    ChangeReader::new(merging, lookup, keeps_deletes)
 }

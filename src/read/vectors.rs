@@ -2,11 +2,13 @@
 
 use crate::error::{Result, ensure};
 use crate::io::Io;
+use crate::io::compiled_once;
 use crate::memory::MemoryBudget;
 use crate::spec::deletion_vector::DeletionVector;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// `None` if the file has no vector.
+#[compiled_once(?Send)]
 pub(crate) async fn read_vector(
     io: &Io,
     memory: &MemoryBudget,

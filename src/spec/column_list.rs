@@ -9,7 +9,11 @@ const MOST_DEPTH: usize = 20;
 
 /// Ids are given out as Java does: to each field before the fields inside it.
 pub(crate) fn parse(text: &str) -> Result<Vec<Field>> {
-    let mut parser = Parser { rest: text, next_id: 0, depth: 0 };
+    parse_from(text, 0)
+}
+
+pub(crate) fn parse_from(text: &str, first_id: i32) -> Result<Vec<Field>> {
+    let mut parser = Parser { rest: text, next_id: first_id, depth: 0 };
     let fields = parser.fields()?;
     ensure!(parser.rest.trim().is_empty(), InvalidInput, "expected a comma before {:?}", parser.rest.trim());
     Ok(fields)

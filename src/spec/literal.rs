@@ -30,6 +30,18 @@ impl Number {
         Self { is_negative: unscaled < 0, digits, exponent: -scale }
     }
 
+    /// The greatest unscaled value that is not above it, and whether that is exact. Beyond 38 digits it saturates.
+    pub(crate) fn floor_at_scale(&self, scale: u8) -> (i128, bool) {
+        let kept =
+            (self.digits.len() as i64 + self.exponent + i64::from(scale)).clamp(0, self.digits.len() as i64) as usize;
+        let is_exact = self.digits[kept..].bytes().all(|digit| digit == b'0');
+        let exponent = self.exponent + (self.digits.len() - kept) as i64;
+        match (Self { digits: self.digits[..kept].into(), exponent, ..*self }).at_scale(scale) {
+            Some((truncated, _)) => (truncated - i128::from(self.is_negative && !is_exact), is_exact),
+            None => (if self.is_negative { i128::MIN } else { i128::MAX }, false),
+        }
+    }
+
     /// The unscaled value, with halves rounded away from zero, and whether it is exact. `None` beyond 38 digits.
     pub(crate) fn at_scale(&self, scale: u8) -> Option<(i128, bool)> {
         let kept = self.digits.len() as i64 + self.exponent + i64::from(scale);

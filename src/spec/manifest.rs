@@ -9,6 +9,7 @@ use super::datum::Datum;
 use super::external::ensure_address_of;
 use super::paths::ensure_plain_name;
 use super::schema::Schema;
+use super::stats::ColumnStats;
 use super::stats::Stats;
 use super::tagged_json;
 use super::types::Field;
@@ -124,16 +125,46 @@ impl ManifestEntry {
 }
 
 impl DataFileMeta {
-    /// The least and greatest value that the statistics give for a column of `stored`, the file's own schema.
-    pub(crate) fn bounds_of(&self, stored: &Schema, column: &Field) -> Option<[Datum; 2]> {
+    /// Describes a file that no manifest names, as far as reading it needs.
+    pub(crate) fn unlisted(name: &str, file_size: u64, row_count: u64, schema_id: i64) -> Self {
+        Self {
+            file_name: name.into(),
+            file_size,
+            row_count,
+            min_key: BinaryRow(Vec::new()),
+            max_key: BinaryRow(Vec::new()),
+            key_stats: Stats::NONE,
+            value_stats: Stats::NONE,
+            min_sequence_number: 0,
+            max_sequence_number: 0,
+            schema_id,
+            level: 0,
+            extra_files: Vec::new(),
+            creation_time: None,
+            delete_row_count: None,
+            embedded_file_index: None,
+            file_source: None,
+            value_stats_cols: None,
+            external_path: None,
+            first_row_id: None,
+            write_cols: None,
+            write_cols_sequences: None,
+        }
+    }
+
+    /// The statistics of a column of `stored`, the file's own schema.
+    pub(crate) fn stats_of(&self, stored: &Schema, column: &Field) -> Option<ColumnStats> {
         let covered: Vec<Field> = match self.value_stats_cols.as_ref().or(self.write_cols.as_ref()) {
             Some(names) => stored.fields_at(&names.iter().filter_map(|name| stored.position(name)).collect::<Vec<_>>()),
             None => stored.fields.clone(),
         };
         let index = covered.iter().position(|field| field.name == column.name)?;
-        // Other writers leave the bounds out altogether.
-        let bound = |row: &BinaryRow| row.decode(&covered).ok().map(|mut values| values.swap_remove(index));
-        Some([bound(&self.value_stats.min_values)?, bound(&self.value_stats.max_values)?])
+        Some(self.value_stats.decode(&covered)?.swap_remove(index))
+    }
+
+    /// The least and greatest value in those statistics.
+    pub(crate) fn bounds_of(&self, stored: &Schema, column: &Field) -> Option<[Datum; 2]> {
+        self.stats_of(stored, column).map(|stats| [stats.min, stats.max])
     }
 
     pub(crate) fn identity(&self) -> FileIdentity<'_> {

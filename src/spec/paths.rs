@@ -142,6 +142,24 @@ pub(crate) fn id_in_hint(bytes: &[u8]) -> Option<i64> {
     str::from_utf8(bytes).ok()?.trim_matches(['\r', '\n']).parse().ok().filter(|id| (0..HIGHEST).contains(id))
 }
 
+/// Marks the name of a file that a rollback has copied.
+const COPY_MARK: &str = "-copy";
+
+/// The copy keeps the beginning of the name, by which Java orders files and tells their writers, and the extension.
+pub(crate) fn name_of_copy(name: &str, mark: u64) -> String {
+    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+    format!("{}{COPY_MARK}{mark:016x}{extension}", original_stem(stem).unwrap_or(stem))
+}
+
+pub(crate) fn is_copy(name: &str) -> bool {
+    original_stem(name.rsplit_once('.').map_or(name, |(stem, _)| stem)).is_some()
+}
+
+fn original_stem(stem: &str) -> Option<&str> {
+    let (original, mark) = stem.rsplit_once(COPY_MARK)?;
+    (mark.len() == 16 && mark.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(original)
+}
+
 /// Whether a name can only mean something directly inside its folder.
 pub(crate) fn is_plain_name(name: &str) -> bool {
     !matches!(name, "" | "." | "..") && !name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | 0))

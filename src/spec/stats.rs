@@ -50,6 +50,18 @@ impl Stats {
         Self { min_values, max_values: BinaryRow::encode(fields, &maxes), null_counts }
     }
 
+    /// `None` if the bounds are not those of these columns. Some writers leave them out altogether.
+    pub(crate) fn decode(&self, fields: &[Field]) -> Option<Vec<ColumnStats>> {
+        let bounds = self.min_values.decode(fields).ok()?.into_iter().zip(self.max_values.decode(fields).ok()?);
+        let null_count = |index: usize| *self.null_counts.as_ref()?.get(index)?;
+        Some(
+            bounds
+                .enumerate()
+                .map(|(index, (min, max))| ColumnStats { min, max, null_count: null_count(index) })
+                .collect(),
+        )
+    }
+
     pub(super) fn avro_schema(name: &str) -> String {
         let counts = optional("_NULL_COUNTS", r#"{"type":"array","items":["null","long"]}"#);
         record_schema(name, &[required("_MIN_VALUES", BYTES), required("_MAX_VALUES", BYTES), counts])

@@ -130,7 +130,7 @@ impl Kind {
 
 impl DataType {
     /// `depth` is the number of types that enclose this one.
-    fn from_json(json: &Value, depth: usize) -> Result<Self> {
+    pub(crate) fn from_json(json: &Value, depth: usize) -> Result<Self> {
         limits::TYPE_DEPTH.check(depth)?;
         if let Some(text) = json.as_str() {
             return type_text::parse(text);
@@ -149,7 +149,7 @@ impl DataType {
         Ok(Self { kind, nullable: !text.contains("NOT NULL") })
     }
 
-    fn to_json(&self) -> Value {
+    pub(crate) fn to_json(&self) -> Value {
         let name = |name: &str| format!("{name}{}", if self.nullable { "" } else { " NOT NULL" });
         match &self.kind {
             Kind::Array(element) => json!({ "type": name("ARRAY"), "element": element.to_json() }),

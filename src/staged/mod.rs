@@ -14,6 +14,7 @@ use crate::plan::origin::Origin;
 use crate::plan::total_buckets;
 use crate::table::TableState;
 use crate::table::config::BucketMode;
+use crate::table::config::POSTPONE_BUCKET;
 
 /// What a commit did.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -96,6 +97,10 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
     if deltas[0].parts().next().is_some() && latest.hides_level_zero() {
         let kind = if latest.change_rules().has_vectors { "table with deletion vectors" } else { "first-row table" };
         let text = format!("A {kind} shows new rows only after a compaction.");
+        result.note_details.push(Note::new(NoteCode::RowsAwaitCompaction, text));
+    }
+    if deltas[0].parts().any(|(message, _)| message.bucket == POSTPONE_BUCKET) {
+        let text = "Postponed rows show only once a compaction has placed them in buckets.";
         result.note_details.push(Note::new(NoteCode::RowsAwaitCompaction, text));
     }
     result.notes = messages_of(&result.note_details);

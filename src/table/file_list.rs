@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::config::TableKind;
 use super::sections::newest_first;
 use super::{Bucket, LiveFile, TableState};
+use crate::collections::Arranged;
 use crate::error::Result;
 use crate::kinds::append::order::in_reading_order;
 use crate::spec::datum::Datum;
@@ -149,7 +150,7 @@ fn row_ranges(files: &[&LiveFile]) -> Vec<[f64; 2]> {
 /// Keys of any type have ranks. Each file spreads its records evenly over the ranks that it spans, so that the
 /// stretch between two ranks is about as wide as its share of the records.
 fn key_ranges(files: &[&LiveFile]) -> Vec<[f64; 2]> {
-    let bounds = files.iter().flat_map(|file| [&file.min_key, &file.max_key]).sorted().dedup().collect_vec();
+    let bounds = files.iter().flat_map(|file| [&file.min_key, &file.max_key]).arranged().dedup().collect_vec();
     let rank = |key: &Vec<Datum>| bounds.partition_point(|bound| *bound < key);
     // A bound has a width of its own, so that a file of one key has one too.
     let spans: Vec<[usize; 2]> =

@@ -49,7 +49,6 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("scan.fallback-*branch", UNSET, &[Read]),
     ("scan.primary-branch", UNSET, &[Read]),
     ("query-auth.enabled", OFF, DATA_AND_COMMITS),
-    ("row-tracking.enabled", OFF, &[Write]),
     ("clustering.incremental", OFF, &[Plan, Compact]),
     ("data-evolution.row-sidecar.enabled", OFF, &[Compact]),
     ("postpone.merge-on-read", OFF, &[Read]),
@@ -162,9 +161,6 @@ pub(crate) fn ensure_schema_supported(schema: &TableSchema, access: Access) -> R
     }
     ensure_changes_supported(schema, access)?;
     ensure_layout_supported(schema)?;
-    if access == Write && config.buckets.get()? == BucketMode::Postponed {
-        return Err(options.refusal("bucket"));
-    }
     for field in &schema.fields {
         if let Some(kind) = field.kind().find(&|kind| matches!(kind, Kind::Other(_))) {
             return Err(error!(Unsupported, "the type {kind} is not supported").in_column(&field.name));

@@ -103,11 +103,17 @@ pub struct LevelInfo {
     pub records: u64,
 }
 
+impl ColumnInfo {
+    pub(crate) fn of(field: &Field) -> ColumnInfo {
+        ColumnInfo { name: field.name.clone(), data_type: field.data_type.to_string() }
+    }
+}
+
 impl TableState {
     /// The schema, options, snapshot and files.
     pub fn info(&self) -> TableInfo {
         let (schema, snapshot) = (&self.schema, self.snapshot.as_ref());
-        let column = |field: &Field| ColumnInfo { name: field.name.clone(), data_type: field.data_type.to_string() };
+
         let mut options = schema.options.clone();
         options.iter_mut().for_each(|(key, value)| *value = masked(key, value));
         TableInfo {
@@ -115,7 +121,7 @@ impl TableState {
             commit_kind: snapshot.map(|snapshot| snapshot.commit_kind.clone()),
             commit_time_millis: snapshot.map(|snapshot| snapshot.time_millis),
             schema_id: schema.id,
-            columns: schema.fields.iter().map(column).collect(),
+            columns: schema.fields.iter().map(ColumnInfo::of).collect(),
             primary_keys: schema.primary_keys.clone(),
             partition_keys: schema.partition_keys.clone(),
             options,

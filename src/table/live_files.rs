@@ -4,6 +4,7 @@ use super::config::BucketKind;
 use super::config::partitions::PartitionTime;
 use super::replay::Replay;
 use super::{Bucket, LiveFile, VectorPlace};
+use crate::collections::Arrange;
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::spec::binary_row::BinaryRow;
@@ -64,6 +65,10 @@ impl<'a> LiveFiles<'a> {
         ManifestEntry::read_each(bytes, &mut add).map_err(|cause| cause.in_file(&self.path_of(manifest)))
     }
 
+    pub(super) fn retain(&mut self, is_kept: &dyn Fn(&BinaryRow) -> bool) {
+        self.buckets.retain(|(partition, _), _| is_kept(partition));
+    }
+
     /// Empty unless partitions expire by their files' times.
     pub(super) fn last_created(&self) -> Map<BinaryRow, i64> {
         let expiry = self.schema.config().partition_expiry.ok().and_then(Option::as_ref);
@@ -91,7 +96,7 @@ impl<'a> LiveFiles<'a> {
                 buckets.push(Bucket { partition, partition_values, number, directory: String::new(), files });
             }
         }
-        buckets.sort_by(|a, b| {
+        buckets.arrange_by(|a, b| {
             (&a.partition_values, &a.partition, a.number).cmp(&(&b.partition_values, &b.partition, b.number))
         });
         // As in Java, vectors count only while the option is on.

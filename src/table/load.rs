@@ -11,12 +11,16 @@ use super::time_zone::ShownZone;
 use super::{TableSchema, TableState};
 use crate::catalog::{Catalog, stored_schema, try_snapshot, try_snapshot_file};
 use crate::collections::Map;
+use crate::collections::{Arrange, Arranged};
 use crate::error::{Result, ensure, error};
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
+use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::ManifestEntry;
 use crate::spec::manifest_list::ManifestFileMeta;
 use crate::spec::paths;
+use crate::spec::schema::Schema;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::zone::Zone;
 
@@ -32,6 +36,14 @@ pub(crate) enum Version {
     Tag(String),
 }
 
+/// Tells which partitions a read needs.
+pub(crate) trait PartitionChoice {
+    /// It may err towards true.
+    fn may_be_in(&self, schema: &Schema, manifest: &ManifestFileMeta) -> bool;
+
+    fn includes(&self, schema: &Schema, partition: &BinaryRow) -> bool;
+}
+
 impl Version {
     pub(crate) fn of(snapshot: Option<i64>, tag: Option<String>) -> Result<Self> {
         ensure!(snapshot.is_none() || tag.is_none(), InvalidInput, "give a snapshot or a tag, not both");
@@ -44,11 +56,15 @@ pub(crate) async fn load(io: &Io, version: &Version) -> Result<TableState> {
 }
 
 pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Result<TableState> {
+    let (schema, snapshot) = find(io, version).await?;
+    load_state(io, schema, snapshot, detail).await?.with_shown_zone(io).await
+}
+
+/// The version's snapshot, and the schema that it is read under.
+#[compiled_once(?Send)]
+pub(crate) async fn find(io: &Io, version: &Version) -> Result<(TableSchema, Option<Snapshot>)> {
     let snapshot = match version {
-        Version::Latest => {
-            let (schema, snapshot) = latest_schema_and_snapshot(io).await?;
-            return load_state(io, schema, snapshot, detail).await?.with_shown_zone(io).await;
-        }
+        Version::Latest => return latest_schema_and_snapshot(io).await,
         Version::Snapshot(id) => try_snapshot(io, *id)
             .await?
             .ok_or_else(|| error!(InvalidInput, "there is no snapshot {id}: it has expired or was never made")),
@@ -59,10 +75,10 @@ pub(crate) async fn load_as(io: &Io, version: &Version, detail: Detail) -> Resul
                 .ok_or_else(|| error!(InvalidInput, "there is no tag {name:?}"))
         }
     }?;
-    let schema = read_schema(io, snapshot.schema_id).await?;
-    load_state(io, schema, Some(snapshot), detail).await?.with_shown_zone(io).await
+    Ok((read_schema(io, snapshot.schema_id).await?, Some(snapshot)))
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn latest_schema(io: &Io) -> Result<TableSchema> {
     Catalog::of(io).latest_schema().await.map(TableSchema::new)
 }
@@ -71,6 +87,7 @@ pub(crate) async fn read_schema(io: &Io, id: i64) -> Result<TableSchema> {
     stored_schema(io, id).await.map(TableSchema::new)
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn latest_schema_and_snapshot(io: &Io) -> Result<(TableSchema, Option<Snapshot>)> {
     let (schema, snapshot) = Catalog::of(io).latest().await?;
     Ok((TableSchema::new(schema), snapshot))
@@ -107,6 +124,7 @@ pub(crate) async fn load_manifest_list(io: &Io, name: &str, size: Option<i64>) -
 }
 
 /// The entries that one snapshot added or removed.
+#[compiled_once(?Send)]
 pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iterator<Item = ManifestEntry> + use<>> {
     let list = load_manifest_list(io, &snapshot.delta_manifest_list, snapshot.delta_manifest_list_size).await?;
     let mut entries = Vec::new();
@@ -117,10 +135,11 @@ pub(crate) async fn load_delta(io: &Io, snapshot: &Snapshot) -> Result<impl Iter
     Ok(entries.into_iter())
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn load_indexes(io: &Io, snapshot: &Snapshot) -> Result<Vec<IndexEntry>> {
     let Some(name) = &snapshot.index_manifest else { return Ok(Vec::new()) };
     let mut indexes = read(io, &paths::manifest(name), None, IndexEntry::read_all).await?;
-    indexes.sort_by(|a, b| (&a.partition, a.bucket).cmp(&(&b.partition, b.bucket)));
+    indexes.arrange_by(|a, b| (&a.partition, a.bucket).cmp(&(&b.partition, b.bucket)));
     Ok(indexes)
 }
 
@@ -128,11 +147,23 @@ pub(crate) async fn load_files(io: &Io, schema: TableSchema, snapshot: Option<Sn
     load_state(io, schema, snapshot, Detail::Whole).await
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn load_state(
     io: &Io,
     schema: TableSchema,
     snapshot: Option<Snapshot>,
     detail: Detail,
+) -> Result<TableState> {
+    load_partitions(io, schema, snapshot, detail, None).await
+}
+
+/// With a choice, the state lacks the other partitions. It then serves only for reading.
+pub(crate) async fn load_partitions(
+    io: &Io,
+    schema: TableSchema,
+    snapshot: Option<Snapshot>,
+    detail: Detail,
+    choice: Option<&dyn PartitionChoice>,
 ) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
     let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
@@ -143,12 +174,16 @@ pub(crate) async fn load_state(
         ];
         let reads = lists.map(|(name, size)| load_manifest_list(io, name, size));
         manifests = try_join(reads).await?.concat();
+        manifests.retain(|manifest| choice.is_none_or(|choice| choice.may_be_in(&schema, manifest)));
         indexes = load_indexes(io, snapshot).await?;
     }
     // They wait compressed, and each entry then goes straight to its bucket.
     let mut live = LiveFiles::new(&schema, &manifests, detail);
     for (number, bytes) in fetch_manifests(io, &manifests).await?.into_iter().enumerate() {
         live.add(number, &bytes)?;
+    }
+    if let Some(choice) = choice {
+        live.retain(&|partition| choice.includes(&schema, partition));
     }
     let last_created = live.last_created();
     let mut buckets = live.into_buckets(&indexes)?;
@@ -171,7 +206,7 @@ pub(crate) async fn load_state(
     };
     table.clock = io.jvm().zone.unwrap_or_else(|| table.least_clock());
     let ids =
-        table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).sorted().dedup().collect_vec();
+        table.files().map(|file| file.schema_id).filter(|id| *id != table.schema.id).arranged().dedup().collect_vec();
     let schemas = try_join(ids.into_iter().map(|id| read_schema(io, id))).await?;
     table.other_schemas.extend(schemas.into_iter().map(|schema| (schema.id, schema)));
     Ok(table)

@@ -11,6 +11,7 @@ pub(crate) mod java_heap;
 pub(crate) mod layout;
 mod live_files;
 pub(crate) mod load;
+pub(crate) mod named_partitions;
 pub(crate) mod record_expiry;
 pub(crate) mod replay;
 pub(crate) mod sections;

@@ -3,6 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 
 use super::LiveFile;
+use crate::collections::Arrange;
 
 /// Paimon's sorted runs: each file at level 0, then each higher level.
 pub(crate) fn newest_first<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec<&'a LiveFile>> {
@@ -43,7 +44,7 @@ pub(crate) fn runs<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> Vec<Vec
 
 /// A stable sort. The order is a function pointer, so that all callers share one copy of the sort's code.
 pub(crate) fn sorted(mut files: Vec<&LiveFile>, order: fn(&LiveFile, &LiveFile) -> Ordering) -> Vec<&LiveFile> {
-    files.sort_by(|a, b| order(a, b));
+    files.arrange_by(|a, b| order(a, b));
     files
 }
 

@@ -105,6 +105,35 @@ impl TableState {
         self.snapshot.as_ref().map(|snapshot| snapshot.id)
     }
 
+    /// The table at the same snapshot, as if it had no files.
+    pub(crate) fn emptied(&self) -> Self {
+        Self {
+            schema: self.schema.clone(),
+            other_schemas: self.other_schemas.clone(),
+            snapshot: self.snapshot.clone(),
+            manifests: Vec::new(),
+            indexes: Vec::new(),
+            buckets: Vec::new(),
+            last_created: Map::default(),
+            branch: self.branch.clone(),
+            jvm: self.jvm.clone(),
+            clock: self.clock.clone(),
+            folders: self.folders.clone(),
+            ..*self
+        }
+    }
+
+    /// A bucket without files.
+    pub(crate) fn new_bucket(&self, partition: &BinaryRow, number: i32) -> Result<Bucket> {
+        Ok(Bucket {
+            partition: partition.clone(),
+            partition_values: partition.decode(&self.schema.fields_at(&self.schema.partition_positions()))?,
+            number,
+            directory: self.directory_of(partition, number)?,
+            files: Vec::new(),
+        })
+    }
+
     pub(crate) fn config(&self) -> &Config {
         self.schema.config()
     }
@@ -219,7 +248,7 @@ impl LiveFile {
         file.decode_keys(key).map(|()| file)
     }
 
-    pub(super) fn without_keys(meta: DataFileMeta, total_buckets: i32, commit_order: usize) -> Self {
+    pub(crate) fn without_keys(meta: DataFileMeta, total_buckets: i32, commit_order: usize) -> Self {
         let (min_key, max_key) = Default::default();
         Self { meta, total_buckets, commit_order, min_key, max_key, vector: None, is_spill: false }
     }

@@ -13,13 +13,16 @@ use super::load::load_delta;
 use super::{TableState, evolution};
 use crate::catalog::ids::earliest_snapshot_id;
 use crate::catalog::try_snapshot;
+use crate::collections::Arranged;
 use crate::collections::Set;
 use crate::error::{ErrorKind, Result};
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::spec::cast::Cast;
 use crate::spec::file_format::FileFormat;
 use crate::spec::jvm::unknown_zone;
 use crate::spec::manifest::FileKind;
+use crate::spec::paths::is_copy;
 use crate::spec::snapshot::Snapshot;
 use crate::spec::types::{Field, Kind};
 use crate::spec::zone::Zone;
@@ -136,11 +139,12 @@ pub(crate) async fn writers_zone(io: &Io, newest: &Snapshot, trusts_own: bool) -
 }
 
 /// Looks at some of the commits up to `newest`. One that shows another zone outweighs all that show UTC.
+#[compiled_once(?Send)]
 pub(crate) async fn shown_zone(io: &Io, newest: &Snapshot, trusts_own: bool) -> Result<ShownZone> {
     let earliest = earliest_snapshot_id(io, newest.id).await?;
     let stride = ((newest.id - earliest) / SAMPLED_SNAPSHOTS).max(1);
     let ids = (0..SAMPLED_SNAPSHOTS).flat_map(|step| [newest.id - 1 - step, earliest + step * stride]);
-    let ids = ids.filter(|id| (earliest..newest.id).contains(id)).sorted().dedup();
+    let ids = ids.filter(|id| (earliest..newest.id).contains(id)).arranged().dedup();
     let older = try_join(ids.map(|id| async move { unless_damaged(try_snapshot(io, id).await) })).await?;
     let samples = older.iter().flatten().chain([newest]).map(|snapshot| async move {
         Ok(match unless_damaged(clock_lead(io, snapshot).await)? {
@@ -157,9 +161,9 @@ pub(crate) async fn shown_zone(io: &Io, newest: &Snapshot, trusts_own: bool) -> 
 async fn clock_lead(io: &Io, snapshot: &Snapshot) -> Result<Option<i64>> {
     let (added, deleted): (Vec<_>, Vec<_>) =
         load_delta(io, snapshot).await?.partition(|entry| entry.kind == FileKind::Add);
-    // A file that only changes its level keeps its time.
+    // A file that only changes its level keeps its time, and so does a copy.
     let moved: Set<&String> = deleted.iter().map(|entry| &entry.file.file_name).collect();
-    let new = added.iter().filter(|entry| !moved.contains(&entry.file.file_name));
+    let new = added.iter().filter(|entry| !moved.contains(&entry.file.file_name) && !is_copy(&entry.file.file_name));
     let created = new.filter_map(|entry| entry.file.creation_time).max();
     Ok(created.map(|millis| millis.saturating_sub(snapshot.time_millis)))
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 pub use self::report::{BranchInfo, Changes, Contents, FileSums, History, SnapshotInfo};
 use self::sums::{LiveSums, changes_in};
+use crate::collections::Arrange;
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::history::{Branch, Manifests, Root, RootKind, branch_names, open, tag_path};
@@ -78,7 +79,7 @@ fn versions_of(branch: &Branch) -> Vec<Version<'_>> {
         });
         versions[place].tags.extend(root.path.strip_prefix(&prefix).map(Into::into));
     }
-    versions.sort_by_key(|version| (version.root.snapshot.id, version.root.kind != RootKind::Tag));
+    versions.arrange_by_key(|version| (version.root.snapshot.id, version.root.kind != RootKind::Tag));
     versions
 }
 

@@ -15,7 +15,7 @@ const COMPACT: &str = "compact";
 const KINDS: [(&str, &str, &str); 4] = [
     ("sorted-runs", "sorted runs that every read must merge", COMPACT),
     ("small-files", "small files", COMPACT),
-    ("many-deletes", "deleted records that are still stored", "compact with the strategy deletes"),
+    ("many-deletes", "deleted records that are still stored", "compact --strategy deletes"),
     ("postponed-rows", "records that no reader sees until they are placed in buckets", COMPACT),
 ];
 

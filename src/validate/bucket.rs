@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::entries::key_range;
+use crate::collections::Arranged;
 use crate::collections::Map;
 use crate::history::{BucketId, EntryRef, Fault, ReplayCursor, fault};
 use crate::spec::datum::Datum;
@@ -107,7 +108,7 @@ impl<'a> BucketCheck<'a> {
     /// The pairs of files in which the second's range begins within the first's.
     fn overlapping(&self, range: &dyn Fn(&EntryRef) -> Option<Range>, may_be_equal: bool) -> Vec<[&'a EntryRef; 2]> {
         let ranges =
-            self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))).sorted().collect_vec();
+            self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))).arranged().collect_vec();
         let (mut pairs, mut furthest) = (Vec::new(), None::<&(Range, usize)>);
         for current @ ((group, ends @ [first, last]), at) in &ranges {
             furthest = furthest.filter(|((other, _), _)| other == group);

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::history::{
     Branch, BucketId, Code, Contents, EntryRef, Fault, List, Manifests, ReplayCursor, Root, RootKind, Sizes, fault,
 };
+use crate::io::compiled_once;
 use crate::spec::index_manifest::{DELETION_VECTORS, IndexEntry};
 use crate::spec::manifest::FileKind;
 use crate::spec::manifest_list::ManifestFileMeta;
@@ -52,6 +53,7 @@ impl<'a> MetadataCheck<'a> {
     }
 
     /// Returns the undamaged roots, oldest first.
+    #[compiled_once(?Send)]
     pub(super) async fn check_all(
         &mut self,
         findings: &mut Findings,

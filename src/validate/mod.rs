@@ -25,6 +25,7 @@ use self::report::Findings;
 pub use self::report::{Advice, Checked, Finding, Severity, Validation};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, Sizes, branch_names, fault};
+use crate::io::compiled_once;
 use crate::io::{Io, Phase};
 use crate::memory::MemoryBudget;
 use crate::note::{Note, NoteCode, messages_of};
@@ -38,9 +39,9 @@ use crate::table::load::{Version, latest_schema};
 #[must_use]
 pub struct ValidateOptions {
     /// Checks only this snapshot.
-    snapshot: Option<i64>,
+    pub(crate) snapshot: Option<i64>,
     /// Checks only this tag.
-    tag: Option<String>,
+    pub(crate) tag: Option<String>,
     /// Also reads the data files of the newest snapshot, or of the one that is asked for. Not in the metadata build.
     pub(crate) deep: bool,
     /// The memory budget for reading data files. The default is 1 GiB, of which only what is needed gets used.
@@ -77,6 +78,7 @@ pub(crate) enum Reported {
     Caller,
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Reported) -> Result<Validation> {
     let version = Version::of(options.snapshot, options.tag)?;
     ensure!(cfg!(feature = "data") || !options.deep, Unsupported, "the metadata build cannot read data files");
@@ -94,6 +96,9 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Report
     let snapshot = select_roots(&mut branch, &version)?;
     let mut metadata = MetadataCheck::new(&branch, &mut sizes);
     let mut whole = metadata.check_all(&mut findings, &mut counter).await?;
+    let is_whole = |tag: &&Root| whole.iter().any(|root| root.path == tag.path);
+    let damaged_tags =
+        branch.roots_of(RootKind::Tag).filter(|tag| !is_whole(tag)).map(|tag| tag.path.clone()).collect();
     whole.retain(|root| root.kind == RootKind::Snapshot || version != Version::Latest);
     let drafts = metadata.advice;
     #[cfg(feature = "data")]
@@ -127,6 +132,7 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Report
         advice,
         notes: messages_of(&notes),
         note_details: notes,
+        damaged_tags,
     })
 }
 

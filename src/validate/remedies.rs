@@ -9,14 +9,14 @@ use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Detail, Version, load_as};
 
 // What costs least when a file of each kind cannot be restored.
-pub(super) const LOST_DATA: &str = "choose the smaller loss: Paimon's remove_unexisting_files gives up only the records of a data \
-                         file that is gone, and a rollback to a whole snapshot gives up every later commit";
-pub(super) const LOST_FILE_INDEX: &str = "have a compaction rewrite its data file. The table's rows are not affected";
-pub(super) const LOST_CHANGES: &str = "start streaming readers after this snapshot. The table's rows are not affected";
-pub(super) const LOST_STATISTICS: &str = "analyse the table again. Its rows are not affected";
-pub(super) const LOST_INDEX: &str = "rebuild it by overwriting the partition with its own rows. They are not affected";
-pub(super) const MISCOUNTED_RETRACTIONS: &str = "overwrite the partition with its own rows. They are not affected";
-const LOST_OTHER: &str = "roll the table back to a whole snapshot, which drops the later commits";
+pub(super) const LOST_DATA: &str = "lithify repair finds the smaller loss: the file's records, or the later commits";
+pub(super) const LOST_FILE_INDEX: &str = "lithify repair does without it. The table's rows are not affected";
+pub(super) const LOST_CHANGES: &str = "run lithify repair, and start streaming readers after it. No row is affected";
+pub(super) const LOST_STATISTICS: &str = "run lithify repair, and analyse the table again. Its rows are not affected";
+pub(super) const LOST_INDEX: &str = "lithify repair rebuilds it. The table's rows are not affected";
+pub(super) const MISCOUNTED_RETRACTIONS: &str =
+    "pass the partition's rows from lithify read to lithify write --overwrite";
+const LOST_OTHER: &str = "lithify repair states what mending the table would lose";
 
 pub(super) struct Remedies<'a> {
     branch: &'a Branch,
@@ -57,19 +57,19 @@ impl<'a> Remedies<'a> {
         let older_root = used_by.filter(|root| self.newest.as_ref().is_some_and(|newest| newest != root));
         match (fault.code, older_root) {
             (Code::MoveOrder, _) if self.expiry_refusal().is_none() && !self.blocks_expiry => {
-                format!("{} Or expire the snapshots before it with lithify.", fault.remedy())
+                format!("{} So does lithify expire, past the snapshots before it.", fault.remedy())
             }
-            (Code::MoveOrder | Code::SnapshotGap | Code::RecordCount, _) => fault.remedy().into(),
+            (Code::MoveOrder | Code::SnapshotGap, _) => fault.remedy().into(),
             (code, Some(root)) if code.is_error() => self.of_older_version(fault, root),
             _ if fault.has_own_remedy() => fault.remedy().into(),
             (Code::VectorMissing, _) => format!(
                 "{} It keeps the newest record of each key. If vectors were lost, delete their rows again.",
-                self.compaction("a full compaction")
+                self.compaction("compact --strategy full")
             ),
             (Code::LevelOverlap, _)
                 if self.branch.schema().is_some_and(|schema| !schema.config().rows.changes.looks_up) =>
             {
-                let compaction = self.compaction("a full compaction");
+                let compaction = self.compaction("compact --strategy full");
                 format!("{compaction} With compaction.force-rewrite-all-files set, it merges these files.")
             }
             (code, _) if code.is_loss() => {
@@ -80,12 +80,12 @@ impl<'a> Remedies<'a> {
         }
     }
 
-    /// Advises `what`, which is a kind of compaction.
+    /// Advises `what`, which is the command `compact` with its flags.
     pub(super) fn compaction(&self, what: &str) -> String {
         match &self.compaction_refusal {
-            _ if self.has_loss => "Mend the errors first; a compaction can then follow.".into(),
+            _ if self.has_loss => "Run lithify repair first. A compaction can then follow.".into(),
             Some(refusal) => format!("Have Flink or Spark do a compaction. lithify cannot: {}.", refusal.cause()),
-            None => format!("Run {what}."),
+            None => format!("Run lithify {what}."),
         }
     }
 
@@ -93,13 +93,11 @@ impl<'a> Remedies<'a> {
     fn of_older_version(&self, fault: &Fault, root: &str) -> String {
         let is_in = |folder: &str| paths::is_within(&self.branch.io.locate(folder), root);
         let giving_up = match self.expiry_refusal() {
-            _ if is_in(TAG_FOLDER) => format!("drop {root}, and any older version that then shows the same fault"),
-            _ if is_in(CHANGELOG_FOLDER) || is_unread(self.branch, fault) => {
-                format!("delete {root} and the older files of its kind, oldest first")
+            _ if is_in(TAG_FOLDER) => format!("have lithify repair drop {root}, and any other damaged version"),
+            None if !self.blocks_expiry && !is_in(CHANGELOG_FOLDER) => {
+                format!("have lithify expire drop the snapshots up to {root}")
             }
-            Some(refusal) => format!("have Java drop the snapshots up to {root}. lithify cannot: {}", refusal.cause()),
-            None if self.blocks_expiry => format!("mend the other errors, and then drop the snapshots up to {root}"),
-            None => format!("expire the snapshots up to {root}"),
+            _ => format!("have lithify repair drop {root} and the older ones of its kind"),
         };
         let first = if fault.code.is_loss() { "Restore the file, or" } else { "Leave it, or" };
         format!("Only older versions are known to be affected. {first} {giving_up}.")

@@ -35,6 +35,9 @@ pub struct Validation {
     pub notes: Vec<String>,
     /// The same notes, each with a code and a severity.
     pub note_details: Vec<Note>,
+    /// The paths of the branch's damaged tags. A finding names only the newest version that it affects.
+    #[serde(skip)]
+    pub(crate) damaged_tags: Vec<String>,
 }
 
 /// How much a validation looked at.
@@ -73,6 +76,8 @@ pub struct Finding {
     pub remedy: String,
     /// The path of the newest snapshot or tag that it affects; `None` if it concerns no particular one.
     pub used_by: Option<String>,
+    #[serde(skip)]
+    pub(crate) kind: Code,
 }
 
 /// How much a finding matters.
@@ -152,7 +157,15 @@ impl Findings {
             let (remedy, key) = (remedies.of_fault(&fault, used_by.as_deref()), (fault.code, fault.file.clone()));
             let severity = if fault.code.is_error() { Severity::Error } else { Severity::Warning };
             let Fault { code, file, message, .. } = fault;
-            self.finished.entry(key).or_insert(Finding { code: code.name(), severity, file, message, remedy, used_by });
+            self.finished.entry(key).or_insert(Finding {
+                code: code.name(),
+                severity,
+                file,
+                message,
+                remedy,
+                used_by,
+                kind: code,
+            });
         }
         Ok(drafts.into_iter().map(|draft| draft.into_advice(&remedies)).collect())
     }

@@ -5,7 +5,9 @@ use wildmatch::WildMatch;
 
 use super::TABLES_AT_ONCE;
 use crate::catalog::{Listed, Tables, holds_table};
+use crate::collections::Arrange;
 use crate::error::{Error, Result, ensure, error};
+use crate::io::compiled_once;
 use crate::io::{Entry, Io, try_join};
 
 /// Which tables to take. By default, all.
@@ -59,7 +61,7 @@ impl ListOptions {
             is_included && !matches(&self.exclude, &table.name)
         });
         ensure!(self.include.is_empty() || !listed.is_empty(), InvalidInput, "no table matches what is to be included");
-        listed.sort_by(|a, b| a.name.cmp(&b.name));
+        listed.arrange_by(|a, b| a.name.cmp(&b.name));
         Ok(listed)
     }
 }
@@ -78,6 +80,7 @@ pub(crate) async fn table_names(io: &Io, options: ListOptions) -> Result<Vec<Str
     Ok(names)
 }
 
+#[compiled_once(?Send)]
 pub(super) async fn find(tables: &Tables<'_>, listed: &Listed) -> Result<Found> {
     let Some(io) = tables.open(listed).await? else { return Ok(Found::OtherType) };
     let top = io.list("").await?;

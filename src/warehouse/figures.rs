@@ -97,7 +97,7 @@ impl Figures {
         let count = self.partitions_awaiting_rescale;
         let text = format!(
             "Partitions with another number of buckets than the option bucket names: {count}. \
-             With Flink or Spark, overwrite each with its own rows."
+             Run lithify rescale."
         );
         (count > 0).then(|| Note::new(NoteCode::RescaleAwaited, text))
     }

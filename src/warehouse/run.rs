@@ -14,6 +14,7 @@ use super::examine::other_type_note;
 use super::report::{MaintainResult, TableReport};
 use super::visit::Visit;
 use crate::catalog::{Listed, Tables};
+use crate::collections::Arrange;
 use crate::error::{Result, ensure};
 use crate::io::{Io, try_join};
 use crate::memory::MemoryBudget;
@@ -117,7 +118,7 @@ pub(crate) async fn maintain(
             }
         }
         let since = |visit: &Visit| visit.record.waiting_since_millis.unwrap_or(run.budget.started_millis);
-        waiting.sort_by(|(_, a), (_, b)| {
+        waiting.arrange_by(|(_, a), (_, b)| {
             since(a).cmp(&since(b)).then(b.benefit_per_byte().total_cmp(&a.benefit_per_byte()))
         });
         for (listed, mut visit) in waiting {
@@ -128,7 +129,7 @@ pub(crate) async fn maintain(
         }
     }
     ensure_some_found(listed_count, reports.len())?;
-    reports.sort_by(|a, b| a.name.cmp(&b.name));
+    reports.arrange_by(|a, b| a.name.cmp(&b.name));
     Ok(MaintainResult {
         dry_run: options.dry_run,
         stopped: io.is_cancelled(),

@@ -92,7 +92,9 @@ impl<'a> Buffer<'a> {
                 }
             };
             for row in rows {
-                records.sequence_numbers[row] = target.next_sequence_number;
+                // With row tracking, the commit gives its own number to every row that has 0.
+                records.sequence_numbers[row] =
+                    if self.table.config().rows.tracks_rows { 0 } else { target.next_sequence_number };
                 target.next_sequence_number += 1;
                 target.rows.push((self.batches.len(), row));
             }
@@ -132,8 +134,9 @@ impl<'a> Buffer<'a> {
         for target in buckets.values_mut() {
             let flush = Flush { buffer: self, inputs: &inputs, sources: &sources, piece_rows };
             match self.table.kind() {
-                TableKind::Keyed => flush.sorted(target).await?,
-                TableKind::Append | TableKind::Evolution => flush.in_order(target).await?,
+                TableKind::Keyed if self.mode != BucketMode::Postponed => flush.sorted(target).await?,
+                // Postponed rows are replayed as they were given.
+                TableKind::Keyed | TableKind::Append | TableKind::Evolution => flush.in_order(target).await?,
             }
         }
         self.buckets = buckets;
@@ -230,16 +233,7 @@ impl Target {
         stored: &BucketsById,
     ) -> Result<Self> {
         let (directory, total_buckets) = (table.directory_of(partition, number)?, mode.total());
-        if let Some(stored) =
-            stored_totals(stored, partition).find(|stored| ![total_buckets, POSTPONE_BUCKET].contains(stored))
-        {
-            return Err(error!(
-                Unsupported,
-                "its partition has {stored} buckets, but the table's option says {total_buckets}"
-            )
-            .in_file(&directory)
-            .with_hint("Rescaling is not supported. Overwrite the partition with Java, or set the option back."));
-        }
+        ensure_same_total(table, stored, partition, number, mode)?;
         let in_files = stored
             .get(&(partition, number))
             .into_iter()
@@ -256,5 +250,24 @@ impl Target {
             files: Vec::new(),
             changelog: Vec::new(),
         })
+    }
+}
+
+/// A partition has one number of real buckets.
+pub(super) fn ensure_same_total(
+    table: &TableState,
+    stored: &BucketsById,
+    partition: &BinaryRow,
+    number: i32,
+    mode: BucketMode,
+) -> Result<()> {
+    let total = mode.total();
+    match stored_totals(stored, partition).find(|stored| ![total, POSTPONE_BUCKET].contains(stored)) {
+        Some(stored) if mode != BucketMode::Postponed => {
+            Err(error!(Unsupported, "its partition has {stored} buckets, but the table's option says {total}")
+                .in_file(&table.directory_of(partition, number)?)
+                .with_hint(format!("Run lithify rescale --buckets {total}, or set the option back.")))
+        }
+        _ => Ok(()),
     }
 }

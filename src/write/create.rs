@@ -15,6 +15,7 @@ use crate::spec::jvm::Jvm;
 use crate::spec::paths::{self, SCHEMA_FOLDER, SNAPSHOT_FOLDER};
 use crate::spec::schema::Schema;
 use crate::table::TableSchema;
+use crate::table::config::BucketMode;
 use crate::table::gate::{Access, ensure_schema_supported};
 use crate::table::validation::ensure_creatable;
 
@@ -30,7 +31,7 @@ pub struct TableDefinition {
     /// These columns become NOT NULL. Unless the `bucket` option is set, the table gets one bucket.
     #[serde(default)]
     primary_keys: Vec<String>,
-    /// In a table with a primary key, these must be part of it.
+    /// If the primary key lacks one of these, a key may move between partitions, and the buckets are dynamic.
     #[serde(default)]
     partition_keys: Vec<String>,
     /// Paimon's table options.
@@ -49,7 +50,7 @@ impl TableDefinition {
         Self { primary_keys: columns.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// In a table with a primary key, these must be part of it.
+    /// If the primary key lacks one of these, a key may move between partitions, and the buckets are dynamic.
     pub fn partition_keys(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { partition_keys: columns.into_iter().map(Into::into).collect(), ..self }
     }
@@ -101,15 +102,17 @@ fn checked_schema(
         field.data_type.nullable &= !primary_keys.contains(&field.name);
     }
     if !primary_keys.is_empty() {
-        // Java's default, dynamic buckets, allows only one writer at a time.
-        options.entry("bucket".into()).or_insert_with(|| "1".into());
+        // Java's default, dynamic buckets, allows only one writer at a time. But only they follow a key to another partition.
+        let crosses_partitions = partition_keys.iter().any(|key| !primary_keys.contains(key));
+        options.entry("bucket".into()).or_insert_with(|| if crosses_partitions { "-1" } else { "1" }.into());
     }
     let schema = TableSchema::new(Schema::first(fields, partition_keys, primary_keys, options));
     schema.ensure_valid_keys()?;
     if let Some(key) =
         schema.partition_keys.iter().find(|key| !schema.primary_keys.is_empty() && !schema.primary_keys.contains(key))
+        && schema.config().buckets.get()? != BucketMode::CrossPartition
     {
-        return Err(error!(Unsupported, "a partition column outside the primary key is not supported").in_column(key));
+        return Err(error!(InvalidInput, "a partition column outside the primary key needs bucket=-1").in_column(key));
     }
     schema.options.keys().try_for_each(|key| ensure_option_applies(&schema, key))?;
     ensure_schema_supported(&schema, Access::Write)?;
@@ -119,7 +122,7 @@ fn checked_schema(
 }
 
 /// Catches the options that would be ignored without a word.
-fn ensure_option_applies(schema: &Schema, key: &str) -> Result<()> {
+pub(crate) fn ensure_option_applies(schema: &Schema, key: &str) -> Result<()> {
     let value = |key: &str| schema.options.get(key).map(|value| value.to_ascii_lowercase());
     ensure!(!matches!(key, "primary-key" | "partition" | "path"), InvalidInput, "{key} cannot be given as an option");
     let needs_key = matches!(key, "merge-engine" | "sequence.field");

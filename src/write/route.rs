@@ -9,6 +9,7 @@ use crate::spec::datum::Datum;
 use crate::spec::java_hash::{hive_hash, polynomial, row_hash};
 use crate::table::TableSchema;
 use crate::table::config::BucketMode;
+use crate::table::config::POSTPONE_BUCKET;
 use crate::table::config::writing::BucketFunction;
 
 /// The rows of a batch, by partition and bucket.
@@ -20,6 +21,8 @@ pub(crate) struct Router<'a> {
     pub(crate) bucket_key: &'a [usize],
     /// It is 1 for dynamic buckets, which are chosen afterwards.
     bucket_count: i32,
+    /// The number of the bucket, if there is just one.
+    only_bucket: i32,
     function: BucketFunction,
 }
 
@@ -33,31 +36,33 @@ impl<'a> Router<'a> {
                 ensure!(has_key, InvalidInput, "a table with buckets and no primary key needs a bucket-key");
                 count
             }
-            BucketMode::Dynamic | BucketMode::Unaware => {
+            BucketMode::Dynamic | BucketMode::CrossPartition | BucketMode::Unaware => {
                 ensure!(!key.is_named, InvalidInput, "bucket-key needs a number of buckets: set bucket too");
                 1
             }
-            BucketMode::CrossPartition => {
-                let table = "a table whose primary key lacks a partition column";
-                return Err(error!(Unsupported, "writing to {table} is not supported"));
-            }
-            BucketMode::Postponed | BucketMode::Invalid(_) => {
+            BucketMode::Postponed => 1,
+            BucketMode::Invalid(_) => {
                 return Err(error!(InvalidInput, "bucket={} is not a number of buckets", buckets.total()));
             }
         };
         let (partition, function) = (schema.partition_positions(), key.function.get()?);
-        Ok(Self { schema, partition, bucket_key: &key.positions, bucket_count, function })
+        let only_bucket = if buckets == BucketMode::Postponed { POSTPONE_BUCKET } else { 0 };
+        Ok(Self { schema, partition, bucket_key: &key.positions, bucket_count, only_bucket, function })
     }
 
     pub(crate) fn route(&self, records: &Records) -> Routes {
         let values = |positions: &[usize], row| records.values_at(&self.schema.fields, positions, row);
         let mut routes = Routes::new();
         if self.partition.is_empty() && self.bucket_count <= 1 {
-            routes.extend((records.len() > 0).then(|| ((BinaryRow::encode([], &[]), 0), (0..records.len()).collect())));
+            routes.extend(
+                (records.len() > 0)
+                    .then(|| ((BinaryRow::encode([], &[]), self.only_bucket), (0..records.len()).collect())),
+            );
             return routes;
         }
         for row in 0..records.len() {
-            let bucket = if self.bucket_count > 1 { self.bucket(&values(self.bucket_key, row)) } else { 0 };
+            let bucket =
+                if self.bucket_count > 1 { self.bucket(&values(self.bucket_key, row)) } else { self.only_bucket };
             routes.entry((self.encode(&self.partition, &values(&self.partition, row)), bucket)).or_default().push(row);
         }
         routes
@@ -68,7 +73,8 @@ impl<'a> Router<'a> {
         row_hash(&self.encode(self.bucket_key, &records.values_at(&self.schema.fields, self.bucket_key, row)))
     }
 
-    fn bucket(&self, key: &[Datum]) -> i32 {
+    /// The bucket of the rows with these values in the bucket key.
+    pub(crate) fn bucket(&self, key: &[Datum]) -> i32 {
         match (&self.function, key) {
             (BucketFunction::Default, _) => (row_hash(&self.encode(self.bucket_key, key)) % self.bucket_count).abs(),
             (BucketFunction::Modulo, [Datum::Int(number)]) => number.rem_euclid(self.bucket_count.into()) as i32,

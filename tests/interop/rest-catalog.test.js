@@ -130,7 +130,7 @@ for (const legacy of ["true", "false"]) {
   });
 }
 
-test("validate finds a snapshot that the server does not know, and nothing expires past it", async () => {
+test("validate finds a snapshot that the server does not know, and nothing expires past it until it is repaired", async () => {
   const server = await given();
   const table = await createTable(server.catalog.at("shop.t"), KEYED);
   for (const rows of upserts(2)) await append(table, rows);
@@ -142,9 +142,13 @@ test("validate finds a snapshot that the server does not know, and nothing expir
     [1, [["snapshot-unknown", "snapshot/snapshot-3"]]],
   );
   await assert.rejects(table.expire({ retain: 1 }), { code: "corrupt", file: "snapshot/snapshot-3" });
-  // The remedy that the finding gives.
-  await server.ask("databases/shop/tables/t/rollback", { instant: { type: "snapshot", snapshotId: 2 } });
-  assert.equal((await table.compact()).snapshot, 3);
+  assert.deepEqual(
+    (await table.repair()).done.map(({ code }) => code),
+    ["unknown-snapshots"],
+  );
+  assert.equal((await server.ask("databases/shop/tables/t/snapshot")).snapshot.snapshot.id, 3);
+  await assertStatisticsHold(server);
+  assert.equal((await table.expire({ retain: 1 })).snapshots, 2);
   assert.deepEqual(await java.lines("read", server.folder), upserts(2)[1]);
 });
 

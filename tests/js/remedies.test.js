@@ -32,7 +32,7 @@ const valueOfKey1 = async ({ table }) => (await collect(table.rows())).filter(({
 
 test("vectors that were turned on late are mended by a compaction", async () => {
   const forge = await withLateVectors({});
-  assert.match(await remedyOf(forge, "vector-missing"), /^Run a full compaction/);
+  assert.match(await remedyOf(forge, "vector-missing"), /^Run lithify compact --strategy full/);
   await forge.table.compact();
   await assertMended(forge);
   assert.deepEqual(await valueOfKey1(forge), [4]);
@@ -40,7 +40,10 @@ test("vectors that were turned on late are mended by a compaction", async () => 
 
 test("they must be off for it where the levels hold parts of a sum", async () => {
   const forge = await withLateVectors({ "merge-engine": "aggregation", "fields.n.aggregate-function": "sum" });
-  assert.match(await remedyOf(forge, "vector-missing"), /^Turn deletion-vectors.enabled off, do a full compaction/);
+  assert.match(
+    await remedyOf(forge, "vector-missing"),
+    /^Turn deletion-vectors.enabled off with lithify alter, run lithify compact/,
+  );
   setOptions(forge.store, { "deletion-vectors.enabled": "false" });
   await forge.table.compact();
   setOptions(forge.store, { "deletion-vectors.enabled": "true" });
@@ -51,10 +54,10 @@ test("they must be off for it where the levels hold parts of a sum", async () =>
 test("files that overlap in a level are merged", async () => {
   const forge = await Forge.of(STEPS);
   forge.editEntries(4, (_, file) => Object.assign(file, { _LEVEL: 5 }));
-  assert.match(await remedyOf(forge, "level-overlap"), /^Run a full compaction.*force-rewrite-all-files/);
+  assert.match(await remedyOf(forge, "level-overlap"), /^Run lithify compact.*force-rewrite-all-files/);
   setOptions(forge.store, { "compaction.force-rewrite-all-files": "true" });
   await forge.table.compact();
-  assert.match(await remedyOf(forge, "level-overlap"), /^Only older versions.*expire the snapshots up to .*-4/);
+  assert.match(await remedyOf(forge, "level-overlap"), /^Only older versions.*expire drop the snapshots up to .*-4/);
   await forge.table.expire({ retain: 1 });
   await assertMended(forge);
   assert.deepEqual(await collect(forge.table.rows()), [row(1), row(2), row(3), row(4)]);
@@ -63,7 +66,7 @@ test("files that overlap in a level are merged", async () => {
 test("a misordered move ends with the expiry that it asks for", async () => {
   const forge = await Forge.of([[row(1)], "compact"]);
   forge.editEntries(2, (entries) => entries.reverse());
-  assert.match(await remedyOf(forge, "move-order"), /expire the snapshots before it with lithify/);
+  assert.match(await remedyOf(forge, "move-order"), /lithify expire, past the snapshots before it/);
   await forge.table.expire({ retain: 1 });
   await assertMended(forge);
 });
@@ -71,8 +74,9 @@ test("a misordered move ends with the expiry that it asks for", async () => {
 test("a gap is closed without deleting a snapshot", async () => {
   const forge = await Forge.of(STEPS);
   forge.remove("snapshot/snapshot-2");
-  assert.match(await remedyOf(forge, "snapshot-gap"), /first snapshot after the gap into the EARLIEST hint/);
-  forge.put("snapshot/EARLIEST", "3");
+  assert.match(await remedyOf(forge, "snapshot-gap"), /lithify repair/);
+  await forge.table.repair();
+  assert.ok(forge.files.has("snapshot/snapshot-1"));
   await assertMended(forge);
 });
 
@@ -88,13 +92,13 @@ test("a loss that spares the newest rows never asks for a rollback", async () =>
     for (const id of [1, 2]) forge.remove(`snapshot/snapshot-${id}`);
   };
   for (const [make, damage, expected] of [
-    [plain, (forge) => forge.remove(forge.dataFile(1)), /expire the snapshots up to snapshot\/snapshot-2/],
-    [plain, (forge) => forge.remove(forge.list(1)), /delete snapshot\/snapshot-1 and the older/],
+    [plain, (forge) => forge.remove(forge.dataFile(1)), /expire drop the snapshots up to snapshot\/snapshot-2/],
+    [plain, (forge) => forge.remove(forge.list(1)), /repair drop snapshot\/snapshot-1 and the older/],
     [plain, tagged, /drop tag\/tag-old/],
     [plain, (forge) => forge.editSnapshot(4, { statistics: "stat-1" }), /analyse/],
-    [plain, (forge) => forge.editEntries(4, (_, file) => file._EXTRA_FILES.push("x.index")), /rewrite its data file/],
+    [plain, (forge) => forge.editEntries(4, (_, file) => file._EXTRA_FILES.push("x.index")), /does without it/],
     [java("changelog-input"), removeAll(/\/changelog-/), /streaming readers/],
-    [java("dynamic-bucket"), removeAll(/^index\//), /rebuild it/],
+    [java("dynamic-bucket"), removeAll(/^index\//), /rebuilds it/],
   ]) {
     const forge = await make();
     damage(forge);
@@ -112,9 +116,9 @@ test("no remedy names a command that lithify refuses on the table", async () => 
     assert.deepEqual([findings.length, advice.length], [1, 2]);
     return [...findings, ...advice].map(({ remedy }) => remedy).join("\n");
   };
-  assert.match(await remedies(), /or expire .*\nRun compact\.\nRun compact\./);
+  assert.match(await remedies(), /lithify expire .*(\nRun lithify compact\.){2}/);
   setOptions(forge.store, { "metadata.iceberg.storage": "table-location" });
   await assert.rejects(forge.table.compact(), { code: "unsupported" });
   await assert.rejects(forge.table.expire({ retain: 1 }), { code: "unsupported" });
-  assert.match(await remedies(), /have Java drop .*iceberg.*(\nHave Flink or Spark .*iceberg.*){2}/);
+  assert.match(await remedies(), /have lithify repair drop .*(\nHave Flink or Spark .*iceberg.*){2}/);
 });

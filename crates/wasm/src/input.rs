@@ -8,8 +8,13 @@ use wasm_bindgen::JsValue;
 use crate::host::Host;
 use crate::wire::field;
 
+/// Every write gets the same type of function, so that the code which reads input exists once.
+pub(crate) fn puller(host: &Host) -> impl AsyncFnMut() -> Result<Option<Chunk>> {
+    async move || pull(host).await
+}
+
 /// `js/core/protocol.ts` describes a chunk.
-pub(crate) async fn pull(host: &Host) -> Result<Option<Chunk>> {
+async fn pull(host: &Host) -> Result<Option<Chunk>> {
     let chunk = host.ask(JsValue::NULL).await?;
     let text = |name| field(&chunk, name).as_string();
     Ok(match text("form").as_deref() {

@@ -46,7 +46,7 @@ mod data {
     use std::future::ready;
 
     use js_sys::Uint8Array;
-    use lithify::{CommitMessage, CompactionPlan};
+    use lithify::{CommitMessage, CompactionPlan, Filter, Query};
 
     use super::*;
     use crate::{input, rows};
@@ -66,7 +66,15 @@ mod data {
                 let NoOptions {} = host.options()?;
                 running(ops::create(io, ops::options_from_json(&text(host))?))
             }
-            "write" => running(ops::write(io, host.options()?, async || input::pull(host).await)),
+            "write" => running(ops::write(io, host.options()?, input::puller(host))),
+            "writeDryRun" => running(ops::write_dry_run(io, host.options()?, input::puller(host))),
+            "overwrite" => running(ops::overwrite(io, host.options()?, input::puller(host))),
+            "delete" => running(async { ops::delete(io, &filter(host)?, host.options()?).await }),
+            "erase" => running(async { ops::erase(io, &filter(host)?, host.options()?).await }),
+            "rollback" => running(ops::rollback(io, host.options()?)),
+            "alter" => running(ops::alter(io, host.options()?)),
+            "rescale" => running(ops::rescale(io, host.options()?)),
+            "repair" => running(ops::repair(io, host.options()?)),
             "commit" => {
                 let NoOptions {} = host.options()?;
                 running(async { ops::commit(io, &messages(host)?).await })
@@ -85,7 +93,8 @@ mod data {
                     host.outlet.send_even_if_cancelled(report).await;
                 }
             })),
-            "read" => running(rows::send(io, host)),
+            "read" => running(rows::send(io, host, Query::Rows(host.options()?))),
+            "diff" => running(rows::send(io, host, Query::Diff(host.options()?))),
             "toJava" => {
                 let JavaOptions { version } = host.options()?;
                 let bytes = CommitMessage::to_java(&messages(host)?, version.unwrap_or(12))?;
@@ -105,6 +114,10 @@ mod data {
 
     fn text(host: &Host) -> String {
         host.operand().as_string().unwrap_or_default()
+    }
+
+    fn filter(host: &Host) -> Result<Filter> {
+        ops::options_from_json(&text(host))
     }
 
     fn messages(host: &Host) -> Result<Vec<CommitMessage>> {

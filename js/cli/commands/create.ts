@@ -20,15 +20,13 @@ export const create: Command = {
     const schema = invocation.text("schema");
     if (schema === undefined)
       throw usageError("create needs --schema", "For example: --schema 'id BIGINT, name STRING'");
-    const names = (flag: string): string[] =>
-      invocation.all(flag).flatMap((list) => list.split(",").map((name) => name.trim()));
     const options = invocation.pairs("option", "KEY=VALUE").map(([key, value]) => [key.trim(), value]);
     const store = await placeOf(invocation);
     holdSignals();
     const table = await createTable(store, {
       schema,
-      primaryKeys: names("primary-key"),
-      partitionKeys: names("partition-by"),
+      primaryKeys: invocation.names("primary-key"),
+      partitionKeys: invocation.names("partition-by"),
       options: Object.fromEntries(options),
     });
     recordOutcome("the table is created");

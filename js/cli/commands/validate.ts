@@ -1,14 +1,10 @@
-import { LithifyError } from "../../errors.js";
-import { tableIn } from "../../table.js";
-import type { Finding, Validation } from "../../validate-types.js";
+import type { Validation } from "../../validate-types.js";
 import { count, plural } from "../../wording.js";
-import { placeOf } from "../catalog.js";
 import { type Command, JSON_FLAG, MEMORY_FLAG } from "../command.js";
+import { describeFindings } from "../findings.js";
 import { print, printJson } from "../output.js";
 import { withProgress } from "../progress.js";
-import { nameOf, openBranch, settingIn, VERSION_FLAGS, versionOf } from "../versions.js";
-
-const MOST_OF_A_CODE = 10;
+import { nameOf, openDamaged, VERSION_FLAGS, versionOf } from "../versions.js";
 
 export const validate: Command = {
   name: "validate",
@@ -22,11 +18,7 @@ export const validate: Command = {
   },
   async run(invocation) {
     const options = { ...versionOf(invocation), deep: invocation.has("deep"), memoryBytes: invocation.size("memory") };
-    const { table } = await openBranch(invocation).catch(async (error) => {
-      // A damaged schema is a finding like any other.
-      if (!(error instanceof LithifyError && error.code === "corrupt")) throw error;
-      return { table: tableIn({ store: await placeOf(invocation), setting: settingIn(invocation) }) };
-    });
+    const table = await openDamaged(invocation);
     const units = { validate: invocation.has("deep") ? "records" : "snapshots" };
     const report = await withProgress((hooks) => table.validate({ ...options, ...hooks }), "Stopping.", units);
     if (!report.ok) process.exitCode = 1;
@@ -47,10 +39,10 @@ function describe(name: string, report: Validation): string[] {
   const data = report.deep
     ? `, and read ${plural(checked.records, "record")} in ${plural(checked.dataFiles, "data file")}.`
     : ". --deep reads the data too.";
-  const codes = [...new Set(findings.map(({ code }) => code))];
+
   const verdict = whole === null ? "No snapshot is whole." : `The newest whole snapshot is ${whole}.`;
   return [
-    ...codes.flatMap((code) => describeFindings(findings.filter((finding) => finding.code === code))),
+    ...describeFindings(findings),
     ...advice.flatMap(({ code, file, message, remedy }) => [
       `advice ${code}`,
       `  ${file}: ${message}`,
@@ -61,18 +53,5 @@ function describe(name: string, report: Validation): string[] {
     ...(report.ok ? [] : [verdict]),
     `Checked the metadata of ${scope.join(" and ")}${branches}${data}`,
     ...report.notes,
-  ];
-}
-
-function describeFindings(same: Finding[]): string[] {
-  const listed = same.slice(0, MOST_OF_A_CODE);
-  const line = ({ file, message, usedBy }: Finding): string =>
-    `  ${file}: ${message}${usedBy === null || usedBy === file ? "" : ` (last used by ${usedBy})`}`;
-  return [
-    `${same[0]?.severity} ${same[0]?.code}`,
-    ...listed.map(line),
-    ...(same.length > listed.length ? [`  and ${count(same.length - listed.length)} more, which --json lists`] : []),
-    ...new Set(listed.map(({ remedy }) => `  ${remedy}`)),
-    "",
   ];
 }

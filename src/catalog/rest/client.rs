@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::auth;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
+use crate::io::compiled_once;
 use crate::io::{HttpRequest, HttpResponse, Io, Server};
 
 pub(super) const TRIES: u32 = 6;
@@ -59,6 +60,7 @@ impl Server {
     }
 
     /// Repeats the call while its failure may pass.
+    #[compiled_once(?Send)]
     pub(super) async fn try_call(&self, io: &Io, call: &Call) -> Result<Result<Value, Refusal>> {
         let mut failures = 0;
         loop {
@@ -74,6 +76,7 @@ impl Server {
     }
 
     /// Sends the call once. The outer error means that it was not sent.
+    #[compiled_once(?Send)]
     pub(super) async fn exchange(&self, io: &Io, call: &Call) -> Result<Result<Value, Refusal>> {
         let separator = if call.query.is_empty() { "" } else { "?" };
         let request = HttpRequest {

@@ -3,6 +3,8 @@
 mod auth;
 #[cfg(feature = "data")]
 mod branches;
+#[cfg(feature = "data")]
+mod changes;
 mod client;
 #[cfg(feature = "data")]
 mod commit;
@@ -23,6 +25,7 @@ pub(crate) use self::create::create_table;
 pub(crate) use self::table::RestTable;
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
+use crate::io::compiled_once;
 use crate::io::{Io, Registration, Server, StoreAccess};
 
 const PAGE_SIZE: &str = "100";
@@ -30,6 +33,7 @@ const PAGE_SIZE: &str = "100";
 const STORE_OPTIONS: [&str; 5] = ["fs.", "s3.", "s3a.", "oss.", "gs."];
 
 /// `None` if the operation has no catalog.
+#[compiled_once(?Send)]
 pub(crate) async fn connect(io: &Io) -> Result<Option<Rc<Server>>> {
     let Some(mut given) = io.catalog_setting() else { return Ok(None) };
     given.uri = checked_address(&given.uri)?;

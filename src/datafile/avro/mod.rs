@@ -9,6 +9,7 @@ use arrow_array::ArrayRef;
 
 use self::blocks::Blocks;
 use self::column::Row;
+use super::UNKNOWN_ROW_COUNT;
 use super::window::Source;
 use super::{MemoryBudget, ReadContext};
 use crate::error::{Error, Result, ensure};
@@ -93,7 +94,7 @@ impl AvroReader {
             self.block = Vec::new();
             self.position = 0;
             let Some((rows, block)) = self.blocks.next().await? else {
-                return if self.rows_read == expected {
+                return if [self.rows_read, UNKNOWN_ROW_COUNT].contains(&expected) {
                     Ok(())
                 } else {
                     Err(Error::miscount(&self.rows_read, expected))

@@ -20,19 +20,34 @@ impl BloomFilter {
         Self { bytes, bits, hashes }
     }
 
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        let (hashes, set) = bytes.split_first_chunk::<HEADER_BYTES>()?;
+        let bits = u32::try_from(set.len()).ok()?.checked_mul(8).filter(|bits| *bits > 0)?;
+        Some(Self { bytes: bytes.to_vec(), bits, hashes: u32::from_be_bytes(*hashes).min(bits) })
+    }
+
     pub(super) fn add(&mut self, value: &Datum) {
+        if !value.is_null() {
+            self.places(value).for_each(|(byte, mask)| self.bytes[byte] |= mask);
+        }
+    }
+
+    pub(super) fn may_contain(&self, value: &Datum) -> bool {
+        self.places(value).all(|(byte, mask)| self.bytes[byte] & mask != 0)
+    }
+
+    /// The byte and the mask of each of a value's bits.
+    fn places(&self, value: &Datum) -> impl Iterator<Item = (usize, u8)> + use<> {
         let hash = match value {
-            Datum::Null => return,
             Datum::Bytes(bytes) => XxHash64::oneshot(0, bytes) as i64,
             number => mix(java_bits(number)),
         };
-        let mut combined = hash as i32;
-        let step = (hash >> 32) as i32;
-        for _ in 0..self.hashes {
+        let (mut combined, step, bits) = (hash as i32, (hash >> 32) as i32, self.bits);
+        (0..self.hashes).map(move |_| {
             combined = combined.wrapping_add(step);
-            let bit = combined.max(!combined) as u32 % self.bits;
-            self.bytes[HEADER_BYTES + bit as usize / 8] |= 1 << (bit % 8);
-        }
+            let bit = combined.max(!combined) as u32 % bits;
+            (HEADER_BYTES + bit as usize / 8, 1 << (bit % 8))
+        })
     }
 
     pub(super) fn finish(self) -> Vec<u8> {

@@ -2,11 +2,13 @@
 
 mod bitmap;
 mod bloom;
+mod lookup;
 
 use arrow_array::ArrayRef;
 
 use self::bitmap::Bitmaps;
 use self::bloom::BloomFilter;
+pub(crate) use self::lookup::may_hold;
 use super::{MemoryBudget, Reservation};
 use crate::column::{datum_at, nanos_per_unit};
 use crate::error::{Result, ensure};
@@ -75,14 +77,18 @@ impl<'a> IndexWriter<'a> {
     }
 }
 
-/// Timestamps are indexed as milliseconds or, above precision 3, as microseconds.
 fn indexed_value(index: &FileIndex, mut value: Datum) -> Datum {
     if let Some(key) = &index.map_key {
         let entry =
             value.items().iter().rfind(|entry| !entry.item(0).is_null() && entry.item(0).bytes() == key.as_bytes());
         value = entry.map_or(Datum::Null, |entry| entry.item(1).clone());
     }
-    match (value, &index.kind) {
+    in_indexed_unit(&index.kind, value)
+}
+
+/// Timestamps are indexed as milliseconds or, above precision 3, as microseconds.
+fn in_indexed_unit(kind: &Kind, value: Datum) -> Datum {
+    match (value, kind) {
         (Datum::Timestamp(nanos), Kind::Timestamp { precision, .. }) => {
             Datum::Int(nanos.div_euclid(nanos_per_unit(6.min(*precision))) as i64)
         }

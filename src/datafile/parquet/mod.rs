@@ -12,7 +12,7 @@ mod tests;
 mod thrift;
 mod write;
 
-pub(crate) use read::ParquetReader;
+pub(crate) use read::{ParquetReader, Subject};
 pub(super) use write::MAX_BOUND_LENGTH;
 pub(crate) use write::{ParquetWriter, WriterOptions};
 

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use crate::catalog::try_snapshot;
+use crate::collections::Arranged;
 use crate::collections::{Map, Set};
+use crate::commit::ensure_only_compacted;
 use crate::commit::{Delta, conflict};
 use crate::error::Result;
 use crate::io::Io;
@@ -11,6 +13,7 @@ use crate::message::{Change, CommitMessage};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexEntry};
 use crate::table::TableState;
+use crate::table::config::BucketMode;
 use crate::table::config::NOT_FIXED;
 use crate::table::load::load_indexes;
 
@@ -26,7 +29,14 @@ pub(crate) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
     }
     // Java's writers share a partition's buckets among them, so theirs are judged by their keys alone.
     messages.retain(|message| !message.from_java);
-    for snapshot in messages.iter().map(|message| message.check_from_snapshot).sorted().dedup().collect_vec() {
+    if let (Some(first), Some(BucketMode::CrossPartition)) = (messages.first(), latest.config().buckets.ok()) {
+        // Such a table has no index, and another write may have put one of these keys anywhere.
+        if messages.iter().any(|message| message.together != Some(messages.len() as u64)) {
+            return conflict("where keys may change partition, a commit takes all the messages of one write".into());
+        }
+        return ensure_only_compacted(io, first.check_from_snapshot, latest, &|_| true).await;
+    }
+    for snapshot in messages.iter().map(|message| message.check_from_snapshot).arranged().dedup().collect_vec() {
         if snapshot == latest.snapshot_id() {
             continue;
         }

@@ -1,5 +1,6 @@
 //! Dynamic buckets (`bucket=-1` with a primary key), where a hash index records each key's bucket.
 
 pub(crate) mod conflict;
+pub(crate) mod cross_partition;
 pub(crate) mod keys;
 pub(crate) mod write;

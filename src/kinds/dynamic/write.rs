@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 
 use crate::collections::Map;
 use crate::column::Records;
+use crate::datafile::Pushdown;
 use crate::datafile::{MemoryBudget, Reservation};
 use crate::error::{Result, ensure, error};
 use crate::io::{Io, Upload};
 use crate::message::CommitMessage;
+use crate::read::BucketReader;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::table::TableState;
+use crate::table::config::BucketMode;
 use crate::table::config::writing::DynamicBucketOptions;
+use crate::table::state::{Bucket, LiveFile};
 use crate::write::route::{Router, Routes};
 
 /// With room for the map to grow.
@@ -70,22 +74,8 @@ impl<'a> DynamicBuckets<'a> {
     pub(crate) async fn store(&self, message: &mut CommitMessage, begun: &RefCell<Vec<String>>) -> Result<()> {
         let index = self.partitions.get(&message.partition).and_then(|index| index.buckets.get(&message.bucket));
         let Some(index) = index.filter(|index| !index.new.is_empty()) else { return Ok(()) };
-        let file_name = format!("index-{}-0", self.io.uuid());
-        let path = self.table.index_path(&self.table.directory_of(&message.partition, message.bucket)?, &file_name);
-        begun.borrow_mut().push(path.clone());
-        let mut upload = Upload::new(self.io, &path);
-        for hashes in index.stored.chunks(HASHES_PER_WRITE).chain(index.new.chunks(HASHES_PER_WRITE)) {
-            upload.write(&hashes.iter().flat_map(|hash| hash.to_be_bytes()).collect::<Vec<u8>>()).await?;
-        }
-        message.data_increment.added_indexes.push(IndexFileMeta {
-            index_type: HASH_INDEX.into(),
-            file_name,
-            file_size: upload.finish().await?,
-            row_count: index.keys(),
-            vectors: None,
-            external_path: None,
-            global_index: None,
-        });
+        let directory = self.table.directory_of(&message.partition, message.bucket)?;
+        message.data_increment.added_indexes.push(index.store(self.io, self.table, &directory, begun).await?);
         Ok(())
     }
 
@@ -121,6 +111,28 @@ impl<'a> DynamicBuckets<'a> {
     }
 }
 
+/// A new hash index of a bucket, from the keys in its files.
+pub(crate) async fn rebuilt_index(
+    io: &Io,
+    memory: &MemoryBudget,
+    table: &TableState,
+    bucket: &Bucket,
+    files: Vec<&LiveFile>,
+    begun: &RefCell<Vec<String>>,
+) -> Result<IndexFileMeta> {
+    let router = Router::new(&table.schema, BucketMode::Dynamic)?;
+    let pushdown = Pushdown { columns: table.schema.key_positions(), folds_columns: false, predicate: None };
+    let mut reader = BucketReader::unmerged(io, memory, table, bucket, files).narrowed(pushdown);
+    let (mut stored, mut held) = (Vec::new(), memory.reservation());
+    while let Some(records) = reader.next().await? {
+        held.grow(2 * size_of::<i32>() * records.len())?;
+        stored.extend((0..records.len()).map(|row| router.key_hash(&records, row)));
+    }
+    stored.sort_unstable();
+    stored.dedup();
+    BucketIndex { stored, new: Vec::new() }.store(io, table, &bucket.directory, begun).await
+}
+
 /// Those of the hash index at `path`, sorted.
 pub(crate) async fn read_hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
     let bytes = io.get(path).await?;
@@ -150,6 +162,31 @@ impl PartitionIndex {
 }
 
 impl BucketIndex {
+    async fn store(
+        &self,
+        io: &Io,
+        table: &TableState,
+        directory: &str,
+        begun: &RefCell<Vec<String>>,
+    ) -> Result<IndexFileMeta> {
+        let file_name = format!("index-{}-0", io.uuid());
+        let path = table.index_path(directory, &file_name);
+        begun.borrow_mut().push(path.clone());
+        let mut upload = Upload::new(io, &path);
+        for hashes in self.stored.chunks(HASHES_PER_WRITE).chain(self.new.chunks(HASHES_PER_WRITE)) {
+            upload.write(&hashes.iter().flat_map(|hash| hash.to_be_bytes()).collect::<Vec<u8>>()).await?;
+        }
+        Ok(IndexFileMeta {
+            index_type: HASH_INDEX.into(),
+            file_name,
+            file_size: upload.finish().await?,
+            row_count: self.keys(),
+            vectors: None,
+            external_path: None,
+            global_index: None,
+        })
+    }
+
     fn keys(&self) -> u64 {
         (self.stored.len() + self.new.len()) as u64
     }

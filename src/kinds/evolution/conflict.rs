@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::collections::Arranged;
 use crate::commit::{Delta, conflict};
 use crate::error::Result;
 use crate::message::Change;
@@ -10,7 +11,7 @@ use crate::table::TableState;
 
 pub(crate) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
-        files.filter_map(DataFileMeta::row_ids).sorted().dedup().collect_vec()
+        files.filter_map(DataFileMeta::row_ids).arranged().dedup().collect_vec()
     };
     if delta.change == Change::Append {
         let live = ranges(&mut latest.files());

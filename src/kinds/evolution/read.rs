@@ -1,7 +1,7 @@
 //! Streams the rows of a table with data evolution, each column from the newest file that has it.
 
 use super::row_ranges::{RowRange, row_ranges};
-use crate::column::{Records, RowRef, build};
+use crate::column::{Records, build};
 use crate::datafile::{DataFileReader, MemoryBudget, Projection, ReadContext};
 use crate::error::{Result, ensure, error};
 use crate::io::{Io, try_join};
@@ -10,7 +10,7 @@ use crate::read::{Deletes, read_vector};
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 
 pub(crate) struct JoinedReader<'a> {
-    context: ReadContext,
+    pub(crate) context: ReadContext,
     table: &'a TableState,
     bucket: &'a Bucket,
     waiting: std::vec::IntoIter<RowRange<'a>>,
@@ -93,7 +93,9 @@ impl<'a> JoinedReader<'a> {
             let vector = read_vector(io, memory, self.table, self.bucket, range.anchor()).await?;
             self.deleted = vector.map(|vector| DeletedRows::new(&self.context, &vector)).transpose()?;
         }
-        let mut missing: Vec<usize> = (0..schema.fields.len()).collect();
+        let is_wanted =
+            |position: &usize| self.context.pushdown.as_ref().is_none_or(|own| own.columns.contains(position));
+        let mut missing: Vec<usize> = (0..schema.fields.len()).filter(is_wanted).collect();
         for file in &range.files {
             let sources = evolution::sources(self.table.schema_of(&file.meta)?, schema)?;
             let is_written = |name| file.meta.write_cols.as_ref().is_none_or(|written| written.contains(name));
@@ -120,9 +122,7 @@ impl<'a> JoinedReader<'a> {
         let first = self.position;
         self.position += records.len() as u64;
         let Some(deleted) = &mut self.deleted else { return Ok(Some(records)) };
-        let kept = (0..records.len()).filter(|row| !deleted.holds(first + *row as u64));
-        let kept: Vec<RowRef> = kept.map(|row| (0, row)).collect();
-        (!kept.is_empty()).then(|| Records::gather(&[&records], &kept)).transpose()
+        records.filtered(&mut |row| !deleted.holds(first + row as u64))
     }
 
     /// As many rows as every part has at hand.

@@ -1,6 +1,7 @@
 //! Recovers the task that a compaction's message stands for, so that it can be checked like a plan's.
 
 use super::row_ranges::{row_ranges, take_over_rows};
+use crate::collections::Arrange;
 use crate::error::{Result, ensure};
 use crate::message::Increment;
 use crate::plan::BucketTask;
@@ -16,7 +17,7 @@ pub(crate) fn task_of<'a>(
 ) -> Result<BucketTask<'a>> {
     let (ranges, mut rewrites) = (row_ranges(inputs.values().copied())?, Vec::new());
     let mut added: Vec<&DataFileMeta> = increment.added.iter().collect();
-    added.sort_by_key(|file| file.first_row_id);
+    added.arrange_by_key(|file| file.first_row_id);
     let mut rest = &ranges[..];
     for file in added {
         let count = rest.iter().take_while(|range| file.row_ids().is_some_and(|ids| range.ids.1 <= ids.1)).count();

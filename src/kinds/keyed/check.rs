@@ -1,6 +1,7 @@
 //! Refuses a task that would break the order of a bucket's levels, or change what its records merge to.
 
 use super::{lookups, partial};
+use crate::collections::Arrange;
 use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::plan::BucketTask;
@@ -57,7 +58,7 @@ fn ensure_keeps_levels(table: &TableState, task: &BucketTask) -> Result<bool> {
     let groups = task.rewrites.iter().map(Vec::as_slice).chain(task.moves.chunks(1));
     let mut units: Vec<Unit> =
         groups.filter_map(|files| files.iter().map(|file| Unit::of(file)).reduce(Unit::with)).collect();
-    units.sort_by_key(|unit| unit.min_key);
+    units.arrange_by_key(|unit| unit.min_key);
     let are_disjoint = units.windows(2).all(|pair| pair[0].max_key < pair[1].min_key);
     ensure!(are_disjoint, InvalidInput, "files at level {level} would overlap");
     let (mut older, mut newer) = (Vec::new(), Vec::new());

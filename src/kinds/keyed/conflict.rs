@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::collections::Arranged;
 use crate::collections::Set;
 use crate::commit::{Delta, conflict};
 use crate::error::Result;
@@ -32,7 +33,7 @@ fn ensure_levels_hold(
     let removed: Set<_> = increment.removed.iter().map(DataFileMeta::identity).collect();
     let (gone, staying): (Vec<&LiveFile>, Vec<&LiveFile>) =
         bucket.iter().flat_map(|bucket| &bucket.files).partition(|file| removed.contains(&file.meta.identity()));
-    for level in raised.iter().map(|file| file.meta.level).sorted().dedup().collect_vec() {
+    for level in raised.iter().map(|file| file.meta.level).arranged().dedup().collect_vec() {
         let at_level = sections(staying.iter().copied().chain(&raised).filter(|file| file.meta.level == level));
         if let Some([a, b, ..]) = at_level.iter().map(Vec::as_slice).find(|files| files.len() > 1) {
             let (a, b) = (&a.meta.file_name, &b.meta.file_name);

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::collections::Arranged;
 use crate::error::{Result, ensure, error};
 use crate::message::Increment;
 use crate::plan::BucketTask;
@@ -15,7 +16,7 @@ pub(crate) fn task_of<'a>(
     mut inputs: FilesByName<'a>,
     increment: &Increment,
 ) -> Result<BucketTask<'a>> {
-    let levels = increment.added.iter().map(|file| file.level).sorted().dedup().collect_vec();
+    let levels = increment.added.iter().map(|file| file.level).arranged().dedup().collect_vec();
     ensure!(levels.len() <= 1, InvalidInput, "its new files are at several levels");
     // A merge of nothing but deletes leaves no file to tell the level.
     let deepest_input = inputs.values().map(|file| file.meta.level).fold(1, i32::max);

@@ -32,18 +32,9 @@ impl TableState {
     /// The table with only the real buckets of one partition.
     pub(super) fn narrowed_to(&self, partition: &BinaryRow) -> Self {
         Self {
-            schema: self.schema.clone(),
-            other_schemas: self.other_schemas.clone(),
-            snapshot: self.snapshot.clone(),
-            manifests: Vec::new(),
             indexes: self.indexes_in(partition).to_vec(),
             buckets: self.real_buckets_of(partition).cloned().collect(),
-            last_created: Default::default(),
-            branch: self.branch.clone(),
-            jvm: self.jvm.clone(),
-            clock: self.clock.clone(),
-            folders: self.folders.clone(),
-            ..*self
+            ..self.emptied()
         }
     }
 }

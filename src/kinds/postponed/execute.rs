@@ -4,14 +4,15 @@ use crate::collections::{Map, Set};
 use crate::error::{Result, ensure};
 use crate::execute::verify::digest;
 use crate::execute::{Executor, new_paths, removal_of};
-use crate::input::{Batch, Origin};
 use crate::io::Phase;
+use crate::io::out_of_line;
 use crate::message::{CommitMessage, Increment};
 use crate::plan::{BucketTask, CompactionPlanner, FullPlanner, check};
 use crate::read::BucketReader;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::config::BucketMode;
-use crate::table::{Bucket, LiveFile, TableState};
+use crate::table::{LiveFile, TableState};
+use crate::write::Replayed;
 use crate::write::write_into;
 
 impl<'a> Executor<'a> {
@@ -24,7 +25,7 @@ impl<'a> Executor<'a> {
             self.verify_replay(task, &state, &messages).await?;
         }
         if task.output_level > 0 {
-            add_files(&mut state, task.bucket, &messages)?;
+            add_files(&mut state, &messages)?;
             state.target_file_bytes = self.options.target_file_bytes;
             let tasks = check(&FullPlanner::new().plan(&state)?, &state)?;
             let merger = Executor::new(self.io, &state, self.options)?;
@@ -39,12 +40,11 @@ impl<'a> Executor<'a> {
     }
 
     async fn replay(&self, task: &BucketTask<'a>, state: &TableState) -> Result<Vec<CommitMessage>> {
-        let mut reader =
-            BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, task.inputs().collect());
-        let origin = Origin { file: Some(task.bucket.directory.clone()), ..Origin::default() };
-        let next = async |_: &[_]| Ok(reader.next().await?.map(|records| Batch { records, origin: origin.clone() }));
+        let reader = BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, task.inputs().collect());
+        let mut rows = Replayed::as_stored(&task.bucket.directory, reader);
         let buckets = BucketMode::Fixed(self.table.buckets_for(task.bucket)?);
-        let mut messages = write_into(self.io, state, buckets, &self.memory, &self.begun, next).await?;
+        let mut messages =
+            out_of_line(write_into(self.io, state, buckets, &self.memory, &self.begun, &mut rows)).await?;
         for message in &mut messages {
             message.compact_increment = std::mem::take(&mut message.data_increment);
         }
@@ -59,7 +59,7 @@ impl<'a> Executor<'a> {
         for (messages, digests) in [first, &second].into_iter().zip(&mut digests) {
             let mut assigned = self.table.narrowed_to(&task.bucket.partition);
             assigned.buckets.clear();
-            add_files(&mut assigned, task.bucket, messages)?;
+            add_files(&mut assigned, messages)?;
             for bucket in &assigned.buckets {
                 let reader =
                     BucketReader::unmerged(self.io, &self.memory, &assigned, bucket, bucket.files.iter().collect());
@@ -104,7 +104,7 @@ fn names(files: &[DataFileMeta]) -> Set<String> {
     files.iter().map(|file| file.file_name.clone()).collect()
 }
 
-fn add_files(state: &mut TableState, postponed: &Bucket, messages: &[CommitMessage]) -> Result<()> {
+fn add_files(state: &mut TableState, messages: &[CommitMessage]) -> Result<()> {
     let key = state.schema.fields_at(&state.schema.key_positions());
     for CommitMessage {
         partition, bucket: number, total_buckets, compact_increment: Increment { added, .. }, ..
@@ -112,15 +112,7 @@ fn add_files(state: &mut TableState, postponed: &Bucket, messages: &[CommitMessa
     {
         let at = state.buckets.partition_point(|bucket| bucket.number < *number);
         if state.buckets.get(at).is_none_or(|bucket| bucket.number != *number) {
-            let (directory, partition_values) =
-                (state.directory_of(partition, *number)?, postponed.partition_values.clone());
-            let bucket = Bucket {
-                partition: partition.clone(),
-                partition_values,
-                number: *number,
-                directory,
-                files: Vec::new(),
-            };
+            let bucket = state.new_bucket(partition, *number)?;
             state.buckets.insert(at, bucket);
         }
         let files = &mut state.buckets[at].files;

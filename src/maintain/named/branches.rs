@@ -9,6 +9,7 @@ use crate::catalog::{Catalog, try_snapshot_file};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, branch_names, tag_path};
 use crate::io::Io;
+use crate::io::compiled_once;
 use crate::maintain::branches::{ensure_understood, survey_all};
 use crate::maintain::expire::{Decision, expire_by};
 use crate::maintain::expiry::Expiry;
@@ -93,6 +94,7 @@ async fn ensure_served_as_asked(io: &Io, name: &str, asked: Option<&Snapshot>) -
         .with_hint("The branch was dropped again. Try one that begins at the newest snapshot."))
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn delete_branch(io: &Io, name: &str, DeleteOptions { dry_run }: DeleteOptions) -> Result<Deleted> {
     ensure_on_main(io)?;
     ensure!(name != MAIN_BRANCH, InvalidInput, "the branch main cannot be deleted");

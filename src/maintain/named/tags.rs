@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use super::{CreateTagOptions, CreatedTag, DeleteOptions, Deleted, TagInfo, ensure_usable_name};
 use crate::catalog::try_snapshot_file;
+use crate::collections::Arrange;
 use crate::commit::is_settled;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Code, Root, RootKind, open, tag_names, tag_path};
+use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::maintain::branches::concurrent_expiry;
 use crate::maintain::expire::{Decision, expire_by};
@@ -23,6 +25,7 @@ use crate::table::TableSchema;
 use crate::table::config::tags::TagOptions;
 use crate::table::gate::ensure_files_removable;
 use crate::table::load::latest_schema;
+use crate::validate::Severity;
 use crate::validate::{Reported, ValidateOptions, validate};
 
 /// How the tags begin with which Java guards the files that its rollback has brought back.
@@ -38,7 +41,7 @@ pub(crate) async fn tags(io: &Io) -> Result<Vec<TagInfo>> {
         Ok(try_snapshot_file(io, &tag_path(io, name)).await?.map(|tag| TagInfo::of(name, &tag)))
     });
     let mut tags: Vec<TagInfo> = try_join(read).await?.into_iter().flatten().collect();
-    tags.sort_by_key(|tag| tag.snapshot);
+    tags.arrange_by_key(|tag| tag.snapshot);
     Ok(tags)
 }
 
@@ -122,6 +125,7 @@ fn retention_millis(asked: Option<Duration>, rules: &TagOptions) -> Result<Optio
     millis.map(Some).ok_or_else(|| error!(InvalidInput, "a tag is retained for from a millisecond to 1,000 years"))
 }
 
+#[compiled_once(?Send)]
 pub(crate) async fn delete_tag(io: &Io, name: &str, DeleteOptions { dry_run }: DeleteOptions) -> Result<Deleted> {
     open(io).await?;
     ensure!(tag_names(io).await?.iter().any(|known| known == name), InvalidInput, "there is no tag {name:?}");
@@ -171,10 +175,11 @@ fn unguarded_branches(branches: &[Branch], tag: &Root) -> Vec<Note> {
 /// A tag that cannot be read whole protects nothing, and blocks every expiry. Any other may be the last sound copy of
 /// the rows, so it stays while the table is damaged.
 async fn delete_if_damaged(io: &Io, name: &str, dry_run: bool, damage: Error) -> Result<Deleted> {
-    if validate(io, ValidateOptions::default().tag(name), Reported::Caller).await?.ok {
+    let path = tag_path(io, name);
+    let findings = validate(io, ValidateOptions::default().tag(name), Reported::Caller).await?.findings;
+    if !findings.iter().any(|finding| finding.severity == Severity::Error && finding.used_by.as_ref() == Some(&path)) {
         return Err(damage);
     }
-    let path = tag_path(io, name);
     let bytes = io.size(&path).await?.unwrap_or(0);
     if !dry_run {
         io.delete(&path).await?;

@@ -10,6 +10,7 @@ use self::loser_tree::LoserTree;
 use self::min_heap::MinHeap;
 use super::compare::RowOrder;
 use super::{Input, KeyGroups, Merge};
+use crate::collections::Arrange;
 use crate::column::{Records, RowRef};
 use crate::error::{Result, error};
 use crate::table::ties::{MergePlace, may_tie, merge_places};
@@ -69,7 +70,7 @@ impl TieBreaker {
         }
         let run_of = |file: &LiveFile| self.places[file.commit_order].run;
         let mut files = runs.concat();
-        files.sort_by_key(|file| (run_of(file), &file.min_key));
+        files.arrange_by_key(|file| (run_of(file), &file.min_key));
         files.chunk_by(|a, b| run_of(a) == run_of(b)).map(<[_]>::to_vec).collect()
     }
 

@@ -10,6 +10,8 @@ pub(crate) struct WritingOptions {
     /// The position of the column that gives each row's kind.
     pub(crate) kind_column: Setting<Option<usize>>,
     pub(crate) ignores_update_before: Setting<bool>,
+    /// Whether an overwrite that names no partition replaces only those that get rows.
+    pub(crate) overwrites_dynamically: Setting<bool>,
     pub(crate) bucket_key: Setting<BucketKey>,
     pub(crate) dynamic_buckets: Setting<DynamicBucketOptions>,
 }
@@ -42,6 +44,7 @@ impl WritingOptions {
         Self {
             kind_column: kind_column(options).into(),
             ignores_update_before: options.flag("ignore-update-before", false).into(),
+            overwrites_dynamically: options.flag("dynamic-partition-overwrite", true).into(),
             bucket_key: BucketKey::of(options).into(),
             dynamic_buckets: DynamicBucketOptions::of(options).into(),
         }

@@ -45,11 +45,20 @@ pub(crate) fn violations(schema: &TableSchema) -> Vec<Violation> {
 
 /// Refuses a new table that Java could not use.
 pub(crate) fn ensure_creatable(schema: &TableSchema) -> Result<()> {
-    let mut review = Review { found: violations(schema), ..Review::of(schema) };
-    merging::check_function_names(&mut review);
-    columns::check_lists_that_java_overlooks(&mut review);
+    let mut review = Review::with_mistakes(schema);
     scans::check_new_table(&mut review);
     review.found.first().map_or(Ok(()), |violation| Err(error!(InvalidInput, "{}", violation.text)))
+}
+
+/// Refuses a change of schema that breaks a rule. One that is broken already may be mended later.
+#[cfg(feature = "data")]
+pub(crate) fn ensure_no_worse(old: &TableSchema, new: &TableSchema) -> Result<()> {
+    let known = Review::with_mistakes(old).found;
+    match Review::with_mistakes(new).found.iter().find(|violation| known.iter().all(|old| old.text != violation.text)) {
+        Some(violation) => Err(error!(InvalidInput, "after this change, {}", violation.text)
+            .with_hint("Nothing was changed. An option can be set or reset in the same call.")),
+        None => Ok(()),
+    }
 }
 
 /// Refuses the work if a broken rule could affect its result.
@@ -76,6 +85,14 @@ struct Review<'a> {
 impl<'a> Review<'a> {
     fn of(schema: &'a TableSchema) -> Self {
         Self { schema, options: Options(schema), found: Vec::new() }
+    }
+
+    /// The violations, and what Java takes although it cannot have been meant.
+    fn with_mistakes(schema: &'a TableSchema) -> Self {
+        let mut review = Self { found: violations(schema), ..Self::of(schema) };
+        merging::check_function_names(&mut review);
+        columns::check_lists_that_java_overlooks(&mut review);
+        review
     }
 
     fn check_rules(&mut self) {

@@ -10,7 +10,7 @@ use super::jobs::{self, Job, ORPHAN_AGE};
 use super::model::{Model, Row};
 use super::planning::Planning;
 use super::variants::Variant;
-use crate::io::{Request, Response};
+use crate::io::{Io, Request, Response};
 use crate::spec::paths;
 use crate::table::config::TableKind;
 use crate::table::load::{Version, load};
@@ -25,8 +25,10 @@ pub(super) struct AuditedTable {
     pub(super) files: Files,
     pub(super) model: Model,
     schema: Value,
-    /// By the path of a snapshot or tag that is still there: its id, and the files that reading it takes.
-    kept: BTreeMap<String, (i64, BTreeSet<String>)>,
+    /// The id of each snapshot or tag that is still there, of any branch, by its path.
+    kept: BTreeMap<String, i64>,
+    /// The files that reading each snapshot takes, by its id.
+    needs: BTreeMap<i64, BTreeSet<String>>,
     /// Rises with each commit, change of schema, and removal of a file that a snapshot has needed.
     pub(super) changes: u64,
     /// Counts only the removals among those changes.
@@ -50,13 +52,12 @@ impl AuditedTable {
     pub(super) fn new(variant: &'static Variant, random: &mut Random) -> Self {
         let (mut files, definition) = (Files::new(), variant.definition(random));
         files.run(|io| async move { create(&io, definition).await }).unwrap();
-        let mut schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
-        variant.foreign_options().into_iter().for_each(|(key, value)| schema["options"][key] = value.into());
-        files.put(&paths::schema(0), schema.to_string().into());
+        let schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
         let (kept, changes, removals, ever_needed, highest_hint, row_ids) = Default::default();
         Self {
             files,
-            model: Model::new(variant),
+            model: Model::new(variant, schema["partitionKeys"] != json!([])),
+            needs: BTreeMap::new(),
             schema,
             kept,
             changes,
@@ -80,6 +81,10 @@ impl AuditedTable {
         };
         match catalog::handle(&self.files, sent) {
             Handling::Reply(response) => (response, None),
+            Handling::Alter(create) => {
+                self.serve_files(create, None);
+                (catalog::success(), None)
+            }
             Handling::Publish(id, create) => {
                 let (_, committed) = self.serve_files(create, write);
                 self.files.put(paths::LATEST_HINT, id.to_string().into());
@@ -109,6 +114,11 @@ impl AuditedTable {
             Request::Delete { path } if self.files.get(path).is_some() => self.audit_removal(path),
             _ => {}
         }
+        if let Request::CreateIfAbsent { path, bytes } | Request::Put { path, bytes } = &request
+            && self.files.get(path).is_none()
+        {
+            self.audit_new_file(path, bytes);
+        }
         // Any other file is new or unused, and so changes nothing that a reader or `validate` looks at.
         let is_visible = match &request {
             Request::Put { path, .. } | Request::CreateIfAbsent { path, .. } | Request::Delete { path } => {
@@ -123,10 +133,27 @@ impl AuditedTable {
         (response, None)
     }
 
+    /// Takes note of a schema, or of a version that a tag or a branch is to keep.
+    fn audit_new_file(&mut self, path: &str, bytes: &[u8]) {
+        let content = || serde_json::from_slice::<Value>(bytes).unwrap();
+        if path.starts_with("schema/schema-") {
+            self.model.has_last_column = content()["highestFieldId"] == 4;
+            self.changes += 1;
+        } else if path.contains("tag/tag-") || path.contains("/snapshot/snapshot-") {
+            self.kept.insert(path.into(), content()["id"].as_i64().unwrap());
+            self.changes += 1;
+        }
+    }
+
+    /// The ids of the snapshots that can still be read, under whatever name.
+    pub(super) fn kept_versions(&self) -> impl Iterator<Item = i64> {
+        self.kept.values().copied()
+    }
+
     /// Removes the snapshot that a rival's rename is about to replace. Gives its id, unless it lay outside the history.
     pub(super) fn remove_for_rename(&mut self, path: &str) -> Option<i64> {
         self.files.serve(Request::Delete { path: path.into() });
-        let (id, _) = self.kept.remove(path)?;
+        let id = self.kept.remove(path)?;
         assert!(id == self.model.newest(), "{path} was replaced after a commit had built on it");
         assert!(id > self.acknowledged, "{path} was replaced after its commit had been reported");
         self.model.undo();
@@ -161,18 +188,27 @@ impl AuditedTable {
 
     pub(super) fn tag_newest(&mut self) {
         let path = paths::snapshot(self.model.newest());
-        if let Some((bytes, kept)) = self.files.get(&path).cloned().zip(self.kept.get(&path).cloned()) {
-            let tag = paths::tag(&kept.0.to_string());
+        if let Some((bytes, id)) = self.files.get(&path).cloned().zip(self.kept.get(&path).cloned()) {
+            let tag = paths::tag(&id.to_string());
             self.files.put(&tag, bytes);
-            self.kept.insert(tag, kept);
+            self.kept.insert(tag, id);
         }
     }
 
     /// With nothing else running, every kept version reads as it did, and maintenance works and leaves nothing over.
     pub(super) fn audit_end(mut self) {
-        for (path, (id, _)) in self.kept.clone() {
-            let version = if path.starts_with("tag/") { Version::Tag(id.to_string()) } else { Version::Snapshot(id) };
-            let (_, rows) = read(&mut self.files, version);
+        for (path, id) in self.kept.clone() {
+            let (branch, path) = match path.strip_prefix("branch/branch-").and_then(|rest| rest.split_once('/')) {
+                Some((branch, path)) => (branch.to_owned(), path),
+                None => (paths::MAIN_BRANCH.to_owned(), &*path),
+            };
+            // A branch that was cut off before its schema was copied cannot be opened.
+            if branch != paths::MAIN_BRANCH && !self.files.paths().any(|path| path.contains("/schema/")) {
+                continue;
+            }
+            let version = path.strip_prefix("tag/tag-").map_or(Version::Snapshot(id), |name| Version::Tag(name.into()));
+            let reading = |io: Io| async move { jobs::read(&io.on_branch(&branch)?, &version).await };
+            let (_, rows) = self.files.run(reading).expect("a kept version cannot be read");
             self.model.assert_visible(id, rows);
         }
         self.assert_valid(true);
@@ -182,7 +218,8 @@ impl AuditedTable {
         }
         self.assert_valid(false);
         let needed = self.audit_rows();
-        let tagged = self.kept.iter().filter(|(path, _)| path.starts_with("tag/")).flat_map(|(_, (_, needs))| needs);
+        let tagged =
+            self.kept.iter().filter(|(path, _)| !path.starts_with("snapshot/")).flat_map(|(_, id)| &self.needs[id]);
         let needed: BTreeSet<&String> = tagged.chain(&needed).collect();
         needed.iter().for_each(|path| assert!(self.files.get(path).is_some(), "maintenance removed {path}"));
         if self.model.newest() == 0 || self.lacks_a_journal {
@@ -203,7 +240,8 @@ impl AuditedTable {
     fn audit_commit(&mut self) {
         let (id, needs) = (self.model.newest(), self.audit_rows());
         self.ever_needed.extend(needs.iter().cloned());
-        self.kept.insert(paths::snapshot(id), (id, needs));
+        self.kept.insert(paths::snapshot(id), id);
+        self.needs.insert(id, needs);
         self.changes += 1;
         self.assert_valid(false);
     }
@@ -211,7 +249,7 @@ impl AuditedTable {
     /// Files never change, so a version reads the same for as long as those that it takes are there.
     fn audit_removal(&mut self, path: &str) {
         assert_ne!(path, paths::snapshot(self.model.newest()), "the newest snapshot was removed");
-        let holder = self.kept.iter().find(|(_, (_, needs))| needs.contains(path)).map(|(holder, _)| holder);
+        let holder = self.kept.iter().find(|(_, id)| self.needs[id].contains(path)).map(|(holder, _)| holder);
         assert_eq!(holder, None, "{path} was removed while it was needed");
         if self.kept.remove(path).is_some()
             || self.ever_needed.contains(path)

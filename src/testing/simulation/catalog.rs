@@ -14,6 +14,8 @@ pub(super) enum Handling {
     Reply(Response),
     /// It creates this snapshot file, and then replies with [`success`].
     Publish(i64, Request),
+    /// The same for a schema file.
+    Alter(Request),
 }
 
 pub(super) fn setting() -> Setting {
@@ -25,6 +27,7 @@ pub(super) fn handle(files: &Files, request: &HttpRequest) -> Handling {
     let latest = newest(files, SNAPSHOT_FOLDER);
     Handling::Reply(match (request.url.strip_prefix(URI).unwrap().strip_prefix(TABLE), latest) {
         (None, _) => reply(200, json!({ "defaults": { "prefix": "lake" } })),
+        (Some(""), _) if request.method == "POST" => return alter(files, &request.body),
         (Some(""), _) => {
             let schema = newest(files, SCHEMA_FOLDER).unwrap();
             reply(200, json!({ "id": "1", "path": "/table", "schemaId": schema["id"], "schema": schema }))
@@ -47,6 +50,29 @@ pub(super) fn handle(files: &Files, request: &HttpRequest) -> Handling {
         }
         (Some(other), _) => panic!("the catalog has no {other}"),
     })
+}
+
+fn alter(files: &Files, body: &[u8]) -> Handling {
+    let (mut schema, body) = (newest(files, SCHEMA_FOLDER).unwrap(), serde_json::from_slice::<Value>(body).unwrap());
+    for change in body["changes"].as_array().unwrap() {
+        if change["action"] == "setOption" {
+            schema["options"][change["key"].as_str().unwrap()] = change["value"].clone();
+        } else if schema["highestFieldId"] == 4 {
+            return Handling::Reply(reply(
+                409,
+                json!({ "code": 409, "resourceType": "COLUMN", "message": "it exists" }),
+            ));
+        } else {
+            schema["fields"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({ "id": 4, "name": change["fieldNames"][0], "type": change["dataType"] }));
+            schema["highestFieldId"] = 4.into();
+        }
+    }
+    let id = schema["id"].as_i64().unwrap() + 1;
+    schema["id"] = id.into();
+    Handling::Alter(Request::CreateIfAbsent { path: paths::schema(id), bytes: schema.to_string().into() })
 }
 
 pub(super) fn success() -> Response {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use arrow_array::ArrayRef;
 
 use super::model::{Manner, Model, Row};
+use super::owner::Errand;
 use super::planning::{Planning, assert_as_forecast};
 use super::writers::{self, rows_of};
 use crate::compact::{Compaction, RunOptions};
@@ -15,6 +16,7 @@ use crate::memory::MemoryBudget;
 use crate::message::CommitMessage;
 use crate::plan::CompactionPlan;
 use crate::read::{BucketReader, Deletes};
+use crate::scan::Scan;
 use crate::staged::commit_messages;
 use crate::table::load::{Version, load};
 use crate::testing::Random;
@@ -46,6 +48,11 @@ pub(super) enum Job {
         retain: u32,
     },
     Clean,
+    /// `write` is what the model is to make of its snapshots.
+    Own {
+        write: Option<usize>,
+        errand: Errand,
+    },
 }
 
 /// How messages travel to their committer.
@@ -73,7 +80,7 @@ impl Job {
     pub(super) fn write(&self) -> Option<usize> {
         match self {
             Self::Write { write, .. } => Some(*write),
-            Self::Commit { write, .. } => *write,
+            Self::Commit { write, .. } | Self::Own { write, .. } => *write,
             _ => None,
         }
     }
@@ -88,7 +95,16 @@ impl Job {
             Self::Read => "read",
             Self::Expire { .. } => "expire",
             Self::Clean => "clean",
+            Self::Own { errand, .. } => errand.name(),
         }
+    }
+
+    pub(super) fn removes_versions(&self) -> bool {
+        matches!(self.name(), "expire" | "erase" | "untag" | "unbranch")
+    }
+
+    pub(super) fn names_a_version(&self) -> bool {
+        matches!(self.name(), "tag" | "branch")
     }
 
     pub(super) fn details(&self) -> String {
@@ -102,6 +118,7 @@ impl Job {
             }
             Self::Expire { retain } => format!("all but {retain}"),
             Self::Read | Self::Clean => String::new(),
+            Self::Own { errand, .. } => format!("{errand:?}"),
         }
     }
 
@@ -129,6 +146,7 @@ impl Job {
                 let result = commit_messages(io, &form.carry(&messages)?).await?;
                 result.snapshot.filter(|_| result.committed).map_or(Output::Nothing, Output::Committed)
             }
+            Self::Own { errand, .. } => errand.run(io).await.map(|()| Output::Nothing)?,
             Self::Read => {
                 let (snapshot, rows) = read(io, &Version::Latest).await?;
                 Output::Rows(snapshot, rows)
@@ -157,7 +175,7 @@ pub(super) async fn read(io: &Io, version: &Version) -> Result<(i64, Vec<Row>)> 
         rows.extend(rows_of(&columns));
         Ok(())
     };
-    crate::read::read(io, &table, &MemoryBudget::new(None)?, gather).await?;
+    Scan::all(&table.schema).run(io, &table, &MemoryBudget::new(None)?, gather).await?;
     Ok((table.snapshot_id().unwrap_or(0), rows))
 }
 

@@ -7,6 +7,7 @@ mod catalog;
 mod files;
 mod jobs;
 mod model;
+mod owner;
 mod planning;
 mod process;
 mod rival;
@@ -34,6 +35,13 @@ fn no_interleaving_or_fault_changes_the_rows() {
 #[test]
 fn nor_does_any_behind_a_rest_catalog() {
     play_all(1000, |seed| Workload::new(seed).behind_catalog(), &[]);
+}
+
+#[test]
+fn nor_does_any_beside_an_owner_who_edits_and_names_versions() {
+    let workload = |seed| if seed % 4 == 0 { Workload::new(seed).behind_catalog() } else { Workload::new(seed) };
+    let endings = owner::ERRANDS.map(|errand| format!("{errand}: done"));
+    play_all(800, |seed| workload(seed).with_owner(), &endings.each_ref().map(String::as_str));
 }
 
 /// With the usual number of seeds, every fault and every way for a job to end must occur, and `events` too.

@@ -9,6 +9,9 @@ use crate::testing::Random;
 pub(super) const COLUMNS: [&str; 5] = ["p", "k", "v", "w", "x"];
 pub(super) type Row = [Option<i64>; 5];
 
+/// Each key's rows.
+type Rows = BTreeMap<[Option<i64>; 2], Vec<Row>>;
+
 const KEYS_PER_LANE: u64 = 5;
 /// Taken as seconds, a key from here on is too young to expire. It is even, and a multiple of the lanes.
 const YOUNG_KEY: u64 = 6_000_000_000;
@@ -16,17 +19,26 @@ const YOUNG_KEY: u64 = 6_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Manner {
     Plain,
-    Postponed,
-    Tracked,
+
     /// Sets `w` of stored rows, which are known by their value of `v`.
     Update,
     /// Puts stored rows, known in the same way, into deletion vectors.
     Delete,
+    /// Replaces the partitions that its rows belong in.
+    Overwrite,
+    /// Takes away the rows that still have the key and the `v` of one of its own.
+    Remove,
+    /// Takes away the rows with this value of `p`.
+    RemovePartition(i64),
+    /// Brings back the rows of this snapshot.
+    Rollback(i64),
+    /// Changes no row.
+    Rescale,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Write {
-    pub(super) lane: u64,
+    pub(super) lane: Option<u64>,
     pub(super) manner: Manner,
     /// Each row, and whether it is a delete.
     pub(super) rows: Vec<(Row, bool)>,
@@ -40,18 +52,20 @@ pub(super) struct Model {
     pub(super) has_last_column: bool,
     /// The greatest number of rows in one write.
     pub(super) most_rows: u64,
-    /// Each key's rows at each snapshot, from 0 for none.
-    history: Vec<BTreeMap<[Option<i64>; 2], Vec<Row>>>,
+    pub(super) is_partitioned: bool,
+    /// The rows of each snapshot, from 0 for none.
+    history: Vec<Rows>,
     serial: i64,
 }
 
 impl Model {
-    pub(super) fn new(variant: &'static Variant) -> Self {
+    pub(super) fn new(variant: &'static Variant, is_partitioned: bool) -> Self {
         Self {
             variant,
             writes: Vec::new(),
             has_last_column: false,
             most_rows: 4,
+            is_partitioned,
             history: vec![BTreeMap::new()],
             serial: 0,
         }
@@ -65,12 +79,26 @@ impl Model {
     pub(super) fn draw_write(&mut self, lane: u64, random: &mut Random) -> usize {
         let (manner, rows) = match self.draw_edit(random) {
             Some(edit) => edit,
-            None if self.variant.is_postponed() => (Manner::Postponed, self.draw_rows(lane, random)),
-            None if self.variant.sets("row-tracking.enabled") => (Manner::Tracked, self.draw_rows(lane, random)),
             None => (Manner::Plain, self.draw_rows(lane, random)),
         };
+        self.announce(Some(lane), manner, rows)
+    }
+
+    /// Gives the write's index.
+    pub(super) fn announce(&mut self, lane: Option<u64>, manner: Manner, rows: Vec<(Row, bool)>) -> usize {
         self.writes.push(Write { lane, manner, rows, landed_in: None });
         self.writes.len() - 1
+    }
+
+    pub(super) fn rows_at(&self, snapshot: i64) -> impl Iterator<Item = &Row> {
+        self.history[snapshot as usize].values().flatten()
+    }
+
+    /// Whether that snapshot is as the owner's write would leave it.
+    pub(super) fn reflects(&self, snapshot: i64, write: usize) -> bool {
+        let is_lasting = |row: &&Row| !self.variant.expires_records() || row[1] >= Some(YOUNG_KEY as i64);
+        let applied = self.applied(&self.writes[write], self.history[snapshot as usize].clone());
+        applied.values().flatten().filter(is_lasting).eq(self.rows_at(snapshot).filter(is_lasting))
     }
 
     fn draw_edit(&mut self, random: &mut Random) -> Option<(Manner, Vec<(Row, bool)>)> {
@@ -87,7 +115,7 @@ impl Model {
         (!rows.is_empty() && random.chance(60)).then_some((manner, rows))
     }
 
-    fn draw_rows(&mut self, lane: u64, random: &mut Random) -> Vec<(Row, bool)> {
+    pub(super) fn draw_rows(&mut self, lane: u64, random: &mut Random) -> Vec<(Row, bool)> {
         let engine = self.variant.engine;
         let rows = (0..=random.below(self.most_rows)).map(|_| {
             self.serial += 1;
@@ -96,7 +124,9 @@ impl Model {
             let key = if self.variant.expires_records() && key > 2 { YOUNG_KEY + key } else { key };
             let unique = random.below(50) as i64 * 10_000 + self.serial;
             let (w, x) = (random.chance(60), self.has_last_column && random.chance(70));
-            let row = [Some(key as i64 % 2), Some(key as i64), Some(unique), w.then_some(-unique), x.then_some(unique)];
+            let partition = if self.variant.moves_keys() { random.below(2) } else { key % 2 };
+            let row =
+                [Some(partition as i64), Some(key as i64), Some(unique), w.then_some(-unique), x.then_some(unique)];
             (row, engine == Engine::LastWins && random.chance(25))
         });
         rows.collect()
@@ -106,19 +136,38 @@ impl Model {
     pub(super) fn commit(&mut self, write: Option<usize>) {
         let mut table = self.history[self.history.len() - 1].clone();
         if let Some(write) = write {
+            table = self.applied(&self.writes[write], table);
             let (id, write) = (self.newest() + 1, &mut self.writes[write]);
-            assert_eq!(write.landed_in.replace(id), None, "a write was committed again, in snapshot {id}");
-            for (row, is_delete) in &write.rows {
-                let rows = table.entry([row[0], row[1]]).or_default();
-                match write.manner {
-                    Manner::Update => rows.iter_mut().filter(|old| old[2] == row[2]).for_each(|old| *old = *row),
-                    Manner::Delete => rows.retain(|old| old[2] != row[2]),
-                    _ if *is_delete => rows.clear(),
-                    _ => absorb(self.variant.engine, rows, *row),
-                }
-            }
+            // An erasure and a rescale make several snapshots.
+            let is_again =
+                write.landed_in.replace(id).is_some() && !matches!(write.manner, Manner::Remove | Manner::Rescale);
+            assert!(!is_again, "a write was committed again, in snapshot {id}");
         }
         self.history.push(table);
+    }
+
+    fn applied(&self, write: &Write, mut table: Rows) -> Rows {
+        match write.manner {
+            Manner::Rollback(id) => return self.history[id as usize].clone(),
+            Manner::RemovePartition(partition) => table.retain(|key, _| key[0] != Some(partition)),
+            Manner::Overwrite => {
+                table.retain(|key, _| self.is_partitioned && write.rows.iter().all(|(row, _)| row[0] != key[0]))
+            }
+            _ => {}
+        }
+        for (row, is_delete) in &write.rows {
+            if self.variant.moves_keys() && write.manner != Manner::Remove {
+                table.retain(|key, _| key[1] != row[1]);
+            }
+            let rows = table.entry([row[0], row[1]]).or_default();
+            match write.manner {
+                Manner::Update => rows.iter_mut().filter(|old| old[2] == row[2]).for_each(|old| *old = *row),
+                Manner::Delete | Manner::Remove => rows.retain(|old| old[2] != row[2]),
+                _ if *is_delete => rows.clear(),
+                _ => absorb(self.variant.engine, rows, *row),
+            }
+        }
+        table
     }
 
     /// The newest snapshot has been replaced.

@@ -2,6 +2,8 @@
 
 use super::audit::AuditedTable;
 use super::jobs::{Job, Output};
+use super::model::Manner;
+use super::owner::Errand;
 use super::rival::Rival;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::{Operation, Request, RequestId, Response, Step};
@@ -97,10 +99,36 @@ impl Process {
                 assert_eq!(self.committed, [*id], "a compaction reports a commit that it did not make");
             }
             Ok(Output::Committed(_)) => {}
+            Ok(_) if matches!(self.job, Job::Own { .. }) => self.assert_errand_done(table),
             Ok(_) => assert_eq!(self.committed, [0; 0], "a job does not report its commit"),
         }
         if let (Ok(_), Job::Commit { write: Some(write), .. }) = (result, &self.job) {
             assert!(table.model.writes[*write].landed_in.is_some(), "a commit succeeded, but its rows are lost");
+        }
+    }
+
+    fn assert_errand_done(&self, table: &AuditedTable) {
+        let (Job::Own { write: Some(write), errand }, model) = (&self.job, &table.model) else { return };
+        let is_done = model.writes[*write].landed_in.is_some()
+            || (self.began.0..=model.newest()).any(|id| model.reflects(id, *write));
+        assert!(is_done, "the job succeeded, but no snapshot shows it");
+        if let Errand::Erase(_) = errand {
+            let holder = table.kept_versions().find(|id| *id <= self.began.0 && !model.reflects(*id, *write));
+            assert_eq!(holder, None, "a snapshot that holds erased rows is left");
+        }
+    }
+
+    /// What is refused because of the state that other jobs have left.
+    fn is_fair_refusal(&self, message: &str, table: &AuditedTable) -> bool {
+        let is_rescaled = table.model.writes.iter().any(|write| write.manner == Manner::Rescale);
+        match &self.job {
+            Job::Own { errand: Errand::Rollback(id), .. } => {
+                table.files.get(&crate::spec::paths::snapshot(*id)).is_none() || message.contains("expired")
+            }
+            Job::Own { write: None, .. } => {
+                ["exists", "there is no", "no snapshot"].iter().any(|cause| message.contains(cause))
+            }
+            _ => is_rescaled && message.contains("buckets"),
         }
     }
 
@@ -110,7 +138,10 @@ impl Process {
         let is_explained = match error.kind() {
             ErrorKind::Storage => self.has_met_fault,
             ErrorKind::Aborted => self.is_cancelled,
-            ErrorKind::Conflict => is_staged || table.changes > self.began.1 || matches!(self.job, Job::Expire { .. }),
+            ErrorKind::Conflict => {
+                is_staged || table.changes > self.began.1 || self.job.removes_versions() || self.job.names_a_version()
+            }
+            ErrorKind::InvalidInput | ErrorKind::Unsupported => self.is_fair_refusal(&error.to_string(), table),
             ErrorKind::Corrupt if matches!(self.job, Job::Expire { .. } | Job::Clean) => false,
             ErrorKind::Corrupt => table.removals > self.began.2 && error.to_string().contains("missing"),
             _ => false,
@@ -118,7 +149,10 @@ impl Process {
         assert!(is_explained, "nothing explains the error {error:?}");
         let hint = error.hint().unwrap_or_default();
         if hint.starts_with("Nothing was committed") || error.kind() == ErrorKind::Aborted && hint.is_empty() {
-            assert_eq!(self.committed, [0; 0], "a job that committed says that it did not: {error:?}");
+            // The owner's jobs may compact first, which changes no row.
+            let is_compaction = |id: &&i64| matches!(self.job, Job::Own { write: Some(write), .. } if table.model.writes[write].landed_in != Some(**id));
+            let committed = self.committed.iter().find(|id| !is_compaction(id));
+            assert_eq!(committed, None, "a job that committed says that it did not: {error:?}");
         }
         let tidies_up = matches!(self.job, Job::Write { .. } | Job::Compact { .. } | Job::Execute(_));
         if tidies_up

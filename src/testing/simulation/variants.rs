@@ -53,7 +53,8 @@ pub(super) const VARIANTS: &[Variant] = &[
         Engine::Sums,
         &[("bucket", "-1"), ("dynamic-bucket.target-row-num", "4"), ("merge-engine", "aggregation"), SUMS],
     ),
-    hidden("postponed buckets", Engine::LastWins, &[]),
+    shown("keys across partitions", Engine::LastWins, &[NO_BUCKETS, ("dynamic-bucket.target-row-num", "4")]),
+    hidden("postponed buckets", Engine::LastWins, &[("bucket", "-2"), ("postpone.default-bucket-num", "2")]),
     hidden("vectors", Engine::LastWins, &[VECTORS]),
     hidden("vectors and sums", Engine::Sums, &[VECTORS, ("merge-engine", "aggregation"), SUMS]),
     hidden("vectors and a sequence field", Engine::GreatestVWins, &[VECTORS, ("sequence.field", "v")]),
@@ -96,15 +97,12 @@ impl Variant {
     }
 
     pub(super) fn has_fixed_buckets(&self) -> bool {
-        !self.is_postponed() && !self.sets("bucket")
+        !self.sets("bucket")
     }
 
-    /// Options that `create` refuses, since lithify cannot write to such a table. They are set afterwards.
-    pub(super) fn foreign_options(&self) -> Vec<(&str, &str)> {
-        if self.is_postponed() {
-            return vec![("bucket", "-2"), ("postpone.default-bucket-num", "2")];
-        }
-        self.options.iter().copied().filter(|_| self.sets(TRACKING.0)).collect()
+    /// Its key is `k` alone, so a row may move to the other partition.
+    pub(super) fn moves_keys(&self) -> bool {
+        self.name == "keys across partitions"
     }
 
     /// Two updates of one column are told apart only by the snapshots that they began from, which version 12 drops.
@@ -122,9 +120,16 @@ impl Variant {
     }
 
     pub(super) fn definition(&self, random: &mut Random) -> TableDefinition {
+        let key = if self.moves_keys() {
+            &["k"][..]
+        } else if self.has_key() {
+            &["p", "k"][..]
+        } else {
+            &[]
+        };
         let definition = TableDefinition::new("p BIGINT, k BIGINT, v BIGINT, w BIGINT")
-            .primary_keys(if self.has_key() { &["p", "k"][..] } else { &[] }.iter().copied())
-            .partition_keys(random.chance(30).then_some("p"));
+            .primary_keys(key.iter().copied())
+            .partition_keys((random.chance(30) || self.moves_keys()).then_some("p"));
         let drawn = [
             ("bucket", *random.pick(&["1", "1", "2"])),
             ("num-levels", *random.pick(&["2", "3", "6"])),
@@ -136,7 +141,7 @@ impl Variant {
             ("manifest.compression", "null"),
             ("file.compression", "none"),
         ];
-        let own = if self.sets(TRACKING.0) { &[NO_BUCKETS] } else { self.options };
-        drawn.iter().chain(own).fold(definition, |definition, (key, value)| definition.option(*key, *value))
+
+        drawn.iter().chain(self.options).fold(definition, |definition, (key, value)| definition.option(*key, *value))
     }
 }

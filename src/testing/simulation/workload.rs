@@ -2,6 +2,7 @@
 
 use super::audit::AuditedTable;
 use super::jobs::{Form, Job, Output};
+use super::owner;
 use super::planning::Planning;
 use super::rival::{Rival, TEMPORARY_NAMES};
 use super::variants::VARIANTS;
@@ -20,6 +21,8 @@ pub(super) struct Workload {
     least_retained: Option<u32>,
     /// Whether the number of buckets has changed, after which writes are refused.
     is_rescaled: bool,
+    /// Whether some jobs are those of the table's owner.
+    has_owner: bool,
     /// If some commits are made by a writer that checks and then renames, the name of its temporary files.
     pub(super) rival_name: Option<&'static str>,
 }
@@ -38,6 +41,7 @@ impl Workload {
             most_awake,
             least_retained,
             is_rescaled: false,
+            has_owner: false,
             rival_name,
         }
     }
@@ -46,6 +50,11 @@ impl Workload {
     pub(super) fn behind_catalog(mut self) -> Self {
         self.world.table.has_catalog = true;
         Self { rival_name: None, ..self }
+    }
+
+    /// The same with an owner who changes the rows, the schema, the tags and the branches.
+    pub(super) fn with_owner(self) -> Self {
+        Self { has_owner: true, rival_name: None, ..self }
     }
 
     pub(super) fn play(&mut self) {
@@ -98,7 +107,8 @@ impl Workload {
         self.world.faults = faults;
     }
 
-    fn begin_fresh(&mut self, jobs_left: usize) {
+    /// What happens behind lithify's back.
+    fn meddle(&mut self, jobs_left: usize) {
         let is_writing = self.world.running().any(|job| matches!(job, Job::Write { .. }));
         if jobs_left < 6
             && !is_writing
@@ -110,9 +120,6 @@ impl Workload {
             self.is_rescaled = true;
         }
         let has_rival = self.world.has_rival();
-        // An edit is drawn from the newest rows, which a rival may be about to replace.
-        let may_write = !(self.is_rescaled || has_rival && self.world.table.model.variant.has_edits());
-        let free_lane = self.free_lane().filter(|_| may_write);
         let is_expiring = self.world.running().any(|job| matches!(job, Job::Expire { .. }));
         let World { table, random, trace, .. } = &mut self.world;
         if !table.model.has_last_column && random.chance(4) {
@@ -124,17 +131,37 @@ impl Workload {
             trace.push("the newest snapshot is tagged".into());
             table.tag_newest();
         }
+    }
+
+    fn begin_fresh(&mut self, jobs_left: usize) {
+        if !self.has_owner {
+            self.meddle(jobs_left);
+        }
+        // An edit is drawn from the newest rows, which a rival may be about to replace.
+        let may_write = !(self.is_rescaled || self.world.has_rival() && self.world.table.model.variant.has_edits());
+        let free_lane = self.free_lane().filter(|_| may_write);
+        let World { table, random, .. } = &mut self.world;
         let planning = Planning::draw(table.model.variant, random);
         let draw = if jobs_left + 2 >= FRESH_JOBS { 0 } else { random.below(100) };
-        let job = match (draw, free_lane, self.least_retained) {
+        let errand = (self.has_owner && draw > 0 && random.chance(45)).then(|| owner::draw(table, free_lane, random));
+        let job = errand.flatten().unwrap_or_else(|| match (draw, free_lane, self.least_retained) {
             (0..42, Some(lane), _) => Job::new_write(&mut table.model, lane, random),
             (42..58, _, Some(least)) => Job::Expire { retain: least + u32::from(random.chance(25)) },
             (58..60, ..) => Job::Clean,
             (60..65, ..) => Job::Read,
             (65..80, ..) => Job::Plan(planning),
             _ => Job::Compact { planning, verify: random.chance(15) },
-        };
-        self.world.begin(job);
+        });
+        if !self.would_race(&job) {
+            self.world.begin(job);
+        }
+    }
+
+    /// As in Java, a tag is safe from an expiry beside it only if its maker lives to check that.
+    fn would_race(&self, job: &Job) -> bool {
+        let is_unsettled = self.has_owner && self.world.has_late_requests();
+        job.names_a_version() && (is_unsettled || self.world.running().any(Job::removes_versions))
+            || job.removes_versions() && (is_unsettled || self.world.running().any(Job::names_a_version))
     }
 
     fn free_lane(&mut self) -> Option<u64> {
@@ -143,7 +170,7 @@ impl Workload {
         let replaceable = Some(model.newest()).filter(|_| self.world.has_rival());
         let unsettled =
             open.map(|write| &model.writes[write]).filter(|write| [None, replaceable].contains(&write.landed_in));
-        let (busy, lanes): (Vec<u64>, _) = (unsettled.map(|write| write.lane).collect(), model.variant.lanes());
+        let (busy, lanes): (Vec<u64>, _) = (unsettled.filter_map(|write| write.lane).collect(), model.variant.lanes());
         let first = self.world.random.below(lanes);
         (first..first + lanes).map(|lane| lane % lanes).find(|lane| !busy.contains(lane))
     }
@@ -180,7 +207,7 @@ impl Workload {
     }
 
     fn deliver_messages(&mut self, write: Option<usize>, messages: Vec<CommitMessage>) {
-        let oldest = if self.world.table.model.variant.needs_start_snapshot() { 14 } else { 12 };
+        let oldest = if self.has_owner || self.world.table.model.variant.needs_start_snapshot() { 14 } else { 12 };
         let form = *self.world.random.pick(&[Form::Json, Form::Json, Form::Json, Form::Java(oldest), Form::Java(14)]);
         if !messages.is_empty() {
             self.deliver(Job::Commit { write, form, messages });

@@ -93,6 +93,10 @@ impl World {
         self.running().filter_map(Job::write).chain(self.late.iter().filter_map(|late| late.sender.1))
     }
 
+    pub(super) fn has_late_requests(&self) -> bool {
+        !self.late.is_empty()
+    }
+
     pub(super) fn has_rival(&self) -> bool {
         self.processes.iter().any(|process| process.rival.is_some())
     }

@@ -23,24 +23,19 @@ use crate::spec::index_manifest::{DELETION_VECTORS, IndexFileMeta};
 use crate::spec::manifest::{DataFileMeta, SOURCE_APPEND};
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
-use crate::table::config::{BucketMode, POSTPONE_BUCKET, TableKind};
+use crate::table::config::TableKind;
 use crate::table::{Bucket, LiveFile, TableSchema, TableState};
-use crate::write::write_into;
+use crate::write::{Batches, NextBatch};
 
 pub(super) async fn write(io: &Io, manner: Manner, rows: &[(Row, bool)]) -> Result<Vec<CommitMessage>> {
     let memory = MemoryBudget::new(None)?;
     if manner == Manner::Plain {
-        let mut source = source(rows);
-        return crate::write::write(io, &memory, async |fields: &[Field]| source.next(fields)).await;
+        return crate::write::write(io, &memory, &mut source(rows)).await;
     }
     // The guarantees end where a foreign job reads a snapshot that is then replaced.
     let (table, peer) = (settled_state(io).await?, Peer { io, memory, rows, begun: RefCell::default() });
-    let written = match manner {
-        Manner::Postponed => peer.postpone(table).await,
-        Manner::Tracked => peer.append_untracked(table).await,
-        _ => peer.edit(&table, manner).await,
-    };
-    if written.is_err() || manner == Manner::Postponed {
+    let written = peer.edit(&table, manner).await;
+    if written.is_err() {
         io.discard(&peer.begun.take()).await;
     }
     Ok(written?.into_iter().map(|message| CommitMessage { from_java: true, origin: None, ..message }).collect())
@@ -52,7 +47,13 @@ pub(super) fn rows_of(columns: &[ArrayRef]) -> Vec<Row> {
     (0..columns[0].len()).map(|row| std::array::from_fn(|at| columns.get(at)?[row])).collect()
 }
 
-fn source(rows: &[(Row, bool)]) -> Slices {
+impl Batches for Slices {
+    fn next<'a>(&'a mut self, fields: &'a [Field]) -> NextBatch<'a> {
+        Box::pin(std::future::ready(Slices::next(self, fields)))
+    }
+}
+
+pub(super) fn source(rows: &[(Row, bool)]) -> Slices {
     let values = |at: usize| Arc::new(Int64Array::from_iter(rows.iter().map(|(row, _)| row[at]))) as ArrayRef;
     let filled = COLUMNS.into_iter().enumerate().filter(|(at, _)| rows.iter().any(|(row, _)| row[*at].is_some()));
     let kinds = StringArray::from_iter_values(rows.iter().map(|(_, is_delete)| if *is_delete { "-D" } else { "+I" }));
@@ -60,12 +61,6 @@ fn source(rows: &[(Row, bool)]) -> Slices {
     let mut source = Slices::default();
     source.offer(RecordBatch::try_from_iter(columns).unwrap());
     source
-}
-
-fn set_option(table: &mut TableState, key: &str, value: &str) {
-    let mut schema = Schema::clone(&table.schema);
-    schema.options.insert(key.into(), value.into());
-    table.schema = TableSchema::new(schema);
 }
 
 struct Peer<'a> {
@@ -76,41 +71,6 @@ struct Peer<'a> {
 }
 
 impl Peer<'_> {
-    async fn write_into(&self, table: &TableState, buckets: BucketMode) -> Result<Vec<CommitMessage>> {
-        let mut source = source(self.rows);
-        write_into(self.io, table, buckets, &self.memory, &self.begun, async |fields: &[Field]| source.next(fields))
-            .await
-    }
-
-    /// Writes the rows for one bucket, and copies the files. Each lane of keys is a writer of its own.
-    async fn postpone(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
-        let lane = self.rows[0].0[1].unwrap() % 3;
-        set_option(&mut table, "data-file.prefix", &format!("data--u-{lane}-s-0-w-"));
-        table.buckets.clear();
-        let mut messages = self.write_into(&table, BucketMode::Fixed(1)).await?;
-        for message in &mut messages {
-            let [from, to] = [0, POSTPONE_BUCKET].map(|bucket| table.directory_of(&message.partition, bucket).unwrap());
-            for file in &mut message.data_increment.added {
-                let bytes = self.io.get(&file.path_in(&from)).await?;
-                // `clean` goes by bare names, and would spare a draft that could not be removed.
-                file.file_name = file.file_name.replace(".parquet", "0.parquet");
-                self.io.put(&file.path_in(&to), bytes).await?;
-            }
-            (message.bucket, message.total_buckets) = (POSTPONE_BUCKET, Some(POSTPONE_BUCKET));
-        }
-        Ok(messages)
-    }
-
-    /// The commit gives the rows their ids and sequence numbers.
-    async fn append_untracked(&self, mut table: TableState) -> Result<Vec<CommitMessage>> {
-        set_option(&mut table, "row-tracking.enabled", "false");
-        let mut messages = self.write_into(&table, BucketMode::Unaware).await?;
-        for file in messages.iter_mut().flat_map(|message| &mut message.data_increment.added) {
-            (file.min_sequence_number, file.max_sequence_number) = (0, 0);
-        }
-        Ok(messages)
-    }
-
     async fn edit(&self, table: &TableState, manner: Manner) -> Result<Vec<CommitMessage>> {
         let mut messages = Vec::new();
         for bucket in &table.buckets {

@@ -8,6 +8,7 @@ use arrow_array::types::Int32Type;
 use twox_hash::XxHash64;
 
 use super::as_fault;
+use crate::collections::Arrange;
 use crate::column::{RowKind, datum_at};
 use crate::datafile::{ColumnReader, MemoryBudget, ReadContext, system_fields};
 use crate::error::Result;
@@ -83,7 +84,7 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
         buckets.len() > 1 && (!is_hashed || buckets.iter().any(|bucket| bucket.has_misplaced_row))
     };
     let space = |mut buckets: Vec<&ReadBucket<'a>>| {
-        buckets.sort_by_key(|bucket| &bucket.directory);
+        buckets.arrange_by_key(|bucket| &bucket.directory);
         let mut files = Vec::new();
         for (at, bucket) in buckets.into_iter().enumerate() {
             files.extend(bucket.live.iter().filter_map(|&entry| {
@@ -92,7 +93,7 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
                 Some(KeyFile { bucket: at, path, entry, schema })
             }));
         }
-        files.sort_by_key(|file| (file.bucket, file.entry.file.level, Reverse(file.entry.file.max_sequence_number)));
+        files.arrange_by_key(|file| (file.bucket, file.entry.file.level, Reverse(file.entry.file.max_sequence_number)));
         let ignores_deletes = config.rows.ignores_deletes.get().unwrap_or(false);
         KeySpace { files, keys_move, ignores_deletes }
     };

@@ -16,6 +16,7 @@ use crate::collections::Map;
 use crate::datafile::{MemoryBudget, ReadContext};
 use crate::error::{ErrorKind, Result, error};
 use crate::history::{Branch, BucketId, Code, EntryRef, Fault, Manifests, ReplayCursor, Root, fault};
+use crate::io::compiled_once;
 use crate::io::{Phase, try_join};
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::jvm::Jvm;
@@ -85,6 +86,7 @@ async fn jvm_of(branch: &Branch, asked: Option<&Root>) -> Result<Jvm> {
 
 impl DataCheck<'_> {
     /// Returns whether the root has no errors.
+    #[compiled_once(?Send)]
     async fn check_root(&mut self, root: &Root, findings: &mut Findings) -> Result<bool> {
         let io = &self.branch.io;
         let (mut manifests, mut replay) = (Manifests::default(), ReplayCursor::default());

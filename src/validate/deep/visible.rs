@@ -76,10 +76,10 @@ pub(super) fn remedy_for_unmerged_levels(
     let upper = live.iter().filter(|entry| entry.file.level > 0);
     let mut schemas = upper.filter_map(|entry| branch.schemas.get(&entry.file.schema_id));
     schemas.any(|written| !written.config().rows.changes.looks_up).then_some(if has_vectors {
-        "These records were to be merged, and a compaction would keep only one. With Flink or Spark, overwrite the \
-         partition with one merged row for each key."
+        "These records were to be merged, and a compaction would keep only one. Give lithify write --overwrite one \
+         merged row for each key."
     } else {
-        "Turn deletion-vectors.enabled off, do a full compaction, and turn it on again. While it is on, a compaction \
-         would not merge these records but keep only one."
+        "Turn deletion-vectors.enabled off with lithify alter, run lithify compact, and turn it on again. While it is \
+         on, a compaction would not merge these records but keep only one."
     })
 }

@@ -7,12 +7,14 @@ use parquet::schema::types::{BasicTypeInfo, Type};
 
 use super::values::{Values, Width};
 use crate::column::build::{self, Primitive};
+use crate::column::datum_at;
 use crate::column::{Layout, nanos_per_unit};
 use crate::datafile::parquet::EPOCH_JULIAN_DAY;
 use crate::datafile::stored::{column, counted_in, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
 use crate::spec::calendar::NANOS_PER_DAY;
 use crate::spec::cursor::big_endian_i128;
+use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
 
 #[derive(Clone, Copy)]
@@ -99,6 +101,13 @@ impl Conversion {
             Physical::FIXED_LEN_BYTE_ARRAY => Width::Fixed(usize::try_from(type_length).ok().filter(|n| *n > 0)?),
         };
         Some(Self { width, rule })
+    }
+
+    /// One value in the form in which statistics hold it; `None` if it has been cut short, or does not fit.
+    pub(super) fn datum(self, kind: &Kind, bytes: &[u8]) -> Option<Datum> {
+        let values = Values { data: bytes.to_vec(), ends: vec![bytes.len()] };
+        let is_whole = self.width.bytes().is_none_or(|width| width == bytes.len());
+        Some(datum_at(kind, &is_whole.then(|| self.apply(values, None))?.ok()?, 0))
     }
 
     /// `values` has one for each row that `nulls` leaves valid.

@@ -16,10 +16,13 @@ use crate::datafile::parquet::compression::ensure_supported;
 use crate::datafile::window::{Source, Window};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::spec::cursor::Cursor;
+use parquet::file::metadata::ParquetMetaData;
 
 pub(super) struct Footer {
     pub(super) schema: TypePtr,
     pub(super) row_groups: Vec<RowGroup>,
+    /// All of it with its statistics, if the read has a predicate.
+    pub(super) metadata: Option<ParquetMetaData>,
 }
 
 pub(super) struct RowGroup {
@@ -39,28 +42,31 @@ impl Footer {
     pub(super) async fn read(source: &Rc<Source>) -> Result<Self> {
         let before = async |end: u64, length: usize| {
             let start = end.checked_sub(length as u64).ok_or_else(|| error!(Corrupt, "not a Parquet file"))?;
-            Window::new(source, start..end, length)?.take(length).await
+            Window::fetch(source, start..end).await
         };
         let ending = before(source.size, 8).await?;
         ensure!(&ending[4..] != b"PARE", Unsupported, "encrypted Parquet files are not supported");
         ensure!(&ending[4..] == MAGIC, Corrupt, "not a Parquet file");
         let bytes = before(source.size - 8, u32::from_le_bytes(Cursor(&ending).array()?) as usize).await?;
-        Self::parse(&bytes, &source.context.memory)
+        Self::parse(&bytes, &source.context.memory, source.context.predicate().is_some())
             .map_err(|cause| if cause.kind() == ErrorKind::Corrupt { cause.at("a damaged footer") } else { cause })
     }
 
-    fn parse(bytes: &[u8], memory: &MemoryBudget) -> Result<Self> {
+    fn parse(bytes: &[u8], memory: &MemoryBudget, keeps_statistics: bool) -> Result<Self> {
         let mut decoded = memory.reservation();
         decoded.resize(footer_check::check(bytes)?).map_err(|cause| cause.at("its footer"))?;
-        let without_statistics = ParquetMetaDataOptions::new()
-            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+        let statistics =
+            if keeps_statistics { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
+        let options = ParquetMetaDataOptions::new()
+            .with_column_stats_policy(statistics)
             .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&without_statistics))
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(bytes, Some(&options))
             .map_err(|cause| error!(Corrupt, "{cause}"))?;
         Ok(Self {
             schema: metadata.file_metadata().schema_descr().root_schema_ptr(),
             row_groups: metadata.row_groups().iter().map(RowGroup::of).collect::<Result<_>>()?,
+            metadata: keeps_statistics.then_some(metadata),
         })
     }
 }

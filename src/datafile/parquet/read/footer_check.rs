@@ -1,4 +1,4 @@
-//! Checks that the `parquet` crate can safely decode a footer.
+//! Checks that the `parquet` crate can safely decode a footer or a page index.
 //!
 //! The crate recurses as deep as the schema, copies each group's name to every leaf below it, and allocates by the
 //! lengths that lists state. In wasm, an overflow of the stack or the heap is a trap and not an error.
@@ -36,10 +36,10 @@ const LOGICAL_TYPE: Expected = Struct(&[
     EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, Struct(&[Byte]), Struct(&[Binary]), Struct(&[Binary, Int]), EMPTY,
 ]);
 const SCHEMA_ELEMENT: &[Expected] = &[Int, Int, Int, Binary, Int, Int, Int, Int, Int, LOGICAL_TYPE];
+const STATISTICS: Expected = Struct(&[Binary, Binary, Int, Int, Binary, Binary, Flag, Flag, Int]);
 #[rustfmt::skip]
 const COLUMN_METADATA: Expected = Struct(&[
-    Int, List(&Int, 0), Skipped, Int, Int, Int, Int, Skipped, Int, Int,
-    Int, Skipped, Skipped, Int, Int, Skipped, Struct(&[Struct(&[Double; 8]), List(&Int, 4)]),
+    Int, List(&Int, 0), Skipped, Int, Int, Int, Int, Skipped, Int, Int, Int, STATISTICS, Skipped, Int, Int, Skipped, Struct(&[Struct(&[Double; 8]), List(&Int, 4)]),
 ]);
 const CHUNK_BYTES: usize = size_of::<ColumnChunkMetaData>();
 const CHUNKS: Expected = List(&Struct(&[Binary, Int, COLUMN_METADATA, Int, Int, Int, Int]), CHUNK_BYTES);
@@ -48,7 +48,27 @@ const KEY_VALUES: Expected = List(&Struct(&[Binary, Binary]), 48);
 const FILE: &[Expected] =
     &[Int, Skipped, Int, List(&ROW_GROUP, 256), KEY_VALUES, Binary, List(&Struct(&[EMPTY; 3]), 1)];
 
-/// About how many bytes the crate will allocate to decode the footer without its statistics.
+const COUNTS: Expected = List(&Int, 8);
+const BOUNDS: Expected = List(&Binary, 32);
+const COLUMN_INDEX: Expected = Struct(&[List(&Byte, 1), BOUNDS, BOUNDS, Int, COUNTS, COUNTS, COUNTS, COUNTS]);
+const OFFSET_INDEX: Expected = Struct(&[List(&Struct(&[Int, Int, Int]), 24), COUNTS]);
+
+/// About how many bytes the crate will allocate to decode it.
+pub(super) fn check_column_index(index: &[u8]) -> Result<usize> {
+    check_as(index, COLUMN_INDEX)
+}
+
+pub(super) fn check_offset_index(index: &[u8]) -> Result<usize> {
+    check_as(index, OFFSET_INDEX)
+}
+
+fn check_as(bytes: &[u8], expected: Expected) -> Result<usize> {
+    let mut walk = Walk { allocated: bytes.len() };
+    walk.value(&mut Cursor(bytes), expected, STRUCT).map_err(|cause| cause.at("a damaged page index"))?;
+    Ok(walk.allocated)
+}
+
+/// About how many bytes the crate will allocate to decode the footer.
 pub(super) fn check(footer: &[u8]) -> Result<usize> {
     let mut walk = Walk { allocated: footer.len() };
     thrift::for_each_field(&mut Cursor(footer), |cursor, id, wire_type| match id {

@@ -6,13 +6,16 @@ use bytes::Buf;
 
 use super::footer::Chunk;
 use super::page::{DataPage, PageDecoder, count_equal};
+use super::page_index::{ChosenPages, Page};
 use super::shape::Leaf;
 use super::values::Values;
 use crate::datafile::Reservation;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
 use crate::datafile::window::{Source, Window};
 use crate::error::{Result, ensure, error};
+use crate::io::out_of_line;
 use crate::spec::cursor::Cursor;
+use parquet::basic::Encoding;
 
 /// Headers are tiny unless they carry statistics of long values.
 const MAX_HEADER_BYTES: usize = 16 << 20;
@@ -24,6 +27,18 @@ pub(super) struct LeafReader {
     /// The number of values in the pages that are not yet decoded.
     values_left: u64,
     values_per_row: usize,
+    /// The number of the next row within the row group.
+    next_row: u64,
+    /// It is set if only some pages are read.
+    chosen: Option<Box<Chosen>>,
+}
+
+struct Chosen {
+    source: Rc<Source>,
+    window_bytes: usize,
+    pages: ChosenPages,
+    /// The pages of the window that have not been decoded.
+    in_window: std::vec::IntoIter<Page>,
 }
 
 /// Whole rows of one leaf.
@@ -41,16 +56,48 @@ pub(super) struct BatchEstimate {
 }
 
 impl LeafReader {
-    pub(super) fn new(source: &Rc<Source>, leaf: &Leaf, chunk: &Chunk, rows: u64, window_bytes: usize) -> Result<Self> {
+    /// With `pages`, it reads only those, and must first [`seek`](Self::seek) a row in them.
+    pub(super) fn new(
+        source: &Rc<Source>,
+        leaf: &Leaf,
+        chunk: &Chunk,
+        rows: u64,
+        window_bytes: usize,
+        pages: Option<ChosenPages>,
+    ) -> Result<Self> {
         let context = source.context.clone();
         let width = leaf.conversion.width;
+        let chosen =
+            |pages| Box::new(Chosen { source: source.clone(), window_bytes, pages, in_window: Default::default() });
         Ok(Self {
-            window: Window::new(source, chunk.range.clone(), window_bytes)?,
+            window: Window::new(source, if pages.is_some() { 0..0 } else { chunk.range.clone() }, window_bytes)?,
             decoder: PageDecoder { context, codec: chunk.codec, levels: leaf.levels, width, dictionary: None },
             page: None,
             values_left: chunk.values,
             values_per_row: chunk.values.div_ceil(rows).try_into().unwrap_or(usize::MAX),
+            next_row: 0,
+            chosen: pages.map(chosen),
         })
+    }
+
+    /// Goes forwards to a row, and loads its page.
+    pub(super) async fn seek(&mut self, row: u64) -> Result<()> {
+        if let Some(chosen) = &mut self.chosen
+            && let Some(run) = chosen.pages.runs.pop_front_if(|run| run[0].rows.start <= row)
+        {
+            let bytes = run[0].bytes.start..run[run.len() - 1].bytes.end;
+            self.window = Window::new(&chosen.source, bytes, chosen.window_bytes)?;
+            self.page = None;
+            self.next_row = run[0].rows.start;
+            chosen.in_window = run.into_iter();
+        }
+        while self.next_row < row {
+            let context = self.decoder.context.clone();
+            let rows = self.estimate((row - self.next_row).min(context.memory.batch_rows as u64) as usize).await?.rows;
+            self.read(rows.max(1), &mut context.memory.reservation()).await?;
+            context.io.checkpoint().await?;
+        }
+        self.load_page().await
     }
 
     pub(super) async fn estimate(&mut self, max_rows: usize) -> Result<BatchEstimate> {
@@ -97,6 +144,7 @@ impl LeafReader {
         self.page.take_if(|page| page.position == page.length);
         let starts_a_row = batch.repetitions.first().is_none_or(|level| *level == 0);
         ensure!(rows_begun == rows && starts_a_row, Corrupt, "its values do not match its rows");
+        self.next_row += rows as u64;
         Ok(batch)
     }
 
@@ -110,34 +158,48 @@ impl LeafReader {
     async fn load_page(&mut self) -> Result<()> {
         while self.page.as_ref().is_none_or(|page| page.position == page.length) {
             self.page = None;
-            if self.values_left == 0 {
+            let indexed = self.chosen.as_mut().map(|chosen| chosen.in_window.next());
+            if self.values_left == 0 || matches!(indexed, Some(None)) {
                 break;
             }
-            let header = self.read_header().await?;
+            let header = read_header(&mut self.window).await?;
             let stored = self.window.take(header.compressed_size).await?;
             let fits = matches!(header.kind, PageKind::Dictionary) || header.values as u64 <= self.values_left;
             ensure!(fits, Corrupt, "a page has more values than its chunk");
+            if indexed.is_some() && matches!(header.encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY) {
+                out_of_line(self.load_dictionary()).await?;
+            }
             self.page = self.decoder.decode(&header, stored)?;
             self.values_left -= self.page.as_ref().map_or(0, |page| page.length as u64);
+            if let Some(Page { rows, .. }) = indexed.flatten() {
+                let agrees = self.page.as_ref().is_some_and(|page| page.rows_left as u64 == rows.end - rows.start);
+                ensure!(agrees, Corrupt, "a page has another number of rows than its page index says");
+            }
         }
         Ok(())
     }
 
-    /// A header does not state its length, so a failure may only mean that more bytes are needed.
-    async fn read_header(&mut self) -> Result<PageHeader> {
-        loop {
-            let buffered = self.window.buffered.len();
-            let mut cursor = Cursor(&self.window.buffered);
-            match PageHeader::read(&mut cursor) {
-                Ok(header) => {
-                    self.window.buffered.advance(buffered - cursor.0.len());
-                    return Ok(header);
-                }
-                Err(cause) if buffered as u64 == self.window.remaining() || buffered > MAX_HEADER_BYTES => {
-                    return Err(cause);
-                }
-                Err(_) => self.window.extend().await?,
+    /// A writer gives up on a dictionary that grows too large, so the chosen pages may not need it.
+    async fn load_dictionary(&mut self) -> Result<()> {
+        let Some(chosen) = self.chosen.as_ref().filter(|_| self.decoder.dictionary.is_none()) else { return Ok(()) };
+        let mut window = Window::new(&chosen.source, chosen.pages.dictionary.clone(), chosen.window_bytes)?;
+        let header = read_header(&mut window).await?;
+        self.decoder.decode(&header, window.take(header.compressed_size).await?).map(drop)
+    }
+}
+
+/// A header does not state its length, so a failure may only mean that more bytes are needed.
+async fn read_header(window: &mut Window) -> Result<PageHeader> {
+    loop {
+        let buffered = window.buffered.len();
+        let mut cursor = Cursor(&window.buffered);
+        match PageHeader::read(&mut cursor) {
+            Ok(header) => {
+                window.buffered.advance(buffered - cursor.0.len());
+                return Ok(header);
             }
+            Err(cause) if buffered as u64 == window.remaining() || buffered > MAX_HEADER_BYTES => return Err(cause),
+            Err(_) => window.extend().await?,
         }
     }
 }

@@ -7,7 +7,9 @@ mod footer;
 mod footer_check;
 mod leaf;
 mod page;
+mod page_index;
 mod shape;
+mod skipping;
 mod values;
 
 use std::rc::Rc;
@@ -17,11 +19,20 @@ use parquet::schema::types::Type;
 
 use self::footer::{Footer, RowGroup};
 use self::leaf::LeafReader;
+use self::page_index::{ChosenPages, pages_of};
+use self::shape::Node;
 use self::shape::{Leaf, Shape};
+use self::skipping::Skipper;
+pub(crate) use self::skipping::Subject;
 use crate::datafile::ReadContext;
 use crate::datafile::window::Source;
 use crate::error::{Result, ensure};
+use crate::io::{out_of_line, try_join};
+use crate::predicate::Predicate;
 use crate::spec::types::Field;
+use parquet::file::metadata::ParquetMetaData;
+use std::collections::VecDeque;
+use std::ops::Range;
 
 pub(crate) struct ParquetReader {
     source: Rc<Source>,
@@ -31,7 +42,14 @@ pub(crate) struct ParquetReader {
     leaves: Vec<Leaf>,
     readers: Vec<LeafReader>,
     next_row_group: usize,
-    rows_left_in_group: u64,
+    /// The number of rows in the row groups before the open one.
+    rows_before_group: u64,
+    /// What is left to read of the open row group: the rest of the range that has been begun, and the later ones.
+    rows: Range<u64>,
+    later_rows: VecDeque<Range<u64>>,
+    /// The whole footer, until a predicate comes to use it.
+    metadata: Option<Box<ParquetMetaData>>,
+    skipper: Option<Box<Skipper>>,
 }
 
 impl ParquetReader {
@@ -43,7 +61,7 @@ impl ParquetReader {
         choose: impl FnOnce(&Type) -> Result<Vec<Field>>,
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
-        let Footer { schema, row_groups } = Footer::read(&source).await?;
+        let Footer { schema, row_groups, metadata } = Footer::read(&source).await?;
         let mut leaves = Vec::new();
         let mut columns = Vec::new();
         for field in choose(&schema)? {
@@ -51,7 +69,41 @@ impl ParquetReader {
             let shape = shape.map_err(|cause| cause.in_column(&field.name))?;
             columns.push((field, shape));
         }
-        Ok(Self { source, row_groups, columns, leaves, readers: Vec::new(), next_row_group: 0, rows_left_in_group: 0 })
+        Ok(Self {
+            source,
+            row_groups,
+            columns,
+            leaves,
+            readers: Vec::new(),
+            next_row_group: 0,
+            rows_before_group: 0,
+            rows: 0..0,
+            later_rows: VecDeque::new(),
+            metadata: metadata.map(Box::new),
+            skipper: None,
+        })
+    }
+
+    /// Has it leave out pages in which no row matches. `subjects` give the index of each condition's column.
+    pub(crate) fn skip_by(&mut self, predicate: &Rc<Predicate>, subjects: Vec<Subject<usize>>) {
+        let leaf_of = |subject| match subject {
+            Subject::Known(answer) => Subject::Known(answer),
+            Subject::Stored(column) => match &self.columns[column] {
+                (field, Some(Shape { first_leaf, node: Node::Leaf, .. })) => {
+                    Subject::Stored((*first_leaf, Field::kind(field).clone()))
+                }
+                _ => Subject::Known(true),
+            },
+        };
+        let subjects = subjects.into_iter().map(leaf_of).collect();
+        let skipper =
+            |metadata: Box<_>| Box::new(Skipper { metadata: *metadata, predicate: predicate.clone(), subjects });
+        self.skipper = self.metadata.take().map(skipper);
+    }
+
+    /// The number of the row after the last batch.
+    pub(crate) fn position(&self) -> u64 {
+        self.rows_before_group + self.rows.start
     }
 
     pub(crate) fn row_count(&self) -> u64 {
@@ -60,18 +112,17 @@ impl ParquetReader {
 
     /// The number of rows, and the columns.
     pub(crate) async fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
-        while self.rows_left_in_group == 0 {
-            if !self.begin_row_group()? {
-                return Ok(None);
-            }
+        if self.rows.is_empty() && !out_of_line(self.begin_range()).await? {
+            return Ok(None);
         }
         let rows = self.choose_batch_rows().await?;
-        self.rows_left_in_group -= rows as u64;
+        self.rows.start += rows as u64;
+        let ends_group = self.skipper.is_none() && self.rows.is_empty();
         let mut decoded = Vec::with_capacity(self.readers.len());
         let mut memory = self.source.context.memory.reservation();
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
             let mut batch = reader.read(rows, &mut memory).await;
-            if self.rows_left_in_group == 0 {
+            if ends_group {
                 batch = batch.and_then(|batch| reader.ensure_exhausted().map(|()| batch));
             }
             decoded.push(batch.map_err(|cause| cause.in_column(&leaf.column))?);
@@ -85,26 +136,55 @@ impl ParquetReader {
         self.columns.iter().map(named).collect::<Result<_>>().map(|columns| Some((rows, columns)))
     }
 
-    fn begin_row_group(&mut self) -> Result<bool> {
-        self.readers.clear();
-        let Some(group) = self.row_groups.get(self.next_row_group) else { return Ok(false) };
-        self.next_row_group += 1;
-        self.rows_left_in_group = group.rows;
-        let window_bytes = (self.source.context.bytes_per_file / self.leaves.len().max(1)).max(4 << 10);
-        for leaf in self.leaves.iter().filter(|_| group.rows > 0) {
-            self.readers.push(LeafReader::new(
-                &self.source,
-                leaf,
-                &group.chunks[leaf.index],
-                group.rows,
-                window_bytes,
-            )?);
+    /// False at the file's end.
+    async fn begin_range(&mut self) -> Result<bool> {
+        while self.later_rows.is_empty() {
+            self.readers.clear();
+            if self.next_row_group == self.row_groups.len() {
+                return Ok(false);
+            }
+            self.begin_row_group().await?;
+        }
+        self.rows = self.later_rows.pop_front().unwrap_or_default();
+        if self.skipper.is_some() {
+            let first = self.rows.start;
+            let seeks = self.readers.iter_mut().zip(&self.leaves).map(|(reader, leaf)| async move {
+                reader.seek(first).await.map_err(|cause| cause.in_column(&leaf.column))
+            });
+            try_join(seeks).await?;
         }
         Ok(true)
     }
 
+    async fn begin_row_group(&mut self) -> Result<()> {
+        let (number, source) = (self.next_row_group, &self.source);
+        let group = &self.row_groups[number];
+        self.rows_before_group += number.checked_sub(1).map_or(0, |previous| self.row_groups[previous].rows);
+        self.next_row_group += 1;
+        let mut ranges = Vec::from_iter((group.rows > 0).then_some(0..group.rows));
+        let mut pages = Vec::new();
+        if let Some(skipper) = self.skipper.as_ref().filter(|_| group.rows > 0) {
+            ranges = skipper.rows_in(source, &self.leaves, number).await?;
+            if ranges.first().is_some_and(|first| *first != (0..group.rows)) {
+                let chunks = skipper.metadata.row_group(number);
+                pages =
+                    try_join(self.leaves.iter().map(|leaf| pages_of(source, chunks.column(leaf.index), group.rows)))
+                        .await?;
+            }
+        }
+        let window_bytes = (source.context.bytes_per_file / self.leaves.len().max(1)).max(4 << 10);
+        let mut pages = pages.into_iter();
+        for leaf in self.leaves.iter().filter(|_| !ranges.is_empty()) {
+            let chunk = &group.chunks[leaf.index];
+            let chosen = pages.next().flatten().map(|pages| ChosenPages::holding(pages, chunk.range.start, &ranges));
+            self.readers.push(LeafReader::new(source, leaf, chunk, group.rows, window_bytes, chosen)?);
+        }
+        self.later_rows = ranges.into();
+        Ok(())
+    }
+
     async fn choose_batch_rows(&mut self) -> Result<usize> {
-        let mut rows = self.rows_left_in_group.min(self.source.context.memory.batch_rows as u64) as usize;
+        let mut rows = (self.rows.end - self.rows.start).min(self.source.context.memory.batch_rows as u64) as usize;
         let mut row_bytes = 1usize;
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
             let estimate = reader.estimate(rows).await.map_err(|cause| cause.in_column(&leaf.column))?;

@@ -1,5 +1,6 @@
 //! Merges a task's sorted runs. Where the table asks for it, that looks up older records and writes a changelog.
 
+use crate::collections::Arrange;
 use crate::datafile::RollingWriter;
 use crate::error::Result;
 use crate::execute::{Executor, Outcome};
@@ -72,7 +73,7 @@ impl<'a> Executor<'a> {
             task.rewrites.iter().zip(0..).map(|(files, index)| Unit { files: files.clone(), rewrite: Some(index) });
         let moved = task.moves_to_read(self.table).into_iter().map(|file| Unit { files: vec![file], rewrite: None });
         let mut units: Vec<Unit> = rewritten.chain(moved).collect();
-        units.sort_by_key(|unit| &unit.files[0].min_key);
+        units.arrange_by_key(|unit| &unit.files[0].min_key);
         units
     }
 

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::collections::Arrange;
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::execute::Executor;
@@ -76,7 +77,7 @@ impl<'a> Executor<'a> {
                 group.extend(sources);
                 continue;
             }
-            sources.sort_by_key(|source| source.file().commit_order);
+            sources.arrange_by_key(|source| source.file().commit_order);
             let spills = self.spill_level(task, &sources, if level == 0 { MOST_OPEN } else { usize::MAX }).await?;
             let is_no_gain = spills.len() >= sources.len() && sources.iter().all(|source| source.file().is_spill);
             if is_no_gain || spills.is_empty() {

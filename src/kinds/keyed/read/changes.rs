@@ -2,7 +2,7 @@
 
 use super::changelog::{Changelog, KeyChange};
 use super::lookup::{Found, Lookup, Marks};
-use super::run::{Runs, Scan};
+use super::run::{MergeContext, Runs};
 use crate::column::{Records, RowRef};
 use crate::error::Result;
 use crate::merge::{Input, KeyGroups};
@@ -14,7 +14,7 @@ use crate::table::sections::runs;
 
 /// Merges groups of files, one after another. Their key ranges must rise.
 pub(crate) struct ChangeReader<'a> {
-    scan: Scan<'a>,
+    pub(crate) merging: MergeContext<'a>,
     rules: ChangeRules,
     options: &'a MergeOptions,
     changelog: Changelog<'a>,
@@ -42,13 +42,13 @@ struct Split {
 }
 
 impl<'a> ChangeReader<'a> {
-    pub(crate) fn new(scan: Scan<'a>, lookup: Lookup<'a>, keeps_deletes: bool) -> Result<Self> {
+    pub(crate) fn new(merging: MergeContext<'a>, lookup: Lookup<'a>, keeps_deletes: bool) -> Result<Self> {
         Ok(Self {
-            rules: scan.table.change_rules(),
-            options: scan.table.config().rows.merge.as_ref()?,
-            changelog: Changelog::new(&scan.table.schema)?,
+            rules: merging.table.change_rules(),
+            options: merging.table.config().rows.merge.as_ref()?,
+            changelog: Changelog::new(&merging.table.schema)?,
             lookup,
-            scan,
+            merging,
             keeps_deletes,
             runs: Runs::default(),
             compacts_level_zero: false,
@@ -61,16 +61,16 @@ impl<'a> ChangeReader<'a> {
         self.compacts_level_zero =
             self.rules.looks_up && output_level.is_some() && files.iter().any(|file| file.meta.level == 0);
         self.reports = output_level.is_some_and(|level| self.rules.reports(files, level));
-        self.scan.expiry = expiry;
-        self.runs = Runs::new(&self.scan, runs(files.iter().copied()));
+        self.merging.expiry = expiry;
+        self.runs = Runs::new(&self.merging, runs(files.iter().copied()));
     }
 
     /// `None` at the group's end.
     pub(crate) async fn next(&mut self) -> Result<Option<Changes>> {
-        let scan = &self.scan;
-        scan.context.io.checkpoint().await?;
-        let Some(groups) = self.runs.next_groups(scan).await? else { return Ok(None) };
-        scan.context.io.advance(groups.rows.len());
+        let merging = &self.merging;
+        merging.context.io.checkpoint().await?;
+        let Some(groups) = self.runs.next_groups(merging).await? else { return Ok(None) };
+        merging.context.io.advance(groups.rows.len());
         let (mut inputs, levels): (Vec<&Input>, _) = (self.runs.inputs().collect(), self.runs.levels());
         let least_old = if self.rules.producer == Producer::FullCompaction { self.rules.last_level } else { 1 };
         let mut splits: Vec<Split> = groups.iter().map(|group| Split::of(group, &levels, least_old)).collect();
@@ -78,14 +78,14 @@ impl<'a> ChangeReader<'a> {
         if self.compacts_level_zero {
             let unknown = groups.iter().zip(&splits).filter(|(_, split)| split.old.is_none());
             let keys: Vec<RowRef> = unknown.map(|(group, _)| group[0]).collect();
-            found = self.lookup.find(scan, &inputs, &keys).await?;
+            found = self.lookup.find(merging, &inputs, &keys).await?;
             for (split, row) in splits.iter_mut().filter(|split| split.old.is_none()).zip(&found.rows) {
                 split.old = row.map(|(source, row)| (levels.len() + source, row));
             }
         }
         inputs.extend(&found.inputs);
         let groups = self.regroup(&inputs, &levels, groups, &splits);
-        self.fold(&inputs, &groups, &splits).map(Some).map_err(|cause| cause.in_file(&scan.bucket.directory))
+        self.fold(&inputs, &groups, &splits).map(Some).map_err(|cause| cause.in_file(&merging.bucket.directory))
     }
 
     /// The vectors of the deeper files in which records were superseded.
@@ -109,7 +109,7 @@ impl<'a> ChangeReader<'a> {
             }
             always_folded.push(self.compacts_level_zero || group.len() > 1);
         }
-        let mut groups = if rows == groups.rows { groups } else { self.scan.merge.sort(inputs, &rows) };
+        let mut groups = if rows == groups.rows { groups } else { self.merging.merge.sort(inputs, &rows) };
         groups.always_folded = always_folded;
         groups
     }
@@ -118,11 +118,11 @@ impl<'a> ChangeReader<'a> {
         let mut sources: Vec<&Records> = inputs.iter().map(|input| &input.records).collect();
         if !self.reports {
             return Ok(Changes {
-                records: self.scan.merge.fold(&sources, groups, self.keeps_deletes)?,
+                records: self.merging.merge.fold(&sources, groups, self.keeps_deletes)?,
                 changelog: None,
             });
         }
-        let folded = self.scan.merge.fold(&sources, groups, true)?;
+        let folded = self.merging.merge.fold(&sources, groups, true)?;
         sources.push(&folded);
         let changed = splits.iter().enumerate().filter(|(_, split)| split.has_new);
         let changes = changed.map(|(key, split)| KeyChange { before: split.old, after: (inputs.len(), key) });

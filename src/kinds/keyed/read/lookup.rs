@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::run::Scan;
+use super::run::MergeContext;
 use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::changed_range;
 use crate::datafile::{DataFileReader, Projection, Reservation};
@@ -67,16 +67,21 @@ struct Search<'s> {
 }
 
 impl<'a> Lookup<'a> {
-    pub(crate) fn new(scan: &Scan, files: Vec<&'a LiveFile>, only_marks: bool) -> Self {
+    pub(crate) fn new(merging: &MergeContext, files: Vec<&'a LiveFile>, only_marks: bool) -> Self {
         let levels = newest_first(files).into_iter().map(|files| Level { waiting: files.into(), open: None });
-        Self { only_marks, levels: levels.collect(), marks: Marks::new(), memory: scan.context.memory.reservation() }
+        Self { only_marks, levels: levels.collect(), marks: Marks::new(), memory: merging.context.memory.reservation() }
     }
 
     /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
-    pub(crate) async fn find(&mut self, scan: &Scan<'a>, inputs: &[&Input], keys: &[RowRef]) -> Result<Found> {
+    pub(crate) async fn find(
+        &mut self,
+        merging: &MergeContext<'a>,
+        inputs: &[&Input],
+        keys: &[RowRef],
+    ) -> Result<Found> {
         let found = Found { inputs: Vec::new(), rows: vec![None; keys.len()] };
-        let mut search = Search { inputs, keys, found, memory: scan.context.memory.reservation() };
-        let schema = &scan.table.schema;
+        let mut search = Search { inputs, keys, found, memory: merging.context.memory.reservation() };
+        let schema = &merging.table.schema;
         for level in &mut self.levels {
             let wanted: Vec<usize> = (0..keys.len()).filter(|key| search.found.rows[*key].is_none()).collect();
             let mut rest = &wanted[..];
@@ -90,18 +95,18 @@ impl<'a> Lookup<'a> {
                     }
                     match level.waiting.front().copied() {
                         None => break,
-                        Some(file) if values < file.min_key && changed_range(scan.table, file).is_none() => {
+                        Some(file) if values < file.min_key && changed_range(merging.table, file).is_none() => {
                             rest = &rest[1..]
                         }
                         Some(file) => {
                             level.waiting.pop_front();
-                            level.open = Some(OpenFile::new(scan, file, self.only_marks).await?);
+                            level.open = Some(OpenFile::new(merging, file, self.only_marks).await?);
                         }
                     }
                     continue;
                 };
-                rest = file.search_batch(scan, &mut search, rest)?;
-                if !rest.is_empty() && !file.advance(scan).await? {
+                rest = file.search_batch(merging, &mut search, rest)?;
+                if !rest.is_empty() && !file.advance(merging).await? {
                     level.close(&mut self.marks, &mut self.memory)?;
                 }
             }
@@ -127,8 +132,8 @@ impl Level<'_> {
 }
 
 impl<'a> OpenFile<'a> {
-    async fn new(scan: &Scan<'a>, file: &'a LiveFile, only_marks: bool) -> Result<Self> {
-        let Scan { context, table, bucket, .. } = scan;
+    async fn new(merging: &MergeContext<'a>, file: &'a LiveFile, only_marks: bool) -> Result<Self> {
+        let MergeContext { context, table, bucket, .. } = merging;
         let is_wide = table.config().compaction.has_64_bit_vectors.get()?;
         let vector = read_vector(&context.io, &context.memory, table, bucket, file).await?;
         let vector = vector.unwrap_or_else(|| DeletionVector::empty(is_wide));
@@ -148,14 +153,14 @@ impl<'a> OpenFile<'a> {
     }
 
     /// False at the file's end.
-    async fn advance(&mut self, scan: &Scan<'a>) -> Result<bool> {
+    async fn advance(&mut self, merging: &MergeContext<'a>) -> Result<bool> {
         let previous_key = self.batch.take().map(|batch| batch.last_key().to_owned());
-        scan.context.io.checkpoint().await?;
+        merging.context.io.checkpoint().await?;
         let Some(records) = self.reader.next().await? else { return Ok(false) };
         let accept = || {
-            let batch = scan.input(self.reader.file, records)?;
+            let batch = merging.input(self.reader.file, records)?;
             if let Err(damage) = batch.ensure_rises_from(previous_key.as_ref()) {
-                scan.rising_parts(&self.reader, &batch, damage)?;
+                merging.rising_parts(&self.reader, &batch, damage)?;
             }
             self.memory.resize(batch.memory_size()).map(|()| batch)
         };
@@ -164,12 +169,17 @@ impl<'a> OpenFile<'a> {
     }
 
     /// Returns the wanted keys that lie beyond the batch.
-    fn search_batch<'w>(&mut self, scan: &Scan, search: &mut Search, wanted: &'w [usize]) -> Result<&'w [usize]> {
+    fn search_batch<'w>(
+        &mut self,
+        merging: &MergeContext,
+        search: &mut Search,
+        wanted: &'w [usize],
+    ) -> Result<&'w [usize]> {
         let Some(batch) = &self.batch else { return Ok(wanted) };
         let key_of = |key: usize| search.inputs[search.keys[key].0].key(search.keys[key].1);
         let (within, beyond) = wanted.split_at(wanted.partition_point(|key| key_of(*key) <= batch.last_key()));
-        let first = self.reader.file.meta.row_count - self.reader.rows_left - batch.records.len() as u64;
-        let (mut hits, marks) = (Vec::new(), scan.table.change_rules().has_vectors);
+        let first = self.reader.position_of(&batch.records);
+        let (mut hits, marks) = (Vec::new(), merging.table.change_rules().has_vectors);
         for &key in within {
             while batch.key(self.row) < key_of(key) {
                 self.row += 1;
@@ -187,13 +197,13 @@ impl<'a> OpenFile<'a> {
             if self.only_marks {
                 // The row is never read, but it keeps deeper levels from being searched.
                 search.found.rows[key] = Some((0, 0));
-            } else if !is_expired(scan.expiry, &scan.table.schema.fields, &batch.records, self.row) {
+            } else if !is_expired(merging.expiry, &merging.table.schema.fields, &batch.records, self.row) {
                 search.found.rows[key] = Some((search.found.inputs.len(), hits.len()));
                 hits.push((0, self.row));
             }
         }
         if !hits.is_empty() {
-            let found = scan.input(self.reader.file, Records::gather(&[&batch.records], &hits)?)?;
+            let found = merging.input(self.reader.file, Records::gather(&[&batch.records], &hits)?)?;
             // The merge and the changelog each copy it.
             search.memory.grow(3 * found.memory_size())?;
             search.found.inputs.push(found);

@@ -14,7 +14,7 @@ use crate::table::record_expiry::RecordExpiry;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// What all the runs of one merge read from.
-pub(crate) struct Scan<'a> {
+pub(crate) struct MergeContext<'a> {
     pub(crate) context: ReadContext,
     pub(crate) table: &'a TableState,
     pub(crate) bucket: &'a Bucket,
@@ -24,7 +24,7 @@ pub(crate) struct Scan<'a> {
     pub(crate) takes_changed_keys: bool,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> MergeContext<'a> {
     pub(crate) fn new(
         io: &Io,
         memory: &MemoryBudget,
@@ -78,34 +78,35 @@ pub(crate) struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
-    pub(crate) fn new(scan: &Scan, runs: Vec<Vec<&'a LiveFile>>) -> Self {
-        let ties = TieBreaker::for_files(scan.table, scan.bucket, &runs.concat());
+    pub(crate) fn new(merging: &MergeContext, runs: Vec<Vec<&'a LiveFile>>) -> Self {
+        let ties = TieBreaker::for_files(merging.table, merging.bucket, &runs.concat());
         let runs = if let Some(ties) = &ties { ties.regroup(runs) } else { runs };
-        let reader = |files| RunReader { has_marked_spills: ties.is_some(), ..RunReader::new(scan, files) };
+        let reader = |files| RunReader { has_marked_spills: ties.is_some(), ..RunReader::new(merging, files) };
         Self { readers: runs.into_iter().map(reader).collect(), pieces: VecDeque::new(), ties }
     }
 
     /// The next keys' records, as rows of [`inputs`](Self::inputs); `None` once every run has ended.
-    pub(crate) async fn next_groups(&mut self, scan: &Scan<'a>) -> Result<Option<KeyGroups>> {
+    pub(crate) async fn next_groups(&mut self, merging: &MergeContext<'a>) -> Result<Option<KeyGroups>> {
         if let Some(piece) = self.pieces.pop_front() {
             return Ok(Some(piece));
         }
-        try_join(self.readers.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(scan))).await?;
+        try_join(self.readers.iter_mut().filter(|run| run.needs_batch()).map(|run| run.advance(merging))).await?;
         self.readers.retain(|run| run.input.is_some());
         let mut inputs: Vec<&mut Input> = self.readers.iter_mut().filter_map(|run| run.input.as_mut()).collect();
         if inputs.is_empty() {
             return Ok(None);
         }
-        let mut groups = scan.merge.next_groups(&mut inputs);
+        let mut groups = merging.merge.next_groups(&mut inputs);
         if let Some(ties) = &mut self.ties {
             let inputs: Vec<&Input> = inputs.into_iter().map(|input| &*input).collect();
-            ties.reorder(&scan.merge, &inputs, &mut groups).map_err(|cause| cause.in_file(&scan.bucket.directory))?;
+            ties.reorder(&merging.merge, &inputs, &mut groups)
+                .map_err(|cause| cause.in_file(&merging.bucket.directory))?;
         }
         let Some(row_bytes) = self.readers.iter().filter_map(|run| run.long_row_bytes).max() else {
             return Ok(Some(groups));
         };
         // Merging a long row of every run at once would double what the readers hold.
-        self.pieces = groups.pieces(scan.context.memory.bytes_per_file(1) / row_bytes).collect();
+        self.pieces = groups.pieces(merging.context.memory.bytes_per_file(1) / row_bytes).collect();
         Ok(Some(self.pieces.pop_front().unwrap_or(groups)))
     }
 
@@ -140,7 +141,7 @@ struct RunReader<'a> {
 }
 
 impl<'a> RunReader<'a> {
-    fn new(scan: &Scan, files: Vec<&'a LiveFile>) -> Self {
+    fn new(merging: &MergeContext, files: Vec<&'a LiveFile>) -> Self {
         Self {
             input: None,
             queued: VecDeque::new(),
@@ -150,7 +151,7 @@ impl<'a> RunReader<'a> {
             open: None,
             whole_keys: WholeKeys::default(),
             has_marked_spills: false,
-            memory: scan.context.memory.reservation(),
+            memory: merging.context.memory.reservation(),
         }
     }
 
@@ -158,7 +159,7 @@ impl<'a> RunReader<'a> {
         self.input.as_ref().is_none_or(Input::is_used_up)
     }
 
-    async fn advance(&mut self, scan: &Scan<'a>) -> Result<()> {
+    async fn advance(&mut self, merging: &MergeContext<'a>) -> Result<()> {
         let previous_key = self.input.take().map(|input| input.last_key().to_owned());
         self.input = self.queued.pop_front();
         if self.input.is_some() {
@@ -170,8 +171,14 @@ impl<'a> RunReader<'a> {
                 Some(reader) => reader,
                 None => match self.waiting.pop_front() {
                     Some(file) => {
-                        out_of_line(FilteredReader::open(&scan.context, scan.table, scan.bucket, file, scan.expiry))
-                            .await?
+                        out_of_line(FilteredReader::open(
+                            &merging.context,
+                            merging.table,
+                            merging.bucket,
+                            file,
+                            merging.expiry,
+                        ))
+                        .await?
                     }
                     None => break,
                 },
@@ -179,7 +186,7 @@ impl<'a> RunReader<'a> {
             let mut records = reader.next().await?;
             let stored = &reader.stored;
             if stored.file.is_spill {
-                records = self.whole_keys.cut(&scan.table.schema, records, stored.rows_left == 0)?;
+                records = self.whole_keys.cut(&merging.table.schema, records, stored.rows_left == 0)?;
             }
             let Some(records) = records else {
                 self.open = (stored.rows_left > 0).then_some(reader);
@@ -187,17 +194,17 @@ impl<'a> RunReader<'a> {
             };
             self.level = stored.file.meta.level;
             let accept = || {
-                let mut input = scan.input(stored.file, records)?;
+                let mut input = merging.input(stored.file, records)?;
                 input.origin = if stored.file.is_spill && self.has_marked_spills {
-                    Origin::unmark(scan.bucket, &mut input.records)
+                    Origin::unmark(merging.bucket, &mut input.records)
                 } else {
                     Origin::of_batch(stored.file, input.records.len(), stored.rows_left)
                 };
                 let bytes = input.memory_size();
                 self.memory.resize(bytes)?;
-                self.long_row_bytes = (bytes > 2 * scan.context.bytes_per_file).then(|| bytes / input.records.len());
+                self.long_row_bytes = (bytes > 2 * merging.context.bytes_per_file).then(|| bytes / input.records.len());
                 match input.ensure_rises_from(previous_key.as_ref()) {
-                    Err(cause) if !stored.file.is_spill => scan.rising_parts(stored, &input, cause),
+                    Err(cause) if !stored.file.is_spill => merging.rising_parts(stored, &input, cause),
                     _ => Ok([input].into()),
                 }
             };

@@ -4,10 +4,12 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.predicate.CompareUtils;
+import org.apache.paimon.predicate.LeafPredicate;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
@@ -53,6 +55,20 @@ final class Filters {
             }
         }
         return result.put("filters", filters).put("filtersThatSkipFiles", skipping);
+    }
+
+    /** The same filters, each with its value and the number of rows for which Java finds it true. */
+    static void printMatches(FileStoreTable table, Consumer<ObjectNode> out) throws Exception {
+        List<InternalRow> all = read(table, table.newReadBuilder());
+        for (int column = 0; column < table.rowType().getFieldCount(); column++) {
+            for (Map.Entry<String, Predicate> test : predicatesOn(table, column, all).entrySet()) {
+                ObjectNode match = Json.object().put("column", column).put("test", test.getKey());
+                for (Object value : ((LeafPredicate) test.getValue()).literals()) {
+                    match.set("value", RowEncoder.value(value, table.rowType().getTypeAt(column)));
+                }
+                out.accept(match.put("rows", all.stream().filter(test.getValue()::test).count()));
+            }
+        }
     }
 
     private static Map<String, Predicate> predicatesOn(FileStoreTable table, int column, List<InternalRow> rows) {

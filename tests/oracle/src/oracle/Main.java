@@ -39,6 +39,8 @@ public final class Main {
                    oracle fixture FIXTURE_DIR...
                    oracle vectors CASES.jsonl
                    oracle filters TABLE_DIR
+                   oracle matches TABLE_DIR
+                   oracle stream TABLE_DIR NEXT_SNAPSHOT
                    oracle rows-decoded TABLE_DIR COLUMN TEXT
                    oracle pages PARQUET_FILE
                    oracle sketch-cases
@@ -160,6 +162,11 @@ public final class Main {
                 }
             }
             case "filters" -> out.println(Filters.check(Tables.open(Args.parse(words, 1).path(0))));
+            case "matches" -> Filters.printMatches(Tables.open(Args.parse(words, 1).path(0)), out::println);
+            case "stream" -> {
+                Args args = Args.parse(words, 2);
+                Reads.stream(Tables.open(args.path(0)), args.number(1), out::println);
+            }
             case "rows-decoded" -> {
                 Args args = Args.parse(words, 3);
                 out.println(Pruning.rowsDecoded(Tables.open(args.path(0)), words.get(1), words.get(2)));
