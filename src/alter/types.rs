@@ -21,9 +21,11 @@ pub(super) fn check_change(old: &DataType, new: &DataType, options: Options) -> 
         return Err(error!(InvalidInput, "a column cannot be changed to {to} as a whole")
             .with_hint("Name the part that changes, such as address.zip, items.element or scores.value."));
     }
-    let is_allowed =
-        Cast::between(from, to).is_ok() && !matches!((from, to), (Kind::Other(_), _) | (_, Kind::Other(_)));
-    ensure!(is_allowed, InvalidInput, "there is no cast from {from} to {to}");
+    ensure!(
+        Cast::between(from, to).is_ok() && java_has_cast(from, to),
+        InvalidInput,
+        "there is no cast from {from} to {to}"
+    );
     let is_implicit = is_implicit(from, to) && !loses_null;
     ensure!(
         is_implicit || !options.flag(CAST_RULE, false)?,
@@ -31,6 +33,16 @@ pub(super) fn check_change(old: &DataType, new: &DataType, options: Options) -> 
         "under {CAST_RULE}, {old} cannot become {new}"
     );
     Ok(!loses_null && holds_every_value(from, to))
+}
+
+/// Java's `ALTER TABLE` lacks a few of the casts by which files are read.
+fn java_has_cast(from: &Kind, to: &Kind) -> bool {
+    match (from, to) {
+        (Kind::Other(_), _) | (_, Kind::Other(_)) => false,
+        (Kind::Time(_), Kind::Time(_)) => from == to,
+        (Kind::Date | Kind::Time(_) | Kind::Timestamp { .. }, _) if to.is_text() => *to == Kind::VarChar(UNBOUNDED),
+        _ => true,
+    }
 }
 
 /// The width of an integer type, in bytes.

@@ -90,7 +90,7 @@ impl Code {
 
     /// Whether a commit has listed files in a way that no reader can trust.
     pub(crate) fn spoils_commit(self) -> bool {
-        self.remedy() == ROLL_BACK
+        self.remedy() == ROLL_BACK || self == Self::ManifestCount
     }
 
     /// Whether only what sums up the entries of manifests is wrong.

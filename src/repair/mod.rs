@@ -64,7 +64,8 @@ pub(crate) async fn repair(io: &Io, options: RepairOptions) -> Result<Repaired> 
         let repairs = out_of_line(damage.repairs(editor)).await?;
         let (allowed, withheld): (Vec<Repair>, Vec<Repair>) =
             repairs.into_iter().partition(|repair| options.allow_loss || !repair.step.loses);
-        if let Some(Repair { step, action }) = allowed.first().filter(|_| !options.dry_run && done.len() < MOST_ROUNDS)
+        if let Some(Repair { step, action }) =
+            allowed.first().filter(|next| !options.dry_run && done.len() < MOST_ROUNDS && !done.contains(&next.step))
         {
             out_of_line(take(action, editor, &branch)).await?;
             done.push(step.clone());

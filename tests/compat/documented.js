@@ -7,6 +7,7 @@ const PLANNING_FLAGS = [
   "file-size row-group-size batch-rows memory",
 ].join(" ");
 
+const EDIT_FLAGS = "dry-run branch json";
 const TABLES_FLAGS = `include exclude catalog catalog-option json ${JVM_FLAGS}`;
 
 export const FLAGS = {
@@ -14,14 +15,21 @@ export const FLAGS = {
   maintain: `${TABLES_FLAGS} max-time max-bytes max-requests memory every metrics-port metrics-host dry-run`,
   info: `${VERSION_FLAGS} json`,
   history: "limit branch json",
-  read: `${VERSION_FLAGS} format memory`,
+  read: `${VERSION_FLAGS} format columns where limit memory json`,
+  diff: "format branch memory json",
+  delete: `where memory ${EDIT_FLAGS}`,
+  erase: `where drop-tags drop-branches drop-consumers older-than yes memory ${EDIT_FLAGS}`,
+  rollback: `snapshot tag time ${EDIT_FLAGS}`,
+  alter: `add drop rename retype set reset ${EDIT_FLAGS}`,
+  rescale: `buckets partition memory ${EDIT_FLAGS}`,
+  repair: `allow-loss deep memory ${EDIT_FLAGS}`,
   validate: `${VERSION_FLAGS} deep memory json`,
   plan: `${VERSION_FLAGS} ${PLANNING_FLAGS} json`,
   compact: `${PLANNING_FLAGS} plan encoding dry-run verify jobs branch json ${JVM_FLAGS}`,
   execute: "task verify jobs java memory encoding branch json",
   commit: "encoding branch json",
   create: "schema primary-key partition-by option json",
-  write: "format date-order decimal earliest-year encoding memory branch json",
+  write: "format date-order decimal earliest-year encoding memory overwrite partition dry-run branch json",
   expire: "retain older-than dry-run branch json",
   clean: "older-than dry-run json",
   tag: "snapshot retain dry-run branch json",
@@ -31,7 +39,8 @@ export const FLAGS = {
 };
 
 export const EXPORTS = {
-  lithify: "openTable createTable messagesFromJava messagesToJava LithifyError listTables status maintain restCatalog",
+  lithify:
+    "openTable createTable messagesFromJava messagesToJava LithifyError listTables status maintain restCatalog sql",
   "lithify/parquet": "parquet",
   "lithify/plan": "openTable LithifyError listTables status restCatalog",
   "lithify/stores/contract": "checkStore",
@@ -74,7 +83,9 @@ export const METHODS = {
   commit: [{}],
   expire: [{ retain: 1, olderThanMillis: 0, dryRun: true }],
   clean: [{ olderThanMillis: 0, dryRun: true }],
-  rows: [...version, memory],
+  rows: [...version, memory, { where: "TRUE", limit: 1 }],
+  rollback: version,
+  repair: [{ allowLoss: true, deep: true, dryRun: true }],
   arrow: [...version, memory],
   parquet: [...version, memory],
   batches: [...version, memory],
@@ -86,5 +97,6 @@ export const RUST_EXPORTS =
 export const RUST_METHODS = [
   "create open open_branch with_external_store with_time_zone with_jdk info history validate plan compact compact_with_planner execute",
   "write commit expire clean batches write_files export with_progress",
+  "get diff overwrite delete erase rollback alter rescale repair",
   "tags create_tag delete_tag branches create_branch delete_branch",
 ].join(" ");

@@ -57,7 +57,7 @@ test("columns, nested fields and options", async () => {
     ...paths.flatMap((path) => [{ drop: path }, { rename: path, to: "other" }, { retype: path, type: "BIGINT" }]),
     ...["x", "n", "at.x", "items.element.x", "scores.value.x", "none.x"].map((add) => ({
       add,
-      type: "ROW<a INT, b ARRAY<ROW<c DATE>>>",
+      type: "ROW<a INT, b ARRAY<DATE>>",
     })),
     { add: "x", type: "INT NOT NULL" },
     { rename: "n", to: "at" },
@@ -94,6 +94,7 @@ test("each change of type", async () => {
     "BYTES",
     "DATE",
     "TIME(0)",
+    "TIME(3)",
     "TIMESTAMP(3)",
     "TIMESTAMP(6) WITH LOCAL TIME ZONE",
   ];

@@ -44,7 +44,10 @@ test("the crate has its documented names", () => {
   const source = (path) => readFileSync(join(ROOT, "src", path), "utf8");
   const exported = captures(source("lib.rs"), /^pub use ([^;]*)/gm).join(" ");
   assertOffers(exported.match(/\w+/g), RUST_EXPORTS);
-  assertOffers(captures(source("api/mod.rs") + source("api/named.rs"), /pub fn (\w+)/g), RUST_METHODS);
+  assertOffers(
+    captures(source("api/mod.rs") + source("api/named.rs") + source("api/edit.rs"), /pub fn (\w+)/g),
+    RUST_METHODS,
+  );
 });
 
 const STORED = join(ROOT, "tests/compat/stored");

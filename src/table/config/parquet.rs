@@ -81,6 +81,8 @@ impl Default for ParquetOptions {
 impl ParquetOptions {
     pub(crate) fn of(options: Options) -> Result<Self> {
         let default = Self::default();
+        // A lookup reads one page of each column, so with a primary key they are half as long as Java's.
+        let usual_page_rows = if options.0.primary_keys.is_empty() { default.page_rows } else { default.page_rows / 2 };
         let count = |key, default: usize| match options.number::<i32>(key)? {
             Some(..=0) => Err(options.refusal(key)),
             count => Ok(count.map_or(default, |count| count as usize)),
@@ -99,7 +101,7 @@ impl ParquetOptions {
                 Some(_) => return Err(options.refusal("parquet.writer.version")),
             },
             page_bytes: size("parquet.page.size", default.page_bytes)?,
-            page_rows: count("parquet.page.row.count.limit", default.page_rows)?,
+            page_rows: count("parquet.page.row.count.limit", usual_page_rows)?,
             min_rows_between_checks: count("parquet.page.size.row.check.min", default.min_rows_between_checks)?,
             max_rows_between_checks: count("parquet.page.size.row.check.max", default.max_rows_between_checks)?,
             dictionary_bytes: size("parquet.dictionary.page.size", default.dictionary_bytes)?,

@@ -35,9 +35,9 @@ pub(super) struct AuditedTable {
     pub(super) removals: u64,
     ever_needed: BTreeSet<String>,
     highest_hint: i64,
-    /// Whether an expiry went on without its journal, as it must on a full disk. If interrupted then, it leaves
-    /// orphans.
-    pub(super) lacks_a_journal: bool,
+    /// Whether files may stay until the manifests that name them are merged. An expiry may have been cut off without
+    /// its journal, as on a full disk. Or it and the deletion of a tag may each have spared a file for the other.
+    pub(super) may_keep_unused_files: bool,
     /// With row tracking, the id that each row was first seen with, and in which snapshot.
     row_ids: BTreeMap<i64, (i64, i64)>,
     /// The newest snapshot that a job has reported as holding its work.
@@ -64,7 +64,7 @@ impl AuditedTable {
             removals,
             ever_needed,
             highest_hint,
-            lacks_a_journal: false,
+            may_keep_unused_files: false,
             row_ids,
             acknowledged: 0,
             replaced: BTreeSet::new(),
@@ -99,9 +99,9 @@ impl AuditedTable {
         let next = self.model.newest() + 1;
         match &request {
             Request::CreateIfAbsent { path, bytes } if *path == paths::snapshot(next) => {
-                let is_compaction = serde_json::from_slice::<Value>(bytes).unwrap()["commitKind"] == "COMPACT";
-                assert!(is_compaction || write.is_some(), "a job without new rows committed some");
-                self.model.commit(write.filter(|_| !is_compaction));
+                let keeps_rows = self.keeps_rows(&serde_json::from_slice(bytes).unwrap());
+                assert!(keeps_rows || write.is_some(), "a job without new rows committed some");
+                self.model.commit(write.filter(|_| !keeps_rows));
                 let response = self.files.serve(request);
                 self.audit_commit();
                 self.audit_row_ids();
@@ -131,6 +131,17 @@ impl AuditedTable {
             self.assert_valid(false);
         }
         (response, None)
+    }
+
+    /// Whether the next snapshot claims to be a compaction, or the one in which an erasure only rewrites manifests.
+    fn keeps_rows(&self, snapshot: &Value) -> bool {
+        let is_of_erasure = snapshot["commitUser"].as_str().unwrap().contains(":erase:");
+        let newest =
+            || serde_json::from_slice::<Value>(self.files.get(&paths::snapshot(self.model.newest())).unwrap()).unwrap();
+        snapshot["commitKind"] == "COMPACT"
+            || is_of_erasure
+                && snapshot["deltaRecordCount"] == 0
+                && snapshot["indexManifest"] == newest()["indexManifest"]
     }
 
     /// Takes note of a schema, or of a version that a tag or a branch is to keep.
@@ -222,7 +233,7 @@ impl AuditedTable {
             self.kept.iter().filter(|(path, _)| !path.starts_with("snapshot/")).flat_map(|(_, id)| &self.needs[id]);
         let needed: BTreeSet<&String> = tagged.chain(&needed).collect();
         needed.iter().for_each(|path| assert!(self.files.get(path).is_some(), "maintenance removed {path}"));
-        if self.model.newest() == 0 || self.lacks_a_journal {
+        if self.model.newest() == 0 || self.may_keep_unused_files {
             // `clean` removes nothing from a table without a snapshot, and no file that a manifest names.
             return;
         }

@@ -152,7 +152,9 @@ impl Workload {
             (65..80, ..) => Job::Plan(planning),
             _ => Job::Compact { planning, verify: random.chance(15) },
         });
+        let beside_removal = self.world.running().any(Job::removes_versions);
         if !self.would_race(&job) {
+            self.world.table.may_keep_unused_files |= self.has_owner && beside_removal && job.removes_versions();
             self.world.begin(job);
         }
     }

@@ -175,7 +175,7 @@ impl World {
         if let Request::Put { path, .. } = &request {
             process.written.push(path.clone());
             let may_fail = matches!(fault, Some(Fault::Refusal | Fault::Outage | Fault::LateEffect));
-            self.table.lacks_a_journal |= may_fail && path.contains(JOURNAL_PREFIX);
+            self.table.may_keep_unused_files |= may_fail && path.contains(JOURNAL_PREFIX);
         }
         let mut answer = Response::Failed("a simulated fault".into());
         match fault {
