@@ -2,7 +2,7 @@
 
 import type { Edited } from "../edit-types.js";
 import type { OperationOptions } from "../types.js";
-import { plural, size } from "../wording.js";
+import { count, plural, size } from "../wording.js";
 import { DRY_RUN_FLAG, type Flag, type Invocation, JSON_FLAG, usageError } from "./command.js";
 import { recordOutcome } from "./outcome.js";
 import { print, printJson } from "./output.js";
@@ -28,9 +28,9 @@ export async function edit<Result extends object>(
 export function describeEdit(result: Edited, [verb, past]: [string, string], what: string): string[] {
   const { dryRun, committed, snapshot, filesAdded, bytesAdded, filesRemoved } = result;
   if (dryRun) return [`Would ${verb} ${what}.`, ...noteLines(result)];
-  if (!committed) return [`Nothing to ${verb}: the table is as asked.`, ...noteLines(result)];
-  const files = `${plural(filesAdded, "new file")} (${size(bytesAdded)}) in place of ${filesRemoved}`;
-  return [`${past} ${what}: snapshot ${snapshot}, ${files}.`, ...noteLines(result)];
+  if (!committed) return [`Nothing to ${verb}.`, ...noteLines(result)];
+  const files = `Added ${plural(filesAdded, "file")} (${size(bytesAdded)}) and removed ${count(filesRemoved)}`;
+  return [`${past} ${what}: snapshot ${snapshot}. ${files}.`, ...noteLines(result)];
 }
 
 export function requiredCondition(invocation: Invocation): string {

@@ -78,7 +78,7 @@ pub(super) async fn repairs(damage: &Damage<'_>, editor: &Editor<'_>) -> Result<
     let Changes { data_files, records, returning_rows, .. } = mending.changes(&table)?;
     if data_files + returning_rows == 0 {
         let text = "Commit a snapshot that does without the lost indexes, statistics or changelogs.".into();
-        return Ok(vec![Repair::lossless("derived-files", text, &lost, Action::Mend(mending))]);
+        return Ok(vec![Repair::lossless("derived-files", text, &lost, Action::Mend(mending.into()))]);
     }
     // After a compaction, the lost file holds far more than the commits since.
     let at_stake = records + returning_rows;
@@ -94,7 +94,7 @@ pub(super) async fn repairs(damage: &Damage<'_>, editor: &Editor<'_>) -> Result<
     if returning_rows > 0 {
         text += &format!(" {returning_rows} rows that lost deletion vectors had deleted come back.");
     }
-    Ok(vec![Repair::lossless("lost-files", text, &lost, Action::Mend(mending)).losing(Some(at_stake))])
+    Ok(vec![Repair::lossless("lost-files", text, &lost, Action::Mend(mending.into())).losing(Some(at_stake))])
 }
 
 /// `None` if its manifests are damaged.

@@ -42,7 +42,7 @@ enum Action {
         is_spoilt: bool,
     },
     RewriteManifests,
-    Mend(Mending),
+    Mend(Box<Mending>),
 }
 
 /// What is known of the branch's damage.

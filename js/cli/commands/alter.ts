@@ -43,7 +43,7 @@ function byName(invocation: Invocation, flag: string, form: string): Record<stri
 }
 
 function describe(name: string, result: Altered): string[] {
-  if (!result.changed) return ["Nothing to alter: the table is as asked."];
+  if (!result.changed) return ["Nothing to alter."];
   return [
     `${result.dryRun ? "Would alter" : "Altered"} ${name}: schema ${result.schemaId}`,
     ...columns(result.columns.map((column) => [column.name, column.type])),
