@@ -1,7 +1,7 @@
 //! The standard hash maps and sorts, as the core needs them.
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use foldhash::fast::FixedState;
 
@@ -49,6 +49,13 @@ fn places_in_order(count: usize, order: &mut dyn FnMut(usize, usize) -> Ordering
     items.sort_by(|a, b| order(*a, *b));
     items.into_iter().enumerate().for_each(|(place, item)| places[item] = place);
     places
+}
+
+/// As `collect`, which would bring a copy of the standard sort for each type of map.
+pub(crate) fn tree_of<K: Ord, V>(entries: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, V> {
+    let mut tree = BTreeMap::new();
+    tree.extend(entries);
+    tree
 }
 
 #[cfg(test)]

@@ -47,6 +47,8 @@ pub enum NoteCode {
     NotWriteOnly,
     /// New files are Parquet, although the table names another format.
     FormatChanges,
+    /// New files lack some of the indexes that the table asks for.
+    IndexesLeftOut,
     /// No partition has the values that were asked for.
     NoPartitionMatches,
     /// The limits on bytes, tasks or requests leave work for a later run.
@@ -117,6 +119,7 @@ impl NoteCode {
             | Self::JournalDamaged => NoteSeverity::Warning,
             Self::DroppedColumnsStay
             | Self::FormatChanges
+            | Self::IndexesLeftOut
             | Self::WorkRemains
             | Self::SnapshotKept
             | Self::OrphansKept

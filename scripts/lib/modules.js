@@ -16,7 +16,7 @@ import { bindgenCommand, toolchain, WASM_TARGET } from "./toolchain.js";
  * @property {string} entry what it exports to begin its work
  * @property {string} profile Cargo's, unless the build is quick
  * @property {string} zstd the C library's own build settings
- * @property {"-O1" | "-Oz"} binaryen how hard it works: on a large module, more than the least takes minutes
+ * @property {"-O1" | "-Os" | "-Oz"} binaryen how hard it works: on a large module, more than the least takes a minute more
  * @property {string[]} sources
  */
 
@@ -34,6 +34,8 @@ const SMALL_ZSTD = "-DHUF_FORCE_DECOMPRESS_X1 -DZSTD_FORCE_DECOMPRESS_SEQUENCES_
 const SMALL_GZIPPED = ["--one-caller-inline-max-function-size=0", "--skip-pass=merge-similar-functions"];
 /** Functions of one name are mostly alike, and gzip finds that only if they lie close together. */
 const ALIKE_TOGETHER = "--reorder-functions-by-name";
+/** zstd's stand-ins for the C library are exported by accident, which keeps even the unused ones. */
+const WITHOUT_C_EXPORTS = "--remove-exports=rust_zstd_wasm_shim_*";
 const WASM_FEATURES = ["simd", "bulk-memory", "sign-ext", "reference-types", "multivalue", "nontrapping-float-to-int"];
 
 /** @satisfies {Record<string, Module>} */
@@ -45,7 +47,7 @@ const MODULES = {
     entry: "begin",
     profile: "wasm",
     zstd: FAST_ZSTD,
-    binaryen: "-O1",
+    binaryen: "-Os",
     sources: ["src", "crates", ...SETTINGS],
   },
   plan: {
@@ -123,6 +125,7 @@ function shrink(path, level) {
     [
       ...nodeTool("binaryen/bin/wasm-opt"),
       ...features,
+      WITHOUT_C_EXPORTS,
       ...SMALL_GZIPPED,
       level,
       ALIKE_TOGETHER,

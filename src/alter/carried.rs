@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::columns::ColumnChange;
 use super::options::{IMMUTABLE, OptionMap};
+use crate::collections::tree_of;
 use crate::error::{Result, ensure};
 
 /// The options whose value lists columns, beside all that end in `.columns` or `.sequence-group`.
@@ -38,7 +39,7 @@ pub(super) fn carry(change: &ColumnChange, options: &mut OptionMap) {
         }
         _ => (in_parquet_key(&key, path, new), value),
     };
-    *options = std::mem::take(options).into_iter().map(carried).collect();
+    *options = tree_of(std::mem::take(options).into_iter().map(carried));
 }
 
 /// A server runs Java's own rename, which cannot be asked to carry more, and confuses columns with fields inside them.

@@ -14,7 +14,7 @@ use crate::write::create::ensure_option_applies;
 pub(super) type OptionMap = BTreeMap<String, String>;
 
 /// Stored files would be misread under another value of these.
-pub(super) const IMMUTABLE: [&str; 18] = [
+pub(super) const IMMUTABLE: [&str; 19] = [
     "aggregation.remove-record-on-delete",
     "blob-descriptor-field",
     "blob-field",
@@ -26,6 +26,7 @@ pub(super) const IMMUTABLE: [&str; 18] = [
     "dynamic-bucket.initial-buckets",
     "force-lookup",
     "index-file-in-data-file-dir",
+    "manifest.format",
     "merge-engine",
     "partial-update.remove-record-on-delete",
     "partial-update.remove-record-on-sequence-group",

@@ -76,6 +76,14 @@ impl<'a> Delta<'a> {
                 });
             }
         }
+        // Java replaces its own outdated indexes, and would miss them.
+        let own_removals =
+            self.parts().filter(|(message, _)| !message.from_java).flat_map(|(_, increment)| &increment.removed);
+        let going: Set<&[u8]> = own_removals.map(|file| file.file_name.as_bytes()).collect();
+        let is_outdated = |entry: &&IndexEntry| {
+            entry.file.covered_files().is_some_and(|names| names.iter().any(|name| going.contains(name)))
+        };
+        removed.extend(base.indexes.iter().filter(is_outdated).map(|entry| &entry.file.file_name));
         let stays = |entry: &&IndexEntry| {
             !removed.contains(&entry.file.file_name)
                 && !replaced.contains(&((&entry.partition, entry.bucket), &entry.file.index_type))

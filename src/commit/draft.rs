@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::delta::Delta;
 use super::manifests::ManifestWriter;
 use super::transaction::Transaction;
+use crate::collections::tree_of;
 use crate::error::{Result, error};
 use crate::io::{Io, try_join};
 use crate::message::Change;
@@ -120,6 +121,6 @@ impl<'a> Draft<'a> {
         }
         let files = self.base.files().chain(entries.iter().map(|entry| &entry.file));
         let greatest = files.map(|file| file.max_sequence_number).chain(previous.max_sequence_number()).max()?;
-        Some([(snapshot::MAX_SEQUENCE_PROPERTY.into(), greatest.to_string())].into_iter().collect())
+        Some(tree_of([(snapshot::MAX_SEQUENCE_PROPERTY.into(), greatest.to_string())]))
     }
 }

@@ -6,6 +6,7 @@ use crate::spec::avro::Codec;
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::{FileKind, ManifestEntry};
 use crate::spec::manifest_list::ManifestFileMeta;
+use crate::spec::orc;
 use crate::spec::types::Field;
 use crate::table::TableState;
 
@@ -18,6 +19,8 @@ pub(super) struct ManifestWriter<'a> {
     io: &'a Io,
     base: &'a TableState,
     codec: Codec,
+    /// Every reader expects one format for all of a table's manifests.
+    is_orc: bool,
     uuid: String,
     partition_fields: Vec<Field>,
     /// By name, still to be put.
@@ -28,7 +31,8 @@ impl<'a> ManifestWriter<'a> {
     pub(super) fn new(io: &'a Io, base: &'a TableState) -> Result<Self> {
         let (codec, partition_fields) =
             (base.config().manifest_codec.get()?, base.schema.fields_at(&base.schema.partition_positions()));
-        Ok(Self { io, base, codec, uuid: io.uuid(), partition_fields, files: Vec::new() })
+        let is_orc = base.has_orc_manifests || base.config().asks_for_orc_manifests;
+        Ok(Self { io, base, codec, is_orc, uuid: io.uuid(), partition_fields, files: Vec::new() })
     }
 
     /// The list for the table as it was. Every reader fetches each of its manifests, so few is better than many.
@@ -74,25 +78,32 @@ impl<'a> ManifestWriter<'a> {
             if some.is_empty() {
                 return self.list(&manifests);
             }
-            let (name, size) = self.add("manifest", ManifestEntry::write_all(&some, self.codec, self.marker())?);
+            let (name, size) =
+                self.add("manifest", ManifestEntry::write_all(&some, self.avro_codec(), self.marker())?)?;
             manifests.push(ManifestFileMeta::describe(name, size, &some, &self.partition_fields)?);
         }
     }
 
     pub(super) fn index_manifest(&mut self, entries: &[IndexEntry]) -> Result<String> {
-        Ok(self.add("index-manifest", IndexEntry::write_all(entries, self.codec, self.marker())?).0)
+        Ok(self.add("index-manifest", IndexEntry::write_all(entries, self.avro_codec(), self.marker())?)?.0)
     }
 
     fn list(&mut self, manifests: &[ManifestFileMeta]) -> Result<(String, Option<i64>)> {
         let (name, size) =
-            self.add("manifest-list", ManifestFileMeta::write_all(manifests, self.codec, self.marker())?);
+            self.add("manifest-list", ManifestFileMeta::write_all(manifests, self.avro_codec(), self.marker())?)?;
         Ok((name, Some(size as i64)))
     }
 
-    fn add(&mut self, prefix: &str, bytes: Vec<u8>) -> (String, usize) {
+    /// ORC is made from Avro that is not compressed.
+    fn avro_codec(&self) -> Codec {
+        if self.is_orc { Codec::Null } else { self.codec }
+    }
+
+    fn add(&mut self, prefix: &str, avro: Vec<u8>) -> Result<(String, usize)> {
+        let bytes = if self.is_orc { orc::from_avro(&avro, self.codec)? } else { avro };
         let (name, size) = (format!("{prefix}-{}-{}", self.uuid, self.files.len()), bytes.len());
         self.files.push((name.clone(), bytes));
-        (name, size)
+        Ok((name, size))
     }
 
     fn marker(&self) -> [u8; 16] {

@@ -141,6 +141,9 @@ impl<'a> Difference<'a> {
                 staying.insert(&entry.file.file_name);
                 continue;
             }
+            if index.is_optional() {
+                continue;
+            }
             // Such an index names its data files in bytes that only Java understands.
             let names_files = index.global_index.as_ref().is_some_and(|global| global.source_meta.is_some());
             ensure!(!names_files, Unsupported, "restoring an index of type {:?} is not supported", index.index_type);

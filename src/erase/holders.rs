@@ -115,7 +115,10 @@ impl Named {
                     }
                 }
                 let indexes = contents.indexes.unwrap_or_default();
-                holds |= indexes.iter().any(|entry| inspection.is_erased_partition(&entry.partition));
+                // A global index holds values, and is not searched.
+                holds |= indexes
+                    .iter()
+                    .any(|entry| entry.file.global_index.is_some() || inspection.is_erased_partition(&entry.partition));
                 self.names.extend(
                     indexes.iter().map(|entry| &entry.file.file_name).chain(&root.snapshot.index_manifest).cloned(),
                 );

@@ -33,6 +33,12 @@ pub(crate) async fn erase(io: &Io, filter: &Filter, options: EraseOptions) -> Re
     let predicate = Rc::new(Predicate::of(filter, &table.schema)?);
     ensure_rewritable(&table)?;
     ensure_files_removable(&table.schema)?;
+    if let Some(entry) = table.indexes.iter().find(|entry| entry.file.global_index.is_some()) {
+        return Err(error!(
+            Unsupported,
+            "erasing values from an index of type {:?} is not supported", entry.file.index_type
+        ));
+    }
     let target = out_of_line(Target::find(editor, &table, predicate)).await?;
     let inspection = &Inspection::new(editor, &table, &target);
 

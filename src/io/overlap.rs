@@ -7,6 +7,7 @@ use std::rc::Rc;
 use bytes::Bytes;
 
 use super::{Io, Reply};
+use crate::collections::tree_of;
 use crate::error::Result;
 
 /// In each direction. A host runs no more than this at once anyway.
@@ -43,7 +44,7 @@ impl Overlap {
     /// `files` are paths and sizes, each of which will be read whole, in about this order.
     pub(crate) fn begin(io: &Io, room: u64, files: impl Iterator<Item = (String, u64)>) -> Rc<Self> {
         let order: VecDeque<_> = files.filter(|(_, size)| *size <= room).collect();
-        let unclaimed = order.iter().map(|(path, _)| (path.clone(), None)).collect();
+        let unclaimed = tree_of(order.iter().map(|(path, _)| (path.clone(), None)));
         let reads = RefCell::new(Reads { order, unclaimed, held_files: 0, held_bytes: 0 });
         let overlap = Rc::new(Self { io: io.clone(), room, reads, puts: RefCell::default() });
         io.0.borrow_mut().overlap = Rc::downgrade(&overlap);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{CompactOptions, Hooks};
+use crate::collections::Arrange;
 use crate::compact::{Compaction, RunOptions};
 use crate::error::{Error, Result};
 use crate::io::{Io, Phase, Progress};
@@ -161,7 +162,7 @@ fn shares(plan: &CompactionPlan, run: RunOptions, count: usize) -> Vec<Share> {
 
 /// Gives the biggest task first, each to the thread that has least so far.
 fn balance<T>(mut tasks: Vec<T>, count: usize, size: fn(&T) -> u64) -> Vec<Vec<T>> {
-    tasks.sort_by_cached_key(|task| Reverse(size(task)));
+    tasks.arrange_by_key(|task| Reverse(size(task)));
     let mut shares: Vec<(u64, Vec<T>)> = (0..count).map(|_| (0, Vec::new())).collect();
     for task in tasks {
         if let Some((load, share)) = shares.iter_mut().min_by_key(|(load, share)| (*load, share.len())) {

@@ -60,6 +60,12 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         "The table is not write-only, and a job that compacts it has just committed. That job may have to restart.",
     );
     let rewriting = || tasks.iter().filter(|task| !task.rewrites.is_empty());
+    note(
+        config.has_unbuilt_indexes && rewriting().next().is_some()
+            || table.indexes.iter().any(|entry| entry.file.is_optional()),
+        NoteCode::IndexesLeftOut,
+        "New files get no bsi, range-bitmap or primary-key index. Filters stay right, but scan them until Java builds those.",
+    );
     // An unknown format has been noted as a refusal.
     for format in [FileFormat::Avro, FileFormat::Orc] {
         note(

@@ -51,3 +51,7 @@ pub(crate) fn deflate(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
     encoder.write_all(bytes).and_then(|()| encoder.finish()).map_err(unencodable)
 }
+
+pub(crate) fn unzstd(bytes: &[u8], limit: usize) -> Result<Vec<u8>> {
+    read_limited("zstd", &mut zstd::Decoder::with_buffer(bytes).map_err(|cause| undecodable("zstd", cause))?, limit)
+}

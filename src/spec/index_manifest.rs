@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::avro::encode::{BYTES, INT, LONG, STRING, optional, record_schema, required};
 use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
+use super::cursor::Cursor;
 use super::external::ensure_address_of;
+use super::manifest_file::read_records;
 use super::paths::ensure_plain_name;
 use super::tagged_json;
 use crate::error::{Result, ensure};
@@ -70,7 +72,7 @@ pub(crate) struct GlobalIndexMeta {
 
 impl IndexEntry {
     pub(crate) fn read_all(file: &[u8]) -> Result<Vec<Self>> {
-        avro::read_records(file, VERSION, "_INDEX_TYPE", |record| {
+        read_records(file, VERSION, "_INDEX_TYPE", |record| {
             ensure!(record.take::<i32>("_KIND")? == 0, Corrupt, "it holds an entry that is not an addition");
             let file = IndexFileMeta {
                 index_type: record.take("_INDEX_TYPE")?,
@@ -116,6 +118,29 @@ impl IndexFileMeta {
     /// The file's path, given the folder in which the table keeps such indexes.
     pub(crate) fn path_in(&self, folder: &str) -> String {
         self.external_path.clone().unwrap_or_else(|| format!("{folder}/{}", self.file_name))
+    }
+
+    /// Whether it is a B-tree or bitmap of one level's data files. Readers scan the files that none covers.
+    pub(crate) fn is_optional(&self) -> bool {
+        self.covered_files().is_some()
+    }
+
+    /// The names of those files. The index is of no use once one of them has gone or moved.
+    pub(crate) fn covered_files(&self) -> Option<Vec<&[u8]>> {
+        let sources = self
+            .global_index
+            .as_ref()?
+            .source_meta
+            .as_ref()
+            .filter(|_| matches!(&*self.index_type, "btree" | "bitmap"))?;
+        // A version, the level and the number of files come first, and each name is followed by a count of rows.
+        let (mut cursor, mut names) = (Cursor(sources.strip_prefix(&1i32.to_be_bytes())?.get(8..)?), Vec::new());
+        while !cursor.0.is_empty() {
+            let length = u16::from_be_bytes(cursor.array().ok()?);
+            names.push(cursor.take(length.into()).ok()?);
+            cursor.take(8).ok()?;
+        }
+        Some(names).filter(|names| !names.is_empty())
     }
 
     pub(crate) fn ranges(&self) -> &[VectorRange] {

@@ -7,6 +7,7 @@ use super::avro::{self, Codec, Encoder, Record};
 use super::binary_row::BinaryRow;
 use super::datum::Datum;
 use super::external::ensure_address_of;
+use super::manifest_file::for_each_record;
 use super::paths::ensure_plain_name;
 use super::schema::Schema;
 use super::stats::ColumnStats;
@@ -91,7 +92,7 @@ impl ManifestEntry {
     }
 
     pub(crate) fn read_each(file: &[u8], take: &mut dyn FnMut(Self)) -> Result<()> {
-        avro::for_each_record(file, VERSION, "_FILE", &mut |record| {
+        for_each_record(file, VERSION, "_FILE", &mut |record| {
             take(Self {
                 kind: match record.take::<i32>("_KIND")? {
                     0 => FileKind::Add,

@@ -4,6 +4,7 @@ use super::avro::encode::{INT, LONG, STRING, STRINGS, optional, record_schema, r
 use super::avro::{self, Codec, Encoder};
 use super::limits;
 use super::manifest::{FileKind, ManifestEntry};
+use super::manifest_file::read_records;
 use super::paths::ensure_plain_name;
 use super::stats::{ColumnStats, Stats, StatsMode};
 use super::types::Field;
@@ -83,7 +84,7 @@ impl ManifestFileMeta {
     }
 
     fn decode(file: &[u8]) -> Result<Vec<Self>> {
-        avro::read_records(file, VERSION, "_NUM_ADDED_FILES", |record| {
+        read_records(file, VERSION, "_NUM_ADDED_FILES", |record| {
             let meta = Self {
                 file_name: record.take("_FILE_NAME")?,
                 file_size: record.take("_FILE_SIZE")?,

@@ -1,4 +1,4 @@
-//! Paimon's formats: snapshots, schemas, Avro manifests, BinaryRow and paths. Nothing here does IO or uses Arrow.
+//! Paimon's formats: snapshots, schemas, manifests, BinaryRow and paths. Nothing here does IO or uses Arrow.
 
 pub(crate) mod avro;
 pub(crate) mod binary_row;
@@ -21,7 +21,9 @@ pub(crate) mod jvm;
 pub(crate) mod limits;
 pub(crate) mod literal;
 pub(crate) mod manifest;
+pub(crate) mod manifest_file;
 pub(crate) mod manifest_list;
+pub(crate) mod orc;
 pub(crate) mod paths;
 #[cfg(feature = "data")]
 pub(crate) mod roaring;

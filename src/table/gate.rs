@@ -10,6 +10,7 @@ use crate::spec::file_format::FileFormat;
 use crate::spec::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
 use crate::spec::paths;
 use crate::spec::types::Kind;
+use crate::table::config::TableKind;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -39,7 +40,7 @@ const UNSET: &[&str] = &[""];
 const RULES: &[(&str, &[&str], &[Access])] = &[
     ("type", &["table", "materialized-table"], ALL),
     ("branch", &["main"], ALL),
-    ("manifest.format", &["avro"], ALL),
+    ("manifest.format", &["avro", "orc"], ALL),
     ("sequence.snapshot-ordering", OFF, ALL_BUT_INSPECTING),
     ("changelog-producer", &["none", "input", "lookup", "full-compaction"], DATA),
     ("upsert-key", UNSET, &[Write]),
@@ -59,7 +60,9 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("fields.*.map.storage-layout", &["default"], DATA),
     ("parquet.encryption.*", UNSET, DATA),
     ("parquet.crypto.*", UNSET, DATA),
-    ("pk-*.index.columns", UNSET, COMMITS),
+    // Searches by these skip the files that their index does not cover.
+    ("pk-vector.index.columns", UNSET, COMMITS),
+    ("pk-full-text.index.columns", UNSET, COMMITS),
     ("data-file.external-paths.strategy", &["none", "round-robin", "specific-fs", "weight-robin"], &[Compact, Write]),
     ("metadata.iceberg.storage", &["disabled"], COMMITS),
     ("commit.callbacks", UNSET, COMMITS),
@@ -207,7 +210,7 @@ fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
         if let Some(key) = snapshot.unknown_key() {
             return refuse(format!("the snapshot field {key:?}"));
         }
-        for IndexFileMeta { index_type, vectors, .. } in table.indexes.iter().map(|entry| &entry.file) {
+        for index @ IndexFileMeta { index_type, vectors, .. } in table.indexes.iter().map(|entry| &entry.file) {
             // Rewriting their files would settle whether those rows are deleted.
             let is_dormant = vectors.iter().flatten().next().is_some() && !table.change_rules().has_vectors;
             match &**index_type {
@@ -217,7 +220,9 @@ fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
                     );
                 }
                 DELETION_VECTORS | HASH_INDEX => {}
-                _ if access == Commit => {}
+                _ if access == Commit || index.is_optional() => {}
+                // It names rows by their ids, which stay.
+                _ if table.kind() == TableKind::Evolution && index.global_index.is_some() => {}
                 other => return refuse(format!("an index of type {other:?}")),
             }
         }

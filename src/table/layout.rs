@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::config::POSTPONE_BUCKET;
 use super::folders::PartitionFolders;
+use crate::collections::tree_of;
 use crate::error::{Result, error};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{IndexEntry, IndexFileMeta};
@@ -49,7 +50,7 @@ impl<'a> Layout<'a> {
         let jvm = Jvm { jdk: self.folders.jdk_of(partition).or(self.folders.jvm.jdk), ..self.folders.jvm.clone() };
         let (fields, naming) = (partition_fields(self.schema), self.schema.config().paths.partition_naming.as_ref()?);
         let named = |(field, value): (&Field, _)| Ok((field.name.clone(), naming.text(field, &value, &jvm)?));
-        fields.iter().zip(partition.decode(&fields)?).map(named).collect()
+        fields.iter().zip(partition.decode(&fields)?).map(named).collect::<Result<Vec<_>>>().map(tree_of)
     }
 
     fn directory_on(&self, jvm: Jvm, partition: &BinaryRow, bucket: i32) -> Result<String> {

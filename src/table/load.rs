@@ -1,5 +1,7 @@
 //! Reads a table's metadata into a [`TableState`].
 
+use std::cell::Cell;
+
 use bytes::Bytes;
 use itertools::Itertools;
 
@@ -18,6 +20,7 @@ use crate::io::{Io, try_join};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::manifest::ManifestEntry;
+use crate::spec::manifest_file::is_orc;
 use crate::spec::manifest_list::ManifestFileMeta;
 use crate::spec::paths;
 use crate::spec::schema::Schema;
@@ -166,13 +169,16 @@ pub(crate) async fn load_partitions(
     choice: Option<&dyn PartitionChoice>,
 ) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
-    let (mut manifests, mut indexes) = (Vec::new(), Vec::new());
+    let (mut manifests, mut indexes, has_orc_manifests) = (Vec::new(), Vec::new(), Cell::new(false));
     if let Some(snapshot) = &snapshot {
         let lists = [
             (&snapshot.base_manifest_list, snapshot.base_manifest_list_size),
             (&snapshot.delta_manifest_list, snapshot.delta_manifest_list_size),
         ];
-        let reads = lists.map(|(name, size)| load_manifest_list(io, name, size));
+        let parse = |bytes: &[u8]| ManifestFileMeta::read_all(bytes).inspect(|_| has_orc_manifests.set(is_orc(bytes)));
+        let reads = lists.map(|(name, size)| async move {
+            read(io, &paths::manifest(name), size.map(|size| size as u64), parse).await
+        });
         manifests = try_join(reads).await?.concat();
         manifests.retain(|manifest| choice.is_none_or(|choice| choice.may_be_in(&schema, manifest)));
         indexes = load_indexes(io, snapshot).await?;
@@ -193,6 +199,7 @@ pub(crate) async fn load_partitions(
         other_schemas: Map::default(),
         snapshot,
         manifests,
+        has_orc_manifests: has_orc_manifests.get(),
         indexes,
         buckets,
         last_created,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::state::TableState;
+use crate::collections::tree_of;
 use crate::error::{Result, ensure};
 use crate::spec::cast::Cast;
 use crate::spec::datum::Datum;
@@ -45,10 +46,9 @@ pub(crate) fn includes(named: &[PartitionName], table: &TableState, values: &[Da
 /// The name of the partition with these values.
 pub(crate) fn name_of(schema: &Schema, values: &[Datum]) -> PartitionName {
     let fields = schema.fields_at(&schema.partition_positions()).into_iter();
-    fields
-        .zip(values)
-        .map(|(field, value)| (field.name.clone(), java_text::cast_to_string(field.kind(), value)))
-        .collect()
+    let named =
+        fields.zip(values).map(|(field, value)| (field.name.clone(), java_text::cast_to_string(field.kind(), value)));
+    tree_of(named)
 }
 
 /// As `info` shows the value, as its folder is named, or as SQL would cast it.

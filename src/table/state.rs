@@ -9,6 +9,7 @@ use super::evolution::has_dropped_columns;
 use super::folders::PartitionFolders;
 use super::layout::Layout;
 use super::time_zone::ShownZone;
+use crate::collections::tree_of;
 use crate::collections::{Map, Set};
 use crate::error::{Result, ensure, error};
 use crate::spec::binary_row::BinaryRow;
@@ -31,6 +32,8 @@ pub struct TableState {
     pub(crate) snapshot: Option<Snapshot>,
     /// The base list, then the delta list.
     pub(crate) manifests: Vec<ManifestFileMeta>,
+    /// Other writers than Java use ORC without the option that says so.
+    pub(crate) has_orc_manifests: bool,
     /// By partition and bucket.
     pub(crate) indexes: Vec<IndexEntry>,
     /// Those that hold files, by partition and number.
@@ -156,7 +159,7 @@ impl TableState {
     }
 
     pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
-        self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)).collect()
+        tree_of(self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)))
     }
 
     pub(crate) fn directory_of(&self, partition: &BinaryRow, bucket: i32) -> Result<String> {

@@ -4,6 +4,7 @@
 use super::java_heap::JavaHeap;
 use super::sections::{newest_first, sections, sorted};
 use super::{Bucket, LiveFile, TableState};
+use crate::collections::Arrange;
 
 /// Whether two of these files may hold one key with one sequence number, in records that both count.
 pub(crate) fn may_tie<'a>(table: &TableState, files: impl IntoIterator<Item = &'a LiveFile>) -> bool {
@@ -47,7 +48,7 @@ pub(crate) fn merge_places(table: &TableState, bucket: &Bucket) -> Vec<MergePlac
         let mut runs = javas_runs(files);
         // With too many runs to keep open, Flink and Spark copy the smallest to a disk, and those then come last.
         if runs.len() > most_open {
-            runs.sort_by_cached_key(|files| files.iter().map(|file| file.meta.file_size).sum::<u64>());
+            runs.arrange_by_key(|files| files.iter().map(|file| file.meta.file_size).sum::<u64>());
             runs.rotate_right(most_open);
         }
         for (run, files) in runs.iter().enumerate() {

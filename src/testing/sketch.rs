@@ -64,6 +64,7 @@ pub(crate) fn table(options: &str, files: &str) -> TableState {
         other_schemas: Map::default(),
         snapshot: None,
         manifests: Vec::new(),
+        has_orc_manifests: false,
         indexes: Vec::new(),
         buckets,
         last_created: Map::default(),

@@ -62,7 +62,7 @@ const TABLES = [
   [/VECTOR/, retype(2, { type: "VECTOR", element: "FLOAT", length: 3 })],
   [/VARIANT/, retype(1, "VARIANT NOT NULL")],
   [/binary partition/, retype(0, "BYTES NOT NULL")],
-  [/ORC/, replaceManifestList("ORC\0")],
+
   [/Parquet/, replaceManifestList("PAR1")],
   [/snapshot format version 4/, (forge) => forge.editSnapshot(3, { version: 4, baseManifestList: ["a", "b"] })],
   [

@@ -3,8 +3,8 @@
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
 
-use super::footer::{DATA, DICTIONARY_DATA, LENGTH, PRESENT, SECONDARY, Stripe};
-use super::runs::{Coding, Runs};
+use super::footer::Stripe;
+use super::runs::Runs;
 use super::stream::Stream;
 use super::strings::Strings;
 use super::times::{Times, ensure_gregorian};
@@ -15,25 +15,10 @@ use crate::datafile::stored::{self, mismatch, too_large};
 use crate::error::{Result, ensure, error};
 use crate::spec::cursor::Cursor;
 use crate::spec::datum::Datum;
+use crate::spec::orc::runs::Coding;
+use crate::spec::orc::structure::category::*;
+use crate::spec::orc::structure::stream::*;
 use crate::spec::types::{Field, Kind};
-
-const BOOLEAN: u64 = 0;
-const BYTE: u64 = 1;
-const SHORT: u64 = 2;
-const LONG: u64 = 4;
-const FLOAT: u64 = 5;
-const DOUBLE: u64 = 6;
-const STRING: u64 = 7;
-const BINARY: u64 = 8;
-const TIMESTAMP: u64 = 9;
-const LIST: u64 = 10;
-const MAP: u64 = 11;
-const STRUCT: u64 = 12;
-const DECIMAL: u64 = 14;
-const DATE: u64 = 15;
-const VARCHAR: u64 = 16;
-const CHAR: u64 = 17;
-const INSTANT: u64 = 18;
 
 /// The estimated bytes of a row in a column of a fixed width.
 const SLOT_BYTES: usize = 8;
@@ -87,9 +72,7 @@ impl Column {
         let (stored, encoding) = stripe.column(number)?;
         let stream = |which| stripe.stream(number, which);
         let runs = |which, coding| stream(which).map(|stream| Runs::new(stream, coding));
-        let integers = |which, signed| {
-            runs(which, if encoding.has_new_runs { Coding::New { signed } } else { Coding::Old { signed } })
-        };
+        let integers = |which, signed| runs(which, encoding.of_integers(signed));
         let child = |number: &u64, kind| Self::new(stripe, *number, kind);
         let values = match (stored.category, kind, Layout::of(kind), &stored.children[..]) {
             (BOOLEAN, Kind::Boolean, ..) => Values::Integers(runs(DATA, Coding::Bits)?),

@@ -3,8 +3,6 @@
 mod assumed_zone;
 mod column;
 mod footer;
-mod lzo;
-mod protobuf;
 mod runs;
 mod stream;
 mod strings;
@@ -16,11 +14,12 @@ use arrow_array::ArrayRef;
 
 pub(super) use self::assumed_zone::AssumedZone;
 use self::column::Column;
-use self::footer::{Footer, Stripe};
+use self::footer::{Stripe, read_footer};
 use super::ReadContext;
 use super::window::Source;
 use crate::column::bytes_of;
 use crate::error::Result;
+use crate::spec::orc::structure::Footer;
 use crate::spec::types::Field;
 
 /// The first batch is small, since the size of nested values is known only once some have been read.
@@ -51,7 +50,7 @@ impl OrcReader {
         has_legacy_instants: bool,
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
-        let footer = Footer::read(&source).await?;
+        let footer = read_footer(&source).await?;
         let columns = Vec::new();
         let batch_rows = FIRST_BATCH_ROWS;
         Ok(Self {
@@ -78,7 +77,7 @@ impl OrcReader {
             let Some(info) = self.footer.stripes.get(self.next_stripe) else { return Ok(None) };
             let stripe =
                 Stripe::read(&self.source, &self.footer, info, &self.assumed_zone, self.has_legacy_instants).await?;
-            self.assumes_zone = self.has_legacy_instants && stripe.writer_zone.is_empty();
+            self.assumes_zone = self.has_legacy_instants && stripe.own.writer_zone.is_empty();
             self.columns = Column::of_struct(&stripe, 0, &self.fields)?;
             self.next_stripe += 1;
             self.rows_left_in_stripe = info.rows;

@@ -1,46 +1,16 @@
 //! The plain bytes of one stream, which is stored as a series of compressed chunks.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::lzo;
 use crate::datafile::window::{Source, Window};
 use crate::datafile::{ReadContext, Reservation};
-use crate::error::{Result, ensure, error};
-use crate::spec::codec::{read_limited, undecodable, unsnappy};
+use crate::error::Result;
 use crate::spec::cursor::{Cursor, cut_short};
+use crate::spec::orc::compression::{Compression, HEADER_BYTES};
 
-/// A chunk's header has 23 bits for its length.
-const MAX_CHUNK_BYTES: u64 = 1 << 23;
 const UNCOMPRESSED_STEP_BYTES: u64 = 16 << 10;
-
-#[derive(Clone, Copy)]
-pub(super) struct Compression {
-    codec: Option<Codec>,
-    chunk_bytes: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Codec {
-    Zlib,
-    Snappy,
-    Lzo,
-    Lz4,
-    Zstd,
-}
-
-impl Compression {
-    pub(super) fn new(kind: u64, chunk_bytes: u64) -> Result<Self> {
-        let codec = match kind {
-            0 => None,
-            1..=5 => Some([Codec::Zlib, Codec::Snappy, Codec::Lzo, Codec::Lz4, Codec::Zstd][kind as usize - 1]),
-            6 => return Err(error!(Unsupported, "the ORC codec brotli is not supported")),
-            _ => return Err(error!(Unsupported, "ORC codec {kind} is not supported")),
-        };
-        let chunk_bytes = if chunk_bytes == 0 { 256 << 10 } else { chunk_bytes.min(MAX_CHUNK_BYTES) as usize };
-        Ok(Self { codec, chunk_bytes })
-    }
-}
 
 pub(super) struct Stream {
     context: ReadContext,
@@ -111,20 +81,14 @@ impl Stream {
     }
 
     async fn next_chunk(&mut self) -> Result<bytes::Bytes> {
-        let Compression { codec: Some(codec), chunk_bytes: limit } = self.compression else {
+        if !self.compression.has_chunks() {
             return self.window.take(self.window.remaining().min(UNCOMPRESSED_STEP_BYTES) as usize).await;
-        };
-        let header = self.window.take(3).await?.iter().rfold(0, |header, byte| header << 8 | usize::from(*byte));
-        ensure!(header >> 1 <= limit, Corrupt, "a chunk is larger than its file allows");
-        let stored = self.window.take(header >> 1).await?;
-        let plain = match codec {
-            _ if header & 1 == 1 => return Ok(stored),
-            Codec::Zlib => read_limited("zlib", &mut flate2::bufread::DeflateDecoder::new(&*stored), limit)?,
-            Codec::Snappy => unsnappy(&stored, limit)?,
-            Codec::Lzo => lzo::decompress(&stored, limit)?,
-            Codec::Lz4 => lz4_flex::block::decompress(&stored, limit).map_err(|cause| undecodable("lz4", cause))?,
-            Codec::Zstd => self.context.unzstd(&stored, limit)?,
-        };
-        Ok(plain.into())
+        }
+        let header = self.window.take(HEADER_BYTES).await?;
+        let stored = self.window.take(self.compression.stored_length(&header)?).await?;
+        Ok(match self.compression.expand(&header, &stored, &|stored, limit| self.context.unzstd(stored, limit))? {
+            Cow::Owned(plain) => plain.into(),
+            Cow::Borrowed(_) => stored,
+        })
     }
 }

@@ -4,10 +4,9 @@ use super::footer::Stripe;
 use super::runs::Runs;
 use crate::datafile::stored::too_large;
 use crate::error::{Result, ensure, error};
+use crate::spec::orc::structure::{EPOCH_SECONDS, nanos_of};
 use crate::spec::zone::Zone;
 
-/// Seconds are counted from the start of 2015.
-const EPOCH_SECONDS: i64 = 1_420_070_400;
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 /// 1582-10-15, in days since 1970.
 const FIRST_GREGORIAN_DAY: i64 = -141_427;
@@ -24,7 +23,7 @@ pub(super) struct Times {
 impl Times {
     pub(super) fn new(stripe: &Stripe, seconds: Runs, nanos: Runs, is_instant: bool, is_zoned: bool) -> Result<Self> {
         let is_exact = is_instant && is_zoned && !stripe.has_legacy_instants;
-        let zone = match &*stripe.writer_zone {
+        let zone = match &*stripe.own.writer_zone {
             _ if is_exact => Zone::utc(),
             "" => stripe.assumed_zone.zone()?,
             name => Zone::named(name)?
@@ -42,13 +41,9 @@ impl Times {
     }
 
     fn join(&self, seconds: i64, stored_nanos: i64) -> Result<i128> {
-        // The low bits count trailing zeros. Before 1970, pyarrow stores a negative fraction.
-        let factor = [1, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000][stored_nanos as usize & 7];
-        let nanos = (stored_nanos >> 3)
-            .checked_mul(factor)
-            .filter(|nanos| (1 - NANOS_PER_SECOND..NANOS_PER_SECOND).contains(nanos));
-        let (nanos, seconds) =
-            nanos.zip(seconds.checked_add(self.epoch).filter(|s| *s > i64::MIN)).ok_or_else(too_large)?;
+        let (nanos, seconds) = nanos_of(stored_nanos)
+            .zip(seconds.checked_add(self.epoch).filter(|s| *s > i64::MIN))
+            .ok_or_else(too_large)?;
         // Writers round milliseconds towards 1970.
         let seconds = seconds - i64::from(seconds < 0 && nanos >= 1_000_000);
         if self.is_proleptic {

@@ -1,7 +1,6 @@
 //! Writes and removes a branch's own folder, in an order that leaves a valid branch at every step.
 
-use itertools::Itertools;
-
+use crate::collections::Arranged;
 use crate::error::{Result, error};
 use crate::history::{Branch, tag_path};
 use crate::io::Io;
@@ -54,9 +53,13 @@ impl BranchFiles {
             }
             // Hints go first, then the oldest snapshots, and the newest schemas.
             let direction = if kind == SCHEMA_FOLDER { -1 } else { 1 };
-            found
-                .files
-                .extend(files.into_iter().sorted_by_key(|path| paths::id_in_path(path).map(|id| direction * id)));
+            found.files.extend(
+                files
+                    .into_iter()
+                    .map(|path| (paths::id_in_path(&path).map(|id| direction * id), path))
+                    .arranged()
+                    .map(|(_, path)| path),
+            );
         }
         found.folders.push(top);
         Ok(found)

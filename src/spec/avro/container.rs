@@ -1,9 +1,9 @@
 //! The header, blocks and codecs of a container file.
 
+use super::Encoder;
 use super::decode::{Shape, Value, blocks, sized_bytes};
-use super::{Encoder, Record};
 use crate::error::{Result, ensure, error};
-use crate::spec::codec::{crc32, deflate, read_limited, snappy, undecodable, unencodable, unsnappy};
+use crate::spec::codec::{crc32, deflate, read_limited, snappy, unencodable, unsnappy, unzstd};
 use crate::spec::cursor::{Cursor, cut_short, to_size};
 use crate::spec::limits;
 
@@ -21,69 +21,64 @@ pub(crate) enum Codec {
     Zstandard,
 }
 
-/// Reads every record, after checking that its `_VERSION` is the given one. `own_field` is a field that only this kind
-/// of file has. It is looked for in the schema, so that an empty file of another kind is refused too.
-pub(crate) fn read_records<T>(
-    file: &[u8],
-    version: i32,
-    own_field: &str,
-    read: fn(&mut Record) -> Result<T>,
-) -> Result<Vec<T>> {
-    let mut records = Vec::new();
-    for_each_record(file, version, own_field, &mut |record| read(record).map(|one| records.push(one))).map(|()| records)
+/// A file whose header has been read.
+pub(crate) struct Container<'a> {
+    pub(crate) schema: &'a [u8],
+    codec: &'a [u8],
+    stated_count: Option<&'a [u8]>,
+    rest: Cursor<'a>,
 }
 
-/// As [`read_records`], without holding them. After an error, what `read` has seen is of no use.
-pub(crate) fn for_each_record(
-    file: &[u8],
-    version: i32,
-    own_field: &str,
-    read: &mut dyn FnMut(&mut Record) -> Result<()>,
-) -> Result<()> {
-    limits::MANIFEST_BYTES.check(file.len())?;
-    // Older tables may have ORC manifests, whatever `manifest.format` says.
-    ensure!(!file.starts_with(b"ORC"), Unsupported, "manifests in ORC are not supported");
-    // Only a manifest has this column. Any other Parquet file in a manifest's place is damage.
-    let is_parquet = file.starts_with(b"PAR1") && file.windows(8).any(|name| name == b"_VERSION");
-    ensure!(!is_parquet, Unsupported, "manifests in Parquet are not supported");
-    let mut cursor = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
-    let (mut schema, mut codec) = (&[][..], &b"null"[..]);
-    let mut stated_count = None;
-    blocks(&mut cursor, &mut |cursor| {
-        match (sized_bytes(cursor)?, sized_bytes(cursor)?) {
-            (b"avro.schema", value) => schema = value,
-            (b"avro.codec", value) => codec = value,
-            (key, value) if key == COUNT_KEY.as_bytes() => stated_count = Some(value),
-            _ => {}
-        }
-        Ok(())
-    })?;
-    let shape = Shape::parse(schema)?;
+/// `own_field` is a field that only this kind of file has. It is looked for in the schema, so that an empty file of
+/// another kind is refused too.
+pub(crate) fn for_each_value(file: &[u8], own_field: &str, take: &mut dyn FnMut(Value) -> Result<()>) -> Result<()> {
+    let container = Container::open(file)?;
+    let shape = Shape::parse(container.schema)?;
     // paimon-rust wraps the record in a union with null.
     let choices = if let Shape::Union(choices) = &shape { &choices[..] } else { std::slice::from_ref(&shape) };
     let has_field = |fields: &[(String, Shape)]| fields.iter().any(|(name, _)| name == own_field);
     let is_of_kind = choices.iter().any(|choice| matches!(choice, Shape::Record(fields) if has_field(fields)));
     ensure!(is_of_kind, Corrupt, "it is another kind of Avro file: its records lack {own_field}");
-    let stored_blocks = stored_blocks(cursor)?;
-    let total = stored_blocks.iter().map(|(count, _)| count).sum::<usize>().to_string();
-    let is_complete = stated_count.is_none_or(|stated| stated == total.as_bytes());
-    ensure!(is_complete, Corrupt, "it is cut short: it has {total} records, not as many as its header says");
-    let mut expanded_bytes = 0;
-    for (count, stored) in stored_blocks {
-        let block = decompress(codec, stored)?;
-        expanded_bytes += block.len();
-        limits::EXPANDED_BYTES.check(expanded_bytes)?;
-        let mut rest = Cursor(&block);
-        for _ in 0..count {
-            Record::read(Value::decode(&shape, &mut rest, &mut 0)?, |record| {
-                let found: i32 = record.take("_VERSION")?;
-                ensure!(found == version, Unsupported, "manifest format version {found} is not supported");
-                read(record)
-            })?;
-        }
-        ensure!(rest.0.is_empty(), Corrupt, "an Avro block holds more than its records");
+    container.for_each_record(&mut |block| {
+        let mut rest = *block;
+        take(Value::decode(&shape, &mut rest, &mut 0)?)?;
+        block.take(block.0.len() - rest.0.len()).map(drop)
+    })
+}
+
+impl<'a> Container<'a> {
+    pub(crate) fn open(file: &'a [u8]) -> Result<Self> {
+        let mut rest = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
+        let (mut schema, mut codec, mut stated_count) = (&[][..], &b"null"[..], None);
+        blocks(&mut rest, &mut |cursor| {
+            match (sized_bytes(cursor)?, sized_bytes(cursor)?) {
+                (b"avro.schema", value) => schema = value,
+                (b"avro.codec", value) => codec = value,
+                (key, value) if key == COUNT_KEY.as_bytes() => stated_count = Some(value),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(Self { schema, codec, stated_count, rest })
     }
-    Ok(())
+
+    /// `read` must take one record's bytes.
+    pub(crate) fn for_each_record(&self, read: &mut dyn FnMut(&mut Cursor) -> Result<()>) -> Result<()> {
+        let stored_blocks = stored_blocks(self.rest)?;
+        let total = stored_blocks.iter().map(|(count, _)| count).sum::<usize>().to_string();
+        let is_complete = self.stated_count.is_none_or(|stated| stated == total.as_bytes());
+        ensure!(is_complete, Corrupt, "it is cut short: it has {total} records, not as many as its header says");
+        let mut expanded_bytes = 0;
+        for (count, stored) in stored_blocks {
+            let block = decompress(self.codec, stored)?;
+            expanded_bytes += block.len();
+            limits::EXPANDED_BYTES.check(expanded_bytes)?;
+            let mut rest = Cursor(&block);
+            (0..count).try_for_each(|_| read(&mut rest))?;
+            ensure!(rest.0.is_empty(), Corrupt, "an Avro block holds more than its records");
+        }
+        Ok(())
+    }
 }
 
 /// Each block's number of records and its bytes. The counts are summed before any block is decoded, so a file with too
@@ -177,10 +172,7 @@ fn decompress(codec: &[u8], block: &[u8]) -> Result<Vec<u8>> {
         rare @ ("bzip2" | "xz") => {
             Err(error!(Unsupported, "lithify/plan does not read {rare} manifests; the full build of lithify does"))
         }
-        "zstandard" => {
-            let mut decoder = zstd::Decoder::with_buffer(block).map_err(|cause| undecodable("zstd", cause))?;
-            read_limited("zstd", &mut decoder, most)
-        }
+        "zstandard" => unzstd(block, most),
         "snappy" => {
             let (compressed, checksum) = block.split_last_chunk().ok_or_else(cut_short)?;
             let plain = unsnappy(compressed, most)?;
@@ -198,7 +190,14 @@ fn a_counted_file_that_is_cut_at_the_end_of_a_block_is_damaged() {
         out.long(*version);
     })
     .unwrap();
-    let count = |file: &[u8]| read_records(file, 1, "_VERSION", |_| Ok(())).map(|records| records.len());
+    let count = |file: &[u8]| {
+        let mut records = 0;
+        for_each_value(file, "_VERSION", &mut |_| {
+            records += 1;
+            Ok(())
+        })
+        .map(|()| records)
+    };
     assert_eq!(count(&file).unwrap(), 3);
     let header_end = file.windows(16).position(|bytes| bytes == [7; 16]).unwrap() + 16;
     assert_eq!(count(&file[..header_end]).unwrap_err().kind(), crate::ErrorKind::Corrupt);

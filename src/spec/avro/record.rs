@@ -13,7 +13,7 @@ pub(crate) struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// A field that `read` leaves behind is refused unless it is null: a rewrite would lose it.
-    pub(super) fn read<T>(value: Value<'a>, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(value: Value<'a>, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let Value::Record(fields) = value else { return Err(wrong_type()) };
         let mut record = Self { fields, next: 0 };
         let result = read(&mut record)?;

@@ -6,6 +6,7 @@ use super::external_paths::ExternalPaths;
 use super::files::parse_stats_mode;
 use super::parquet::ParquetOptions;
 use super::{Options, Setting};
+use crate::collections::tree_of;
 use crate::error::Result;
 use crate::spec::stats::StatsMode;
 
@@ -41,7 +42,7 @@ impl EncodingOptions {
             max_embedded_index_bytes: options.size_or("file-index.in-manifest-threshold", 500)?,
             max_stats_columns: options.number("metadata.stats-keep-first-n-columns")?.filter(|limit| *limit >= 0),
             has_dense_stats: options.flag("metadata.stats-dense-store", true)?,
-            stats_modes: options.0.options.keys().filter_map(stats_mode).collect(),
+            stats_modes: tree_of(options.0.options.keys().filter_map(stats_mode)),
         })
     }
 

@@ -25,11 +25,20 @@ pub(crate) enum IndexForm {
     Bitmap { version: u8, block_bytes: u64 },
 }
 
+/// New files do without these types of index. Readers then scan them.
+const UNBUILT: [&str; 2] = ["file-index.bsi.columns", "file-index.range-bitmap.columns"];
+
+pub(super) fn has_unbuilt(options: Options) -> bool {
+    UNBUILT.iter().any(|key| options.text(key).is_some_and(|columns| !columns.is_empty()))
+}
+
 impl FileIndex {
-    /// In the order of their names. Other types of index are refused.
+    /// In the order of their names. Unknown types of index are refused.
     pub(super) fn all_of(schema: &Schema) -> Result<Vec<Self>> {
         let mut indexes = Vec::new();
-        for (key, _) in schema.options.iter().filter(|(_, columns)| !columns.is_empty()) {
+        for (key, _) in
+            schema.options.iter().filter(|(key, columns)| !columns.is_empty() && !UNBUILT.contains(&key.as_str()))
+        {
             let Some(type_name) = key.strip_prefix("file-index.").and_then(|rest| rest.strip_suffix(".columns")) else {
                 continue;
             };

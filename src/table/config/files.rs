@@ -3,6 +3,7 @@
 use super::file_index::FileIndex;
 use super::rows::tracks_rows;
 use super::{Options, Setting, TableKind};
+use crate::collections::tree_of;
 use crate::error::Result;
 use crate::spec::avro;
 use crate::spec::file_format::FileFormat;
@@ -112,7 +113,7 @@ impl FileOptions {
             ("parquet.page.size.row.check.min", "1"),
             ("target-file-size", "2gb"),
         ];
-        let options = options.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        let options = tree_of(options.into_iter().map(|(key, value)| (key.into(), value.into())));
         Self::for_data(Options(&crate::spec::schema::Schema { options, ..schema.clone() }))
     }
 
@@ -229,6 +230,8 @@ pub(super) fn manifest_codec(options: Options) -> Result<avro::Codec> {
         "zstd" | "zstandard" => Ok(avro::Codec::Zstandard),
         "snappy" => Ok(avro::Codec::Snappy),
         "deflate" | "bzip2" | "xz" => Ok(avro::Codec::Deflate),
+        // An ORC file names its codec, so any will do.
+        "zlib" | "lz4" | "lzo" if options.is("manifest.format", "orc") => Ok(avro::Codec::Deflate),
         "null" | "none" => Ok(avro::Codec::Null),
         _ => Err(options.refusal(key)),
     }

@@ -60,6 +60,9 @@ pub(crate) struct Config {
     pub(crate) data_files: FileOptions,
     pub(crate) changelog_files: FileOptions,
     pub(crate) manifest_codec: Setting<avro::Codec>,
+    pub(crate) asks_for_orc_manifests: bool,
+    /// Whether it asks for file indexes that new files do without.
+    pub(crate) has_unbuilt_indexes: bool,
     pub(crate) retention: Setting<Retention>,
     pub(crate) partition_expiry: Setting<Option<PartitionExpiry>>,
     pub(crate) tags: Setting<TagOptions>,
@@ -90,6 +93,8 @@ impl Config {
             data_files: FileOptions::for_data(options),
             changelog_files: FileOptions::for_changelog(options),
             manifest_codec: files::manifest_codec(options).into(),
+            asks_for_orc_manifests: options.is("manifest.format", "orc"),
+            has_unbuilt_indexes: file_index::has_unbuilt(options),
             retention: Retention::of(options).into(),
             partition_expiry: PartitionExpiry::of(options).into(),
             tags: TagOptions::of(options).into(),

@@ -122,6 +122,6 @@ final class Filters {
     }
 
     private static long filesOf(List<Split> splits) {
-        return splits.stream().mapToLong(s -> ((DataSplit) s).dataFiles().size()).sum();
+        return splits.stream().mapToLong(split -> split instanceof DataSplit data ? data.dataFiles().size() : 1).sum();
     }
 }
