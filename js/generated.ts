@@ -497,7 +497,11 @@ estimate?: TaskEstimate,
 /**
  * For a postponed bucket, what becomes of the other buckets of its partition.
  */
-placement?: Placement | null, };
+placement?: Placement | null,
+/**
+ * In an append table, the order that each group's rows are put into.
+ */
+order?: RowOrder, };
 
 /**
  * The live data files of a snapshot.
@@ -1349,7 +1353,7 @@ message: string, };
 /**
  * What a note is about. Later releases may add codes.
  */
-export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "streams-skip" | "rows-not-counted" | "values-may-not-fit" | "other";
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "indexes-left-out" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "streams-skip" | "rows-not-counted" | "values-may-not-fit" | "other";
 
 /**
  * How much a note matters.
@@ -1651,6 +1655,19 @@ time: string | Date,
  * Only reports what would be done.
  */
 dryRun: boolean, };
+
+/**
+ * The order of the rows in a task's new files.
+ */
+export type RowOrder = {
+/**
+ * The columns that decide it.
+ */
+columns: Array<string>,
+/**
+ * Whether they count alike, along a curve. If not, rows rise by each in turn, with nulls first.
+ */
+clusters: boolean, };
 
 /**
  * The branch to work on, and what the table's files do not tell.

@@ -32,7 +32,8 @@ export type Strategy =
   | ({ name: "binpack" } & Optional<core.BinpackOptions>)
   | ({ name: "deletes" } & Optional<core.DeletesOptions>)
   | ({ name: "recent" } & Optional<core.RecentOptions>)
-  | { name: "horizontal" };
+  | { name: "horizontal" }
+  | { name: "sort" | "cluster"; columns: readonly string[] };
 
 /** Selects the files to merge. What could change the rows is refused with the reason. */
 export type Planner = (list: core.FileList) => Iterable<Selection> | Promise<Iterable<Selection>>;

@@ -112,7 +112,8 @@ pub use ops::{DiffOptions, Encoding, OverwriteOptions, Query, ReadOptions, Threa
 pub use plan::{
     BinpackOptions, BinpackPlanner, Bounds, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions,
     DeletesPlanner, ExecutionOptions, Forecast, FullOptions, FullPlanner, HorizontalPlanner, Placement, PlanOptions,
-    PlannedFile, RecentOptions, RecentPlanner, Selection, TaskEstimate, TieredOptions, TieredPlanner,
+    PlannedFile, RecentOptions, RecentPlanner, RowOrder, Selection, SortPlanner, TaskEstimate, TieredOptions,
+    TieredPlanner,
 };
 #[cfg(feature = "data")]
 pub use predicate::{Filter, Literal};

@@ -61,6 +61,16 @@ impl MemoryBudget {
         (self.total / 2).min(256 << 20)
     }
 
+    /// A sort holds this much beside its reader.
+    pub(crate) fn sort_buffer_bytes(&self) -> usize {
+        self.write_buffer_bytes() / 2
+    }
+
+    /// How many of a sort's spills are merged at a time. Each holds a small page of every column, packed and plain.
+    pub(crate) fn sort_runs_at_once(&self, columns: u64) -> usize {
+        (self.total as u64 / 2 / ((64 << 10) * (columns + 2))).clamp(2, 64) as usize
+    }
+
     /// For each of so many open files: the size of a decoded batch, and of the stored bytes asked for at a time.
     pub(crate) fn bytes_per_file(&self, open_files: usize) -> usize {
         (self.total / 16 / open_files.max(1)).clamp(16 << 10, 4 << 20)

@@ -10,6 +10,11 @@ export const PLAN_FLAGS: Record<string, Flag> = {
     value: "NAME",
     help: "full (the default with a primary key), binpack (the default without), tiered, deletes, recent or horizontal",
   },
+  "sort-by": { value: "A,B", help: "without a primary key: sort the rows by these columns in turn" },
+  "cluster-by": {
+    value: "A,B",
+    help: "without a primary key: order them so that a filter on any of these skips files",
+  },
   "max-age": { value: "TIME", help: "for recent: how new a file must be, such as 6h (default 1d)" },
   "target-rows": { value: "N", help: "for binpack: join files up to this many rows" },
   "deleted-share": { value: "SHARE", help: "for binpack and deletes: rewrite a file above this share, such as 0.2" },
@@ -51,7 +56,13 @@ export function planOptions(invocation: Invocation): PlanOptions {
 }
 
 function strategyOf(invocation: Invocation): Strategy | undefined {
-  const name = invocation.text("strategy") ?? (invocation.has("target-rows") ? "binpack" : undefined);
+  const [choice, another] = ["strategy", "sort-by", "cluster-by"].filter((flag) => invocation.has(flag));
+  if (another) throw usageError(`give --${choice} or --${another}, not both`);
+  const ordering = choice?.endsWith("-by") ? choice : undefined;
+  const name =
+    ordering?.replace("-by", "") ??
+    invocation.text("strategy") ??
+    (invocation.has("target-rows") ? "binpack" : undefined);
   const users = { "max-age": ["recent"], "target-rows": ["binpack"], "deleted-share": ["binpack", "deletes"] };
   for (const [flag, names] of Object.entries(users)) {
     if (invocation.has(flag) && !names.includes(name ?? "")) {
@@ -63,6 +74,7 @@ function strategyOf(invocation: Invocation): Strategy | undefined {
     throw usageError(`--deleted-share takes a number from 0 to 1, not "${share}"`);
   }
   const options = {
+    columns: ordering && invocation.names(ordering),
     maxAgeMillis: invocation.duration("max-age"),
     targetRows: invocation.integer("target-rows"),
     deletedShare: share === undefined ? undefined : Number(share),

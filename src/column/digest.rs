@@ -1,4 +1,4 @@
-//! A digest of records in order, which does not depend on where batches end.
+//! A digest of records, which does not depend on where batches end.
 
 use std::hash::Hasher;
 
@@ -12,11 +12,26 @@ use super::{Records, View, item_range};
 pub(crate) struct Digest {
     rows: u64,
     hashers: Vec<XxHash64>,
+    /// Where the order does not count, the sum of the rows' hashes takes the place of those.
+    sum: Option<u64>,
 }
 
 impl Digest {
+    pub(crate) fn new(is_ordered: bool) -> Self {
+        Self { sum: (!is_ordered).then_some(0), ..Self::default() }
+    }
+
+    pub(crate) fn is_ordered(&self) -> bool {
+        self.sum.is_none()
+    }
+
     pub(crate) fn add(&mut self, records: &Records) {
         self.rows += records.len() as u64;
+        if let Some(sum) = &mut self.sum {
+            let hashes = (0..records.len()).map(|row| XxHash64::oneshot(0, &row_bytes(&records.columns, row)));
+            *sum = hashes.fold(*sum, u64::wrapping_add);
+            return;
+        }
         self.hashers.resize_with(2 + records.columns.len(), XxHash64::default);
         records.sequence_numbers.iter().for_each(|number| self.hashers[0].write_i64(*number));
         records.kinds.iter().for_each(|kind| self.hashers[1].write_u8(*kind as u8));
@@ -31,7 +46,7 @@ impl Digest {
     /// The number of rows and their hash.
     pub(crate) fn finish(&self) -> (u64, u64) {
         let hashes: Vec<u8> = self.hashers.iter().flat_map(|hasher| hasher.finish().to_le_bytes()).collect();
-        (self.rows, XxHash64::oneshot(0, &hashes))
+        (self.rows, self.sum.unwrap_or_else(|| XxHash64::oneshot(0, &hashes)))
     }
 }
 

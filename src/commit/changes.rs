@@ -69,8 +69,11 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
     }
     let (buckets, key) = (latest.buckets_by_id(), latest.schema.fields_at(&latest.schema.key_positions()));
     let outranks = |other: &DataFileMeta, new: &DataFileMeta| {
-        let keys = [&other.min_key, &new.max_key, &new.min_key, &other.max_key].map(|row| row.decode(&key).ok());
-        other.max_sequence_number >= new.min_sequence_number && keys[0] <= keys[1] && keys[2] <= keys[3]
+        let is_in_order =
+            |least: &BinaryRow, greatest: &BinaryRow| least.decode(&key).ok() <= greatest.decode(&key).ok();
+        other.max_sequence_number >= new.min_sequence_number
+            && is_in_order(&other.min_key, &new.max_key)
+            && is_in_order(&new.min_key, &other.max_key)
     };
     let mut exposed = Map::<_, Vec<&DataFileMeta>>::default();
     let mut since = latest.snapshot_id();

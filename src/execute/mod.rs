@@ -144,7 +144,7 @@ impl<'a> Executor<'a> {
         Ok(outcome)
     }
 
-    fn reader(&self, task: &BucketTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
+    pub(crate) fn reader(&self, task: &BucketTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
         let deletes = match self.table.kind() {
             TableKind::Keyed if task.keeps_deletes => Deletes::Kept,
             TableKind::Keyed | TableKind::Append => Deletes::Dropped,

@@ -41,7 +41,7 @@ impl<'a> Executor<'a> {
         let (mut rewrites, mut changelog) = (Vec::new(), Digest::default());
         if !task.tracks_changes(self.table) {
             for files in &task.rewrites {
-                rewrites.push(digest(self.reader(task, files)?).await?);
+                rewrites.push(digest(self.reader(task, files)?, task.order.is_none()).await?);
             }
             return Ok((rewrites, changelog));
         }
@@ -67,7 +67,7 @@ impl<'a> Executor<'a> {
     async fn ensure_holds(&self, task: &BucketTask<'_>, files: &[DataFileMeta], expected: &Digest) -> Result<()> {
         let files = self.as_live(files)?;
         let reader = BucketReader::unmerged(self.io, &self.memory, self.table, task.bucket, files.iter().collect());
-        let [old, new] = [expected, &digest(reader).await.map_err(failed)?].map(Digest::finish);
+        let [old, new] = [expected, &digest(reader, expected.is_ordered()).await.map_err(failed)?].map(Digest::finish);
         if old == new {
             return Ok(());
         }
@@ -78,8 +78,8 @@ impl<'a> Executor<'a> {
     }
 }
 
-pub(crate) async fn digest(mut reader: BucketReader<'_>) -> Result<Digest> {
-    let mut digest = Digest::default();
+pub(crate) async fn digest(mut reader: BucketReader<'_>, is_ordered: bool) -> Result<Digest> {
+    let mut digest = Digest::new(is_ordered);
     while let Some(records) = reader.next().await? {
         digest.add(&records);
     }

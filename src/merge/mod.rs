@@ -10,6 +10,7 @@ mod order;
 mod program;
 mod radix;
 mod retraction;
+pub(crate) mod row_order;
 mod sketch;
 mod sort_keys;
 mod ties;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::RowOrder;
 use crate::collections::Arranged;
 use crate::collections::Set;
 use crate::error::{Result, error};
@@ -19,12 +20,14 @@ pub(crate) struct BucketTask<'a> {
     pub(crate) moves: Vec<&'a LiveFile>,
     /// Deletes must stay while they may hide something older.
     pub(crate) keeps_deletes: bool,
+    /// `None` if the rows keep their order.
+    pub(crate) order: Option<RowOrder>,
 }
 
 impl<'a> BucketTask<'a> {
     pub(crate) fn new(bucket: &'a Bucket, output_level: i32, rewrites: Vec<Vec<&'a LiveFile>>, reason: String) -> Self {
         let keeps_deletes = bucket.files.iter().any(|file| file.meta.level > output_level);
-        Self { bucket, reason, output_level, rewrites, moves: Vec::new(), keeps_deletes }
+        Self { bucket, reason, output_level, rewrites, moves: Vec::new(), keeps_deletes, order: None }
     }
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &'a LiveFile> {

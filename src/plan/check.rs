@@ -31,6 +31,7 @@ impl<'a> BucketTask<'a> {
     pub(crate) fn checked(mut self, table: &TableState) -> Result<CheckedTask<'a>> {
         self.rewrites.retain(|group| !group.is_empty());
         total_buckets(self.bucket)?;
+        self.order.iter().try_for_each(|order| order.positions_in(table).map(drop))?;
         match table.kind_of(self.bucket) {
             BucketKind::Keyed => keyed::check::check(table, &mut self),
             BucketKind::Append => append::plan::check(table, &self),
@@ -73,7 +74,7 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
         };
         ensure!(busy_buckets.insert(index), InvalidInput, "another task has the same bucket");
         let draft = BucketTask::new(&table.buckets[index], task.output_level, rewrites, task.reason.clone());
-        BucketTask { moves, ..draft }.checked(table)
+        BucketTask { moves, order: task.order.clone(), ..draft }.checked(table)
     };
     let named = |task: &CompactionTask| {
         check_task(task).map_err(|cause| cause.at(format_args!("the task for {}", task.directory)))

@@ -22,6 +22,7 @@ pub(crate) mod requests;
 pub(crate) mod search;
 mod selection;
 mod shrink;
+mod sort;
 mod strategy;
 mod task;
 #[cfg(test)]
@@ -42,6 +43,7 @@ pub use options::PlanOptions;
 pub use recent::{RecentOptions, RecentPlanner};
 pub(crate) use requests::commit_requests;
 pub use selection::Selection;
+pub use sort::{RowOrder, SortPlanner};
 pub(crate) use strategy::Strategy;
 pub use task::{CompactionPlan, CompactionTask, Placement, PlannedFile};
 pub use tiered::{TieredOptions, TieredPlanner};

@@ -86,7 +86,7 @@ impl<'a> RequestModel<'a> {
             BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution => {
                 let writes: u64 = self.outputs(task).map(|output| self.to_write(output)).sum();
                 // Each index of vectors is read and replaced.
-                Ok(self.to_read_inputs(task) + writes + 2 * self.vector_indexes(task))
+                Ok(self.to_read_inputs(task) + self.to_sort(task) + writes + 2 * self.vector_indexes(task))
             }
             BucketKind::Postponed => postponed::plan::requests(self, task),
         }
@@ -101,6 +101,22 @@ impl<'a> RequestModel<'a> {
             }
             BucketKind::Postponed => Ok(2 * postponed::plan::requests(self, task)?),
         }
+    }
+
+    /// Clustering reads the files once more, for a sample. Runs that do not fit are spilt, and merged in rounds.
+    fn to_sort(&self, task: &BucketTask) -> u64 {
+        let Some(order) = &task.order else { return 0 };
+        let mut requests = if order.clusters { self.to_read_inputs(task) } else { 0 };
+        let (bytes, at_once) = (bytes_of(task.inputs()), self.memory.sort_runs_at_once(self.leaves));
+        let rows: u64 = task.inputs().map(|file| file.meta.row_count).sum();
+        let decoded = (bytes * DECODED_RATIO).max(rows * self.leaves * 16);
+        let mut runs = decoded.div_ceil(self.memory.sort_buffer_bytes() as u64);
+        while runs > 1 {
+            let spills = Output::of(decoded / 2, runs);
+            requests += self.to_write(spills) + self.to_read_back(spills, at_once) + REMOVAL_REQUESTS * runs;
+            runs = runs.div_ceil(at_once as u64);
+        }
+        requests
     }
 
     /// For each group and for the changelog, which may hold two records of a key.
@@ -185,7 +201,7 @@ pub(crate) fn bytes_of<'f>(files: impl Iterator<Item = &'f LiveFile>) -> u64 {
 }
 
 /// The columns that the table's fields take in a file.
-pub(super) fn value_leaves(table: &TableState) -> u64 {
+pub(crate) fn value_leaves(table: &TableState) -> u64 {
     table.schema.fields.iter().map(|field| leaves_of(field.kind())).sum()
 }
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::sort::{SortOptions, SortPlanner};
 use super::{
     BinpackPlanner, CompactionPlan, CompactionPlanner, DeletesPlanner, FullPlanner, HorizontalPlanner, RecentPlanner,
     TieredPlanner,
@@ -50,9 +51,11 @@ impl CompactionPlanner for Strategy {
             "binpack" => BinpackPlanner::with_options(self.options()?)?.plan(table),
             "deletes" => DeletesPlanner::with_options(self.options()?)?.plan(table),
             "recent" => RecentPlanner::with_options(self.options()?)?.plan(table),
+            "sort" => SortPlanner::sort_by(self.options::<SortOptions>()?.columns).plan(table),
+            "cluster" => SortPlanner::cluster_by(self.options::<SortOptions>()?.columns).plan(table),
             "horizontal" => self.options::<NoOptions>().and_then(|_| HorizontalPlanner::new().plan(table)),
             other => Err(error!(Unsupported, "the strategy {other:?} is not supported")
-                .with_hint("The strategies are: full, tiered, binpack, deletes, recent, horizontal.")),
+                .with_hint("The strategies are: full, tiered, binpack, deletes, recent, horizontal, sort, cluster.")),
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::RowOrder;
 use super::estimate::{estimate, totals_after};
 use super::notes::notes;
 use super::origin::Origin;
@@ -82,6 +83,10 @@ pub struct CompactionTask {
     #[serde(default)]
     #[cfg_attr(test, ts(optional = nullable))]
     pub placement: Option<Placement>,
+    /// In an append table, the order that each group's rows are put into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub order: Option<RowOrder>,
 }
 
 /// Where postponed rows go.
@@ -128,6 +133,7 @@ impl CompactionPlan {
                 moves: planned(&task.moves),
                 estimate: estimate(table, task, execution)?,
                 placement: postponed::plan::placement(table, task)?,
+                order: task.order.clone(),
             })
         };
         let tasks: Vec<CompactionTask> = checked.iter().map(describe).collect::<Result<_>>()?;

@@ -51,7 +51,7 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("scan.primary-branch", UNSET, &[Read]),
     ("query-auth.enabled", OFF, DATA_AND_COMMITS),
     ("clustering.incremental", OFF, &[Plan, Compact]),
-    ("data-evolution.row-sidecar.enabled", OFF, &[Compact]),
+    ("data-evolution.row-sidecar.enabled", OFF, &[Compact, Write]),
     ("postpone.merge-on-read", OFF, &[Read]),
     ("pk-clustering-override", OFF, ALL_BUT_INSPECTING),
     ("blob-*field", UNSET, ALL_BUT_INSPECTING),

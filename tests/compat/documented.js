@@ -3,7 +3,7 @@
 const JVM_FLAGS = "time-zone jdk";
 const VERSION_FLAGS = `branch snapshot tag ${JVM_FLAGS}`;
 const PLANNING_FLAGS = [
-  "strategy max-age target-rows deleted-share partition max-bytes max-tasks max-requests",
+  "strategy sort-by cluster-by max-age target-rows deleted-share partition max-bytes max-tasks max-requests",
   "file-size row-group-size batch-rows memory",
 ].join(" ");
 
@@ -92,7 +92,7 @@ export const METHODS = {
 };
 
 export const RUST_EXPORTS =
-  "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner PlanOptions Warehouse CatalogHost";
+  "Table Store FsStore MemoryStore CompactionPlanner FullPlanner TieredPlanner SortPlanner PlanOptions Warehouse CatalogHost";
 
 export const RUST_METHODS = [
   "create open open_branch with_external_store with_time_zone with_jdk info history validate plan compact compact_with_planner execute",

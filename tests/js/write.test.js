@@ -66,7 +66,6 @@ for (const [options, code, message] of [
   [{ ...SUM, "fields.n.aggregate-function": "median" }, "unsupported", /"median"/],
   [{ "sequence.field": "tags" }, "unsupported", /"tags" of type MAP/],
   [{ "changelog-producer": "other" }, "unsupported", /changelog-producer=other/],
-  [{ bucket: "-2" }, "unsupported", /bucket=-2/],
   [{ "file.format": "lance" }, "unsupported", /file.format=lance/],
   [{ "sequence.field": "nope" }, "invalid-input", /"nope", which is not a column/],
   [{ ...SUM, "fields.tags.aggregate-function": "sum" }, "invalid-input", /"tags": sum needs a number/],

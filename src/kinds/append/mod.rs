@@ -7,4 +7,6 @@ pub(crate) mod execute;
 pub(crate) mod order;
 pub(crate) mod plan;
 #[cfg(feature = "data")]
+mod sort;
+#[cfg(feature = "data")]
 pub(crate) mod staged;

@@ -63,7 +63,7 @@ impl<'a> Executor<'a> {
             for bucket in &assigned.buckets {
                 let reader =
                     BucketReader::unmerged(self.io, &self.memory, &assigned, bucket, bucket.files.iter().collect());
-                digests.push(digest(reader).await?.finish());
+                digests.push(digest(reader, true).await?.finish());
             }
         }
         let paths = second.iter().map(|message| new_paths(state, message));

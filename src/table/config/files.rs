@@ -114,7 +114,8 @@ impl FileOptions {
             ("target-file-size", "2gb"),
         ];
         let options = tree_of(options.into_iter().map(|(key, value)| (key.into(), value.into())));
-        Self::for_data(Options(&crate::spec::schema::Schema { options, ..schema.clone() }))
+        let plain = Self::for_data(Options(&crate::spec::schema::Schema { options, ..schema.clone() }));
+        Self { stores_row_ids: tracks_rows(Options(schema)), ..plain }
     }
 
     pub(crate) fn at_level(&self, level: i32) -> &LevelOptions {

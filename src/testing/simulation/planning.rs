@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::variants::Variant;
+use super::variants::{Engine, Variant};
 use crate::compact::CompactionResult;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{CompactionPlan, CompactionPlanner, PlanOptions, Selection, Strategy, make_plan};
@@ -37,6 +37,9 @@ impl Planning {
         let strategy = match random.below(11) {
             9 | 10 if has_key => Value::Null,
             7..=10 if variant.sets("data-evolution.enabled") => json!({ "name": "horizontal" }),
+            7 | 8 if variant.engine == Engine::UnorderedLog => {
+                json!({ "name": random.pick(&["sort", "cluster"]), "columns": ["w", "k"] })
+            }
             0..=2 => json!(random.below(u64::MAX)),
             3 => json!({ "name": "deletes" }),
             4 => json!({ "name": "recent", "maxAgeMillis": 1 + random.below(400) }),
