@@ -65,6 +65,6 @@ export function medianCost(costs) {
 }
 
 /** @returns {string} */
-function python() {
+export function python() {
   return process.env.LITHIFY_PYTHON || peerPython("bench/requirements.txt", "python-bench");
 }

@@ -261,7 +261,7 @@ records: number, };
 /**
  * One kind of maintenance. They are done in this order.
  */
-export type Chore = "expire-partitions" | "compact" | "create-tags" | "expire-tags" | "expire-consumers" | "expire-snapshots";
+export type Chore = "expire-partitions" | "compact" | "publish-iceberg" | "create-tags" | "expire-tags" | "expire-consumers" | "expire-snapshots";
 
 /**
  * Which orphans to remove.
@@ -501,7 +501,11 @@ placement?: Placement | null,
 /**
  * In an append table, the order that each group's rows are put into.
  */
-order?: RowOrder, };
+order?: RowOrder,
+/**
+ * For each column of that order, how much the bucket's files overlap.
+ */
+overlaps?: Array<Overlap>, };
 
 /**
  * The live data files of a snapshot.
@@ -725,7 +729,11 @@ orphansRemoved: number,
 /**
  * The size of all the files that were removed.
  */
-bytesFreed: number, };
+bytesFreed: number,
+/**
+ * Whether Iceberg metadata that was behind the table has caught up.
+ */
+icebergPublished: boolean, };
 
 /**
  * What an overwrite, a delete or a rollback did or, in a dry run, would do.
@@ -1353,7 +1361,7 @@ message: string, };
 /**
  * What a note is about. Later releases may add codes.
  */
-export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "indexes-left-out" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "streams-skip" | "rows-not-counted" | "values-may-not-fit" | "other";
+export type NoteCode = "plan-not-runnable" | "dropped-columns-stay" | "rows-become-visible" | "single-records-merged" | "records-expire" | "not-write-only" | "format-changes" | "indexes-left-out" | "files-await-clustering" | "no-partition-matches" | "work-remains" | "limits-too-low" | "rows-await-compaction" | "snapshot-kept" | "journal-damaged" | "orphans-kept" | "store-cannot-list" | "history-incomplete" | "branch-unguarded" | "input-empty" | "input-skipped" | "century-assumed" | "other-writer-compacts" | "partitions-kept" | "tag-kept" | "rescale-awaited" | "not-maintained" | "overtaken" | "streams-skip" | "rows-not-counted" | "values-may-not-fit" | "other";
 
 /**
  * How much a note matters.
@@ -1373,6 +1381,23 @@ snapshotHash?: string, schemaHash: string, };
  * How a table's maintenance ended, from best to worst.
  */
 export type Outcome = "nothing-to-do" | "done" | "postponed" | "failed";
+
+/**
+ * With how many other files of its bucket a file shares values of a column, on average. A filter opens about as many.
+ */
+export type Overlap = {
+/**
+ * The column's name.
+ */
+column: string,
+/**
+ * By the files' statistics. A file without any overlaps all others.
+ */
+before: number,
+/**
+ * What is likely, if the column has many distinct values and does not depend on the others.
+ */
+after: number, };
 
 /**
  * The stage that an operation has reached.
@@ -1685,6 +1710,10 @@ timeZone?: string,
  * The version of their JDK, such as 17. It is needed only to store a float that JDKs spell differently.
  */
 jdk?: number,
+/**
+ * Where the host's own store lies, such as `s3://lake/shop.db/orders`. Only Iceberg metadata needs it.
+ */
+address?: string,
 /**
  * The addresses, such as `s3://bucket/data`, for which the host has a store besides the table's own.
  */

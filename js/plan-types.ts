@@ -12,14 +12,16 @@ export type {
   FileInfo,
   FileList,
   Forecast,
+  Overlap,
   Placement,
   PlannedFile,
+  RowOrder,
   TaskEstimate,
 } from "./generated.js";
 
 /** A plan as `plan` gives it. Running one needs none of its estimates. */
 export interface EstimatedPlan extends Required<core.CompactionPlan> {
-  tasks: Required<core.CompactionTask>[];
+  tasks: (core.CompactionTask & Required<Pick<core.CompactionTask, "estimate" | "placement">>)[];
 }
 
 /** How new files are written. It travels in the plan. What is not given follows the table's own options. */
@@ -47,7 +49,7 @@ export interface Selection {
 }
 
 export interface PlanOptions extends Optional<Omit<core.PlanOptions, "partitions" | "execution">>, OperationOptions {
-  /** By default `full` for a table with a primary key, and `binpack` for one without. */
+  /** By default `full` with a primary key, `tiered` with `clustering.incremental`, and else `binpack`. */
   strategy?: Strategy["name"] | Strategy | Planner | undefined;
   /** Only the partitions that have all the values of one of these. */
   partitions?: readonly Readonly<Record<string, string | number | bigint | boolean | null>>[] | undefined;

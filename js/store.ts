@@ -7,6 +7,10 @@
 export interface Store {
   /** What the store cannot do. The methods concerned reject. */
   readonly capabilities?: StoreCapabilities | undefined;
+  /** Where it lies, such as `s3://lake/shop.db/orders`. Iceberg metadata names files by their whole address. */
+  readonly address?: string | undefined;
+  /** The store at another address of the same kind. It is asked only for the folder `iceberg` of the table's warehouse. */
+  at?(address: string): Store;
   /** For files at external paths: by address, such as `s3://bucket/data`, the store whose root that is. */
   readonly external?: Record<string, Store> | undefined;
   /**

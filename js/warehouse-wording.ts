@@ -9,6 +9,7 @@ const DUE: Record<Chore, (figures: Figures) => string> = {
   "expire-partitions": (figures) => `drop ${plural(figures.overduePartitions, "partition")}`,
   compact: ({ bytesToRewrite, invisibleRows }) =>
     `compact ${size(bytesToRewrite)}${invisibleRows > 0 ? `, for ${plural(invisibleRows, "invisible row")}` : ""}`,
+  "publish-iceberg": () => "update the Iceberg metadata",
   "create-tags": (figures) => `make ${plural(figures.missingTags, "tag")}`,
   "expire-tags": (figures) => `expire ${plural(figures.overdueTags, "tag")}`,
   "expire-consumers": (figures) => `expire ${plural(figures.overdueConsumers, "consumer")}`,
@@ -25,6 +26,7 @@ export function doneClauses(done: Done): string[] {
   return [
     ...clause(done.partitionsDropped.length, "partition", "dropped"),
     ...clause(done.filesCompacted, "file", `compacted into ${count(done.filesWritten)}`),
+    ...(done.icebergPublished ? ["Iceberg metadata updated"] : []),
     ...clause(done.tagsCreated.length, "tag", "made"),
     ...clause(done.tagsExpired.length, "tag", "expired"),
     ...clause(done.consumersExpired.length, "consumer", "expired"),

@@ -1,7 +1,7 @@
 // Numbers and users' text, as the command line and the preview page show them.
 
 import type { FileSums } from "./history-types.js";
-import type { Bounds } from "./plan-types.js";
+import type { Bounds, CompactionTask } from "./plan-types.js";
 
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
@@ -31,6 +31,29 @@ export function range({ least, most }: Bounds, spell: (figure: number) => string
 /** A plan's likely figure counts no record as replaced, so the real one is seldom higher. */
 export function likelyEnd({ least, most }: Bounds, likely: number): string | undefined {
   return least < likely && likely < most ? `probably at most ${count(likely)}` : undefined;
+}
+
+/** For each column that tasks order rows by: how many others a file overlaps, over all their buckets. */
+export function overlapsOf(tasks: readonly CompactionTask[]): [column: string, change: string][] {
+  const ordering = tasks.filter((task) => task.overlaps);
+  const mean = (index: number, when: "before" | "after"): number => {
+    const files = (task: CompactionTask): number =>
+      task.estimate?.[when === "before" ? "filesBefore" : "filesAfter"] ?? 1;
+    const total = ordering.reduce((sum, task) => sum + files(task) * (task.overlaps?.[index]?.[when] ?? 0), 0);
+    return (
+      Math.round(
+        (10 * total) /
+          Math.max(
+            1,
+            ordering.reduce((sum, task) => sum + files(task), 0),
+          ),
+      ) / 10
+    );
+  };
+  return (ordering[0]?.overlaps ?? []).map(({ column }, index) => [
+    column,
+    `${mean(index, "before")} → about ${mean(index, "after")}`,
+  ]);
 }
 
 export function sums({ files, bytes, records }: FileSums): string {

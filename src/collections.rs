@@ -51,6 +51,13 @@ fn places_in_order(count: usize, order: &mut dyn FnMut(usize, usize) -> Ordering
     places
 }
 
+/// The entries by their keys. A hash map and this take a third of the code of a `BTreeMap`, for each type of map.
+pub(crate) fn in_key_order<K: Ord, V>(map: Map<K, V>) -> std::vec::IntoIter<(K, V)> {
+    let mut entries = Vec::from_iter(map);
+    entries.arrange_by(|a, b| a.0.cmp(&b.0));
+    entries.into_iter()
+}
+
 /// As `collect`, which would bring a copy of the standard sort for each type of map.
 pub(crate) fn tree_of<K: Ord, V>(entries: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, V> {
     let mut tree = BTreeMap::new();

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::commit::{Committer, Delta, ensure_unchanged, newer_state, state_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::execute::{Executor, new_paths, removal_of};
+use crate::iceberg;
 use crate::io::{Allowance, Io};
 use crate::message::{Change, CommitMessage};
 use crate::note::{Note, NoteCode, messages_of};
@@ -108,6 +109,7 @@ impl Compaction {
         ensure_supported(&self.table, Access::Compact)?;
         if !self.plan.tasks.is_empty() {
             self.table.ensure_zone_known(Access::Compact)?;
+            iceberg::ensure_publishable(io, &self.table.schema).await?;
         }
         let (table, tasks) = (&self.table, check(&self.plan, &self.table)?);
         let executor = Executor::new(io, table, options.execution.or(self.plan.execution))?;
@@ -132,7 +134,8 @@ impl Compaction {
             ..Default::default()
         };
         if messages.is_empty() {
-            return Ok(result);
+            // The run that compacted the table may have ended just after its commit.
+            return iceberg::publish(io, &self.table.schema, Default::default()).await.map(|()| result);
         }
         let delta = Delta { messages, change: Change::Compaction };
         let mut committer = Committer::new(io, &self.table, delta);

@@ -50,6 +50,7 @@ pub mod fuzzing;
 #[cfg(target_arch = "wasm32")]
 mod growth;
 mod history;
+mod iceberg;
 #[cfg(feature = "data")]
 mod input;
 mod io;
@@ -111,9 +112,9 @@ pub use ops::InfoOptions;
 pub use ops::{DiffOptions, Encoding, OverwriteOptions, Query, ReadOptions, Threads, WriteOptions, Written};
 pub use plan::{
     BinpackOptions, BinpackPlanner, Bounds, CompactionPlan, CompactionPlanner, CompactionTask, DeletesOptions,
-    DeletesPlanner, ExecutionOptions, Forecast, FullOptions, FullPlanner, HorizontalPlanner, Placement, PlanOptions,
-    PlannedFile, RecentOptions, RecentPlanner, RowOrder, Selection, SortPlanner, TaskEstimate, TieredOptions,
-    TieredPlanner,
+    DeletesPlanner, ExecutionOptions, Forecast, FullOptions, FullPlanner, HorizontalPlanner, Overlap, Placement,
+    PlanOptions, PlannedFile, RecentOptions, RecentPlanner, RowOrder, Selection, SortPlanner, TaskEstimate,
+    TieredOptions, TieredPlanner,
 };
 #[cfg(feature = "data")]
 pub use predicate::{Filter, Literal};

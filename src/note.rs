@@ -45,10 +45,12 @@ pub enum NoteCode {
     RecordsExpire,
     /// A job that is writing to the table may have to restart.
     NotWriteOnly,
-    /// New files are Parquet, although the table names another format.
+    /// New files are Parquet, although the table names another format; or their variants are not shredded.
     FormatChanges,
     /// New files lack some of the indexes that the table asks for.
     IndexesLeftOut,
+    /// Files of a clustered table stay unsorted until there are more of them.
+    FilesAwaitClustering,
     /// No partition has the values that were asked for.
     NoPartitionMatches,
     /// The limits on bytes, tasks or requests leave work for a later run.
@@ -120,6 +122,7 @@ impl NoteCode {
             Self::DroppedColumnsStay
             | Self::FormatChanges
             | Self::IndexesLeftOut
+            | Self::FilesAwaitClustering
             | Self::WorkRemains
             | Self::SnapshotKept
             | Self::OrphansKept

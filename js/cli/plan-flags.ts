@@ -8,7 +8,7 @@ import { PARTITION_FLAG, partitionsOf } from "./partitions.js";
 export const PLAN_FLAGS: Record<string, Flag> = {
   strategy: {
     value: "NAME",
-    help: "full (the default with a primary key), binpack (the default without), tiered, deletes, recent or horizontal",
+    help: "full (the default with a primary key), tiered (for clustered tables), binpack (for others), deletes, recent or horizontal",
   },
   "sort-by": { value: "A,B", help: "without a primary key: sort the rows by these columns in turn" },
   "cluster-by": {

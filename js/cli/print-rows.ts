@@ -5,15 +5,15 @@ import { readEncoded, readRows } from "../core/rows.js";
 import type { OpenedStore } from "../core/stepping.js";
 import { type Flag, type Invocation, usageError } from "./command.js";
 import { write } from "./output.js";
-import { alignedTable, csv } from "./row-formats.js";
+import { alignedTable, asSpelt, csv } from "./row-formats.js";
 import { openBranch } from "./versions.js";
 
 type Format = (opened: OpenedStore, query: Query) => AsyncIterable<string | Uint8Array>;
 
 const FORMATS = new Map<string, Format>([
-  ["table", (opened, query) => alignedTable(readRows(opened, query))],
+  ["table", (opened, query) => alignedTable(readRows(opened, query, asSpelt))],
   ["jsonl", (opened, query) => readEncoded(opened, "json", query)],
-  ["csv", (opened, query) => csv(readRows(opened, query), process.stdout.isTTY)],
+  ["csv", (opened, query) => csv(readRows(opened, query, asSpelt), process.stdout.isTTY)],
   ["arrow", (opened, query) => readEncoded(opened, "arrowStream", query)],
   ["parquet", (opened, query) => readEncoded(opened, "parquet", query)],
 ]);

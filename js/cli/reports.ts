@@ -2,7 +2,7 @@
 
 import type { CompactionPlan, CompactionResult, PlannedFile } from "../plan-types.js";
 import type { FileTotals } from "../types.js";
-import { count, likelyEnd, plural, range, size } from "../wording.js";
+import { count, likelyEnd, overlapsOf, plural, range, size } from "../wording.js";
 import { columns } from "./text.js";
 
 export function describePlan(name: string, plan: CompactionPlan): string[] {
@@ -29,6 +29,7 @@ export function describePlan(name: string, plan: CompactionPlan): string[] {
       ? ["Where postponed rows are placed, the other files of their partition may be rewritten too."]
       : []),
     ...outcome(plan),
+    ...overlapsOf(plan.tasks).map(([column, change]) => `Other files that a file overlaps in ${column}: ${change}.`),
     ...noteLines(plan),
   ];
 }

@@ -8,6 +8,15 @@ import { pad, widthOf } from "./text.js";
 
 const MOST_PADDED_WIDTH = 48;
 
+/** A VARIANT is printed as the JSON that the core spelt, so that its strings stay apart from its numbers. */
+class Spelt {
+  constructor(readonly json: string) {}
+}
+
+export function asSpelt(json: string): Value {
+  return new Spelt(json) as unknown as Value;
+}
+
 /** Null is an empty cell; empty text is `""`. */
 export async function* csv(batches: AsyncIterable<RowBatch>, forTerminal: boolean): AsyncGenerator<string> {
   const cell = (value: Value = null): string => {
@@ -70,6 +79,7 @@ function textOf(value: Value): string {
 }
 
 function jsonOf(value: Value): string {
+  if (value instanceof Spelt) return value.json;
   if (Array.isArray(value)) return `[${value.map(jsonOf).join(",")}]`;
   if (value === null) return "null";
   if (typeof value === "object" && !(value instanceof Uint8Array)) {

@@ -15,22 +15,16 @@ export type Renewal = (table: Catalog) => Promise<StoreAccess>;
 export class CatalogHost {
   readonly #connection: CatalogOptions;
   readonly #renew: (table: string) => Promise<StoreAccess>;
-  /** By slot. */
-  readonly #stores: Store[] = [];
 
   constructor(catalog: Catalog, renew: Renewal) {
     this.#connection = catalog.connection();
     this.#renew = (table) => renew(catalog.at(table));
   }
 
-  storeIn(slot: number): Store {
-    return this.#stores[slot] as Store;
-  }
-
-  async open(slot: number, access: StoreAccess): Promise<void> {
+  async open(access: StoreAccess): Promise<Store> {
     const store = await this.#connection.storeAt({ ...access, renew: () => this.#renew(access.table) });
     if (typeof store?.get !== "function") throw new LithifyError("invalid-input", "storeAt must give a store");
-    this.#stores[slot] = store;
+    return store;
   }
 
   /** It is sent once, since only the core knows whether it may be repeated. */

@@ -2,6 +2,7 @@
 
 import { Catalog } from "../catalog.js";
 import { LithifyError, messageOf } from "../errors.js";
+import type { StoreAccess } from "../generated.js";
 import { ensureWithin } from "../limit.js";
 import type { Store, StoreUpload } from "../store.js";
 import { CatalogHost, type Renewal } from "./catalog-host.js";
@@ -35,6 +36,8 @@ export class RequestServer {
   readonly externalAddresses: string[];
   readonly #place: Store | CatalogHost;
   readonly #externalStores: Store[];
+  /** Those that `open` has asked for, by slot. */
+  readonly #opened: Store[] = [];
   readonly #thrown = new Map<number, unknown>();
   readonly #queued: Request[] = [];
   readonly #uploads = new Map<string, StoreUpload>();
@@ -119,6 +122,7 @@ export class RequestServer {
 
   async #serve(request: Request): Promise<Response> {
     if (request.kind === "http") return (this.#place as CatalogHost).send(request);
+    if (request.kind === "open") return this.#open(request.slot, request.access);
     const { path, external, slot } = request;
     const store = this.#storeFor(request);
     const uploadKey = `${external}:${slot}:${path}`;
@@ -165,18 +169,24 @@ export class RequestServer {
       case "prepare":
         await ensureWritable(store, { commits: request.commits });
         break;
-      case "open":
-        await (this.#place as CatalogHost).open(request.slot, request.access);
-        break;
+
       case "wait":
         await new Promise((resolve) => setTimeout(resolve, request.millis));
     }
     return { kind: "done" };
   }
 
-  #storeFor({ external, slot = 0 }: Pick<Request, "external" | "slot">): Store {
+  async #open(slot: number, access: StoreAccess): Promise<Response> {
+    const store =
+      this.#place instanceof CatalogHost ? await this.#place.open(access) : this.#place.at?.(access.address);
+    if (!store) return { kind: "unsupported", value: "the store cannot reach the folders beside it" };
+    this.#opened[slot] = store;
+    return { kind: "done" };
+  }
+
+  #storeFor({ external, slot }: Pick<Request, "external" | "slot">): Store {
     if (external !== undefined) return this.#externalStores[external] as Store;
-    return this.#place instanceof CatalogHost ? this.#place.storeIn(slot) : this.#place;
+    return (slot === undefined ? this.#place : this.#opened[slot]) as Store;
   }
 
   async #upload(key: string, store: Store, path: string): Promise<StoreUpload> {

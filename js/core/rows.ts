@@ -3,11 +3,12 @@
 import type { Encoding } from "../generated.js";
 import type { Row, Value } from "../types.js";
 import { drive } from "./driver.js";
+import { parseExactly } from "./exact-json.js";
 import type { Query } from "./queries.js";
 import type { OpenedStore } from "./stepping.js";
 
 /** Which JSON values stand for something that JSON lacks. */
-type Shape = "plain" | "bigint" | "float" | "bytes" | { items: Shape } | { parts: Part[] };
+type Shape = "plain" | "bigint" | "float" | "bytes" | "variant" | { items: Shape } | { parts: Part[] };
 type Part = [key: string | number, shape: Shape];
 type Reviver = (value: Value) => Value;
 
@@ -16,8 +17,12 @@ export interface RowBatch {
   rows: Row[];
 }
 
-/** The first batch has no rows, so that even an empty table names its columns. */
-export async function* readRows(opened: OpenedStore, query: Query): AsyncGenerator<RowBatch, void> {
+/** The first batch has no rows, so that even an empty table names its columns. `variantOf` gets a VARIANT's JSON. */
+export async function* readRows(
+  opened: OpenedStore,
+  query: Query,
+  variantOf: (json: string) => Value = parseExactly,
+): AsyncGenerator<RowBatch, void> {
   const decoder = new TextDecoder();
   let columns: string[] | undefined;
   let revive: Reviver | undefined;
@@ -30,7 +35,7 @@ export async function* readRows(opened: OpenedStore, query: Query): AsyncGenerat
     } else {
       const parts: Part[] = JSON.parse(text);
       columns = parts.map(([name]) => String(name));
-      revive = reviverOf({ parts });
+      revive = reviverOf({ parts }, variantOf);
       yield { columns, rows: [] };
     }
   }
@@ -41,17 +46,18 @@ export function readEncoded(opened: OpenedStore, encoding: Encoding, query: Quer
 }
 
 /** Works in place on values that are not null; `undefined` where JSON already has the right value. */
-function reviverOf(shape: Shape): Reviver | undefined {
+function reviverOf(shape: Shape, variantOf: (json: string) => Value): Reviver | undefined {
   if (shape === "plain") return undefined;
   if (shape === "bigint") return (text) => BigInt(text as string);
   if (shape === "float") return Number;
+  if (shape === "variant") return (json) => variantOf(json as string);
   if (shape === "bytes") return (text) => Uint8Array.from(atob(text as string), (byte) => byte.charCodeAt(0));
   if ("items" in shape) {
-    const revive = reviverOf(shape.items);
+    const revive = reviverOf(shape.items, variantOf);
     return revive && ((items) => (items as Value[]).map((item) => (item === null ? null : revive(item))));
   }
   const parts = shape.parts.flatMap(([key, part]) => {
-    const revive = reviverOf(part);
+    const revive = reviverOf(part, variantOf);
     return revive ? [{ key, revive }] : [];
   });
   if (parts.length === 0) return undefined;

@@ -67,7 +67,8 @@ async function* drive<Result, Item>(
   const renew = (table: Catalog) => driverOf(launcher).run({ store: table, setting: {} }, "storeAccess", {});
   const server = new RequestServer(store, renew);
   const [external, catalog] = [server.externalAddresses, store instanceof Catalog ? store.setting() : undefined];
-  const settingJson = optionsJson({ branch: setting.branch, timeZone, jdk, external, catalog });
+  const address = store instanceof Catalog ? undefined : store.address;
+  const settingJson = optionsJson({ branch: setting.branch, timeZone, jdk, address, external, catalog });
   const job = await launcher.begin({ name, setting: settingJson, arguments: { ...extras, options } });
   let reported: Progress | undefined;
   // What a callback throws is thrown again once the operation has removed its files.

@@ -19,6 +19,8 @@ export function fsStore(folder: string | URL): Store {
     return located;
   };
   return {
+    address: root.replaceAll(sep, "/"),
+    at: fsStore,
     async get(path, range, mostBytes) {
       return ifPresent(
         range ? readRange(locate(path), range.offset, range.length) : readWhole(locate(path), mostBytes),

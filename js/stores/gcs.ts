@@ -7,5 +7,5 @@ export type { GcsAccessToken, GcsCredentials, GcsHmacKey, GcsStoreOptions } from
 
 /** A table on Google Cloud Storage. `url` is `gs://BUCKET/PATH`, with nothing escaped. */
 export function gcsStore(url: string, options: GcsStoreOptions = {}): Store {
-  return bucketStore(settingsOf(url, options), options);
+  return { ...bucketStore(settingsOf(url, options), options), address: url, at: (other) => gcsStore(other, options) };
 }

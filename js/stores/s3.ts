@@ -11,5 +11,5 @@ export { s3OptionsOf } from "./s3/vended.js";
  * Alibaba's, with nothing escaped.
  */
 export function s3Store(url: string, options: S3StoreOptions = {}): Store {
-  return bucketStore(settingsOf(url, options), options);
+  return { ...bucketStore(settingsOf(url, options), options), address: url, at: (other) => s3Store(other, options) };
 }

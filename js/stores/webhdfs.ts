@@ -25,6 +25,8 @@ export function webHdfsStore(url: string, options: WebHdfsStoreOptions = {}): St
       putIfAbsent: (path, bytes) => putIfAbsent(client, path, bytes),
       condition: "that a rename must not replace",
     }),
+    address: url,
+    at: (other) => webHdfsStore(other, options),
     deleteFolder: files.delete,
     size: async (path) => (await client.attempt(() => statusOf(client, path)))?.length,
     list: (path) => client.attempt(() => list(client, path)),

@@ -22,6 +22,7 @@ use crate::note::{Note, NoteCode, messages_of};
 use crate::spec::paths::{self, SCHEMA_FOLDER};
 use crate::spec::schema::{NEWEST_VERSION, Schema};
 use crate::table::config::TableSchema;
+use crate::table::config::iceberg::ensure_describable;
 use crate::table::gate::{Access, ensure_options_supported};
 use crate::table::info::ColumnInfo;
 use crate::table::load::{Detail, Version, load_as};
@@ -108,6 +109,10 @@ impl Draft {
         json["id"] = (old.id + 1).into();
         json["timeMillis"] = now_millis.into();
         let schema = TableSchema::new(Schema::parse(json.to_string().as_bytes())?);
+        // Its other options may be for Java alone.
+        if schema.config().iceberg.ok().is_some() {
+            ensure_describable(&schema).map_err(|refusal| refusal.with_file(None))?;
+        }
         validation::ensure_no_worse(old, &schema)?;
         // Java checks each change of type alone, although a file is cast in one step from the type that it has.
         for stored in table.files().filter_map(|file| table.schema_of(file).ok()).dedup_by(|a, b| a.id == b.id) {

@@ -38,7 +38,7 @@ pub(super) fn check_change(old: &DataType, new: &DataType, options: Options) -> 
 /// Java's `ALTER TABLE` lacks a few of the casts by which files are read.
 fn java_has_cast(from: &Kind, to: &Kind) -> bool {
     match (from, to) {
-        (Kind::Other(_), _) | (_, Kind::Other(_)) => false,
+        _ if from.lacks_casts() || to.lacks_casts() => false,
         (Kind::Time(_), Kind::Time(_)) => from == to,
         (Kind::Date | Kind::Time(_) | Kind::Timestamp { .. }, _) if to.is_text() => *to == Kind::VarChar(UNBOUNDED),
         _ => true,

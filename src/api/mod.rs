@@ -330,7 +330,8 @@ impl Table {
                 stores.renew = Some(Box::new(|table| self.clone().named(table).run_watched(None, ops::store_access)));
             }
         }
-        Driver::new(stores, self.setting.clone(), work)
+        let address = stores.table.and_then(Store::address);
+        Driver::new(stores, Setting { address, ..self.setting.clone() }, work)
     }
 }
 

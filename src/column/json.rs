@@ -6,24 +6,28 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::{Layout, View, item_range, nanos_per_unit};
+use crate::error::{Error, Result};
 use crate::spec::calendar::{NANOS_PER_DAY, push_date, push_decimal, push_time, push_timestamp};
 use crate::spec::datum::NANOS_PER_MILLI;
 use crate::spec::types::{Field, Kind};
+use crate::spec::variant::{Names, Variant};
 
 pub(crate) struct JsonWriter {
-    out: String,
-    /// For a reader, such as `JSON.parse`, that would round them.
+    pub(super) out: String,
+    /// For a reader, such as `JSON.parse`, that would round them. A VARIANT may hold one, and is quoted as a whole.
     quote_bigints: bool,
+    /// The first value that was damaged.
+    fault: Option<Error>,
 }
 
 impl JsonWriter {
-    pub(crate) fn lines(fields: &[Field], columns: &[ArrayRef], quote_bigints: bool) -> String {
-        let mut writer = Self { out: String::new(), quote_bigints };
+    pub(crate) fn lines(fields: &[Field], columns: &[ArrayRef], quote_bigints: bool) -> Result<String> {
+        let mut writer = Self { out: String::new(), quote_bigints, fault: None };
         for row in 0..columns.first().map_or(0, |column| column.len()) {
             writer.object(fields, columns, row);
             writer.out.push('\n');
         }
-        writer.out
+        writer.fault.map_or(Ok(writer.out), Err)
     }
 
     fn object(&mut self, fields: &[Field], columns: &[ArrayRef], row: usize) {
@@ -66,9 +70,25 @@ impl JsonWriter {
             (View::List(list), _) => self.separated(['[', ']'], item_range(list, row), |writer, item| {
                 writer.item(kind, list.values(), item);
             }),
+            (View::Struct(parts), Kind::Variant) => {
+                let [value, metadata] = [0, 1].map(|part| parts.column(part).as_binary::<i32>().value(row));
+                match Names::parse(metadata).and_then(|names| names.decode(value)) {
+                    Ok(variant) => self.whole_variant(&variant),
+                    Err(cause) => drop(self.fault.get_or_insert(cause)),
+                }
+            }
             (View::Struct(parts), _) => {
                 self.object(if let Kind::Row(fields) = kind { fields } else { &[] }, parts.columns(), row);
             }
+        }
+    }
+
+    fn whole_variant(&mut self, variant: &Variant) {
+        let start = self.out.len();
+        self.variant(variant);
+        if self.quote_bigints {
+            let text = self.out.split_off(start);
+            self.string(&text);
         }
     }
 
@@ -83,14 +103,14 @@ impl JsonWriter {
         }
     }
 
-    fn timestamp(&mut self, nanos: i128, precision: u8, zoned: bool) {
+    pub(super) fn timestamp(&mut self, nanos: i128, precision: u8, zoned: bool) {
         self.quoted(|out| {
             push_timestamp(out, nanos, 'T', precision);
             out.push_str(if zoned { "Z" } else { "" });
         });
     }
 
-    fn float(&mut self, text: &str) {
+    pub(super) fn float(&mut self, text: &str) {
         self.out.push_str(match text {
             "NaN" => "\"NaN\"",
             "inf" => "\"Infinity\"",
@@ -100,7 +120,7 @@ impl JsonWriter {
     }
 
     /// Escapes every control character, so that the text is also safe to print on a terminal.
-    fn string(&mut self, text: &str) {
+    pub(super) fn string(&mut self, text: &str) {
         self.quoted(|out| {
             if text.bytes().all(|byte| (b' '..0x7f).contains(&byte) && byte != b'"' && byte != b'\\') {
                 return out.push_str(text);
@@ -117,13 +137,18 @@ impl JsonWriter {
         });
     }
 
-    fn quoted(&mut self, write: impl FnOnce(&mut String)) {
+    pub(super) fn quoted(&mut self, write: impl FnOnce(&mut String)) {
         self.out.push('"');
         write(&mut self.out);
         self.out.push('"');
     }
 
-    fn separated<T>(&mut self, [open, close]: [char; 2], items: impl Iterator<Item = T>, write: impl Fn(&mut Self, T)) {
+    pub(super) fn separated<T>(
+        &mut self,
+        [open, close]: [char; 2],
+        items: impl Iterator<Item = T>,
+        write: impl Fn(&mut Self, T),
+    ) {
         self.out.push(open);
         for (index, item) in items.enumerate() {
             if index > 0 {

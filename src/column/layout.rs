@@ -1,6 +1,6 @@
 //! Which layout holds which type.
 
-use crate::spec::types::{DataType, Field, Kind};
+use crate::spec::types::{DataType, Field, Kind, VARIANT_PARTS};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Layout<'a> {
@@ -30,8 +30,9 @@ impl<'a> Layout<'a> {
             Kind::Decimal { .. } | Kind::Timestamp { .. } => Self::Int128,
             Kind::Float => Self::Float32,
             Kind::Double => Self::Float64,
-            Kind::Array(element) => Self::List(element),
+            Kind::Array(element) | Kind::Vector(element, _) => Self::List(element),
             Kind::Row(fields) => Self::Struct(fields),
+            Kind::Variant => Self::Struct(&*VARIANT_PARTS),
             _ => kind.entry_types().map_or(Self::Bytes, Self::Entries),
         }
     }

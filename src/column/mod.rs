@@ -10,6 +10,7 @@ mod gather;
 pub(crate) mod json;
 mod layout;
 mod records;
+mod variant_json;
 mod view;
 
 pub(crate) use gather::gather;

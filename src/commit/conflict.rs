@@ -2,7 +2,7 @@
 
 use super::delta::{Delta, identities};
 use crate::error::{Result, error};
-use crate::kinds::{append, postponed};
+use crate::kinds::{append, evolution, postponed};
 use crate::message::CommitMessage;
 use crate::spec::index_manifest::DELETION_VECTORS;
 use crate::spec::manifest::DataFileMeta;
@@ -27,7 +27,8 @@ pub(crate) fn ensure_unchanged(planned: &TableState, latest: &TableState, delta:
         match (latest.kind().of_bucket(message.bucket), now) {
             (BucketKind::Append, Some(now)) => append::conflict::ensure_unchanged(latest, now, &new, increment)?,
             (BucketKind::Postponed, _) => postponed::conflict::ensure_unchanged(planned, latest, &message.partition)?,
-            (BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution, _) => {}
+            (BucketKind::Evolution, _) => evolution::conflict::ensure_no_new_dedicated(&new, increment)?,
+            (BucketKind::Keyed | BucketKind::Append, _) => {}
         }
         if let Some(now) = now {
             ensure_not_compacted(then, now, &new)?;

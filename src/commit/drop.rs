@@ -1,11 +1,9 @@
 //! Drops whole partitions, as one OVERWRITE snapshot.
 
-use std::collections::BTreeMap;
-
 use super::changes::changed_partitions;
 use super::latest::settled_state;
 use super::{Committer, Delta, Transaction};
-use crate::collections::Set;
+use crate::collections::{Map, Set, in_key_order};
 use crate::error::{ErrorKind, Result};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage, Increment};
@@ -40,7 +38,7 @@ pub(crate) async fn drop_partitions<'a>(
 /// A deletion repeats the number of buckets that its file was written for, so a bucket may need several messages.
 pub(crate) fn removals(table: &TableState, partitions: &[&BinaryRow]) -> Result<Vec<CommitMessage>> {
     let dropped: Set<&BinaryRow> = partitions.iter().copied().collect();
-    let mut increments = BTreeMap::<_, Increment>::new();
+    let mut increments = Map::<_, Increment>::default();
     for bucket in table.buckets.iter().filter(|bucket| dropped.contains(&bucket.partition)) {
         for file in &bucket.files {
             let increment = increments.entry((&bucket.partition, bucket.number, file.total_buckets)).or_default();
@@ -57,5 +55,5 @@ pub(crate) fn removals(table: &TableState, partitions: &[&BinaryRow]) -> Result<
     let message = |((partition, bucket, total), data_increment): ((&BinaryRow, _, _), _)| {
         Ok(CommitMessage { data_increment, ..CommitMessage::new(table, partition.clone(), bucket, total)? })
     };
-    increments.into_iter().map(message).collect()
+    in_key_order(increments).map(message).collect()
 }

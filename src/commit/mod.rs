@@ -35,14 +35,15 @@ pub(crate) use self::publish::partition_statistics;
 pub(crate) use self::renames::{id_in_temporary_name, is_settled};
 use self::successor::is_built_on;
 pub(crate) use self::transaction::Transaction;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::iceberg;
 use crate::io::compiled_once;
 use crate::io::{Io, Phase};
 use crate::message::Change;
 use crate::spec::paths;
 use crate::spec::snapshot::{OWN_USER, Snapshot};
-use crate::table::TableState;
 use crate::table::info::FileTotals;
+use crate::table::{TableSchema, TableState};
 
 pub(crate) struct Committed {
     pub(crate) snapshot: i64,
@@ -110,6 +111,12 @@ impl<'a> Committer<'a> {
     #[compiled_once(?Send)]
     pub(crate) async fn commit(&mut self) -> Result<Committed> {
         self.io.begin(Phase::Commit, 0);
+        iceberg::ensure_publishable(self.io, &self.known.schema).await?;
+        let committed = self.land().await?;
+        follow_up(self.io, &self.known.schema, committed.snapshot).await.map(|()| committed)
+    }
+
+    async fn land(&mut self) -> Result<Committed> {
         let options = &self.known.config().commit;
         let (retries, pauses) = (options.max_retries.get()?, options.pauses.get()?);
         for attempt in 0..=retries {
@@ -187,6 +194,15 @@ impl<'a> Committer<'a> {
     fn totals_after(&self, base: &TableState) -> FileTotals {
         base.totals_of(self.delta.files_after(base).into_values())
     }
+}
+
+/// The steps that follow a commit. They can be repeated, and any later commit makes up for them.
+pub(crate) async fn follow_up(io: &Io, schema: &TableSchema, snapshot: i64) -> Result<()> {
+    iceberg::publish(io, schema, Default::default()).await.map_err(|cause| {
+        cause.at("Iceberg metadata").with_kind(ErrorKind::Storage).with_hint(format!(
+            "Snapshot {snapshot} is committed, so do not repeat the change. lithify maintain brings the metadata up to it."
+        ))
+    })
 }
 
 fn moved_on() -> Error {

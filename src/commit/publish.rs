@@ -1,7 +1,5 @@
 //! Each catalog's way to make a snapshot the table's next.
 
-use std::collections::BTreeMap;
-
 use super::claim::{Claim, claim};
 use super::latest::listed_settled_state;
 use super::successor::is_built_on;
@@ -9,6 +7,7 @@ use super::{Committer, moved_on};
 use crate::catalog::Catalog;
 use crate::catalog::ids::expired_below;
 use crate::catalog::rest::{PartitionStatistics, Verdict};
+use crate::collections::{Map, in_key_order};
 use crate::error::{Error, Result};
 use crate::message::Change;
 use crate::spec::manifest::{FileKind, ManifestEntry};
@@ -89,7 +88,7 @@ impl Committer<'_> {
 
 /// What a commit of these entries changes in each partition, for a catalog.
 pub(crate) fn partition_statistics(base: &TableState, entries: Vec<ManifestEntry>) -> Result<Vec<PartitionStatistics>> {
-    let mut by_partition = BTreeMap::<_, PartitionStatistics>::new();
+    let mut by_partition = Map::<_, PartitionStatistics>::default();
     for ManifestEntry { kind, partition, total_buckets, file, .. } in entries {
         let (sum, sign) = (by_partition.entry(partition).or_default(), if kind == FileKind::Add { 1 } else { -1 });
         sum.record_count += sign * file.row_count as i64;
@@ -100,5 +99,5 @@ pub(crate) fn partition_statistics(base: &TableState, entries: Vec<ManifestEntry
         sum.total_buckets = total_buckets;
     }
     let named = |(partition, sum)| Ok(PartitionStatistics { spec: base.layout().partition_spec(&partition)?, ..sum });
-    by_partition.into_iter().map(named).collect()
+    in_key_order(by_partition).map(named).collect()
 }

@@ -61,7 +61,7 @@ impl BoundsRule {
 
     pub(super) fn allows_in_file(self, kind: &Kind) -> bool {
         let is_int96 = matches!(kind, Kind::Timestamp { precision: 7.., .. });
-        !is_int96 && (self != Self::OtherFormat || !kind.is_binary())
+        !is_int96 && *kind != Kind::Blob && (self != Self::OtherFormat || !kind.is_binary())
     }
 
     pub(super) fn allows_in_manifest(self, kind: &Kind) -> bool {

@@ -26,3 +26,11 @@ pub(super) fn tracking_fields(has_row_ids: bool) -> Vec<Field> {
     let fields = [field(i32::MAX - 5, "_ROW_ID"), field(SEQUENCE_ID, SEQUENCE_NAME)];
     if has_row_ids { fields.into() } else { Vec::new() }
 }
+
+/// The ids of a map's key, and of its value or a list's element, so many levels within a field.
+pub(crate) fn inner_field_ids(field_id: i32, depth: i32) -> [i32; 2] {
+    const BASE: i32 = i32::MAX / 4;
+    const IDS_PER_FIELD: i32 = 1024;
+    let distance = field_id.wrapping_mul(IDS_PER_FIELD).wrapping_add(depth);
+    [BASE.wrapping_sub(distance), BASE.wrapping_add(distance)]
+}

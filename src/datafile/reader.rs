@@ -20,6 +20,7 @@ use crate::spec::datum::Datum;
 use crate::spec::jvm::Jvm;
 use crate::spec::types::{Field, Kind};
 use crate::table::TableSchema;
+use crate::table::config::TableKind;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
 use std::rc::Rc;
 
@@ -47,7 +48,7 @@ pub(crate) enum Projection<'p> {
 }
 
 enum Source<'a> {
-    /// A partition's value, or null for a column that is newer than the file.
+    /// A partition's value, or null for a column that the file does not hold.
     Constant(Datum),
     Stored(&'a Field, Cast<'a>),
     /// Nobody will look at it, so it takes two bits a row whatever its type.
@@ -85,11 +86,13 @@ impl<'a> DataFileReader<'a> {
         let (schema, path, rows) = (&table.schema, bucket.path_of(&file.meta), file.meta.row_count);
         let own_schema = table.schema_of(&file.meta)?;
         let found = evolution::sources(own_schema, schema)?.into_iter();
+        let written = file.meta.write_cols.as_ref().filter(|_| table.kind() == TableKind::Evolution);
+        let is_written = |field: &Field| written.is_none_or(|names| names.contains(&field.name));
         let source = |(position, found)| match (projection, found) {
             (Projection::Only(wanted), _) if !wanted.contains(&position) => Source::Skipped,
             (Projection::NullsExcept(wanted), _) if !wanted.contains(&position) => Source::Constant(Datum::Null),
-            (_, Some((field, cast))) => Source::Stored(field, cast),
-            (_, None) => Source::Constant(Datum::Null),
+            (_, Some((field, cast))) if is_written(field) => Source::Stored(field, cast),
+            _ => Source::Constant(Datum::Null),
         };
         let mut sources: Vec<Source> = found.enumerate().map(source).collect();
         for (position, value) in schema.partition_positions().into_iter().zip(&bucket.partition_values) {

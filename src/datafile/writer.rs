@@ -8,13 +8,16 @@ use super::MemoryBudget;
 use super::bounds_rule::BoundsRule;
 use super::index::IndexWriter;
 use super::layout::{key_field, system_fields, tracking_fields};
+use super::packs;
 use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::StatsPolicy;
+use crate::collections::Set;
 use crate::column::{Records, build};
 use crate::error::Result;
 use crate::io::compiled_once;
 use crate::io::{Io, Upload};
 use crate::spec::binary_row::BinaryRow;
+use crate::spec::blob::{self, REFERENCES_SUFFIX};
 use crate::spec::external::is_address;
 use crate::spec::manifest::DataFileMeta;
 use crate::spec::schema::Schema;
@@ -47,6 +50,7 @@ pub(crate) struct WriteSettings<'a> {
     indexes: &'a [FileIndex],
     /// A larger index goes into a file of its own, rather than into the manifest.
     max_embedded_bytes: u64,
+    packed_blobs: &'a [usize],
     memory: MemoryBudget,
 }
 
@@ -85,6 +89,7 @@ impl<'a> WriteSettings<'a> {
             stats: StatsPolicy::new(schema, encoding, of_level.stats_mode.get()?)?,
             indexes: options.indexes.as_ref()?,
             max_embedded_bytes: encoding.max_embedded_index_bytes,
+            packed_blobs: &options.packed_blobs,
             memory: memory.clone(),
         })
     }
@@ -150,6 +155,8 @@ struct OpenFile<'a> {
     parquet: ParquetWriter,
     upload: Upload,
     index: IndexWriter<'a>,
+    /// The addresses of the packs that its blobs lie in.
+    packs: Set<String>,
     min_key: BinaryRow,
     max_key: BinaryRow,
     rows: u64,
@@ -185,6 +192,7 @@ impl<'a> RollingWriter<'a> {
                 None => self.begin_file(&slice)?,
             };
             file.index.add(&self.settings.schema.fields, &slice.columns)?;
+            packs::add_used(&mut file.packs, &self.settings.schema.fields, self.settings.packed_blobs, &slice);
             file.append(slice, !self.settings.schema.primary_keys.is_empty()).await?;
             let is_full = file.rows == self.settings.target_rows || file.is_full(self.settings.target_size)?;
             if is_full || start == records.len() {
@@ -219,6 +227,7 @@ impl<'a> RollingWriter<'a> {
             parquet,
             upload,
             index: IndexWriter::new(settings.indexes, &settings.memory)?,
+            packs: Set::default(),
             min_key,
             max_key,
             rows: 0,
@@ -246,11 +255,14 @@ impl<'a> RollingWriter<'a> {
         let exact = &exact[end - schema.fields.len()..end];
         let stats = self.settings.stats.apply(&schema.fields, exact, self.settings.parquet.bounds);
         let (mut index, mut extra_files) = (file.index.finish()?, Vec::new());
-        if let Some(bytes) = index.take_if(|bytes| bytes.len() as u64 > self.settings.max_embedded_bytes) {
-            extra_files.push(format!("{}.index", file.name));
-            let mut upload = self.begin_upload(&file.folder, &extra_files[0]);
+        let large_index = index.take_if(|bytes| bytes.len() as u64 > self.settings.max_embedded_bytes);
+        let references = (!self.settings.packed_blobs.is_empty()).then(|| blob::references(file.packs.iter()));
+        for (suffix, bytes) in [(".index", large_index), (REFERENCES_SUFFIX, references)] {
+            let (name, Some(bytes)) = (format!("{}{suffix}", file.name), bytes) else { continue };
+            let mut upload = self.begin_upload(&file.folder, &name);
             upload.write(&bytes).await?;
             upload.finish().await?;
+            extra_files.push(name);
         }
         let external_path = is_address(&file.folder).then(|| format!("{}/{}", file.folder, file.name));
         self.finished.push(DataFileMeta {

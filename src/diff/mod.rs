@@ -8,17 +8,18 @@ use std::collections::BTreeMap;
 
 use arrow_array::ArrayRef;
 
-use crate::collections::Set;
+use crate::collections::{Map, Set, in_key_order};
 use crate::column::{Records, RowKind, RowRef, build};
 use crate::error::{Result, ensure};
 use crate::input::{KIND_COLUMN, KIND_NAMES};
 use crate::io::{Io, Phase, out_of_line};
-use crate::kinds::evolution::row_ranges::row_ranges;
+use crate::kinds::evolution::row_ranges::{RowRange, row_ranges};
 use crate::memory::MemoryBudget;
 use crate::read::{BucketReader, Deletes};
 use crate::scan::visible_files;
 use crate::spec::datum::Datum;
 use crate::spec::types::{Field, Kind, UNBOUNDED};
+use crate::table::TableSchema;
 use crate::table::config::TableKind;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Version, find, load_files};
@@ -53,6 +54,10 @@ impl<'a> Diff<'a> {
             table.ensure_zone_known(Access::Read).map(|()| table)
         };
         Ok(Self { io, memory, states: [load(old).await?, load(new).await?] })
+    }
+
+    pub(crate) fn schema(&self) -> &TableSchema {
+        &self.states[0].schema
     }
 
     /// The kind of each change, and then the table's columns.
@@ -123,7 +128,7 @@ fn units<'a>(table: &TableState, bucket: &'a Bucket) -> Result<Vec<Vec<&'a LiveF
     Ok(match table.kind() {
         TableKind::Keyed => sections(files),
         TableKind::Append => files.into_iter().map(|file| vec![file]).collect(),
-        TableKind::Evolution => row_ranges(files)?.into_iter().map(|range| range.files).collect(),
+        TableKind::Evolution => row_ranges(files)?.into_iter().map(RowRange::into_all_files).collect(),
     })
 }
 
@@ -143,11 +148,11 @@ fn by_bucket_if_fixed(partition: Group) -> Vec<Group> {
     if !totals.next().is_none_or(|first| first > 0 && totals.all(|total| total == first)) {
         return vec![partition];
     }
-    let mut by_bucket: BTreeMap<i32, Group> = BTreeMap::new();
+    let mut by_bucket: Map<i32, Group> = Map::default();
     for (side, parts) in partition.into_iter().enumerate() {
         parts.into_iter().for_each(|part| by_bucket.entry(part.bucket.number).or_default()[side].push(part));
     }
-    by_bucket.into_values().collect()
+    in_key_order(by_bucket).map(|(_, group)| group).collect()
 }
 
 /// These rows of `sources`, each with the kind of its change.

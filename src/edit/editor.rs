@@ -6,6 +6,7 @@ use super::Edited;
 use crate::commit::{Committer, Delta, Transaction, newer_state, settled_state};
 use crate::error::{ErrorKind, Result, error};
 use crate::execute::Executor;
+use crate::iceberg::ensure_publishable;
 use crate::io::compiled_once;
 use crate::io::{Allowance, Io, out_of_line};
 use crate::memory::MemoryBudget;
@@ -53,6 +54,7 @@ impl<'a> Editor<'a> {
         let earlier_files = self.begun.borrow().len();
         for attempt in 1..=MOST_ATTEMPTS {
             let table = self.latest().await?;
+            ensure_publishable(self.io, &table.schema).await?;
             let outcome = out_of_line(work(&table)).await;
             self.discard_from(earlier_files).await;
             match outcome {

@@ -21,6 +21,7 @@ use crate::read::{Marks, read_vector};
 use crate::scan::may_match;
 use crate::spec::datum::Datum;
 use crate::spec::deletion_vector::DeletionVector;
+use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::{DataFileMeta, SOURCE_COMPACT};
 use crate::table::config::{BucketMode, TableKind};
 use crate::table::state::{Bucket, LiveFile, TableState};
@@ -52,7 +53,7 @@ impl<'a> Removal<'a> {
         }
         Ok(row_ranges(&bucket.files)?
             .into_iter()
-            .map(|range| Unit { anchor: range.anchor(), files: range.files })
+            .map(|range| Unit { anchor: range.anchor(), files: range.into_all_files() })
             .collect())
     }
 
@@ -82,7 +83,9 @@ impl<'a> Removal<'a> {
                 marks.insert(unit.anchor.meta.file_name.clone(), going);
                 continue;
             }
-            self.ensure_few_pieces(bucket, &unit, &going)?;
+            if !is_whole {
+                self.ensure_may_cut(bucket, &unit, &going)?;
+            }
             if !is_whole && !self.editor.dry_run {
                 message.data_increment.added.extend(out_of_line(self.rewrite(bucket, &unit, &going)).await?);
             }
@@ -104,6 +107,8 @@ impl<'a> Removal<'a> {
     fn may_mark(&self) -> bool {
         !self.leaves_no_trace
             && self.table.change_rules().has_vectors
+// Readers of Iceberg would go on seeing rows whose vectors they are not given.
+&& self.table.config().iceberg.ok().is_none_or(|iceberg| iceberg.is_none_or(|own| own.publishes_vectors))
             && self.table.config().buckets.ok() == Some(&BucketMode::Unaware)
     }
 
@@ -145,7 +150,12 @@ impl<'a> Removal<'a> {
         Ok((going, newly))
     }
 
-    fn ensure_few_pieces(&self, bucket: &Bucket, unit: &Unit, going: &DeletionVector) -> Result<()> {
+    fn ensure_may_cut(&self, bucket: &Bucket, unit: &Unit, going: &DeletionVector) -> Result<()> {
+        let has_dedicated = unit.files.iter().any(|file| is_dedicated(&file.meta.file_name));
+        if has_dedicated || !self.table.config().blobs.dedicated.is_empty() {
+            return Err(error!(Unsupported, "cutting rows out of files of blobs or vectors is not supported")
+                .with_hint("Delete with deletion-vectors.enabled, or whole partitions."));
+        }
         let gaps = || going.positions().tuple_windows().filter(|(row, next)| row + 1 < *next).count();
         if self.table.kind() != TableKind::Evolution || gaps() < MOST_PIECES {
             return Ok(());

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::collections::Arrange;
 use crate::column::Records;
 use crate::datafile::{DataFileReader, Pushdown, ReadContext};
 use crate::error::Result;
@@ -84,7 +85,7 @@ impl KeySet {
                 })?;
             }
         }
-        self.keys.sort_by(Ord::cmp);
+        self.keys.arrange_by(Ord::cmp);
         Ok(())
     }
 

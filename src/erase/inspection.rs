@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::collections::{Map, Set};
+use crate::collections::{Arrange, Map, Set};
 use crate::column::datum_at;
 use crate::datafile::ReadContext;
 use crate::edit::{Editor, KeySet, StoredRows, Unwanted};
@@ -75,7 +75,7 @@ impl Target {
                 }
             }
         }
-        row_ids.sort_unstable();
+        row_ids.arrange_by(Ord::cmp);
         Ok(Self { predicate, rows, keys: None, row_ids })
     }
 }

@@ -25,14 +25,14 @@ use crate::maintain::{expire_below, remove};
 use crate::note::some_of;
 use crate::predicate::{Filter, Predicate};
 use crate::spec::paths::{self, MAIN_BRANCH};
-use crate::table::gate::ensure_files_removable;
+use crate::table::gate::ensure_erasable;
 
 pub(crate) async fn erase(io: &Io, filter: &Filter, options: EraseOptions) -> Result<Erased> {
     let editor = &Editor::new(io, "erase", options.memory_bytes, options.dry_run)?;
     let table = editor.latest().await?;
     let predicate = Rc::new(Predicate::of(filter, &table.schema)?);
     ensure_rewritable(&table)?;
-    ensure_files_removable(&table.schema)?;
+    ensure_erasable(&table.schema)?;
     if let Some(entry) = table.indexes.iter().find(|entry| entry.file.global_index.is_some()) {
         return Err(error!(
             Unsupported,

@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::names::Names;
-use crate::error::{Result, ensure, error};
+use super::variant;
+use crate::error::{Error, Result, ensure, error};
 use crate::spec::calendar::{NANOS_PER_DAY, push_decimal};
 use crate::spec::datum::{Datum, NANOS_PER_MILLI};
 use crate::spec::java_text::cast_to_string;
@@ -20,8 +21,9 @@ const LEAST_ROUNDED: u128 = 100_000_000_000;
 pub(super) enum Given<'a> {
     Null,
     Boolean(bool),
-    /// A string, or a JSON number or boolean as it was spelt.
     Text(Cow<'a, str>),
+    /// A JSON number or boolean as it was spelt, or a value of Arrow's JSON type. Only a VARIANT tells it from text.
+    Json(&'a str),
     Bytes(&'a [u8]),
     /// Its 16 bytes, which a column of text takes in their usual spelling.
     Uuid(&'a [u8]),
@@ -40,6 +42,14 @@ pub(super) enum Given<'a> {
 pub(super) fn coerce(kind: &Kind, given: Given) -> Result<Datum> {
     match (given, kind, kind.entry_types()) {
         (Given::Null, ..) => Ok(Datum::Null),
+        (given, Kind::Variant, _) => variant::stored(given).map_err(Error::blaming_input),
+        (Given::Json(text), ..) => coerce(kind, Given::Text(text.into())),
+        (Given::List(items), Kind::Vector(element, length), _) => {
+            ensure!(items.len() == *length as usize, InvalidInput, "{} items do not fit {kind}", items.len());
+            // Java keeps a vector as bare numbers.
+            let element = element.kind.clone().not_null();
+            list(items.into_iter().map(|item| part(&element, item)))
+        }
         (Given::List(items), Kind::Array(element), _) => list(items.into_iter().map(|item| part(element, item))),
         (Given::List(pairs), _, Some(types)) => entries(types, pairs.into_iter().map(pair)),
         (Given::Object(members), _, Some(types)) => {
@@ -208,11 +218,8 @@ fn describe(given: &Given) -> String {
         }
         Given::Text(short) => text = format!("{short:?}"),
         Given::Bytes(bytes) => text = format!("a value of {} bytes", bytes.len()),
-        Given::Uuid(bytes) => {
-            for (at, byte) in bytes.iter().enumerate() {
-                text += &format!("{}{byte:02x}", if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" });
-            }
-        }
+        Given::Uuid(bytes) => text = literal::uuid_text(bytes),
+        Given::Json(spelt) => text += spelt,
         Given::Exact(unscaled, scale @ 0..) => push_decimal(&mut text, *unscaled, *scale as u8),
         Given::Exact(unscaled, scale) => text = format!("{unscaled}e{}", scale.unsigned_abs()),
         Given::Float(value) => text = format!("{value:?}"),

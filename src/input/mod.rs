@@ -15,6 +15,7 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 mod text;
+mod variant;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use self::file::InputFile;

@@ -138,7 +138,10 @@ impl<'a, T: 'a, Item: 'a> Driver<'a, T, Item> {
     }
 
     fn open(&mut self, slot: usize, access: StoreAccess) -> io::Result<Rc<dyn Store>> {
-        let store: Rc<dyn Store> = self.catalog()?.open_store(&access)?.into();
+        let store: Rc<dyn Store> = match self.stores.table {
+            Some(own) => own.at(&access.address)?.into(),
+            None => self.catalog()?.open_store(&access)?.into(),
+        };
         self.opened.insert(slot, (access, store.clone()));
         Ok(store)
     }

@@ -49,7 +49,7 @@ pub struct HttpResponse {
 }
 
 /// Where a catalog keeps a table's files, and what it lends to reach them.
-#[derive(Clone, PartialEq, Eq, Serialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

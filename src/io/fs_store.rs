@@ -37,6 +37,18 @@ impl FsStore {
 }
 
 impl Store for FsStore {
+    fn address(&self) -> Option<String> {
+        // An absolute path may still hold `..`, which only the file system can resolve.
+        let absolute = std::path::absolute(&self.root).ok()?;
+        let has_detour = absolute.components().any(|part| part == Component::ParentDir);
+        let path = if has_detour { absolute.canonicalize().ok()? } else { absolute };
+        Some(path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    fn at(&self, address: &str) -> io::Result<Box<dyn Store>> {
+        Ok(Box::new(Self::new(address)))
+    }
+
     fn get(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
         if_present(fs::read(self.resolve(path)?))
     }

@@ -36,6 +36,8 @@ pub(super) struct Mailbox {
     pub(super) intent: Intent,
     /// The addresses of the host's external stores.
     pub(super) external: Vec<String>,
+    /// The address of its own store.
+    pub(super) address: Option<String>,
     pub(super) catalog: Option<CatalogSetting>,
     /// One for each store that the host has opened.
     pub(super) slots: Vec<Rc<usize>>,

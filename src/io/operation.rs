@@ -68,6 +68,7 @@ impl<'a, T: 'a, Item: 'a> Operation<'a, T, Item> {
         let root = Io::new();
         root.0.borrow_mut().seed = seed;
         root.0.borrow_mut().external = setting.external;
+        root.0.borrow_mut().address = setting.address;
         root.0.borrow_mut().catalog = setting.catalog;
         let item = Rc::new(Cell::new(None));
         let outlet = Outlet { io: root.clone(), item: item.clone() };

@@ -1,13 +1,13 @@
 //! Hides the store's latency from work that goes through small files one after another.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use bytes::Bytes;
 
 use super::{Io, Reply};
-use crate::collections::tree_of;
+use crate::collections::Map;
 use crate::error::Result;
 
 /// In each direction. A host runs no more than this at once anyway.
@@ -35,7 +35,7 @@ struct Reads {
     /// Paths and sizes, in the order of need.
     order: VecDeque<(String, u64)>,
     /// The files that nobody has asked for yet, with the size and reply of those that are being fetched.
-    unclaimed: BTreeMap<String, Option<(u64, Reply<Bytes>)>>,
+    unclaimed: Map<String, Option<(u64, Reply<Bytes>)>>,
     held_files: usize,
     held_bytes: u64,
 }
@@ -44,7 +44,7 @@ impl Overlap {
     /// `files` are paths and sizes, each of which will be read whole, in about this order.
     pub(crate) fn begin(io: &Io, room: u64, files: impl Iterator<Item = (String, u64)>) -> Rc<Self> {
         let order: VecDeque<_> = files.filter(|(_, size)| *size <= room).collect();
-        let unclaimed = tree_of(order.iter().map(|(path, _)| (path.clone(), None)));
+        let unclaimed = order.iter().map(|(path, _)| (path.clone(), None)).collect();
         let reads = RefCell::new(Reads { order, unclaimed, held_files: 0, held_bytes: 0 });
         let overlap = Rc::new(Self { io: io.clone(), room, reads, puts: RefCell::default() });
         io.0.borrow_mut().overlap = Rc::downgrade(&overlap);

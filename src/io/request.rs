@@ -77,7 +77,8 @@ pub enum Request {
     /// Makes sure that the store can write and, if `commits`, create a file atomically. It stands for the [`Intent`]
     /// where the store or the work is not known at the first step.
     Prepare { commits: bool },
-    /// Opens a store for a catalog's table in the slot that the target names, in place of any that is there.
+    /// Opens a store in the slot that the target names, in place of any that is there. It is for a catalog's table, or
+    /// for the Iceberg metadata that a table keeps in its warehouse.
     Open(StoreAccess),
     /// Asks a catalog, whatever the target. Answer `Http`, or `Failed` if no reply came.
     Http(HttpRequest),

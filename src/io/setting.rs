@@ -16,6 +16,8 @@ pub struct Setting {
     pub time_zone: Option<String>,
     /// The version of their JDK, such as 17. It is needed only to store a float that JDKs spell differently.
     pub jdk: Option<u32>,
+    /// Where the host's own store lies, such as `s3://lake/shop.db/orders`. Only Iceberg metadata needs it.
+    pub address: Option<String>,
     /// The addresses, such as `s3://bucket/data`, for which the host has a store besides the table's own.
     pub external: Vec<String>,
     /// The catalog that holds the table. The host then has no store of its own for it, and opens those it is asked to.

@@ -49,6 +49,16 @@ pub trait Store: Send + Sync {
         Ok(())
     }
 
+    /// Where the store lies, such as `s3://lake/shop.db/orders`. Iceberg metadata names files by their whole address.
+    fn address(&self) -> Option<String> {
+        None
+    }
+
+    /// The store at another address of the same kind. It is asked only for the folder `iceberg` of the table's warehouse.
+    fn at(&self, _address: &str) -> io::Result<Box<dyn Store>> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "the store cannot reach the folders beside it"))
+    }
+
     /// Begins a file that arrives in parts. With `None`, the default, the parts are gathered in memory for `put`.
     fn upload(&self, _path: &str) -> io::Result<Option<Box<dyn StoreUpload>>> {
         Ok(None)

@@ -14,6 +14,8 @@ pub(super) struct View {
     folder: String,
     /// The slot of a store that the operation has had opened. It is free again once no view holds it.
     slot: Option<Rc<usize>>,
+    /// What that store was opened with.
+    access: Option<Rc<StoreAccess>>,
     registration: Option<Rc<Registration>>,
     /// `None` for `main`.
     branch: Option<String>,
@@ -35,9 +37,38 @@ impl Io {
     /// The view of a table in a store that the host opens now. Without a registration, its files alone count.
     pub(crate) async fn in_store(&self, access: StoreAccess, registration: Option<Registration>) -> Result<Self> {
         let slot = self.free_slot();
-        self.open_store(*slot, access).await?;
+        self.open_store(*slot, access.clone()).await?;
         let (registration, branch) = (registration.map(Rc::new), self.1.branch.clone());
-        Ok(self.viewing(View { folder: String::new(), slot: Some(slot), registration, branch }))
+        Ok(self.viewing(View {
+            folder: String::new(),
+            slot: Some(slot),
+            access: Some(access.into()),
+            registration,
+            branch,
+        }))
+    }
+
+    /// Where the table lies, if the host or a catalog has said so.
+    pub(crate) fn address(&self) -> Option<String> {
+        let root = self.1.access.as_ref().map(|access| access.address.clone()).or(self.0.borrow().address.clone())?;
+        Some(format!("{}/{}", root.trim_end_matches('/'), self.1.folder).trim_end_matches('/').into())
+    }
+
+    /// The view of another folder of the table's warehouse. `path_for` gets the names of the database's folder and of the
+    /// table's. `None` if it gives none, or the host has not said where the table lies.
+    pub(crate) async fn in_warehouse(&self, path_for: fn(&str, &str) -> Option<String>) -> Result<Option<Self>> {
+        let beside = |place: &str| {
+            let mut names = place.trim_end_matches('/').rsplitn(3, '/');
+            let (table, database) = (names.next()?, names.next()?);
+            let path = path_for(database, table)?;
+            Some(names.next().map_or_else(|| path.clone(), |warehouse| format!("{warehouse}/{path}")))
+        };
+        if let Some(folder) = beside(&self.1.folder) {
+            return Ok(Some(self.viewing(View { folder: format!("{folder}/"), ..(*self.1).clone() })));
+        }
+        let Some(address) = self.address().and_then(|address| beside(&address)) else { return Ok(None) };
+        let access = StoreAccess { address, ..self.1.access.as_deref().cloned().unwrap_or_default() };
+        self.in_store(access, None).await.map(Some)
     }
 
     /// `None` for `main`.

@@ -13,6 +13,7 @@ use crate::history::{Branch, Root, RootKind, branch_names};
 use crate::io::compiled_once;
 use crate::io::{Entry, Io, Phase, try_join};
 use crate::note::{Note, NoteCode, messages_of};
+use crate::spec::blob::PACK_SUFFIX;
 use crate::spec::paths::{self, CHANGELOG_FOLDER, MAIN_BRANCH, SHARED_FOLDERS, SNAPSHOT_FOLDER};
 use crate::spec::snapshot::Snapshot;
 use crate::table::TableSchema;
@@ -93,7 +94,7 @@ pub(crate) async fn clean(io: &Io, options: CleanOptions) -> Result<CleanResult>
         let name = paths::file_name(&file.name);
         let checksummed = name.strip_prefix('.').and_then(|rest| rest.strip_suffix(".crc"));
         // Packs of blobs are named only inside other files.
-        !needed.contains(checksummed.unwrap_or(name)) && !name.ends_with(".managed.blob")
+        !needed.contains(checksummed.unwrap_or(name)) && !name.ends_with(PACK_SUFFIX)
     });
     let mut notes = Vec::new();
     let mut spare = |why: &str, is_spared: &dyn Fn(&Entry) -> bool| {

@@ -11,6 +11,7 @@ use super::removal::carry_out;
 use crate::error::{Result, ensure, error};
 use crate::history::Branch;
 use crate::history::RootKind;
+use crate::iceberg::ensure_publishable;
 use crate::io::compiled_once;
 use crate::io::{Io, Phase};
 use crate::note::{Note, messages_of};
@@ -142,6 +143,9 @@ pub(super) async fn expire_by<'a>(
         Ok((expiry, garbage))
     };
     let (branches, (mut expiry, mut garbage)) = with_branches(io, dry_run, decide).await?;
+    if let Some(schema) = branches[0].schema() {
+        ensure_publishable(io, schema).await?;
+    }
     let (paths, bytes) = garbage.measure(io, &expiry).await?;
     expiry.notes.append(&mut garbage.notes);
     if !dry_run {

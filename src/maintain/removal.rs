@@ -10,6 +10,7 @@ use crate::catalog::ids::{expired_below, listed_ids};
 use crate::collections::Set;
 use crate::error::{Result, error};
 use crate::history::{Branch, branch_names};
+use crate::iceberg::{self, Expiring};
 use crate::io::Io;
 use crate::spec::journal::Journal;
 use crate::spec::paths::{
@@ -26,6 +27,9 @@ pub(super) async fn carry_out(branches: &[Branch], expiry: &Expiry, mut garbage:
         create_tag(io, name, tag, has_success_files).await?;
     }
     remove_consumers(branch, &expiry.consumers).await?;
+    if let Some(schema) = branch.schema() {
+        iceberg::publish(io, schema, Expiring { snapshots_below: expiry.end, tags: &expiry.tags.expired }).await?;
+    }
     let roots = expiry.root_paths(io);
     let lacks_journal =
         !roots.is_empty() && !garbage.paths.is_empty() && !write_journal(io, expiry, &mut garbage).await?;

@@ -3,13 +3,12 @@
 //! If messages are committed again, and their files exist but no snapshot names them, they look uncommitted and are
 //! added twice. So each replaced file is removed while the snapshot that replaced it is still there.
 
-use std::collections::BTreeMap;
-
 use super::branches::concurrent_expiry;
 use super::expiry::Expiry;
 use super::garbage::replaced_files;
 use super::removal::{ensure_no_new_tags_or_branches, raise_earliest_hint};
 use super::remove;
+use crate::collections::{Map, in_key_order};
 use crate::error::{ErrorKind, Result};
 use crate::history::Branch;
 use crate::spec::paths;
@@ -18,7 +17,7 @@ use crate::spec::paths;
 pub(super) async fn drop_snapshots(branches: &[Branch], expiry: &Expiry, garbage: &mut Vec<String>) -> Result<()> {
     let ids = &expiry.snapshots;
     let (branch, io) = (&branches[0], &branches[0].io);
-    let mut replaced_by = BTreeMap::new();
+    let mut replaced_by = Map::default();
     let first_kept = ids.last().map(|last| last + 1);
     for root in branch.current_snapshots().take_while(|root| Some(root.snapshot.id) <= first_kept) {
         let replaced = replaced_files(branch, root).await;
@@ -27,7 +26,7 @@ pub(super) async fn drop_snapshots(branches: &[Branch], expiry: &Expiry, garbage
             replaced.map_err(|cause| if cause.kind() == ErrorKind::Corrupt { concurrent_expiry() } else { cause })?;
         replaced_by.extend(replaced.paths.into_iter().map(|path| (path, root.snapshot.id)));
     }
-    let mut due: BTreeMap<Option<i64>, Vec<String>> = BTreeMap::new();
+    let mut due: Map<Option<i64>, Vec<String>> = Map::default();
     for path in garbage.drain(..) {
         due.entry(replaced_by.get(&path).copied()).or_default().push(path);
     }
@@ -39,6 +38,6 @@ pub(super) async fn drop_snapshots(branches: &[Branch], expiry: &Expiry, garbage
         raise_earliest_hint(io, id + 1).await?;
         remove(io, &[paths::snapshot(id)]).await?;
     }
-    garbage.extend(due.into_values().flatten());
+    garbage.extend(in_key_order(due).flat_map(|(_, paths)| paths));
     Ok(())
 }

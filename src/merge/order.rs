@@ -7,6 +7,7 @@ use super::compare::RowOrder;
 use super::radix::{Entry, sort_by_prefix, sort_unordered_groups};
 use super::sort_keys::{Key, SortKeys};
 use super::{Merge, Origin};
+use crate::collections::Arrange;
 use crate::column::{Records, RowRef};
 use crate::error::{Result, ensure};
 
@@ -55,7 +56,7 @@ impl Merge<'_> {
         let mut entries = Vec::with_capacity(taken.iter().map(Range::len).sum());
         // With the oldest run first, a stable sort leaves most keys' records in order.
         let mut by_age: Vec<usize> = (0..shared.len()).collect();
-        by_age.sort_by_key(|source| shared[*source].recency);
+        by_age.arrange_by_key(|source| shared[*source].recency);
         for source in by_age {
             shared[source].push_entries(source, taken[source].clone(), shared_bytes, &mut entries);
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Merge;
 use super::compare::RowOrder;
+use crate::collections::Arrange;
 use crate::column::{Records, RowKind, RowRef, build, datum_at};
 use crate::error::{Result, error};
 use crate::spec::datum::Datum;
@@ -143,7 +144,7 @@ fn retracted_value(function: &Function, kind: &Kind, mut changes: Vec<(bool, Dat
             let retracted = changes.into_iter().filter(|(retracts, _)| *retracts);
             let mut items: Vec<Datum> = retracted.flat_map(|(_, value)| value.into_items()).collect();
             if *function == Function::MergeMap {
-                items.sort();
+                items.arrange_by(Ord::cmp);
                 items.dedup_by(|a, b| a.item(0) == b.item(0));
             }
             items

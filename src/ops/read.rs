@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{InfoOptions, enter};
 use crate::column::export::record_batch;
+use crate::datafile::take_resolved;
 use crate::diff::Diff;
 use crate::error::{Result, ensure};
 use crate::io::{Io, out_of_line};
@@ -18,6 +19,7 @@ use crate::predicate::{Filter, Literal, Predicate, column_named};
 use crate::scan::Scan;
 use crate::spec::schema::Schema;
 use crate::spec::types::Field;
+use crate::table::TableSchema;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::load::{Detail, Version, find, load_partitions};
 use crate::table::state::TableState;
@@ -216,6 +218,13 @@ impl<'a> Source<'a> {
         Ok(Self::Rows(table.into(), scan))
     }
 
+    fn schema(&self) -> &TableSchema {
+        match self {
+            Self::Rows(table, _) => &table.schema,
+            Self::Diff(diff) => diff.schema(),
+        }
+    }
+
     fn fields(&self) -> Vec<Field> {
         match self {
             Self::Rows(table, scan) => table.schema.fields_at(&scan.columns),
@@ -227,8 +236,22 @@ impl<'a> Source<'a> {
         &self,
         io: &Io,
         memory: &MemoryBudget,
-        send: impl AsyncFnMut(Vec<ArrayRef>) -> Result<()>,
+        mut send: impl AsyncFnMut(Vec<ArrayRef>) -> Result<()>,
     ) -> Result<()> {
+        let (schema, fields) = (self.schema(), self.fields());
+        let send = async |mut columns: Vec<ArrayRef>| {
+            let has_packs = !schema.config().blobs.packed.is_empty();
+            loop {
+                let batch = match has_packs {
+                    true => take_resolved(io, memory, schema, &fields, &mut columns).await?,
+                    false => std::mem::take(&mut columns),
+                };
+                send(batch).await?;
+                if columns.first().is_none_or(|rest| rest.is_empty()) {
+                    return Ok(());
+                }
+            }
+        };
         match self {
             Self::Rows(table, scan) => scan.run(io, table, memory, send).await,
             Self::Diff(diff) => diff.run(send).await,

@@ -138,6 +138,7 @@ pub async fn write_dry_run(
     let (table, input) = (out_of_line(load(io, &Version::Latest)).await?, options.input());
     let mut rows = Pulled { source: Source::new(&input), pull };
     crate::write::begin(io, &table)?;
+    crate::iceberg::ensure_publishable(io, &table.schema).await?;
     let counts = out_of_line(crate::write::rehearse(io, &table, &memory, &mut rows)).await?;
     let mut edited = Edited { rows: counts.values().sum(), ..Edited::nothing(&table, true) };
     edited.add_notes(rows.source.into_notes());

@@ -49,7 +49,7 @@ impl<'a> Encoder<'a> {
 
     pub(crate) fn encode(&mut self, columns: &[ArrayRef]) -> Result<Vec<Bytes>> {
         let bytes = match self {
-            Self::Json { fields, quotes_bigints } => JsonWriter::lines(fields, columns, *quotes_bigints).into_bytes(),
+            Self::Json { fields, quotes_bigints } => JsonWriter::lines(fields, columns, *quotes_bigints)?.into_bytes(),
             Self::ArrowBatches { fields, has_rows } => {
                 *has_rows = true;
                 ArrowStream::of_batch(fields, columns)?

@@ -13,6 +13,8 @@ fn shape(kind: &Kind) -> Value {
     match (kind, Layout::of(kind)) {
         (Kind::BigInt, _) => json!("bigint"),
         (Kind::Float | Kind::Double, _) => json!("float"),
+        (Kind::Variant, _) => json!("variant"),
+        (Kind::Blob, _) => json!("bytes"),
         (_, Layout::List(element)) => json!({ "items": shape(&element.kind) }),
         (_, Layout::Entries([key, value])) => {
             json!({ "items": { "parts": [[0, shape(&key.kind)], [1, shape(&value.kind)]] } })

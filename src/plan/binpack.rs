@@ -78,6 +78,7 @@ pub(super) struct Packer {
     deleted_share: f64,
     least_files: usize,
     is_ordered: bool,
+    keeps_clustered: bool,
 }
 
 impl Packer {
@@ -102,11 +103,13 @@ impl Packer {
             // As in Java's full compaction of a bucket.
             least_files: if has_buckets && own.target_rows.is_none() { 3 } else { 2 },
             is_ordered: options.keeps_append_order.get()?,
+            keeps_clustered: table.config().clusters_incrementally(),
         })
     }
 
     pub(super) fn is_small(&self, file: &LiveFile) -> bool {
-        self.size(file) < self.small
+        // A clustered file would lose its order and its level.
+        self.size(file) < self.small && !(self.keeps_clustered && file.meta.level > 0)
     }
 
     pub(super) fn is_dirty(&self, file: &LiveFile) -> bool {
@@ -142,7 +145,7 @@ impl Packer {
         table
             .buckets
             .iter()
-            .filter_map(|bucket| evolution::plan::task(bucket, &admits, &together).transpose())
+            .filter_map(|bucket| evolution::plan::task(table, bucket, &admits, &together).transpose())
             .collect()
     }
 

@@ -35,7 +35,7 @@ impl<'a> BucketTask<'a> {
         match table.kind_of(self.bucket) {
             BucketKind::Keyed => keyed::check::check(table, &mut self),
             BucketKind::Append => append::plan::check(table, &self),
-            BucketKind::Evolution => evolution::plan::check(&self),
+            BucketKind::Evolution => evolution::plan::check(table, &self),
             BucketKind::Postponed => postponed::plan::check(&mut self),
         }?;
         Ok(CheckedTask(self))

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::{BucketTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
+use crate::kinds::append::clustered::ClusterRules;
 use crate::kinds::keyed::levels::LevelRules;
 use crate::kinds::postponed::plan::with_assigning;
 use crate::table::{Bucket, TableState};
@@ -12,6 +13,8 @@ use crate::table::{Bucket, TableState};
 ///
 /// A file that overlaps no other and is at least `target-file-size` × `compaction.small-file-ratio` big moves up
 /// without being rewritten, unless it may hold deletes, or holds expired records or a dropped column.
+///
+/// In a table with `clustering.incremental`, it sorts each bucket as a whole by the table's columns.
 #[derive(Debug, Clone, Default)]
 pub struct FullPlanner {
     options: FullOptions,
@@ -44,10 +47,15 @@ impl FullPlanner {
 
 impl CompactionPlanner for FullPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        let mut rules = LevelRules::of(table, "full")?;
-        rules.rewrite_all = self.options.rewrite_all.unwrap_or(rules.rewrite_all);
         let least_runs = self.options.min_sorted_runs.unwrap_or(1) as usize;
         let buckets = table.real_buckets().filter(|bucket| bucket.sorted_runs() >= least_runs);
+        if let Some(rules) = ClusterRules::of(table)? {
+            let rewrites_all = self.options.rewrite_all.unwrap_or(false);
+            let tasks = buckets.filter_map(|bucket| rules.full(bucket, rewrites_all)).collect();
+            return CompactionPlan::new(table, "full", tasks, Default::default());
+        }
+        let mut rules = LevelRules::of(table, "full")?;
+        rules.rewrite_all = self.options.rewrite_all.unwrap_or(rules.rewrite_all);
         let tasks = buckets.filter_map(|bucket| plan_bucket(bucket, &rules)).collect();
         CompactionPlan::new(
             table,

@@ -27,7 +27,7 @@ impl CompactionPlanner for HorizontalPlanner {
             InvalidInput,
             "the strategy horizontal is for tables with data-evolution.enabled"
         );
-        let tasks = table.buckets.iter().filter_map(|bucket| task(bucket, &|_| true, &|_| 1).transpose());
+        let tasks = table.buckets.iter().filter_map(|bucket| task(table, bucket, &|_| true, &|_| 1).transpose());
         CompactionPlan::new(table, "horizontal", tasks.collect::<Result<_>>()?, Default::default())
     }
 }

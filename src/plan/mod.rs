@@ -16,6 +16,7 @@ pub(crate) mod new_files;
 mod notes;
 mod options;
 pub(crate) mod origin;
+mod overlap;
 mod passes;
 mod recent;
 pub(crate) mod requests;
@@ -27,7 +28,7 @@ mod strategy;
 mod task;
 #[cfg(test)]
 mod tests;
-mod tiered;
+pub(crate) mod tiered;
 pub(crate) mod upkeep;
 
 pub use binpack::{BinpackOptions, BinpackPlanner};
@@ -40,6 +41,7 @@ pub use forecast::{Bounds, Forecast};
 pub use full::{FullOptions, FullPlanner};
 pub use horizontal::HorizontalPlanner;
 pub use options::PlanOptions;
+pub use overlap::Overlap;
 pub use recent::{RecentOptions, RecentPlanner};
 pub(crate) use requests::commit_requests;
 pub use selection::Selection;

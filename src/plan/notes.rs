@@ -64,7 +64,12 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
         config.has_unbuilt_indexes && rewriting().next().is_some()
             || table.indexes.iter().any(|entry| entry.file.is_optional()),
         NoteCode::IndexesLeftOut,
-        "New files get no bsi, range-bitmap or primary-key index. Filters stay right, but scan them until Java builds those.",
+        "New files get no bsi, range-bitmap or primary-key index, and no row sidecar. Reads stay right, but scan them.",
+    );
+    note(
+        config.shreds_variants && rewriting().next().is_some(),
+        NoteCode::FormatChanges,
+        "New files hold each VARIANT whole. No field is lost, but a read of one field decodes them all.",
     );
     // An unknown format has been noted as a refusal.
     for format in [FileFormat::Avro, FileFormat::Orc] {
@@ -85,7 +90,10 @@ fn suggests_job(table: &TableState, snapshot: &Snapshot) -> bool {
     is_recent && !snapshot.is_by_lithify() && (snapshot.is_by_stream() || snapshot.is_compaction())
 }
 
-/// The notes that a custom planner added.
+/// The notes that the planner itself added.
 pub(super) fn own_notes(plan: &CompactionPlan) -> Vec<Note> {
-    plan.coded_notes().into_iter().filter(|note| note.code == NoteCode::Other).collect()
+    plan.coded_notes()
+        .into_iter()
+        .filter(|note| matches!(note.code, NoteCode::Other | NoteCode::FilesAwaitClustering))
+        .collect()
 }

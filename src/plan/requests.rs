@@ -208,6 +208,7 @@ pub(crate) fn value_leaves(table: &TableState) -> u64 {
 fn leaves_of(kind: &Kind) -> u64 {
     match kind {
         Kind::Array(element) => leaves_of(&element.kind),
+        Kind::Variant => 2,
         Kind::Row(fields) => fields.iter().map(|field| leaves_of(field.kind())).sum(),
         _ => kind.entry_types().map_or(1, |parts| parts.iter().map(|part| leaves_of(&part.kind)).sum()),
     }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BucketTask, CompactionPlan, CompactionPlanner, ExecutionOptions};
 use crate::error::{Result, ensure, error};
+use crate::kinds::append::clustered::ClusterRules;
 use crate::kinds::append::order::in_reading_order;
 use crate::table::config::TableKind;
 use crate::table::gate::{Access, ensure_supported};
@@ -51,11 +52,12 @@ impl CompactionPlanner for SortPlanner {
         ensure_supported(table, Access::Plan)?;
         self.order.positions_in(table)?;
         let name = if self.order.clusters { "cluster" } else { "sort" };
+        let level = ClusterRules::of(table)?.map_or(0, |rules| rules.level_for(&self.order));
         let task = |bucket| {
             let reason = format!("to {name} by {}", self.order.columns.join(", "));
             BucketTask {
                 order: Some(self.order.clone()),
-                ..BucketTask::new(bucket, 0, vec![in_reading_order(bucket)], reason)
+                ..BucketTask::new(bucket, level, vec![in_reading_order(bucket)], reason)
             }
         };
         let buckets = table.buckets.iter().filter(|bucket: &&Bucket| !bucket.files.is_empty());
@@ -64,6 +66,12 @@ impl CompactionPlanner for SortPlanner {
 }
 
 impl RowOrder {
+    /// The order that the table's `clustering.*` options ask for.
+    pub(crate) fn of_options(table: &TableState) -> Result<Option<Self>> {
+        let clustering = table.config().clustering.as_ref()?.as_ref();
+        Ok(clustering.map(|asked| Self { columns: asked.columns.clone(), clusters: asked.follows_curve }))
+    }
+
     /// Fails unless the table's rows can be put into this order.
     pub(crate) fn positions_in(&self, table: &TableState) -> Result<Vec<usize>> {
         ensure!(
@@ -87,7 +95,7 @@ impl RowOrder {
             let position =
                 table.schema.position(name).ok_or_else(|| error!(InvalidInput, "there is no column {name:?}"))?;
             let kind = table.schema.fields[position].kind();
-            ensure!(!kind.is_nested(), InvalidInput, "{name:?} is {kind}, which has no order");
+            ensure!(kind.has_order(), InvalidInput, "{name:?} is {kind}, which has no order");
             ensure!(!positions.contains(&position), InvalidInput, "the column {name:?} is named twice");
             positions.push(position);
         }

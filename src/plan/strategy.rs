@@ -43,6 +43,7 @@ impl CompactionPlanner for Strategy {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let default = match table.kind() {
             TableKind::Keyed => "full",
+            TableKind::Append if table.config().clusters_incrementally() => "tiered",
             TableKind::Append | TableKind::Evolution => "binpack",
         };
         match self.name.as_deref().unwrap_or(default) {
@@ -61,6 +62,11 @@ impl CompactionPlanner for Strategy {
 }
 
 impl Strategy {
+    /// Whether its plan tells how much files overlap, which takes their statistics.
+    pub(crate) fn orders_rows(&self) -> bool {
+        matches!(self.name.as_deref(), Some("sort" | "cluster"))
+    }
+
     fn options<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_value(self.options.clone().into())
             .map_err(|cause| error!(InvalidInput, "the strategy's options are not valid: {cause}"))

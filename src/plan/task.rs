@@ -7,6 +7,7 @@ use super::RowOrder;
 use super::estimate::{estimate, totals_after};
 use super::notes::notes;
 use super::origin::Origin;
+use super::overlap::{Overlap, overlaps};
 use super::{BucketTask, ExecutionOptions, Forecast, TaskEstimate};
 use crate::error::{Result, ensure, error};
 use crate::kinds::postponed;
@@ -87,6 +88,10 @@ pub struct CompactionTask {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub order: Option<RowOrder>,
+    /// For each column of that order, how much the bucket's files overlap.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<Overlap>>", optional))]
+    pub overlaps: Vec<Overlap>,
 }
 
 /// Where postponed rows go.
@@ -125,15 +130,17 @@ impl CompactionPlan {
     ) -> Result<Self> {
         let describe = |task: &BucketTask| {
             let planned = |files: &Vec<&LiveFile>| files.iter().map(|file| PlannedFile::of(file)).collect();
+            let estimate = estimate(table, task, execution)?;
             Ok(CompactionTask {
                 directory: task.bucket.directory.clone(),
                 reason: task.reason.clone(),
                 output_level: task.output_level,
                 rewrites: task.rewrites.iter().map(planned).collect(),
                 moves: planned(&task.moves),
-                estimate: estimate(table, task, execution)?,
+                estimate,
                 placement: postponed::plan::placement(table, task)?,
                 order: task.order.clone(),
+                overlaps: overlaps(table, task, estimate.files_after)?,
             })
         };
         let tasks: Vec<CompactionTask> = checked.iter().map(describe).collect::<Result<_>>()?;

@@ -4,13 +4,17 @@ use serde::Deserialize;
 
 use super::{BucketTask, CompactionPlan, CompactionPlanner};
 use crate::error::{Result, ensure};
+use crate::kinds::append::clustered::ClusterRules;
 use crate::kinds::keyed::levels::LevelRules;
 use crate::kinds::postponed::plan::with_assigning;
+use crate::note::{Note, NoteCode};
 use crate::table::config::compaction::UniversalOptions;
 use crate::table::sections::newest_first;
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// Merges a bucket's newest sorted runs once there are too many, making the picks that Java's writers make.
+///
+/// In a table with `clustering.incremental`, the runs are sorted by its columns.
 ///
 /// Where merging only some runs could change the rows, it merges all of them, and the task's reason says why.
 #[derive(Debug, Clone, Default)]
@@ -47,31 +51,40 @@ impl TieredPlanner {
 
 impl CompactionPlanner for TieredPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        let rules = LevelRules::of(table, "tiered")?;
         let triggers = Triggers::of(table, &self.options)?;
+        if let Some(rules) = ClusterRules::of(table)? {
+            return cluster(table, &rules, &triggers.for_clustering(false));
+        }
+        let rules = LevelRules::of(table, "tiered")?;
         let tasks = table.real_buckets().filter_map(|bucket| triggers.task(table, &rules, bucket).transpose());
         let tasks = tasks.collect::<Result<_>>()?;
         CompactionPlan::new(table, "tiered", with_assigning(table, tasks, 0), Default::default())
     }
 }
 
-struct Run {
-    level: i32,
-    bytes: u64,
+fn cluster(table: &TableState, rules: &ClusterRules, triggers: &Triggers) -> Result<CompactionPlan> {
+    let tasks = table.buckets.iter().filter_map(|bucket| rules.tiered(bucket, triggers)).collect();
+    let mut plan = CompactionPlan::new(table, "tiered", tasks, Default::default())?;
+    if plan.tasks.is_empty() && table.files().any(|file| file.level == 0) {
+        let text = "Some files are not clustered, but too few to start a compaction. The strategy full takes them all.";
+        plan.add_notes([Note::new(NoteCode::FilesAwaitClustering, text)]);
+    }
+    Ok(plan)
 }
 
-impl Run {
-    fn of(files: &[&LiveFile]) -> Self {
-        Self { level: files[0].meta.level, bytes: files.iter().map(|file| file.meta.file_size).sum() }
-    }
+/// The files of one sorted run.
+type Run<'a> = Vec<&'a LiveFile>;
+
+fn level_of(run: &Run) -> i32 {
+    run[0].meta.level
 }
 
 fn bytes_of(runs: &[Run]) -> u64 {
-    runs.iter().fold(0, |sum, run| sum.saturating_add(run.bytes))
+    runs.iter().flatten().fold(0, |sum, file| sum.saturating_add(file.meta.file_size))
 }
 
 /// The table's triggers, with the planner's own in their place.
-pub(super) struct Triggers(UniversalOptions);
+pub(crate) struct Triggers(UniversalOptions);
 
 impl Triggers {
     pub(super) fn of(table: &TableState, own: &TieredOptions) -> Result<Self> {
@@ -86,6 +99,11 @@ impl Triggers {
         }))
     }
 
+    /// Java clusters without the triggers of an early full compaction.
+    pub(super) fn for_clustering(&self, empties_level_zero: bool) -> Self {
+        Self(UniversalOptions { total_size: None, incremental_size: None, empties_level_zero, ..self.0 })
+    }
+
     pub(super) fn task<'a>(
         &self,
         table: &TableState,
@@ -93,45 +111,45 @@ impl Triggers {
         bucket: &'a Bucket,
     ) -> Result<Option<BucketTask<'a>>> {
         let runs = newest_first(&bucket.files);
-        let sizes: Vec<Run> = runs.iter().map(|files| Run::of(files)).collect();
-        match self.pick(&sizes, rules.top_level(bucket)) {
+
+        match self.pick(&runs, rules.top_level(bucket)) {
             Some((count, cause)) => rules.prefix_task(table, bucket, &runs, count, cause),
             None => Ok(None),
         }
     }
 
     /// How many of the newest runs to merge, and why.
-    fn pick(&self, runs: &[Run], top_level: i32) -> Option<(usize, &'static str)> {
+    pub(crate) fn pick(&self, runs: &[Run], top_level: i32) -> Option<(usize, &'static str)> {
         let (oldest, newer) = runs.split_last()?;
         let (all, max_runs) = (runs.len(), self.0.max_sorted_runs as usize);
-        let below_top = bytes_of(if oldest.level == top_level { newer } else { runs });
-        let is_amplified =
-            u128::from(bytes_of(newer)) * 100 > u128::from(self.0.amplification_percent) * u128::from(oldest.bytes);
-        let up_to = |level| runs.iter().take_while(|run| run.level <= level).count();
+        let below_top = bytes_of(if level_of(oldest) == top_level { newer } else { runs });
+        let is_amplified = u128::from(bytes_of(newer)) * 100
+            > u128::from(self.0.amplification_percent) * u128::from(bytes_of(&runs[newer.len()..]));
+        let up_to = |level| runs.iter().take_while(|run| level_of(run) <= level).count();
         if all > 1 && self.0.total_size.is_some_and(|size| bytes_of(runs) < size) {
             Some((all, "a small bucket"))
         } else if all > 1 && self.0.incremental_size.is_some_and(|size| below_top > size) {
             Some((all, "much new data"))
         } else if all >= max_runs && is_amplified {
             Some((all, "size amplification"))
-        } else if all >= max_runs && self.grown(runs, 1) > 1 {
-            Some((self.grown(runs, 1), "runs of similar size"))
+        } else if all >= max_runs && self.grown_from(runs, 1) > 1 {
+            Some((self.grown_from(runs, 1), "runs of similar size"))
         } else if all > max_runs {
-            Some((self.grown(runs, (all - max_runs + 1).min(all)), "too many runs"))
+            Some((self.grown_from(runs, (all - max_runs + 1).min(all)), "too many runs"))
         } else if self.0.empties_level_zero && up_to(0) > 0 {
-            Some((self.grown(runs, up_to(1)), "files at level 0"))
+            Some((self.grown_from(runs, up_to(1)), "files at level 0"))
         } else {
             None
         }
     }
 
     /// Takes further runs while each is no bigger than those before it together, give or take the ratio.
-    fn grown(&self, runs: &[Run], mut count: usize) -> usize {
+    pub(crate) fn grown_from(&self, runs: &[Run], mut count: usize) -> usize {
         let mut bytes = bytes_of(&runs[..count]);
-        while let Some(next) = runs.get(count)
-            && bytes as f64 * (100.0 + f64::from(self.0.ratio_percent)) / 100.0 >= next.bytes as f64
+        while let Some(next) = runs.get(count..=count).map(bytes_of)
+            && bytes as f64 * (100.0 + f64::from(self.0.ratio_percent)) / 100.0 >= next as f64
         {
-            bytes = bytes.saturating_add(next.bytes);
+            bytes = bytes.saturating_add(next);
             count += 1;
         }
         count

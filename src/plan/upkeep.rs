@@ -3,10 +3,11 @@
 
 use super::binpack::Packer;
 use super::tiered::Triggers;
-use super::{BinpackOptions, BucketTask, TieredOptions, full};
+use super::{BinpackOptions, BucketTask, RowOrder, TieredOptions, full};
 use crate::collections::Arranged;
 use crate::collections::Set;
 use crate::error::Result;
+use crate::kinds::append::clustered::ClusterRules;
 use crate::kinds::keyed::levels::LevelRules;
 use crate::kinds::postponed::plan::with_assigning;
 use crate::table::config::TableKind;
@@ -26,7 +27,10 @@ impl<'t> UpkeepPlanner<'t, '_> {
     pub(crate) fn tasks(&self) -> Result<Vec<BucketTask<'t>>> {
         match self.table.kind() {
             TableKind::Keyed => self.merges(),
-            TableKind::Append | TableKind::Evolution => self.joins(),
+            TableKind::Append | TableKind::Evolution => match ClusterRules::of(self.table)? {
+                Some(rules) => self.clusterings(&rules),
+                None => self.joins(),
+            },
         }
     }
 
@@ -91,20 +95,54 @@ impl<'t> UpkeepPlanner<'t, '_> {
                 admitted.extend(bucket.files.iter().filter(is_wanted).map(|file| &file.meta.file_name));
             }
         }
-        packer.tasks(self.table, &|file| admitted.contains(&file.meta.file_name))
+        let mut tasks = packer.tasks(self.table, &|file| admitted.contains(&file.meta.file_name))?;
+        // Java's batch writers sort by these columns, and joining their files as they are would undo that.
+        let order = RowOrder::of_options(self.table)?.filter(|order| order.positions_in(self.table).is_ok());
+        tasks.iter_mut().for_each(|task| task.order.clone_from(&order));
+        Ok(tasks)
+    }
+
+    /// An idle partition only has its new files clustered. Sorting it whole would rewrite a table for each day's rows.
+    fn clusterings(&self, rules: &ClusterRules<'t>) -> Result<Vec<BucketTask<'t>>> {
+        let (table, mut tasks) = (self.table, Vec::new());
+        let (triggers, clustering) =
+            (Triggers::of(table, &TieredOptions::default())?, table.config().clustering.as_ref()?);
+        let (history_millis, mut history_left) =
+            clustering.as_ref().map_or((None, 0), |options| (options.history_idle_millis, options.history_limit));
+        for partition in table.partitions() {
+            let whole = Vec::from_iter(partition.iter().filter_map(|bucket| rules.full(bucket, false)));
+            let is_history = history_left > 0 && history_millis.is_some_and(|age| self.has_rested(partition, age));
+            if !whole.is_empty() && (is_history || self.upkeep.compaction == Compacting::Full) {
+                history_left -= usize::from(is_history);
+                tasks.extend(whole);
+            } else {
+                let triggers = triggers.for_clustering(self.is_idle(partition));
+                tasks.extend(partition.iter().filter_map(|bucket| rules.tiered(bucket, &triggers)));
+            }
+        }
+        if tasks.is_empty() {
+            // A file with many deleted rows returns to level 0, from where a later pick takes it.
+            let packer = Packer::of(table, &BinpackOptions::default())?;
+            return packer.tasks(table, &|file| packer.is_dirty(file));
+        }
+        Ok(tasks)
     }
 
     /// Whether the partition is treated as one that nobody writes to any more.
     fn is_idle(&self, partition: &[Bucket]) -> bool {
+        match self.upkeep.compaction {
+            Compacting::Auto => self.has_rested(partition, self.upkeep.idle_millis),
+            Compacting::Full => true,
+            Compacting::Tiered | Compacting::Never => false,
+        }
+    }
+
+    fn has_rested(&self, partition: &[Bucket], millis: i64) -> bool {
         let table = self.table;
         // The newest commit bounds the times of writers whose clocks are ahead.
         let committed = table.snapshot.as_ref().map_or(0, |snapshot| table.clock.local_millis(snapshot.time_millis));
         let written = newest_creation(partition.iter().flat_map(|bucket| &bucket.files)).min(committed);
-        match self.upkeep.compaction {
-            Compacting::Auto => self.horizon.has_passed_in(&table.clock, written, self.upkeep.idle_millis),
-            Compacting::Full => true,
-            Compacting::Tiered | Compacting::Never => false,
-        }
+        self.horizon.has_passed_in(&table.clock, written, millis)
     }
 
     fn off_peak_ratio(&self) -> Result<Option<u32>> {

@@ -1,10 +1,8 @@
 //! Mends a newest snapshot that has lost files: by going back to a whole one, or by doing without them.
 
-use std::collections::BTreeMap;
-
 use super::{Action, Damage, Repair};
 use crate::catalog::Catalog;
-use crate::collections::Set;
+use crate::collections::{Map, Set, in_key_order};
 use crate::commit::Transaction;
 use crate::edit::Editor;
 use crate::error::{ErrorKind, Result, ensure};
@@ -31,7 +29,7 @@ pub(super) struct Mending {
 /// What doing without some files changes.
 #[derive(Default)]
 struct Changes<'a> {
-    increments: BTreeMap<(&'a BinaryRow, i32, i32), Increment>,
+    increments: Map<(&'a BinaryRow, i32, i32), Increment>,
     /// The hash indexes to make again.
     rebuilt: Vec<&'a IndexEntry>,
     data_files: u64,
@@ -146,7 +144,7 @@ impl Mending {
                 increments.entry((partition, *number, NOT_FIXED)).or_default().added_indexes.push(index);
             }
             let mut messages = Vec::new();
-            for ((partition, bucket, total), data_increment) in increments {
+            for ((partition, bucket, total), data_increment) in in_key_order(increments) {
                 messages.push(CommitMessage {
                     data_increment,
                     ..CommitMessage::new(table, partition.clone(), bucket, total)?
@@ -211,12 +209,16 @@ impl Mending {
         let is_lost = |file: &&LiveFile| self.lost.contains(&bucket.path_of(&file.meta));
         let mut files: Vec<&LiveFile> = bucket.files.iter().filter(is_lost).collect();
         if table.kind() == TableKind::Evolution {
-            files.extend(
-                row_ranges(&bucket.files)?
-                    .into_iter()
-                    .filter(|range| is_lost(&range.anchor()))
-                    .flat_map(|range| range.files),
-            );
+            for range in row_ranges(&bucket.files)? {
+                // Java reads a column's blobs or vectors only if their files cover the whole range.
+                let lost = Vec::from_iter(
+                    range.dedicated.iter().filter(|file| is_lost(file)).map(|file| &file.meta.write_cols),
+                );
+                files.extend(range.dedicated.iter().filter(|file| lost.contains(&&file.meta.write_cols)));
+                if is_lost(&range.anchor()) {
+                    files.extend(range.into_all_files());
+                }
+            }
         }
         Ok(files.into_iter().map(|file| &file.meta.file_name).collect())
     }

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::io::compiled_once;
 use crate::io::{Io, out_of_line, try_join};
 use crate::kinds::append::order::in_reading_order;
-use crate::kinds::evolution::row_ranges::row_ranges;
+use crate::kinds::evolution::row_ranges::{RowRange, row_ranges};
 use crate::memory::MemoryBudget;
 use crate::predicate::Predicate;
 use crate::read::{BucketReader, Deletes, UnfoldedReader};
@@ -99,7 +99,7 @@ impl<'a> BucketScan<'a> {
             TableKind::Append => files.into_iter().map(|file| vec![file]).collect(),
             TableKind::Evolution => {
                 let ranges = row_ranges(files).map_err(|cause| cause.in_file(&self.bucket.directory))?;
-                ranges.into_iter().map(|range| range.files).collect()
+                ranges.into_iter().map(RowRange::into_all_files).collect()
             }
         };
         Ok(vec![(self.matching(units, predicate).await?, Some(predicate.clone()))])

@@ -73,11 +73,8 @@ impl<'a> StoredColumn<'a> {
     /// `None` if none of the files has it, so that it reads as null.
     fn of(table: &'a TableState, files: &[&'a LiveFile], current: &Field) -> Result<Option<Self>> {
         for file in files {
-            let schema = table.schema_of(&file.meta)?;
-            let is_written =
-                |field: &&Field| file.meta.write_cols.as_ref().is_none_or(|names| names.contains(&field.name));
-            if let Some(field) = schema.fields.iter().find(|field| field.id == current.id).filter(is_written) {
-                return Ok(Some(Self { file, schema, field }));
+            if let Some(field) = table.stored_column(&file.meta, current)? {
+                return Ok(Some(Self { file, schema: table.schema_of(&file.meta)?, field }));
             }
         }
         Ok(None)
@@ -88,7 +85,7 @@ impl<'a> StoredColumn<'a> {
         match self.field.kind() {
             Kind::VarChar(UNBOUNDED) => true,
             Kind::Char(_) | Kind::VarChar(_) | Kind::Date | Kind::Timestamp { .. } => !is_orc(&self.file.meta),
-            kind => !kind.is_nested(),
+            kind => kind.has_order(),
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Java compares and hashes these rows by their bytes, so the encoding must match its own to the last padding byte.
 
-use super::cursor::{Cursor, big_endian_i128, cut_short, to_size};
+use super::cursor::{Cursor, big_endian_i128, cut_short, shortest_big_endian, to_size};
 use super::datum::{Datum, NANOS_PER_MILLI};
 use super::types::{Field, Kind};
 use crate::error::{Error, Result, ensure, error};
@@ -129,8 +129,7 @@ fn encode_slot(row: &mut Vec<u8>, kind: &Kind, value: &Datum) -> u64 {
         (Datum::Float(value), _) => u64::from(value.to_bits()),
         (Datum::Double(value), _) => value.to_bits(),
         (Datum::Decimal(value), Kind::Decimal { precision: 19.., .. }) => {
-            let sign_bits = if *value < 0 { value.leading_ones() } else { value.leading_zeros() };
-            let bytes = &value.to_be_bytes()[(sign_bits as usize - 1) / 8..];
+            let bytes = &shortest_big_endian(*value);
             append(bytes, 16, bytes.len())
         }
         (Datum::Decimal(value), _) => *value as u64,

@@ -81,6 +81,11 @@ impl<'a> Parser<'a> {
                 Kind::Map(Box::new(key), Box::new(self.data_type()?))
             }
             "ROW" => Kind::Row(self.fields()?),
+            "VECTOR" => {
+                let element = self.data_type()?;
+                let length = self.eat(",").then(|| self.take_until(|c| c == '>').trim().parse().ok());
+                Kind::vector(element, length.flatten())?
+            }
             other => return Err(error!(Unsupported, "the type {other} is not supported")),
         };
         ensure!(self.eat(">"), InvalidInput, "a < is not closed");
@@ -107,13 +112,14 @@ impl<'a> Parser<'a> {
 fn plain(text: &str) -> Result<DataType> {
     let parsed = type_text::parse(text)?;
     match &parsed.kind {
-        Kind::Other(name) if !["VARIANT", "BLOB"].contains(&&*name.to_ascii_uppercase()) => Err(error!(
+        Kind::Other(_) => Err(error!(
             InvalidInput,
             "{text:?} is not a type"
         )
         .with_hint(
             "Types: BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL(p, s), STRING, VARCHAR(n), BYTES, \
-                 DATE, TIME, TIMESTAMP(p), TIMESTAMP_LTZ(p), ARRAY<t>, MAP<k, v>, MULTISET<t>, ROW<name t, …>.",
+                 DATE, TIME, TIMESTAMP(p), TIMESTAMP_LTZ(p), ARRAY<t>, MAP<k, v>, MULTISET<t>, ROW<name t, …>, VARIANT, \
+                 VECTOR<t, n>.",
         )),
         // In SQL that means one character, which nobody who types it wants.
         Kind::VarChar(1) | Kind::VarBinary(1) if !text.contains('(') => {

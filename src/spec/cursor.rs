@@ -73,3 +73,15 @@ pub(crate) fn big_endian_i128(bytes: &[u8]) -> Result<i128> {
     wide[16 - bytes.len()..].copy_from_slice(bytes);
     Ok(i128::from_be_bytes(wide))
 }
+
+/// The little-endian two's complement integer in up to 16 bytes.
+pub(crate) fn little_endian_i128(bytes: &[u8]) -> i128 {
+    let sign = bytes.last().map_or(0, |last| i128::from(*last as i8 >> 7));
+    bytes.iter().take(16).rfold(sign, |number, byte| number << 8 | i128::from(*byte))
+}
+
+/// As Java's `BigInteger` gives its bytes.
+pub(crate) fn shortest_big_endian(number: i128) -> Vec<u8> {
+    let sign_bits = if number < 0 { number.leading_ones() } else { number.leading_zeros() };
+    number.to_be_bytes()[(sign_bits as usize - 1) / 8..].into()
+}

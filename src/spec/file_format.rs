@@ -31,5 +31,9 @@ impl FileFormat {
 
 /// Whether it is a file of blobs or vectors, which lies beside those of the other columns.
 pub(crate) fn is_dedicated(file_name: &str) -> bool {
-    file_name.ends_with(".blob") || file_name.contains(".vector.")
+    is_blob_file(file_name) || file_name.contains(".vector.")
+}
+
+pub(crate) fn is_blob_file(file_name: &str) -> bool {
+    file_name.ends_with(".blob")
 }

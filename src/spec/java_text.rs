@@ -95,3 +95,19 @@ fn nested_text(jvm: &Jvm, kind: &Kind, items: &[Datum]) -> Result<String> {
 fn needed_digits(nanos: i128) -> u8 {
     (0..9).find(|&digits| nanos % 10i128.pow(9 - u32::from(digits)) == 0).unwrap_or(9)
 }
+
+/// In Java's modified UTF-8, which encodes each half of a surrogate pair, and a zero in two bytes.
+#[cfg(feature = "data")]
+pub(crate) fn put_utf(out: &mut Vec<u8>, text: &str) {
+    let mut bytes = Vec::new();
+    for unit in text.encode_utf16() {
+        let [high, middle, low] = [unit >> 12, unit >> 6 & 0x3f, unit & 0x3f].map(|part| part as u8);
+        match unit {
+            1..0x80 => bytes.push(unit as u8),
+            0 | 0x80..0x800 => bytes.extend([0xc0 | middle, 0x80 | low]),
+            _ => bytes.extend([0xe0 | high, 0x80 | middle, 0x80 | low]),
+        }
+    }
+    out.extend((bytes.len() as u16).to_be_bytes());
+    out.extend(bytes);
+}

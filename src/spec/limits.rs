@@ -12,6 +12,9 @@ pub(crate) struct Limit {
 pub(crate) const JSON_BYTES: Limit = Limit { most: 16 << 20, what: "bytes in a snapshot or schema" };
 pub(crate) const COLUMNS: Limit = Limit { most: 32_768, what: "columns in a table or ROW" };
 pub(crate) const TYPE_DEPTH: Limit = Limit { most: 40, what: "levels of nesting in a type" };
+pub(crate) const VARIANT_DEPTH: Limit = Limit { most: 500, what: "levels of nesting in a VARIANT" };
+/// Java reads no larger one.
+pub(crate) const VARIANT_BYTES: Limit = Limit { most: 128 << 20, what: "bytes in a VARIANT" };
 /// A nullable MAP takes three levels for each of its type's.
 pub(crate) const FILE_SCHEMA_DEPTH: Limit = Limit { most: 128, what: "levels of nesting in a file's schema" };
 pub(crate) const MANIFEST_BYTES: Limit = Limit { most: 256 << 20, what: "bytes in a manifest" };

@@ -109,3 +109,9 @@ pub(crate) fn timestamp(text: &str) -> Option<(i128, Option<i128>)> {
 pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
+
+/// The usual spelling of a UUID's 16 bytes.
+pub(crate) fn uuid_text(bytes: &[u8]) -> String {
+    let digits = |(at, byte)| format!("{}{byte:02x}", if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" });
+    bytes.iter().enumerate().map(digits).collect()
+}

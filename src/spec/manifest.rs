@@ -155,12 +155,17 @@ impl DataFileMeta {
 
     /// The statistics of a column of `stored`, the file's own schema.
     pub(crate) fn stats_of(&self, stored: &Schema, column: &Field) -> Option<ColumnStats> {
+        self.all_stats(stored)?.into_iter().find(|(field, _)| field.name == column.name).map(|(_, stats)| stats)
+    }
+
+    /// The same for each column that has any.
+    pub(crate) fn all_stats(&self, stored: &Schema) -> Option<Vec<(Field, ColumnStats)>> {
         let covered: Vec<Field> = match self.value_stats_cols.as_ref().or(self.write_cols.as_ref()) {
             Some(names) => stored.fields_at(&names.iter().filter_map(|name| stored.position(name)).collect::<Vec<_>>()),
             None => stored.fields.clone(),
         };
-        let index = covered.iter().position(|field| field.name == column.name)?;
-        Some(self.value_stats.decode(&covered)?.swap_remove(index))
+        let stats = self.value_stats.decode(&covered)?;
+        Some(covered.into_iter().zip(stats).collect())
     }
 
     /// The least and greatest value in those statistics.

@@ -2,6 +2,8 @@
 
 pub(crate) mod avro;
 pub(crate) mod binary_row;
+#[cfg(feature = "data")]
+pub(crate) mod blob;
 pub(crate) mod calendar;
 pub(crate) mod cast;
 pub(crate) mod codec;
@@ -35,5 +37,7 @@ pub(crate) mod tagged_json;
 pub(crate) mod time_format;
 pub(crate) mod type_text;
 pub(crate) mod types;
+#[cfg(feature = "data")]
+pub(crate) mod variant;
 mod versioned;
 pub(crate) mod zone;

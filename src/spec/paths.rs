@@ -147,12 +147,17 @@ const COPY_MARK: &str = "-copy";
 
 /// The copy keeps the beginning of the name, by which Java orders files and tells their writers, and the extension.
 pub(crate) fn name_of_copy(name: &str, mark: u64) -> String {
-    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+    let (stem, extension) = stem_and_extension(name);
     format!("{}{COPY_MARK}{mark:016x}{extension}", original_stem(stem).unwrap_or(stem))
 }
 
 pub(crate) fn is_copy(name: &str) -> bool {
-    original_stem(name.rsplit_once('.').map_or(name, |(stem, _)| stem)).is_some()
+    original_stem(stem_and_extension(name).0).is_some()
+}
+
+/// A file of vectors is known by the first half of its extension.
+fn stem_and_extension(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind(".vector.").or(name.rfind('.')).unwrap_or(name.len()))
 }
 
 fn original_stem(stem: &str) -> Option<&str> {

@@ -51,6 +51,8 @@ fn named(name: &str, parameters: &str) -> Result<Option<Kind>> {
         "BINARY" => (Kind::Binary(length()?), 1),
         "VARBINARY" => (Kind::VarBinary(length()?), 1),
         "BYTES" => (Kind::VarBinary(UNBOUNDED), 0),
+        "VARIANT" => (Kind::Variant, 0),
+        "BLOB" => (Kind::Blob, 0),
         "DATE" => (Kind::Date, 0),
         "TIME" | "TIME WITHOUT TIME ZONE" => (Kind::Time(parameter(0, 0, 0, 9)? as u8), 1),
         "TIMESTAMP" | "TIMESTAMP WITHOUT TIME ZONE" => (timestamp(false)?, 1),
@@ -98,6 +100,9 @@ impl fmt::Display for Kind {
                     .collect();
                 write!(f, "ROW<{}>", fields.join(", "))
             }
+            Self::Vector(element, length) => write!(f, "VECTOR<{element}, {length}>"),
+            Self::Variant => f.write_str("VARIANT"),
+            Self::Blob => f.write_str("BLOB"),
             Self::Other(name) => f.write_str(name),
         }
     }

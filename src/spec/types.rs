@@ -1,5 +1,7 @@
 //! Column types, and their form in a schema file.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use super::{limits, type_text};
@@ -42,7 +44,12 @@ pub(crate) enum Kind {
     Multiset(Box<DataType>),
     Map(Box<DataType>, Box<DataType>),
     Row(Vec<Field>),
-    /// A type that lithify can name but not read, such as VARIANT.
+    /// So many numbers or booleans.
+    Vector(Box<DataType>, u32),
+    /// A value that carries its own type. It is stored as a row of [`VARIANT_PARTS`].
+    Variant,
+    Blob,
+    /// A type that lithify can name but not read.
     Other(String),
 }
 
@@ -57,6 +64,10 @@ pub(crate) struct Field {
 
 /// The type of a MULTISET's counts.
 static COUNT: DataType = DataType { kind: Kind::Int, nullable: false };
+
+pub(crate) static VARIANT_PARTS: LazyLock<[Field; 2]> = LazyLock::new(|| {
+    [(0, "value"), (1, "metadata")].map(|(id, name)| Field::new(id, name, Kind::VarBinary(UNBOUNDED).not_null()))
+});
 
 impl Kind {
     pub(crate) fn not_null(self) -> DataType {
@@ -99,7 +110,36 @@ impl Kind {
     }
 
     pub(crate) fn is_nested(&self) -> bool {
-        matches!(self, Self::Array(_) | Self::Multiset(_) | Self::Map(..) | Self::Row(_))
+        matches!(
+            self,
+            Self::Array(_) | Self::Multiset(_) | Self::Map(..) | Self::Row(_) | Self::Vector(..) | Self::Variant
+        )
+    }
+
+    pub(crate) fn has_order(&self) -> bool {
+        !self.is_nested() && !matches!(self, Self::Blob | Self::Other(_))
+    }
+
+    /// Whether it is a BLOB, an ARRAY of them or a MAP to them. Paimon allows a BLOB nowhere else.
+    pub(crate) fn holds_blobs(&self) -> bool {
+        match self {
+            Self::Array(inner) | Self::Map(_, inner) => inner.kind == Self::Blob,
+            _ => *self == Self::Blob,
+        }
+    }
+
+    /// Whether it is or holds a type that Paimon casts to no other.
+    pub(crate) fn lacks_casts(&self) -> bool {
+        self.find(&|kind| matches!(kind, Self::Vector(..) | Self::Variant | Self::Blob | Self::Other(_))).is_some()
+    }
+
+    pub(crate) fn vector(element: DataType, length: Option<u64>) -> Result<Self> {
+        let is_plain =
+            element.kind == Self::Boolean || element.kind.is_numeric() && !matches!(element.kind, Self::Decimal { .. });
+        let length = length.filter(|length| is_plain && (1..=UNBOUNDED.into()).contains(length));
+        let length =
+            length.ok_or_else(|| error!(Corrupt, "a VECTOR needs booleans, integers or floats, and a length"))?;
+        Ok(Self::Vector(element.into(), length as u32))
     }
 
     /// The key and value types of a MAP, or the element and count types of a MULTISET.
@@ -144,6 +184,7 @@ impl DataType {
             "MULTISET" => Kind::Multiset(inner("element")?),
             "MAP" => Kind::Map(inner("key")?, inner("value")?),
             "ROW" => Kind::Row(Field::nested_from_json(&json["fields"], depth + 1)?),
+            "VECTOR" => Kind::vector(*inner("element")?, json["length"].as_u64())?,
             other => Kind::Other(other.into()),
         };
         Ok(Self { kind, nullable: !text.contains("NOT NULL") })
@@ -156,6 +197,9 @@ impl DataType {
             Kind::Multiset(element) => json!({ "type": name("MULTISET"), "element": element.to_json() }),
             Kind::Map(key, value) => json!({ "type": name("MAP"), "key": key.to_json(), "value": value.to_json() }),
             Kind::Row(fields) => json!({ "type": name("ROW"), "fields": Field::list_to_json(fields) }),
+            Kind::Vector(element, length) => {
+                json!({ "type": name("VECTOR"), "element": element.to_json(), "length": length })
+            }
             _ => self.to_string().into(),
         }
     }

@@ -48,8 +48,8 @@ fn ensure_message_sound(planned: &TableState, bucket: &Bucket, message: &CommitM
     ensure_keeps_vectors(planned, bucket, &inputs, increment)?;
     let task = match planned.kind() {
         TableKind::Keyed => keyed::staged::task_of(planned, bucket, inputs, increment),
-        TableKind::Append => append::staged::task_of(bucket, &inputs, increment),
-        TableKind::Evolution => evolution::staged::task_of(bucket, &inputs, increment),
+        TableKind::Append => append::staged::task_of(planned, bucket, &inputs, increment),
+        TableKind::Evolution => evolution::staged::task_of(planned, bucket, &inputs, increment),
     };
     task?.checked(planned).map(drop)
 }

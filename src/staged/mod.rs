@@ -5,7 +5,7 @@ mod files;
 
 use serde::Serialize;
 
-use crate::commit::{Committer, Delta, ensure_in_history, settled_state, state_at};
+use crate::commit::{Committer, Delta, ensure_in_history, follow_up, settled_state, state_at};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::io::Io;
 use crate::message::{Change, CommitMessage};
@@ -57,6 +57,7 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
         }
         let mut committer = Committer::repeatable(io, &latest, delta);
         if let Some(snapshot) = committer.find_earlier(latest.snapshot_id()).await? {
+            follow_up(io, &latest.schema, snapshot).await?;
             result.snapshot = Some(snapshot);
             continue;
         }

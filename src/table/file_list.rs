@@ -92,7 +92,8 @@ impl TableState {
     }
 
     pub(crate) fn top_level(&self, bucket: &Bucket) -> Result<i32> {
-        let least = if self.has_primary_key() { self.config().compaction.top_level.get()? } else { 0 };
+        let has_levels = self.has_primary_key() || self.config().clusters_incrementally();
+        let least = if has_levels { self.config().compaction.top_level.get()? } else { 0 };
         Ok(bucket.files.iter().map(|file| file.meta.level).fold(least, i32::max))
     }
 

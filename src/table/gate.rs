@@ -1,12 +1,13 @@
 //! Refuses, by name and before anything is written, whatever could affect a result and is not implemented.
 
 use super::config::changes::{ChangeRules, Producer};
+use super::config::iceberg::ensure_describable;
 use super::config::older_names::current_name;
 use super::config::{BucketKind, BucketMode, Options};
 use super::{TableSchema, TableState, evolution, validation};
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::kinds::evolution::row_ranges::ensure_vectors_anchored;
-use crate::spec::file_format::FileFormat;
+use crate::spec::file_format::{FileFormat, is_dedicated};
 use crate::spec::index_manifest::{DELETION_VECTORS, HASH_INDEX, IndexFileMeta};
 use crate::spec::paths;
 use crate::spec::types::Kind;
@@ -50,21 +51,16 @@ const RULES: &[(&str, &[&str], &[Access])] = &[
     ("scan.fallback-*branch", UNSET, &[Read]),
     ("scan.primary-branch", UNSET, &[Read]),
     ("query-auth.enabled", OFF, DATA_AND_COMMITS),
-    ("clustering.incremental", OFF, &[Plan, Compact]),
-    ("data-evolution.row-sidecar.enabled", OFF, &[Compact, Write]),
     ("postpone.merge-on-read", OFF, &[Read]),
     ("pk-clustering-override", OFF, ALL_BUT_INSPECTING),
-    ("blob-*field", UNSET, ALL_BUT_INSPECTING),
-    ("vector-field", UNSET, ALL_BUT_INSPECTING),
-    ("vector.file.format", UNSET, ALL_BUT_INSPECTING),
+    ("vector.file.format", UNSET, &[Write]),
     ("fields.*.map.storage-layout", &["default"], DATA),
     ("parquet.encryption.*", UNSET, DATA),
     ("parquet.crypto.*", UNSET, DATA),
     // Searches by these skip the files that their index does not cover.
     ("pk-vector.index.columns", UNSET, COMMITS),
     ("pk-full-text.index.columns", UNSET, COMMITS),
-    ("data-file.external-paths.strategy", &["none", "round-robin", "specific-fs", "weight-robin"], &[Compact, Write]),
-    ("metadata.iceberg.storage", &["disabled"], COMMITS),
+    ("metadata.iceberg.storage", &["disabled", "table-location", "hadoop-catalog"], COMMITS),
     ("commit.callbacks", UNSET, COMMITS),
     ("commit.strict-mode.last-safe-snapshot", &["", "-1"], COMMITS),
     ("metastore.tag-to-partition.preview", &["none"], COMMITS),
@@ -87,7 +83,8 @@ pub(crate) fn ensure_supported(table: &TableState, access: Access) -> Result<()>
         return ensure_plannable(table).map_err(|refusal| refusal.in_file(&paths::schema(table.schema.id)));
     }
     if access == Commit {
-        return ensure_options_supported(&table.schema, access).and_then(|()| ensure_committable(table, access));
+        ensure_options_supported(&table.schema, access)?;
+        return ensure_describable(&table.schema).and_then(|()| ensure_committable(table, access));
     }
     ensure_schema_supported(&table.schema, access)
         .map_err(|refusal| refusal.in_file(&paths::schema(table.schema.id)))?;
@@ -104,6 +101,7 @@ fn ensure_plannable(table: &TableState) -> Result<()> {
     let schema = &table.schema;
     ensure_options_supported(schema, Plan)?;
     ensure_layout_supported(schema)?;
+    table.config().clustering.as_ref()?;
     if table.has_primary_key() { table.config().rows.merge.as_ref().map(drop) } else { Ok(()) }
 }
 
@@ -134,6 +132,10 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
         }
         for meta in bucket.files.iter().map(|file| &file.meta) {
             let refuse = |what: &str| Err(error!(Unsupported, "{what} not supported").in_file(&bucket.path_of(meta)));
+            // A compaction leaves these alone, and a read need not ask for their columns.
+            if holds_some_columns && is_dedicated(&meta.file_name) {
+                continue;
+            }
             FileFormat::of(&meta.file_name).map_err(|refusal| refusal.in_file(&bucket.path_of(meta)))?;
             let lacks = |columns: &Vec<String>| {
                 table
@@ -160,20 +162,31 @@ pub(crate) fn ensure_schema_supported(schema: &TableSchema, access: Access) -> R
             return Err(options.refusal("row-tracking.enabled"));
         }
         config.manifest_codec.get()?;
+        ensure_describable(schema)?;
         config.data_files.ensure_writable(output_level(schema, access)?)?;
     }
     ensure_changes_supported(schema, access)?;
     ensure_layout_supported(schema)?;
-    for field in &schema.fields {
-        if let Some(kind) = field.kind().find(&|kind| matches!(kind, Kind::Other(_))) {
-            return Err(error!(Unsupported, "the type {kind} is not supported").in_column(&field.name));
-        }
-    }
+    ensure_types_supported(schema, access)?;
     super::layout::ensure_partitions_have_folders(schema)?;
     if has_key {
         schema.config().rows.merge.as_ref()?;
     }
     validation::ensure_safe_for(schema, access)
+}
+
+fn ensure_types_supported(schema: &TableSchema, access: Access) -> Result<()> {
+    for field in &schema.fields {
+        let refuse = |what: String| Err(error!(Unsupported, "{what} is not supported").in_column(&field.name));
+        let is_key = schema.primary_keys.contains(&field.name) || schema.partition_keys.contains(&field.name);
+        match field.kind().find(&|kind| matches!(kind, Kind::Other(_)) || access == Write && *kind == Kind::Blob) {
+            Some(Kind::Blob) => return refuse("writing the type BLOB".into()),
+            Some(kind) => return refuse(format!("the type {kind}")),
+            None if is_key && field.kind().lacks_casts() => return refuse(format!("a key of type {}", field.kind())),
+            None => {}
+        }
+    }
+    Ok(())
 }
 
 /// The level whose options new files are most likely to follow.
@@ -230,14 +243,21 @@ fn ensure_committable(table: &TableState, access: Access) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a table with Iceberg metadata, which refers to files too and is not read here.
+/// Refuses a table whose Iceberg metadata cannot be kept up, since that refers to files too.
 pub(crate) fn ensure_files_removable(schema: &TableSchema) -> Result<()> {
-    const ICEBERG: &str = "metadata.iceberg.storage";
-    let options = Options(schema);
-    if options.text(ICEBERG).is_some() && !options.is(ICEBERG, "disabled") {
-        return Err(options.refusal(ICEBERG));
-    }
+    ensure_describable(schema)?;
     ensure_options_supported(schema, Access::Inspect)
+}
+
+/// Refuses a table that holds values where the proof of their absence does not look.
+pub(crate) fn ensure_erasable(schema: &TableSchema) -> Result<()> {
+    let config = schema.config();
+    ensure!(config.iceberg.get()?.is_none(), Unsupported, "erasing values from Iceberg metadata is not supported");
+    match config.blobs.dedicated.iter().chain(&config.blobs.packed).next() {
+        Some(position) => Err(error!(Unsupported, "erasing values from files of blobs or vectors is not supported")
+            .in_column(&schema.fields[*position].name)),
+        None => ensure_files_removable(schema),
+    }
 }
 
 /// Refuses a table whose automatic tags cannot be made as in Java. They must be, before their snapshots expire.

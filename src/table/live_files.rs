@@ -39,8 +39,9 @@ struct Entries {
 
 impl<'a> LiveFiles<'a> {
     pub(super) fn new(schema: &'a TableSchema, manifests: &'a [ManifestFileMeta], detail: Detail) -> Self {
-        // Statistics tell a planner which files hold expired records.
-        let detail = if schema.config().rows.may_expire_records() { Detail::Whole } else { detail };
+        // Statistics tell a planner which files hold expired records, and how much clustered ones overlap.
+        let needs_statistics = schema.config().rows.may_expire_records() || schema.config().clusters_incrementally();
+        let detail = if needs_statistics { Detail::Whole } else { detail };
         Self { schema, manifests, detail, buckets: Map::default() }
     }
 

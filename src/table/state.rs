@@ -158,6 +158,12 @@ impl TableState {
         found.or(self.other_schemas.get(&file.schema_id)).ok_or_else(|| error!(Internal, "a schema was not loaded"))
     }
 
+    /// The column as the file stores it. With data evolution a file holds only some, under the names that they had then.
+    pub(crate) fn stored_column(&self, file: &DataFileMeta, column: &Field) -> Result<Option<&Field>> {
+        let is_written = |field: &&Field| file.write_cols.as_ref().is_none_or(|names| names.contains(&field.name));
+        Ok(self.schema_of(file)?.fields.iter().find(|field| field.id == column.id).filter(is_written))
+    }
+
     pub(crate) fn buckets_by_id(&self) -> BucketsById<'_> {
         tree_of(self.buckets.iter().map(|bucket| ((&bucket.partition, bucket.number), bucket)))
     }

@@ -4,6 +4,7 @@ use super::remedies::Remedies;
 use super::report::Advice;
 use crate::collections::Map;
 use crate::history::{BucketId, ReplayCursor};
+use crate::spec::file_format::is_dedicated;
 use crate::spec::index_manifest::IndexEntry;
 use crate::table::config::BucketKind;
 use crate::table::layout::Layout;
@@ -54,7 +55,7 @@ pub(super) fn advise(
         let deleted = deletes.flatten().fold(0, u64::saturating_add);
         let records = files().map(|file| file.row_count).fold(0, u64::saturating_add);
         let runs = sorted_runs(files().map(|file| file.level)) as u64;
-        let small = files().filter(|file| file.file_size < small_size).count() as u64;
+        let small = files().filter(|file| file.file_size < small_size && !is_dedicated(&file.file_name)).count() as u64;
         let small = (small >= least_files).then_some(small);
         let deleted = (deleted as f64 > share * records as f64).then_some(deleted);
         let figures = match config.kind.of_bucket(id.1) {

@@ -5,6 +5,7 @@ use crate::error::{ErrorKind, Result};
 use crate::io::{Io, try_join};
 use crate::plan::CheckedTask;
 use crate::read::read_vector;
+use crate::spec::file_format::is_dedicated;
 use crate::table::{Bucket, LiveFile, TableState};
 
 const FILES_AT_ONCE: usize = 16;
@@ -46,14 +47,10 @@ pub(crate) async fn probe_inputs(io: &Io, table: &TableState, tasks: &[CheckedTa
 
 async fn read(context: &ReadContext, table: &TableState, bucket: &Bucket, file: &LiveFile) -> Result<()> {
     read_vector(&context.io, &context.memory, table, bucket, file).await?;
-    // With data evolution a file holds only some columns, under the names that they had then.
-    let (written, names) = (table.schema_of(&file.meta)?, file.meta.write_cols.as_ref());
-    let holds = |position: &usize| {
-        let stored = written.fields.iter().find(|field| field.id == table.schema.fields[*position].id);
-        names.is_none_or(|names| stored.is_some_and(|field| names.contains(&field.name)))
-    };
-    let held: Vec<usize> = (0..table.schema.fields.len()).filter(holds).collect();
-    let mut reader = DataFileReader::open_some(context, table, bucket, file, Projection::NullsExcept(&held)).await?;
+    if is_dedicated(&file.meta.file_name) {
+        return Ok(());
+    }
+    let mut reader = DataFileReader::open_some(context, table, bucket, file, Projection::All).await?;
     while file.meta.file_size < SMALL_FILE_BYTES && reader.next().await?.is_some() {}
     Ok(())
 }

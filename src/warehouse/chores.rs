@@ -51,7 +51,11 @@ impl Chores<'_> {
                 _ => self.expire().await.map(|()| true),
             };
             match result.map_err(|cause| self.io.with_file_located(cause)) {
-                Ok(is_whole) => is_complete &= is_whole,
+                Ok(is_whole) => {
+                    is_complete &= is_whole;
+                    let has_published = chore == Chore::ExpireSnapshots && found.due.contains(&Chore::PublishIceberg);
+                    self.report.done.iceberg_published |= has_published;
+                }
                 Err(cause) if is_refusal(cause.kind()) || cause.kind() == ErrorKind::Conflict => {
                     self.report.meet(cause);
                     is_complete = false;

@@ -7,6 +7,7 @@ use crate::catalog::{Catalog, try_snapshot};
 use crate::collections::Set;
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::Branch;
+use crate::iceberg;
 use crate::io::Io;
 use crate::maintain::ensure_understood;
 use crate::maintain::expiry::{Expiry, Scope};
@@ -112,6 +113,10 @@ impl Examination {
             let compaction = self.add_compaction(io, &table, upkeep, &overdue, horizon).await;
             self.set_aside(compaction)?;
         }
+        let is_behind = iceberg::is_behind(io, &table).await;
+        if self.set_aside(is_behind)? == Some(true) {
+            self.add(Chore::PublishIceberg, BENEFIT_OF_VISIBILITY);
+        }
         self.add_expiry(outline, &table.schema, horizon).await
     }
 
@@ -179,7 +184,7 @@ impl Examination {
         }
     }
 
-    /// Whether tags, consumers or snapshots are due, which one expiry sees to.
+    /// Whether Iceberg metadata, tags, consumers or snapshots are due, which one expiry sees to.
     pub(super) fn needs_expiry(&self) -> bool {
         self.due.iter().any(|chore| *chore > Chore::Compact)
     }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::note::{Note, NoteCode};
+use crate::spec::file_format::is_dedicated;
 use crate::table::TableState;
 
 /// One kind of maintenance. They are done in this order.
@@ -15,6 +16,8 @@ pub enum Chore {
     ExpirePartitions,
     /// Merging or joining files.
     Compact,
+    /// Bringing Iceberg metadata up to the newest snapshot.
+    PublishIceberg,
     /// Making automatic tags.
     CreateTags,
     /// Removing the tags that are too many or too old.
@@ -74,7 +77,8 @@ impl Figures {
             ..Self::default()
         };
         for bucket in &table.buckets {
-            let small = bucket.files.iter().filter(|file| file.meta.file_size < small_size).count() as u64;
+            let joinable = bucket.files.iter().map(|file| &file.meta).filter(|file| !is_dedicated(&file.file_name));
+            let small = joinable.filter(|file| file.file_size < small_size).count() as u64;
             figures.small_files += if small > 1 { small } else { 0 };
             let hides_level_zero = table.has_primary_key() && table.hides_level_zero();
             let hidden =

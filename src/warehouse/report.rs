@@ -86,6 +86,8 @@ pub struct Done {
     pub orphans_removed: u64,
     /// The size of all the files that were removed.
     pub bytes_freed: u64,
+    /// Whether Iceberg metadata that was behind the table has caught up.
+    pub iceberg_published: bool,
 }
 
 impl TableReport {

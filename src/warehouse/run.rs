@@ -96,7 +96,10 @@ pub(crate) async fn maintain(
     let tables = io.to_the_end(Tables::connect(io)).await?;
     let mut unseen = io.to_the_end(options.tables.list(&tables)).await?;
     let (run, listed_count) = (Run { io, options: &options, tables, budget }, unseen.len());
-    unseen.sort_by_cached_key(|_| io.random());
+    // Runs that overlap, or that stop at a budget, then begin with different tables.
+    for last in 1..listed_count {
+        unseen.swap(last, (io.random() % (last as u64 + 1)) as usize);
+    }
     let (mut reports, mut is_first) = (Vec::new(), true);
     let mut finish = async |visit: Visit| {
         let report = visit.into_report();

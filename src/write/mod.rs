@@ -46,6 +46,7 @@ pub(crate) type NextBatch<'a> = Pin<Box<dyn Future<Output = Result<Option<Batch>
 pub(crate) async fn write(io: &Io, memory: &MemoryBudget, batches: &mut dyn Batches) -> Result<Vec<CommitMessage>> {
     let table = load(io, &Version::Latest).await?;
     begin(io, &table)?;
+    crate::iceberg::ensure_publishable(io, &table.schema).await?;
     let begun = RefCell::default();
     let written = out_of_line(write_into(io, &table, table.config().buckets.get()?, memory, &begun, batches)).await;
     if written.is_err() {

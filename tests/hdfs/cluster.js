@@ -1,10 +1,10 @@
 // Hadoop's own mini cluster, in one JVM.
 
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { classPathOf } from "../support/maven.js";
 import { ROOT, scratch } from "../support/tables.js";
 
 const HERE = join(ROOT, "tests/hdfs");
@@ -18,11 +18,8 @@ const JAVA_OPTIONS = [
 
 /** `active`, `standby` and `rpc` are each a host and a port, and change with `failOver`. */
 export async function startCluster() {
-  const list = join(scratch(), "classpath");
-  const goal = ["dependency:build-classpath", `-Dmdep.outputFile=${list}`];
-  execFileSync("mvn", ["-B", "-q", "-f", join(HERE, "pom.xml"), ...goal], { encoding: "utf8" });
   const folder = scratch();
-  const words = [`-Djava.io.tmpdir=${folder}`, "-cp", readFileSync(list, "utf8"), join(HERE, "Cluster.java"), folder];
+  const words = [`-Djava.io.tmpdir=${folder}`, "-cp", classPathOf(HERE), join(HERE, "Cluster.java"), folder];
   const child = spawn("java", [...JAVA_OPTIONS, ...words], { cwd: folder });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const exited = once(child, "exit");

@@ -99,3 +99,19 @@ test("global indexes are carried, since rows keep their ids", async () => {
   assert.ok((await table.delete("id < 9")).rows > 0);
   await assertSound(folder);
 });
+
+test("row sidecars go with their files", async () => {
+  const options = {
+    "row-tracking.enabled": "true",
+    "data-evolution.enabled": "true",
+    "data-evolution.row-sidecar.enabled": "true",
+    "write-only": "true",
+  };
+  const folder = await java.build({ schema, options, steps: [random(1, 6)] });
+  const sidecars = () => [...filesOf(folder).keys()].filter((path) => path.endsWith(".row")).length;
+  assert.equal(sidecars(), 6);
+  const { hasNote } = await compactAndExpire(folder);
+  assert.deepEqual([hasNote, sidecars()], [true, 0]);
+  await java.play(folder, random(2));
+  await assertSound(folder);
+});

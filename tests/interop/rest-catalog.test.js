@@ -148,7 +148,8 @@ test("validate finds a snapshot that the server does not know, and nothing expir
   );
   assert.equal((await server.ask("databases/shop/tables/t/snapshot")).snapshot.snapshot.id, 3);
   await assertStatisticsHold(server);
-  assert.equal((await table.expire({ retain: 1 })).snapshots, 2);
+  // The snapshot before a recent compaction stays, since the server may yet roll back to it.
+  assert.equal((await table.expire({ retain: 1 })).snapshots, 1);
   assert.deepEqual(await java.lines("read", server.folder), upserts(2)[1]);
 });
 

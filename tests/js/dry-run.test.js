@@ -35,7 +35,7 @@ const CASES = [
   [["compact"], 4, stalePlan],
   [["compact", "--jobs", "0"], 2, () => {}],
   [["expire", "--retain", "1"], 1, eachFile(/\.parquet$/, rmSync)],
-  [["expire", "--retain", "1"], 3, setOption("metadata.iceberg.storage", "table-location")],
+  [["expire", "--retain", "1"], 3, setOption("metadata.iceberg.storage", "hive-catalog")],
   [["clean"], 1, eachFile(/^manifest\//, rmSync)],
 ];
 

@@ -155,7 +155,7 @@ test("what expiry does not understand is refused by name", async () => {
       ({ store }) =>
         setOptions(store, { "tag.automatic-creation": "watermark", "tag.creation-period-duration": "30 s" }),
     ],
-    [/iceberg/, ({ store }) => setOptions(store, { "metadata.iceberg.storage": "table-location" })],
+    [/iceberg/, ({ store }) => setOptions(store, { "metadata.iceberg.storage": "hive-catalog" })],
     [/novelty/, (forge) => forge.editSnapshot(5, { novelty: "manifest-x" })],
   ];
   for (const [message, change] of changes) {

@@ -136,7 +136,7 @@ test("bad names and versions are refused, and change nothing", async () => {
 test("what Java would do more for is refused by name, and so is a branch that an option names", async () => {
   for (const [key, value] of [
     ["tag.callbacks", "a.Class"],
-    ["metadata.iceberg.storage", "table-location"],
+    ["metadata.iceberg.storage", "hive-catalog"],
   ]) {
     const { store, table } = await given();
     await table.createTag("old");

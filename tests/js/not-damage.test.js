@@ -30,36 +30,14 @@ function editFirstSchema(forge, change) {
 const retype = (position, type) => (forge) =>
   editFirstSchema(forge, ({ fields }) => Object.assign(fields[position], { type }));
 
-/** Adds a file that holds one column of some of the rows of the last one. */
-function addDedicatedFile(name) {
-  return (forge) => {
-    const beside = forge.editEntries(1, (entries, file) => {
-      const part = { _FILE_NAME: name, _FILE_SIZE: 1, _ROW_COUNT: 1, _VALUE_STATS_COLS: [] };
-      entries.push({ ...entries.at(-1), _FILE: { ...file, ...part } });
-    });
-    forge.put(beside.replace(/[^/]*$/, name), "x");
-  };
-}
-
 function replaceManifestList(magic) {
   return (forge) => forge.put(forge.list(3), Buffer.from(forge.files.get(forge.list(3))).fill(magic, 0, 4));
 }
 
-async function evolving() {
-  const forge = await Forge.of(STEPS.slice(0, 1), { primaryKeys: [] });
-  forge.editEntries(1, (_, file) => Object.assign(file, { _FIRST_ROW_ID: 0 }));
-  editFirstSchema(forge, ({ options }) => {
-    Object.assign(options, { "row-tracking.enabled": "true", "data-evolution.enabled": "true" });
-  });
-  return forge;
-}
-
-/** What the refusal of a compaction must name, the change, and the table. */
+/** What the refusal of a compaction must name, and the change. */
 const TABLES = [
-  [/BLOB/, addDedicatedFile("data-1.blob"), evolving],
-  [/VECTOR/, addDedicatedFile("data-1.vector.lance"), evolving],
   [/GEOMETRY/, retype(2, "GEOMETRY(OGC:CRS84)")],
-  [/VECTOR/, retype(2, { type: "VECTOR", element: "FLOAT", length: 3 })],
+
   [/VARIANT/, retype(1, "VARIANT NOT NULL")],
   [/binary partition/, retype(0, "BYTES NOT NULL")],
 
@@ -88,9 +66,9 @@ const TABLES = [
   ],
 ];
 
-for (const [index, [message, change, make = () => Forge.of(STEPS)]] of TABLES.entries()) {
+for (const [index, [message, change]] of TABLES.entries()) {
   test(`${message.source} (case ${index})`, async () => {
-    const forge = await make();
+    const forge = await Forge.of(STEPS);
     change(forge);
     const attempt = async (operation) => operation(await openTable(memoryStore(forge.files)));
     await assert.rejects(attempt(OPERATIONS.compact), { code: "unsupported", message });

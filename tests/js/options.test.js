@@ -69,7 +69,10 @@ test("a table that breaks a rule without bearing on its rows is reported, and st
 
 test("an option's current name outranks its older one", async () => {
   const older = { "metadata.iceberg-compatible": "true" };
-  await assert.rejects((await altered(older)).compact(), { code: "unsupported", message: /iceberg-compatible/ });
+  await assert.rejects((await altered(older)).compact(), {
+    code: "unsupported",
+    message: /Iceberg metadata needs its address/,
+  });
   for (const options of [
     { ...older, "metadata.iceberg.storage": "disabled" },
     { "metadata.iceberg-compatible": "false" },

@@ -117,7 +117,7 @@ test("no remedy names a command that lithify refuses on the table", async () => 
     return [...findings, ...advice].map(({ remedy }) => remedy).join("\n");
   };
   assert.match(await remedies(), /lithify expire .*(\nRun lithify compact\.){2}/);
-  setOptions(forge.store, { "metadata.iceberg.storage": "table-location" });
+  setOptions(forge.store, { "metadata.iceberg.storage": "hive-catalog" });
   await assert.rejects(forge.table.compact(), { code: "unsupported" });
   await assert.rejects(forge.table.expire({ retain: 1 }), { code: "unsupported" });
   assert.match(await remedies(), /have lithify repair drop .*(\nHave Flink or Spark .*iceberg.*){2}/);

@@ -14,6 +14,12 @@ const OPERATIONS = [
   async (table) => table.commit(await table.write({ id: 1 })),
 ];
 
+const TYPES = {
+  VARIANT: "VARIANT",
+  BLOB: { type: "ARRAY", element: "BLOB" },
+  VECTOR: { type: "VECTOR", element: "FLOAT", length: 3 },
+};
+
 const rows = readFileSync(join(ROOT, "docs/support.md"), "utf8")
   .split("\n")
   .map((line) =>
@@ -22,20 +28,14 @@ const rows = readFileSync(join(ROOT, "docs/support.md"), "utf8")
       .slice(1, -1)
       .map((cell) => cell.trim()),
   )
-  .filter((cells) => cells.length === 2 + OPERATIONS.length)
+  .filter((cells) => cells.length === 3 + OPERATIONS.length)
   .slice(2);
 
 /** For each variant of a row: the word that its refusal must hold, and how to give a table that feature. */
 function variantsOf(label, settings) {
-  if (label.startsWith("VARIANT")) {
-    const types = {
-      VARIANT: "VARIANT",
-      BLOB: { type: "ARRAY", element: "BLOB" },
-      VECTOR: { type: "VECTOR", element: "FLOAT", length: 3 },
-    };
-    const adding = (type) => (store) => alter(store, (schema) => schema.fields.push({ id: 9, name: "extra", type }));
-    return Object.entries(types).map(([name, type]) => [`column "extra": the type ${name}`, adding(type)]);
-  }
+  const types = Object.entries(TYPES).filter(([name]) => label.includes(name));
+  const adding = (type) => (store) => alter(store, (schema) => schema.fields.push({ id: 9, name: "extra", type }));
+  if (types.length > 0) return types.map(([name, type]) => [`the type ${name}`, adding(type)]);
   return [...settings.matchAll(/`([^`=]+)=([^`]+)`/g)].map(([, key, value]) => [
     key,
     (store) => setOptions(store, { [key]: value }),
@@ -55,10 +55,11 @@ for (const [label, settings, ...verdicts] of rows) {
   test(label, async () => {
     const variants = variantsOf(label, settings);
     assert.ok(variants.length > 0);
+    assert.equal(verdicts.at(-1) !== "", verdicts.includes("no"), "each refusal has its reason");
     for (const [word, change] of variants) {
       const results = [];
       for (const [index, operation] of OPERATIONS.entries()) {
-        const store = fixture(tableFor(label)).inMemory();
+        const store = Object.assign(fixture(tableFor(label)).inMemory(), { address: "s3://lake/shop.db/orders" });
         change(store);
         const [before, table] = [[...store.files.keys()], await openTable(store)];
         if (label !== rows.at(-1)[0]) await table.info();

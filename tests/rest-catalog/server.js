@@ -1,9 +1,9 @@
 // Paimon's own test REST catalog, any number of them in one JVM.
 
-import { execFileSync, spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { classPathOf } from "../support/maven.js";
 import { ROOT, scratch } from "../support/tables.js";
 
 const HERE = join(ROOT, "tests/rest-catalog");
@@ -11,10 +11,7 @@ const JAVA_OPTIONS = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
 export const TOKEN = "test-token";
 
 export function startCatalogs() {
-  const list = join(scratch(), "classpath");
-  const goal = ["dependency:build-classpath", `-Dmdep.outputFile=${list}`];
-  execFileSync("mvn", ["-B", "-q", "-f", join(HERE, "pom.xml"), ...goal], { encoding: "utf8" });
-  const words = [...JAVA_OPTIONS, "-cp", readFileSync(list, "utf8"), join(HERE, "Serve.java")];
+  const words = [...JAVA_OPTIONS, "-cp", classPathOf(HERE), join(HERE, "Serve.java")];
   const child = spawn("java", words, { env: { ...process.env, LC_ALL: "C.UTF-8" } });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   let log = "";

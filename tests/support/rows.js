@@ -46,6 +46,9 @@ function canonical(value, type) {
       const number = root === "FLOAT" ? Math.fround(value) : Number(value);
       return Object.is(number, -0) ? "-0" : String(number);
     }
+    case "VARIANT":
+      return document(value);
+    case "VECTOR":
     case "ARRAY":
       return value.map((item) => canonical(item, type.element));
     case "MAP":
@@ -58,6 +61,15 @@ function canonical(value, type) {
     default:
       return String(value);
   }
+}
+
+/** A number's spelling and the order of fields do not count. */
+function document(value) {
+  if (Array.isArray(value)) return value.map(document);
+  if (value === null || typeof value === "boolean") return value;
+  if (typeof value === "object")
+    return { fields: sorted(Object.entries(value).map(([name, part]) => [name, document(part)])) };
+  return /^-?\d[\d.eE+-]*$/.test(value) ? Number(value) : value;
 }
 
 /** One bitmap has many forms. The unit tests and the interop suite compare these by their members. */

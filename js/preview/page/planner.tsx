@@ -6,7 +6,7 @@ import { Figures } from "./figures.js";
 import { sum } from "./layout.js";
 import { Notes } from "./notes.js";
 import { Problem } from "./problem.js";
-import { count, size } from "./wording.js";
+import { count, overlapsOf, size } from "./wording.js";
 
 const STRATEGIES = {
   full: "One sorted run in each bucket",
@@ -103,6 +103,7 @@ export function Planner({ choice, onChoose, info, plan, isNewest }: Props) {
 
 function Cost({ plan: { tasks, notes } }: { plan: EstimatedPlan }) {
   const estimates = tasks.map(({ estimate }) => estimate);
+  const overlaps = overlapsOf(tasks);
   const figures = {
     Tasks: count(tasks.length),
     // Postponed rows may be merged with more files than their task names.
@@ -116,6 +117,12 @@ function Cost({ plan: { tasks, notes } }: { plan: EstimatedPlan }) {
   return (
     <>
       <Figures byName={figures} />
+      {overlaps.length > 0 && (
+        <>
+          <h2>Other files that a file overlaps</h2>
+          <Figures byName={Object.fromEntries(overlaps)} />
+        </>
+      )}
       {tasks.length === 0 && notes.length === 0 && <p class="note">This strategy finds nothing to do.</p>}
       <Notes notes={notes} />
     </>
@@ -129,7 +136,10 @@ export function strategyNamed(name: string | undefined): Strategy | undefined {
 /** The table's default comes first. */
 function strategiesFor({ primaryKeys, options }: TableInfo): Strategy[] {
   if (primaryKeys.length > 0) return ["full", "tiered", "deletes", "recent"];
-  const evolves = options["data-evolution.enabled"]?.toLowerCase() === "true";
+  const isOn = (key: string): boolean => options[key]?.toLowerCase() === "true";
+  const hasColumns = options["clustering.columns"] ?? options["sink.clustering.by-columns"];
+  if (isOn("clustering.incremental") && hasColumns) return ["tiered", "full", "deletes"];
+  const evolves = isOn("data-evolution.enabled");
   return ["binpack", ...(evolves ? (["horizontal"] as const) : []), "deletes", "recent"];
 }
 

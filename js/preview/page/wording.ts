@@ -4,7 +4,7 @@ import type { Progress } from "../../plan.js";
 import { count, plural } from "../../wording.js";
 import { forThePage } from "./advice.js";
 
-export { count, likelyEnd, plural, range, size, sums } from "../../wording.js";
+export { count, likelyEnd, overlapsOf, plural, range, size, sums } from "../../wording.js";
 
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 

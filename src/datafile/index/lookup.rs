@@ -1,11 +1,12 @@
 //! Asks a data file's indexes whether any of its rows can pass a test.
 
 use super::bloom::BloomFilter;
-use super::{MAGIC, VERSION, in_indexed_unit, put_name};
+use super::{MAGIC, VERSION, in_indexed_unit};
 use crate::error::{Result, ensure};
 use crate::predicate::Test;
 use crate::spec::cursor::{Cursor, cut_short};
 use crate::spec::datum::Datum;
+use crate::spec::java_text::put_utf;
 use crate::spec::types::{Field, Kind};
 
 /// `field` is the column as the data file has it. An index of an unknown kind rules nothing out.
@@ -16,7 +17,7 @@ pub(crate) fn may_hold(index_file: &[u8], field: &Field, test: &Test) -> Result<
         return Ok(true);
     }
     let mut wanted = Vec::new();
-    put_name(&mut wanted, &field.name);
+    put_utf(&mut wanted, &field.name);
     let _head_length = size(&mut head)?;
     for _ in 0..size(&mut head)? {
         let is_wanted = name(&mut head)? == &wanted[2..];

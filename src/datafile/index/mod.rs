@@ -13,6 +13,7 @@ use super::{MemoryBudget, Reservation};
 use crate::column::{datum_at, nanos_per_unit};
 use crate::error::{Result, ensure};
 use crate::spec::datum::Datum;
+use crate::spec::java_text::put_utf;
 use crate::spec::types::{Field, Kind};
 use crate::table::config::file_index::{FileIndex, IndexForm};
 
@@ -114,10 +115,10 @@ fn head(indexes: &[FileIndex], bodies: &[Vec<u8>], length: usize) -> Vec<u8> {
     let mut lengths = bodies.iter().map(Vec::len);
     put_sizes(&mut out, &[VERSION, length, columns().count()]);
     for column in columns() {
-        put_name(&mut out, &column[0].name);
+        put_utf(&mut out, &column[0].name);
         put_sizes(&mut out, &[column.len()]);
         for (index, length) in column.iter().zip(&mut lengths) {
-            put_name(&mut out, &index.type_name);
+            put_utf(&mut out, &index.type_name);
             put_sizes(&mut out, &[start, length]);
             start += length;
         }
@@ -129,19 +130,4 @@ fn head(indexes: &[FileIndex], bodies: &[Vec<u8>], length: usize) -> Vec<u8> {
 
 fn put_sizes(out: &mut Vec<u8>, sizes: &[usize]) {
     out.extend(sizes.iter().flat_map(|size| (*size as u32).to_be_bytes()));
-}
-
-/// In Java's modified UTF-8, which encodes each half of a surrogate pair, and a zero in two bytes.
-fn put_name(out: &mut Vec<u8>, name: &str) {
-    let mut bytes = Vec::new();
-    for unit in name.encode_utf16() {
-        let [high, middle, low] = [unit >> 12, unit >> 6 & 0x3f, unit & 0x3f].map(|part| part as u8);
-        match unit {
-            1..0x80 => bytes.push(unit as u8),
-            0 | 0x80..0x800 => bytes.extend([0xc0 | middle, 0x80 | low]),
-            _ => bytes.extend([0xe0 | high, 0x80 | middle, 0x80 | low]),
-        }
-    }
-    out.extend((bytes.len() as u16).to_be_bytes());
-    out.extend(bytes);
 }

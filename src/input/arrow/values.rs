@@ -22,7 +22,8 @@ pub(super) fn value_at<'a>(field: &ArrowField, array: &'a dyn Array, row: usize)
         return Ok(Given::Null);
     }
     if let Some(text) = text_at(array, row) {
-        return Ok(Given::Text(text.into()));
+        let is_json = field.extension_type_name() == Some("arrow.json");
+        return Ok(if is_json { Given::Json(text) } else { Given::Text(text.into()) });
     }
     if let Some(bytes) = bytes_at(array, row) {
         return Ok(extended(field, bytes));

@@ -3,20 +3,21 @@
 //! This cuts the bytes into messages, and `arrow-ipc` decodes each. Its own readers would need to seek in a file, and
 //! leave no place for the checks in `guard`.
 
+mod dictionaries;
 mod guard;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
-use arrow_ipc::reader::{read_dictionary, read_record_batch};
+use arrow_ipc::reader::read_record_batch;
 use arrow_ipc::{Footer, Message, MessageHeader};
 use arrow_schema::SchemaRef;
 
+use self::dictionaries::Dictionaries;
 use self::guard::{MOST_BATCH_BYTES, check_batch, checked_schema, ensure_batch_within, header_limits};
 use crate::error::{Error, Result, ensure, error};
 
@@ -53,8 +54,7 @@ enum State {
 #[derive(Default)]
 struct Stream {
     schema: Option<SchemaRef>,
-    dictionaries: HashMap<i64, ArrayRef>,
-    dictionary_ids: Vec<i64>,
+    dictionaries: Dictionaries,
 }
 
 /// A message, unless it is the mark that ends a stream.
@@ -108,8 +108,8 @@ impl IpcReader {
                     let Some(Frame { message, body, length }) = frame(rest)? else { return Ok(None) };
                     let is_batch = message.is_some_and(|message| message.header_type() == MessageHeader::RecordBatch);
                     let is_schema = message.is_some_and(|message| message.header_type() == MessageHeader::Schema);
-                    let is_early =
-                        !is_schema && self.stream.schema.is_none() || is_batch && self.stream.lacks_dictionary();
+                    let is_early = !is_schema && self.stream.schema.is_none()
+                        || is_batch && !self.stream.dictionaries.are_all_known();
                     if self.state == State::InFile && is_early {
                         self.state = State::Gathering;
                         continue;
@@ -172,17 +172,7 @@ const CUT_SHORT: &str = "the Arrow data is cut short or damaged, or goes on afte
 impl Stream {
     fn new(stored: arrow_ipc::Schema) -> Result<Self> {
         let schema = Arc::new(checked_schema(stored)?);
-        let mut dictionary_ids = Vec::new();
-        let mut fields: Vec<_> = stored.fields().into_iter().flatten().collect();
-        while let Some(field) = fields.pop() {
-            dictionary_ids.extend(field.dictionary().map(|dictionary| dictionary.id()));
-            fields.extend(field.children().into_iter().flatten());
-        }
-        Ok(Self { schema: Some(schema), dictionaries: HashMap::new(), dictionary_ids })
-    }
-
-    fn lacks_dictionary(&self) -> bool {
-        self.dictionary_ids.iter().any(|id| !self.dictionaries.contains_key(id))
+        Ok(Self { dictionaries: Dictionaries::of(stored, &schema), schema: Some(schema) })
     }
 
     fn schema(&self) -> Result<SchemaRef> {
@@ -196,17 +186,22 @@ impl Stream {
             return Ok(());
         }
         let header = message.header_as_dictionary_batch().ok_or_else(|| damaged("a message is of an unknown kind"))?;
-        check_batch(header.data().ok_or_else(|| damaged("a dictionary has no values"))?, body)?;
-        let schema = self.schema()?;
-        read_dictionary(&Buffer::from(body), header, &schema, &mut self.dictionaries, &message.version())
-            .map_err(damaged)
+        self.schema()?;
+        self.dictionaries.learn(header, body, message.version())
     }
 
     fn batch(&self, message: Message, body: &[u8]) -> Result<RecordBatch> {
         let header = message.header_as_record_batch().ok_or_else(|| damaged("a batch has no header"))?;
         check_batch(header, body)?;
-        read_record_batch(&Buffer::from(body), header, self.schema()?, &self.dictionaries, None, &message.version())
-            .map_err(damaged)
+        read_record_batch(
+            &Buffer::from(body),
+            header,
+            self.schema()?,
+            &self.dictionaries.by_id,
+            None,
+            &message.version(),
+        )
+        .map_err(damaged)
     }
 }
 

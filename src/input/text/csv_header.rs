@@ -2,6 +2,7 @@
 
 use super::csv::without_formula_guard;
 use super::csv_records::CsvRecords;
+use crate::collections::Arrange;
 use crate::error::{Result, error};
 use crate::input::location::Line;
 use crate::input::names::Names;
@@ -67,7 +68,7 @@ fn candidates(head: &str, separator: u8, names: &Names) -> Vec<Candidate> {
         let filled = record.cells().map(|cell| cell.text).filter(|text| !text.is_empty());
         let named = filled.clone().filter(|_| record.fault.is_none());
         let mut positions: Vec<usize> = named.filter_map(|text| names.find(without_formula_guard(text))).collect();
-        positions.sort_unstable();
+        positions.arrange_by(Ord::cmp);
         positions.dedup();
         Some(Candidate { line: record.line, cells: record.cells().len(), filled_cells: filled.count(), positions })
     };

@@ -99,13 +99,12 @@ fn read_values<'a>(
 ) -> Result<()> {
     context.rows.begin_row(Some(line.number), text_bytes);
     for (&position, raw) in positions.iter().zip(values) {
-        let is_string = raw.get().starts_with('"');
         let value = given(raw, 0);
         let value = match (context.fields.get(position), &value) {
-            (Some(field), Ok(Given::Text(text))) if is_string && has_spellings(field.kind()) => {
+            (Some(field), Ok(Given::Text(text))) if has_spellings(field.kind()) => {
                 Ok(context.spellings.respell(text, position, field, line)?)
             }
-            (Some(field), Ok(Given::Text(text))) if matches!(field.kind(), Kind::Date | Kind::Timestamp { .. }) => {
+            (Some(field), Ok(Given::Json(text))) if matches!(field.kind(), Kind::Date | Kind::Timestamp { .. }) => {
                 let cause = error!(InvalidInput, "{text} does not fit {}: a number has no unit of time", field.kind());
                 Err(cause.with_hint(r#"Save dates as text, as date_format="iso" does in pandas."#))
             }
@@ -140,6 +139,11 @@ pub(super) fn with_nested<T>(cell: &str, take: impl FnOnce(Result<Given>) -> T) 
     take(raw.and_then(|raw| given(raw, 0)))
 }
 
+/// The value of a whole JSON document.
+pub(in crate::input) fn document(text: &str) -> Result<Given<'_>> {
+    given(parsed(text)?, 0)
+}
+
 fn given(raw: &RawValue, depth: usize) -> Result<Given<'_>> {
     ensure!(depth < MOST_DEPTH, InvalidInput, "it is nested more than {MOST_DEPTH} deep");
     let text = raw.get();
@@ -156,7 +160,7 @@ fn given(raw: &RawValue, depth: usize) -> Result<Given<'_>> {
                 members.into_iter().map(|(name, value)| Ok((name, given(value, depth + 1)?))).collect::<Result<_>>()?,
             )
         }
-        _ => Given::Text(text.into()),
+        _ => Given::Json(text),
     })
 }
 

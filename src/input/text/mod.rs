@@ -9,7 +9,7 @@ mod rows;
 
 use self::csv::CsvReader;
 use self::json::JsonReader;
-pub(super) use self::json::batch_of_objects;
+pub(super) use self::json::{batch_of_objects, document};
 use self::rows::RowBuffer;
 use super::location::Line;
 use super::spelling::Spellings;

@@ -1,5 +1,6 @@
 //! Tables without a primary key, whose files are read one after another.
 
+pub(crate) mod clustered;
 #[cfg(feature = "data")]
 pub(crate) mod conflict;
 #[cfg(feature = "data")]

@@ -7,7 +7,11 @@ use crate::table::sections::sorted;
 use crate::table::{Bucket, LiveFile};
 
 pub(crate) fn in_reading_order(bucket: &Bucket) -> Vec<&LiveFile> {
-    sorted(bucket.files.iter().collect(), |a, b| {
+    by_sequence_number(bucket.files.iter().collect())
+}
+
+pub(super) fn by_sequence_number(files: Vec<&LiveFile>) -> Vec<&LiveFile> {
+    sorted(files, |a, b| {
         let place = |file: &LiveFile| (file.meta.min_sequence_number, file.commit_order);
         place(a).cmp(&place(b))
     })

@@ -1,15 +1,22 @@
 //! A task may join only neighbouring files, so that the rows keep their order.
 
+use super::clustered;
 use super::order::{in_reading_order, may_end_before};
+use crate::collections::Set;
 use crate::error::{Result, ensure, error};
 use crate::plan::BucketTask;
 use crate::plan::search::{Usable, longest, starts};
 use crate::table::{LiveFile, TableState};
 
 pub(crate) fn check(table: &TableState, task: &BucketTask) -> Result<()> {
+    clustered::ensure_level_earned(table, task)?;
+    // Rows are put into another order only where theirs is not promised.
+    if task.order.is_some() {
+        let names: Set<&String> = task.inputs().map(|file| &file.meta.file_name).collect();
+        ensure!(names.len() == task.inputs().count(), InvalidInput, "it names a file twice");
+        return Ok(());
+    }
     let is_ordered = table.config().compaction.keeps_append_order.get()?;
-    let is_flat = task.output_level == 0 && task.moves.is_empty();
-    ensure!(is_flat, InvalidInput, "the files of an append table stay at level 0");
     let files = in_reading_order(task.bucket);
     let mut rest = &files[..];
     for group in &task.rewrites {
@@ -28,6 +35,9 @@ pub(crate) fn check(table: &TableState, task: &BucketTask) -> Result<()> {
 
 /// The most neighbouring files that are usable.
 pub(crate) fn shrink<'a>(task: &BucketTask<'a>, usable: Usable<'_, 'a>) -> Option<BucketTask<'a>> {
+    if task.output_level > 0 {
+        return clustered::shrink(task, usable);
+    }
     let mut best: Option<BucketTask> = None;
     for group in &task.rewrites {
         let pair = |start: usize| group[start].meta.file_size + group[start + 1].meta.file_size;

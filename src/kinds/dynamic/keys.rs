@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use super::conflict::dynamic_messages;
 use super::write::read_hashes;
-use crate::collections::{Map, Set};
+use crate::collections::{Arrange, Map, Set};
 use crate::column::datum_at;
 use crate::commit::{Delta, conflict};
 use crate::datafile::{ColumnReader, ReadContext};
@@ -78,7 +78,7 @@ impl Partition<'_> {
             let new = hashes.iter().filter(|hash| old.binary_search(hash).is_err());
             gained.extend(new.map(|hash| (*hash, message.bucket)));
         }
-        gained.sort_unstable();
+        gained.arrange_by(Ord::cmp);
         for (&bucket, &index) in self.indexes.iter().filter(|_| !gained.is_empty()) {
             let is_gained_elsewhere = |hash: &i32| {
                 let from = &gained[gained.partition_point(|(other, _)| other < hash)..];

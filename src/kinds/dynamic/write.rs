@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use crate::collections::Map;
+use crate::collections::{Map, in_key_order};
 use crate::column::Records;
 use crate::datafile::Pushdown;
 use crate::datafile::{MemoryBudget, Reservation};
@@ -58,13 +58,13 @@ impl<'a> DynamicBuckets<'a> {
                 Some(index) => index,
                 None => self.load(&partition).await?,
             };
-            let (known, mut by_bucket) = (index.new.len(), BTreeMap::<i32, Vec<usize>>::new());
+            let (known, mut by_bucket) = (index.new.len(), Map::<i32, Vec<usize>>::default());
             for row in rows {
                 let bucket = index.bucket_of(router.key_hash(records, row), self.options);
                 by_bucket.entry(bucket).or_default().push(row);
             }
             self.hold((index.new.len() - known) * BYTES_PER_NEW_HASH)?;
-            assigned.extend(by_bucket.into_iter().map(|(bucket, rows)| ((partition.clone(), bucket), rows)));
+            assigned.extend(in_key_order(by_bucket).map(|(bucket, rows)| ((partition.clone(), bucket), rows)));
             self.partitions.insert(partition, index);
         }
         Ok(assigned)

@@ -5,13 +5,19 @@ use itertools::Itertools;
 use crate::collections::Arranged;
 use crate::commit::{Delta, conflict};
 use crate::error::Result;
-use crate::message::Change;
+use crate::message::{Change, Increment};
+use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::TableState;
 
 pub(crate) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
-        files.filter_map(DataFileMeta::row_ids).arranged().dedup().collect_vec()
+        files
+            .filter(|file| !is_dedicated(&file.file_name))
+            .filter_map(DataFileMeta::row_ids)
+            .arranged()
+            .dedup()
+            .collect_vec()
     };
     if delta.change == Change::Append {
         let live = ranges(&mut latest.files());
@@ -26,6 +32,16 @@ pub(crate) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let after = ranges(&mut delta.files_after(latest).into_values().flatten());
     match after.windows(2).find(|pair| pair[0].1 > pair[1].0) {
         Some(pair) => conflict(format!("another writer has changed the files of the rows from {}", pair[1].0)),
+        None => Ok(()),
+    }
+}
+
+/// Blobs or vectors that have come since the plan may cover only part of a joined range, which Java could not read.
+pub(crate) fn ensure_no_new_dedicated(new: &[&DataFileMeta], increment: &Increment) -> Result<()> {
+    let is_joined =
+        |id: i64| increment.removed.iter().filter_map(DataFileMeta::row_ids).any(|ids| (ids.0..ids.1).contains(&id));
+    match new.iter().find(|file| is_dedicated(&file.file_name) && file.first_row_id.is_some_and(is_joined)) {
+        Some(file) => conflict(format!("another writer has added {} to the rows being joined", file.file_name)),
         None => Ok(()),
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(feature = "data")]
 pub(crate) mod conflict;
 #[cfg(feature = "data")]
+mod dedicated;
+#[cfg(feature = "data")]
 pub(crate) mod execute;
 pub(crate) mod plan;
 #[cfg(feature = "data")]

@@ -1,5 +1,6 @@
 //! Streams the rows of a table with data evolution, each column from the newest file that has it.
 
+use super::dedicated::DedicatedColumn;
 use super::row_ranges::{RowRange, row_ranges};
 use crate::column::{Records, build};
 use crate::datafile::{DataFileReader, MemoryBudget, Projection, ReadContext};
@@ -7,7 +8,7 @@ use crate::error::{Result, ensure, error};
 use crate::io::{Io, try_join};
 use crate::read::filtered::DeletedRows;
 use crate::read::{Deletes, read_vector};
-use crate::table::{Bucket, LiveFile, TableState, evolution};
+use crate::table::{Bucket, LiveFile, TableState};
 
 pub(crate) struct JoinedReader<'a> {
     pub(crate) context: ReadContext,
@@ -18,6 +19,7 @@ pub(crate) struct JoinedReader<'a> {
     sequence_number: i64,
     /// The open range's newest file comes first.
     parts: Vec<Part<'a>>,
+    dedicated: Vec<DedicatedColumn<'a>>,
     /// How many files the open range has, needed or not.
     range_files: usize,
     /// A row's id follows from its place, so a rewrite must keep the deleted ones.
@@ -44,9 +46,14 @@ impl<'a> JoinedReader<'a> {
         files: Vec<&'a LiveFile>,
         deletes: Deletes,
     ) -> Result<Self> {
-        let sequence_number = files.iter().map(|file| file.meta.max_sequence_number).max().unwrap_or(0);
         let ranges = row_ranges(files).map_err(|cause| cause.in_file(&bucket.directory))?;
-        let most_open = ranges.iter().map(|range| range.files.len()).max().unwrap_or(1).min(table.schema.fields.len());
+        let sequence_number = ranges.iter().map(|range| range.files[0].meta.max_sequence_number).max().unwrap_or(0);
+        let most_open = ranges
+            .iter()
+            .map(|range| range.files.len() + range.dedicated.len())
+            .max()
+            .unwrap_or(1)
+            .min(table.schema.fields.len());
         let (context, waiting) = (ReadContext::new(io, memory, most_open), ranges.into_iter());
         let (parts, range_files, deleted, position) = (Vec::new(), 0, None, 0);
         Ok(Self {
@@ -56,6 +63,7 @@ impl<'a> JoinedReader<'a> {
             waiting,
             sequence_number,
             parts,
+            dedicated: Vec::new(),
             range_files,
             keeps_deletes: deletes == Deletes::Kept,
             deleted,
@@ -67,7 +75,14 @@ impl<'a> JoinedReader<'a> {
         loop {
             self.context.io.checkpoint().await?;
             try_join(self.parts.iter_mut().map(Part::fill)).await?;
-            if let Some(records) = self.join() {
+            let mut rows = self.parts.iter().map(Part::rows_at_hand).min().unwrap_or(0);
+            for column in &mut self.dedicated {
+                rows = column.fill(&self.context, rows).await?;
+            }
+            if let Some(mut records) = self.join(rows) {
+                for column in &mut self.dedicated {
+                    records.columns[column.position] = column.take(rows)?;
+                }
                 self.context.io.advance(records.len() * self.range_files);
                 match self.undeleted(records)? {
                     None => continue,
@@ -80,6 +95,7 @@ impl<'a> JoinedReader<'a> {
                 );
             }
             self.parts.clear();
+            self.dedicated.clear();
             let Some(range) = self.waiting.next() else { return Ok(None) };
             self.open(&range).await?;
         }
@@ -97,12 +113,9 @@ impl<'a> JoinedReader<'a> {
             |position: &usize| self.context.pushdown.as_ref().is_none_or(|own| own.columns.contains(position));
         let mut missing: Vec<usize> = (0..schema.fields.len()).filter(is_wanted).collect();
         for file in &range.files {
-            let sources = evolution::sources(self.table.schema_of(&file.meta)?, schema)?;
-            let is_written = |name| file.meta.write_cols.as_ref().is_none_or(|written| written.contains(name));
+            let is_held = |at: &usize| matches!(self.table.stored_column(&file.meta, &schema.fields[*at]), Ok(Some(_)));
             let positions: Vec<usize>;
-            (positions, missing) = missing
-                .iter()
-                .partition(|at| sources[**at].as_ref().is_some_and(|(stored, _)| is_written(&stored.name)));
+            (positions, missing) = missing.into_iter().partition(is_held);
             if self.parts.is_empty() || !positions.is_empty() {
                 let wanted = Projection::NullsExcept(&positions);
                 let reader = DataFileReader::open_some(&self.context, self.table, self.bucket, file, wanted).await?;
@@ -110,9 +123,15 @@ impl<'a> JoinedReader<'a> {
             }
         }
         self.range_files = range.files.len();
-        for field in missing.iter().map(|position| &schema.fields[*position]) {
-            let (name, is_known) =
-                (&field.name, field.data_type.nullable || schema.partition_keys.contains(&field.name));
+        for position in missing {
+            let (field, column) =
+                (&schema.fields[position], DedicatedColumn::of(self.table, self.bucket, range, position)?);
+            // A rewrite is given none of the files of blobs and vectors.
+            let is_elsewhere =
+                column.is_some() || self.keeps_deletes && schema.config().blobs.dedicated.contains(&position);
+            self.dedicated.extend(column);
+            let name = &field.name;
+            let is_known = is_elsewhere || field.data_type.nullable || schema.partition_keys.contains(name);
             ensure!(is_known, Corrupt, "no file of the rows from {} has the NOT NULL column {name:?}", range.ids.0);
         }
         Ok(())
@@ -125,10 +144,9 @@ impl<'a> JoinedReader<'a> {
         records.filtered(&mut |row| !deleted.holds(first + row as u64))
     }
 
-    /// As many rows as every part has at hand.
-    fn join(&mut self) -> Option<Records> {
-        let rows = self.parts.iter().map(Part::rows_at_hand).min().filter(|rows| *rows > 0)?;
-        let mut records = self.parts[0].batch.as_ref()?.slice(self.parts[0].used, rows);
+    /// Every part must have so many rows at hand.
+    fn join(&mut self, rows: usize) -> Option<Records> {
+        let mut records = self.parts.first().filter(|_| rows > 0)?.batch.as_ref()?.slice(self.parts[0].used, rows);
         for part in &mut self.parts {
             for &position in &part.positions {
                 records.columns[position] = part.batch.as_ref()?.columns[position].slice(part.used, rows);

@@ -1,16 +1,17 @@
 //! Recovers the task that a compaction's message stands for, so that it can be checked like a plan's.
 
-use super::row_ranges::{row_ranges, take_over_rows};
+use super::row_ranges::{joined_columns, joined_names, row_ranges, take_over_rows};
 use crate::collections::Arrange;
 use crate::error::{Result, ensure};
 use crate::message::Increment;
 use crate::plan::BucketTask;
 use crate::spec::index_manifest::VectorRange;
 use crate::spec::manifest::DataFileMeta;
-use crate::table::{Bucket, FilesByName, LiveFile};
+use crate::table::{Bucket, FilesByName, LiveFile, TableState};
 
 /// Each new file must stand for whole neighbouring ranges of rows, and be as new as the newest of their files.
 pub(crate) fn task_of<'a>(
+    table: &TableState,
     bucket: &'a Bucket,
     inputs: &FilesByName<'a>,
     increment: &Increment,
@@ -22,7 +23,8 @@ pub(crate) fn task_of<'a>(
     for file in added {
         let count = rest.iter().take_while(|range| file.row_ids().is_some_and(|ids| range.ids.1 <= ids.1)).count();
         let group: Vec<&LiveFile> = rest[..count].iter().flat_map(|range| range.files.iter().copied()).collect();
-        let mut expected = [DataFileMeta { write_cols: None, level: 0, ..file.clone() }];
+        let write_cols = joined_names(table, &joined_columns(table, &group));
+        let mut expected = [DataFileMeta { write_cols, level: 0, ..file.clone() }];
         let is_sound = count > 0 && take_over_rows(&group, &mut expected).is_ok() && expected[0] == *file;
         ensure!(is_sound, InvalidInput, "{} does not hold the rows of the files that it replaces", file.file_name);
         let old = group.iter().filter_map(|file| file.vector.as_ref()).map(|vector| &vector.range);

@@ -8,6 +8,7 @@ use crate::collections::Arrange;
 use crate::commit::is_settled;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Code, Root, RootKind, open, tag_names, tag_path};
+use crate::iceberg;
 use crate::io::compiled_once;
 use crate::io::{Io, try_join};
 use crate::maintain::branches::concurrent_expiry;
@@ -102,6 +103,7 @@ pub(super) async fn add_tag<'a>(
         "the tag {name:?} exists, but is damaged"
     );
     let rules = rules_to_change(schema)?;
+    iceberg::ensure_publishable(&branch.io, schema).await?;
     if dry_run {
         return Ok(None);
     }
@@ -110,10 +112,11 @@ pub(super) async fn add_tag<'a>(
     if is_newest && !is_settled(&branch.io, &root.snapshot).await? {
         return Err(concurrent_expiry());
     }
-    claim_tag(&branch.io, name, tag, rules.have_success_files).await.map(|()| None)
+    claim_tag(&branch.io, name, tag, rules.have_success_files).await?;
+    iceberg::publish(&branch.io, schema, Default::default()).await.map(|()| None)
 }
 
-/// Refuses a table in which Java does more when a tag comes or goes: it calls classes, or tells Iceberg's metadata.
+/// Refuses a table in which Java does more when a tag comes or goes: it calls classes, or tells a catalog of Iceberg's.
 pub(super) fn rules_to_change(schema: &TableSchema) -> Result<&TagOptions> {
     let rules = schema.config().tags.as_ref()?;
     rules.callbacks.get().and(ensure_files_removable(schema)).map(|()| rules)

@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use crate::collections::Arrange;
 use crate::spec::datum::Datum;
 
 const LEAST_CAPACITY: usize = 16;
@@ -105,7 +106,7 @@ impl HashOrderMap {
     /// Java's order differs only where more than eight keys share a bucket.
     pub(super) fn into_entries(mut self) -> impl Iterator<Item = (Datum, Datum)> {
         let mut entries: Vec<Entry> = std::mem::take(&mut self.entries).into_iter().flatten().collect();
-        entries.sort_by(|a, b| {
+        entries.arrange_by(|a, b| {
             let within_bucket = || reversed_if(self.is_reversed, self.compare_in_bucket(a, b));
             a.bucket(self.capacity).cmp(&b.bucket(self.capacity)).then_with(within_bucket)
         });

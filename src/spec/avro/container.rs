@@ -103,7 +103,7 @@ pub(crate) fn write_records<T>(
     records: &[T],
     write: impl Fn(&mut Encoder, &T),
 ) -> Result<Vec<u8>> {
-    write_file(&[("avro.schema", schema)], codec, marker, records, write)
+    write_file(&[("avro.schema", schema)], codec, marker, records.len(), &|out, index| write(out, &records[index]))
 }
 
 /// Also states the number of records in the header. A file whose size no other file records needs that: if it were cut
@@ -115,15 +115,17 @@ pub(crate) fn write_counted_records<T>(
     records: &[T],
     write: impl Fn(&mut Encoder, &T),
 ) -> Result<Vec<u8>> {
-    write_file(&[("avro.schema", schema), (COUNT_KEY, &records.len().to_string())], codec, marker, records, write)
+    let header = [("avro.schema", schema), (COUNT_KEY, &records.len().to_string())];
+    write_file(&header, codec, marker, records.len(), &|out, index| write(out, &records[index]))
 }
 
-fn write_file<T>(
+/// `header` must hold `avro.schema`. `write` gets the number of each record.
+pub(crate) fn write_file(
     header: &[(&str, &str)],
     codec: Codec,
     marker: [u8; 16],
-    records: &[T],
-    write: impl Fn(&mut Encoder, &T),
+    records: usize,
+    write: &dyn Fn(&mut Encoder, usize),
 ) -> Result<Vec<u8>> {
     let name = match codec {
         Codec::Null => "null",
@@ -134,12 +136,12 @@ fn write_file<T>(
     let mut file = Encoder(MAGIC.to_vec());
     file.array(&[header, &[("avro.codec", name)]].concat(), |out, (key, value)| out.text(key).text(value));
     file.0.extend(marker);
-    limits::MANIFEST_ENTRIES.check(records.len())?;
+    limits::MANIFEST_ENTRIES.check(records)?;
     let (mut block, mut count, mut expanded_bytes) = (Encoder(Vec::new()), 0, 0);
-    for (index, record) in records.iter().enumerate() {
-        write(&mut block, record);
+    for index in 0..records {
+        write(&mut block, index);
         count += 1;
-        if block.0.len() >= FULL_BLOCK_BYTES || index + 1 == records.len() {
+        if block.0.len() >= FULL_BLOCK_BYTES || index + 1 == records {
             expanded_bytes += block.0.len();
             limits::BLOCK_BYTES.check(block.0.len())?;
             limits::EXPANDED_BYTES.check(expanded_bytes)?;

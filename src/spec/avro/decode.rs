@@ -29,6 +29,7 @@ pub(crate) enum Shape {
 
 pub(crate) enum Value<'a> {
     Null,
+    Boolean(bool),
     Integer(i64),
     Bytes(&'a [u8]),
     Array(Vec<Value<'a>>),
@@ -64,10 +65,12 @@ impl Shape {
     /// The type of a field or item. It must take at least a byte, or a short file could hold any number of values.
     fn part<'a>(json: &'a Json, named: &mut Map<&'a str, Parsed>) -> Result<Parsed> {
         let (shape, depth) = Self::from_json(json, named)?;
-        let is_empty = matches!(&shape, Self::Record(fields) if fields.is_empty());
-        let has_bytes = !is_empty && !matches!(shape, Self::Null | Self::Fixed(0));
-        ensure!(has_bytes, Unsupported, "an Avro field or item that takes no bytes is not supported");
+        ensure!(shape.has_bytes(), Unsupported, "an Avro field or item that takes no bytes is not supported");
         Ok((shape, depth))
+    }
+
+    fn has_bytes(&self) -> bool {
+        !matches!(self, Self::Record(fields) if fields.is_empty()) && !matches!(self, Self::Null | Self::Fixed(0))
     }
 
     fn from_json<'a>(json: &'a Json, named: &mut Map<&'a str, Parsed>) -> Result<Parsed> {
@@ -101,7 +104,11 @@ impl Shape {
                 let mut fields = Vec::new();
                 for field in json["fields"].as_array().ok_or_else(damaged)? {
                     let name = field["name"].as_str().ok_or_else(damaged)?;
-                    fields.push((name.to_owned(), within(Self::part(&field["type"], named)?)?));
+                    // Iceberg's partition has no fields if the table has none. One such beside others multiplies nothing.
+                    let may_be_empty =
+                        name == "partition" && !fields.is_empty() && fields.iter().all(|(other, _)| other != name);
+                    let parse = if may_be_empty { Self::from_json } else { Self::part };
+                    fields.push((name.to_owned(), within(parse(&field["type"], named)?)?));
                 }
                 let record = Self::Record(fields.into());
                 named.entry(short(json["name"].as_str().ok_or_else(damaged)?)).or_insert((record.clone(), deepest));
@@ -123,6 +130,7 @@ impl<'a> Value<'a> {
         limits::ENTRY_VALUES.check(*count)?;
         Ok(match shape {
             Shape::Null => Self::Null,
+            Shape::Boolean => Self::Boolean(cursor.byte()? != 0),
             Shape::Integer | Shape::Timestamp(_) => Self::Integer(cursor.zigzag()?),
             Shape::Bytes | Shape::Decimal(_) => Self::Bytes(sized_bytes(cursor)?),
             Shape::Array(item) => {

@@ -19,6 +19,12 @@ impl Encoder {
         self
     }
 
+    /// A boolean or a float, whose size the schema gives.
+    pub(crate) fn fixed(&mut self, value: &[u8]) -> &mut Self {
+        self.0.extend_from_slice(value);
+        self
+    }
+
     pub(crate) fn text(&mut self, value: &str) -> &mut Self {
         self.bytes(value.as_bytes())
     }

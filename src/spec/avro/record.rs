@@ -14,13 +14,17 @@ pub(crate) struct Record<'a> {
 impl<'a> Record<'a> {
     /// A field that `read` leaves behind is refused unless it is null: a rewrite would lose it.
     pub(crate) fn read<T>(value: Value<'a>, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let Value::Record(fields) = value else { return Err(wrong_type()) };
-        let mut record = Self { fields, next: 0 };
+        let mut record = Self::of(value)?;
         let result = read(&mut record)?;
         match record.fields.iter().find(|(_, value)| !matches!(value, Value::Null)) {
             Some((name, _)) => Err(error!(Unsupported, "the manifest field {name:?} is not supported")),
             None => Ok(result),
         }
+    }
+
+    /// For a record of which only some fields matter.
+    pub(crate) fn of(value: Value<'a>) -> Result<Self> {
+        if let Value::Record(fields) = value { Ok(Self { fields, next: 0 }) } else { Err(wrong_type()) }
     }
 
     /// An absent field reads as null.
@@ -32,7 +36,7 @@ impl<'a> Record<'a> {
         Self::read(self.take_value(name), read).map_err(|cause| cause.at(name))
     }
 
-    fn take_value(&mut self, name: &str) -> Value<'a> {
+    pub(crate) fn take_value(&mut self, name: &str) -> Value<'a> {
         let is_named = |(found, _): &(&str, Value)| *found == name;
         let guess = self.fields.get(self.next).is_some_and(is_named).then_some(self.next);
         let Some(at) = guess.or_else(|| self.fields.iter().position(is_named)) else { return Value::Null };
@@ -63,6 +67,12 @@ fn wrong_type() -> Error {
 impl FromAvro for i64 {
     fn from_avro(value: Value) -> Result<Self> {
         if let Value::Integer(number) = value { Ok(number) } else { Err(wrong_type()) }
+    }
+}
+
+impl FromAvro for bool {
+    fn from_avro(value: Value) -> Result<Self> {
+        if let Value::Boolean(flag) = value { Ok(flag) } else { Err(wrong_type()) }
     }
 }
 

@@ -47,6 +47,11 @@ impl<'a> Cast<'a> {
             (Kind::Map(old_key, old), Kind::Map(new_key, new)) if old_key.kind == new_key.kind => {
                 items(parts(2, vec![Some((0, Self::Same)), Some((1, Self::between(&old.kind, &new.kind)?))]))
             }
+            (Kind::Vector(old, old_length), Kind::Vector(new, length))
+                if old.kind == new.kind && old_length == length =>
+            {
+                Self::Same
+            }
             (Kind::Time(_), Kind::Time(_)) => Self::Same,
             (_, Kind::VarChar(UNBOUNDED) | Kind::VarBinary(UNBOUNDED)) if from.is_text() || from.is_binary() => {
                 Self::Same
@@ -150,7 +155,7 @@ fn cast_on(jvm: &Jvm, from: &Kind, to: &Kind, value: &Datum) -> Result<Option<Da
 fn has_cast(from: &Kind, to: &Kind) -> bool {
     let is_bytes = |kind: &Kind| kind.is_text() || kind.is_binary();
     match (from, to) {
-        (Kind::Other(_), _) | (_, Kind::Other(_)) => false,
+        _ if from.lacks_casts() || to.lacks_casts() => false,
         (Kind::Multiset(_), _) => false,
         _ if to.is_text() => true,
         _ if from.is_text() => !to.is_nested(),

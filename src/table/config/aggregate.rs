@@ -105,7 +105,7 @@ impl Function {
             _ => Err(needs("an ARRAY of ROW")),
         };
         let binary = |function| on(matches!(kind, Kind::VarBinary(_)), "BYTES", function);
-        let ordered = |function| on(!kind.is_nested() && *kind != Kind::Boolean, "a type with an order", function);
+        let ordered = |function| on(kind.has_order() && *kind != Kind::Boolean, "a type with an order", function);
         match name {
             "primary-key" => Ok(Self::Key),
             "last_value" => Ok(Self::Last),

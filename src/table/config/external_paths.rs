@@ -1,5 +1,6 @@
 //! The options that put new data files outside the table's folder.
 
+use super::Options;
 use crate::error::{Result, ensure, error};
 use crate::spec::external::{is_address, parts};
 use crate::spec::paths::is_plain_name;
@@ -7,22 +8,37 @@ use crate::spec::schema::Schema;
 
 const PATHS: &str = "data-file.external-paths";
 const STRATEGY: &str = "data-file.external-paths.strategy";
+const ENTROPY_INJECT: &str = "entropy-inject";
 
 /// The addresses under which a table wants its new data files, each with its weight; none for its own folder.
 #[derive(Debug)]
-pub(crate) struct ExternalPaths(Vec<(String, u64)>);
+pub(crate) struct ExternalPaths {
+    roots: Vec<(String, u64)>,
+    /// Whether files are spread over folders, so that an object store can spread its load.
+    injects_entropy: bool,
+}
 
 impl ExternalPaths {
     pub(super) fn of(schema: &Schema) -> Result<Self> {
-        Ok(Self(weighted_roots(schema)?.into_iter().map(|(root, weight)| (root.into(), weight)).collect()))
+        Ok(Self {
+            roots: weighted_roots(schema)?.into_iter().map(|(root, weight)| (root.into(), weight)).collect(),
+            injects_entropy: Options(schema).is(STRATEGY, ENTROPY_INJECT),
+        })
     }
 
-    /// The folder for a new file of the bucket at `directory`, chosen by the random number that `draw` gives.
-    pub(crate) fn folder(&self, directory: &str, draw: impl FnOnce() -> u64) -> String {
-        let total: u64 = self.0.iter().map(|(_, weight)| weight).sum();
+    /// The folder for a new file of the bucket at `directory`, chosen by the random numbers that `draw` gives.
+    pub(crate) fn folder(&self, directory: &str, draw: impl Fn() -> u64) -> String {
+        let total: u64 = self.roots.iter().map(|(_, weight)| weight).sum();
         let mut rest = if total == 0 { 0 } else { draw() % total };
-        let picked = self.0.iter().find(|(_, weight)| rest.checked_sub(*weight).map(|left| rest = left).is_none());
-        picked.map_or_else(|| directory.into(), |(root, _)| format!("{root}/{directory}"))
+        match self.roots.iter().find(|(_, weight)| rest.checked_sub(*weight).map(|left| rest = left).is_none()) {
+            None => directory.into(),
+            // Java hashes the file's name, which is random too. Readers take the path from the manifest.
+            Some((root, _)) if self.injects_entropy => {
+                let bits = format!("{:064b}", draw());
+                [root, directory, &bits[..4], &bits[4..8], &bits[8..12], &bits[12..20]].join("/")
+            }
+            Some((root, _)) => format!("{root}/{directory}"),
+        }
     }
 }
 
@@ -30,7 +46,7 @@ fn weighted_roots(schema: &Schema) -> Result<Vec<(&str, u64)>> {
     let text = |key: &str| schema.options.get(key).map_or("", |value| value.trim());
     let invalid = |key: &str| error!(InvalidInput, "the option {key} does not suit {STRATEGY}={}", text(STRATEGY));
     let strategy = text(STRATEGY).to_ascii_lowercase();
-    let is_known = matches!(&*strategy, "" | "none" | "round-robin" | "specific-fs" | "weight-robin");
+    let is_known = matches!(&*strategy, "" | "none" | "round-robin" | "specific-fs" | "weight-robin" | ENTROPY_INJECT);
     ensure!(is_known, Unsupported, "the option {STRATEGY}={strategy} is not supported");
     if text(PATHS).is_empty() || matches!(&*strategy, "" | "none") {
         return Ok(Vec::new());

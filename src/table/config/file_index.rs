@@ -30,6 +30,8 @@ const UNBUILT: [&str; 2] = ["file-index.bsi.columns", "file-index.range-bitmap.c
 
 pub(super) fn has_unbuilt(options: Options) -> bool {
     UNBUILT.iter().any(|key| options.text(key).is_some_and(|columns| !columns.is_empty()))
+// A row sidecar repeats its file for lookups by row id, and readers do without.
+|| options.is("data-evolution.row-sidecar.enabled", "true")
 }
 
 impl FileIndex {
@@ -70,7 +72,7 @@ impl FileIndex {
             if options.text(&own).is_some() { own } else { of_map }
         };
         let form = match type_name {
-            _ if kind.is_nested() || matches!(kind, Kind::Decimal { .. } | Kind::Other(_)) => return Ok(None),
+            _ if !kind.has_order() || matches!(kind, Kind::Decimal { .. }) => return Ok(None),
             "bloom-filter" if *kind != Kind::Boolean => bloom_filter(options, &setting("items"), &setting("fpp"))?,
             "bitmap" if !kind.is_binary() => IndexForm::Bitmap {
                 // Java's default is 2, but its releases before 1.1 read only 1, and a table does not say who reads it.

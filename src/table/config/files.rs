@@ -1,5 +1,6 @@
 //! The options that say how new files are named, sized and compressed.
 
+use super::blobs::BlobColumns;
 use super::file_index::FileIndex;
 use super::rows::tracks_rows;
 use super::{Options, Setting, TableKind};
@@ -29,6 +30,8 @@ pub(crate) struct FileOptions {
     pub(crate) indexes: Setting<Vec<FileIndex>>,
     /// Whether each row's id and sequence number are stored. With data evolution they follow from its position.
     pub(crate) stores_row_ids: bool,
+    /// The columns whose packs of blobs each file must list beside it.
+    pub(crate) packed_blobs: Vec<usize>,
     #[cfg(feature = "data")]
     pub(crate) encoding: Setting<super::encoding::EncodingOptions>,
     /// The levels that some option names.
@@ -115,7 +118,7 @@ impl FileOptions {
         ];
         let options = tree_of(options.into_iter().map(|(key, value)| (key.into(), value.into())));
         let plain = Self::for_data(Options(&crate::spec::schema::Schema { options, ..schema.clone() }));
-        Self { stores_row_ids: tracks_rows(Options(schema)), ..plain }
+        Self { stores_row_ids: tracks_rows(Options(schema)), packed_blobs: Vec::new(), ..plain }
     }
 
     pub(crate) fn at_level(&self, level: i32) -> &LevelOptions {
@@ -147,6 +150,7 @@ impl FileOptions {
             row_group_bytes: row_group_bytes(options).into(),
             indexes: indexes.into(),
             stores_row_ids: tracks_rows(options) && TableKind::of(options) != TableKind::Evolution,
+            packed_blobs: BlobColumns::of(options).packed,
             #[cfg(feature = "data")]
             encoding: super::encoding::EncodingOptions::of(options).into(),
             levels,
@@ -225,12 +229,12 @@ fn row_group_bytes(options: Options) -> Result<u64> {
 }
 
 /// Every manifest names its own codec, so deflate can stand in for the two that lithify only reads.
-pub(super) fn manifest_codec(options: Options) -> Result<avro::Codec> {
-    let key = if options.text("avro.codec").is_some() { "avro.codec" } else { "manifest.compression" };
-    match options.text(key).unwrap_or("zstd").to_ascii_lowercase().as_str() {
+pub(super) fn avro_codec(options: Options, key: &str, default: &str) -> Result<avro::Codec> {
+    let key = if options.text("avro.codec").is_some() { "avro.codec" } else { key };
+    match options.text(key).unwrap_or(default).to_ascii_lowercase().as_str() {
         "zstd" | "zstandard" => Ok(avro::Codec::Zstandard),
         "snappy" => Ok(avro::Codec::Snappy),
-        "deflate" | "bzip2" | "xz" => Ok(avro::Codec::Deflate),
+        "deflate" | "gzip" | "bzip2" | "xz" => Ok(avro::Codec::Deflate),
         // An ORC file names its codec, so any will do.
         "zlib" | "lz4" | "lzo" if options.is("manifest.format", "orc") => Ok(avro::Codec::Deflate),
         "null" | "none" => Ok(avro::Codec::Null),

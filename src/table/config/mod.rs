@@ -2,7 +2,9 @@
 //! gate and of `validation`.
 
 pub(crate) mod aggregate;
+pub(crate) mod blobs;
 pub(crate) mod changes;
+pub(crate) mod clustering;
 #[cfg(feature = "data")]
 pub(crate) mod commit;
 pub(crate) mod compaction;
@@ -13,6 +15,7 @@ pub(crate) mod encoding;
 pub(crate) mod external_paths;
 pub(crate) mod file_index;
 pub(crate) mod files;
+pub(crate) mod iceberg;
 mod kind;
 pub(crate) mod merge;
 pub(crate) mod older_names;
@@ -32,9 +35,12 @@ pub(crate) mod upkeep;
 #[cfg(feature = "data")]
 pub(crate) mod writing;
 
+use self::blobs::BlobColumns;
+use self::clustering::Clustering;
 use self::compaction::CompactionOptions;
 use self::decoding::DecodingOptions;
 use self::files::FileOptions;
+use self::iceberg::IcebergOptions;
 pub(crate) use self::kind::{BucketKind, BucketMode, NOT_FIXED, POSTPONE_BUCKET, TableKind};
 pub(crate) use self::options::Options;
 use self::partitions::{PartitionExpiry, STRATEGY};
@@ -55,6 +61,8 @@ pub(crate) struct Config {
     pub(crate) buckets: Setting<BucketMode>,
     pub(crate) rows: RowRules,
     pub(crate) compaction: CompactionOptions,
+    pub(crate) clustering: Setting<Option<Clustering>>,
+    pub(crate) blobs: BlobColumns,
     pub(crate) paths: PathOptions,
     pub(crate) decoding: DecodingOptions,
     pub(crate) data_files: FileOptions,
@@ -63,9 +71,11 @@ pub(crate) struct Config {
     pub(crate) asks_for_orc_manifests: bool,
     /// Whether it asks for file indexes that new files do without.
     pub(crate) has_unbuilt_indexes: bool,
+    pub(crate) shreds_variants: bool,
     pub(crate) retention: Setting<Retention>,
     pub(crate) partition_expiry: Setting<Option<PartitionExpiry>>,
     pub(crate) tags: Setting<TagOptions>,
+    pub(crate) iceberg: Setting<Option<IcebergOptions>>,
     pub(crate) upkeep: Setting<Option<Upkeep>>,
     /// False if the files that commits append are the changelog.
     pub(crate) has_changelog_files: bool,
@@ -88,16 +98,21 @@ impl Config {
             buckets: BucketMode::of(options).into(),
             rows: RowRules::of(schema),
             compaction: CompactionOptions::of(options),
+            clustering: Clustering::of(options).into(),
+            blobs: BlobColumns::of(options),
             paths: PathOptions::of(options),
             decoding: DecodingOptions::of(options),
             data_files: FileOptions::for_data(options),
             changelog_files: FileOptions::for_changelog(options),
-            manifest_codec: files::manifest_codec(options).into(),
+            manifest_codec: files::avro_codec(options, "manifest.compression", "zstd").into(),
             asks_for_orc_manifests: options.is("manifest.format", "orc"),
             has_unbuilt_indexes: file_index::has_unbuilt(options),
+            shreds_variants: options.is("variant.inferShreddingSchema", "true")
+                || options.text("variant.shreddingSchema").is_some(),
             retention: Retention::of(options).into(),
             partition_expiry: PartitionExpiry::of(options).into(),
             tags: TagOptions::of(options).into(),
+            iceberg: IcebergOptions::of(options).into(),
             upkeep: Upkeep::of(options).into(),
             has_changelog_files: changes::names_producer(options),
             option_on_creation_times: option_on_creation_times(options),
@@ -108,6 +123,11 @@ impl Config {
             #[cfg(feature = "data")]
             commit: commit::CommitOptions::of(options),
         }
+    }
+
+    /// Whether it is an append table whose files above level 0 are clustered.
+    pub(crate) fn clusters_incrementally(&self) -> bool {
+        self.clustering.ok().and_then(Option::as_ref).is_some_and(|clustering| clustering.is_incremental)
     }
 
     /// Whether a bucket has a single index file of deletion vectors, which a new one replaces. An append table

@@ -1,6 +1,7 @@
 //! The options that say what `maintain` does to a table: lithify's own, and those by which Java times full compactions.
 
 use super::Options;
+use super::iceberg::LOCATION;
 use crate::error::{Result, error};
 use crate::spec::calendar::{MILLIS_PER_DAY, MILLIS_PER_HOUR};
 use crate::spec::paths;
@@ -13,7 +14,8 @@ const OTHER_WRITER_TIME: &str = "lithify.other-writer-time";
 const CLEAN: &str = "lithify.clean";
 const CLEAN_INTERVAL: &str = "lithify.clean-interval";
 const ORPHAN_AGE: &str = "lithify.orphan-age";
-const OWN_OPTIONS: [&str; 7] = [MAINTAIN, COMPACTION, IDLE_TIME, OTHER_WRITER_TIME, CLEAN, CLEAN_INTERVAL, ORPHAN_AGE];
+const OWN_OPTIONS: [&str; 8] =
+    [LOCATION, MAINTAIN, COMPACTION, IDLE_TIME, OTHER_WRITER_TIME, CLEAN, CLEAN_INTERVAL, ORPHAN_AGE];
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Upkeep {

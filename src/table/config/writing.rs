@@ -74,7 +74,7 @@ impl BucketKey {
 }
 
 fn key_column(schema: &Schema, name: &str) -> Result<usize> {
-    let position = schema.position(name).filter(|position| !schema.fields[*position].kind().is_nested());
+    let position = schema.position(name).filter(|position| schema.fields[*position].kind().has_order());
     let position =
         position.ok_or_else(|| error!(InvalidInput, "bucket-key names {name:?}, which is not a plain column"))?;
     let is_partition = schema.partition_positions().contains(&position);

@@ -36,14 +36,9 @@ pub(super) fn check_lists_that_java_overlooks(review: &mut Review) {
 }
 
 fn check_key_type(review: &mut Review, field: &Field) {
-    if field.kind().is_nested() || is_named(field.kind(), "VECTOR") {
+    if field.kind().is_nested() && *field.kind() != Kind::Variant {
         review.report(Danger::None, format!("column {:?}: {} cannot be a key", field.name, field.kind()));
     }
-}
-
-/// For the types that lithify knows only by name.
-pub(super) fn is_named(kind: &Kind, name: &str) -> bool {
-    matches!(kind, Kind::Other(other) if other.starts_with(name))
 }
 
 /// Checks a key of the form `fields.NAMES.SETTING`.
@@ -109,10 +104,11 @@ fn check_file_formats(review: &mut Review) {
     for (key, format) in formats {
         let is_beyond = |kind: &Kind| match format.to_ascii_lowercase().as_str() {
             "avro" => {
-                is_named(kind, "VARIANT") || matches!(kind, Kind::Timestamp { precision: 7.., .. } | Kind::Time(4..))
+                *kind == Kind::Variant || matches!(kind, Kind::Timestamp { precision: 7.., .. } | Kind::Time(4..))
             }
             "orc" => {
-                is_named(kind, "VARIANT") || is_named(kind, "VECTOR") && options.text("vector.file.format").is_none()
+                *kind == Kind::Variant
+                    || matches!(kind, Kind::Vector(..)) && options.text("vector.file.format").is_none()
             }
             _ => false,
         };

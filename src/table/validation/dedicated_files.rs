@@ -1,6 +1,5 @@
 //! Columns that are stored in a way of their own: blobs, vectors and shredded maps.
 
-use super::columns::is_named;
 use super::{Danger, Review};
 use crate::spec::types::{Field, Kind};
 
@@ -15,15 +14,7 @@ pub(super) fn check(review: &mut Review) {
 }
 
 fn is_blob(kind: &Kind) -> bool {
-    is_named(kind, "BLOB")
-}
-
-/// Whether a column of this type may lie in a blob file.
-fn holds_blobs(kind: &Kind) -> bool {
-    match kind {
-        Kind::Array(inner) | Kind::Map(_, inner) => is_blob(&inner.kind),
-        _ => is_blob(kind),
-    }
+    *kind == Kind::Blob
 }
 
 fn listed<'a>(review: &Review<'a>, key: &str) -> Vec<&'a str> {
@@ -34,7 +25,7 @@ fn check_blob_options(review: &mut Review) {
     for key in ["blob-field", DESCRIPTORS, VIEWS] {
         for name in listed(review, key) {
             let Some(field) = review.column(key, name) else { continue };
-            let suits = if key == "blob-field" { holds_blobs(field.kind()) } else { is_blob(field.kind()) };
+            let suits = if key == "blob-field" { field.kind().holds_blobs() } else { is_blob(field.kind()) };
             let is_in_both = key == VIEWS && listed(review, DESCRIPTORS).contains(&name);
             review.require_for(key, &[(suits, "BLOB columns"), (!is_in_both, "columns that are not descriptors too")]);
         }
@@ -43,11 +34,11 @@ fn check_blob_options(review: &mut Review) {
 
 fn check_blob_columns(review: &mut Review) {
     let schema = review.schema;
-    let has_other_columns = !schema.fields.iter().all(|field| holds_blobs(field.kind()));
+    let has_other_columns = !schema.fields.iter().all(|field| field.kind().holds_blobs());
     for field in schema.fields.iter().filter(|field| field.kind().find(&is_blob).is_some()) {
         let (name, subject) = (&*field.name, format!("the BLOB in column {:?}", field.name));
         let needs = [
-            (holds_blobs(field.kind()), "to be the column itself, an ARRAY's element or a MAP's value"),
+            (field.kind().holds_blobs(), "to be the column itself, an ARRAY's element or a MAP's value"),
             (review.has_key() || review.is_on("data-evolution.enabled"), "data-evolution.enabled=true"),
             (has_other_columns, "a column of another type beside it"),
             (!schema.partition_keys.contains(&field.name), "to stay out of the partition"),
@@ -70,7 +61,7 @@ fn check_blob_columns(review: &mut Review) {
 
 fn check_vectors(review: &mut Review) {
     let schema = review.schema;
-    let is_vector = |field: &Field| is_named(field.kind(), "VECTOR");
+    let is_vector = |field: &Field| matches!(field.kind(), Kind::Vector(..));
     for name in listed(review, "vector-field") {
         if let Some(field) = review.column("vector-field", name) {
             review.require_for("vector-field", &[(is_vector(field), "VECTOR columns")]);
@@ -101,12 +92,12 @@ fn check_map_layouts(review: &mut Review) {
             review.require_for(key, &[(review.options.is(key, "default"), "the value default or shared-shredding")]);
             continue;
         }
-        let is_unshreddable = |kind: &Kind| is_named(kind, "VARIANT") || matches!(kind, Kind::Multiset(_));
+        let is_unshreddable = |kind: &Kind| matches!(kind, Kind::Variant | Kind::Multiset(_));
         let setting = |setting: &str| format!("fields.{}.map.shared-shredding.{setting}", field.name);
         let needs = [
             (matches!(map_key.kind, Kind::VarChar(_)) && !map_key.nullable, "keys of type STRING NOT NULL"),
             (
-                value.kind.find(&|kind| is_blob(kind) || is_named(kind, "VECTOR")).is_none(),
+                value.kind.find(&|kind| matches!(kind, Kind::Blob | Kind::Vector(..))).is_none(),
                 "values without BLOB or VECTOR",
             ),
             (

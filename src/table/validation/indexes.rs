@@ -1,6 +1,5 @@
 //! File indexes, and the indexes of a primary-key table's other columns.
 
-use super::columns::is_named;
 use super::dedicated_files::is_shredded;
 use super::{Danger, Review};
 use crate::collections::Set;
@@ -44,7 +43,7 @@ fn check_file_index(review: &mut Review, key: &str, index_type: &str, name: &str
         Kind::Map(map_key, value) if map_key.kind.is_text() && !is_shredded(review, column) => &value.kind,
         _ => return review.report(Danger::None, format!("{key}: {name} needs an unshredded MAP whose keys are text")),
     };
-    let is_plain = !kind.is_nested() && !matches!(kind, Kind::Other(_));
+    let is_plain = kind.has_order();
     let is_decimal = matches!(kind, Kind::Decimal { .. });
     let covers = match index_type {
         "bloom-filter" => is_plain && !is_decimal && *kind != Kind::Boolean,
@@ -89,7 +88,7 @@ fn check_key_table_index<'a>(review: &mut Review<'a>, index_type: &str, indexed:
         let setting = |setting: &str| review.options.text(&format!("fields.{name}.pk-vector.{setting}"));
         let needs = match index_type {
             "vector" => vec![
-                (is_named(field.kind(), "VECTOR"), "a VECTOR column"),
+                (matches!(field.kind(), Kind::Vector(..)), "a VECTOR column"),
                 (
                     setting("index.type").is_some_and(|name| !name.trim().is_empty()),
                     "the column's pk-vector.index.type",

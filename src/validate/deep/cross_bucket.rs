@@ -8,7 +8,7 @@ use arrow_array::types::Int32Type;
 use twox_hash::XxHash64;
 
 use super::as_fault;
-use crate::collections::Arrange;
+use crate::collections::{Arrange, Map, in_key_order};
 use crate::column::{RowKind, datum_at};
 use crate::datafile::{ColumnReader, MemoryBudget, ReadContext, system_fields};
 use crate::error::Result;
@@ -120,7 +120,7 @@ impl KeySpace<'_> {
         let passes = records.div_ceil(room / 8 * 7);
         let (context, mut key_hashes) = (ReadContext::new(&branch.io, memory, 1), Vec::new());
         key_hashes.reserve_exact(records.min(room) as usize);
-        let mut counts: BTreeMap<[u32; 2], u64> = BTreeMap::new();
+        let mut counts: Map<[u32; 2], u64> = Map::default();
         for pass in 0..passes {
             key_hashes.clear();
             for (at, file) in (0..).zip(&self.files) {
@@ -141,7 +141,7 @@ impl KeySpace<'_> {
             }
         }
         let path = |at: u32| self.files[at as usize].path.clone();
-        Ok(counts.into_iter().map(|(files, count)| SharedKeys { paths: files.map(path), count }).collect())
+        Ok(in_key_order(counts).map(|(files, count)| SharedKeys { paths: files.map(path), count }).collect())
     }
 
     /// The first two files, of different buckets, that hold the key.

@@ -7,14 +7,17 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
 use twox_hash::XxHash64;
 
+use super::blobs::{check_blob_file, check_packed_blobs};
 use super::columns::{contradiction, stats_of};
 use crate::column::{Records, RowKind};
 use crate::datafile::orc_text::{KeyForm, TextForm, is_orc};
 use crate::datafile::{ColumnReader, ReadContext, system_fields};
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Code, Fault};
+use crate::io::out_of_line;
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
+use crate::spec::file_format::is_blob_file;
 use crate::spec::java_hash::row_hash;
 use crate::spec::jvm::Jvm;
 use crate::spec::manifest::ManifestEntry;
@@ -63,6 +66,9 @@ impl<'a> FileCheck<'a> {
         faults: &mut Vec<Fault>,
     ) -> Result<Vec<u64>> {
         let schema = &as_written(schema, entry);
+        if is_blob_file(&entry.file.file_name) {
+            return out_of_line(check_blob_file(context, path, schema, &entry.file)).await.map(|()| Vec::new());
+        }
         let is_readable = |field: &Field| field.kind().find(&|kind| matches!(kind, Kind::Other(_))).is_none();
         let found = schema.fields.iter().map(|field| is_readable(field).then_some(ColumnStats::EMPTY)).collect();
         let key_hashes = wants_keys.then(Vec::new);
@@ -86,6 +92,9 @@ impl<'a> FileCheck<'a> {
         while let Some((rows, arrays)) = reader.next_batch().await? {
             let records = records(schema, rows, arrays)?;
             check.values(&records);
+            if !schema.config().blobs.packed.is_empty() {
+                out_of_line(check_packed_blobs(context, schema, &records, check.faults)).await?;
+            }
             if !schema.is_append() {
                 check.keys(&records, hashes);
                 check.sequence_numbers(&records);

@@ -1,5 +1,6 @@
 //! Reads a snapshot's data and index files, and compares them with what the manifests say.
 
+mod blobs;
 mod columns;
 mod cross_bucket;
 mod file;
@@ -20,7 +21,7 @@ use crate::io::compiled_once;
 use crate::io::{Phase, try_join};
 use crate::spec::index_manifest::IndexEntry;
 use crate::spec::jvm::Jvm;
-use crate::spec::types::Kind;
+
 use crate::spec::zone::Zone;
 use crate::table::config::Options;
 use crate::table::layout::Layout;
@@ -198,7 +199,7 @@ impl DataCheck<'_> {
 fn ensure_columns_understood(File { schema, entry, .. }: &File) -> Result<()> {
     let options = Options(schema);
     for field in &schema.fields {
-        if matches!(field.kind(), Kind::Other(_)) && schema.primary_keys.contains(&field.name) {
+        if field.kind().lacks_casts() && schema.primary_keys.contains(&field.name) {
             return Err(error!(Unsupported, "a key of type {} is not supported", field.kind()));
         }
         let key = format!("fields.{}.map.storage-layout", field.name);

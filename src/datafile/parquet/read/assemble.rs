@@ -5,6 +5,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::leaf::LeafBatch;
 use super::shape::{Leaf, Levels, Node, Shape};
+use super::shredded;
 use crate::column::build;
 use crate::datafile::parquet::hybrid;
 use crate::error::{Result, ensure};
@@ -38,6 +39,7 @@ fn array(shape: &Shape, leaves: &[Leaf], batches: &mut [LeafBatch]) -> Result<Ar
             let ends = list_ends(shape.levels, item.levels, batch);
             build::lists(&ends, array(item, leaves, batches)?, nulls)
         }
+        Node::Shredded(stored, inner) => shredded::rebuilt(stored, &array(inner, leaves, batches)?),
         Node::Struct(parts) => {
             let parts = parts.iter().map(|part| array(part, leaves, batches)).collect::<Result<Vec<_>>>()?;
             build::structs(parts[0].len(), parts, nulls)

@@ -9,6 +9,7 @@ mod leaf;
 mod page;
 mod page_index;
 mod shape;
+mod shredded;
 mod skipping;
 mod values;
 

@@ -4,6 +4,7 @@ use parquet::basic::Repetition;
 use parquet::schema::types::{Type, TypePtr};
 
 use super::convert::Conversion;
+use super::shredded;
 use crate::column::Layout;
 use crate::datafile::names::NameMatch;
 use crate::datafile::stored::mismatch;
@@ -34,6 +35,8 @@ pub(super) enum Node {
     Leaf,
     List(Box<Shape>),
     Struct(Vec<Shape>),
+    /// A VARIANT, which is first read as this type.
+    Shredded(Kind, Box<Shape>),
 }
 
 pub(super) struct Leaf {
@@ -80,6 +83,13 @@ impl Matcher<'_> {
     fn shape(&mut self, kind: &Kind, stored: StoredNode) -> Result<Shape> {
         let levels = stored.levels;
         let first_leaf = self.leaves.len();
+        if *kind == Kind::Variant
+            && let Some(parts) = shredded::stored_kind(stored.node)?
+        {
+            // The fields of a VARIANT may differ only in their case.
+            let inner = self.shape(&parts, StoredNode { names: NameMatch::Exact, ..stored })?;
+            return Ok(Shape { levels, first_leaf, node: Node::Shredded(parts, inner.into()) });
+        }
         let mismatch = || mismatch(kind);
         let repeated = || stored.child(None)?.filter(|inner| inner.is_repeated()).ok_or_else(mismatch);
         let node = match Layout::of(kind) {

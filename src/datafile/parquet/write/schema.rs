@@ -7,11 +7,8 @@ use parquet::errors::Result;
 use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
 
 use crate::column::Layout;
+use crate::datafile::inner_field_ids;
 use crate::spec::types::{DataType, Field, Kind};
-
-/// The ids of list elements, map keys and map values are counted from here.
-const NESTED_ID_BASE: i32 = i32::MAX / 4;
-const NESTED_IDS_PER_FIELD: i32 = 1024;
 
 /// A leaf of a column, and the way down to it.
 #[derive(Clone)]
@@ -75,9 +72,7 @@ fn column(field: &Field) -> Result<TypePtr> {
 fn node(name: &str, data_type: &DataType, id: i32, inner: (i32, i32)) -> Result<TypePtr> {
     let repetition = if data_type.nullable { Repetition::OPTIONAL } else { Repetition::REQUIRED };
     let (field_id, depth) = inner;
-    let distance = field_id.wrapping_mul(NESTED_IDS_PER_FIELD).wrapping_add(depth);
-    let value_id = NESTED_ID_BASE.wrapping_add(distance);
-    let key_id = NESTED_ID_BASE.wrapping_sub(distance);
+    let [key_id, value_id] = inner_field_ids(field_id, depth);
     let child = |name, data_type: &DataType, id| node(name, data_type, id, (field_id, depth + 1));
     let repeated = |name, children| {
         let group = Type::group_type_builder(name).with_repetition(Repetition::REPEATED).with_fields(children);

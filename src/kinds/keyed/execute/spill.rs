@@ -2,9 +2,7 @@
 //!
 //! Those are ordered but not folded, since many folds depend on grouping. Each stands for files of one level.
 
-use std::collections::BTreeMap;
-
-use crate::collections::Arrange;
+use crate::collections::{Arrange, Map, in_key_order};
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::execute::Executor;
@@ -69,10 +67,10 @@ impl<'a> Executor<'a> {
 
     /// False if each level is one spill already.
     async fn thin_out(&self, task: &BucketTask<'a>, group: &mut Vec<Source<'a>>) -> Result<bool> {
-        let mut levels: BTreeMap<i32, Vec<Source>> = BTreeMap::new();
+        let mut levels: Map<i32, Vec<Source>> = Map::default();
         group.drain(..).for_each(|source| levels.entry(source.file().meta.level).or_default().push(source));
         let (is_crowded, mut has_changed) = (levels.get(&0).is_some_and(|files| files.len() > MANY), false);
-        for (level, mut sources) in levels {
+        for (level, mut sources) in in_key_order(levels) {
             if level > 0 && (is_crowded || sources[0].file().is_spill) {
                 group.extend(sources);
                 continue;

@@ -76,7 +76,9 @@ fn are_equal(kind: &Kind, left: &Datum, right: &Datum) -> bool {
                 left.iter()
                     .all(|entry| by_key.get(entry.item(0)).is_some_and(|b| items_equal(&values.kind, entry.item(1), b)))
             }
-            (Kind::Array(element), _) => left.iter().zip(right).all(|(a, b)| items_equal(&element.kind, a, b)),
+            (Kind::Array(element) | Kind::Vector(element, _), _) => {
+                left.iter().zip(right).all(|(a, b)| items_equal(&element.kind, a, b))
+            }
             (Kind::Row(fields), _) => {
                 fields.iter().zip(left.iter().zip(right)).all(|(field, (a, b))| are_equal(field.kind(), a, b))
             }

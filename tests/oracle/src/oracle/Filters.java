@@ -73,7 +73,7 @@ final class Filters {
 
     private static Map<String, Predicate> predicatesOn(FileStoreTable table, int column, List<InternalRow> rows) {
         DataType type = table.rowType().getTypeAt(column);
-        if (type.is(DataTypeFamily.CONSTRUCTED)) {
+        if (type.is(DataTypeFamily.CONSTRUCTED) || List.of("VARIANT", "BLOB").contains(type.getTypeRoot().name())) {
             return Map.of();
         }
         InternalRow.FieldGetter getter = InternalRow.createFieldGetter(type, column);

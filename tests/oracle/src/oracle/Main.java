@@ -43,6 +43,8 @@ public final class Main {
                    oracle stream TABLE_DIR NEXT_SNAPSHOT
                    oracle rows-decoded TABLE_DIR COLUMN TEXT
                    oracle pages PARQUET_FILE
+                   oracle cluster-picks TABLE_DIR full|minor
+                   oracle blob-packs BLOBREF_FILE
                    oracle sketch-cases
                    oracle sketches VALUES.jsonl
                    oracle partition-times
@@ -172,6 +174,11 @@ public final class Main {
                 out.println(Pruning.rowsDecoded(Tables.open(args.path(0)), words.get(1), words.get(2)));
             }
             case "pages" -> out.println(Pruning.pages(Args.parse(words, 1).path(0)));
+            case "cluster-picks" -> {
+                FileStoreTable table = Tables.open(Args.parse(words, 2).path(0));
+                Clusterings.printPicks(table, words.get(1).equals("full"), out::println);
+            }
+            case "blob-packs" -> NewerValues.packsIn(Args.parse(words, 1).path(0)).forEach(out::println);
             case "sketch-cases" -> SketchCases.print(out);
             case "sketches" -> SketchCases.describe(Args.parse(words, 1).path(0), out);
             case "partition-times" -> PartitionTimes.print(out);
