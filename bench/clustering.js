@@ -88,7 +88,7 @@ async function compare(name, schema, columns, input) {
 /**
  * @param {import("lithify").Table} table
  * @param {string} column
- * @returns {Promise<import("lithify").Value[][]>} the ends of ranges that are spread evenly over the rows
+ * @returns {Promise<import("lithify").Literal[][]>} the ends of ranges that are spread evenly over the rows
  */
 async function rangesOf(table, column) {
   /** @type {(string | number | bigint)[]} */
@@ -106,7 +106,7 @@ async function rangesOf(table, column) {
  * One reader serves both tables, since any skips files by the same statistics.
  * @param {string} folder
  * @param {string} column
- * @param {import("lithify").Value[][]} ranges
+ * @param {import("lithify").Literal[][]} ranges
  */
 async function opened(folder, column, ranges) {
   const [store, paths] = [fsStore(folder), new Set()];

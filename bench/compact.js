@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { fail, ROOT, say } from "../scripts/lib/run.js";
 import { chart } from "./chart.js";
-import { buildNative, CONTENDERS } from "./contenders.js";
+import { buildNative, buildWheel, CONTENDERS } from "./contenders.js";
 import { measure } from "./measure.js";
 import { figuresTable, targetsTable, withFigures } from "./report.js";
 import { cachedTable } from "./tables.js";
@@ -16,9 +16,9 @@ Workloads: ${WORKLOADS.map(({ name }) => name).join(", ")}
 Contenders: ${Object.keys(CONTENDERS).join(", ")}`;
 
 const { workloads, only, repeats, flags } = readArguments();
-const needsNative =
-  workloads.some(({ contenders }) => contenders.includes("native")) && only?.includes("native") !== false;
-const native = needsNative ? buildNative() : "";
+const running = workloads.flatMap(({ contenders }) => contenders).filter((name) => only?.includes(name) ?? true);
+const native = running.includes("native") ? buildNative() : "";
+if (running.some((name) => name.startsWith("python")) || workloads.some(({ copies }) => copies)) buildWheel();
 workloads.forEach(cachedTable);
 if (flags.prepare) process.exit();
 

@@ -4,7 +4,8 @@ import { cpSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ROOT, run } from "../scripts/lib/run.js";
 import { toolchain } from "../scripts/lib/toolchain.js";
-import { costOf, LITHIFY, ORACLE, output, peer } from "./programs.js";
+import { installWheel } from "../scripts/lib/wheel.js";
+import { costOf, LITHIFY, ORACLE, output, peer, python } from "./programs.js";
 
 /**
  * @typedef {import("./programs.js").Cost} Cost
@@ -13,6 +14,7 @@ import { costOf, LITHIFY, ORACLE, output, peer } from "./programs.js";
  */
 
 export const MEMORY_CAP = "48MiB";
+const WHEEL = join(ROOT, "target/bench-wheel");
 
 /**
  * Java gives two sets of figures, so each contender names its own.
@@ -29,6 +31,8 @@ export const CONTENDERS = {
     return { "wasm-capped": withRequests(trial, wasm(trial, "--jobs", "1", "--memory", MEMORY_CAP), MEMORY_CAP) };
   },
   native: (trial) => ({ native: onCopy(trial, () => costOf([trial.native, trial.result])) }),
+  python: (trial) => ({ python: wheel(trial, 1) }),
+  "python-threads": (trial) => ({ "python-threads": wheel(trial, 2) }),
   java,
   "paimon-rust": (trial) => ({ "paimon-rust": onCopy(trial, () => JSON.parse(peer("paimon-rust", trial.result))) }),
   duckdb: ({ table, result }) => ({
@@ -36,11 +40,28 @@ export const CONTENDERS = {
   }),
 };
 
+export function buildWheel() {
+  installWheel(python(), "release", WHEEL);
+}
+
 /** @returns {string} the program */
 export function buildNative() {
   const [env, name] = [toolchain(), "compact_by_default"];
   run(["cargo", "build", "--locked", "--release", `--example=${name}`], { env, aside: true });
   return resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", "release/examples", name);
+}
+
+/** @type {(trial: Trial, threads: number) => Figures} */
+function wheel(trial, threads) {
+  return onCopy(trial, () => wheelCost("compact", trial.result, `${threads}`));
+}
+
+/**
+ * Runs a command of wheel_jobs.py.
+ * @type {(...words: string[]) => Cost}
+ */
+export function wheelCost(...words) {
+  return JSON.parse(output([python(), join(ROOT, "bench/wheel_jobs.py"), ...words], { PYTHONPATH: WHEEL }));
 }
 
 /** @type {(trial: Trial, ...flags: string[]) => Figures} */

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fail, say } from "../scripts/lib/run.js";
-import { CONTENDERS, liveBytes } from "./contenders.js";
+import { CONTENDERS, liveBytes, wheelCost } from "./contenders.js";
 import { costOf, LITHIFY, median, medianCost, ORACLE, output, peer } from "./programs.js";
 import { cachedTable } from "./tables.js";
 
@@ -83,5 +83,15 @@ function planning(table, repeats) {
   const { files } = JSON.parse(output([...LITHIFY, "info", table, "--json"]));
   if (files !== listings[0].files) fail(`Java lists ${listings[0].files} files, and lithify ${files}`);
   const warm = medianCost(listings);
-  return { figures: { wasm: timed([...LITHIFY, "plan", table]), "java-warm": warm, "java-cold": timed(listing(1)) } };
+  const inPython = ["plan", "load", "commit"].map((job) => {
+    return [`python-${job}`, medianCost(Array.from({ length: repeats }, () => wheelCost(job, table)))];
+  });
+  return {
+    figures: {
+      wasm: timed([...LITHIFY, "plan", table]),
+      ...Object.fromEntries(inPython),
+      "java-warm": warm,
+      "java-cold": timed(listing(1)),
+    },
+  };
 }

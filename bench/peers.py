@@ -9,13 +9,12 @@ scans RUNS TABLE...       times DuckDB's scans of each compacted table
 import glob
 import json
 import os
-import resource
 import sys
-import time
 from collections.abc import Callable
 
 import duckdb
 import pyarrow as pa
+from cost import cost_of
 from pypaimon_rust.datafusion import Table
 
 
@@ -35,17 +34,6 @@ def batches(table):
 
 def one_thread():
     return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-
-
-def cost_of(work):
-    """Python's start and its imports are not counted."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return {
-        "wallMs": 1000 * (time.perf_counter() - wall),
-        "cpuMs": 1000 * (time.process_time() - cpu),
-        "peakRssBytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024),
-    }
 
 
 def paimon_rust(folder):

@@ -38,7 +38,7 @@ function tenthOfTheColumns(commit) {
   return { op: "random", seed: commit, rows: 40_000, keys: 50_000, edgeRate: 0, columns: Object.fromEntries(hints) };
 }
 
-const EVERYONE = ["wasm", "wasm-warm", "native", "java", "paimon-rust", "duckdb"];
+const EVERYONE = ["wasm", "wasm-warm", "native", "python", "java", "paimon-rust", "duckdb"];
 
 /** @type {Workload[]} */
 export const WORKLOADS = [
@@ -112,7 +112,7 @@ export const WORKLOADS = [
   {
     name: "buckets",
     scenario: { ...dedup, options: { ...dedup.options, bucket: "4" }, steps: [upserts({ rows: 400_000, keys: 2e6 })] },
-    contenders: ["wasm", "wasm-jobs"],
+    contenders: ["wasm", "wasm-jobs", "python", "python-threads"],
   },
   {
     name: "small",

@@ -1,14 +1,17 @@
 // `npm run lint`: formatting, lints, types, and the ban on tokio.
 
+import { readFileSync } from "node:fs";
 import { build } from "./lib/build.js";
 import { peerPython } from "./lib/peers.js";
+import { pythonResults, RESULTS_FILE } from "./lib/python-types.js";
 import { fail, nodeTool, probe, run } from "./lib/run.js";
 import { toolchain, WASM_TARGET } from "./lib/toolchain.js";
 
 build();
 const env = toolchain();
 const DENY = ["--", "-D", "warnings"];
-for (const crate of ["--manifest-path=Cargo.toml", "--manifest-path=scripts/bindgen/Cargo.toml"]) {
+for (const folder of [".", "crates/python", "scripts/bindgen"]) {
+  const crate = `--manifest-path=${folder}/Cargo.toml`;
   run(["cargo", "fmt", crate, "--all", "--check"], { env });
   run(["cargo", "clippy", crate, "--locked", "--all-targets", ...DENY], { env });
 }
@@ -28,6 +31,7 @@ for (const project of ["js/preview/page", "scripts"]) run([...nodeTool("typescri
 const python = peerPython("scripts/requirements.txt", "python-lint");
 run([python, "-m", "ruff", "check"]);
 run([python, "-m", "ruff", "format", "--check"]);
-// The peers that these import are not installed here.
-run([python, "-m", "mypy", "--ignore-missing-imports", "--strict", "--allow-untyped-decorators", "examples"]);
+if (readFileSync(RESULTS_FILE, "utf8") !== pythonResults()) fail("results.py is stale: run `npm run types`");
+// Ray and the benchmark's peers are not installed here.
+run([python, "-m", "mypy", "--ignore-missing-imports", "--strict", "--allow-untyped-decorators", "python"]);
 run([python, "-m", "mypy", "--ignore-missing-imports", "bench"]);

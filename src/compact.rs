@@ -1,5 +1,7 @@
 //! A whole compaction: check the plan, execute it, commit once.
 
+use std::pin::Pin;
+
 use serde::Serialize;
 
 use crate::commit::{Committer, Delta, ensure_unchanged, newer_state, state_at};
@@ -59,6 +61,13 @@ pub(crate) struct RunOptions {
     /// The tasks that are finished by then are committed.
     pub(crate) until_millis: Option<i64>,
 }
+
+/// Runs a compaction's tasks in place of [`Compaction::execute`], on a host's threads.
+pub(crate) trait TaskRunner {
+    fn execute<'a>(&'a self, io: &'a Io, compaction: &'a mut Compaction, options: RunOptions) -> Execution<'a>;
+}
+
+pub(crate) type Execution<'a> = Pin<Box<dyn Future<Output = Result<Vec<CommitMessage>>> + 'a>>;
 
 impl Compaction {
     pub(crate) fn just_planned(table: TableState, plan: CompactionPlan) -> Self {

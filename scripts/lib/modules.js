@@ -48,7 +48,7 @@ const MODULES = {
     profile: "wasm",
     zstd: FAST_ZSTD,
     binaryen: "-Os",
-    sources: ["src", "crates", ...SETTINGS],
+    sources: ["src", "crates/parquet-input", "crates/wasm", ...SETTINGS],
   },
   plan: {
     title: "the metadata build",
@@ -58,7 +58,7 @@ const MODULES = {
     profile: "plan",
     zstd: SMALL_ZSTD,
     binaryen: "-Oz",
-    sources: ["src", "crates", ...SETTINGS],
+    sources: ["src", "crates/parquet-input", "crates/wasm", ...SETTINGS],
   },
   parquet: {
     title: "the decoder of Parquet input",

@@ -28,11 +28,11 @@ export function fail(message) {
 /**
  * Ends the script if the program fails. With `aside` its output goes to stderr, which keeps stdout for results.
  * @param {string[]} command
- * @param {{ env?: NodeJS.ProcessEnv, aside?: boolean }} [options]
+ * @param {{ env?: NodeJS.ProcessEnv, aside?: boolean, cwd?: string }} [options]
  */
-export function run([program = "", ...words], { env = process.env, aside = false } = {}) {
+export function run([program = "", ...words], { env = process.env, aside = false, cwd = ROOT } = {}) {
   const shell = process.platform === "win32" && program === "npm";
-  const { status, error } = spawnSync(program, words, { cwd: ROOT, env, shell, stdio: [0, aside ? 2 : 1, 2] });
+  const { status, error } = spawnSync(program, words, { cwd, env, shell, stdio: [0, aside ? 2 : 1, 2] });
   if (status !== 0) fail(`${[program, ...words].slice(0, 4).join(" ")} failed${error ? `: ${error.message}` : ""}`);
 }
 

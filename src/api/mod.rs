@@ -2,6 +2,7 @@
 
 mod edit;
 mod hooks;
+mod hosting;
 mod named;
 mod options;
 mod warehouse;
@@ -13,7 +14,7 @@ use std::sync::atomic::AtomicBool;
 
 use arrow_array::RecordBatch;
 
-use self::hooks::CompactionHooks;
+use self::hooks::{CompactionHooks, SharedByThreads};
 pub use self::options::CompactOptions;
 pub use self::warehouse::Warehouse;
 use crate::error::{Result, error};
@@ -37,6 +38,7 @@ pub struct Table {
     external: Vec<Arc<dyn Store>>,
     setting: Setting,
     watcher: Option<Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>>,
+    is_stopped: Arc<AtomicBool>,
 }
 
 #[derive(Clone)]
@@ -70,10 +72,8 @@ impl Table {
     /// Lets the table reach its files under `address`, such as `s3://bucket/data`, through `store`, whose root is that
     /// address. Without it, whatever needs a file at an external path is refused.
     #[must_use]
-    pub fn with_external_store(mut self, address: impl Into<String>, store: impl Store + 'static) -> Self {
-        self.setting.external.push(address.into());
-        self.external.push(Arc::new(store));
-        self
+    pub fn with_external_store(self, address: impl Into<String>, store: impl Store + 'static) -> Self {
+        self.with_shared_external_store(address.into(), Arc::new(store))
     }
 
     /// Names the time zone of the JVMs that write the table, such as `Asia/Shanghai`. Without it, work whose result
@@ -267,7 +267,7 @@ impl Table {
     }
 
     fn unopened(place: Place) -> Self {
-        Self { place, external: Vec::new(), setting: Setting::default(), watcher: None }
+        Self { place, external: Vec::new(), setting: Setting::default(), watcher: None, is_stopped: Arc::default() }
     }
 
     /// The same setting for another table of the catalog.
@@ -278,10 +278,6 @@ impl Table {
 
     fn watcher(&self) -> Option<Watcher<'_>> {
         self.watcher.as_deref().map(|watcher| watcher as Watcher)
-    }
-
-    fn run<T>(&self, work: impl AsyncFnOnce(&Io) -> Result<T>) -> Result<T> {
-        self.run_watched(self.watcher(), work)
     }
 
     fn run_watched<T>(&self, watcher: Option<Watcher>, work: impl AsyncFnOnce(&Io) -> Result<T>) -> Result<T> {
@@ -295,10 +291,9 @@ impl Table {
         work: impl AsyncFnOnce(&Io, ops::CompactOptions, &CompactionHooks) -> Result<T>,
     ) -> Result<T> {
         let planner = planner.map_or(Planner::Strategy, Planner::Custom);
-        let is_stopped = &AtomicBool::new(false);
+        let shared = &SharedByThreads::default();
         std::thread::scope(|scope| {
-            let hooks =
-                CompactionHooks { table: self, planner, on_notes, scope, is_stopped, reports: Default::default() };
+            let hooks = CompactionHooks { table: self, planner, on_notes, scope, shared, reports: Default::default() };
             self.run_watched(on_progress.or(self.watcher()), async |io| work(io, options, &hooks).await)
         })
     }
@@ -322,16 +317,16 @@ impl Table {
         &'a self,
         work: impl AsyncFnOnce(&Io, Outlet<Item>) -> Result<T> + 'a,
     ) -> Result<Driver<'a, T, Item>> {
-        let mut stores = Stores { external: self.external.iter().map(|store| &**store).collect(), ..Stores::default() };
+        let mut stores = Stores { external: self.external.clone(), ..Stores::default() };
         match &self.place {
-            Place::Store(store) => stores.table = Some(&**store),
+            Place::Store(store) => stores.table = Some(store.clone()),
             Place::Catalog(host) => {
                 stores.catalog = Some(&**host);
                 stores.renew = Some(Box::new(|table| self.clone().named(table).run_watched(None, ops::store_access)));
             }
         }
-        let address = stores.table.and_then(Store::address);
-        Driver::new(stores, Setting { address, ..self.setting.clone() }, work)
+        let address = stores.table.as_deref().and_then(Store::address);
+        Driver::new(stores, Setting { address, ..self.setting.clone() }, &self.is_stopped, work)
     }
 }
 

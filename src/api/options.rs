@@ -20,6 +20,12 @@ pub struct CompactOptions<'a> {
     pub(super) on_notes: Option<NotesListener<'a>>,
 }
 
+impl From<ops::CompactOptions> for CompactOptions<'_> {
+    fn from(options: ops::CompactOptions) -> Self {
+        Self { options, ..Self::default() }
+    }
+}
+
 impl<'a> CompactOptions<'a> {
     /// Runs this plan instead of making one with the default planner.
     pub fn plan(mut self, plan: CompactionPlan) -> Self {

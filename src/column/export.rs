@@ -15,6 +15,12 @@ use crate::error::Result;
 use crate::spec::datum::NANOS_PER_MILLI;
 use crate::spec::types::{DataType, Field, Kind};
 
+pub(crate) fn arrow_schema_of(fields: &[Field]) -> Result<Arc<ArrowSchema>> {
+    let no_rows =
+        fields.iter().map(|field| super::build::from_datums(field.kind(), &[])).collect::<Result<Vec<_>>>()?;
+    Ok(record_batch(fields, &no_rows)?.schema())
+}
+
 pub(crate) fn record_batch(fields: &[Field], columns: &[ArrayRef]) -> Result<RecordBatch> {
     let (fields, columns) = named(fields.iter().map(|field| (&*field.name, field.data_type.clone())), columns)?;
     RecordBatch::try_new(Arc::new(ArrowSchema::new(fields)), columns).map_err(inconsistent)

@@ -73,8 +73,8 @@ pub(super) fn avro_type(kind: &Kind) -> String {
         Kind::Timestamp { zoned, .. } => {
             format!(r#"{{"type":"long","logicalType":"timestamp-micros","adjust-to-utc":{zoned}}}"#)
         }
-                // Iceberg's specification asks for `fixed`, which Java Paimon could not read back.
-Kind::Decimal { precision, scale } => {
+        // Iceberg's specification asks for `fixed`, which Java Paimon could not read back.
+        Kind::Decimal { precision, scale } => {
             format!(r#"{{"type":"bytes","logicalType":"decimal","precision":{precision},"scale":{scale}}}"#)
         }
         _ => format!("{:?}", plain_name(kind).filter(|_| !kind.is_binary()).unwrap_or("bytes")),

@@ -19,6 +19,8 @@ pub(crate) mod store;
 mod upload;
 mod view;
 
+#[cfg(feature = "data")]
+pub(crate) use self::view::TableView;
 pub use catalog::{CatalogSetting, HttpRequest, HttpResponse, StoreAccess};
 pub(crate) use catalog::{Registration, Server};
 pub(crate) use concurrent::{compiled_once, join, out_of_line, try_join};

@@ -49,6 +49,11 @@ pub trait Store: Send + Sync {
         Ok(())
     }
 
+    /// How many calls may run at once, each on a thread of its own. By default all run in turn on the caller's.
+    fn concurrency(&self) -> usize {
+        1
+    }
+
     /// Where the store lies, such as `s3://lake/shop.db/orders`. Iceberg metadata names files by their whole address.
     fn address(&self) -> Option<String> {
         None

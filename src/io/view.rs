@@ -21,7 +21,24 @@ pub(super) struct View {
     branch: Option<String>,
 }
 
+/// What another operation with the same setting needs to reach a view's table and branch.
+#[cfg(feature = "data")]
+#[derive(Debug, Clone)]
+#[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "only the blocking host maintains on threads"))]
+pub(crate) struct TableView {
+    /// The table's name, if it lies behind a catalog.
+    pub(crate) name: Option<String>,
+    pub(crate) folder: String,
+    pub(crate) branch: Option<String>,
+}
+
 impl Io {
+    #[cfg(feature = "data")]
+    pub(crate) fn table_view(&self) -> TableView {
+        let name = self.1.access.as_ref().map(|access| access.table.clone());
+        TableView { name, folder: self.1.folder.clone(), branch: self.1.branch.clone() }
+    }
+
     /// The same operation's view of a branch: requests for a branch's own files go to that branch's folder.
     pub(crate) fn on_branch(&self, name: &str) -> Result<Self> {
         let is_name = !name.trim().is_empty() && !name.contains(['/', '\\', '\0']);

@@ -23,6 +23,11 @@ pub async fn create(io: &Io, definition: TableDefinition) -> Result<()> {
     Ok(())
 }
 
+/// Fails as [`commit`] would if the store or a catalog lets no commit through, so that a host can ask before it writes.
+pub async fn check_commit(io: &Io) -> Result<()> {
+    enter::to_change(io, Intent::Commit, true).await.map(drop)
+}
+
 /// Commits what [`write`](super::write) or [`execute`](super::execute) made, or Java did, as one snapshot; or as two, if
 /// there are both new and compacted files. Committing the same messages again changes nothing.
 pub async fn commit(io: &Io, messages: &[CommitMessage]) -> Result<CommitResult> {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::plan::plan_for;
-use super::{Hooks, Planner, Threads, enter, threads};
+use super::{Hooks, Planner, Sharing, Threads, enter};
 use crate::compact::{Compaction, CompactionResult, RunOptions};
 use crate::error::{Result, ensure, error};
 use crate::io::{Intent, Io};
@@ -60,10 +60,7 @@ async fn run_tasks(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Resu
     if !compaction.plan.tasks.is_empty() {
         hooks.announce(&compaction.plan.coded_notes()).await?;
     }
-    let messages = match threads::count(wanted, &compaction.plan, run, hooks).await? {
-        0 | 1 => compaction.execute(io, run).await?,
-        count => threads::execute(io, &compaction, run, count, hooks).await?,
-    };
+    let messages = Sharing { wanted, hooks }.run(io, &mut compaction, run, None).await?;
     Ok((compaction, messages))
 }
 

@@ -71,19 +71,23 @@ pub use self::hooks::{Hooks, Planner};
 pub use self::inspect::{InfoOptions, files, history, info, open, store_access, validate};
 pub use self::json::options_from_json;
 pub use self::plan::plan;
+#[cfg(feature = "data")]
+pub(crate) use self::threads::Sharing;
+#[cfg(all(feature = "data", not(target_arch = "wasm32")))]
+pub(crate) use self::warehouse::maintain_on_threads;
 pub use self::warehouse::{status, tables};
 #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
-pub use self::write::{overwrite_files, write_files};
+pub use self::write::{overwrite_files, write_files, write_files_dry_run};
 #[cfg(feature = "data")]
 pub use self::{
-    commit::{commit, create},
+    commit::{check_commit, commit, create},
     compact::{CompactOptions, compact, compact_dry_run, execute},
     edit::{alter, delete, erase, repair, rescale, rollback},
     named::{branches, create_branch, create_tag, delete_branch, delete_tag, tags},
-    read::{DiffOptions, Query, ReadOptions, export, read},
+    read::{DiffOptions, Query, ReadOptions, check_read, export, read, read_with_schema},
     storage::{clean, expire},
     threads::{Report, Share, Threads},
-    warehouse::maintain,
+    warehouse::{maintain, plan_due},
     write::{OverwriteOptions, WriteOptions, Written, overwrite, write, write_dry_run},
 };
 #[cfg(target_arch = "wasm32")]

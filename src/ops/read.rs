@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::SchemaRef;
 use serde::Deserialize;
 
 use super::{InfoOptions, enter};
-use crate::column::export::record_batch;
+use crate::column::export::{arrow_schema_of, record_batch};
 use crate::datafile::take_resolved;
 use crate::diff::Diff;
 use crate::error::{Result, ensure};
@@ -149,9 +150,23 @@ impl From<DiffOptions> for Query {
 }
 
 /// Hands the rows to `send`.
-pub async fn read(
+pub async fn read(io: &Io, query: impl Into<Query>, send: impl AsyncFnMut(RecordBatch) -> Result<()>) -> Result<()> {
+    read_with_schema(io, query, async |_| Ok(()), send).await
+}
+
+/// Fails as [`read`] would for a version, a column or a condition that is wrong. It reads no manifest.
+pub async fn check_read(io: &Io, options: ReadOptions) -> Result<()> {
+    MemoryBudget::new(options.memory_bytes)?;
+    let io = &enter::to_read(io).await?;
+    let (schema, _) = find(io, &Version::of(options.snapshot, options.tag.clone())?).await?;
+    options.scan_of(&schema).map(drop)
+}
+
+/// As [`read`], but first tells the schema of the batches, even if there are none.
+pub async fn read_with_schema(
     io: &Io,
     query: impl Into<Query>,
+    tell: impl AsyncFnOnce(SchemaRef) -> Result<()>,
     mut send: impl AsyncFnMut(RecordBatch) -> Result<()>,
 ) -> Result<()> {
     let query = query.into();
@@ -159,6 +174,7 @@ pub async fn read(
     let io = &enter::to_read(io).await?;
     let source = out_of_line(Source::open(io, memory, query)).await?;
     let fields = source.fields();
+    tell(arrow_schema_of(&fields)?).await?;
     source.run(io, memory, async |columns| send(record_batch(&fields, &columns)?).await).await
 }
 

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::{CompactOptions, Hooks};
 use crate::collections::Arrange;
-use crate::compact::{Compaction, RunOptions};
+use crate::compact::{Compaction, Execution, RunOptions, TaskRunner};
 use crate::error::{Error, Result};
-use crate::io::{Io, Phase, Progress};
+use crate::io::{Io, Phase, Progress, TableView};
 use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionTask, ExecutionOptions, PlanOptions};
 
@@ -37,6 +37,16 @@ pub struct Share {
     plan: CompactionPlan,
     verify: bool,
     execution: ExecutionOptions,
+    /// Which of a warehouse's tables the plan is for. `None` if it is the one that the setting names.
+    #[serde(skip)]
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "only the blocking host maintains on threads"))]
+    pub(crate) table: Option<TableView>,
+}
+
+/// How a compaction's tasks are shared out.
+pub(crate) struct Sharing<'a, H> {
+    pub(crate) wanted: Threads,
+    pub(crate) hooks: &'a H,
 }
 
 /// What a thread tells the operation that started it.
@@ -73,22 +83,38 @@ impl TryFrom<Value> for Threads {
 }
 
 impl From<Share> for CompactOptions {
-    fn from(Share { plan, verify, execution }: Share) -> Self {
+    fn from(Share { plan, verify, execution, .. }: Share) -> Self {
         Self { planning: PlanOptions::default().execution(execution), plan: Some(plan), verify, ..Self::default() }
     }
 }
 
+impl<H: Hooks> Sharing<'_, H> {
+    pub(super) async fn run(
+        &self,
+        io: &Io,
+        compaction: &mut Compaction,
+        run: RunOptions,
+        table: Option<TableView>,
+    ) -> Result<Vec<CommitMessage>> {
+        match count(self.wanted, &compaction.plan, run, self.hooks).await? {
+            0 | 1 => compaction.execute(io, run).await,
+            count => execute(io, compaction, shares(&compaction.plan, run, count, table), self.hooks).await,
+        }
+    }
+}
+
+impl<H: Hooks> TaskRunner for Sharing<'_, H> {
+    fn execute<'a>(&'a self, io: &'a Io, compaction: &'a mut Compaction, run: RunOptions) -> Execution<'a> {
+        Box::pin(self.run(io, compaction, run, Some(io.table_view())))
+    }
+}
+
 /// How many threads are to run the plan. The host is asked for its cores only if more than one could.
-pub(super) async fn count(
-    wanted: Threads,
-    plan: &CompactionPlan,
-    run: RunOptions,
-    hooks: &impl Hooks,
-) -> Result<usize> {
+async fn count(wanted: Threads, plan: &CompactionPlan, run: RunOptions, hooks: &impl Hooks) -> Result<usize> {
     let bytes = plan.tasks.iter().map(bytes_of).fold(0, u64::saturating_add);
     let (most, least_memory) = match wanted {
-        // Threads could not keep to one count of requests.
-        _ if run.max_requests.is_some() => return Ok(1),
+        // Threads could not keep to one count of requests, or to a deadline.
+        _ if run.max_requests.is_some() || run.until_millis.is_some() => return Ok(1),
         Threads::Auto if bytes < AUTO_LEAST_BYTES => return Ok(1),
         Threads::Auto => (usize::MAX, AUTO_LEAST_MEMORY),
         Threads::AtMost(count) => (count, LEAST_MEMORY),
@@ -105,16 +131,16 @@ pub(super) async fn count(
     })
 }
 
-/// Runs the plan on `count` threads. The first failure stops them all, and then no new file is left.
-pub(super) async fn execute(
+/// Runs each share on a thread. The first failure stops them all, and then no new file is left.
+async fn execute(
     io: &Io,
     compaction: &Compaction,
-    run: RunOptions,
-    count: usize,
+    shares: Vec<Share>,
     hooks: &impl Hooks,
 ) -> Result<Vec<CommitMessage>> {
     compaction.check()?;
-    hooks.start_threads(shares(&compaction.plan, run, count)).await?;
+    let count = shares.len();
+    hooks.start_threads(shares).await?;
     let mut progress = vec![ThreadProgress::default(); count];
     let mut messages = vec![Vec::new(); count];
     let mut failure: Option<Error> = None;
@@ -147,7 +173,7 @@ pub(super) async fn execute(
     Err(cause)
 }
 
-fn shares(plan: &CompactionPlan, run: RunOptions, count: usize) -> Vec<Share> {
+fn shares(plan: &CompactionPlan, run: RunOptions, count: usize, table: Option<TableView>) -> Vec<Share> {
     let mut execution = run.execution.or(plan.execution);
     execution.memory_bytes = execution.memory_bytes.map(|memory| memory / count as u64);
     let mut empty = plan.clone();
@@ -155,7 +181,7 @@ fn shares(plan: &CompactionPlan, run: RunOptions, count: usize) -> Vec<Share> {
     let share = |tasks| {
         let mut plan = empty.clone();
         plan.tasks = tasks;
-        Share { plan, verify: run.verify, execution }
+        Share { plan, verify: run.verify, execution, table: table.clone() }
     };
     balance(tasks, count, bytes_of).into_iter().map(share).collect()
 }

@@ -184,6 +184,18 @@ pub async fn write_files<'a>(
     write(io, options, async || chunks.next().transpose()).await
 }
 
+/// As [`write_dry_run`], from files of any format. A step blocks while it reads them.
+#[cfg(not(target_arch = "wasm32"))]
+pub async fn write_files_dry_run<'a>(
+    io: &Io,
+    options: WriteOptions,
+    files: impl IntoIterator<Item = InputFile<'a>>,
+) -> Result<Edited> {
+    let input = options.input();
+    let mut chunks = files.into_iter().flat_map(|file| file.chunks(&input));
+    write_dry_run(io, options, async || chunks.next().transpose()).await
+}
+
 /// As [`overwrite`], from files of any format. A step blocks while it reads them.
 #[cfg(not(target_arch = "wasm32"))]
 pub async fn overwrite_files<'a>(

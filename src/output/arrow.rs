@@ -4,8 +4,7 @@ use arrow_array::ArrayRef;
 use arrow_ipc::writer::StreamWriter;
 use arrow_schema::ArrowError;
 
-use crate::column::build::from_datums;
-use crate::column::export::record_batch;
+use crate::column::export::{arrow_schema_of, record_batch};
 use crate::error::{Error, Result, error};
 use crate::spec::types::Field;
 
@@ -16,8 +15,7 @@ pub(crate) struct ArrowStream<'a> {
 
 impl<'a> ArrowStream<'a> {
     pub(crate) fn new(fields: &'a [Field]) -> Result<Self> {
-        let no_rows = fields.iter().map(|field| from_datums(field.kind(), &[])).collect::<Result<Vec<_>>>()?;
-        let schema = record_batch(fields, &no_rows)?.schema();
+        let schema = arrow_schema_of(fields)?;
         Ok(Self { fields, writer: StreamWriter::try_new(Vec::new(), &schema).map_err(unwritable)? })
     }
 

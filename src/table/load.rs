@@ -169,8 +169,8 @@ pub(crate) async fn load_partitions(
     choice: Option<&dyn PartitionChoice>,
 ) -> Result<TableState> {
     ensure_options_supported(&schema, Access::Inspect)?;
-// The plans of such a table say how much its files overlap, which takes their statistics.
-let detail = if schema.config().clusters_incrementally() { Detail::Whole } else { detail };
+    // The plans of such a table say how much its files overlap, which takes their statistics.
+    let detail = if schema.config().clusters_incrementally() { Detail::Whole } else { detail };
     let (mut manifests, mut indexes, has_orc_manifests) = (Vec::new(), Vec::new(), Cell::new(false));
     if let Some(snapshot) = &snapshot {
         let lists = [

@@ -12,7 +12,7 @@ use super::report::{TableReport, is_refusal};
 use super::run::MaintainOptions;
 use crate::collections::Set;
 use crate::commit::drop_partitions;
-use crate::compact::{Compaction, RunOptions};
+use crate::compact::{Compaction, RunOptions, TaskRunner};
 use crate::error::{ErrorKind, Result};
 use crate::io::{Intent, Io};
 use crate::maintain::expire_within;
@@ -30,6 +30,7 @@ pub(super) struct Chores<'a> {
     pub(super) io: &'a Io,
     pub(super) options: &'a MaintainOptions,
     pub(super) budget: &'a Budget,
+    pub(super) runner: Option<&'a dyn TaskRunner>,
     pub(super) report: &'a mut TableReport,
     pub(super) record: &'a mut Record,
 }
@@ -117,7 +118,10 @@ impl Chores<'_> {
             return Ok(self.report_notes(compaction.plan.note_details));
         }
         let started = io.now_millis();
-        let messages = compaction.execute(io, run).await?;
+        let messages = match self.runner {
+            Some(runner) => runner.execute(io, &mut compaction, run).await?,
+            None => compaction.execute(io, run).await?,
+        };
         // With most of the run's time and not one task finished, the same plan would fail on every run.
         if messages.is_empty()
             && io.is_past(allowance)
@@ -134,14 +138,7 @@ impl Chores<'_> {
 
     /// The compaction that is due, within what is left of the budget. `None` if none is due any more.
     async fn plan(&self, table: &TableState, execution: ExecutionOptions) -> Result<Option<CompactionPlan>> {
-        let (io, horizon) = (self.io, &Horizon::at(self.io.now_millis()));
-        let Some(upkeep) = table.config().upkeep.get()? else { return Ok(None) };
-        // A rule for partitions that is refused has been reported, and lets none of them go.
-        let overdue = match overdue_partitions(io, table, horizon).await {
-            Err(cause) if cause.kind() == ErrorKind::Unsupported => Default::default(),
-            overdue => overdue?,
-        };
-        let (plan, _) = plan_compaction(io, table, upkeep, &overdue, horizon).await?;
+        let (io, plan) = (self.io, due_compaction(self.io, table).await?);
         if plan.tasks.is_empty() {
             return Ok(None);
         }
@@ -201,4 +198,18 @@ fn rewritten_bytes(message: &CommitMessage) -> u64 {
     let increment = &message.compact_increment;
     let kept: Set<&String> = increment.added.iter().map(|file| &file.file_name).collect();
     increment.removed.iter().filter(|file| !kept.contains(&file.file_name)).map(|file| file.file_size).sum()
+}
+
+/// The compaction that is due on this branch now, without a budget.
+pub(crate) async fn due_compaction(io: &Io, table: &TableState) -> Result<CompactionPlan> {
+    let horizon = &Horizon::at(io.now_millis());
+    let Some(upkeep) = table.config().upkeep.get()? else {
+        return CompactionPlan::new(table, "maintain", Vec::new(), Default::default());
+    };
+    // A rule for partitions that is refused has been reported, and lets none of them go.
+    let overdue = match overdue_partitions(io, table, horizon).await {
+        Err(cause) if cause.kind() == ErrorKind::Unsupported => Default::default(),
+        overdue => overdue?,
+    };
+    Ok(plan_compaction(io, table, upkeep, &overdue, horizon).await?.0)
 }

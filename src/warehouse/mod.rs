@@ -22,6 +22,8 @@ mod writers;
 
 pub use self::choice::ListOptions;
 pub(crate) use self::choice::table_names;
+#[cfg(feature = "data")]
+pub(crate) use self::chores::due_compaction;
 pub use self::failure::Failure;
 pub use self::figures::{Chore, Figures};
 #[cfg(feature = "data")]

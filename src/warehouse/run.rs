@@ -15,6 +15,7 @@ use super::report::{MaintainResult, TableReport};
 use super::visit::Visit;
 use crate::catalog::{Listed, Tables};
 use crate::collections::Arrange;
+use crate::compact::TaskRunner;
 use crate::error::{Result, ensure};
 use crate::io::{Io, try_join};
 use crate::memory::MemoryBudget;
@@ -81,12 +82,14 @@ struct Run<'a> {
     options: &'a MaintainOptions,
     tables: Tables<'a>,
     budget: Budget,
+    runner: Option<&'a dyn TaskRunner>,
 }
 
 /// `tell` hears of each table as soon as the run is finished with it.
 pub(crate) async fn maintain(
     io: &Io,
     options: MaintainOptions,
+    runner: Option<&dyn TaskRunner>,
     mut tell: impl AsyncFnMut(&TableReport),
 ) -> Result<MaintainResult> {
     MemoryBudget::new(options.memory_bytes)?;
@@ -95,7 +98,7 @@ pub(crate) async fn maintain(
     let budget = Budget::begin(io, options.max_bytes, options.max_requests, options.max_time_millis);
     let tables = io.to_the_end(Tables::connect(io)).await?;
     let mut unseen = io.to_the_end(options.tables.list(&tables)).await?;
-    let (run, listed_count) = (Run { io, options: &options, tables, budget }, unseen.len());
+    let (run, listed_count) = (Run { io, options: &options, tables, budget, runner }, unseen.len());
     // Runs that overlap, or that stop at a budget, then begin with different tables.
     for last in 1..listed_count {
         unseen.swap(last, (io.random() % (last as u64 + 1)) as usize);
@@ -175,7 +178,7 @@ impl Run<'_> {
             visit.record.waiting_since_millis = None;
             visit.record.write(&io).await;
         }
-        visit.work(&io, self.options, &self.budget).await;
+        visit.work(&io, self.options, &self.budget, self.runner).await;
         Ok(())
     }
 

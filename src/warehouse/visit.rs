@@ -13,6 +13,7 @@ use super::record::{Record, Rest, fingerprint};
 use super::report::{Outcome, TableReport, is_refusal};
 use super::run::MaintainOptions;
 use crate::catalog::mark;
+use crate::compact::TaskRunner;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::{Entry, Intent, Io};
 use crate::maintain::clean::shared_files;
@@ -150,10 +151,16 @@ impl Visit {
     }
 
     /// Does what the last look found, and what that makes due.
-    pub(super) async fn work(&mut self, io: &Io, options: &MaintainOptions, budget: &Budget) {
+    pub(super) async fn work(
+        &mut self,
+        io: &Io,
+        options: &MaintainOptions,
+        budget: &Budget,
+        runner: Option<&dyn TaskRunner>,
+    ) {
         for _ in 0..MOST_ROUNDS {
             let before = self.report.done.clone();
-            let has_trouble = match self.do_round(io, options, budget).await {
+            let has_trouble = match self.do_round(io, options, budget, runner).await {
                 Ok(is_complete) => !is_complete,
                 Err(cause) if cause.kind() == ErrorKind::Aborted => {
                     self.report.meet(cause);
@@ -188,14 +195,20 @@ impl Visit {
     }
 
     /// Says whether all of it was done. An error means that nothing more should be tried on this table.
-    async fn do_round(&mut self, io: &Io, options: &MaintainOptions, budget: &Budget) -> Result<bool> {
+    async fn do_round(
+        &mut self,
+        io: &Io,
+        options: &MaintainOptions,
+        budget: &Budget,
+        runner: Option<&dyn TaskRunner>,
+    ) -> Result<bool> {
         budget.ensure_left(io, 1)?;
         io.prepare(Intent::Write).await?;
         let mut is_complete = true;
         for found in std::mem::take(&mut self.due) {
             let io = &io.on_branch(found.branch.as_deref().unwrap_or(MAIN_BRANCH))?;
             let (report, record) = (&mut self.report, &mut self.record);
-            is_complete &= Chores { io, options, budget, report, record }.do_all(&found).await?;
+            is_complete &= Chores { io, options, budget, runner, report, record }.do_all(&found).await?;
         }
         if let Some(age) = self.orphan_millis.take() {
             budget.ensure_left(io, 1)?;

@@ -70,7 +70,7 @@ fn read(file: &[u8]) -> Result<Vec<Vec<Datum>>> {
     let store = MemoryStore::new();
     let size = file.len() as u64;
     store.put("file", file).unwrap();
-    run(&store, None, move |io| async move {
+    run(store, None, move |io| async move {
         // So many open files leave each the smallest windows and batches.
         let context = ReadContext::new(&io, &MemoryBudget::new(None)?, 100_000);
         let mut reader = ParquetReader::open(&context, "file", size, |_| Ok(fields())).await?;
