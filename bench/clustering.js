@@ -3,18 +3,16 @@
 import assert from "node:assert/strict";
 import { cpSync, mkdtempSync, openAsBlob, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { createTable, openTable } from "lithify";
 import { parquet } from "lithify/parquet";
 import { fsStore } from "lithify/stores/fs";
 
-import { ORACLE, output, python } from "./programs.js";
+import { LINEITEM, lineitemParquet } from "./lineitem.js";
+import { ORACLE, output } from "./programs.js";
 
 const [ROWS, FILES, QUERIES] = [400_000, 256, 25];
 const SHARE_OF_A_QUERY = 0.01;
-const LINEITEM = `l_orderkey BIGINT, l_partkey BIGINT, l_suppkey BIGINT, l_linenumber INT, l_quantity DECIMAL(15, 2),
-  l_extendedprice DECIMAL(15, 2), l_discount DECIMAL(15, 2), l_tax DECIMAL(15, 2), l_returnflag STRING, l_linestatus STRING,
-  l_shipdate DATE, l_commitdate DATE, l_receiptdate DATE, l_shipinstruct STRING, l_shipmode STRING, l_comment STRING`;
 
 let state = 1;
 /** The same numbers from 0 to 1 in every run. */
@@ -40,15 +38,11 @@ try {
     user: Math.floor(1e6 * random()),
   });
   await compare("urls", "url STRING, user INT", ["url", "user"], rowsOf(visit));
-  await compare("lineitem", LINEITEM, ["l_shipdate", "l_partkey", "l_extendedprice"], await lineitem());
+  const schema = Object.entries(LINEITEM).map((column) => column.join(" "));
+  const items = await openAsBlob(lineitemParquet(0.1, scratch));
+  await compare("lineitem", schema.join(), ["l_shipdate", "l_partkey", "l_extendedprice"], items);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
-}
-
-function lineitem() {
-  const generator = join(dirname(python()), "tpchgen-cli");
-  output([generator, "parquet", "--scale-factor=0.1", "--tables=lineitem", `--output-dir=${scratch}`]);
-  return openAsBlob(join(scratch, "lineitem.parquet"));
 }
 
 /**

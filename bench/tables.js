@@ -4,14 +4,15 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CACHE, say } from "../scripts/lib/run.js";
+import { lineitemCommits } from "./lineitem.js";
 import { ORACLE, output } from "./programs.js";
 
 /**
  * @param {import("./workloads.js").Workload} workload
  * @returns {string} where its table is kept; a changed scenario gets another folder
  */
-export function folderOf({ name, scenario, copies }) {
-  const hash = createHash("sha256").update(JSON.stringify([scenario, copies]));
+export function folderOf({ name, scenario, copies, lineitem }) {
+  const hash = createHash("sha256").update(JSON.stringify([scenario, copies ?? lineitem]));
   return join(CACHE, "bench", `${name}-${hash.digest("hex").slice(0, 8)}`);
 }
 
@@ -28,6 +29,12 @@ export function cachedTable(workload) {
   mkdirSync(unfinished, { recursive: true });
   writeFileSync(scenario, JSON.stringify(workload.scenario));
   output([ORACLE, "build", scenario, unfinished], { ORACLE_JAVA_OPTS: "-Xmx5g -XX:+UseParallelGC" });
+  if (workload.lineitem) {
+    const rows = `${folder}.rows`;
+    rmSync(rows, { recursive: true, force: true });
+    for (const file of lineitemCommits(workload.lineitem, rows)) output([ORACLE, "write", unfinished, file]);
+    rmSync(rows, { recursive: true });
+  }
   if (workload.copies) output([ORACLE, "multiply", unfinished, "--times", `${workload.copies}`]);
   renameSync(unfinished, folder);
   return folder;

@@ -1,6 +1,7 @@
 // The tables that are compacted, as scenarios of the oracle.
 
 import { readFileSync } from "node:fs";
+import { LINEITEM } from "./lineitem.js";
 
 /**
  * @typedef {{ op: string, [field: string]: unknown }} Step
@@ -9,6 +10,7 @@ import { readFileSync } from "node:fs";
  * @property {string} name
  * @property {Scenario} scenario
  * @property {string[]} contenders
+ * @property {{ scale: number, commits: number }} [lineitem] rows that are written after the scenario's steps
  * @property {number} [mostRepeats]
  * @property {number} [warmUps] compactions that a JVM does before it counts as warm; by default 3
  * @property {number} [copies] how often each file is listed; such a table can only be planned
@@ -97,6 +99,18 @@ export const WORKLOADS = [
         }),
       ],
     },
+    contenders: EVERYONE,
+  },
+  {
+    name: "lineitem",
+    scenario: { schema: LINEITEM, primaryKeys: ["l_orderkey", "l_linenumber"], options: dedup.options, steps: [] },
+    lineitem: { scale: 0.3, commits: 10 },
+    contenders: EVERYONE,
+  },
+  {
+    name: "lineitem-append",
+    scenario: { schema: LINEITEM, options: { "write-only": "true", "file.format": "parquet" }, steps: [] },
+    lineitem: { scale: 0.3, commits: 10 },
     contenders: EVERYONE,
   },
   {

@@ -27,4 +27,4 @@ pub(crate) use layout::{inner_field_ids, system_fields};
 pub(crate) use packs::take_resolved;
 pub(crate) use parquet::{ParquetWriter, WriterOptions};
 pub(crate) use reader::{DataFileReader, Projection};
-pub(crate) use writer::{Destination, FileSizes, RollingWriter, WriteSettings};
+pub(crate) use writer::{Destination, FileSizes, LEAST_COPIED_GROUP_BYTES, RollingWriter, WriteSettings};

@@ -1,4 +1,4 @@
-//! A message's JSON form. `docs/formats.md` describes it.
+//! A message's JSON form. `docs/plans-and-messages.md` describes it.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;

@@ -6,7 +6,7 @@
 use parquet::basic::{Encoding, PageType};
 
 use super::thrift::{self, FALSE, I16, I32, I64, STRUCT, TRUE};
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 use crate::spec::cursor::{Cursor, put_zigzag, to_size};
 
 pub(super) struct PageHeader {
@@ -75,6 +75,12 @@ impl PageHeader {
             values: inner.size(1)?,
             encoding: inner.encoding(if matches!(kind, PageKind::DataV2 { .. }) { 4 } else { 2 })?,
         })
+    }
+
+    pub(super) fn ensure_intact(&self, body: &[u8]) -> Result<()> {
+        let is_intact = self.checksum.is_none_or(|checksum| checksum == crc32fast::hash(body));
+        ensure!(is_intact, Corrupt, "a page fails its checksum");
+        Ok(())
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {

@@ -21,7 +21,7 @@ use parquet::file::metadata::ParquetMetaData;
 pub(super) struct Footer {
     pub(super) schema: TypePtr,
     pub(super) row_groups: Vec<RowGroup>,
-    /// All of it with its statistics, if the read has a predicate.
+    /// All of it with its statistics, if those were asked for.
     pub(super) metadata: Option<ParquetMetaData>,
 }
 
@@ -39,7 +39,7 @@ pub(super) struct Chunk {
 }
 
 impl Footer {
-    pub(super) async fn read(source: &Rc<Source>) -> Result<Self> {
+    pub(super) async fn read(source: &Rc<Source>, keeps_statistics: bool) -> Result<Self> {
         let before = async |end: u64, length: usize| {
             let start = end.checked_sub(length as u64).ok_or_else(|| error!(Corrupt, "not a Parquet file"))?;
             Window::fetch(source, start..end).await
@@ -48,7 +48,7 @@ impl Footer {
         ensure!(&ending[4..] != b"PARE", Unsupported, "encrypted Parquet files are not supported");
         ensure!(&ending[4..] == MAGIC, Corrupt, "not a Parquet file");
         let bytes = before(source.size - 8, u32::from_le_bytes(Cursor(&ending).array()?) as usize).await?;
-        Self::parse(&bytes, &source.context.memory, source.context.predicate().is_some())
+        Self::parse(&bytes, &source.context.memory, keeps_statistics)
             .map_err(|cause| if cause.kind() == ErrorKind::Corrupt { cause.at("a damaged footer") } else { cause })
     }
 
@@ -79,6 +79,10 @@ impl RowGroup {
 }
 
 impl Chunk {
+    pub(super) fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
     fn of(chunk: &ColumnChunkMetaData) -> Result<Self> {
         ensure_supported(chunk.compression_codec())?;
         // Some writers put zero for "no dictionary".

@@ -3,6 +3,7 @@
 mod assemble;
 mod convert;
 mod delta;
+mod encoded;
 mod footer;
 mod footer_check;
 mod leaf;
@@ -18,6 +19,7 @@ use std::rc::Rc;
 use arrow_array::ArrayRef;
 use parquet::schema::types::Type;
 
+pub(super) use self::encoded::{EncodedChunk, EncodedFile, EncodedGroup, EncodedPage};
 use self::footer::{Footer, RowGroup};
 use self::leaf::LeafReader;
 use self::page_index::{ChosenPages, pages_of};
@@ -62,7 +64,7 @@ impl ParquetReader {
         choose: impl FnOnce(&Type) -> Result<Vec<Field>>,
     ) -> Result<Self> {
         let source = Rc::new(Source::open(context, path, size).await?);
-        let Footer { schema, row_groups, metadata } = Footer::read(&source).await?;
+        let Footer { schema, row_groups, metadata } = Footer::read(&source, context.predicate().is_some()).await?;
         let mut leaves = Vec::new();
         let mut columns = Vec::new();
         for field in choose(&schema)? {

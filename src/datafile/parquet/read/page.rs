@@ -57,8 +57,7 @@ pub(super) struct PageDecoder {
 impl PageDecoder {
     /// `None` for a dictionary, which the decoder keeps.
     pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
-        let intact = header.checksum.is_none_or(|checksum| checksum == crc32fast::hash(&stored));
-        ensure!(intact, Corrupt, "a page fails its checksum");
+        header.ensure_intact(&stored)?;
         let mut memory = self.context.memory.reservation();
         let Levels { present, repetition, .. } = self.levels;
         let length = header.values;

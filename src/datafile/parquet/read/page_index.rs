@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
+use parquet::data_type::AsBytes;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
@@ -56,6 +57,23 @@ pub(super) async fn column_index(
     let bytes = Window::fetch(source, range).await?;
     source.context.memory.reservation().resize(footer_check::check_column_index(&bytes)?)?;
     decode_column_index(&bytes, chunk.column_type()).map(Some).map_err(damaged)
+}
+
+pub(super) fn page_bounds(index: &ColumnIndexMetaData, page: usize) -> [Option<&[u8]>; 2] {
+    fn bytes<T: AsBytes>(bounds: [Option<&T>; 2]) -> [Option<&[u8]>; 2] {
+        bounds.map(|bound| bound.map(T::as_bytes))
+    }
+    match index {
+        ColumnIndexMetaData::BOOLEAN(index) => bytes([index.min_value(page), index.max_value(page)]),
+        ColumnIndexMetaData::INT32(index) => bytes([index.min_value(page), index.max_value(page)]),
+        ColumnIndexMetaData::INT64(index) => bytes([index.min_value(page), index.max_value(page)]),
+        ColumnIndexMetaData::FLOAT(index) => bytes([index.min_value(page), index.max_value(page)]),
+        ColumnIndexMetaData::DOUBLE(index) => bytes([index.min_value(page), index.max_value(page)]),
+        ColumnIndexMetaData::BYTE_ARRAY(index) | ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => {
+            [index.min_value(page), index.max_value(page)]
+        }
+        ColumnIndexMetaData::INT96(_) => [None; 2],
+    }
 }
 
 impl ChosenPages {

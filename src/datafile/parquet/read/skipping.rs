@@ -6,12 +6,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
-use parquet::data_type::AsBytes;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
-use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use twox_hash::XxHash64;
 
-use super::page_index::{Page, column_index, pages_of};
+use super::page_index::{Page, column_index, page_bounds, pages_of};
 use super::shape::Leaf;
 use crate::collections::Arranged;
 use crate::datafile::parquet::thrift::{self, I32};
@@ -175,22 +173,5 @@ impl TestedChunk<'_> {
             _ => None,
         };
         values.iter().map(stored).collect()
-    }
-}
-
-fn page_bounds(index: &ColumnIndexMetaData, page: usize) -> [Option<&[u8]>; 2] {
-    fn bytes<T: AsBytes>(bounds: [Option<&T>; 2]) -> [Option<&[u8]>; 2] {
-        bounds.map(|bound| bound.map(T::as_bytes))
-    }
-    match index {
-        ColumnIndexMetaData::BOOLEAN(index) => bytes([index.min_value(page), index.max_value(page)]),
-        ColumnIndexMetaData::INT32(index) => bytes([index.min_value(page), index.max_value(page)]),
-        ColumnIndexMetaData::INT64(index) => bytes([index.min_value(page), index.max_value(page)]),
-        ColumnIndexMetaData::FLOAT(index) => bytes([index.min_value(page), index.max_value(page)]),
-        ColumnIndexMetaData::DOUBLE(index) => bytes([index.min_value(page), index.max_value(page)]),
-        ColumnIndexMetaData::BYTE_ARRAY(index) | ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => {
-            [index.min_value(page), index.max_value(page)]
-        }
-        ColumnIndexMetaData::INT96(_) => [None; 2],
     }
 }

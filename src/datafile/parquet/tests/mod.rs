@@ -30,6 +30,7 @@ use crate::table::config::parquet::ParquetOptions;
 use crate::testing::Random;
 use crate::{MemoryStore, Store};
 
+mod copies;
 mod footers;
 mod layout;
 

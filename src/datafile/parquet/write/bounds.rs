@@ -32,6 +32,11 @@ impl Extremes {
     pub(super) const EMPTY: Self = Self { unsigned: ColumnStats::EMPTY, signed: ColumnStats::EMPTY };
     pub(super) const UNKNOWN: Self = Self { unsigned: ColumnStats::UNKNOWN, signed: ColumnStats::UNKNOWN };
 
+    /// For values that are not binary.
+    pub(super) fn of(unsigned: ColumnStats) -> Self {
+        Self { unsigned, signed: ColumnStats::EMPTY }
+    }
+
     /// Measures the values at `rows`. The rest of `levels` are nulls.
     pub(super) fn measure(
         kind: &Kind,

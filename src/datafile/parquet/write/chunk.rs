@@ -76,6 +76,8 @@ pub(super) struct Chunk {
     pub(super) pages: Vec<DataPage>,
     pub(super) bloom_filter: Option<Bytes>,
     pub(super) extremes: Extremes,
+    /// If not, they are only bounds, which another file's footer gave.
+    pub(super) has_exact_extremes: bool,
 }
 
 impl ChunkWriter {
@@ -92,6 +94,10 @@ impl ChunkWriter {
             bloom_filter: None,
             extremes: Extremes::EMPTY,
         }
+    }
+
+    pub(super) fn options(&self) -> ChunkOptions {
+        self.options
     }
 
     pub(super) fn buffered_bytes(&self) -> usize {
@@ -176,7 +182,15 @@ impl ChunkWriter {
         let fresh = Self::new(self.leaf.clone(), self.options);
         let Self { leaf, options, pages, dictionary, bloom_filter, extremes, .. } = std::mem::replace(self, fresh);
         let dictionary = dictionary.finish(&mut encoder.dictionaries);
-        let mut chunk = Chunk { kind: leaf.kind, options, dictionary: None, pages, bloom_filter: None, extremes };
+        let mut chunk = Chunk {
+            kind: leaf.kind,
+            options,
+            dictionary: None,
+            pages,
+            bloom_filter: None,
+            extremes,
+            has_exact_extremes: true,
+        };
         // As in Java, a chunk has no filter if readers can learn all its values from its dictionary.
         let for_hidden_dictionary = options.bloom_filter_bytes.filter(|_| chunk.hides_dictionary());
         if let Some(mut filter) = bloom_filter.or_else(|| for_hidden_dictionary.map(Sbbf::new_with_num_of_bytes)) {

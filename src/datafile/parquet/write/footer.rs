@@ -43,6 +43,10 @@ impl FooterBuilder {
         Self { schema, row_groups: Vec::new(), indexes: Vec::new() }
     }
 
+    pub(super) fn schema(&self) -> &SchemaDescPtr {
+        &self.schema
+    }
+
     /// Lays out a row group at `offset`, and returns its bytes. There is a chunk for each leaf of the schema.
     /// The bloom filters follow their row group, so that they need not be held until the file ends.
     pub(super) fn add_row_group(&mut self, rows: u64, chunks: &[&Chunk], offset: u64) -> Result<Vec<Bytes>> {
@@ -191,8 +195,8 @@ fn statistics(chunk: &Chunk) -> Result<Statistics> {
     // Old readers know only the deprecated fields, whose signed order is right for numbers alone.
     let is_number = !matches!(physical_type(&chunk.kind), Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY);
     let statistics = ValueStatistics::new(min, max, None, nulls, false)
-        .with_min_is_exact(bounds.is_min_exact)
-        .with_max_is_exact(bounds.is_max_exact)
+        .with_min_is_exact(bounds.is_min_exact && chunk.has_exact_extremes)
+        .with_max_is_exact(bounds.is_max_exact && chunk.has_exact_extremes)
         .with_backwards_compatible_min_max(is_number);
     Ok(Statistics::ByteArray(statistics))
 }

@@ -4,6 +4,7 @@
 mod bloom;
 mod bounds;
 mod chunk;
+mod copied;
 mod delta;
 mod dictionary;
 mod dictionary_choice;

@@ -1,9 +1,12 @@
 //! Writes records into data files of the table's target size.
 
+mod copy;
+
 use std::cell::RefCell;
 
 use bytes::Bytes;
 
+pub(crate) use self::copy::LEAST_COPIED_GROUP_BYTES;
 use super::MemoryBudget;
 use super::bounds_rule::BoundsRule;
 use super::index::IndexWriter;
@@ -189,7 +192,7 @@ impl<'a> RollingWriter<'a> {
             let _copies = self.settings.memory.room_to_encode(slice.memory_size())?;
             let mut file = match self.open.take() {
                 Some(file) => file,
-                None => self.begin_file(&slice)?,
+                None => self.begin_file(self.key(&slice, 0))?,
             };
             file.index.add(&self.settings.schema.fields, &slice.columns)?;
             packs::add_used(&mut file.packs, &self.settings.schema.fields, self.settings.packed_blobs, &slice);
@@ -214,13 +217,13 @@ impl<'a> RollingWriter<'a> {
         Ok(self.finished)
     }
 
-    fn begin_file(&self, first: &Records) -> Result<OpenFile<'a>> {
+    fn begin_file(&self, min_key: BinaryRow) -> Result<OpenFile<'a>> {
         let settings = self.settings;
         let name = format!("{}{}-{}{}", settings.name_prefix, self.uuid, self.finished.len(), settings.name_suffix);
         let folder = settings.external_paths.folder(self.destination.directory, || self.io.random());
         let upload = self.begin_upload(&folder, &name);
         let parquet = ParquetWriter::new(&settings.fields, &settings.key_copies, &settings.parquet)?;
-        let (min_key, max_key) = (self.key(first, 0), self.key(first, 0));
+        let max_key = min_key.clone();
         Ok(OpenFile {
             name,
             folder,
