@@ -22,8 +22,6 @@ def located(table: Any, given: Location) -> Location:
         name = f"{table.identifier.get_database_name()}.{table.identifier.get_table_name()}"
         catalog = _texts(environment.catalog_loader.context().options)
         return dataclasses.replace(given, address=name, catalog=catalog, branch=branch)
-    if type(environment.catalog_loader).__name__ not in ("NoneType", "FileSystemCatalogLoader"):
-        raise UnsupportedError(f"a table that {type(environment.catalog_loader).__name__} loads is not supported")
     # pypaimon's options for stores all have a dot in their names.
     own = {name: value for name, value in _texts(getattr(table.file_io, "properties", None)).items() if "." in name}
     storage_options = given.storage_options or own

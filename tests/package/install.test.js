@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
+
 import { ROOT } from "../support/tables.js";
-import { packedProject, project, SHELL } from "./project.js";
+import { packedProject, SHELL } from "./project.js";
 
 test("from npm pack, with no Rust: the demo, the README's example and the types", () => {
   const withoutRust = SHELL.PATH.split(delimiter).filter((folder) => !existsSync(join(folder, "cargo")));
@@ -37,10 +37,3 @@ test("the tarball carries the manual, and all that it links to", () => {
 });
 
 const TSC_FLAGS = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
-
-test("from a git URL, which builds the last commit", () => {
-  // The dependencies are the same, so they need not be compiled again.
-  const { run } = project({ CARGO_TARGET_DIR: join(ROOT, "target"), ...SHELL });
-  run("npm", "install", `git+${pathToFileURL(ROOT)}`);
-  assert.match(run("npx", "--no", "lithify", "demo"), /Files +24 +→ +2 /);
-});

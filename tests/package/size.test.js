@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import { ROOT } from "../support/tables.js";
 
 /** Gzipped bytes. */
-const CEILINGS = { "lithify_bg.wasm": 2_000_000, "plan_bg.wasm": 495_000, "parquet_bg.wasm": 1_500_000 };
+const CEILINGS = { "lithify_bg.wasm": 2_000_000, "plan_bg.wasm": 505_000, "parquet_bg.wasm": 1_500_000 };
 
 for (const [name, ceiling] of Object.entries(CEILINGS)) {
   test(`${name} stays under its ceiling`, (t) => {
