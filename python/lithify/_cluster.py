@@ -17,8 +17,8 @@ from .plans import Plan, Task
 from .table import Table
 
 _DEFAULT_MEMORY_BYTES = 1 << 30
-#: Each Ray task holds the table's file list beside its memory budget.
-_METADATA_BYTES_PER_FILE = 2 << 10
+#: Beside its memory budget, a Ray task holds the file lists of its plan's snapshot and of the newest.
+_METADATA_BYTES_PER_FILE = 4 << 10
 #: Loading that list takes about as long as rewriting a tenth of this for each file.
 _SHARE_BYTES_PER_FILE = 8 << 10
 _LEAST_SHARE_BYTES = 256 << 20
