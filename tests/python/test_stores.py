@@ -79,6 +79,17 @@ def test_a_server_that_ignores_conditions_gets_no_commit(vendor, serve_bucket, t
     assert_counts(table)
 
 
+@pytest.mark.parametrize("vendor", ["s3", "oss", "gs"])
+def test_a_commit_whose_reply_is_lost_counts_once(vendor, serve_bucket):
+    bucket = serve_bucket(vendor)
+    bucket.loses_reply_to = {"table/schema/schema-0", "table/snapshot/snapshot-2", "table/snapshot/snapshot-4"}
+    table = counts(f"{vendor}://bucket/table", storage_options=bucket.options)
+    assert table.compact().snapshot == 4
+    assert bucket.loses_reply_to == set()
+    assert_counts(table)
+    assert table.validate(deep=True).findings == []
+
+
 def test_requests_overlap(serve_bucket, tmp_path):
     counts(tmp_path / "table", commits=8)
     bucket, together = serve_bucket(), threading.Barrier(8, timeout=60)

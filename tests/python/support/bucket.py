@@ -28,6 +28,8 @@ class Bucket(ThreadingHTTPServer):
         self.ignores_conditions = False
         #: Called with each request's method and key, before it is answered.
         self.meddle = lambda method, key: None
+        #: The keys whose next put is carried out, but answered with an error.
+        self.loses_reply_to = set()
         self.lock = threading.Lock()
         self.options = {
             "s3": {"AWS_ENDPOINT_URL": self.endpoint, "AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET},
@@ -54,6 +56,9 @@ class Handler(BaseHTTPRequestHandler):
         self.server.meddle(self.command, key)
         with self.server.lock:
             status, reply, headers = self.answer(key, parse_qs(url.query), body)
+        if self.command == "PUT" and key in self.server.loses_reply_to:
+            self.server.loses_reply_to.remove(key)
+            status = 503
         self.send_response(status)
         for name, value in {"content-length": len(reply), "etag": '"1"', **headers}.items():
             self.send_header(name, str(value))
