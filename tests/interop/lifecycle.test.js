@@ -75,7 +75,8 @@ for (const [timeZone, java] of oracles) {
     test(`partitions expire by ${name} in ${timeZone}`, async () => {
       // The cut-off lies half an hour from any whole hour, so the two checks cannot fall on either side of one.
       const minutes = 3 * 24 * 60 + 30 + Number(localTime(timeZone, Date.now()).slice(14, 16));
-      const times = Array.from({ length: 24 }, (_, at) => localTime(timeZone, Date.now() - (120 - 3 * at) * HOUR));
+      // The newest is 28 hours old, so that its day has not expired whatever the time is now.
+      const times = Array.from({ length: 24 }, (_, at) => localTime(timeZone, Date.now() - (120 - 4 * at) * HOUR));
       const table = await java.build({
         schema: { ...columns, id: "INT" },
         partitionKeys: Object.keys(columns),
