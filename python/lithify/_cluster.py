@@ -64,7 +64,7 @@ class Cluster:
         self,
         commit_every: timedelta,
         remote_options: Mapping[str, Any] | None,
-        memory_bytes: int | None,
+        planning: Planning,
         verify: bool,
         on_commit: OnCommit,
     ) -> None:
@@ -73,19 +73,19 @@ class Cluster:
         self._commit_seconds = (millis("commit_every", commit_every) or 0) / 1000
         # Ray runs a task again if its worker dies. Each attempt writes under new names, and only one is committed.
         self._remote_options = {"num_cpus": 1, "max_retries": 3, **(remote_options or {})}
-        self._memory_bytes = memory_bytes
+        self._memory_bytes = planning.get("memory_bytes")
+        self._execution = {name: value for name, value in planning.items() if name in EXECUTION_OPTIONS}
         self._verify = verify
         self._on_commit = on_commit
 
-    def compact(self, runs: list[Run], planning: Planning) -> None:
+    def compact(self, runs: list[Run]) -> None:
         shares = [(run, share) for run in runs for share in _shares(run.plan)]
-        execution = {name: value for name, value in planning.items() if name in EXECUTION_OPTIONS}
 
         def submit(place: int) -> object:
             run, share = shares[place]
             budget = self._memory_bytes or (share.execution.memory_bytes if share.execution else None)
             options = self._options(budget, share.before.files)
-            return _execute.options(**options).remote(run.table, share, self._verify, execution)
+            return _execute.options(**options).remote(run.table, share, self._verify, self._execution)
 
         for outcomes in _outcomes(len(shares), submit, self._commit_seconds):
             for place, outcome in outcomes:

@@ -13,6 +13,7 @@ from ._decoding import camel_case
 
 Value = None | bool | int | float | Decimal | str | bytes | date | time
 Partition = Mapping[str, Value]
+Names = str | Iterable[str] | None
 
 
 def options_of(**given: object) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def millis(name: str, duration: timedelta | None) -> int | None:
     return duration // timedelta(milliseconds=1)
 
 
-def names(given: str | Iterable[str] | None) -> list[str] | None:
+def names(given: Names) -> list[str] | None:
     """One name stands for a list of it, and never for its letters."""
     if given is None:
         return None

@@ -15,11 +15,12 @@ from . import results
 from ._cluster import Cluster, OnCommit, Run, rewritten_bytes
 from ._decoding import camel_case, decode
 from ._running import Call
+from ._values import Names
 from .errors import LithifyError, error_of
 from .options import Planning
 from .plans import Plan, plan_of
 from .table import Table, unless_failed
-from .warehouse import Globs, Warehouse
+from .warehouse import Warehouse
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -52,12 +53,12 @@ def compact(
 
     If a task fails, the others are committed before its error is raised. A rerun plans only what is left.
     """
-    cluster = Cluster(commit_every, remote_options, planning.get("memory_bytes"), verify, on_commit)
+    cluster = Cluster(commit_every, remote_options, planning, verify, on_commit)
     checked = table.plan(**planning) if plan is None else plan
     # With its tasks, a dry run would read the footer of every file, on the driver.
     table.compact_dry_run(checked.with_tasks([]), verify=verify, **({} if plan is None else planning))
     run = Run(Table(table._location.with_own_environment()), checked)
-    cluster.compact([run], planning)
+    cluster.compact([run])
     if run.failures:
         first = run.failures[0]
         left = len(checked.tasks) - len(run.committed)
@@ -81,8 +82,8 @@ def maintain(
 def maintain(
     where: Warehouse,
     *,
-    include: Globs = ...,
-    exclude: Globs = ...,
+    include: Names = ...,
+    exclude: Names = ...,
     memory_bytes: int | None = ...,
     commit_every: timedelta = ...,
     remote_options: Mapping[str, Any] | None = ...,
@@ -93,8 +94,8 @@ def maintain(
 def maintain(
     where: Table | Warehouse,
     *,
-    include: Globs = None,
-    exclude: Globs = None,
+    include: Names = None,
+    exclude: Names = None,
     memory_bytes: int | None = None,
     commit_every: timedelta = _COMMIT_EVERY,
     remote_options: Mapping[str, Any] | None = None,
@@ -104,12 +105,12 @@ def maintain(
 
     As without Ray, a single table's failure raises, and in a warehouse it stands in the table's report.
     """
-    cluster = Cluster(commit_every, remote_options, memory_bytes, True, on_commit)
+    cluster = Cluster(commit_every, remote_options, {"memory_bytes": memory_bytes}, True, on_commit)
     location = where._location.on_branch(None).with_own_environment()
     found = Warehouse(location).status(include=include, exclude=exclude).tables
     tables = [Table(location.of_table(status.name, status.folder)) for status in found]
     runs = [list(_due_runs(table, status)) for table, status in zip(tables, found, strict=True)]
-    cluster.compact([run for some in runs for run in some], {"memory_bytes": memory_bytes})
+    cluster.compact([run for some in runs for run in some])
     # This does again whatever failed above, and reports it if it fails again.
     outcomes = cluster.maintain(tables, found)
     reports = [

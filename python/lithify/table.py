@@ -14,6 +14,7 @@ from ._input import Rows, input_of
 from ._location import Location, Options, location_of
 from ._running import Call
 from ._values import (
+    Names,
     Partition,
     Value,
     condition,
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 T = TypeVar("T")
-Names = str | Iterable[str] | None
 
 
 class Table:
@@ -165,8 +165,7 @@ class Table:
         **planning: Unpack[Planning],
     ) -> results.CompactionResult:
         """Plans, rewrites and commits one snapshot. With `verify`, only if old and new files hold the same rows."""
-        call = _compaction("compact", plan, planning, verify, threads)
-        call = dataclasses.replace(call, on_progress=on_progress, on_notes=on_notes)
+        call = _compaction("compact", plan, planning, verify, threads, on_progress, on_notes)
         return decode(results.CompactionResult, call.run(self._location))
 
     def compact_dry_run(self, plan: Plan | None = None, *, verify: bool = False, **planning: Unpack[Planning]) -> Plan:
@@ -184,8 +183,8 @@ class Table:
         **planning: Unpack[Planning],
     ) -> list[CommitMessage]:
         """As `compact`, but gives the messages instead of committing them."""
-        call = _compaction("execute", plan, planning, verify, threads)
-        return messages_of(dataclasses.replace(call, on_progress=on_progress, on_notes=on_notes).run(self._location))
+        call = _compaction("execute", plan, planning, verify, threads, on_progress, on_notes)
+        return messages_of(call.run(self._location))
 
     def commit(self, messages: Messages) -> results.CommitResult:
         """Makes the messages' files visible. Committing the same messages again changes nothing."""
@@ -455,9 +454,18 @@ def unless_failed(report: results.TableReport) -> results.TableReport:
     return report
 
 
-def _compaction(name: str, plan: Plan | None, planning: Planning, verify: bool, threads: Threads) -> Call:
+def _compaction(
+    name: str,
+    plan: Plan | None,
+    planning: Planning,
+    verify: bool,
+    threads: Threads,
+    on_progress: OnProgress = None,
+    on_notes: OnNotes = None,
+) -> Call:
     if not isinstance(plan, Plan | None):
         raise TypeError(f"a plan must be a lithify.Plan, not {type(plan).__name__}")
     options, select = planning_options(planning)
     operand = b"" if plan is None else plan.to_json().encode()
-    return Call(name=name, options=options | options_of(verify=verify, threads=threads), operand=operand, select=select)
+    options |= options_of(verify=verify, threads=threads)
+    return Call(name=name, options=options, operand=operand, select=select, on_progress=on_progress, on_notes=on_notes)

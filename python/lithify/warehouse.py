@@ -9,10 +9,8 @@ from . import results
 from ._decoding import decode
 from ._location import Location, Options, location_of
 from ._running import Call
-from ._values import millis, names, options_of, to_json
+from ._values import Names, millis, names, options_of, to_json
 from .options import OnProgress, Threads
-
-Globs = str | Iterable[str] | None
 
 
 class Warehouse:
@@ -27,11 +25,11 @@ class Warehouse:
     def __repr__(self) -> str:
         return f"Warehouse({self._location!r})"
 
-    def tables(self, *, include: Globs = None, exclude: Globs = None) -> list[str]:
+    def tables(self, *, include: Names = None, exclude: Names = None) -> list[str]:
         """The tables' names, as `db.table`."""
         return list(Call(name="tables", options=self._choice(include, exclude)).run(self._location))
 
-    def status(self, *, include: Globs = None, exclude: Globs = None, on_progress: OnProgress = None) -> results.Status:
+    def status(self, *, include: Names = None, exclude: Names = None, on_progress: OnProgress = None) -> results.Status:
         """Each table's health, and what is due. It reads only metadata."""
         call = Call(name="status", options=self._choice(include, exclude), on_progress=on_progress)
         return decode(results.Status, call.run(self._location))
@@ -39,8 +37,8 @@ class Warehouse:
     def maintain(
         self,
         *,
-        include: Globs = None,
-        exclude: Globs = None,
+        include: Names = None,
+        exclude: Names = None,
         max_bytes: int | None = None,
         max_requests: int | None = None,
         max_time: timedelta | None = None,
@@ -62,7 +60,7 @@ class Warehouse:
         call = Call(name="maintain", options=options, operand=operand, on_table=on_table, on_progress=on_progress)
         return decode(results.MaintainResult, call.run(self._location))
 
-    def _choice(self, include: Globs, exclude: Globs) -> dict[str, Any]:
+    def _choice(self, include: Names, exclude: Names) -> dict[str, Any]:
         path = self._location.address if self._location.catalog is None else None
         return options_of(include=names(include), exclude=names(exclude), path=path)
 
