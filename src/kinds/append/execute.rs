@@ -14,7 +14,6 @@ impl<'a> Executor<'a> {
     pub(crate) async fn concatenate(&self, task: &BucketTask<'a>) -> Result<Outcome> {
         let mut outcome = match &task.order {
             Some(order) => out_of_line(self.sort(task, order)).await?,
-            None if self.table.config().rows.tracks_rows => self.rewrite(task, self.sizes()).await?,
             None => self.join_files(task).await?,
         };
         // With row tracking, each row brings its own sequence number.
