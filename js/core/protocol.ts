@@ -129,8 +129,10 @@ export type FromWorker = Step<unknown, unknown>;
 export type Chunk =
   /** Begins a file. `name` is for messages. */
   | { form: "file"; name: string | undefined }
-  /** A piece of CSV or JSON, or else the caller's rows as a JSON object on each line. */
-  | { form: "text" | "objects"; text: string }
+  /** A piece of CSV or JSON, in whole characters of UTF-8. wasm-bindgen would copy a string one character at a time. */
+  | { form: "text"; bytes: Uint8Array }
+  /** The caller's rows, as a JSON object on each line. */
+  | { form: "objects"; text: string }
   | { form: "arrow"; bytes: Uint8Array }
   | { form: "end" };
 

@@ -14,15 +14,34 @@ pub(crate) fn copy_ahead(to: &mut [u8], from: &[u8], length: usize) {
     }
 }
 
+/// Makes room for `length` more bytes, and gives them.
+pub(crate) fn append_zeros(bytes: &mut Vec<u8>, length: usize) -> &mut [u8] {
+    let start = bytes.len();
+    bytes.resize(start + length, 0);
+    &mut bytes[start..]
+}
+
 /// The eight bytes from `start`, little-endian. Those past the end read as zero.
 #[inline(always)]
 pub(crate) fn word_at(bytes: &[u8], start: usize) -> u64 {
     let rest = bytes.get(start..).unwrap_or_default();
-    rest.first_chunk().map_or_else(|| short_word(rest), |word| u64::from_le_bytes(*word))
+    match rest.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word),
+        None => short_word(rest),
+    }
 }
 
+#[cold]
 fn short_word(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte))
+}
+
+/// Zero if no byte of a little-endian word is `byte`. Otherwise its lowest set bit lies in the first that is.
+#[inline(always)]
+pub(crate) fn first_equal(word: u64, byte: u8) -> u64 {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let zeroed = word ^ (ONES * u64::from(byte));
+    zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
 }
 
 /// Keeps the first `length` bytes of a little-endian word.

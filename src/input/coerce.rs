@@ -11,7 +11,7 @@ use crate::error::{Error, Result, ensure, error};
 use crate::spec::calendar::{NANOS_PER_DAY, push_decimal};
 use crate::spec::datum::{Datum, NANOS_PER_MILLI};
 use crate::spec::java_text::cast_to_string;
-use crate::spec::literal::{self, Number};
+use crate::spec::literal::{self, Number, ShortNumber};
 use crate::spec::types::{DataType, Kind};
 
 /// Spreadsheets print integers from here on as a few digits and an exponent.
@@ -173,8 +173,10 @@ fn double(given: &Given) -> Option<f64> {
 fn exact(given: &Given, scale: u8) -> Option<i128> {
     let number = match given {
         Given::Exact(unscaled, given_scale) if i32::from(*given_scale) == i32::from(scale) => return Some(*unscaled),
-        Given::Text(text) if scale == 0 && text.len() < 19 && literal::is_digits(text) => {
-            return text.parse::<i64>().ok().map(Into::into);
+        Given::Text(text)
+            if let Some(unscaled) = ShortNumber::parse(text).and_then(|number| number.at_scale(18, scale)) =>
+        {
+            return Some(unscaled.into());
         }
         Given::Exact(unscaled, given_scale) => Number::of_decimal(*unscaled, (*given_scale).into()),
         Given::Text(text) => Number::parse(text)?,

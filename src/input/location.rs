@@ -1,5 +1,6 @@
 //! Where in the input something stands, for messages.
 
+use crate::column::bytes::first_equal;
 use crate::error::Error;
 use crate::note::{Note, NoteCode};
 
@@ -53,6 +54,20 @@ impl LineCounter {
     }
 
     pub(super) fn pass(&mut self, bytes: &[u8]) {
+        // Most words hold no line end, and are passed over whole.
+        let (words, rest) = bytes.as_chunks::<8>();
+        for word in words {
+            let bits = u64::from_le_bytes(*word);
+            if first_equal(bits, b'\n') | first_equal(bits, b'\r') != 0 {
+                self.pass_each(word);
+            } else {
+                self.is_after_return = false;
+            }
+        }
+        self.pass_each(rest);
+    }
+
+    fn pass_each(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             self.ended += u64::from(byte == b'\r' || byte == b'\n' && !self.is_after_return);
             self.is_after_return = byte == b'\r';

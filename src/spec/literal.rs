@@ -1,6 +1,6 @@
 //! Reads numbers, dates and times from text, exactly.
 
-use super::calendar::{NANOS_PER_DAY, NANOS_PER_SECOND, push_date};
+use super::calendar::{NANOS_PER_DAY, day_number};
 
 /// A decimal number as written: `digits` × 10 ^ `exponent`.
 pub(crate) struct Number {
@@ -57,35 +57,85 @@ impl Number {
     }
 }
 
+/// A number such as `12` or `-12.50`, of at most 18 digits. It is what programs write, and needs no allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct ShortNumber {
+    unscaled: i64,
+    digits: u32,
+    pub(crate) fraction_digits: u32,
+}
+
+impl ShortNumber {
+    #[inline(always)]
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (sign, unsigned) = match text.as_bytes() {
+            [b'-', rest @ ..] => (-1, rest),
+            all => (1, all),
+        };
+        let (mut magnitude, mut digits, mut whole_digits) = (0, 0, None);
+        for byte in unsigned {
+            match byte {
+                b'0'..=b'9' if digits < 18 => {
+                    magnitude = 10 * magnitude + i64::from(byte - b'0');
+                    digits += 1;
+                }
+                b'.' if digits > 0 && whole_digits.is_none() => whole_digits = Some(digits),
+                _ => return None,
+            }
+        }
+        let fraction_digits = digits - whole_digits.unwrap_or(digits);
+        (digits > whole_digits.unwrap_or(0)).then_some(Self { unscaled: sign * magnitude, digits, fraction_digits })
+    }
+
+    /// The unscaled value, if it has at most `precision` digits as written and needs no rounding.
+    #[inline(always)]
+    pub(crate) fn at_scale(self, precision: u8, scale: u8) -> Option<i64> {
+        let padding = u32::from(scale).checked_sub(self.fraction_digits)?;
+        (self.digits + padding <= precision.min(18).into()).then(|| self.unscaled * 10i64.pow(padding))
+    }
+}
+
 /// The day number of `2026-03-04`. A year may have a sign and more digits, as ISO 8601 allows.
 pub(crate) fn date(text: &str) -> Option<i64> {
-    let mut parts = text.rsplitn(3, '-').map(|part| part.parse::<i32>().ok().map(i64::from));
-    let (day, month, year) = (parts.next()??, parts.next()??, parts.next()??);
-    let (year, shifted_month) = (year - i64::from(month <= 2), (month + 9) % 12);
-    let day_of_year = (153 * shifted_month + 2) / 5 + day - 1;
-    let days = 365 * year + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400) + day_of_year - 719_468;
-    // Only a real date, in the usual form, prints as it was given.
-    let mut printed = String::new();
-    push_date(&mut printed, days);
-    (printed == text).then_some(days)
+    let (year, [b'-', month @ .., b'-', tens, ones]) = text.as_bytes().split_last_chunk::<6>()? else { return None };
+    let (month, day) = (two_digits(month)?, two_digits(&[*tens, *ones])?);
+    let year = match year {
+        [a, b, c, d] => 100 * two_digits(&[*a, *b])? + two_digits(&[*c, *d])?,
+        _ => long_year(text.get(..year.len())?)?,
+    };
+    let days = day_number(year, month, day);
+    let is_real = (1..=12).contains(&month) && day >= 1 && (day <= 28 || days < day_number(year, month + 1, 1));
+    is_real.then_some(days)
+}
+
+/// Only a year that four digits cannot hold has a sign.
+fn long_year(text: &str) -> Option<i64> {
+    let year = text.parse::<i32>().ok().filter(|year| !(0..10_000).contains(year))?;
+    (format!("{year:+05}") == text).then_some(year.into())
+}
+
+fn two_digits(bytes: &[u8]) -> Option<i64> {
+    match bytes {
+        [tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => Some(i64::from(10 * (tens - b'0') + (ones - b'0'))),
+        _ => None,
+    }
 }
 
 /// The nanoseconds since midnight of `05:06`, `05:06:07` or `05:06:07.123456789`.
 pub(crate) fn time(text: &str) -> Option<i128> {
-    let (clock, fraction) = text.split_once('.').unwrap_or((text, "0"));
-    let part = |text: &str, limit| {
-        text.parse::<i128>().ok().filter(|value| text.len() == 2 && is_digits(text) && *value < limit)
-    };
-    let seconds = match clock.split(':').collect::<Vec<_>>()[..] {
-        [hours, minutes] if clock == text => 3600 * part(hours, 24)? + 60 * part(minutes, 60)?,
-        [hours, minutes, seconds] => 3600 * part(hours, 24)? + 60 * part(minutes, 60)? + part(seconds, 60)?,
+    let bytes = text.as_bytes();
+    let part = |at: usize, limit| two_digits(bytes.get(at..at + 2)?).filter(|value| *value < limit);
+    let (seconds, fraction) = match bytes {
+        [_, _, b':', _, _] => (0, &[][..]),
+        [_, _, b':', _, _, b':', _, _] => (part(6, 60)?, &[][..]),
+        [_, _, b':', _, _, b':', _, _, b'.', fraction @ ..] if is_digits(&text[9..]) => (part(6, 60)?, fraction),
         _ => return None,
     };
-    let nanos = Number::parse(&format!("0.{fraction}"))
-        .filter(|_| is_digits(fraction))?
-        .at_scale(9)
-        .filter(|(_, exact)| *exact)?;
-    Some(seconds * NANOS_PER_SECOND + nanos.0)
+    let mut nanos = 3600 * part(0, 24)? + 60 * part(3, 60)? + seconds;
+    for place in 0..9 {
+        nanos = 10 * nanos + fraction.get(place).map_or(0, |digit| i64::from(digit - b'0'));
+    }
+    fraction.iter().skip(9).all(|digit| *digit == b'0').then_some(nanos.into())
 }
 
 /// A date, with or without a time after `T` or a space: its nanoseconds as written, and its zone's offset if it has
@@ -114,4 +164,56 @@ pub(crate) fn is_digits(text: &str) -> bool {
 pub(crate) fn uuid_text(bytes: &[u8]) -> String {
     let digits = |(at, byte)| format!("{}{byte:02x}", if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" });
     bytes.iter().enumerate().map(digits).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::calendar::push_date;
+    use crate::testing::Random;
+
+    #[test]
+    fn a_date_is_read_exactly_if_some_day_prints_as_it() {
+        let years =
+            ["-0001", "0000", "1900", "2000", "2023", "2024", "9999", "+10000", "+2024", "-0000", "10000", "024"];
+        for year in years {
+            let first = day_number(year.parse().unwrap(), 1, 1);
+            let printed = |days| {
+                let mut text = String::new();
+                push_date(&mut text, days);
+                (text, days)
+            };
+            let real = std::collections::BTreeMap::from_iter((first..first + 366).map(printed));
+            for (month, day) in itertools::iproduct!(0..=13, 0..=32) {
+                let text = format!("{year}-{month:02}-{day:02}");
+                assert_eq!(date(&text), real.get(&text).copied(), "{text}");
+            }
+        }
+        assert_eq!(["2024-1-01", "2024-01-1", "2024-+1-01", "2024-01-0é", ""].map(date), [None; 5]);
+    }
+
+    #[test]
+    fn a_time_has_two_digits_in_each_part_and_no_more_than_nanoseconds() {
+        let read = ["05:06", "23:59:59.5", "00:00:00.0000000010"].map(time);
+        assert_eq!(read, [Some(18_360_000_000_000), Some(86_399_500_000_000), Some(1)]);
+        let wrong =
+            ["5:06", "24:00", "05:60", "05:06:60", "05:06.5", "05:06:07.", "05:06:07.0000000001", "+5:06", "é:06"];
+        assert_eq!(wrong.map(time), [None; 9]);
+    }
+
+    #[test]
+    fn a_short_number_is_what_the_general_reading_gives() {
+        let mut random = Random(1);
+        let mut short = 0;
+        for _ in 0..50_000 {
+            let text: String =
+                (0..random.below(21)).map(|_| b"0019999955.-e"[random.below(13) as usize] as char).collect();
+            let scale = random.below(8) as u8;
+            if let Some(unscaled) = ShortNumber::parse(&text).and_then(|number| number.at_scale(38, scale)) {
+                assert_eq!(Number::parse(&text).unwrap().at_scale(scale), Some((unscaled.into(), true)), "{text}");
+                short += 1;
+            }
+        }
+        assert!(short > 5000);
+    }
 }

@@ -40,7 +40,8 @@ export async function* chunksOfFile(file: InputFile, options: WriteOptions): Asy
     const arrow = format === "arrow" ? peeked.all : decodeParquet(await file.seekable(peeked.all), name, parquet);
     for await (const bytes of shortened(arrow)) yield { form: "arrow", bytes };
   } else {
-    for await (const text of decode(peeked, name, options.encoding)) yield { form: "text", text };
+    const utf8 = new TextEncoder();
+    for await (const text of decode(peeked, name, options.encoding)) yield { form: "text", bytes: utf8.encode(text) };
   }
 }
 

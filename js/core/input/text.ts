@@ -44,7 +44,13 @@ export async function* decode(
 }
 
 function countLines(text: string): number {
-  return text.match(/\r\n|\r|\n/g)?.length ?? 0;
+  const count = (part: string): number => {
+    let found = 0;
+    for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) found++;
+    return found;
+  };
+  const returns = count("\r");
+  return count("\n") + (returns && returns - count("\r\n"));
 }
 
 function decoderFor(encoding: string): TextDecoder {

@@ -48,7 +48,16 @@ impl<C> Default for Convention<C> {
 
 impl<C: Choice> Convention<C> {
     /// Refuses a value that contradicts an earlier one of its column.
+    #[inline(always)]
     pub(super) fn observe(&mut self, choice: C, value: Value) -> Result<()> {
+        match self.0.get(value.position) {
+            Some(Some(first)) if first.choice == choice => Ok(()),
+            _ => self.set_or_refuse(choice, value),
+        }
+    }
+
+    #[cold]
+    fn set_or_refuse(&mut self, choice: C, value: Value) -> Result<()> {
         if self.0.len() <= value.position {
             self.0.resize_with(value.position + 1, || None);
         }

@@ -16,6 +16,8 @@ use super::coerce::Given;
 use super::location::Line;
 use crate::error::Result;
 use crate::note::Note;
+use crate::spec::datum::Datum;
+use crate::spec::literal;
 use crate::spec::types::{Field, Kind};
 
 /// One for all the files of a write, since a value can only be judged beside the others.
@@ -33,6 +35,16 @@ pub(super) fn has_spellings(kind: &Kind) -> bool {
 impl<'a> Spellings<'a> {
     pub(super) fn new(options: &'a InputOptions) -> Self {
         Self { options, numbers: Numbers::default(), dates: Dates::default() }
+    }
+
+    /// The value of a number or a date as programs write it, which is what respelling and fitting it would give. Those take
+    /// several times as long, and are left all else.
+    #[inline(always)]
+    pub(super) fn plain(&mut self, text: &str, position: usize, field: &Field, line: Line) -> Result<Option<Datum>> {
+        match field.kind() {
+            Kind::Date => Ok(literal::date(text).filter(|_| text.len() == 10).map(Datum::Int)),
+            kind => self.numbers.plain(Value { text, position, column: &field.name, line }, kind, self.options.decimal),
+        }
     }
 
     /// For a field that [`has_spellings`], at that `position` among the table's. An error names the line and the column.
@@ -65,7 +77,13 @@ impl<'a> Spellings<'a> {
 /// Trimmed, with single plain spaces, and with ASCII for the full-width characters that East Asian keyboards type.
 fn normalized(text: &str) -> Cow<'_, str> {
     const FULL_WIDTH_OFFSET: u32 = 0xfee0;
-    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+    // A timestamp has one space, between its date and its time.
+    let is_graphic = |part: &[u8]| part.iter().all(u8::is_ascii_graphic);
+    let is_normal = match text.as_bytes().split_at_checked(10) {
+        Some((date, [b' ', time @ ..])) => !time.is_empty() && is_graphic(date) && is_graphic(time),
+        _ => is_graphic(text.as_bytes()),
+    };
+    if is_normal {
         return text.into();
     }
     let narrow = |c: char| match c {

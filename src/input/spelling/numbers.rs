@@ -3,7 +3,8 @@
 use super::convention::{Choice, Convention, Value};
 use crate::error::{Error, Result};
 use crate::input::DecimalMark;
-use crate::spec::literal::is_digits;
+use crate::spec::datum::Datum;
+use crate::spec::literal::{ShortNumber, is_digits};
 use crate::spec::types::Kind;
 
 const HINT: &str = "Say which with --decimal point or --decimal comma.";
@@ -31,6 +32,25 @@ impl Choice for DecimalMark {
 }
 
 impl Numbers {
+    /// The value of a short number that can only be read as it stands. `None` leaves it to [`respell`](Self::respell).
+    #[inline(always)]
+    pub(super) fn plain(&mut self, value: Value, kind: &Kind, named: Option<DecimalMark>) -> Result<Option<Datum>> {
+        let Some(number) = ShortNumber::parse(value.text) else { return Ok(None) };
+        let datum = match *kind {
+            Kind::Decimal { precision, scale } => number.at_scale(precision, scale).map(|n| Datum::Decimal(n.into())),
+            Kind::Double => value.text.parse().ok().map(Datum::Double),
+            Kind::Int => number.at_scale(9, 0).map(Datum::Int),
+            Kind::BigInt => number.at_scale(18, 0).map(Datum::Int),
+            _ => None,
+        };
+        match (number.fraction_digits, named) {
+            (0, _) | (_, Some(DecimalMark::Point)) => Ok(datum),
+            // Before three digits, a point may separate thousands.
+            (3, _) | (_, Some(DecimalMark::Comma)) => Ok(None),
+            _ => self.marks.observe(DecimalMark::Point, value).map(|()| datum),
+        }
+    }
+
     /// `None` if the text is to stay as it is.
     pub(super) fn respell(&mut self, value: Value, kind: &Kind, named: Option<DecimalMark>) -> Result<Option<String>> {
         if is_digits(value.text.strip_prefix('-').unwrap_or(value.text)) {

@@ -82,14 +82,17 @@ impl Header {
         if record.cells().all(|cell| cell.text.is_empty() && (self.quotes_all || !cell.is_quoted)) {
             return Ok(());
         }
-        let (cells, width) = (record.cells().len(), self.positions.len());
-        if cells < width || record.cells().skip(width).any(|cell| !cell.text.is_empty() && !is_null(cell)) {
+        let (cells, width) = (record.len(), self.positions.len());
+        if cells < width
+            || cells > width && record.cells().skip(width).any(|cell| !cell.text.is_empty() && !is_null(cell))
+        {
             let cause = error!(InvalidInput, "it has {cells} cells, but the header has {width}");
             return Err(line.blame(cause.with_hint("A value that holds the separator needs quotes.")));
         }
         context.rows.begin_row(Some(line.number), record.text_bytes());
-        for (index, cell) in record.cells().take(width).enumerate().filter(|(_, cell)| !is_null(*cell)) {
+        for (index, cell) in (0..width).zip(record.cells()) {
             match self.positions[index] {
+                _ if is_null(cell) => {}
                 Some(position) => read_cell(cell.text, position, line, context)?,
                 None if cell.text.is_empty() => {}
                 None => self.skip_index(index, cell.text, line, context)?,
@@ -121,9 +124,13 @@ fn is_null(cell: Cell) -> bool {
 fn read_cell(text: &str, position: usize, line: Line, context: &mut Context) -> Result<()> {
     let Context { fields, rows, spellings, .. } = context;
     let stored = match fields.get(position) {
-        Some(field) if has_spellings(field.kind()) => {
-            rows.set(fields, position, Ok(spellings.respell(text, position, field, line)?))
-        }
+        Some(field) if has_spellings(field.kind()) => match spellings.plain(text, position, field, line)? {
+            Some(value) => {
+                rows.set_fitted(position, value);
+                return Ok(());
+            }
+            None => rows.set(fields, position, Ok(spellings.respell(text, position, field, line)?)),
+        },
         Some(field) if !field.kind().is_nested() => {
             rows.set(fields, position, Ok(Given::Text(without_formula_guard(text).into())))
         }
@@ -136,7 +143,8 @@ fn read_cell(text: &str, position: usize, line: Line, context: &mut Context) -> 
 
 /// `read` puts an apostrophe before text that a spreadsheet would run as a formula, also behind other apostrophes.
 pub(super) fn without_formula_guard(text: &str) -> &str {
-    let Some(guarded) = text.strip_prefix('\'') else { return text };
+    let [b'\'', ..] = text.as_bytes() else { return text };
+    let guarded = &text[1..];
     let bare = guarded.trim_start_matches('\'');
     let is_number = bare.strip_prefix('-').is_some_and(|number| number.splitn(2, '.').all(is_digits));
     if bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_number { guarded } else { text }

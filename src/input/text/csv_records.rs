@@ -1,9 +1,10 @@
-//! Cuts CSV into records. `csv-core` reads each cell; this keeps what it drops: lines, and which cells had quotes.
+//! Cuts CSV into records. `csv-core` reads cells with quotes; this keeps what it drops: lines, and which cells had quotes.
 
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
+use crate::column::bytes::{SPARE_BYTES, copy_ahead, first_equal, word_at};
 use crate::input::location::LineCounter;
 
 /// More than a table or a spreadsheet has columns. Endless separators would otherwise take much memory.
@@ -46,11 +47,17 @@ pub(super) struct Cell<'a> {
 
 impl Record {
     pub(super) fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
-        self.cells.iter().map(|(range, is_quoted)| {
-            // The input is text, and is cut only at ASCII characters.
-            let text = str::from_utf8(&self.text[range.clone()]).unwrap_or_default();
-            Cell { text: if *is_quoted { text } else { text.trim() }, is_quoted: *is_quoted }
+        // The input is text, and is cut only at ASCII characters.
+        let all = str::from_utf8(&self.text[..self.filled]).unwrap_or_default();
+        self.cells.iter().map(move |(range, is_quoted)| {
+            let text = all.get(range.clone()).unwrap_or_default();
+            let is_trim = matches!(text.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~']);
+            Cell { text: if *is_quoted || is_trim { text } else { text.trim() }, is_quoted: *is_quoted }
         })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.cells.len()
     }
 
     pub(super) fn text_bytes(&self) -> usize {
@@ -73,6 +80,11 @@ impl Record {
                 self.fault.get_or_insert(if is_unclosed { UNCLOSED } else { "its quotes are misplaced" });
             }
         }
+        self.add_cell(range, is_quoted);
+    }
+
+    #[inline(always)]
+    fn add_cell(&mut self, range: Range<usize>, is_quoted: bool) {
         if self.cells.len() < MOST_CELLS {
             self.cells.push((range, is_quoted));
         } else {
@@ -119,6 +131,11 @@ impl CsvRecords {
         }
         loop {
             self.skip_blanks();
+            match self.read_unquoted_cell() {
+                Some(true) => return Some(self.end_record()),
+                Some(false) => continue,
+                None => {}
+            }
             let rest = &self.input[self.position..];
             if rest.is_empty() && (!has_ended || self.position == self.record_start) {
                 return None;
@@ -140,12 +157,37 @@ impl CsvRecords {
                 .end_cell(&self.input[self.cell_start..self.position - usize::from(!is_last_in_file)], is_last_in_file);
             self.cell_start = self.position;
             if ends_record {
-                self.record.line = self.lines.line();
-                self.begin_record();
-                self.is_complete = true;
-                return Some(&self.record);
+                return Some(self.end_record());
             }
         }
+    }
+
+    /// Reads a cell that has no opening quote and has arrived whole, and says whether it ends its record. `csv-core` takes
+    /// several times as long to find that nothing in it is special. It does read the first line, for a byte-order mark.
+    #[inline(always)]
+    fn read_unquoted_cell(&mut self) -> Option<bool> {
+        let rest = &self.input[self.position..];
+        if self.position != self.cell_start || rest.first() == Some(&b'"') || self.lines.line() == 1 {
+            return None;
+        }
+        let length = cell_end(rest, self.separator)?;
+        let record = &mut self.record;
+        if record.text.len() < record.filled + length + SPARE_BYTES {
+            record.text.resize(2 * (record.filled + SPARE_BYTES) + length, 0);
+        }
+        copy_ahead(&mut record.text[record.filled..], rest, length);
+        record.filled += length;
+        record.add_cell(record.cell_start..record.filled, false);
+        self.position += length + 1;
+        self.cell_start = self.position;
+        Some(rest[length] != self.separator)
+    }
+
+    fn end_record(&mut self) -> &Record {
+        self.record.line = self.lines.line();
+        self.begin_record();
+        self.is_complete = true;
+        &self.record
     }
 
     /// Passes over blank lines before a record and spaces before a cell, so that a quote behind those opens the cell.
@@ -168,5 +210,61 @@ impl CsvRecords {
     fn begin_record(&mut self) {
         self.lines.pass(&self.input[self.record_start..self.position]);
         self.record_start = self.position;
+    }
+}
+
+/// The position of the first separator or line end.
+#[inline(always)]
+fn cell_end(bytes: &[u8], separator: u8) -> Option<usize> {
+    let mut start = 0;
+    while start < bytes.len() {
+        let word = word_at(bytes, start);
+        let found = first_equal(word, separator) | first_equal(word, b'\n') | first_equal(word, b'\r');
+        if found != 0 {
+            return Some(start + found.trailing_zeros() as usize / 8);
+        }
+        start += 8;
+    }
+    None
+}
+
+#[test]
+fn cells_are_those_that_the_library_alone_finds_however_the_text_arrives() {
+    let mut random = crate::testing::Random(1);
+    let cells = ["", "a", "é€", "twenty-one characters", "a\"b", "\"\"", "\"x,\r\n\"\"y\"", &"long".repeat(300)];
+    for _ in 0..2000 {
+        let mut text = String::new();
+        for _ in 0..random.below(12) {
+            text.extend([*random.pick(&cells), *random.pick(&[",", ",", "\n", "\r\n", "\r"])]);
+        }
+        text += *random.pick(&cells);
+
+        let (mut expected, mut library, mut rest) = (vec![Vec::new()], Reader::new(), text.as_bytes());
+        let (mut cell, mut buffer) = (Vec::new(), [0; 2000]);
+        loop {
+            let (outcome, read, written) = library.read_field(rest, &mut buffer);
+            rest = &rest[read..];
+            cell.extend(&buffer[..written]);
+            match outcome {
+                ReadFieldResult::End => break,
+                ReadFieldResult::Field { record_end } => {
+                    expected.last_mut().unwrap().push(String::from_utf8(std::mem::take(&mut cell)).unwrap());
+                    expected.extend(record_end.then(Vec::new));
+                }
+                _ => {}
+            }
+        }
+        expected.pop();
+
+        let (mut found, mut records) = (Vec::new(), CsvRecords::new(b','));
+        let characters = Vec::from_iter(text.chars());
+        let pieces = characters.chunks(1 + random.below(40) as usize).map(|piece| Some(String::from_iter(piece)));
+        for piece in pieces.chain([None]) {
+            records.push(piece.as_deref().unwrap_or_default());
+            while let Some(record) = records.next(piece.is_none()) {
+                found.push(Vec::from_iter(record.cells().map(|cell| cell.text.to_owned())));
+            }
+        }
+        assert_eq!(found, expected, "{text:?}");
     }
 }
