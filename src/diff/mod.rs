@@ -4,8 +4,6 @@
 mod appended;
 mod keyed;
 
-use std::collections::BTreeMap;
-
 use arrow_array::ArrayRef;
 
 use crate::collections::{Map, Set, in_key_order};
@@ -85,7 +83,7 @@ impl<'a> Diff<'a> {
     }
 
     fn groups(&self) -> Result<Vec<Group<'_>>> {
-        let mut by_partition: BTreeMap<_, Group> = BTreeMap::new();
+        let mut by_partition: Map<_, Group> = Map::default();
         for (side, table) in self.states.iter().enumerate() {
             let other = &self.states[1 - side];
             let others = other.buckets_by_id();
@@ -99,7 +97,7 @@ impl<'a> Diff<'a> {
                 by_partition.entry((&bucket.partition_values, &bucket.partition)).or_default()[side].extend(part);
             }
         }
-        Ok(by_partition.into_values().flat_map(by_bucket_if_fixed).collect())
+        Ok(in_key_order(by_partition).map(|(_, group)| group).flat_map(by_bucket_if_fixed).collect())
     }
 
     fn open(&self, part: &Part<'a>) -> Result<BucketReader<'a>> {

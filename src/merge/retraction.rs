@@ -1,10 +1,9 @@
 //! Makes one retraction that stands for several.
 
-use std::collections::BTreeMap;
-
 use super::Merge;
 use super::compare::RowOrder;
 use crate::collections::Arrange;
+use crate::collections::Map;
 use crate::column::{Records, RowKind, RowRef, build, datum_at};
 use crate::error::{Result, error};
 use crate::spec::datum::Datum;
@@ -155,7 +154,7 @@ fn retracted_value(function: &Function, kind: &Kind, mut changes: Vec<(bool, Dat
 
 /// The retracted items that no earlier one of these values added.
 fn unmatched_items(changes: Vec<(bool, Datum)>) -> Vec<Datum> {
-    let mut added: BTreeMap<Datum, usize> = BTreeMap::new();
+    let mut added: Map<Datum, usize> = Map::default();
     let mut unmatched = Vec::new();
     for (retracts, value) in changes {
         for item in value.into_items() {

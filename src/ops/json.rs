@@ -7,9 +7,9 @@ use crate::error::{Error, Result, error};
 
 /// Reads any operation's options, or a [`Setting`](super::Setting). An error names the option that is unknown or wrong.
 pub fn options_from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
-    // Everything is read from a `Value`, so that each type's code exists once.
+    // Everything is read from parsed JSON, so that each type's code exists once.
     let options = parse_object(text)?;
-    let decode = |options: Map<String, Value>| serde_json::from_value::<T>(Value::Object(options));
+    let decode = |options: Map<String, Value>| T::deserialize(options);
     decode(options.clone()).map_err(|cause| explain(options, cause, &|options| decode(options).err()))
 }
 

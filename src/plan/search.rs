@@ -16,6 +16,11 @@ pub(crate) fn starts(places: usize, cost: &dyn Fn(usize) -> u64) -> Vec<usize> {
 
 /// What `attempt` gives for the greatest count that it accepts, if it accepts the smaller ones too.
 pub(crate) fn longest<T>(least: usize, most: usize, attempt: impl Fn(usize) -> Option<T>) -> Option<T> {
+    longest_of(least, most, &attempt)
+}
+
+/// Its code exists once for each type of result.
+fn longest_of<T>(least: usize, most: usize, attempt: &dyn Fn(usize) -> Option<T>) -> Option<T> {
     let (mut best, mut low, mut high) = (None, least, most + 1);
     while low < high {
         let middle = if best.is_none() { low } else { low.midpoint(high) };

@@ -68,7 +68,7 @@ impl Strategy {
     }
 
     fn options<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_value(self.options.clone().into())
+        serde::Deserialize::deserialize(self.options.clone())
             .map_err(|cause| error!(InvalidInput, "the strategy's options are not valid: {cause}"))
     }
 }

@@ -2,6 +2,7 @@
 //! on whole columns.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 
 pub(crate) const NANOS_PER_MILLI: i128 = 1_000_000;
 
@@ -63,6 +64,22 @@ impl PartialEq for Datum {
 }
 
 impl Eq for Datum {}
+
+/// It agrees with equality among the values of one type.
+impl Hash for Datum {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match self {
+            Self::Null => {}
+            Self::Boolean(value) => value.hash(hasher),
+            Self::Int(value) => value.hash(hasher),
+            Self::Float(value) => ordered_bits((*value).into()).hash(hasher),
+            Self::Double(value) => ordered_bits(*value).hash(hasher),
+            Self::Decimal(value) | Self::Timestamp(value) => value.hash(hasher),
+            Self::Bytes(bytes) => bytes.hash(hasher),
+            Self::List(items) => items.hash(hasher),
+        }
+    }
+}
 
 impl Datum {
     pub(crate) fn is_null(&self) -> bool {

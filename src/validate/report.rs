@@ -1,12 +1,10 @@
 //! What `validate` reports.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::advice::DraftAdvice;
 use super::remedies::Remedies;
-use crate::collections::Map;
+use crate::collections::{Map, in_key_order};
 use crate::error::Result;
 use crate::history::{Branch, Code, Fault};
 use crate::note::Note;
@@ -113,7 +111,7 @@ pub(super) struct Findings {
     /// The current branch's faults, each with the path of the newest root that it affects.
     found: Map<(Code, String), (Fault, Option<String>)>,
     /// The findings of the branches that are finished.
-    finished: BTreeMap<(Code, String), Finding>,
+    finished: Map<(Code, String), Finding>,
     pub(super) checked: Checked,
 }
 
@@ -172,6 +170,6 @@ impl Findings {
 
     /// The findings by code and file. The codes of errors come first.
     pub(super) fn finish(self) -> (Vec<Finding>, Checked) {
-        (self.finished.into_values().collect(), self.checked)
+        (in_key_order(self.finished).map(|(_, finding)| finding).collect(), self.checked)
     }
 }

@@ -1,10 +1,10 @@
 //! Holds rows until the budget is reached, then writes each bucket's as one sorted run.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::collections::hash_map::Entry;
 
 use super::route::Routes;
+use crate::collections::{Map, in_key_order};
 use crate::column::{Records, RowRef};
 use crate::datafile::{Destination, RollingWriter, WriteSettings};
 use crate::error::{Error, Result, ensure, error};
@@ -35,9 +35,9 @@ pub(super) struct Buffer<'a> {
     stored: BucketsById<'a>,
     batches: Vec<Input>,
     bytes: usize,
-    buckets: BTreeMap<(BinaryRow, i32), Target>,
+    buckets: Map<(BinaryRow, i32), Target>,
     /// The keys whose latest record sets a NOT NULL column to null, each with that column.
-    emptied: BTreeMap<Vec<Datum>, &'a str>,
+    emptied: Map<Vec<Datum>, &'a str>,
 }
 
 /// A bucket that this write has touched.
@@ -71,8 +71,8 @@ impl<'a> Buffer<'a> {
             stored,
             batches: Vec::new(),
             bytes: 0,
-            buckets: BTreeMap::new(),
-            emptied: BTreeMap::new(),
+            buckets: Map::default(),
+            emptied: Map::default(),
         }
     }
 
@@ -149,14 +149,14 @@ impl<'a> Buffer<'a> {
     }
 
     pub(super) fn into_messages(self) -> Result<Vec<CommitMessage>> {
-        if let Some(column) = self.emptied.values().next() {
+        if let Some(column) = self.emptied.values().min() {
             let cause =
                 error!(InvalidInput, "it is NOT NULL, but a -D or -U that no +I or +U follows would set it to null");
             return Err(cause
                 .in_column(column)
                 .with_hint("Have deletes remove the row, or have the column ignore them."));
         }
-        let written = self.buckets.into_iter().filter(|(_, target)| !target.files.is_empty());
+        let written = in_key_order(self.buckets).filter(|(_, target)| !target.files.is_empty());
         let message = |((partition, bucket), target): ((BinaryRow, i32), Target)| {
             let mut message = CommitMessage::new(self.table, partition, bucket, target.total_buckets)?;
             message.data_increment.added = target.files;

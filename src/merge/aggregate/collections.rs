@@ -1,10 +1,9 @@
 //! `collect`, `merge_map` and `merge_map_with_keytime`.
 
-use std::collections::BTreeSet;
-
 use super::accumulated::Accumulated;
 use super::hash_order::HashOrderMap;
 use super::item_list::ItemList;
+use crate::collections::Set;
 use crate::spec::datum::Datum;
 use crate::spec::java_hash::object_hash;
 use crate::spec::types::Kind;
@@ -67,7 +66,7 @@ pub(super) fn remove_keys(kind: &Kind, accumulated: Accumulated, gone: &Datum) -
         map.copy_by_insert();
         return Accumulated::Map(map);
     }
-    let keys: BTreeSet<&Datum> = keys.collect();
+    let keys: Set<&Datum> = keys.collect();
     Accumulated::Map(map_of(kind, entries(accumulated.into_value()).filter(|(key, _)| !keys.contains(key))))
 }
 

@@ -4,9 +4,9 @@
 //! Java also copies the map for each record. This one only notes what each copy would have done to the order.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use crate::collections::Arrange;
+use crate::collections::Map;
 use crate::spec::datum::Datum;
 
 const LEAST_CAPACITY: usize = 16;
@@ -14,7 +14,7 @@ const LEAST_CAPACITY: usize = 16;
 pub(super) struct HashOrderMap {
     /// Each key's index in `entries`. Keys that compare by identity are told apart by the number, which is otherwise
     /// zero.
-    index: BTreeMap<(Datum, usize), usize>,
+    index: Map<(Datum, usize), usize>,
     /// In the order of their arrival; `None` once removed.
     entries: Vec<Option<Entry>>,
     capacity: usize,
@@ -45,7 +45,7 @@ struct Shrinking {
 impl HashOrderMap {
     pub(super) fn new(by_identity: bool) -> Self {
         Self {
-            index: BTreeMap::new(),
+            index: Map::default(),
             entries: Vec::new(),
             capacity: LEAST_CAPACITY,
             by_identity,

@@ -1,7 +1,8 @@
 //! An array whose items are found and removed by value without a search.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
+use crate::collections::Map;
 use crate::spec::datum::Datum;
 
 #[derive(Default)]
@@ -10,7 +11,7 @@ pub(super) struct ItemList {
     items: Vec<Option<Datum>>,
     removed: usize,
     /// Where each value lies among the first `indexed` items. Only a lookup extends it.
-    indexes: BTreeMap<Datum, VecDeque<usize>>,
+    indexes: Map<Datum, VecDeque<usize>>,
     indexed: usize,
 }
 

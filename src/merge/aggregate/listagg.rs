@@ -1,8 +1,7 @@
 //! `listagg`.
 
-use std::collections::BTreeSet;
-
 use super::accumulated::Accumulated;
+use crate::collections::Set;
 use crate::spec::datum::Datum;
 use crate::spec::java_text;
 
@@ -10,7 +9,7 @@ use crate::spec::java_text;
 pub(super) struct JoinedText {
     bytes: Vec<u8>,
     /// With `distinct`, the tokens that a separator has ended.
-    tokens: BTreeSet<Vec<u8>>,
+    tokens: Set<Vec<u8>>,
     last_token_start: usize,
     /// No separator starts between the last token's start and here.
     searched: usize,
@@ -39,7 +38,7 @@ pub(super) fn splits_as_joined(delimiter: &str) -> bool {
 
 impl JoinedText {
     fn of(bytes: Vec<u8>) -> Self {
-        Self { bytes, tokens: BTreeSet::new(), last_token_start: 0, searched: 0 }
+        Self { bytes, tokens: Set::default(), last_token_start: 0, searched: 0 }
     }
 
     pub(super) fn into_bytes(self) -> Vec<u8> {
@@ -56,7 +55,7 @@ impl JoinedText {
         }
         self.searched = self.searched.max((self.bytes.len() + 1).saturating_sub(separator.len()));
         let is_held = |token: &[u8]| self.tokens.contains(token) || *token == self.bytes[self.last_token_start..];
-        let mut taken = BTreeSet::new();
+        let mut taken = Set::default();
         let mut tokens = split(new, separator);
         tokens.retain(|token| !is_blank(token) && !is_held(token) && taken.insert(*token));
         tokens

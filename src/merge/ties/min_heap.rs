@@ -1,15 +1,14 @@
 //! The order in which `sort-engine=min-heap` gives records that tie. It depends on the heap's layout, so the heap
 //! is kept as Java keeps it.
 
-use std::collections::BTreeMap;
-
 use super::{Origin, Round};
+use crate::collections::Map;
 use crate::column::RowRef;
 use crate::merge::KeyGroups;
 use crate::table::java_heap::JavaHeap;
 
 /// The next record of each run, by the run's number.
-pub(super) struct Heads(BTreeMap<usize, RowRef>);
+pub(super) struct Heads(Map<usize, RowRef>);
 
 pub(super) struct MinHeap {
     section: usize,

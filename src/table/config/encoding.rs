@@ -1,12 +1,11 @@
 //! The options for new files that only their writer needs, and a planner does not.
 
-use std::collections::BTreeMap;
-
 use super::external_paths::ExternalPaths;
 use super::files::parse_stats_mode;
 use super::parquet::ParquetOptions;
 use super::{Options, Setting};
-use crate::collections::tree_of;
+use crate::collections::Map;
+
 use crate::error::Result;
 use crate::spec::stats::StatsMode;
 
@@ -25,7 +24,7 @@ pub(crate) struct EncodingOptions {
     /// Whether a manifest entry leaves out the columns that have no statistics.
     pub(crate) has_dense_stats: bool,
     /// The columns' own modes, by name.
-    stats_modes: BTreeMap<String, Setting<Option<StatsMode>>>,
+    stats_modes: Map<String, Setting<Option<StatsMode>>>,
 }
 
 impl EncodingOptions {
@@ -42,7 +41,7 @@ impl EncodingOptions {
             max_embedded_index_bytes: options.size_or("file-index.in-manifest-threshold", 500)?,
             max_stats_columns: options.number("metadata.stats-keep-first-n-columns")?.filter(|limit| *limit >= 0),
             has_dense_stats: options.flag("metadata.stats-dense-store", true)?,
-            stats_modes: tree_of(options.0.options.keys().filter_map(stats_mode)),
+            stats_modes: Map::from_iter(options.0.options.keys().filter_map(stats_mode)),
         })
     }
 

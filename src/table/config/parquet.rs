@@ -2,10 +2,9 @@
 //!
 //! The table's codec and the size of a row group are not among them, since `file.*` options set those too.
 
-use std::collections::BTreeMap;
-
 use super::Options;
 use super::files::Compression;
+use crate::collections::Map;
 use crate::error::Result;
 use crate::spec::file_format::FileFormat;
 
@@ -27,7 +26,7 @@ pub(crate) struct ParquetOptions {
     uses_dictionary: bool,
     has_bloom_filter: bool,
     /// The options of the form `KEY#COLUMN`, by the path of the column.
-    columns: BTreeMap<String, Overrides>,
+    columns: Map<String, Overrides>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -73,7 +72,7 @@ impl Default for ParquetOptions {
             page_bound_bytes: 64,
             uses_dictionary: true,
             has_bloom_filter: false,
-            columns: BTreeMap::new(),
+            columns: Map::default(),
         }
     }
 }
@@ -131,8 +130,8 @@ impl ParquetOptions {
     }
 }
 
-fn overrides(options: Options) -> Result<BTreeMap<String, Overrides>> {
-    let mut columns: BTreeMap<String, Overrides> = BTreeMap::new();
+fn overrides(options: Options) -> Result<Map<String, Overrides>> {
+    let mut columns: Map<String, Overrides> = Map::default();
     for key in options.0.options.keys() {
         let Some((name, path)) = key.strip_prefix("parquet.").and_then(|rest| rest.split_once('#')) else { continue };
         let own = columns.entry(path.into()).or_default();

@@ -1,7 +1,6 @@
 //! Finds keys that lie in two buckets. Readers merge each bucket alone, so they give such a key twice.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
@@ -72,7 +71,7 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
     let divides: Vec<bool> =
         schema.partition_keys.iter().map(|name| !keys_move || schema.primary_keys.contains(name)).collect();
     let fields = partition_fields(schema);
-    let mut spaces: BTreeMap<Vec<Datum>, Vec<&ReadBucket>> = BTreeMap::new();
+    let mut spaces: Map<Vec<Datum>, Vec<&ReadBucket>> = Map::default();
     for bucket in buckets.iter().filter(|bucket| bucket.id.1 >= 0 && !bucket.live.is_empty()) {
         let Ok(values) = bucket.id.0.decode(&fields) else { continue };
         let dividing = values.into_iter().zip(&divides).filter_map(|(value, divides)| divides.then_some(value));
@@ -97,7 +96,7 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
         let ignores_deletes = config.rows.ignores_deletes.get().unwrap_or(false);
         KeySpace { files, keys_move, ignores_deletes }
     };
-    spaces.into_values().filter(needs_check).map(space).collect()
+    in_key_order(spaces).map(|(_, buckets)| buckets).filter(needs_check).map(space).collect()
 }
 
 impl KeySpace<'_> {

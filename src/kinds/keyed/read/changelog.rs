@@ -1,7 +1,6 @@
 //! Words the difference between each key's old record and its new one.
 
-use std::collections::BTreeMap;
-
+use crate::collections::Map;
 use crate::column::{Records, RowKind, RowRef, datum_at};
 use crate::error::Result;
 use crate::spec::datum::Datum;
@@ -71,7 +70,7 @@ fn are_equal(kind: &Kind, left: &Datum, right: &Datum) -> bool {
     left.len() == right.len()
         && match (kind, kind.entry_types()) {
             (_, Some([_, values])) => {
-                let mut by_key = BTreeMap::new();
+                let mut by_key = Map::default();
                 by_key.extend(right.iter().map(|entry| (entry.item(0), entry.item(1))));
                 left.iter()
                     .all(|entry| by_key.get(entry.item(0)).is_some_and(|b| items_equal(&values.kind, entry.item(1), b)))
