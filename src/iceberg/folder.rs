@@ -30,9 +30,7 @@ pub(super) fn address(location: &str, options: IcebergOptions) -> Result<String>
     if !options.is_in_warehouse {
         return Ok(format!("{location}/{FOLDER}"));
     }
-    let mut names = location.rsplitn(3, '/');
-    let path = names.next().zip(names.next()).and_then(|(table, database)| path_in_warehouse(database, table));
-    let address = names.next().zip(path).map(|(warehouse, path)| format!("{warehouse}/{path}/{FOLDER}"));
+    let address = crate::io::beside(location, path_in_warehouse).map(|table| format!("{table}/{FOLDER}"));
     address.ok_or_else(|| error!(InvalidInput, "its location for Iceberg, {location}, must end in DATABASE.db/TABLE"))
 }
 

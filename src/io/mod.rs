@@ -21,6 +21,8 @@ mod view;
 
 #[cfg(feature = "data")]
 pub(crate) use self::view::TableView;
+#[cfg(feature = "data")]
+pub(crate) use self::view::beside;
 pub use catalog::{CatalogSetting, HttpRequest, HttpResponse, StoreAccess};
 pub(crate) use catalog::{Registration, Server};
 pub(crate) use concurrent::{compiled_once, join, out_of_line, try_join};

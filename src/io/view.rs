@@ -74,16 +74,10 @@ impl Io {
     /// The view of another folder of the table's warehouse. `path_for` gets the names of the database's folder and of the
     /// table's. `None` if it gives none, or the host has not said where the table lies.
     pub(crate) async fn in_warehouse(&self, path_for: fn(&str, &str) -> Option<String>) -> Result<Option<Self>> {
-        let beside = |place: &str| {
-            let mut names = place.trim_end_matches('/').rsplitn(3, '/');
-            let (table, database) = (names.next()?, names.next()?);
-            let path = path_for(database, table)?;
-            Some(names.next().map_or_else(|| path.clone(), |warehouse| format!("{warehouse}/{path}")))
-        };
-        if let Some(folder) = beside(&self.1.folder) {
+        if let Some(folder) = beside(&self.1.folder, path_for) {
             return Ok(Some(self.viewing(View { folder: format!("{folder}/"), ..(*self.1).clone() })));
         }
-        let Some(address) = self.address().and_then(|address| beside(&address)) else { return Ok(None) };
+        let Some(address) = self.address().and_then(|address| beside(&address, path_for)) else { return Ok(None) };
         let access = StoreAccess { address, ..self.1.access.as_deref().cloned().unwrap_or_default() };
         self.in_store(access, None).await.map(Some)
     }
@@ -134,4 +128,12 @@ impl Io {
     fn viewing(&self, view: View) -> Self {
         Self(self.0.clone(), Rc::new(view))
     }
+}
+
+/// The folder or address of another place in the warehouse of the table at `place`. `path_for` is as for [`Io::in_warehouse`].
+pub(crate) fn beside(place: &str, path_for: fn(&str, &str) -> Option<String>) -> Option<String> {
+    let mut names = place.trim_end_matches('/').rsplitn(3, '/');
+    let (table, database) = (names.next()?, names.next()?);
+    let path = path_for(database, table)?;
+    Some(names.next().map_or_else(|| path.clone(), |warehouse| format!("{warehouse}/{path}")))
 }
