@@ -146,9 +146,11 @@ export function parse(command: Command, args: string[]): Invocation {
     values.set(name, [...(values.get(name) ?? []), value ?? ""]);
   }
   if (!values.has("help")) {
-    const missing = command.operands.find((name, index) => !name.startsWith("[") && !positionals[index]);
     const extra = command.operands.at(-1)?.endsWith("…") ? undefined : positionals[command.operands.length];
-    if (missing) throw usageError(`${command.name} needs ${missing}`, seeHelp);
+    // Which operand was left out cannot be told, so all are named.
+    const required = command.operands.filter((name) => !name.startsWith("["));
+    if (required.some((_, index) => !positionals[index]))
+      throw usageError(`${command.name} needs ${required.join(" ")}`, seeHelp);
     if (extra !== undefined)
       throw usageError(`${command.name} takes ${command.operands.join(" ") || "no operand"}, and got more`, seeHelp);
   }

@@ -98,7 +98,7 @@ impl<'a> Tables<'a> {
         }
         let is_database = own.ends_with(DATABASE_SUFFIX);
         let has_folders = folders(&entries).next().is_some();
-        ensure!(has_folders, NotATable, "there is no table here: the folder holds no other, or does not exist");
+        ensure!(has_folders, NotATable, "there is no table here: the folder does not exist, or has no folders in it");
         let databases: Vec<&str> = folders(&entries).filter(|name| name.ends_with(DATABASE_SUFFIX)).collect();
         if is_database || databases.is_empty() {
             return Ok(folders(&entries).map(|table| Listed::in_folder(own, table, format!("{table}/"))).collect());

@@ -33,7 +33,7 @@ export function describeTable(name: string, table: TableInfo): string[] {
     ...columns([
       ["Snapshot", snapshot],
       ["Data", sums(table)],
-      ...(table.primaryKeys.length > 0 ? [["Sorted runs", `at most ${count(table.maxSortedRuns)} in a bucket`]] : []),
+      ...(table.maxSortedRuns > 0 ? [["Sorted runs", `at most ${count(table.maxSortedRuns)} in a bucket`]] : []),
       ...names("Tags", table.tags),
       ...names("Branches", table.branches),
     ]),
