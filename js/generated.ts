@@ -1729,7 +1729,8 @@ catalog?: CatalogSetting, };
 export type Severity = "error" | "warning";
 
 /**
- * The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
+ * The tasks of one thread. Its JSON form is valid as [`CompactOptions`], unless the host [splits
+ * buckets](Hooks::splits_buckets).
  */
 export type Share = { plan: CompactionPlan, verify: boolean, execution: ExecutionOptions, };
 

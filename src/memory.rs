@@ -11,6 +11,8 @@ const DEFAULT: u64 = 1 << 30;
 const MOST: u64 = 3 << 30;
 /// Small enough for the batches of several files to stay in the processor's cache.
 const BATCH_ROWS: usize = 4096;
+const MOST_BYTES_PER_FILE: usize = 4 << 20;
+const LEAST_EFFICIENT_BATCH_BYTES: usize = 64 << 10;
 
 /// Readers get five eighths, the output row group a quarter; the rest is for merged batches and uploads.
 #[derive(Clone)]
@@ -18,25 +20,45 @@ pub(crate) struct MemoryBudget {
     total: usize,
     /// The most rows that are decoded at a time.
     pub(crate) batch_rows: usize,
-    held: Rc<Cell<usize>>,
+    counts: Rc<Counts>,
+}
+
+#[derive(Default)]
+struct Counts {
+    held: Cell<usize>,
+    /// The part of that which is stored bytes in windows.
+    in_windows: Cell<usize>,
+    /// The most that the rest has been since no window was open. It falls whenever a page ends, but only for a moment.
+    most_besides_windows: Cell<usize>,
+    long_windows: Cell<LongWindows>,
+}
+
+/// Whether windows may grow into the memory that pages leave free. That saves requests, but pages may come to need it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum LongWindows {
+    #[default]
+    Forbidden,
+    Allowed,
+    Used,
 }
 
 /// Bytes counted against the readers' share until it is dropped.
 pub(crate) struct Reservation {
     budget: MemoryBudget,
     bytes: usize,
+    is_window: bool,
 }
 
 impl MemoryBudget {
     pub(crate) fn new(bytes: Option<u64>) -> Result<Self> {
         let bytes = bytes.unwrap_or(DEFAULT);
         ensure!(bytes >= LEAST, InvalidInput, "the memory budget must be at least 1 MiB");
-        Ok(Self { total: bytes.min(MOST) as usize, batch_rows: BATCH_ROWS, held: Rc::default() })
+        Ok(Self { total: bytes.min(MOST) as usize, batch_rows: BATCH_ROWS, counts: Rc::default() })
     }
 
     /// For a writer that works beside a reader.
     pub(crate) fn halved(&self) -> Self {
-        Self { total: self.total / 2, batch_rows: self.batch_rows, held: Rc::default() }
+        Self { total: self.total / 2, batch_rows: self.batch_rows, counts: Rc::default() }
     }
 
     pub(crate) fn row_group_bytes(&self) -> usize {
@@ -73,19 +95,59 @@ impl MemoryBudget {
 
     /// For each of so many open files: the size of a decoded batch, and of the stored bytes asked for at a time.
     pub(crate) fn bytes_per_file(&self, open_files: usize) -> usize {
-        (self.total / 16 / open_files.max(1)).clamp(16 << 10, 4 << 20)
+        (self.total / 16 / open_files.max(1)).clamp(16 << 10, MOST_BYTES_PER_FILE)
+    }
+
+    /// Sets it, and gives what it was.
+    pub(crate) fn replace_long_windows(&self, state: LongWindows) -> LongWindows {
+        self.counts.long_windows.replace(state)
+    }
+
+    /// What the windows of a file with that share may grow to together. `None` if they may not grow.
+    pub(crate) fn most_window_bytes(&self, bytes_per_file: usize) -> Option<usize> {
+        (self.counts.long_windows.get() != LongWindows::Forbidden)
+            .then_some((6 * bytes_per_file).min(MOST_BYTES_PER_FILE))
+    }
+
+    /// The length of a next window: as much as can be spared, within these bounds. It leaves pages some room to grow.
+    pub(crate) fn window_length(&self, least: usize, most: usize) -> usize {
+        let Counts { in_windows, most_besides_windows, long_windows, .. } = &*self.counts;
+        let spare = (self.total / 16 * 9).saturating_sub(in_windows.get() + most_besides_windows.get());
+        if spare.min(most) > least {
+            long_windows.set(LongWindows::Used);
+        }
+        spare.clamp(least, most)
+    }
+
+    /// The size of a decoded batch of a file with that share. Where memory is short, it does more good in windows.
+    pub(crate) fn batch_bytes(&self, bytes_per_file: usize) -> usize {
+        let is_short = self.counts.long_windows.get() != LongWindows::Forbidden && !self.is_plentiful();
+        if is_short {
+            (bytes_per_file / 4).max(bytes_per_file.min(LEAST_EFFICIENT_BATCH_BYTES))
+        } else {
+            bytes_per_file
+        }
+    }
+
+    /// Whether the readers hold so little that each could hold twice as much.
+    pub(crate) fn is_plentiful(&self) -> bool {
+        self.counts.in_windows.get() + self.counts.most_besides_windows.get() < self.total / 4
     }
 
     pub(crate) fn reservation(&self) -> Reservation {
-        Reservation { budget: self.clone(), bytes: 0 }
+        Reservation { budget: self.clone(), bytes: 0, is_window: false }
+    }
+
+    pub(crate) fn window_reservation(&self) -> Reservation {
+        Reservation { budget: self.clone(), bytes: 0, is_window: true }
     }
 }
 
 impl Reservation {
     /// Call it before allocating, so that a size from a damaged file ends in an error.
     pub(crate) fn resize(&mut self, bytes: usize) -> Result<()> {
-        let MemoryBudget { total, held, .. } = &self.budget;
-        let wanted = (held.get() - self.bytes).saturating_add(bytes);
+        let total = self.budget.total;
+        let wanted = (self.budget.counts.held.get() - self.bytes).saturating_add(bytes);
         if wanted > total / 8 * 5 {
             let (budget, needed) = (total >> 20, (wanted as u64 / 5 * 8).div_ceil(1 << 20));
             return Err(error!(
@@ -96,18 +158,28 @@ impl Reservation {
         }
         #[cfg(target_arch = "wasm32")]
         crate::growth::keep_ahead();
-        held.set(wanted);
-        self.bytes = bytes;
+        self.set(bytes);
         Ok(())
     }
 
     pub(crate) fn grow(&mut self, bytes: usize) -> Result<()> {
         self.resize(self.bytes.saturating_add(bytes))
     }
+
+    fn set(&mut self, bytes: usize) {
+        let Counts { held, in_windows, most_besides_windows, .. } = &*self.budget.counts;
+        let before = std::mem::replace(&mut self.bytes, bytes);
+        held.set(held.get() - before + bytes);
+        if self.is_window {
+            in_windows.set(in_windows.get() - before + bytes);
+        }
+        let so_far = if in_windows.get() == 0 { 0 } else { most_besides_windows.get() };
+        most_besides_windows.set(so_far.max(held.get() - in_windows.get()));
+    }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.budget.held.set(self.budget.held.get() - self.bytes);
+        self.set(0);
     }
 }

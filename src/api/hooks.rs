@@ -44,6 +44,10 @@ impl Hooks for CompactionHooks<'_, '_> {
         Ok(Some(thread::available_parallelism().map_or(1, usize::from)))
     }
 
+    fn splits_buckets(&self) -> bool {
+        true
+    }
+
     async fn start_threads(&self, shares: Vec<Share>) -> Result<()> {
         let (sender, receiver) = channel();
         self.reports.replace(Some(receiver));

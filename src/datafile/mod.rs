@@ -25,6 +25,6 @@ pub(crate) use context::{Pushdown, ReadContext};
 pub(crate) use index::may_hold as index_may_hold;
 pub(crate) use layout::{inner_field_ids, system_fields};
 pub(crate) use packs::take_resolved;
-pub(crate) use parquet::{ParquetWriter, WriterOptions};
+pub(crate) use parquet::{GroupIndex, ParquetWriter, Stretch, WriterOptions};
 pub(crate) use reader::{DataFileReader, Projection};
-pub(crate) use writer::{Destination, FileSizes, LEAST_COPIED_GROUP_BYTES, RollingWriter, WriteSettings};
+pub(crate) use writer::{CopySource, Destination, FileSizes, RollingWriter, WriteSettings};

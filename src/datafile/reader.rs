@@ -1,5 +1,7 @@
 //! Reads a data file's records under the table's schema, and holds them to what its manifest says.
 
+use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -13,7 +15,7 @@ use super::layout::{system_fields, tracking_fields};
 use super::orc_text::KeyForm;
 use super::parquet::Subject;
 use crate::column::{Records, RowKind, build, datum_at};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::predicate::{Condition, Predicate};
 use crate::spec::cast::Cast;
 use crate::spec::datum::Datum;
@@ -22,7 +24,6 @@ use crate::spec::types::{Field, Kind};
 use crate::table::TableSchema;
 use crate::table::config::TableKind;
 use crate::table::{Bucket, LiveFile, TableState, evolution};
-use std::rc::Rc;
 
 pub(crate) struct DataFileReader<'a> {
     pub(crate) path: String,
@@ -108,7 +109,12 @@ impl<'a> DataFileReader<'a> {
             system_fields(schema).into_iter().chain(stored).chain(tracking_fields(config.rows.tracks_rows)).collect();
         let stored =
             ColumnReader::open(context, &config.decoding, &table.jvm, own_schema, &path, &file.meta, fields).await;
-        let stored = stored.map_err(|cause| cause.in_file(&path))?;
+        let mut stored = stored.map_err(|cause| cause.in_file(&path))?;
+        match (&mut stored, &file.only_rows) {
+            (_, None) => {}
+            (ColumnReader::Parquet(reader), Some(rows)) => reader.restrict_to(Range::clone(rows)),
+            (_, Some(_)) => return Err(error!(Internal, "only Parquet can be read in part").in_file(&path)),
+        }
         let key_form = KeyForm::of_file(own_schema, &file.meta);
         Ok(Self { path, file, rows_left: rows, key_form, schema, jvm: &table.jvm, sources, stored })
     }

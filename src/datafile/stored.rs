@@ -4,7 +4,7 @@ use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
 
 use crate::column::build::{self, Primitive};
-use crate::column::{Layout, nanos_per_unit};
+use crate::column::{Bits, Layout, nanos_per_unit};
 use crate::error::{Error, Result, error};
 use crate::spec::types::Kind;
 
@@ -76,12 +76,13 @@ pub(super) fn spread_with<S: Copy, T: Copy + Default>(
 
 /// Makes each null end where the value before it does.
 pub(super) fn spread_ends(dense: Vec<usize>, nulls: &Option<NullBuffer>) -> Vec<usize> {
-    let mut ends = spread(dense, nulls);
-    if nulls.is_some() {
-        ends.iter_mut().fold(0, |previous, end| {
-            *end = previous.max(*end);
-            *end
-        });
+    let Some(nulls) = nulls else { return dense };
+    let validity = Bits::of(Some(nulls.inner()));
+    let mut ends = vec![0; nulls.len()];
+    let mut values = 0usize;
+    for (row, end) in ends.iter_mut().enumerate() {
+        values += usize::from(validity.get(row));
+        *end = dense.get(values.wrapping_sub(1)).map_or(0, |end| *end);
     }
     ends
 }

@@ -15,7 +15,7 @@ use crate::io::{Allowance, Io, Phase};
 use crate::message::CommitMessage;
 use crate::plan::{BucketTask, CheckedTask, ExecutionOptions, total_buckets};
 use crate::read::{BucketReader, Deletes, Marks};
-use crate::spec::manifest::{DataFileMeta, SOURCE_COMPACT};
+use crate::spec::manifest::DataFileMeta;
 use crate::table::config::files::FileOptions;
 use crate::table::config::{BucketKind, TableKind};
 use crate::table::record_expiry::RecordExpiry;
@@ -105,10 +105,8 @@ impl<'a> Executor<'a> {
         for task in tasks {
             let mut outcome = self.with_room(task, async |task| self.run(task).await).await?;
             self.ensure_changed_keys_still_meet(task, &outcome.new.concat())?;
-            let mut message = removal_of(self.table, task)?;
+            let mut message = message_of(self.table, task, outcome.new.concat())?;
             let increment = &mut message.compact_increment;
-            let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
-            increment.added = moved.chain(outcome.new.concat()).collect();
             increment.changelog = outcome.changelog.clone();
             self.update_vectors(task, &std::mem::take(&mut outcome.marks), increment).await?;
             messages.push(message);
@@ -129,19 +127,25 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Writes the records of each of the task's groups into new files.
-    pub(crate) async fn rewrite(&self, task: &BucketTask<'a>, sizes: FileSizes) -> Result<Outcome> {
-        let settings = self.settings(&self.table.config().data_files, task, sizes)?;
-        let mut outcome = Outcome::default();
-        for files in &task.rewrites {
-            let mut reader = self.reader(task, files)?;
-            let mut writer = RollingWriter::new(self.io, &settings, self.destination(task, SOURCE_COMPACT));
-            while let Some(records) = reader.next().await? {
-                writer.write(&records).await?;
+    /// Writes the records of some files, after the first so many.
+    #[compiled_once(?Send)]
+    pub(crate) async fn decode_into(
+        &self,
+        writer: &mut RollingWriter<'_>,
+        task: &BucketTask<'a>,
+        files: &[&'a LiveFile],
+        mut to_skip: u64,
+    ) -> Result<()> {
+        let mut reader = self.reader(task, files)?;
+        while let Some(mut records) = reader.next().await? {
+            if to_skip > 0 {
+                let skipped = to_skip.min(records.len() as u64) as usize;
+                to_skip -= skipped as u64;
+                records = records.slice(skipped, records.len() - skipped);
             }
-            outcome.new.push(writer.finish().await?);
+            writer.write(&records).await?;
         }
-        Ok(outcome)
+        Ok(())
     }
 
     pub(crate) fn reader(&self, task: &BucketTask<'a>, files: &[&'a LiveFile]) -> Result<BucketReader<'a>> {
@@ -180,7 +184,7 @@ impl<'a> Executor<'a> {
 
     fn records_to_read(&self, tasks: &[CheckedTask]) -> u64 {
         let files = tasks.iter().flat_map(|task| [task.rewrites.concat(), task.moves_to_read(self.table)].concat());
-        files.map(|file| file.meta.row_count).sum()
+        files.map(|file| file.rows().end - file.rows().start).sum()
     }
 }
 
@@ -189,6 +193,14 @@ pub(crate) fn removal_of(table: &TableState, task: &BucketTask) -> Result<Commit
     let bucket = task.bucket;
     let mut message = CommitMessage::new(table, bucket.partition.clone(), bucket.number, total_buckets(bucket)?)?;
     message.compact_increment.removed = task.inputs().map(|file| file.meta.clone()).collect();
+    Ok(message)
+}
+
+/// The same, with the files that the task moves and those that it has written.
+pub(crate) fn message_of(table: &TableState, task: &BucketTask, written: Vec<DataFileMeta>) -> Result<CommitMessage> {
+    let mut message = removal_of(table, task)?;
+    let moved = task.moves.iter().map(|file| DataFileMeta { level: task.output_level, ..file.meta.clone() });
+    message.compact_increment.added = moved.chain(written).collect();
     Ok(message)
 }
 

@@ -144,7 +144,7 @@ impl Input {
 
     #[inline]
     fn entry(&self, source: usize, row: usize, shared_bytes: usize) -> Entry {
-        Entry { prefix: self.keys.key(row).prefix(shared_bytes), source: source as u32, row: row as u32 }
+        Entry { prefix: self.keys.prefix(row, shared_bytes), source: source as u32, row: row as u32 }
     }
 
     /// The end of the rows whose keys are at most `bound`.

@@ -47,22 +47,14 @@ impl Key<&[u8]> {
             _ => 0,
         }
     }
-
-    /// The eight bytes after the first `shared`, which settle most comparisons.
-    #[inline]
-    pub(super) fn prefix(self, shared: usize) -> u64 {
-        match self {
-            Self::Packed(word) => word,
-            Self::Bytes(key) => bytes::word_at(key, shared).swap_bytes(),
-        }
-    }
 }
 
 impl SortKeys {
     /// The columns must not be nested, or hold nulls.
     pub(super) fn new(columns: &[&dyn Array], rows: usize) -> Result<Self> {
         let views: Vec<View> = columns.iter().map(|column| View::of(*column)).collect();
-        if views.iter().map(|view| word_bits(*view)).sum::<Option<u32>>().is_some_and(|bits| bits <= 64) {
+        let bits: Option<u32> = views.iter().map(|view| word_bits(*view)).sum();
+        if bits.is_some_and(|bits| bits <= 64) {
             let mut words = vec![0u64; rows];
             for view in views {
                 let bits = word_bits(view).unwrap_or(0);
@@ -72,6 +64,9 @@ impl SortKeys {
         }
         if let [View::Bytes(only)] = views[..] {
             return Ok(Self::Bytes(only.clone()));
+        }
+        if let Some(bits) = bits {
+            return of_fixed_width(&views, bits as usize / 8, rows).map(Self::Bytes);
         }
         let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(rows));
         for row in 0..rows {
@@ -87,7 +82,21 @@ impl SortKeys {
     pub(super) fn key(&self, row: usize) -> Key<&[u8]> {
         match self {
             Self::Packed(words) => Key::Packed(words[row]),
-            Self::Bytes(keys) => Key::Bytes(keys.value(row)),
+            Self::Bytes(keys) => Key::Bytes(value_at(keys, row)),
+        }
+    }
+
+    /// The eight bytes of a key after the first `shared`, which settle most comparisons.
+    #[inline(always)]
+    pub(super) fn prefix(&self, row: usize, shared: usize) -> u64 {
+        match self {
+            Self::Packed(words) => words[row],
+            Self::Bytes(keys) => {
+                let offsets = keys.value_offsets();
+                let start = offsets[row] as usize + shared;
+                let length = (offsets[row + 1] as usize).saturating_sub(start);
+                bytes::cut(bytes::word_at(keys.value_data(), start), length).swap_bytes()
+            }
         }
     }
 
@@ -95,7 +104,7 @@ impl SortKeys {
         match self {
             Self::Packed(words) => words.is_sorted_by(|a, b| a < b),
             Self::Bytes(keys) => {
-                (1..keys.len()).all(|row| bytes::compare(keys.value(row - 1), keys.value(row)).is_lt())
+                (1..keys.len()).all(|row| bytes::compare(value_at(keys, row - 1), value_at(keys, row)).is_lt())
             }
         }
     }
@@ -106,6 +115,35 @@ impl SortKeys {
             Self::Bytes(keys) => bytes_of(keys),
         }
     }
+}
+
+/// Arrow's own is compiled for size, and is not inlined.
+#[inline(always)]
+fn value_at(keys: &BinaryArray, row: usize) -> &[u8] {
+    let offsets = keys.value_offsets();
+    &keys.value_data()[offsets[row] as usize..offsets[row + 1] as usize]
+}
+
+/// As [`push_value`] would make them, but a column at a time.
+fn of_fixed_width(views: &[View], width: usize, rows: usize) -> Result<BinaryArray> {
+    let mut data = vec![0; rows * width];
+    let mut words = vec![0; rows];
+    let mut start = 0;
+    for view in views {
+        let bits = word_bits(*view).unwrap_or(0);
+        words.fill(0);
+        append_words(&mut words, *view, bits);
+        for (key, word) in data.chunks_exact_mut(width).zip(&words) {
+            match bits {
+                64 => key[start..start + 8].copy_from_slice(&word.to_be_bytes()),
+                32 => key[start..start + 4].copy_from_slice(&(*word as u32).to_be_bytes()),
+                _ => key[start] = *word as u8,
+            }
+        }
+        start += bits as usize / 8;
+    }
+    let ends = Vec::from_iter((1..rows + 1).map(|count| count * width));
+    Ok(build::bytes(&ends, data, None)?.as_binary().clone())
 }
 
 fn word_bits(view: View) -> Option<u32> {
@@ -124,7 +162,7 @@ fn append_words(keys: &mut [u64], view: View, bits: u32) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn word(view: View, row: usize) -> u64 {
     match view {
         View::Boolean(values) => values.value(row).into(),

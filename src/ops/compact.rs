@@ -30,11 +30,17 @@ pub struct CompactOptions {
     /// The most threads that share the tasks, and any memory budget that is given. The default is one.
     #[cfg_attr(test, ts(type = "number | \"auto\""))]
     pub threads: Threads,
+    /// It is set only from a [`Share`](super::Share), which has this part of its first task.
+    #[serde(skip)]
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) part: Option<crate::kinds::keyed::execute::split::Part>,
 }
 
 /// Plans, rewrites and commits one COMPACT snapshot, or none if the table needs nothing.
 pub async fn compact(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<CompactionResult> {
     let io = &enter::to_change(io, Intent::Commit, false).await?;
+    #[cfg(not(target_arch = "wasm32"))]
+    ensure!(options.part.is_none(), InvalidInput, "a share of a bucket can be executed, but not committed");
     let verified = options.verify;
     let (compaction, messages) = run_tasks(io, options, hooks).await?;
     compaction.commit(io, &messages, verified).await
@@ -43,6 +49,11 @@ pub async fn compact(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Re
 /// As [`compact`], but commits nothing: each task gives a message. After a failure no new file is left.
 pub async fn execute(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<Vec<CommitMessage>> {
     let io = &enter::to_change(io, Intent::Write, false).await?;
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(part) = options.part.clone() {
+        let (compaction, run) = prepare(io, options, hooks).await?;
+        return compaction.execute_part(io, run, &part).await;
+    }
     Ok(run_tasks(io, options, hooks).await?.1)
 }
 
@@ -66,7 +77,7 @@ async fn run_tasks(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Resu
 
 /// Makes the plan, or loads the state that the given one was made from.
 async fn prepare(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<(Compaction, RunOptions)> {
-    let CompactOptions { mut planning, plan, verify, memory_bytes, threads: _ } = options;
+    let CompactOptions { mut planning, plan, verify, memory_bytes, .. } = options;
     let is_latest = planning.snapshot.is_none() && planning.tag.is_none();
     ensure!(is_latest, InvalidInput, "a compaction takes no snapshot or tag; give it a plan that was made from one");
     planning.verifies = verify;

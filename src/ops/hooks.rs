@@ -46,6 +46,13 @@ pub trait Hooks {
         Ok(None)
     }
 
+    /// Whether one large bucket may be split among threads, by ranges of keys. Each [`Share`] must then become options
+    /// by `into`, since its JSON form lacks the range.
+    #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
+    fn splits_buckets(&self) -> bool {
+        false
+    }
+
     /// Starts [`execute`](super::execute) for each share on a thread of its own, with this operation's setting.
     /// After an error, none may be running.
     #[cfg(feature = "data")]

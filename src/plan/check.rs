@@ -25,6 +25,14 @@ impl<'a> CheckedTask<'a> {
     pub(crate) fn into_draft(self) -> BucketTask<'a> {
         self.0
     }
+
+    /// The same task on parts of the files of each group, which must hold one range of keys. It moves nothing.
+    #[cfg(all(feature = "data", not(target_arch = "wasm32")))]
+    pub(crate) fn narrowed_to(&self, groups: &'a [Vec<crate::table::LiveFile>]) -> Self {
+        let with_rows =
+            |group: &'a Vec<crate::table::LiveFile>| group.iter().filter(|file| !file.rows().is_empty()).collect();
+        Self(BucketTask { rewrites: groups.iter().map(with_rows).collect(), moves: Vec::new(), ..self.0.clone() })
+    }
 }
 
 impl<'a> BucketTask<'a> {

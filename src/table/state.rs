@@ -1,6 +1,7 @@
 //! A table at one snapshot.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::TableSchema;
 use super::config::changes::ChangeRules;
@@ -76,6 +77,8 @@ pub(crate) struct LiveFile {
     pub(crate) vector: Option<Box<VectorPlace>>,
     /// It is scratch, which holds the records of several files in order but unfolded.
     pub(crate) is_spill: bool,
+    /// It is set in what stands for a [`part`](Self::part) of a file.
+    pub(crate) only_rows: Option<Box<Range<u64>>>,
 }
 
 /// A file's deletion vector.
@@ -259,7 +262,7 @@ impl LiveFile {
 
     pub(crate) fn without_keys(meta: DataFileMeta, total_buckets: i32, commit_order: usize) -> Self {
         let (min_key, max_key) = Default::default();
-        Self { meta, total_buckets, commit_order, min_key, max_key, vector: None, is_spill: false }
+        Self { meta, total_buckets, commit_order, min_key, max_key, vector: None, is_spill: false, only_rows: None }
     }
 
     pub(super) fn decode_keys(&mut self, key: &[Field]) -> Result<()> {
@@ -270,6 +273,16 @@ impl LiveFile {
             self.max_key.shrink_to_fit();
         }
         Ok(())
+    }
+
+    /// The positions of the rows that are read.
+    pub(crate) fn rows(&self) -> Range<u64> {
+        self.only_rows.as_deref().cloned().unwrap_or(0..self.meta.row_count)
+    }
+
+    /// The same file, of which only these rows are read. Its keys and statistics stay those of the whole.
+    pub(crate) fn part(&self, rows: Range<u64>) -> Self {
+        Self { only_rows: (rows != (0..self.meta.row_count)).then(|| rows.into()), ..self.clone() }
     }
 
     /// Retractions, and rows in its deletion vector; `None` if unknown.

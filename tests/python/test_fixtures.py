@@ -21,6 +21,15 @@ def test_reads_and_compacts_as_java_does(name, tmp_path):
     assert table.validate(deep=True).ok
 
 
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith(("basic", "merge"))])
+def test_a_bucket_that_threads_split_holds_javas_rows(name, tmp_path):
+    fixture = Fixture(name)
+    table = lithify.open_table(fixture.copy_to(tmp_path / "table"), time_zone="UTC")
+    table.compact(threads=8, target_file_bytes=1)
+    fixture.assert_rows(table.scan().rows(), compacted=True)
+    assert table.validate(deep=True).ok
+
+
 def test_java_reads_what_tasks_made_apart(servers, tmp_path):
     fixture = Fixture("basic/several-buckets")
     folder = fixture.copy_to(tmp_path / "table")

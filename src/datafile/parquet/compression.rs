@@ -33,7 +33,8 @@ pub(super) fn decompress(context: &ReadContext, codec: Codec, stored: Bytes, siz
         // Old C++ writers put raw blocks under this name.
         Codec::LZ4 => hadoop_lz4(&stored, size).or_else(|_| raw_lz4(&stored, size))?.into(),
         Codec::LZ4_RAW => raw_lz4(&stored, size)?.into(),
-        Codec::UNCOMPRESSED => stored,
+        // A slice would keep its whole window in memory.
+        Codec::UNCOMPRESSED => Bytes::copy_from_slice(&stored),
         Codec::LZO | Codec::BROTLI => return Err(unsupported(codec)),
     };
     ensure!(plain.len() == size, Corrupt, "a page has {} bytes where its header says {size}", plain.len());

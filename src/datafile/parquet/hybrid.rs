@@ -1,6 +1,6 @@
 //! Parquet's mix of run lengths and bit packing, which holds levels and dictionary indices.
 
-use crate::column::bytes::word_at;
+use crate::column::bytes::{append_zeros, word_at};
 use crate::error::{Result, ensure};
 use crate::spec::cursor::{Cursor, put_varint, to_size};
 
@@ -97,14 +97,28 @@ pub(super) fn decode<T: Packed>(bytes: &[u8], width: u8, count: usize, greatest:
 
 /// `width` is at most 32.
 fn unpack<T: Packed>(bytes: &[u8], width: usize, out: &mut [T]) -> u32 {
+    /// A group of eight values takes up to 32 bytes, and each is read as a word.
+    const GROUP_BYTES: usize = 40;
     let mask = (1u64 << width) - 1;
-    let mut bit = 0u64;
     let mut greatest = 0;
-    for slot in out {
-        let value = word_at(bytes, (bit / 8) as usize) >> (bit % 8) & mask;
-        *slot = T::truncated(value);
-        greatest = greatest.max(value as u32);
-        bit += width as u64;
+    let mut padded = [0; GROUP_BYTES];
+    for (number, slots) in out.chunks_mut(8).enumerate() {
+        let rest = bytes.get(number * width..).unwrap_or_default();
+        let group = match rest.first_chunk::<GROUP_BYTES>() {
+            Some(group) => group,
+            None => {
+                padded[..rest.len()].copy_from_slice(rest);
+                padded[rest.len()..].fill(0);
+                &padded
+            }
+        };
+        let mut bit = 0;
+        for slot in slots {
+            let value = word_at(group, bit / 8 % 32) >> (bit % 8) & mask;
+            *slot = T::truncated(value);
+            greatest = greatest.max(value as u32);
+            bit += width;
+        }
     }
     greatest
 }
@@ -118,7 +132,7 @@ pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
         // Sampling three values rules out most runs without a mispredicted branch.
         let is_at = |step: usize| values.get(position + step) == Some(&value);
         let may_run = is_at(min_run - 1) & is_at(min_run / 2) & is_at(1);
-        let run = if may_run { values[position..].iter().take_while(|other| **other == value).count() } else { 0 };
+        let run = if may_run { run_length(&values[position..], value) } else { 0 };
         if run < min_run {
             position += 8;
             continue;
@@ -132,6 +146,12 @@ pub(super) fn encode<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     push_groups(&values[packed_from..], width, out);
 }
 
+/// It compares eight values at a time, since the levels of a page without nulls are one long run.
+fn run_length<T: Packed>(values: &[T], value: T) -> usize {
+    let in_groups = 8 * values.as_chunks::<8>().0.iter().take_while(|group| **group == [value; 8]).count();
+    in_groups + values[in_groups..].iter().take_while(|other| **other == value).count()
+}
+
 fn push_groups<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
     // About Java's limit. DuckDB unpacks the rest of a run slowly once a batch has ended inside it.
     const MAX_VALUES: usize = 480;
@@ -142,15 +162,18 @@ fn push_groups<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
 }
 
 fn pack<T: Packed>(values: &[T], width: u8, out: &mut Vec<u8>) {
-    let mut at = out.len();
     let end = out.len() + values.len().div_ceil(8) * usize::from(width);
-    out.resize(end + 8, 0);
-    let bytes = &mut out[..];
+    let bytes = append_zeros(out, end + 8 - out.len());
+    // A word takes the bits that are left over from the last, and so many whole values.
+    let at_once = (56 / usize::from(width.max(1))).min(8);
+    let mut at = 0;
     let mut pending = 0u64;
     let mut bits = 0u32;
-    for &value in values {
-        pending |= u64::from(value.into()) << bits;
-        bits += u32::from(width);
+    for some in values.chunks(at_once) {
+        for &value in some {
+            pending |= u64::from(value.into()) << bits;
+            bits += u32::from(width);
+        }
         bytes[at..at + 8].copy_from_slice(&pending.to_le_bytes());
         at += bits as usize / 8;
         pending >>= bits & !7;

@@ -5,6 +5,7 @@
 
 mod compression;
 mod hybrid;
+mod int96;
 mod page_header;
 mod read;
 #[cfg(test)]
@@ -12,10 +13,8 @@ mod tests;
 mod thrift;
 mod write;
 
-pub(crate) use read::{ParquetReader, Subject};
+pub(crate) use read::{EncodedFile, EncodedGroup, GroupIndex, ParquetReader, Stretch, Subject};
 pub(super) use write::MAX_BOUND_LENGTH;
-pub(crate) use write::{ParquetWriter, WriterOptions};
+pub(crate) use write::{CopiedGroup, ParquetWriter, WriterOptions};
 
 const MAGIC: &[u8; 4] = b"PAR1";
-/// The Julian day of 1970-01-01, for INT96.
-const EPOCH_JULIAN_DAY: i128 = 2_440_588;

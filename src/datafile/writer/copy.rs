@@ -1,67 +1,161 @@
-//! Copies the large row groups of an append table's file, instead of decoding and encoding their rows.
+//! Copies long stretches of another file's pages, instead of decoding and encoding their rows.
 
-use super::{MAX_FILE_BYTES, RollingWriter, send};
+use std::ops::Range;
+
+use super::{RollingWriter, WriteSettings, send};
 use crate::datafile::ReadContext;
-use crate::datafile::parquet::ParquetWriter;
-use crate::error::Result;
-use crate::io::compiled_once;
+use crate::datafile::parquet::{CopiedGroup, EncodedFile, EncodedGroup, GroupIndex, ParquetWriter, Stretch};
+use crate::error::{ErrorKind, Result};
+use crate::io::{Io, compiled_once};
 use crate::spec::binary_row::BinaryRow;
+use crate::spec::datum::Datum;
 use crate::spec::file_format::FileFormat;
-use crate::spec::manifest::DataFileMeta;
 use crate::table::config::files::least_full_size;
+use crate::table::{Bucket, LiveFile, TableState};
 
-/// Row groups that are smaller on average are joined, since each costs its readers a dictionary and a request for every column.
-pub(crate) const LEAST_COPIED_GROUP_BYTES: u64 = 4 << 20;
+/// A row group of this size is large, whatever the table's may be.
+const LARGE_GROUP_BYTES: u64 = 4 << 20;
 
-impl RollingWriter<'_> {
-    /// Whether [`copy`](Self::copy) is worth trying. A copy may take a file past its target size, by half at most.
-    pub(crate) fn may_copy(&self, meta: &DataFileMeta) -> bool {
-        let settings = self.settings;
-        let (bytes, rows) = self.open.as_ref().map_or((0, 0), |file| (file.parquet.size(), file.rows));
-        let most_bytes = (settings.target_size + settings.target_size / 2).min(MAX_FILE_BYTES);
-        let stores_only_rows = settings.fields.len() == settings.schema.fields.len() && settings.indexes.is_empty();
-        stores_only_rows
-            && matches!(FileFormat::of(&meta.file_name), Ok(FileFormat::Parquet))
-            && (LEAST_COPIED_GROUP_BYTES..=most_bytes.saturating_sub(bytes)).contains(&meta.file_size)
-            && meta.row_count <= settings.target_rows - rows
+/// A stored file whose pages are as new files' would be.
+pub(crate) struct CopySource<'a> {
+    settings: &'a WriteSettings<'a>,
+    pub(crate) path: String,
+    file: EncodedFile,
+    /// It writes nothing, and only tells what the table's writers would accept.
+    judge: ParquetWriter,
+    /// The rows and the stored size of each row group.
+    pub(crate) groups: Vec<(u64, u64)>,
+}
+
+/// Rows that are ready to become a row group of a new file.
+pub(crate) struct FetchedRows {
+    group: CopiedGroup,
+    /// The first and the last.
+    pub(crate) keys: [Vec<Datum>; 2],
+    _pages: EncodedGroup,
+}
+
+impl WriteSettings<'_> {
+    /// Row groups that are smaller are joined, since each costs its readers a dictionary and a request for every column.
+    pub(crate) fn least_copied_bytes(&self) -> u64 {
+        LARGE_GROUP_BYTES.min(self.parquet.row_group_bytes / 4)
     }
 
-    /// Copies row groups from the start of a file that has the table's columns, for as long as that gives the rows and
-    /// the form that writing would. It returns how many rows they held. The caller writes the rest.
+    /// The largest row group that is copied. It is held twice while it is fetched, beside the open one.
+    pub(crate) fn most_copied_bytes(&self) -> u64 {
+        self.parquet.row_group_bytes.min(self.memory.row_group_bytes() as u64 / 2)
+    }
+
+    /// A copy may take a file past its target size, by this much at most.
+    pub(crate) fn most_excess_bytes(&self) -> u64 {
+        (self.target_size / 2).min(super::MAX_FILE_BYTES - self.target_size)
+    }
+}
+
+impl<'a> CopySource<'a> {
+    /// `None` if copying would not give the rows and the form that writing would.
     #[compiled_once(?Send)]
-    pub(crate) async fn copy(&mut self, path: &str, meta: &DataFileMeta) -> Result<u64> {
+    pub(crate) async fn open(
+        io: &Io,
+        settings: &'a WriteSettings<'a>,
+        table: &TableState,
+        bucket: &Bucket,
+        LiveFile { meta, vector, .. }: &LiveFile,
+    ) -> Result<Option<Self>> {
+        let stores_only_records = settings.tracking_columns == 0 && settings.indexes.is_empty();
+        let is_alike = matches!(FileFormat::of(&meta.file_name), Ok(FileFormat::Parquet))
+            && table.schema_of(meta)?.fields == settings.schema.fields;
+        if meta.file_size < settings.least_copied_bytes() || vector.is_some() || !stores_only_records || !is_alike {
+            return Ok(None);
+        }
+        let (context, path) = (ReadContext::new(io, &settings.memory, 1), bucket.path_of(meta));
+        let judge = ParquetWriter::new(&settings.fields, &settings.key_copies, &settings.parquet)?;
+        let opened = judge.open_to_copy(&context, &path, meta.file_size).await;
+        let Some(file) = opened.map_err(|cause| cause.in_file(&path))? else { return Ok(None) };
+        let groups = file.group_sizes(meta.row_count).map_err(|cause| cause.in_file(&path))?;
+        Ok(Some(Self { settings, path, file, judge, groups }))
+    }
+
+    /// `None` if none of the row group can be copied.
+    #[compiled_once(?Send)]
+    pub(crate) async fn index(&self, group: usize) -> Result<Option<GroupIndex>> {
+        self.file.index(group).await.map_err(|cause| cause.in_file(&self.path))
+    }
+
+    /// The shortest stretches of a row group, with the bounds of the key's first column.
+    pub(crate) fn stretches(&self, index: &GroupIndex) -> Vec<Stretch> {
+        self.key_columns().first().map_or(Vec::new(), |column| index.stretches(*column))
+    }
+
+    /// `rows` are counted within the row group. `None` if they must be decoded after all.
+    #[compiled_once(?Send)]
+    pub(crate) async fn fetch(&self, index: &GroupIndex, rows: Range<u64>) -> Result<Option<FetchedRows>> {
+        match self.try_fetch(index, rows).await {
+            // Decoding needs less at a time.
+            Err(cause) if cause.kind() == ErrorKind::MemoryLimit => Ok(None),
+            fetched => fetched.map_err(|cause| cause.in_file(&self.path)),
+        }
+    }
+
+    async fn try_fetch(&self, index: &GroupIndex, rows: Range<u64>) -> Result<Option<FetchedRows>> {
+        let Some(pages) = self.file.fetch(index, rows).await? else { return Ok(None) };
+        let Some(group) = self.judge.accept(&self.file, &pages)? else { return Ok(None) };
+        let mut keys = [Vec::new(), Vec::new()];
+        for column in self.key_columns() {
+            let [first, last] = self.file.ends(&pages, column)?;
+            keys[0].push(first);
+            keys[1].push(last);
+        }
+        Ok(Some(FetchedRows { group, keys, _pages: pages }))
+    }
+
+    /// Their positions in the file. As in reading, keys are taken from the value columns.
+    fn key_columns(&self) -> Vec<usize> {
+        let WriteSettings { schema, fields, key_copies, .. } = self.settings;
+        let first_value = key_copies.len() + fields.len() - schema.fields.len();
+        schema.key_positions().into_iter().map(|position| first_value + position).collect()
+    }
+}
+
+impl RollingWriter<'_> {
+    /// Whether the open file can take so much at once.
+    pub(crate) fn has_room_for(&self, rows: u64, bytes: u64) -> bool {
         let settings = self.settings;
-        let context = ReadContext::new(self.io, &settings.memory, 1);
-        let judge = ParquetWriter::new(&settings.fields, &[], &settings.parquet)?;
-        let opened = judge.open_to_copy(&context, path, meta.file_size).await;
-        let Some(source) = opened.map_err(|cause| cause.in_file(path))? else { return Ok(0) };
-        let sizes = source.group_sizes(meta.row_count).map_err(|cause| cause.in_file(path))?;
-        // A group is held twice while it is fetched, beside the open one.
-        let most_bytes = settings.parquet.row_group_bytes.min(settings.memory.row_group_bytes() as u64 / 2);
-        if meta.file_size < LEAST_COPIED_GROUP_BYTES * sizes.len() as u64 || sizes.iter().any(|size| *size > most_bytes)
+        let (held_bytes, held_rows) = self.open.as_ref().map_or((0, 0), |file| (file.parquet.size(), file.rows));
+        held_bytes.saturating_add(bytes) <= settings.target_size + settings.most_excess_bytes()
+            && rows <= settings.target_rows - held_rows
+    }
+
+    /// The records must not be retractions. The file stays open until [`end_copies`](Self::end_copies).
+    #[compiled_once(?Send)]
+    pub(crate) async fn copy(&mut self, FetchedRows { group, keys, _pages }: FetchedRows) -> Result<()> {
+        let schema = self.settings.schema;
+        let key_fields = schema.fields_at(&schema.key_positions());
+        let [min_key, max_key] = keys.map(|key| BinaryRow::encode(&key_fields, &key));
+        let mut file = match self.open.take() {
+            Some(file) => file,
+            None => self.begin_file(min_key)?,
+        };
+        file.max_key = max_key;
+        file.rows += group.rows;
+        if !key_fields.is_empty() {
+            let numbers = group.stats(self.settings.key_copies.len());
+            if let (Datum::Int(least), Datum::Int(greatest)) = (numbers.min, numbers.max) {
+                file.sequence_numbers = (file.sequence_numbers.0.min(least), file.sequence_numbers.1.max(greatest));
+            }
+        }
+        send(&mut file.upload, file.parquet.copy(group)?).await?;
+        self.open = Some(file);
+        Ok(())
+    }
+
+    /// Finishes the open file if it is full.
+    pub(crate) async fn end_copies(&mut self) -> Result<()> {
+        let WriteSettings { target_rows, target_size, .. } = *self.settings;
+        match self.open.take_if(|file| file.rows == target_rows || file.parquet.size() >= least_full_size(target_size))
         {
-            return Ok(0);
+            Some(file) => self.finish_file(file).await,
+            None => Ok(()),
         }
-        let mut copied_rows = 0;
-        for number in 0..sizes.len() {
-            self.io.checkpoint().await?;
-            let encoded = source.group(number).await.map_err(|cause| cause.in_file(path))?;
-            let Some(group) = encoded.as_ref().and_then(|encoded| judge.accept(encoded)) else { break };
-            let mut file = match self.open.take() {
-                Some(file) => file,
-                None => self.begin_file(BinaryRow::encode([], &[]))?,
-            };
-            copied_rows += group.rows;
-            file.rows += group.rows;
-            send(&mut file.upload, file.parquet.copy(group)?).await?;
-            self.open = Some(file);
-        }
-        let least_bytes = least_full_size(settings.target_size);
-        if let Some(file) =
-            self.open.take_if(|file| file.rows == settings.target_rows || file.parquet.size() >= least_bytes)
-        {
-            self.finish_file(file).await?;
-        }
-        Ok(copied_rows)
     }
 }

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use bytes::Bytes;
 
-pub(crate) use self::copy::LEAST_COPIED_GROUP_BYTES;
+pub(crate) use self::copy::CopySource;
 use super::MemoryBudget;
 use super::bounds_rule::BoundsRule;
 use super::index::IndexWriter;
@@ -34,6 +34,9 @@ use crate::table::{LiveFile, TableState};
 
 /// Offsets within a file must fit wasm's 32 bits.
 const MAX_FILE_BYTES: u64 = 2 << 30;
+/// Each step has a cost for every column, so steps are long while the end of the file and of its row group are far off.
+const LONG_STEP_BYTES: usize = 1 << 20;
+const LEAST_ROOM_FOR_LONG_STEPS: u64 = 8 * LONG_STEP_BYTES as u64;
 
 /// How a table wants its files at one level. Making it checks the options, before anything is written.
 pub(crate) struct WriteSettings<'a> {
@@ -178,14 +181,13 @@ impl<'a> RollingWriter<'a> {
     /// In a table with a primary key, keys must rise from record to record and from call to call.
     pub(crate) async fn write(&mut self, records: &Records) -> Result<()> {
         let row_bytes = records.memory_size().div_ceil(records.len().max(1)).max(1);
-        let step = (BYTES_PER_CHECK / row_bytes).clamp(1, ROWS_PER_CHECK);
         let mut start = 0;
         while start < records.len() {
-            let (rows, unchecked_rows) = self.open.as_ref().map_or((0, 0), |file| (file.rows, file.unchecked_rows));
-            let room = (self.settings.target_rows - rows).min((ROWS_PER_CHECK - unchecked_rows) as u64);
-            let mut slice = records.slice(start, room.min(step.min(records.len() - start) as u64) as usize);
+            let (rows, bytes) = self.next_step();
+            let rows = rows.min((bytes / row_bytes).max(1)).min(records.len() - start);
+            let mut slice = records.slice(start, rows);
             // These rows may be far longer than the batch's average.
-            while slice.len() > 1 && slice.memory_size() > 2 * BYTES_PER_CHECK {
+            while slice.len() > 1 && slice.memory_size() > 2 * bytes {
                 slice = slice.slice(0, slice.len() / 2);
             }
             start += slice.len();
@@ -208,6 +210,19 @@ impl<'a> RollingWriter<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The most rows, and about the most bytes of them, that may be written before the sizes are looked at again.
+    fn next_step(&self) -> (usize, usize) {
+        let WriteSettings { target_rows, target_size, .. } = *self.settings;
+        let Some(file) = &self.open else { return (target_rows.min(ROWS_PER_CHECK as u64) as usize, BYTES_PER_CHECK) };
+        let rows = (target_rows - file.rows).try_into().unwrap_or(usize::MAX);
+        let room = file.parquet.room_in_row_group().min(target_size.saturating_sub(file.parquet.size()));
+        if room >= LEAST_ROOM_FOR_LONG_STEPS {
+            (rows, LONG_STEP_BYTES)
+        } else {
+            (rows.min(ROWS_PER_CHECK - file.unchecked_rows), BYTES_PER_CHECK)
+        }
     }
 
     pub(crate) async fn finish(mut self) -> Result<Vec<DataFileMeta>> {

@@ -1,12 +1,12 @@
 //! Copies the rows of each group into new files, which take the group's place in the order of reading.
 
 use super::order::{number_within, sequence_range};
-use crate::datafile::{LEAST_COPIED_GROUP_BYTES, RollingWriter};
+use crate::datafile::{CopySource, RollingWriter, WriteSettings};
 use crate::error::Result;
 use crate::execute::{Executor, Outcome};
 use crate::io::out_of_line;
 use crate::plan::BucketTask;
-use crate::read::BucketReader;
+
 use crate::spec::manifest::SOURCE_COMPACT;
 use crate::table::LiveFile;
 
@@ -25,23 +25,23 @@ impl<'a> Executor<'a> {
         Ok(outcome)
     }
 
-    /// As [`rewrite`](Self::rewrite), but it decodes only the rows that cannot be copied.
+    /// It decodes only the rows that cannot be copied.
     async fn join_files(&self, task: &BucketTask<'a>) -> Result<Outcome> {
         let settings = self.settings(&self.table.config().data_files, task, self.sizes())?;
         let mut outcome = Outcome::default();
         for files in &task.rewrites {
             let mut writer = RollingWriter::new(self.io, &settings, self.destination(task, SOURCE_COMPACT));
-            let is_small = |file: &LiveFile| file.meta.file_size < LEAST_COPIED_GROUP_BYTES;
+            let is_small = |file: &LiveFile| file.meta.file_size < settings.least_copied_bytes();
             for neighbours in files.chunk_by(|a, b| is_small(a) && is_small(b)) {
                 let copied_rows = match neighbours {
                     // A file that is rewritten by itself is meant to change its form.
-                    [file] if files.len() > 1 => self.copy_into(&mut writer, task, file).await?,
+                    [file] if files.len() > 1 => self.copy_into(&mut writer, &settings, task, file).await?,
                     _ => 0,
                 };
                 if copied_rows > 0 && copied_rows == neighbours[0].meta.row_count {
                     self.io.advance(copied_rows as usize);
                 } else {
-                    decode_into(&mut writer, self.reader(task, neighbours)?, copied_rows).await?;
+                    self.decode_into(&mut writer, task, neighbours, copied_rows).await?;
                 }
             }
             outcome.new.push(writer.finish().await?);
@@ -49,25 +49,32 @@ impl<'a> Executor<'a> {
         Ok(outcome)
     }
 
-    /// Gives the number of rows that were copied, from the start of the file.
-    async fn copy_into(&self, writer: &mut RollingWriter<'_>, task: &BucketTask<'a>, file: &LiveFile) -> Result<u64> {
-        let has_same_columns = self.table.schema_of(&file.meta)?.fields == self.table.schema.fields;
-        if file.vector.is_some() || !has_same_columns || !writer.may_copy(&file.meta) {
+    /// Copies row groups from the start of the file for as long as it can, and gives the number of their rows.
+    async fn copy_into(
+        &self,
+        writer: &mut RollingWriter<'_>,
+        settings: &WriteSettings<'_>,
+        task: &BucketTask<'a>,
+        file: &LiveFile,
+    ) -> Result<u64> {
+        if !writer.has_room_for(file.meta.row_count, file.meta.file_size) {
             return Ok(0);
         }
-        writer.copy(&task.bucket.path_of(&file.meta), &file.meta).await
+        let Some(source) = CopySource::open(self.io, settings, self.table, task.bucket, file).await? else {
+            return Ok(0);
+        };
+        let are_small = file.meta.file_size < settings.least_copied_bytes().saturating_mul(source.groups.len() as u64);
+        if are_small || source.groups.iter().any(|(_, bytes)| *bytes > settings.most_copied_bytes()) {
+            return Ok(0);
+        }
+        let mut copied_rows = 0;
+        for (number, &(rows, _)) in source.groups.iter().enumerate() {
+            self.io.checkpoint().await?;
+            let Some(index) = source.index(number).await? else { break };
+            let Some(fetched) = source.fetch(&index, 0..rows).await? else { break };
+            writer.copy(fetched).await?;
+            copied_rows += rows;
+        }
+        writer.end_copies().await.map(|()| copied_rows)
     }
-}
-
-async fn decode_into(
-    writer: &mut RollingWriter<'_>,
-    mut reader: BucketReader<'_>,
-    mut rows_to_skip: u64,
-) -> Result<()> {
-    while let Some(records) = reader.next().await? {
-        let skipped = rows_to_skip.min(records.len() as u64) as usize;
-        rows_to_skip -= skipped as u64;
-        writer.write(&records.slice(skipped, records.len() - skipped)).await?;
-    }
-    Ok(())
 }

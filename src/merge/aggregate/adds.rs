@@ -25,6 +25,9 @@ impl<'a> Adds<'a> {
 
     /// The records that are not null, in merge order, each with the number of its key.
     pub(super) fn present(&self, column: &Column) -> Vec<(u32, RowRef)> {
+        if column.arrays.iter().all(|array| array.null_count() < array.len()) {
+            return self.present_among_all(column);
+        }
         let mut words = vec![0u64; self.rows.len().div_ceil(64)];
         for (array, indexes) in column.arrays.iter().zip(&self.indexes) {
             if array.null_count() < array.len() {
@@ -42,6 +45,19 @@ impl<'a> Adds<'a> {
                 word &= word - 1;
             }
         }
+        present
+    }
+
+    fn present_among_all(&self, column: &Column) -> Vec<(u32, RowRef)> {
+        let validity = Vec::from_iter(column.arrays.iter().map(|array| Bits::of(array.nulls().map(NullBuffer::inner))));
+        let mut present = vec![(0, (0, 0)); self.rows.len()];
+        let mut kept = 0;
+        // To avoid a branch, every record is stored, and the next overwrites it if it is null.
+        for (key, record) in self.keys.iter().zip(self.rows) {
+            present[kept] = (*key, *record);
+            kept += usize::from(validity[record.0].get(record.1));
+        }
+        present.truncate(kept);
         present
     }
 }

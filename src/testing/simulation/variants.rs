@@ -40,6 +40,11 @@ const EVOLUTION: (&str, &str) = ("data-evolution.enabled", "true");
 
 const NO_BUCKETS: (&str, &str) = ("bucket", "-1");
 
+/// One page of each column is then long enough to be copied.
+const SMALL_GROUPS: (&str, &str) = ("file.block-size", "600 b");
+
+const SHORT_PAGES: (&str, &str) = ("parquet.page.row.count.limit", "2");
+
 pub(super) const VARIANTS: &[Variant] = &[
     shown("deduplicate", Engine::LastWins, &[]),
     shown("sums", Engine::Sums, &[("merge-engine", "aggregation"), SUMS]),
@@ -72,6 +77,9 @@ pub(super) const VARIANTS: &[Variant] = &[
     shown("data evolution", Engine::UnorderedLog, &[NO_BUCKETS, TRACKING, EVOLUTION]),
     shown("data evolution with vectors", Engine::UnorderedLog, &[NO_BUCKETS, TRACKING, EVOLUTION, VECTORS]),
     shown("record expiry", Engine::LastWins, &[("record-level.expire-time", "1 h"), ("record-level.time-field", "k")]),
+    shown("copied pages", Engine::LastWins, &[SMALL_GROUPS, SHORT_PAGES]),
+    shown("copied pages and sums", Engine::Sums, &[SMALL_GROUPS, SHORT_PAGES, ("merge-engine", "aggregation"), SUMS]),
+    shown("append with copied row groups", Engine::OrderedLog, &[SMALL_GROUPS, ("bucket-key", "k")]),
 ];
 
 impl Variant {

@@ -72,7 +72,7 @@ fn nulls(levels: Levels, batch: &LeafBatch) -> Option<NullBuffer> {
 }
 
 /// `None` if every level reaches `present`.
-fn validity(definitions: &[u8], present: u8) -> Option<NullBuffer> {
+pub(super) fn validity(definitions: &[u8], present: u8) -> Option<NullBuffer> {
     if present > 1 {
         return build::validity(definitions.len(), |slot| definitions[slot] >= present);
     }

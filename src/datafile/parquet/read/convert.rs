@@ -9,10 +9,10 @@ use super::values::{Values, Width};
 use crate::column::build::{self, Primitive};
 use crate::column::datum_at;
 use crate::column::{Layout, nanos_per_unit};
-use crate::datafile::parquet::EPOCH_JULIAN_DAY;
+use crate::datafile::parquet::int96;
 use crate::datafile::stored::{column, counted_in, spread, spread_ends, spread_with, too_large};
 use crate::error::{Result, error};
-use crate::spec::calendar::NANOS_PER_DAY;
+
 use crate::spec::cursor::big_endian_i128;
 use crate::spec::datum::Datum;
 use crate::spec::types::Kind;
@@ -160,7 +160,7 @@ impl Change {
             Self::Timestamp(stored_unit, unit) => {
                 let nanos: Vec<i128> = match stored_unit {
                     Some(stored_unit) => words().map(|count| i128::from(count) * stored_unit).collect(),
-                    None => data.as_chunks().0.iter().map(int96_nanos).collect(),
+                    None => data.as_chunks().0.iter().map(int96::to_nanos).collect(),
                 };
                 counted_in(unit, nanos, nulls)?
             }
@@ -198,10 +198,4 @@ fn as_stored<T: Primitive, const N: usize>(
         None => dense.iter().map(|bytes| read(*bytes)).collect(),
     };
     build::primitives(values, nulls)
-}
-
-fn int96_nanos(bytes: &[u8; 12]) -> i128 {
-    let [nanos_of_day @ .., a, b, c, d] = *bytes;
-    let days = i128::from(i32::from_le_bytes([a, b, c, d])) - EPOCH_JULIAN_DAY;
-    days * NANOS_PER_DAY + i128::from(i64::from_le_bytes(nanos_of_day))
 }

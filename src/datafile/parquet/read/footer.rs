@@ -10,6 +10,7 @@ use parquet::file::metadata::{
 use parquet::schema::types::TypePtr;
 
 use super::footer_check;
+use super::page_index::offset_index_of;
 use crate::datafile::MemoryBudget;
 use crate::datafile::parquet::MAGIC;
 use crate::datafile::parquet::compression::ensure_supported;
@@ -36,6 +37,7 @@ pub(super) struct Chunk {
     pub(super) codec: CompressionCodec,
     /// The number of values, nulls included.
     pub(super) values: u64,
+    pub(super) offset_index: Option<Range<u64>>,
 }
 
 impl Footer {
@@ -89,7 +91,12 @@ impl Chunk {
         let dictionary = chunk.dictionary_page_offset().filter(|offset| *offset > 0);
         let start = unsigned(dictionary.unwrap_or(chunk.data_page_offset()))?;
         let range = start..start + unsigned(chunk.compressed_size())?;
-        Ok(Self { range, codec: chunk.compression_codec(), values: unsigned(chunk.num_values())? })
+        Ok(Self {
+            range,
+            codec: chunk.compression_codec(),
+            values: unsigned(chunk.num_values())?,
+            offset_index: offset_index_of(chunk),
+        })
     }
 }
 

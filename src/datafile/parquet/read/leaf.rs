@@ -11,7 +11,7 @@ use super::shape::Leaf;
 use super::values::Values;
 use crate::datafile::Reservation;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
-use crate::datafile::window::{Source, Window};
+use crate::datafile::window::{Source, Window, WindowSize};
 use crate::error::{Result, ensure, error};
 use crate::io::out_of_line;
 use crate::spec::cursor::Cursor;
@@ -35,7 +35,7 @@ pub(super) struct LeafReader {
 
 struct Chosen {
     source: Rc<Source>,
-    window_bytes: usize,
+    window_size: WindowSize,
     pages: ChosenPages,
     /// The pages of the window that have not been decoded.
     in_window: std::vec::IntoIter<Page>,
@@ -44,6 +44,7 @@ struct Chosen {
 /// Whole rows of one leaf.
 #[derive(Default)]
 pub(super) struct LeafBatch {
+    /// Outside lists, it is empty if there are no nulls.
     pub(super) definitions: Vec<u8>,
     pub(super) repetitions: Vec<u8>,
     pub(super) values: Values,
@@ -62,16 +63,14 @@ impl LeafReader {
         leaf: &Leaf,
         chunk: &Chunk,
         rows: u64,
-        window_bytes: usize,
+        window_size: WindowSize,
         pages: Option<ChosenPages>,
     ) -> Result<Self> {
-        let context = source.context.clone();
-        let width = leaf.conversion.width;
         let chosen =
-            |pages| Box::new(Chosen { source: source.clone(), window_bytes, pages, in_window: Default::default() });
+            |pages| Box::new(Chosen { source: source.clone(), window_size, pages, in_window: Default::default() });
         Ok(Self {
-            window: Window::new(source, if pages.is_some() { 0..0 } else { chunk.range.clone() }, window_bytes)?,
-            decoder: PageDecoder { context, codec: chunk.codec, levels: leaf.levels, width, dictionary: None },
+            window: Window::growing(source, if pages.is_some() { 0..0 } else { chunk.range.clone() }, window_size)?,
+            decoder: PageDecoder::new(&source.context, leaf, chunk.codec),
             page: None,
             values_left: chunk.values,
             values_per_row: chunk.values.div_ceil(rows).try_into().unwrap_or(usize::MAX),
@@ -86,7 +85,7 @@ impl LeafReader {
             && let Some(run) = chosen.pages.runs.pop_front_if(|run| run[0].rows.start <= row)
         {
             let bytes = run[0].bytes.start..run[run.len() - 1].bytes.end;
-            self.window = Window::new(&chosen.source, bytes, chosen.window_bytes)?;
+            self.window = Window::growing(&chosen.source, bytes, chosen.window_size)?;
             self.page = None;
             self.next_row = run[0].rows.start;
             chosen.in_window = run.into_iter();
@@ -128,17 +127,24 @@ impl LeafReader {
             let repetitions = page.repetitions.get(start..end).unwrap_or_default();
             let definitions = page.definitions.get(start..end).unwrap_or_default();
             let new_rows = if levels.repetition == 0 { end - start } else { count_equal(repetitions, 0) };
+            let levels_before = rows_begun.max(batch.repetitions.len());
             rows_begun += new_rows;
             page.rows_left -= new_rows;
-            let count = if levels.present == 0 { end - start } else { count_equal(definitions, levels.present) };
+            let count = if definitions.is_empty() { end - start } else { count_equal(definitions, levels.present) };
             memory.grow(self.decoder.decoded_bytes(page, count).saturating_add(2 * (end - start)))?;
             batch.repetitions.extend_from_slice(repetitions);
-            batch.definitions.extend_from_slice(definitions);
+            if !definitions.is_empty() {
+                batch.definitions.resize(levels_before, levels.present);
+                batch.definitions.extend_from_slice(definitions);
+            }
             self.decoder.take_values(page, count, &mut batch.values)?;
             page.position = end;
             if end < page.length {
                 break;
             }
+        }
+        if !batch.definitions.is_empty() && batch.definitions.len() < rows {
+            batch.definitions.resize(rows, levels.present);
         }
         // Drop a finished page now, or a long value would be held twice.
         self.page.take_if(|page| page.position == page.length);
@@ -182,7 +188,7 @@ impl LeafReader {
     /// A writer gives up on a dictionary that grows too large, so the chosen pages may not need it.
     async fn load_dictionary(&mut self) -> Result<()> {
         let Some(chosen) = self.chosen.as_ref().filter(|_| self.decoder.dictionary.is_none()) else { return Ok(()) };
-        let mut window = Window::new(&chosen.source, chosen.pages.dictionary.clone(), chosen.window_bytes)?;
+        let mut window = Window::growing(&chosen.source, chosen.pages.dictionary.clone(), chosen.window_size)?;
         let header = read_header(&mut window).await?;
         self.decoder.decode(&header, window.take(header.compressed_size).await?).map(drop)
     }

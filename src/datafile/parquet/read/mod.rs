@@ -19,7 +19,8 @@ use std::rc::Rc;
 use arrow_array::ArrayRef;
 use parquet::schema::types::Type;
 
-pub(super) use self::encoded::{EncodedChunk, EncodedFile, EncodedGroup, EncodedPage};
+pub(super) use self::encoded::{EncodedChunk, EncodedPage};
+pub(crate) use self::encoded::{EncodedFile, EncodedGroup, GroupIndex, Stretch};
 use self::footer::{Footer, RowGroup};
 use self::leaf::LeafReader;
 use self::page_index::{ChosenPages, pages_of};
@@ -28,7 +29,7 @@ use self::shape::{Leaf, Shape};
 use self::skipping::Skipper;
 pub(crate) use self::skipping::Subject;
 use crate::datafile::ReadContext;
-use crate::datafile::window::Source;
+use crate::datafile::window::{Source, WindowSize};
 use crate::error::{Result, ensure};
 use crate::io::{out_of_line, try_join};
 use crate::predicate::Predicate;
@@ -53,6 +54,8 @@ pub(crate) struct ParquetReader {
     /// The whole footer, until a predicate comes to use it.
     metadata: Option<Box<ParquetMetaData>>,
     skipper: Option<Box<Skipper>>,
+    /// The file's rows outside these are left out.
+    wanted_rows: Range<u64>,
 }
 
 impl ParquetReader {
@@ -84,6 +87,7 @@ impl ParquetReader {
             later_rows: VecDeque::new(),
             metadata: metadata.map(Box::new),
             skipper: None,
+            wanted_rows: 0..u64::MAX,
         })
     }
 
@@ -104,6 +108,15 @@ impl ParquetReader {
         self.skipper = self.metadata.take().map(skipper);
     }
 
+    /// Has it read only these of the file's rows.
+    pub(crate) fn restrict_to(&mut self, rows: Range<u64>) {
+        self.wanted_rows = rows;
+    }
+
+    fn leaves_rows_out(&self) -> bool {
+        self.skipper.is_some() || self.wanted_rows != (0..u64::MAX)
+    }
+
     /// The number of the row after the last batch.
     pub(crate) fn position(&self) -> u64 {
         self.rows_before_group + self.rows.start
@@ -120,7 +133,7 @@ impl ParquetReader {
         }
         let rows = self.choose_batch_rows().await?;
         self.rows.start += rows as u64;
-        let ends_group = self.skipper.is_none() && self.rows.is_empty();
+        let ends_group = !self.leaves_rows_out() && self.rows.is_empty();
         let mut decoded = Vec::with_capacity(self.readers.len());
         let mut memory = self.source.context.memory.reservation();
         for (reader, leaf) in self.readers.iter_mut().zip(&self.leaves) {
@@ -149,7 +162,7 @@ impl ParquetReader {
             self.begin_row_group().await?;
         }
         self.rows = self.later_rows.pop_front().unwrap_or_default();
-        if self.skipper.is_some() {
+        if self.leaves_rows_out() {
             let first = self.rows.start;
             let seeks = self.readers.iter_mut().zip(&self.leaves).map(|(reader, leaf)| async move {
                 reader.seek(first).await.map_err(|cause| cause.in_column(&leaf.column))
@@ -164,23 +177,26 @@ impl ParquetReader {
         let group = &self.row_groups[number];
         self.rows_before_group += number.checked_sub(1).map_or(0, |previous| self.row_groups[previous].rows);
         self.next_row_group += 1;
-        let mut ranges = Vec::from_iter((group.rows > 0).then_some(0..group.rows));
+        let within_group = |row: u64| row.saturating_sub(self.rows_before_group).min(group.rows);
+        let wanted = within_group(self.wanted_rows.start)..within_group(self.wanted_rows.end);
+        let mut ranges = match &self.skipper {
+            Some(skipper) if !wanted.is_empty() => skipper.rows_in(source, &self.leaves, number).await?,
+            _ => vec![wanted.clone()],
+        };
+        ranges.iter_mut().for_each(|rows| *rows = rows.start.max(wanted.start)..rows.end.min(wanted.end));
+        ranges.retain(|rows| !rows.is_empty());
+        let Some(first) = ranges.first() else { return Ok(()) };
+        let chunks = Vec::from_iter(self.leaves.iter().map(|leaf| &group.chunks[leaf.index]));
         let mut pages = Vec::new();
-        if let Some(skipper) = self.skipper.as_ref().filter(|_| group.rows > 0) {
-            ranges = skipper.rows_in(source, &self.leaves, number).await?;
-            if ranges.first().is_some_and(|first| *first != (0..group.rows)) {
-                let chunks = skipper.metadata.row_group(number);
-                pages =
-                    try_join(self.leaves.iter().map(|leaf| pages_of(source, chunks.column(leaf.index), group.rows)))
-                        .await?;
-            }
+        if *first != (0..group.rows) {
+            pages =
+                try_join(chunks.iter().map(|chunk| pages_of(source, chunk.offset_index.clone(), group.rows))).await?;
         }
-        let window_bytes = (source.context.bytes_per_file / self.leaves.len().max(1)).max(4 << 10);
         let mut pages = pages.into_iter();
-        for leaf in self.leaves.iter().filter(|_| !ranges.is_empty()) {
-            let chunk = &group.chunks[leaf.index];
+        let sizes = WindowSize::for_streams(&source.context, &Vec::from_iter(chunks.iter().map(|chunk| chunk.size())));
+        for ((leaf, chunk), size) in self.leaves.iter().zip(chunks).zip(sizes) {
             let chosen = pages.next().flatten().map(|pages| ChosenPages::holding(pages, chunk.range.start, &ranges));
-            self.readers.push(LeafReader::new(source, leaf, chunk, group.rows, window_bytes, chosen)?);
+            self.readers.push(LeafReader::new(source, leaf, chunk, group.rows, size, chosen)?);
         }
         self.later_rows = ranges.into();
         Ok(())
@@ -194,6 +210,7 @@ impl ParquetReader {
             rows = estimate.rows;
             row_bytes = row_bytes.saturating_add(estimate.bytes_per_row);
         }
-        Ok(rows.min(self.source.context.bytes_per_file / row_bytes).max(1))
+        let context = &self.source.context;
+        Ok(rows.min(context.memory.batch_bytes(context.bytes_per_file) / row_bytes).max(1))
     }
 }

@@ -3,7 +3,7 @@
 use bytes::{Buf, Bytes};
 use parquet::basic::{CompressionCodec, Encoding};
 
-use super::shape::Levels;
+use super::shape::{Leaf, Levels};
 use super::values::{Values, Width};
 use super::{ReadContext, delta};
 use crate::column::bytes::SPARE_BYTES;
@@ -20,11 +20,13 @@ const NULL_BYTES: usize = 8;
 pub(super) struct Dictionary {
     values: Values,
     entries: usize,
+    /// The size of the longest, if their width varies.
+    longest: usize,
     _memory: Reservation,
 }
 
 pub(super) struct DataPage {
-    /// Either is empty if the leaf has no such levels.
+    /// Either is empty if the leaf has no such levels. Outside lists, a page without nulls keeps none.
     pub(super) definitions: Vec<u8>,
     pub(super) repetitions: Vec<u8>,
     /// How many levels there are, and how many have been read.
@@ -54,7 +56,18 @@ pub(super) struct PageDecoder {
     pub(super) dictionary: Option<Dictionary>,
 }
 
+impl DataPage {
+    /// None unless it uses the dictionary.
+    pub(super) fn indices(&self) -> &[u32] {
+        if let Stored::Indices { indices, .. } = &self.values { indices } else { &[] }
+    }
+}
+
 impl PageDecoder {
+    pub(super) fn new(context: &ReadContext, leaf: &Leaf, codec: CompressionCodec) -> Self {
+        Self { context: context.clone(), codec, levels: leaf.levels, width: leaf.conversion.width, dictionary: None }
+    }
+
     /// `None` for a dictionary, which the decoder keeps.
     pub(super) fn decode(&mut self, header: &PageHeader, mut stored: Bytes) -> Result<Option<DataPage>> {
         header.ensure_intact(&stored)?;
@@ -67,7 +80,7 @@ impl PageDecoder {
                 .saturating_add(length.saturating_mul(usize::from(present.min(1) + repetition.min(1)))),
         )?;
         let decompress = |codec, bytes, size| decompress(&self.context, codec, bytes, size);
-        let (repetitions, definitions, body) = match header.kind {
+        let (repetitions, mut definitions, body) = match header.kind {
             PageKind::Dictionary => {
                 let plain = decompress(self.codec, stored, header.uncompressed_size)?;
                 let mut values = Values::default();
@@ -76,7 +89,8 @@ impl PageDecoder {
                 // Entries are copied in fixed-size blocks, which may read past the last entry.
                 values.data.extend([0; SPARE_BYTES]);
                 memory.resize(plain.len() + size_of_val(&*values.ends))?;
-                self.dictionary = Some(Dictionary { values, entries: length, _memory: memory });
+                let longest = values.longest();
+                self.dictionary = Some(Dictionary { values, entries: length, longest, _memory: memory });
                 return Ok(None);
             }
             PageKind::Data { definition_encoding, repetition_encoding } => {
@@ -94,6 +108,9 @@ impl PageDecoder {
             }
         };
         let count = if present == 0 { length } else { count_equal(&definitions, present) };
+        if count == length && repetition == 0 {
+            definitions = Vec::new();
+        }
         let values = self.values(header.encoding, body, count, &mut memory)?;
         let value_bytes =
             self.width.bytes().unwrap_or_else(|| self.total_bytes(&values).div_ceil(count.max(1)).saturating_add(4));
@@ -174,7 +191,12 @@ impl PageDecoder {
             }
             (Stored::Indices { indices, position }, dictionary) => {
                 let dictionary = dictionary.as_ref().ok_or_else(cut_short)?;
-                out.push_entries(&dictionary.values, self.width, &indices[*position..*position + count])?;
+                let indices = &indices[*position..*position + count];
+                if self.width == Width::Variable && dictionary.longest <= SPARE_BYTES {
+                    out.push_short_entries(&dictionary.values, dictionary.longest, indices);
+                } else {
+                    out.push_entries(&dictionary.values, self.width, indices)?;
+                }
                 *position += count;
             }
         }
@@ -216,6 +238,10 @@ impl PageDecoder {
     fn total_bytes(&self, values: &Stored) -> usize {
         match (values, &self.dictionary) {
             (Stored::Plain(plain), _) => plain.len(),
+            // Adding up short values would cost more than the memory that it saves.
+            (Stored::Indices { indices, .. }, Some(dictionary)) if dictionary.longest <= SPARE_BYTES => {
+                indices.len().saturating_mul(dictionary.longest)
+            }
             (Stored::Indices { indices, .. }, Some(dictionary)) => {
                 indices.iter().fold(0, |sum, index| sum.saturating_add(dictionary.values.value(*index as usize).len()))
             }

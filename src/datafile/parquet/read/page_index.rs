@@ -29,9 +29,17 @@ pub(super) struct ChosenPages {
     pub(super) runs: VecDeque<Vec<Page>>,
 }
 
+pub(super) fn offset_index_of(chunk: &ColumnChunkMetaData) -> Option<Range<u64>> {
+    range_of(chunk.offset_index_offset(), chunk.offset_index_length())
+}
+
 /// `None` if the chunk has no offset index.
-pub(super) async fn pages_of(source: &Rc<Source>, chunk: &ColumnChunkMetaData, rows: u64) -> Result<Option<Vec<Page>>> {
-    let Some(range) = range_of(chunk.offset_index_offset(), chunk.offset_index_length()) else { return Ok(None) };
+pub(super) async fn pages_of(
+    source: &Rc<Source>,
+    offset_index: Option<Range<u64>>,
+    rows: u64,
+) -> Result<Option<Vec<Page>>> {
+    let Some(range) = offset_index else { return Ok(None) };
     let bytes = Window::fetch(source, range).await?;
     source.context.memory.reservation().resize(footer_check::check_offset_index(&bytes)?)?;
     let index = decode_offset_index(&bytes).map_err(damaged)?;

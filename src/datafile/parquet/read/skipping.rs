@@ -9,7 +9,7 @@ use parquet::bloom_filter::Sbbf;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use twox_hash::XxHash64;
 
-use super::page_index::{Page, column_index, page_bounds, pages_of};
+use super::page_index::{Page, column_index, offset_index_of, page_bounds, pages_of};
 use super::shape::Leaf;
 use crate::collections::Arranged;
 use crate::datafile::parquet::thrift::{self, I32};
@@ -124,9 +124,10 @@ impl TestedChunk<'_> {
         if !self.may_hold() || !self.passes_bloom_filter().await? {
             return Ok(vec![(0, false)]);
         }
-        let (Some(pages), Some(index)) =
-            (pages_of(self.source, self.chunk, self.rows).await?, column_index(self.source, self.chunk).await?)
-        else {
+        let (Some(pages), Some(index)) = (
+            pages_of(self.source, offset_index_of(self.chunk), self.rows).await?,
+            column_index(self.source, self.chunk).await?,
+        ) else {
             return Ok(vec![(0, true)]);
         };
         ensure!(index.num_pages() == pages.len() as u64, Corrupt, "its page indexes disagree on the number of pages");

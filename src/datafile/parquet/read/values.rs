@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::column::build::batch_bytes;
-use crate::column::bytes::{SPARE_BYTES, copy_ahead};
+use crate::column::bytes::{SPARE_BYTES, append_zeros, copy_ahead};
 use crate::error::Result;
 use crate::spec::cursor::{Cursor, cut_short};
 
@@ -80,6 +80,26 @@ impl Values {
         Ok(())
     }
 
+    /// As [`push_entries`](Self::push_entries) in one pass, for entries of varying width that are at most `longest`.
+    pub(super) fn push_short_entries(&mut self, dictionary: &Self, longest: usize, indices: &[u32]) {
+        let first = self.ends.len();
+        let mut end = self.data.len();
+        self.ends.resize(first + indices.len(), 0);
+        append_zeros(&mut self.data, longest * indices.len() + SPARE_BYTES);
+        let data = &mut self.data[..];
+        for (slot, index) in self.ends[first..].iter_mut().zip(indices) {
+            let Range { start, end: entry_end } = dictionary.range(*index as usize);
+            copy_ahead(&mut data[end..], &dictionary.data[start..], entry_end - start);
+            end += entry_end - start;
+            *slot = end;
+        }
+        self.data.truncate(end);
+    }
+
+    pub(super) fn longest(&self) -> usize {
+        (0..self.ends.len()).map(|index| self.range(index).len()).max().unwrap_or(0)
+    }
+
     fn push_varying(&mut self, dictionary: &Self, indices: &[u32]) -> Result<()> {
         let first = self.ends.len();
         let mut end = self.data.len() as u64;
@@ -110,9 +130,8 @@ impl Values {
 
     fn push_fixed<const N: usize>(&mut self, dictionary: &Self, indices: &[u32]) {
         let entries = dictionary.data.as_chunks::<N>().0;
-        let start = self.data.len();
-        self.data.resize(start + N * indices.len(), 0);
-        for (slot, index) in self.data[start..].as_chunks_mut().0.iter_mut().zip(indices) {
+        let slots = append_zeros(&mut self.data, N * indices.len()).as_chunks_mut().0;
+        for (slot, index) in slots.iter_mut().zip(indices) {
             *slot = entries[*index as usize];
         }
     }

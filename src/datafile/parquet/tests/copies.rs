@@ -25,7 +25,9 @@ fn copy(file: &[u8]) -> Result<Option<Vec<ColumnStats>>> {
         let mut writer = ParquetWriter::new(&columns().0, &[], &options(&[])?)?;
         let Some(source) = writer.open_to_copy(&context, "file", size).await? else { return Ok(None) };
         source.group_sizes(4)?;
-        let Some(group) = source.group(0).await?.and_then(|group| writer.accept(&group)) else { return Ok(None) };
+        let Some(index) = source.index(0).await? else { return Ok(None) };
+        let Some(pages) = source.fetch(&index, 0..4).await? else { return Ok(None) };
+        let Some(group) = writer.accept(&source, &pages)? else { return Ok(None) };
         writer.copy(group)?;
         Ok(Some(writer.finish()?.1))
     })

@@ -2,15 +2,14 @@
 
 use std::cmp::Ordering;
 
-use arrow_array::Array;
-use parquet::basic::BoundaryOrder;
+use parquet::basic::{BoundaryOrder, Type as Physical};
 
 use super::chunk::ChunkOptions;
-use super::plain;
-use crate::column::bytes::{compare, cut, word_at};
-use crate::column::{View, build, datum_at};
+use super::schema::physical_type;
+use super::{extremes, plain};
+use crate::column::{View, build};
 use crate::error::Result;
-use crate::spec::datum::{Datum, ordered_bits};
+use crate::spec::datum::Datum;
 use crate::spec::stats::{ColumnStats, StatsMode, start_of};
 use crate::spec::types::Kind;
 
@@ -37,43 +36,32 @@ impl Extremes {
         Self { unsigned, signed: ColumnStats::EMPTY }
     }
 
-    /// Measures the values at `rows`. The rest of `levels` are nulls.
-    pub(super) fn measure(
+    /// Measures `count` values in PLAIN bytes. Those of a type with one width must all be there; others need be there only once.
+    pub(super) fn measure<'a>(
         kind: &Kind,
-        array: &dyn Array,
-        rows: &[usize],
-        levels: usize,
+        plain: &'a [u8],
+        count: usize,
+        nulls: usize,
         options: &ChunkOptions,
     ) -> Self {
         let mut found = Self::EMPTY;
-        found.unsigned.null_count = Some((levels - rows.len()) as i64);
-        if !options.has_bounds {
+        found.unsigned.null_count = Some(nulls as i64);
+        if !options.has_bounds || count == 0 {
             return found;
         }
-        let view = View::of(array);
-        let ends = match view {
-            View::Boolean(values) => extremes(rows, |row| values.value(row)),
-            View::Int32(values) => extremes(rows, |row| values[row]),
-            View::Int64(values) => extremes(rows, |row| values[row]),
-            View::Int128(values) => extremes(rows, |row| values[row]),
-            View::Float32(values) => extremes(rows, |row| ordered_bits(values[row].into())),
-            View::Float64(values) => extremes(rows, |row| ordered_bits(values[row])),
-            View::Bytes(values) => extreme_bytes(values.value_offsets(), values.value_data(), rows),
-            View::List(_) | View::Struct(_) => None,
-        };
-        let bound = |row: usize| match view {
-            View::Bytes(values) => Datum::Bytes(start_beyond(kind, values.value(row), MAX_BOUND_LENGTH).to_vec()),
-            _ => datum_at(kind, array, row),
-        };
-        if let Some(ends) = ends {
-            found.unsigned.min = bound(ends[0]);
-            found.unsigned.max = bound(ends[1]);
+        if physical_type(kind) != Physical::BYTE_ARRAY {
+            [found.unsigned.min, found.unsigned.max] = extremes::of_numbers(kind, plain, count);
+            return found;
         }
-        if let (View::Bytes(values), true) = (view, options.requires_signed_order)
-            && let Some(ends) = extremes(rows, |row| Signed(values.value(row)))
-        {
-            found.signed.min = flipped(&bound(ends[0]));
-            found.signed.max = flipped(&bound(ends[1]));
+        let bound = |value: &[u8]| Datum::Bytes(start_beyond(kind, value, MAX_BOUND_LENGTH).to_vec());
+        [found.unsigned.min, found.unsigned.max] = extremes::of_bytes(plain).map(bound);
+        if options.requires_signed_order {
+            let mut values = plain::split(Physical::BYTE_ARRAY, plain, count).map(Signed);
+            let first = values.next().unwrap_or(Signed(&[]));
+            let include = |[least, greatest]: [Signed<'a>; 2], value| {
+                [if value < least { value } else { least }, if value > greatest { value } else { greatest }]
+            };
+            [found.signed.min, found.signed.max] = values.fold([first; 2], include).map(|end| flipped(&bound(end.0)));
         }
         found
     }
@@ -148,39 +136,6 @@ impl PartialOrd for Signed<'_> {
     }
 }
 
-fn extremes<T: PartialOrd + Copy>(rows: &[usize], value_of: impl Fn(usize) -> T) -> Option<[usize; 2]> {
-    let first = *rows.first()?;
-    let mut least = (value_of(first), first);
-    let mut greatest = (value_of(first), first);
-    for &row in rows {
-        let value = value_of(row);
-        if value > greatest.0 {
-            greatest = (value, row);
-        } else if value < least.0 {
-            least = (value, row);
-        }
-    }
-    Some([least.1, greatest.1])
-}
-
-fn extreme_bytes(offsets: &[i32], data: &[u8], rows: &[usize]) -> Option<[usize; 2]> {
-    let value = |row: usize| &data[offsets[row] as usize..offsets[row + 1] as usize];
-    let first = *rows.first()?;
-    // Each extreme is kept with its first eight bytes, which settle most comparisons.
-    let mut least = (u64::MAX, first);
-    let mut greatest = (0, first);
-    for &row in rows {
-        let own = cut(word_at(data, offsets[row] as usize), (offsets[row + 1] - offsets[row]) as usize).swap_bytes();
-        if own > greatest.0 || own == greatest.0 && compare(value(row), value(greatest.1)).is_gt() {
-            greatest = (own, row);
-        }
-        if own < least.0 || own == least.0 && compare(value(row), value(least.1)).is_lt() {
-            least = (own, row);
-        }
-    }
-    Some([least.1, greatest.1])
-}
-
 /// The bounds of a chunk or a page. One that is not exact was truncated.
 pub(super) struct Bounds {
     min: Datum,
@@ -199,7 +154,7 @@ impl Bounds {
             Datum::Double(0.0) => Ok(f64::from(zero).to_le_bytes().to_vec()),
             other => {
                 let mut bytes = Vec::new();
-                plain::push(kind, View::of(&build::from_datums(kind, &[other])?), &[0], &mut bytes).map(|()| bytes)
+                plain::push(kind, View::of(&build::from_datums(kind, &[other])?), None, &mut bytes).map(|()| bytes)
             }
         };
         Ok([encode(&self.min, -0.0)?, encode(&self.max, 0.0)?])

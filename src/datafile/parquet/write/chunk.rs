@@ -58,7 +58,7 @@ pub(super) struct ChunkWriter {
     leaf: Leaf,
     options: ChunkOptions,
     open: OpenPage,
-    open_extremes: Extremes,
+
     /// How many rows like the latest ones fill a page. It is zero at first.
     rows_per_page: usize,
     pages: Vec<DataPage>,
@@ -80,6 +80,13 @@ pub(super) struct Chunk {
     pub(super) has_exact_extremes: bool,
 }
 
+impl PageEncoder {
+    /// Another with the same limits.
+    pub(super) fn fresh(&self) -> Self {
+        Self { compressor: Compressor::default(), dictionaries: self.dictionaries.clone(), ..*self }
+    }
+}
+
 impl ChunkWriter {
     pub(super) fn new(leaf: Leaf, options: ChunkOptions) -> Self {
         Self {
@@ -87,13 +94,18 @@ impl ChunkWriter {
             leaf,
             options,
             open: OpenPage::default(),
-            open_extremes: Extremes::EMPTY,
+
             rows_per_page: 0,
             pages: Vec::new(),
             finished_bytes: 0,
             bloom_filter: None,
             extremes: Extremes::EMPTY,
         }
+    }
+
+    /// An empty one for the same leaf.
+    pub(super) fn fresh(&self) -> Self {
+        Self::new(self.leaf.clone(), self.options)
     }
 
     pub(super) fn options(&self) -> ChunkOptions {
@@ -146,11 +158,9 @@ impl ChunkWriter {
         let page = &mut self.open;
         page.definitions.extend_from_slice(&shredded.definitions);
         page.repetitions.extend_from_slice(&shredded.repetitions);
-        plain::push(&self.leaf.kind, View::of(array), &shredded.rows, &mut page.plain)?;
-        page.values += shredded.rows.len();
+        plain::push(&self.leaf.kind, View::of(array), shredded.rows(), &mut page.plain)?;
+        page.values += shredded.rows().map_or(array.len(), <[_]>::len);
         page.rows += column.len();
-        let levels = shredded.definitions.len().max(shredded.rows.len());
-        self.open_extremes.include(&Extremes::measure(&self.leaf.kind, array, &shredded.rows, levels, &self.options));
         Ok(())
     }
 
@@ -159,15 +169,17 @@ impl ChunkWriter {
         if rows == 0 {
             return Ok(());
         }
-        let extremes = std::mem::replace(&mut self.open_extremes, Extremes::EMPTY);
+        let nulls = self.open.levels() - values;
+        let indexed = self.dictionary.indices(PageValues { plain, values, rows, end }, &mut encoder.dictionaries);
+        let (indices, distinct) = indexed.map_or((None, None), |page| (Some(page.body), page.distinct));
+        let measured = distinct.as_ref().unwrap_or(plain);
+        let extremes = Extremes::measure(&self.leaf.kind, measured, values, nulls, &self.options);
         self.extremes.include(&extremes);
-        let indices = self.dictionary.indices(PageValues { plain, values, rows, end }, &mut encoder.dictionaries);
         if let (None, Some(bytes)) = (&indices, self.options.bloom_filter_bytes) {
             let filter = self.bloom_filter.get_or_insert_with(|| Sbbf::new_with_num_of_bytes(bytes));
             bloom::insert(filter, physical_type(&self.leaf.kind), plain, values);
         }
         let body = self.open.encode(&self.leaf, indices.as_deref(), &self.options);
-        let nulls = self.open.levels() - values;
         self.open.clear(self.options.page_bytes.min(encoder.max_page_bytes));
         let page = body.finish(&self.options, &mut encoder.compressor)?;
         self.finished_bytes += page.bytes.len();
@@ -179,7 +191,7 @@ impl ChunkWriter {
     /// Hands over the pages, and starts afresh for the next row group.
     pub(super) fn finish_chunk(&mut self, encoder: &mut PageEncoder) -> Result<Chunk> {
         self.finish_page(encoder, PageEnd::MaybeLast)?;
-        let fresh = Self::new(self.leaf.clone(), self.options);
+        let fresh = self.fresh();
         let Self { leaf, options, pages, dictionary, bloom_filter, extremes, .. } = std::mem::replace(self, fresh);
         let dictionary = dictionary.finish(&mut encoder.dictionaries);
         let mut chunk = Chunk {

@@ -1,17 +1,22 @@
 //! Takes another file's row groups as they are. Their statistics and page index are written anew, as for any chunk.
+//!
+//! A column is encoded anew if its dictionary would bring along values of other rows.
 
 use bytes::Bytes;
 use parquet::basic::Encoding;
+use parquet::schema::types::ColumnDescPtr;
 
 use super::bounds::Extremes;
 use super::chunk::{Chunk, ChunkOptions};
 use super::page::{DataPage, Page};
+use super::shred::Shredded;
 use super::{Column, ParquetWriter};
 use crate::datafile::ReadContext;
 use crate::datafile::parquet::compression::codec_of;
 use crate::datafile::parquet::page_header::PageKind;
 use crate::datafile::parquet::read::{EncodedChunk, EncodedFile, EncodedGroup, EncodedPage};
 use crate::error::Result;
+use crate::spec::stats::ColumnStats;
 use crate::spec::types::Field;
 use crate::table::config::parquet::WriterVersion;
 
@@ -19,6 +24,13 @@ use crate::table::config::parquet::WriterVersion;
 pub(crate) struct CopiedGroup {
     pub(crate) rows: u64,
     chunks: Vec<Chunk>,
+}
+
+impl CopiedGroup {
+    /// Those of the column at that position in the file.
+    pub(crate) fn stats(&self, column: usize) -> ColumnStats {
+        self.chunks[column].extremes.stats()
+    }
 }
 
 impl ParquetWriter {
@@ -29,27 +41,45 @@ impl ParquetWriter {
         path: &str,
         size: u64,
     ) -> Result<Option<EncodedFile>> {
-        if !self.columns.iter().all(Column::takes_copies) || self.stored.len() != self.field_count {
+        if !self.columns.iter().all(Column::takes_copies) {
             return Ok(None);
         }
-        let fields: Vec<Field> = self.columns.iter().map(|column| column.field.clone()).collect();
+        // A key's copy may share its original's column here, and has its own name only in the schema.
+        let named =
+            |(column, leaf): (&Column, &ColumnDescPtr)| Field { name: leaf.name().into(), ..column.field.clone() };
+        let fields: Vec<Field> = self.stored_columns().zip(self.footer.schema().columns()).map(named).collect();
         EncodedFile::open(context, path, size, &fields, self.footer.schema()).await
     }
 
     /// `None` if the table asks for another codec or encoding.
-    pub(crate) fn accept(&self, group: &EncodedGroup) -> Option<CopiedGroup> {
-        let chunks = self.columns.iter().zip(&group.chunks).map(|(column, chunk)| column.accept(chunk));
-        Some(CopiedGroup { rows: group.rows, chunks: chunks.collect::<Option<_>>()? })
+    pub(crate) fn accept(&self, file: &EncodedFile, group: &EncodedGroup) -> Result<Option<CopiedGroup>> {
+        let mut chunks = Vec::new();
+        for (position, (column, encoded)) in self.stored_columns().zip(&group.chunks).enumerate() {
+            let Some(mut chunk) = column.accept(encoded) else { return Ok(None) };
+            if encoded.has_foreign_entries {
+                let (mut writer, mut encoder) = (column.writers[0].fresh(), self.encoder.fresh());
+                let mut shredded = Shredded::default();
+                file.decode_all(position, encoded, &mut |array| writer.write(&array, &mut shredded, &mut encoder))?;
+                chunk = writer.finish_chunk(&mut encoder)?;
+            }
+            chunks.push(chunk);
+        }
+        Ok(Some(CopiedGroup { rows: group.rows, chunks }))
     }
 
     /// Ends the open row group, adds this one, and returns the bytes of both.
     pub(crate) fn copy(&mut self, CopiedGroup { rows, chunks }: CopiedGroup) -> Result<Vec<Bytes>> {
         let mut pieces = self.flush()?;
-        self.columns.iter_mut().zip(&chunks).for_each(|(column, chunk)| column.extremes.include(&chunk.extremes));
+        let of_fields = &chunks[chunks.len() - self.field_count..];
+        self.columns.iter_mut().zip(of_fields).for_each(|(column, chunk)| column.extremes.include(&chunk.extremes));
         let copied = self.footer.add_row_group(rows, &Vec::from_iter(&chunks), self.offset)?;
         self.offset += copied.iter().map(|piece| piece.len() as u64).sum::<u64>();
         pieces.extend(copied);
         Ok(pieces)
+    }
+
+    fn stored_columns(&self) -> impl Iterator<Item = &Column> {
+        self.stored.iter().map(|position| &self.columns[*position])
     }
 }
 

@@ -10,6 +10,7 @@ use crate::spec::types::Kind;
 use crate::table::config::parquet::WriterVersion;
 
 /// The memory of all the dictionaries of a row group. A column may take what the others leave idle.
+#[derive(Clone)]
 pub(super) struct DictionaryPool {
     capacity: usize,
     used: usize,
@@ -45,6 +46,13 @@ pub(super) struct PageValues<'a> {
     pub(super) end: PageEnd,
 }
 
+pub(super) struct IndexedPage {
+    /// The encoded indices.
+    pub(super) body: Vec<u8>,
+    /// For binary values and text that repeat much, each of the page's once, as PLAIN bytes.
+    pub(super) distinct: Option<Vec<u8>>,
+}
+
 impl DictionaryPool {
     pub(super) fn new(capacity: usize, leaves: usize) -> Self {
         Self { capacity, used: 0, guaranteed: capacity / 4 / leaves }
@@ -72,17 +80,19 @@ impl DictionaryChoice {
     }
 
     /// The page's values as indices, or `None` if it does not use the dictionary.
-    pub(super) fn indices(&mut self, page: PageValues, pool: &mut DictionaryPool) -> Option<Vec<u8>> {
+    pub(super) fn indices(&mut self, page: PageValues, pool: &mut DictionaryPool) -> Option<IndexedPage> {
         let is_first = self.dictionary.len() == 0;
         if !self.is_open || is_first && page.values == 0 {
             return None;
         }
-        let indices = self.dictionary.encode(page.plain, page.values, self.is_length_prefixed);
+        let indices = self.dictionary.index(page.plain, page.values, self.is_length_prefixed);
+        let distinct = self.is_length_prefixed.then(|| self.dictionary.few_distinct(&indices)).flatten();
+        let indexed = IndexedPage { body: self.dictionary.encode(&indices), distinct };
         // A page of nulls uses the dictionary too, since readers filter by it only if every page does.
         if page.values == 0 {
-            return Some(indices);
+            return Some(indexed);
         }
-        let saves_space = self.saves_space(&page, indices.len());
+        let saves_space = self.saves_space(&page, indexed.body.len());
         if is_first && !saves_space {
             self.dictionary = Dictionary::default();
             self.is_open = false;
@@ -95,7 +105,7 @@ impl DictionaryChoice {
             self.dictionary.close();
             self.update_pool(pool);
         }
-        Some(indices)
+        Some(indexed)
     }
 
     pub(super) fn finish(self, pool: &mut DictionaryPool) -> Dictionary {

@@ -8,6 +8,7 @@ mod copied;
 mod delta;
 mod dictionary;
 mod dictionary_choice;
+mod extremes;
 mod footer;
 mod page;
 mod plain;
@@ -22,6 +23,7 @@ use parquet::schema::types::ColumnDescriptor;
 use self::bounds::Extremes;
 pub(crate) use self::bounds::MAX_BOUND_LENGTH;
 use self::chunk::{Chunk, ChunkOptions, ChunkWriter, PageEncoder, PageEnd};
+pub(crate) use self::copied::CopiedGroup;
 use self::dictionary_choice::DictionaryPool;
 use self::footer::FooterBuilder;
 use self::schema::Leaf;
@@ -168,6 +170,11 @@ impl ParquetWriter {
     /// The size so far, less the footer. Unfinished pages count uncompressed.
     pub(crate) fn size(&self) -> u64 {
         self.offset + self.buffered_bytes() as u64
+    }
+
+    /// How many more bytes the open row group takes.
+    pub(crate) fn room_in_row_group(&self) -> u64 {
+        self.row_group_bytes.saturating_sub(self.buffered_bytes()) as u64
     }
 
     /// Makes [`size`](Self::size) nearly exact.

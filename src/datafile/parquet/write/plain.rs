@@ -4,35 +4,27 @@ use parquet::basic::Type as Physical;
 
 use super::schema::decimal_bytes;
 use crate::column::View;
-use crate::column::bytes::{SPARE_BYTES, copy_ahead};
-use crate::datafile::parquet::EPOCH_JULIAN_DAY;
+use crate::column::bytes::{SPARE_BYTES, append_zeros, copy_ahead};
+use crate::datafile::parquet::int96;
 use crate::error::{Result, ensure};
-use crate::spec::calendar::NANOS_PER_DAY;
+
 use crate::spec::types::Kind;
 
-/// Appends the values at `rows`, which must be in ascending order.
-pub(super) fn push(kind: &Kind, view: View, rows: &[usize], out: &mut Vec<u8>) -> Result<()> {
+/// The rows of a column that have values, in ascending order. `None` stands for all.
+pub(super) type Rows<'a> = Option<&'a [usize]>;
+
+/// Appends the values at `rows`.
+pub(super) fn push(kind: &Kind, view: View, rows: Rows, out: &mut Vec<u8>) -> Result<()> {
     match (view, kind) {
-        (View::Boolean(values), _) => out.extend(rows.iter().map(|row| u8::from(values.value(*row)))),
+        (View::Boolean(values), _) => push_fixed(&Vec::from_iter(values), rows, out, |value| [u8::from(value)]),
         (View::Int32(values), _) => push_fixed(values, rows, out, i32::to_le_bytes),
         (View::Int64(values), _) => push_fixed(values, rows, out, i64::to_le_bytes),
         (View::Float32(values), _) => push_fixed(values, rows, out, f32::to_le_bytes),
         (View::Float64(values), _) => push_fixed(values, rows, out, f64::to_le_bytes),
         (View::Int128(values), Kind::Decimal { precision, .. }) => {
-            let width = match precision {
-                ..=9 => 4,
-                10..=18 => 8,
-                _ => decimal_bytes(*precision),
-            };
-            for value in rows.iter().map(|row| values[*row]) {
-                ensure!(matches!(value >> (8 * width - 1), 0 | -1), Corrupt, "a value overflows {kind}");
-                match precision {
-                    ..=18 => out.extend_from_slice(&value.to_le_bytes()[..width]),
-                    _ => out.extend_from_slice(&value.to_be_bytes()[16 - width..]),
-                }
-            }
+            ensure!(push_decimals(values, *precision, rows, out), Corrupt, "a value overflows {kind}");
         }
-        (View::Int128(values), _) => push_fixed(values, rows, out, int96),
+        (View::Int128(values), _) => push_fixed(values, rows, out, int96::from_nanos),
         (View::Bytes(values), _) => push_bytes(values.value_offsets(), values.value_data(), rows, out),
         (View::List(_) | View::Struct(_), _) => {}
     }
@@ -53,40 +45,67 @@ pub(super) fn split(physical: Physical, mut plain: &[u8], count: usize) -> impl 
 
 fn push_fixed<T: Copy, const N: usize>(
     values: &[T],
-    rows: &[usize],
+    rows: Rows,
     out: &mut Vec<u8>,
-    bytes_of: impl Fn(T) -> [u8; N],
+    mut bytes_of: impl FnMut(T) -> [u8; N],
 ) {
-    let start = out.len();
-    out.resize(start + N * rows.len(), 0);
-    let slots = out[start..].as_chunks_mut().0.iter_mut();
-    if rows.len() == values.len() {
-        slots.zip(values).for_each(|(slot, value)| *slot = bytes_of(*value));
-    } else {
-        slots.zip(rows).for_each(|(slot, row)| *slot = bytes_of(values[*row]));
+    let slots = append_zeros(out, N * rows.map_or(values.len(), <[_]>::len)).as_chunks_mut().0;
+    match rows {
+        None => {
+            for (slot, value) in slots.iter_mut().zip(values) {
+                *slot = bytes_of(*value);
+            }
+        }
+        Some(rows) => {
+            for (slot, row) in slots.iter_mut().zip(rows) {
+                *slot = bytes_of(values[*row]);
+            }
+        }
     }
 }
 
-fn push_bytes(offsets: &[i32], data: &[u8], rows: &[usize], out: &mut Vec<u8>) {
-    let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return };
-    let mut at = out.len();
-    out.resize(at + 4 * rows.len() + (offsets[last + 1] - offsets[*first]) as usize + SPARE_BYTES, 0);
-    let bytes = &mut out[..];
-    for &row in rows {
+/// False if a value has more bytes than its precision is given.
+fn push_decimals(values: &[i128], precision: u8, rows: Rows, out: &mut Vec<u8>) -> bool {
+    let mut all_fit = true;
+    match precision {
+        ..=9 => push_fixed(values, rows, out, |value| {
+            all_fit &= i128::from(value as i32) == value;
+            (value as i32).to_le_bytes()
+        }),
+        10..=18 => push_fixed(values, rows, out, |value| {
+            all_fit &= i128::from(value as i64) == value;
+            (value as i64).to_le_bytes()
+        }),
+        _ => {
+            let width = decimal_bytes(precision);
+            for at in 0..rows.map_or(values.len(), <[_]>::len) {
+                let value = values[rows.map_or(at, |rows| rows[at])];
+                all_fit &= matches!(value >> (8 * width - 1), 0 | -1);
+                out.extend_from_slice(&value.to_be_bytes()[16 - width..]);
+            }
+        }
+    }
+    all_fit
+}
+
+fn push_bytes(offsets: &[i32], data: &[u8], rows: Rows, out: &mut Vec<u8>) {
+    let count = rows.map_or(offsets.len() - 1, <[_]>::len);
+    let row_at = |at: usize| rows.map_or(at, |rows| rows[at]);
+    if count == 0 {
+        return;
+    }
+    let most_bytes = 4 * count + (offsets[row_at(count - 1) + 1] - offsets[row_at(0)]) as usize;
+    let before = out.len();
+    let bytes = append_zeros(out, most_bytes + SPARE_BYTES);
+    let mut filled = 0;
+    for at in 0..count {
+        let row = row_at(at);
         let start = offsets[row] as usize;
-        let length = (offsets[row + 1] - offsets[row]) as usize;
-        let (prefix, value) = bytes[at..].split_at_mut(4);
+        let length = offsets[row + 1] as usize - start;
+        let (prefix, value) = bytes[filled..].split_at_mut(4);
         prefix.copy_from_slice(&(length as u32).to_le_bytes());
         copy_ahead(value, &data[start..], length);
-        at += 4 + length;
+        filled += 4 + length;
     }
-    out.truncate(at);
-}
-
-/// The time of day is never negative. Java writes a negative one before 1970, and up to 1.2 cannot read it back.
-fn int96(nanos: i128) -> [u8; 12] {
-    let mut bytes = [0; 12];
-    bytes[..8].copy_from_slice(&(nanos.rem_euclid(NANOS_PER_DAY) as i64).to_le_bytes());
-    bytes[8..].copy_from_slice(&((nanos.div_euclid(NANOS_PER_DAY) + EPOCH_JULIAN_DAY) as i32).to_le_bytes());
-    bytes
+    out.truncate(before + filled);
 }

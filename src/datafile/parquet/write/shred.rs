@@ -3,6 +3,7 @@
 use arrow_array::Array;
 use arrow_buffer::NullBuffer;
 
+use super::plain::Rows;
 use super::schema::Leaf;
 use crate::column::{View, item_range};
 use crate::datafile::parquet::hybrid::Packed;
@@ -13,8 +14,10 @@ pub(super) struct Shredded {
     /// Either is empty if the leaf has no such levels.
     pub(super) definitions: Vec<u8>,
     pub(super) repetitions: Vec<u8>,
-    /// Where the values that are not null lie in the leaf's array.
-    pub(super) rows: Vec<usize>,
+    /// Where the values that are not null lie in the leaf's array, unless it `is_dense`.
+    rows: Vec<usize>,
+    /// Whether the whole array is written.
+    is_dense: bool,
 }
 
 struct Step<'a> {
@@ -31,6 +34,7 @@ impl Shredded {
         self.definitions.clear();
         self.repetitions.clear();
         self.rows.clear();
+        self.is_dense = false;
         if let [(nullable, _)] = leaf.path[..] {
             return self.fill_flat(nullable, column).map(|()| column);
         }
@@ -51,10 +55,14 @@ impl Shredded {
         Ok(array)
     }
 
+    pub(super) fn rows(&self) -> Rows<'_> {
+        (!self.is_dense).then_some(&self.rows)
+    }
+
     fn fill_flat(&mut self, nullable: bool, column: &dyn Array) -> Result<()> {
         match column.nulls().filter(|nulls| nulls.null_count() > 0) {
             None => {
-                self.rows.extend(0..column.len());
+                self.is_dense = true;
                 self.definitions.resize(if nullable { column.len() } else { 0 }, 1);
             }
             Some(nulls) => {

@@ -21,7 +21,7 @@ impl<'a> Executor<'a> {
         if task.tracks_changes(self.table) {
             self.merge_with_changes(task).await
         } else {
-            self.rewrite(task, self.sizes()).await
+            self.merge_or_copy(task).await
         }
     }
 

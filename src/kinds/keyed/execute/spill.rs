@@ -6,6 +6,7 @@ use crate::collections::{Arrange, Map, in_key_order};
 use crate::datafile::{RollingWriter, WriteSettings};
 use crate::error::{ErrorKind, Result};
 use crate::execute::Executor;
+use crate::memory::LongWindows;
 use crate::plan::BucketTask;
 use crate::read::UnfoldedReader;
 use crate::spec::manifest::SOURCE_COMPACT;
@@ -33,7 +34,8 @@ impl Source<'_> {
 }
 
 impl<'a> Executor<'a> {
-    /// Runs `work` on the task and, for as long as it lacks memory, on one with fewer runs and the same records.
+    /// Runs `work` on the task and, for as long as it lacks memory, again: first with short windows, and then on fewer runs
+    /// with the same records.
     pub(crate) async fn with_room<T>(
         &self,
         task: &BucketTask<'a>,
@@ -42,23 +44,32 @@ impl<'a> Executor<'a> {
         let stored = |files: &Vec<&'a LiveFile>| files.iter().map(|file| Source::Stored(file)).collect();
         let mut groups: Vec<Vec<Source>> = task.rewrites.iter().map(stored).collect();
         let progress = self.io.progress();
+        let mut long_windows = LongWindows::Allowed;
         loop {
             let rewrites = groups.iter().map(|group| group.iter().map(Source::file).collect()).collect();
             let begun = self.begun.borrow().len();
-            let cause = match work(&BucketTask { rewrites, ..task.clone() }).await {
-                Err(cause) if cause.kind() == ErrorKind::MemoryLimit && self.table.has_primary_key() => cause,
+            self.memory.replace_long_windows(long_windows);
+            let outcome = work(&BucketTask { rewrites, ..task.clone() }).await;
+            let used_long_windows = self.memory.replace_long_windows(LongWindows::Forbidden) == LongWindows::Used;
+            let can_shrink = used_long_windows || self.table.has_primary_key();
+            let cause = match outcome {
+                Err(cause) if cause.kind() == ErrorKind::MemoryLimit && can_shrink => cause,
                 outcome => {
                     self.remove(task, groups.iter().flatten()).await;
                     return outcome;
                 }
             };
             self.discard_since(begun).await;
-            let mut has_changed = false;
-            for group in &mut groups {
-                has_changed |= self.thin_out(task, group).await?;
-            }
-            if !has_changed {
-                return Err(cause);
+            if used_long_windows {
+                long_windows = LongWindows::Forbidden;
+            } else {
+                let mut has_changed = false;
+                for group in &mut groups {
+                    has_changed |= self.thin_out(task, group).await?;
+                }
+                if !has_changed {
+                    return Err(cause);
+                }
             }
             // The task begins again, and its records count only once.
             progress.into_iter().for_each(|progress| self.io.report(progress));

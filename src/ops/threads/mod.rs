@@ -1,5 +1,8 @@
 //! Shares a plan's tasks among a host's threads. The host only starts them and passes on what they report.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod parts;
+
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +13,8 @@ use crate::collections::Arrange;
 use crate::compact::{Compaction, Execution, RunOptions, TaskRunner};
 use crate::error::{Error, Result};
 use crate::io::{Io, Phase, Progress, TableView};
+#[cfg(not(target_arch = "wasm32"))]
+use crate::kinds::keyed::execute::split::Part;
 use crate::message::CommitMessage;
 use crate::plan::{CompactionPlan, CompactionTask, ExecutionOptions, PlanOptions};
 
@@ -30,7 +35,8 @@ pub enum Threads {
     AtMost(usize),
 }
 
-/// The tasks of one thread. Its JSON form is valid as [`CompactOptions`].
+/// The tasks of one thread. Its JSON form is valid as [`CompactOptions`], unless the host [splits
+/// buckets](Hooks::splits_buckets).
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Share {
@@ -41,6 +47,10 @@ pub struct Share {
     #[serde(skip)]
     #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "only the blocking host maintains on threads"))]
     pub(crate) table: Option<TableView>,
+    /// It is set if this thread has only a part of its first task.
+    #[serde(skip)]
+    #[cfg(not(target_arch = "wasm32"))]
+    part: Option<Part>,
 }
 
 /// How a compaction's tasks are shared out.
@@ -83,8 +93,15 @@ impl TryFrom<Value> for Threads {
 }
 
 impl From<Share> for CompactOptions {
-    fn from(Share { plan, verify, execution, .. }: Share) -> Self {
-        Self { planning: PlanOptions::default().execution(execution), plan: Some(plan), verify, ..Self::default() }
+    fn from(share: Share) -> Self {
+        Self {
+            planning: PlanOptions::default().execution(share.execution),
+            plan: Some(share.plan),
+            verify: share.verify,
+            #[cfg(not(target_arch = "wasm32"))]
+            part: share.part,
+            ..Self::default()
+        }
     }
 }
 
@@ -96,10 +113,20 @@ impl<H: Hooks> Sharing<'_, H> {
         run: RunOptions,
         table: Option<TableView>,
     ) -> Result<Vec<CommitMessage>> {
-        match count(self.wanted, &compaction.plan, run, self.hooks).await? {
-            0 | 1 => compaction.execute(io, run).await,
-            count => execute(io, compaction, shares(&compaction.plan, run, count, table), self.hooks).await,
+        #[cfg(not(target_arch = "wasm32"))]
+        if self.hooks.splits_buckets()
+            && let Some(messages) = self.run_in_parts(io, compaction, run, &table).await?
+        {
+            return Ok(messages);
         }
+        let plan = &compaction.plan;
+        let threads = count(self.wanted, plan, plan.tasks.len(), run, self.hooks).await?;
+        if threads <= 1 {
+            return compaction.execute(io, run).await;
+        }
+        let balanced = balance(plan.tasks.clone(), vec![(0, Vec::new()); threads], bytes_of);
+        let shares = balanced.into_iter().map(|tasks| share_of(plan, tasks, run, threads, &table)).collect();
+        execute(io, compaction, shares, self.hooks).await
     }
 }
 
@@ -109,8 +136,14 @@ impl<H: Hooks> TaskRunner for Sharing<'_, H> {
     }
 }
 
-/// How many threads are to run the plan. The host is asked for its cores only if more than one could.
-async fn count(wanted: Threads, plan: &CompactionPlan, run: RunOptions, hooks: &impl Hooks) -> Result<usize> {
+/// How many threads are to run the plan's `pieces`. The host is asked for its cores only if more than one could.
+async fn count(
+    wanted: Threads,
+    plan: &CompactionPlan,
+    pieces: usize,
+    run: RunOptions,
+    hooks: &impl Hooks,
+) -> Result<usize> {
     let bytes = plan.tasks.iter().map(bytes_of).fold(0, u64::saturating_add);
     let (most, least_memory) = match wanted {
         // Threads could not keep to one count of requests, or to a deadline.
@@ -120,7 +153,7 @@ async fn count(wanted: Threads, plan: &CompactionPlan, run: RunOptions, hooks: &
         Threads::AtMost(count) => (count, LEAST_MEMORY),
     };
     let affordable = run.execution.or(plan.execution).memory_bytes.map_or(u64::MAX, |memory| memory / least_memory);
-    let most = affordable.min(most.min(plan.tasks.len()) as u64) as usize;
+    let most = affordable.min(most.min(pieces) as u64) as usize;
     if most <= 1 {
         return Ok(1);
     }
@@ -173,23 +206,30 @@ async fn execute(
     Err(cause)
 }
 
-fn shares(plan: &CompactionPlan, run: RunOptions, count: usize, table: Option<TableView>) -> Vec<Share> {
+fn share_of(
+    plan: &CompactionPlan,
+    tasks: Vec<CompactionTask>,
+    run: RunOptions,
+    threads: usize,
+    table: &Option<TableView>,
+) -> Share {
     let mut execution = run.execution.or(plan.execution);
-    execution.memory_bytes = execution.memory_bytes.map(|memory| memory / count as u64);
-    let mut empty = plan.clone();
-    let tasks = std::mem::take(&mut empty.tasks);
-    let share = |tasks| {
-        let mut plan = empty.clone();
-        plan.tasks = tasks;
-        Share { plan, verify: run.verify, execution, table: table.clone() }
-    };
-    balance(tasks, count, bytes_of).into_iter().map(share).collect()
+    execution.memory_bytes = execution.memory_bytes.map(|memory| memory / threads as u64);
+    let mut plan = plan.clone();
+    plan.tasks = tasks;
+    Share {
+        plan,
+        verify: run.verify,
+        execution,
+        table: table.clone(),
+        #[cfg(not(target_arch = "wasm32"))]
+        part: None,
+    }
 }
 
-/// Gives the biggest task first, each to the thread that has least so far.
-fn balance<T>(mut tasks: Vec<T>, count: usize, size: fn(&T) -> u64) -> Vec<Vec<T>> {
+/// Gives the biggest task first, each to the thread that has least so far. `shares` are what they begin with, and its size.
+fn balance<T>(mut tasks: Vec<T>, mut shares: Vec<(u64, Vec<T>)>, size: fn(&T) -> u64) -> Vec<Vec<T>> {
     tasks.arrange_by_key(|task| Reverse(size(task)));
-    let mut shares: Vec<(u64, Vec<T>)> = (0..count).map(|_| (0, Vec::new())).collect();
     for task in tasks {
         if let Some((load, share)) = shares.iter_mut().min_by_key(|(load, share)| (*load, share.len())) {
             *load = load.saturating_add(size(&task));
@@ -239,8 +279,8 @@ mod tests {
 
     #[test]
     fn tasks_are_balanced_by_size_and_no_thread_is_left_idle() {
-        assert_eq!(balance(vec![1, 9, 4, 4], 2, |size| *size), [vec![9], vec![4, 4, 1]]);
-        assert_eq!(balance(vec![0, 0, 0], 3, |size| *size), [[0], [0], [0]]);
+        assert_eq!(balance(vec![1, 9, 4, 4], vec![(0, Vec::new()); 2], |size| *size), [vec![9], vec![4, 4, 1]]);
+        assert_eq!(balance(vec![0, 0, 0], vec![(0, Vec::new()); 3], |size| *size), [[0], [0], [0]]);
     }
 
     #[test]

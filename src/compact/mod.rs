@@ -1,5 +1,8 @@
 //! A whole compaction: check the plan, execute it, commit once.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod parts;
+
 use std::pin::Pin;
 
 use serde::Serialize;
