@@ -18,7 +18,7 @@ Contenders: ${Object.keys(CONTENDERS).join(", ")}`;
 const { workloads, only, repeats, flags } = readArguments();
 const running = workloads.flatMap(({ contenders }) => contenders).filter((name) => only?.includes(name) ?? true);
 const native = running.includes("native") ? buildNative() : "";
-if (running.some((name) => name.startsWith("python")) || workloads.some(({ copies }) => copies)) buildWheel();
+if (running.some((name) => name.startsWith("python"))) buildWheel();
 workloads.forEach(cachedTable);
 if (flags.prepare) process.exit();
 

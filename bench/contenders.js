@@ -1,7 +1,7 @@
-// Each contender compacts a fresh copy of a table, and leaves its result to be checked.
+// Each contender compacts a fresh copy of a table or writes to one, and leaves its result to be checked.
 
-import { cpSync, rmSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { ROOT, run } from "../scripts/lib/run.js";
 import { toolchain } from "../scripts/lib/toolchain.js";
 import { installWheel } from "../scripts/lib/wheel.js";
@@ -10,7 +10,7 @@ import { costOf, LITHIFY, ORACLE, output, peer, python } from "./programs.js";
 /**
  * @typedef {import("./programs.js").Cost} Cost
  * @typedef {Cost & { outputBytes: number, requests?: number }} Figures
- * @typedef {{ table: string, result: string, isLast: boolean, warmUps: number, native: string }} Trial
+ * @typedef {{ table: string, result: string, isLast: boolean, warmUps: number, native: string, rows: string }} Trial
  */
 
 export const MEMORY_CAP = "48MiB";
@@ -30,13 +30,23 @@ export const CONTENDERS = {
   "wasm-capped": (trial) => {
     return { "wasm-capped": withRequests(trial, wasm(trial, "--jobs", "1", "--memory", MEMORY_CAP), MEMORY_CAP) };
   },
-  native: (trial) => ({ native: onCopy(trial, () => costOf([trial.native, trial.result])) }),
+  native: (trial) => ({
+    native: onCopy(trial, () => costOf([join(trial.native, "compact_by_default"), trial.result])),
+  }),
   python: (trial) => ({ python: wheel(trial, 1) }),
   "python-threads": (trial) => ({ "python-threads": wheel(trial, 2) }),
+  floor,
   java,
   "paimon-rust": (trial) => ({ "paimon-rust": onCopy(trial, () => JSON.parse(peer("paimon-rust", trial.result))) }),
   duckdb: ({ table, result }) => ({
     duckdb: { ...JSON.parse(peer("duckdb", table, result)), outputBytes: statSync(result).size },
+  }),
+  "wasm-write": (trial) => ({
+    "wasm-write": onCopy(trial, () => costOf([...LITHIFY, "write", trial.result, trial.rows])),
+  }),
+  "python-write": (trial) => ({ "python-write": onCopy(trial, () => wheelCost("write", trial.result, trial.rows)) }),
+  "duckdb-write": ({ table, rows, result }) => ({
+    "duckdb-write": { ...JSON.parse(peer("duckdb-write", table, rows, result)), outputBytes: statSync(result).size },
   }),
 };
 
@@ -44,11 +54,28 @@ export function buildWheel() {
   installWheel(python(), "release", WHEEL);
 }
 
-/** @returns {string} the program */
+/** @returns {string} the folder of the native programs */
 export function buildNative() {
-  const [env, name] = [toolchain(), "compact_by_default"];
-  run(["cargo", "build", "--locked", "--release", `--example=${name}`], { env, aside: true });
-  return resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", "release/examples", name);
+  const env = toolchain();
+  run(["cargo", "build", "--locked", "--release", "--example=compact_by_default", "--example=floor"], {
+    env,
+    aside: true,
+  });
+  return resolve(ROOT, env.CARGO_TARGET_DIR ?? "target", "release/examples");
+}
+
+/**
+ * It takes its output's pages from the contender `native`, which runs before it.
+ * @type {(trial: Trial) => Record<string, Figures>}
+ */
+function floor({ table, result, native }) {
+  const compacted = join(dirname(result), "native");
+  const filesOf = (/** @type {string} */ folder) => readdirSync(join(folder, "bucket-0"));
+  const inputs = filesOf(table);
+  const outputs = filesOf(compacted).filter((name) => !inputs.includes(name));
+  const paths = (/** @type {string[]} */ names) => names.map((name) => join(compacted, "bucket-0", name));
+  const millis = Number(output([join(native, "floor"), ...paths(inputs), "--", ...paths(outputs)]));
+  return { floor: { wallMs: millis, cpuMs: millis, peakRssBytes: 0, outputBytes: 0 } };
 }
 
 /** @type {(trial: Trial, threads: number) => Figures} */

@@ -2,7 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { ROOT } from "../scripts/lib/run.js";
-import { output, python } from "./programs.js";
+import { output, peer, python } from "./programs.js";
 
 const MONEY = "DECIMAL(15, 2)";
 export const LINEITEM = {
@@ -29,6 +29,16 @@ export function lineitemParquet(scale, folder) {
   const generator = join(dirname(python()), "tpchgen-cli");
   output([generator, "parquet", `--scale-factor=${scale}`, "--tables=lineitem", `--output-dir=${folder}`]);
   return join(folder, "lineitem.parquet");
+}
+
+/**
+ * All the rows in one file, with the types of the table's columns.
+ * @type {(input: { scale: number, format: string }, table: string, folder: string) => string}
+ */
+export function lineitemFile({ scale, format }, table, folder) {
+  const file = join(folder, `lineitem.${format}`);
+  peer("convert", table, lineitemParquet(scale, folder), file);
+  return file;
 }
 
 /**

@@ -1,9 +1,11 @@
 """The contenders that Python drives, and the reader that checks every result. Each command prints JSON.
 
-paimon-rust TABLE         reads the table and overwrites it
-duckdb TABLE FILE         merges the table's data files into one Parquet file, on one thread
-digests RESULT...         what the rows of each table or Parquet file come to
-scans RUNS TABLE...       times DuckDB's scans of each compacted table
+paimon-rust TABLE               reads the table and overwrites it
+duckdb TABLE FILE               merges the table's data files into one Parquet file, on one thread
+duckdb-write TABLE ROWS FILE    turns a file of CSV or Arrow IPC into one of Parquet, on one thread
+convert TABLE PARQUET ROWS      makes such a file
+digests RESULT...               what the rows of each table or Parquet file come to
+scans RUNS TABLE...             times DuckDB's scans of each compacted table
 """
 
 import glob
@@ -78,6 +80,38 @@ def duckdb_merge(folder, target):
     return cost_of(lambda: connection.execute(copy, {"files": files, "target": target}))
 
 
+def column_types(folder):
+    fields = json.loads(schema_text(folder))["fields"]
+    return {field["name"]: field["type"].removesuffix(" NOT NULL") for field in fields}
+
+
+def duckdb_write(folder, rows, target):
+    """DuckDB is told the columns' types, as lithify is by the table."""
+    connection = one_thread()
+
+    def write():
+        if rows.endswith(".csv"):
+            source = connection.read_csv(rows, columns=column_types(folder), header=True)
+        else:
+            source = connection.from_arrow(pa.ipc.open_stream(rows))
+        source.create_view("source")
+        options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
+        connection.execute(f"COPY source TO $target ({options})", {"target": target})
+
+    return cost_of(write)
+
+
+def convert(folder, source, target):
+    columns = ", ".join(f"{name}::{kind} AS {name}" for name, kind in column_types(folder).items())
+    rows = one_thread().read_parquet(source).project(columns)
+    if target.endswith(".csv"):
+        return rows.write_csv(target)
+    batches = rows.to_arrow_reader(65_536)
+    with pa.ipc.new_stream(target, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
 def digest(result):
     """`rounded` allows for DuckDB's sums, which add in another order."""
     connection = duckdb.connect()
@@ -110,6 +144,8 @@ def scans(runs, *folders):
 COMMANDS: dict[str, Callable[..., object]] = {
     "paimon-rust": paimon_rust,
     "duckdb": duckdb_merge,
+    "duckdb-write": duckdb_write,
+    "convert": convert,
     "digests": lambda *results: [digest(result) for result in results],
     "scans": scans,
 }

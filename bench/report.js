@@ -22,6 +22,11 @@ export const LABELS = {
   "java-cold": "Java, cold",
   "paimon-rust": "paimon-rust",
   duckdb: "DuckDB",
+  floor: "the floor",
+  "wasm-write": "lithify, wasm",
+  "python-write": "lithify, Python",
+  "duckdb-write": "DuckDB",
+  "wasm-idle": "Node, doing nothing",
 };
 
 const TARGETS_HEAD = ["Measure", "Target", "Worst", "Verdict"];

@@ -10,6 +10,8 @@ const AGAINST_JAVA = [
   "aggregate",
   "wide",
   "updates",
+  "narrow",
+  "dictionaries",
   "commits",
   "appends",
   "strings",
@@ -31,34 +33,55 @@ export function targetRows(outcomes) {
   const worst = (workloads, ours, theirs, part) =>
     Math.max(...workloads.map((name) => of(name, ours, part) / of(name, theirs, part)));
   const growth = (/** @type {Part} */ part) => of("large", "wasm-capped", part) / of("dedup", "wasm-capped", part);
-  const merges = ["dedup", "aggregate", "lineitem"];
+  /** @type {(ours: string, theirs: string, contender: string) => number} */
+  const between = (ours, theirs, contender) => of(ours, contender, "cpuMs") / of(theirs, contender, "cpuMs");
+  /** @type {(workloads: string[], ours: string) => number} */
+  const againstJava = (workloads, ours) => worst(workloads, ours, "java-warm", "cpuMs");
+  const [merges, copies] = [
+    ["dedup", "aggregate", "lineitem"],
+    ["lineitem-append", "narrow"],
+  ];
+  const allButSmall = AGAINST_JAVA.filter((name) => name !== "small");
+  const planBytes = of("planning", "wasm", "peakRssBytes") - of("planning", "wasm-idle", "peakRssBytes");
   /** @type {[string, "≤" | "≥", number, number | undefined][]} */
   const targets = [
-    ["CPU, wasm ÷ warm Java, on dedup, aggregate and lineitem", "≤", 0.2, worst(merges, "wasm", "java-warm", "cpuMs")],
-    ["CPU, warm wasm ÷ warm Java, on those", "≤", 0.2, worst(merges, "wasm-warm", "java-warm", "cpuMs")],
-    ["CPU, native ÷ warm Java, on those", "≤", 0.1, worst(merges, "native", "java-warm", "cpuMs")],
-    ["Wall, wasm ÷ DuckDB, on those", "≤", 1, worst(merges, "wasm", "duckdb", "wallMs")],
-    ["Wall, wasm ÷ paimon-rust, on those", "≤", 1, worst(merges, "wasm", "paimon-rust", "wallMs")],
-    ["Wall, warm wasm ÷ paimon-rust, on those", "≤", 1, worst(merges, "wasm-warm", "paimon-rust", "wallMs")],
-    ["Wall, Python ÷ paimon-rust, on those", "≤", 1, worst(merges, "python", "paimon-rust", "wallMs")],
-    ["CPU, wasm ÷ warm Java, on lineitem-append", "≤", 0.1, worst(["lineitem-append"], "wasm", "java-warm", "cpuMs")],
-    ["CPU, native ÷ warm Java, on that", "≤", 0.05, worst(["lineitem-append"], "native", "java-warm", "cpuMs")],
-    ["CPU, wasm ÷ warm Java, on all but small", "≤", 1, worst(AGAINST_JAVA.slice(0, -1), "wasm", "java-warm", "cpuMs")],
-    ["CPU, wasm ÷ warm Java, on small", "≤", 1, worst(["small"], "wasm", "java-warm", "cpuMs")],
-    ["Output, lithify ÷ Java, on all", "≤", 1.1, worst(AGAINST_JAVA, "wasm", "java-warm", "outputBytes")],
-    ["Java's scan, of lithify's output ÷ of its own", "≤", 1, outcomes.dedup?.scans?.Java],
-    ["DuckDB's scan, of lithify's output ÷ of Java's", "≤", 1, outcomes.dedup?.scans?.DuckDB],
+    ["CPU, wasm ÷ warm Java, on dedup, aggregate and lineitem", "≤", 0.2, againstJava(merges, "wasm")],
+    ["CPU, native ÷ warm Java, on those", "≤", 0.1, againstJava(merges, "native")],
+    ["CPU, wasm ÷ warm Java, on lineitem-append and narrow", "≤", 0.1, againstJava(copies, "wasm")],
+    ["CPU, native ÷ warm Java, on those two", "≤", 0.05, againstJava(copies, "native")],
+    ["CPU, wasm ÷ warm Java, on all but small", "≤", 1, againstJava(allButSmall, "wasm")],
+    ["CPU, wasm ÷ DuckDB, on all but small", "≤", 1, worst(allButSmall, "wasm", "duckdb", "cpuMs")],
+    ["CPU, native ÷ DuckDB, on all but small", "≤", 1, worst(allButSmall, "native", "duckdb", "cpuMs")],
+    ["CPU, wasm ÷ paimon-rust, on all but small", "≤", 1, worst(allButSmall, "wasm", "paimon-rust", "cpuMs")],
+    ["CPU, native ÷ paimon-rust, on all but small", "≤", 1, worst(allButSmall, "native", "paimon-rust", "cpuMs")],
+    ["CPU, wasm ÷ warm Java, on small", "≤", 1, againstJava(["small"], "wasm")],
     ["Wall, cold Java ÷ wasm, on small", "≥", 20, worst(["small"], "java-cold", "wasm", "wallMs")],
+    ["Wall, wasm ÷ DuckDB, on csv", "≤", 1.5, worst(["csv"], "wasm-write", "duckdb-write", "wallMs")],
+    ["Wall, Python ÷ DuckDB, on csv", "≤", 1.5, worst(["csv"], "python-write", "duckdb-write", "wallMs")],
+    ["Output, lithify ÷ Java, on all", "≤", 1, worst(AGAINST_JAVA, "wasm", "java-warm", "outputBytes")],
+    [
+      "Output, the same under a memory cap",
+      "≤",
+      1,
+      worst(["dedup", "large"], "wasm-capped", "java-warm", "outputBytes"),
+    ],
+    ["Java's scan, of lithify's output ÷ of its own", "≤", 1, outcomes.dedup?.scans?.wasm?.Java],
+    ["Java's scan, the same under a memory cap", "≤", 1, outcomes.dedup?.scans?.["wasm-capped"]?.Java],
+    ["DuckDB's scan, of lithify's output ÷ of Java's", "≤", 1, outcomes.dedup?.scans?.wasm?.DuckDB],
+    ["DuckDB's scan, the same under a memory cap", "≤", 1, outcomes.dedup?.scans?.["wasm-capped"]?.DuckDB],
     ["Wall, large ÷ dedup, under one memory cap", "≤", 11, growth("wallMs")],
-    ["Wall, one job ÷ two, on buckets", "≥", 1.7, worst(["buckets"], "wasm", "wasm-jobs", "wallMs")],
+    ["CPU, 80 columns ÷ 8, natively", "≤", 11, between("dictionaries", "dictionaries-tenth", "native")],
+    ["Wall, one job ÷ two, in wasm, on buckets", "≥", 1.7, worst(["buckets"], "wasm", "wasm-jobs", "wallMs")],
     [
       "Wall, one thread ÷ two, in Python, on buckets",
       "≥",
       1.7,
       worst(["buckets"], "python", "python-threads", "wallMs"),
     ],
+    ["Wall, the same on the one bucket of large", "≥", 1.7, worst(["large"], "python", "python-threads", "wallMs")],
     ["Wall, lithify's plan ÷ cold Java's listing", "≤", 1, worst(["planning"], "wasm", "java-cold", "wallMs")],
-    ["Peak MiB of that plan, with Node's own", "≤", 96, of("planning", "wasm", "peakRssBytes") / 2 ** 20],
+    ["CPU, that plan with 70 columns ÷ with 7", "≤", 11, between("planning-wide", "planning", "wasm")],
+    ["Peak MiB of that plan, over Node's own", "≤", 48, planBytes / 2 ** 20],
   ];
   return targets.flatMap(([what, relation, bound, figure = Number.NaN]) => {
     const isMet = relation === "≤" ? figure <= bound : figure >= bound;

@@ -1,6 +1,7 @@
 """What the benchmark times the Python package at. Each command prints what it cost.
 
 compact TABLE THREADS     compacts the table
+write TABLE ROWS          writes a file to the table, and commits
 plan TABLE                plans, as Ray's driver does
 load TABLE                runs an empty plan, which is what each of Ray's tasks does before its work
 commit TABLE              commits one new file to a copy of the table
@@ -20,6 +21,10 @@ def compact(folder: str, threads: str) -> object:
     return cost_of(lambda: lithify.open_table(folder).compact(threads=int(threads)))
 
 
+def write(folder: str, rows: str) -> object:
+    return cost_of(lambda: lithify.open_table(folder).append(rows))
+
+
 def plan(folder: str) -> object:
     return cost_of(lithify.open_table(folder).plan)
 
@@ -37,5 +42,11 @@ def commit(folder: str) -> object:
         return cost_of(lambda: table.commit(messages))
 
 
-COMMANDS: dict[str, Callable[..., object]] = {"compact": compact, "plan": plan, "load": load, "commit": commit}
+COMMANDS: dict[str, Callable[..., object]] = {
+    "compact": compact,
+    "write": write,
+    "plan": plan,
+    "load": load,
+    "commit": commit,
+}
 print(json.dumps(COMMANDS[sys.argv[1]](*sys.argv[2:])))

@@ -11,6 +11,7 @@ import { LINEITEM } from "./lineitem.js";
  * @property {Scenario} scenario
  * @property {string[]} contenders
  * @property {{ scale: number, commits: number }} [lineitem] rows that are written after the scenario's steps
+ * @property {{ scale: number, format: string }} [written] rows of that table that are timed as they are written, in place of a compaction
  * @property {number} [mostRepeats]
  * @property {number} [warmUps] compactions that a JVM does before it counts as warm; by default 3
  * @property {number} [copies] how often each file is listed; such a table can only be planned
@@ -42,10 +43,49 @@ function tenthOfTheColumns(commit) {
 
 const EVERYONE = ["wasm", "wasm-warm", "native", "python", "java", "paimon-rust", "duckdb"];
 
+const WITH_FLOOR = EVERYONE.toSpliced(EVERYONE.indexOf("native") + 1, 0, "floor");
+const APPENDED_LINEITEM = { schema: LINEITEM, options: { "write-only": "true", "file.format": "parquet" }, steps: [] };
+
+/**
+ * Each column draws from 8,000 values, which Java keeps in a dictionary.
+ * @type {(count: number) => Scenario}
+ */
+function withDictionaries(count) {
+  const words = Array.from({ length: 8000 }, (_, index) => `w${(index * 2654435761).toString(36)}`);
+  const names = WIDE_COLUMNS.slice(0, count);
+  const byName = (/** @type {unknown[]} */ choices) =>
+    Object.fromEntries(names.map((name, at) => [name, choices[at % 2]]));
+  const columns = byName([{ min: 1, max: 8000 }, { values: words }]);
+  return {
+    ...dedup,
+    schema: { id: "BIGINT NOT NULL", .../** @type {Record<string, string>} */ (byName(["BIGINT", "STRING"])) },
+    steps: [upserts({ commits: 5, rows: 80_000, keys: 400_000, columns })],
+  };
+}
+
+/**
+ * A file in each of 1,000 partitions. All but its first seven columns hold numbers.
+ * @type {(columns: number) => Scenario}
+ */
+function partitioned(columns) {
+  const extra = (/** @type {unknown} */ value) =>
+    Object.fromEntries(WIDE_COLUMNS.slice(0, columns - 7).map((name) => [name, value]));
+  const row = (/** @type {number} */ day) => {
+    return { id: day, day, status: "paid", note: `note ${day}`, qty: day, price: day / 4, at: null, ...extra(day) };
+  };
+  return {
+    ...dedup,
+    schema: { ...dedup.schema, day: "INT NOT NULL", .../** @type {Record<string, string>} */ (extra("INT")) },
+    primaryKeys: ["id", "day"],
+    partitionKeys: ["day"],
+    steps: [{ op: "write", rows: Array.from({ length: 1000 }, (_, day) => row(day)) }],
+  };
+}
+
 /** @type {Workload[]} */
 export const WORKLOADS = [
-  { name: "dedup", scenario: dedup, contenders: ["wasm", "wasm-jobs", "wasm-capped", ...EVERYONE.slice(1)] },
-  { name: "aggregate", scenario: read("aggregate"), contenders: EVERYONE },
+  { name: "dedup", scenario: dedup, contenders: ["wasm", "wasm-jobs", "wasm-capped", ...WITH_FLOOR.slice(1)] },
+  { name: "aggregate", scenario: read("aggregate"), contenders: WITH_FLOOR },
   {
     name: "wide",
     scenario: {
@@ -72,6 +112,22 @@ export const WORKLOADS = [
     },
     contenders: EVERYONE,
   },
+  {
+    name: "narrow",
+    scenario: {
+      ...dedup,
+      steps: [
+        upserts({ commits: 1, rows: 3_000_000, keys: 1e9 }),
+        { op: "compact", mode: "full" },
+        upserts({ seed: 2, commits: 3, rows: 1000, firstKey: 5e8, keys: 1e6 }),
+        { op: "expire", retain: 1 },
+      ],
+    },
+    contenders: EVERYONE,
+    warmUps: 1,
+  },
+  { name: "dictionaries", scenario: withDictionaries(80), contenders: EVERYONE, warmUps: 1 },
+  { name: "dictionaries-tenth", scenario: withDictionaries(8), contenders: ["wasm", "native"] },
   {
     name: "commits",
     scenario: { ...dedup, steps: [upserts({ commits: 1000, rows: 10, keys: 5000 })] },
@@ -105,21 +161,16 @@ export const WORKLOADS = [
     name: "lineitem",
     scenario: { schema: LINEITEM, primaryKeys: ["l_orderkey", "l_linenumber"], options: dedup.options, steps: [] },
     lineitem: { scale: 0.3, commits: 10 },
-    contenders: EVERYONE,
+    contenders: WITH_FLOOR,
   },
-  {
-    name: "lineitem-append",
-    scenario: { schema: LINEITEM, options: { "write-only": "true", "file.format": "parquet" }, steps: [] },
-    lineitem: { scale: 0.3, commits: 10 },
-    contenders: EVERYONE,
-  },
+  { name: "lineitem-append", scenario: APPENDED_LINEITEM, lineitem: { scale: 0.3, commits: 10 }, contenders: EVERYONE },
   {
     name: "large",
     scenario: {
       ...dedup,
       steps: Array.from({ length: 10 }, (_, seed) => upserts({ seed, commits: 1, rows: 2_000_000, keys: 10_000_000 })),
     },
-    contenders: ["wasm", "wasm-capped", ...EVERYONE.slice(1)],
+    contenders: ["wasm", "wasm-capped", ...EVERYONE.slice(1), "python-threads"],
     mostRepeats: 1,
     warmUps: 1,
   },
@@ -134,23 +185,12 @@ export const WORKLOADS = [
     contenders: EVERYONE,
     warmUps: 20,
   },
-  {
-    name: "planning",
-    scenario: {
-      ...dedup,
-      schema: { ...dedup.schema, day: "INT NOT NULL" },
-      primaryKeys: ["id", "day"],
-      partitionKeys: ["day"],
-      steps: [
-        {
-          op: "write",
-          rows: Array.from({ length: 1000 }, (_, day) => {
-            return { id: day, day, status: "paid", note: `note ${day}`, qty: day, price: day / 4, at: null };
-          }),
-        },
-      ],
-    },
-    contenders: [],
-    copies: 100,
-  },
+  ...["csv", "arrow"].map((format) => ({
+    name: format,
+    scenario: APPENDED_LINEITEM,
+    written: { scale: 0.3, format },
+    contenders: ["wasm-write", "python-write", "duckdb-write"],
+  })),
+  { name: "planning", scenario: partitioned(7), contenders: ["wasm", "python", "java"], copies: 100 },
+  { name: "planning-wide", scenario: partitioned(70), contenders: ["wasm"], copies: 100 },
 ];
