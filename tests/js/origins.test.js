@@ -150,6 +150,16 @@ for (const [form, carry] of [
     }
   });
 
+  test(`in ${form}, a known key whose partition has been dropped with its index is a conflict`, async () => {
+    const store = memoryStore();
+    const definition = { schema: "p INT, id INT", primaryKeys: ["p", "id"], partitionKeys: ["p"], options: DYNAMIC };
+    const table = await createTable(store, definition);
+    await table.commit(await table.write([{ p: 0, id: 1 }]));
+    const messages = await carry(await table.write([{ p: 0, id: 1 }]));
+    await table.delete("p = 0");
+    await assertRefused(store, () => table.commit(messages), refusal);
+  });
+
   test(`in ${form}, writes to dynamic buckets that agree on their keys are committed`, async () => {
     const { table, write, keys } = await tableWith(DYNAMIC, 1, 2, 3);
     const [update, addition] = [await carry(await write(1, 3)), await carry(await write(2, 4, 5))];

@@ -17,6 +17,7 @@ use crate::spec::binary_row::BinaryRow;
 use crate::spec::index_manifest::{HASH_INDEX, IndexFileMeta};
 use crate::spec::java_hash::row_hash;
 use crate::spec::manifest::DataFileMeta;
+use crate::table::config::BucketMode;
 use crate::table::load::read_schema;
 use crate::table::{TableSchema, TableState};
 
@@ -28,7 +29,8 @@ pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
     for message in messages.into_iter().filter(|message| partitions.contains(&message.partition)) {
         by_partition.entry(&message.partition).or_default().push(message);
     }
-    if by_partition.is_empty() {
+    // Where keys may change partition, writers keep no index.
+    if by_partition.is_empty() || latest.config().buckets.ok() == Some(&BucketMode::CrossPartition) {
         return Ok(());
     }
     let after = delta.indexes_after(latest);
@@ -43,8 +45,8 @@ pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
         indexes.entry(&entry.partition).or_default().insert(entry.bucket, &entry.file);
     }
     for (partition, messages) in by_partition {
-        // A writer that keeps no index has chosen its buckets by other means.
-        let Some(indexes) = indexes.get(partition) else { continue };
+        // A partition without indexes has been dropped since the write, whose keys would now be in none.
+        let indexes = &indexes.remove(partition).unwrap_or_default();
         Partition { io, latest, schemas: &schemas, partition, indexes }.check(&messages).await?;
     }
     Ok(())
