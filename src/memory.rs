@@ -12,6 +12,8 @@ const MOST: u64 = 3 << 30;
 /// Small enough for the batches of several files to stay in the processor's cache.
 const BATCH_ROWS: usize = 4096;
 const MOST_BYTES_PER_FILE: usize = 4 << 20;
+/// An upload holds about this much, even where that is more than its eighth of the budget.
+const UPLOAD_BYTES: usize = 6 << 20;
 const LEAST_EFFICIENT_BATCH_BYTES: usize = 64 << 10;
 
 /// Readers get five eighths, the output row group a quarter; the rest is for merged batches and uploads.
@@ -112,7 +114,10 @@ impl MemoryBudget {
     /// The length of a next window: as much as can be spared, within these bounds. It leaves pages some room to grow.
     pub(crate) fn window_length(&self, least: usize, most: usize) -> usize {
         let Counts { in_windows, most_besides_windows, long_windows, .. } = &*self.counts;
-        let spare = (self.total / 16 * 9).saturating_sub(in_windows.get() + most_besides_windows.get());
+        let beyond_share = UPLOAD_BYTES.saturating_sub(self.total / 8);
+        let spare = (self.total / 16 * 9)
+            .saturating_sub(beyond_share)
+            .saturating_sub(in_windows.get() + most_besides_windows.get());
         if spare.min(most) > least {
             long_windows.set(LongWindows::Used);
         }

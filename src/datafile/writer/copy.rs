@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{RollingWriter, WriteSettings, send};
+use super::{OpenFile, RollingWriter, WriteSettings, send};
 use crate::datafile::ReadContext;
 use crate::datafile::parquet::{CopiedGroup, EncodedFile, EncodedGroup, GroupIndex, ParquetWriter, Stretch};
 use crate::error::{ErrorKind, Result};
@@ -10,7 +10,7 @@ use crate::io::{Io, compiled_once};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
 use crate::spec::file_format::FileFormat;
-use crate::table::config::files::least_full_size;
+use crate::table::config::files::{BYTES_PER_CHECK, ROWS_PER_CHECK, least_full_size};
 use crate::table::{Bucket, LiveFile, TableState};
 
 /// A row group of this size is large, whatever the table's may be.
@@ -152,8 +152,13 @@ impl RollingWriter<'_> {
     /// Finishes the open file if it is full.
     pub(crate) async fn end_copies(&mut self) -> Result<()> {
         let WriteSettings { target_rows, target_size, .. } = *self.settings;
-        match self.open.take_if(|file| file.rows == target_rows || file.parquet.size() >= least_full_size(target_size))
-        {
+        // Plans count on no file being shorter than the stretch between two looks at its size.
+        let is_long =
+            |file: &OpenFile| file.rows >= ROWS_PER_CHECK as u64 || file.parquet.size() >= BYTES_PER_CHECK as u64;
+        let is_full = |file: &mut OpenFile| {
+            file.rows == target_rows || is_long(file) && file.parquet.size() >= least_full_size(target_size)
+        };
+        match self.open.take_if(is_full) {
             Some(file) => self.finish_file(file).await,
             None => Ok(()),
         }

@@ -165,7 +165,6 @@ fn longest(shortest: Vec<Stretch>, may_copy: &dyn Fn(&Stretch) -> bool) -> Vec<S
             None => joined.push(next),
         }
     }
-
     joined
 }
 
