@@ -103,9 +103,13 @@ def duckdb_write(folder, rows, target):
 
 def convert(folder, source, target):
     columns = ", ".join(f"{name}::{kind} AS {name}" for name, kind in column_types(folder).items())
-    rows = one_thread().read_parquet(source).project(columns)
+    connection = one_thread()
+    rows = connection.read_parquet(source).project(columns)
     if target.endswith(".csv"):
-        return rows.write_csv(target)
+        # Comments begin and end with spaces, which lithify keeps only within quotes.
+        rows.create_view("source")
+        connection.execute("COPY source TO $target (FORCE_QUOTE (l_comment))", {"target": target})
+        return
     batches = rows.to_arrow_reader(65_536)
     with pa.ipc.new_stream(target, batches.schema) as writer:
         for batch in batches:
