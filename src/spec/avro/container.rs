@@ -1,5 +1,7 @@
 //! The header, blocks and codecs of a container file.
 
+use std::cell::RefCell;
+
 use super::Encoder;
 use super::decode::{Shape, Value, blocks, sized_bytes};
 use crate::error::{Result, ensure, error};
@@ -11,6 +13,15 @@ const MAGIC: &[u8] = b"Obj\x01";
 const FULL_BLOCK_BYTES: usize = 64_000;
 /// The header key under which lithify states a file's number of records. Other readers ignore it.
 const COUNT_KEY: &str = "lithify.records";
+
+/// Enough for the manifests, their lists and the index manifests of two writers.
+const MOST_KNOWN_SCHEMAS: usize = 6;
+const MOST_KNOWN_SCHEMA_BYTES: usize = 16 << 10;
+
+thread_local! {
+    /// The schemas that were last parsed, newest first.
+    static KNOWN_SCHEMAS: RefCell<Vec<(Vec<u8>, Shape)>> = const { RefCell::new(Vec::new()) };
+}
 
 /// The codecs that lithify writes. It also reads bzip2 and xz.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,7 +44,7 @@ pub(crate) struct Container<'a> {
 /// another kind is refused too.
 pub(crate) fn for_each_value(file: &[u8], own_field: &str, take: &mut dyn FnMut(Value) -> Result<()>) -> Result<()> {
     let container = Container::open(file)?;
-    let shape = Shape::parse(container.schema)?;
+    let shape = shape_of(container.schema)?;
     // paimon-rust wraps the record in a union with null.
     let choices = if let Shape::Union(choices) = &shape { &choices[..] } else { std::slice::from_ref(&shape) };
     let has_field = |fields: &[(String, Shape)]| fields.iter().any(|(name, _)| name == own_field);
@@ -43,6 +54,21 @@ pub(crate) fn for_each_value(file: &[u8], own_field: &str, take: &mut dyn FnMut(
         let mut rest = *block;
         take(Value::decode(&shape, &mut rest, &mut 0)?)?;
         block.take(block.0.len() - rest.0.len()).map(drop)
+    })
+}
+
+/// Manifests repeat a few schemas, and parsing one costs more than reading a small manifest's entries.
+fn shape_of(schema: &[u8]) -> Result<Shape> {
+    KNOWN_SCHEMAS.with_borrow_mut(|known| {
+        if let Some((_, shape)) = known.iter().find(|(text, _)| text == schema) {
+            return Ok(shape.clone());
+        }
+        let shape = Shape::parse(schema)?;
+        if schema.len() <= MOST_KNOWN_SCHEMA_BYTES {
+            known.insert(0, (schema.into(), shape.clone()));
+            known.truncate(MOST_KNOWN_SCHEMAS);
+        }
+        Ok(shape)
     })
 }
 
