@@ -5,10 +5,12 @@ pub(super) mod values;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
-use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, RecordBatch};
+use arrow_array::types::{
+    Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType,
+};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, RecordBatch, StringArray};
 use arrow_buffer::NullBuffer;
-use arrow_schema::{DataType as ArrowType, Field as ArrowField};
+use arrow_schema::{DataType as ArrowType, Field as ArrowField, TimeUnit};
 
 use self::values::{bytes_at, fits_decoded, text_at, value_at};
 use super::coerce::coerce;
@@ -125,6 +127,18 @@ fn column(kind: &Kind, field: &ArrowField, array: &dyn Array, rows: Range<usize>
         (Kind::BigInt, ArrowType::Int64) => Ok(copied::<Int64Type>(array, rows)),
         (Kind::Float, ArrowType::Float32) => Ok(copied::<Float32Type>(array, rows)),
         (Kind::Double, ArrowType::Float64) => Ok(copied::<Float64Type>(array, rows)),
+        (Kind::Date, ArrowType::Date32) => Ok(copied::<Date32Type>(array, rows)),
+        (Kind::Timestamp { precision: 6, .. }, ArrowType::Timestamp(TimeUnit::Microsecond, _)) => {
+            Ok(copied::<TimestampMicrosecondType>(array, rows))
+        }
+        (Kind::Decimal { precision, scale }, ArrowType::Decimal128(_, given_scale))
+            if i16::from(*scale) == i16::from(*given_scale) && have_digits_within(array, rows.clone(), *precision) =>
+        {
+            Ok(copied::<Decimal128Type>(array, rows))
+        }
+        (Kind::VarChar(UNBOUNDED), ArrowType::Utf8) if array.null_count() == 0 => {
+            copied_text(array.as_string(), rows.clone()).map_err(|cause| (rows.start, cause))
+        }
         (Kind::VarChar(UNBOUNDED), ArrowType::Utf8 | ArrowType::LargeUtf8 | ArrowType::Utf8View)
         | (Kind::VarBinary(UNBOUNDED), ArrowType::Binary | ArrowType::LargeBinary | ArrowType::BinaryView) => {
             copied_bytes(array, rows)
@@ -140,6 +154,20 @@ fn column(kind: &Kind, field: &ArrowField, array: &dyn Array, rows: Range<usize>
 
 fn copied<T: ArrowPrimitiveType<Native: Primitive>>(array: &dyn Array, rows: Range<usize>) -> ArrayRef {
     build::primitives(array.as_primitive::<T>().values()[rows.clone()].to_vec(), validity(array, rows))
+}
+
+/// Arrow does not hold decimals to the precision of their type.
+fn have_digits_within(decimals: &dyn Array, rows: Range<usize>, precision: u8) -> bool {
+    let limit = 10u128.pow(precision.into());
+    decimals.as_primitive::<Decimal128Type>().values()[rows].iter().all(|unscaled| unscaled.unsigned_abs() < limit)
+}
+
+/// Without nulls, which may hide any bytes, the values are one stretch.
+fn copied_text(array: &StringArray, rows: Range<usize>) -> Result<ArrayRef> {
+    let offsets = &array.value_offsets()[rows.start..=rows.end];
+    let data = &array.value_data()[offsets[0] as usize..offsets[rows.len()] as usize];
+    let ends = Vec::from_iter(offsets[1..].iter().map(|end| (end - offsets[0]) as usize));
+    build::bytes(&ends, data.to_vec(), None)
 }
 
 fn copied_bytes(array: &dyn Array, rows: Range<usize>) -> Result<ArrayRef, RowError> {
@@ -164,7 +192,7 @@ mod tests {
     use std::sync::Arc;
 
     use arrow_array::types::Int32Type;
-    use arrow_array::{DictionaryArray, Int32Array, ListArray, StringArray, StringViewArray, StructArray};
+    use arrow_array::{DictionaryArray, Int32Array, ListArray, StringViewArray, StructArray};
     use arrow_buffer::OffsetBuffer;
 
     use super::*;
@@ -205,6 +233,27 @@ mod tests {
             assert!(lengths.iter().all(|length| (2..=4).contains(length)), "{sql_type}: {lengths:?}");
         }
         assert_eq!(slice_lengths("INT", Arc::new(Int32Array::from(vec![0; 8200]))).unwrap(), [8192, 8]);
+    }
+
+    #[test]
+    fn columns_that_are_copied_whole_keep_their_values_and_their_limits() {
+        let imported = |sql_type: &str, array: &dyn Array| {
+            let kind = column_list::parse(&format!("v {sql_type}")).unwrap()[0].kind().clone();
+            let field = ArrowField::new("v", array.data_type().clone(), true);
+            let values = |copy: ArrayRef| Vec::from_iter((0..2).map(|row| datum_at(&kind, &copy, row)));
+            column(&kind, &field, array, 1..3).map(values).map_err(|(row, _)| row)
+        };
+        let dates = arrow_array::Date32Array::from(vec![Some(9), Some(-1), None]);
+        assert_eq!(imported("DATE", &dates), Ok(vec![Datum::Int(-1), Datum::Null]));
+        let times = arrow_array::TimestampMicrosecondArray::from(vec![9, -1, 2]);
+        assert_eq!(imported("TIMESTAMP(6)", &times), Ok(vec![Datum::Timestamp(-1000), Datum::Timestamp(2000)]));
+        assert_eq!(imported("TIMESTAMP(5)", &times), Err(1));
+        let texts = StringArray::from(vec!["cut", "first", "", "é", "last"]).slice(1, 4);
+        assert_eq!(imported("STRING", &texts), Ok(vec![Datum::Bytes(Vec::new()), Datum::Bytes("é".into())]));
+        let decimals = arrow_array::Decimal128Array::from(vec![1, 999, -1000]).with_precision_and_scale(3, 1).unwrap();
+        assert_eq!(imported("DECIMAL(4, 1)", &decimals), Ok(vec![Datum::Decimal(999), Datum::Decimal(-1000)]));
+        assert_eq!(imported("DECIMAL(5, 2)", &decimals), Ok(vec![Datum::Decimal(9990), Datum::Decimal(-10_000)]));
+        assert_eq!(imported("DECIMAL(3, 1)", &decimals), Err(2));
     }
 
     #[test]

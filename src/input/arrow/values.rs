@@ -80,6 +80,10 @@ pub(super) fn fits_decoded(array: &dyn Array, rows: Range<usize>, room: &mut u64
     match array.data_type() {
         ArrowType::Null | ArrowType::Boolean => true,
         fixed if fixed.is_primitive() => true,
+        ArrowType::Utf8 if array.null_count() == 0 => {
+            let offsets = array.as_string::<i32>().value_offsets();
+            take(room, (offsets[rows.end] - offsets[rows.start]) as u64)
+        }
         ArrowType::Struct(_) => array.as_struct().columns().iter().all(|part| fits_decoded(part, rows.clone(), room)),
         ArrowType::Map(..) => {
             let map = array.as_map();
