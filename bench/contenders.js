@@ -42,7 +42,7 @@ export const CONTENDERS = {
     duckdb: { ...JSON.parse(peer("duckdb", table, result)), outputBytes: statSync(result).size },
   }),
   "wasm-write": (trial) => ({
-    "wasm-write": onCopy(trial, () => costOf([...LITHIFY, "write", trial.result, trial.rows])),
+    "wasm-write": onCopy(trial, () => costOf([...LITHIFY, "write", trial.result, trial.rows, "--spaces", "keep"])),
   }),
   "python-write": (trial) => ({ "python-write": onCopy(trial, () => wheelCost("write", trial.result, trial.rows)) }),
   "duckdb-write": ({ table, rows, result }) => ({

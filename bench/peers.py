@@ -106,9 +106,7 @@ def convert(folder, source, target):
     connection = one_thread()
     rows = connection.read_parquet(source).project(columns)
     if target.endswith(".csv"):
-        # Comments begin and end with spaces, which lithify keeps only within quotes.
-        rows.create_view("source")
-        connection.execute("COPY source TO $target (FORCE_QUOTE (l_comment))", {"target": target})
+        rows.write_csv(target)
         return
     batches = rows.to_arrow_reader(65_536)
     with pa.ipc.new_stream(target, batches.schema) as writer:

@@ -22,7 +22,7 @@ def compact(folder: str, threads: str) -> object:
 
 
 def write(folder: str, rows: str) -> object:
-    return cost_of(lambda: lithify.open_table(folder).append(rows))
+    return cost_of(lambda: lithify.open_table(folder).append(rows, spaces="keep"))
 
 
 def plan(folder: str) -> object:

@@ -96,7 +96,7 @@ pub use edit::{DeleteRowsOptions, Edited, RescaleOptions, Rescaled, RollbackOpti
 pub use erase::{EraseOptions, Erased};
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "data")]
-pub use input::{DateOrder, DecimalMark, InputFormat};
+pub use input::{DateOrder, DecimalMark, InputFormat, Spaces};
 pub use io::{CatalogSetting, Entry, HttpRequest, HttpResponse, Phase, Progress, StoreAccess};
 #[cfg(feature = "data")]
 pub use maintain::named::{

@@ -52,6 +52,7 @@ class Writing(TypedDict, total=False):
     date_order: Literal["dmy", "mdy", "ymd"] | None
     decimal: Literal["point", "comma"] | None
     earliest_year: int | None
+    spaces: Literal["keep", "trim"] | None
 
 
 EXECUTION_OPTIONS = ("target_file_bytes", "target_file_rows", "row_group_bytes", "batch_rows", "memory_bytes")

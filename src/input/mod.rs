@@ -21,7 +21,7 @@ mod variant;
 pub use self::file::InputFile;
 pub(crate) use self::location::Origin;
 pub(crate) use self::options::InputOptions;
-pub use self::options::{DateOrder, DecimalMark, InputFormat};
+pub use self::options::{DateOrder, DecimalMark, InputFormat, Spaces};
 pub use self::source::Chunk;
 pub(crate) use self::source::Source;
 use crate::column::{Records, RowKind};

@@ -11,6 +11,7 @@ pub(crate) struct InputOptions {
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) decimal: Option<DecimalMark>,
     pub(crate) earliest_year: Option<u16>,
+    pub(crate) spaces: Option<Spaces>,
 }
 
 /// The format of a file of rows.
@@ -53,4 +54,15 @@ pub enum DecimalMark {
     Point,
     /// As in 1.234,5.
     Comma,
+}
+
+/// What becomes of the spaces around text in a CSV cell without quotes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Spaces {
+    /// They belong to the text, as in a file that a database has exported.
+    Keep,
+    /// They are padding.
+    Trim,
 }

@@ -7,7 +7,7 @@ use crate::edit::{self, Edited, Editor};
 use crate::error::Result;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::input::InputFile;
-use crate::input::{Chunk, DateOrder, DecimalMark, InputFormat, InputOptions, Source};
+use crate::input::{Chunk, DateOrder, DecimalMark, InputFormat, InputOptions, Source, Spaces};
 use crate::io::out_of_line;
 use crate::io::{Intent, Io};
 use crate::memory::MemoryBudget;
@@ -36,6 +36,8 @@ pub struct WriteOptions {
     decimal: Option<DecimalMark>,
     /// The earliest year that two digits can mean. By default they mean 1969 to 2029, and 30 to 68 are refused.
     earliest_year: Option<u16>,
+    /// What becomes of spaces around unquoted text in CSV. By default they are refused, unless the file is plainly padded.
+    spaces: Option<Spaces>,
 }
 
 impl WriteOptions {
@@ -69,9 +71,14 @@ impl WriteOptions {
         Self { earliest_year: Some(year), ..self }
     }
 
+    /// What becomes of spaces around unquoted text in CSV. By default they are refused, unless the file is plainly padded.
+    pub fn spaces(self, spaces: Spaces) -> Self {
+        Self { spaces: Some(spaces), ..self }
+    }
+
     fn input(&self) -> InputOptions {
-        let Self { memory_bytes: _, format, encoding, date_order, decimal, earliest_year } = self.clone();
-        InputOptions { format, encoding, date_order, decimal, earliest_year }
+        let Self { memory_bytes: _, format, encoding, date_order, decimal, earliest_year, spaces } = self.clone();
+        InputOptions { format, encoding, date_order, decimal, earliest_year, spaces }
     }
 }
 

@@ -86,6 +86,7 @@ for (const [what, schema, text, flags, expected] of [
   ],
   ["a year in either century", "v DATE", "v\r\n3/25/45\r\n", ["--earliest-year", "1940"], ["1945-03-25"]],
   ["one column of decimal commas", "v DECIMAL(5,2)", "v\r\n1,50\r\n2,25\r\n", ["--decimal", "comma"], ["1.50", "2.25"]],
+  ["spaces that belong to the text", "v STRING", "v\r\n a \r\n", ["--spaces", "keep"], [" a "]],
   ["a code page", "v STRING", "v\r\n\xcc\xee\xf1\xea\xe2\xe0\r\n", ["--encoding", "windows-1251"], ["Москва"]],
 ]) {
   test(`Excel's CSV may have ${what}`, async () => {
@@ -98,6 +99,33 @@ for (const [what, schema, text, flags, expected] of [
     assert.deepEqual(values, expected);
   });
 }
+
+test("spaces around unquoted text are kept or trimmed as the user says, and never guessed at", async () => {
+  const read = async (text, options) => {
+    const rows = await written(Object.assign(new Blob([text]), { name: "in.csv" }), options, "a STRING, n INT, b STRING");
+    return rows.map(({ a, n, b }) => [a, n, b]);
+  };
+  // As Python's csv module writes these rows.
+  const exported = "a,n,b\r\ntea,1,x\r\n tea,2,y \r\n ,3,\t\\N\r\n";
+  assert.deepEqual(await read(exported, { spaces: "keep" }), [["tea", 1, "x"], [" tea", 2, "y "], [" ", 3, "\t\\N"]]);
+  assert.deepEqual(await read(exported, { spaces: "trim" }), [["tea", 1, "x"], ["tea", 2, "y"], [null, 3, null]]);
+  await assert.rejects(read(exported, {}), { code: "invalid-input", file: "in.csv", message: /line 3.*\ba\b.*spaces/, hint: /--spaces keep/ });
+  for (const padded of ["a, n, b\ntea ,1, x\n", "a,n,b\ntea, 1, x\n", 'a,n,b\n  \n "tea" ,1,x\n']) {
+    assert.deepEqual(await read(padded, {}), [["tea", 1, "x"]], padded);
+  }
+  assert.deepEqual(await read('a,n,b\n  \ntea, 1 , " x"\n', { spaces: "keep" }), [["tea", 1, " x"]]);
+});
+
+test("CSV that read prints keeps any white space at the ends of a text", async () => {
+  const [from, to, file] = ["from", "to", "out.csv"].map((name) => join(scratch(), name));
+  const rows = [..." \t\v\x85\xa0\u2003\u3000"].flatMap((space) => [{ v: `${space}a` }, { v: `a${space}` }]);
+  const table = await createTable(fsStore(from), { schema: "v STRING" });
+  await table.commit(await table.write(rows));
+  writeFileSync(file, output("read", from, "--format", "csv"));
+  output("create", to, "--schema", "v STRING");
+  output("write", to, file);
+  assert.deepEqual(await collect((await openTable(fsStore(to))).rows()), rows);
+});
 
 test("table.write takes the same options, and refuses what is ambiguous without them", async () => {
   const file = Object.assign(new Blob(["day;n\n03/04/26;1,234\n"]), { name: "in.csv" });

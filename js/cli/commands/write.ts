@@ -28,6 +28,7 @@ export const write: Command = {
     "date-order": { value: "ORDER", help: "dmy, mdy or ymd, for dates such as 03/04/26" },
     "earliest-year": { value: "YEAR", help: "the earliest year that two digits can mean, such as 1950" },
     decimal: { value: "MARK", help: "point or comma, for numbers such as 1,234" },
+    spaces: { value: "RULE", help: "keep or trim, for spaces around unquoted text in CSV" },
     encoding: ENCODING_FLAG,
     memory: MEMORY_FLAG,
     ...EDIT_FLAGS,
@@ -38,6 +39,7 @@ export const write: Command = {
       dateOrder: invocation.choice("date-order", ["dmy", "mdy", "ymd"]),
       earliestYear: invocation.integer("earliest-year"),
       decimal: invocation.choice("decimal", ["point", "comma"]),
+      spaces: invocation.choice("spaces", ["keep", "trim"]),
       encoding: invocation.text("encoding"),
       memoryBytes: invocation.size("memory"),
     };

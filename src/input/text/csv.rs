@@ -5,13 +5,14 @@ use super::csv_records::{Cell, CsvRecords, Record, UNCLOSED};
 use super::json::with_nested;
 use super::{Context, ensure_row_within};
 use crate::error::{Result, error};
-use crate::input::InputOptions;
 use crate::input::coerce::Given;
 use crate::input::location::{Line, note_on};
 use crate::input::names::Names;
 use crate::input::spelling::has_spellings;
+use crate::input::{InputOptions, Spaces};
 use crate::note::NoteCode;
 use crate::spec::literal::is_digits;
+use crate::spec::types::{Field, Kind};
 
 /// Null, when it has no quotes. So is an empty cell.
 const NULL_CELL: &str = "\\N";
@@ -19,6 +20,7 @@ const NULL_CELL: &str = "\\N";
 pub(super) struct CsvReader {
     records: CsvRecords,
     header_line: u64,
+    spaces: Option<Spaces>,
     header: Option<Header>,
 }
 
@@ -27,6 +29,8 @@ struct Header {
     positions: Vec<Option<usize>>,
     /// Whether the file quotes every cell, so that `""` says nothing.
     quotes_all: bool,
+    /// What the user has said, or a padded header shows.
+    spaces: Option<Spaces>,
     has_noted_index: bool,
 }
 
@@ -39,7 +43,7 @@ impl CsvReader {
         }
         let mut records = CsvRecords::new(found.separator);
         records.push(head);
-        Ok(Self { records, header_line: found.line, header: None })
+        Ok(Self { records, header_line: found.line, spaces: options.spaces, header: None })
     }
 
     pub(super) fn push(&mut self, piece: &str) {
@@ -58,7 +62,9 @@ impl CsvReader {
         match (&mut self.header, record.fault) {
             (None, _) if record.line < self.header_line => {}
             (_, Some(fault)) => return Err(line.blame(error!(InvalidInput, "{fault}"))),
-            (None, None) => self.header = Some(Header::new(record, context).map_err(|cause| line.blame(cause))?),
+            (None, None) => {
+                self.header = Some(Header::new(record, self.spaces, context).map_err(|cause| line.blame(cause))?)
+            }
             (Some(header), None) => header.read_row(record, line, context)?,
         }
         Ok(true)
@@ -66,32 +72,39 @@ impl CsvReader {
 }
 
 impl Header {
-    fn new(record: &Record, context: &Context) -> Result<Self> {
+    fn new(record: &Record, spaces: Option<Spaces>, context: &Context) -> Result<Self> {
         let named = record.cells().map(|cell| without_formula_guard(cell.text)).filter(|name| !name.is_empty());
         let mut found = Names::of_row(context.fields).positions(named)?.into_iter();
         let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         Ok(Self {
             positions: record.cells().map(|cell| if cell.text.is_empty() { None } else { found.next() }).collect(),
             quotes_all: record.cells().next().is_some_and(|first| first.is_quoted && is_word(first.text)),
+            spaces: spaces.or(record.cells().any(Cell::has_outer_spaces).then_some(Spaces::Trim)),
             has_noted_index: false,
         })
     }
 
     fn read_row(&mut self, record: &Record, line: Line, context: &mut Context) -> Result<()> {
+        let cells = record.cells();
         // `""` is empty text, and so a value, unless the file quotes every cell.
-        if record.cells().all(|cell| cell.text.is_empty() && (self.quotes_all || !cell.is_quoted)) {
+        if cells.clone().all(|cell| cell.text.is_empty() && (self.quotes_all || !cell.is_quoted)) {
             return Ok(());
         }
-        let (cells, width) = (record.len(), self.positions.len());
-        if cells < width
-            || cells > width && record.cells().skip(width).any(|cell| !cell.text.is_empty() && !is_null(cell))
+        let (count, width) = (cells.len(), self.positions.len());
+        if count < width
+            || count > width && cells.clone().skip(width).any(|cell| !cell.text.is_empty() && !is_null(cell))
         {
-            let cause = error!(InvalidInput, "it has {cells} cells, but the header has {width}");
+            let cause = error!(InvalidInput, "it has {count} cells, but the header has {width}");
             return Err(line.blame(cause.with_hint("A value that holds the separator needs quotes.")));
         }
         context.rows.begin_row(Some(line.number), record.text_bytes());
-        for (index, cell) in (0..width).zip(record.cells()) {
+        for (index, cell) in (0..width).zip(cells) {
             match self.positions[index] {
+                Some(position)
+                    if cell.has_outer_spaces() && self.keeps_spaces(record, index, line, context.fields)? =>
+                {
+                    read_cell(cell.untrimmed, position, line, context)?;
+                }
                 _ if is_null(cell) => {}
                 Some(position) => read_cell(cell.text, position, line, context)?,
                 None if cell.text.is_empty() => {}
@@ -99,6 +112,25 @@ impl Header {
             }
         }
         Ok(())
+    }
+
+    /// Whether the spaces around a cell belong to its value. Programs write them only around text that has them, but people
+    /// pad any cell.
+    fn keeps_spaces(&self, record: &Record, index: usize, line: Line, fields: &[Field]) -> Result<bool> {
+        let text_field = |index: usize| {
+            let field = fields.get((*self.positions.get(index)?)?)?;
+            matches!(field.kind(), Kind::Char(_) | Kind::VarChar(_)).then_some(field)
+        };
+        let Some(field) = text_field(index) else { return Ok(false) };
+        if let Some(spaces) = self.spaces {
+            return Ok(spaces == Spaces::Keep);
+        }
+        if record.cells().enumerate().any(|(at, cell)| cell.has_outer_spaces() && text_field(at).is_none()) {
+            return Ok(false);
+        }
+        let cause = error!(InvalidInput, "the text has spaces around it but no quotes, so they may be padding");
+        let hint = "Give --spaces keep if a program exported the file, or --spaces trim.";
+        Err(line.blame(cause.in_column(&field.name).with_hint(hint)))
     }
 
     /// pandas and R save row numbers first, under no name. Any other value without a header may be data.

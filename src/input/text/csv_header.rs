@@ -70,7 +70,7 @@ fn candidates(head: &str, separator: u8, names: &Names) -> Vec<Candidate> {
         let mut positions: Vec<usize> = named.filter_map(|text| names.find(without_formula_guard(text))).collect();
         positions.arrange_by(Ord::cmp);
         positions.dedup();
-        Some(Candidate { line: record.line, cells: record.len(), filled_cells: filled.count(), positions })
+        Some(Candidate { line: record.line, cells: record.cells().len(), filled_cells: filled.count(), positions })
     };
     std::iter::from_fn(next).take(MOST_ROWS_ABOVE_HEADER).collect()
 }

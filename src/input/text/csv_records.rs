@@ -31,6 +31,8 @@ pub(super) struct Record {
     text: Vec<u8>,
     filled: usize,
     cell_start: usize,
+    /// How many blanks the current cell begins with. They are part of it only if no quote follows.
+    blanks: usize,
     /// Where each cell's text lies, and whether it had quotes.
     cells: Vec<(Range<usize>, bool)>,
     pub(super) line: u64,
@@ -42,7 +44,14 @@ pub(super) struct Record {
 pub(super) struct Cell<'a> {
     /// Trimmed, unless it had quotes.
     pub(super) text: &'a str,
+    pub(super) untrimmed: &'a str,
     pub(super) is_quoted: bool,
+}
+
+impl Cell<'_> {
+    pub(super) fn has_outer_spaces(self) -> bool {
+        self.text.len() < self.untrimmed.len()
+    }
 }
 
 impl Record {
@@ -52,12 +61,12 @@ impl Record {
         self.cells.iter().map(move |(range, is_quoted)| {
             let text = all.get(range.clone()).unwrap_or_default();
             let is_trim = matches!(text.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~']);
-            Cell { text: if *is_quoted || is_trim { text } else { text.trim() }, is_quoted: *is_quoted }
+            Cell {
+                text: if *is_quoted || is_trim { text } else { text.trim() },
+                untrimmed: text,
+                is_quoted: *is_quoted,
+            }
         })
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.cells.len()
     }
 
     pub(super) fn text_bytes(&self) -> usize {
@@ -69,6 +78,7 @@ impl Record {
         let is_quoted = spelt.first() == Some(&b'"');
         let mut range = self.cell_start..self.filled;
         if is_quoted {
+            range.start += self.blanks;
             // `csv-core` takes any quotes. Sound ones are the outer two, and two for each one in the text.
             let quotes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'"').count();
             let outer = quotes(spelt).saturating_sub(2 * quotes(&self.text[range.clone()]));
@@ -91,6 +101,21 @@ impl Record {
             self.fault.get_or_insert("it has more than 65536 cells");
         }
         self.cell_start = self.filled;
+        self.blanks = 0;
+    }
+
+    fn add_blank(&mut self, byte: u8) {
+        self.make_room();
+        self.text[self.filled] = byte;
+        self.filled += 1;
+        self.blanks += 1;
+    }
+
+    /// Makes sure of room for at least one more byte.
+    fn make_room(&mut self) {
+        if self.filled == self.text.len() {
+            self.text.resize((2 * self.filled).max(1024), 0);
+        }
     }
 }
 
@@ -119,7 +144,7 @@ impl CsvRecords {
 
     /// The line and the size so far of the record that `next` could not finish.
     pub(super) fn unfinished(&self) -> (u64, usize) {
-        (self.lines.line(), self.position - self.record_start)
+        (self.lines.line(), (self.position - self.record_start).max(self.record.filled))
     }
 
     /// `None` until more has been pushed or, if the text `has_ended`, after the last record. Empty lines are skipped.
@@ -141,9 +166,7 @@ impl CsvRecords {
                 return None;
             }
             let record = &mut self.record;
-            if record.filled == record.text.len() {
-                record.text.resize((2 * record.filled).max(1024), 0);
-            }
+            record.make_room();
             let (outcome, read, written) = self.reader.read_field(rest, &mut record.text[record.filled..]);
             self.position += read;
             record.filled += written;
@@ -199,6 +222,12 @@ impl CsvRecords {
             if !is_space && !is_blank_line {
                 return;
             }
+            if is_space {
+                self.record.add_blank(byte);
+            } else {
+                self.record.filled = 0;
+                self.record.blanks = 0;
+            }
             self.position += 1;
             self.cell_start += 1;
             if is_before_record {
@@ -231,7 +260,8 @@ fn cell_end(bytes: &[u8], separator: u8) -> Option<usize> {
 #[test]
 fn cells_are_those_that_the_library_alone_finds_however_the_text_arrives() {
     let mut random = crate::testing::Random(1);
-    let cells = ["", "a", "é€", "twenty-one characters", "a\"b", "\"\"", "\"x,\r\n\"\"y\"", &"long".repeat(300)];
+    let cells =
+        ["", "a", " \tb ", "é€", "twenty-one characters", "a\"b", "\"\"", "\"x,\r\n\"\"y\"", &"long".repeat(300)];
     for _ in 0..2000 {
         let mut text = String::new();
         for _ in 0..random.below(12) {
@@ -262,7 +292,7 @@ fn cells_are_those_that_the_library_alone_finds_however_the_text_arrives() {
         for piece in pieces.chain([None]) {
             records.push(piece.as_deref().unwrap_or_default());
             while let Some(record) = records.next(piece.is_none()) {
-                found.push(Vec::from_iter(record.cells().map(|cell| cell.text.to_owned())));
+                found.push(Vec::from_iter(record.cells().map(|cell| cell.untrimmed.to_owned())));
             }
         }
         assert_eq!(found, expected, "{text:?}");
