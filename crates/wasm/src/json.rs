@@ -2,7 +2,8 @@
 
 use std::io;
 
-use lithify::{Error, ErrorKind, Result};
+use js_sys::{Array, Reflect};
+use lithify::{CompactionPlan, Error, ErrorKind, Result};
 use serde::Serialize;
 use serde_json::Serializer;
 use serde_json::ser::{CompactFormatter, Formatter};
@@ -16,6 +17,17 @@ pub(crate) fn to_js(value: &impl Serialize) -> Result<JsValue> {
     let mut json = Vec::new();
     let written = value.serialize(&mut Serializer::with_formatter(&mut json, SafeIntegers));
     parse(written.map(|()| json))
+}
+
+/// A task at a time, since the text of a plan for many files would take more memory than the plan.
+pub(crate) fn plan_to_js(mut plan: CompactionPlan) -> Result<JsValue> {
+    let tasks = Array::new();
+    for task in std::mem::take(&mut plan.tasks) {
+        tasks.push(&to_js(&task)?);
+    }
+    let value = to_js(&plan)?;
+    let joined = Reflect::set(&value, &"tasks".into(), &tasks);
+    joined.map(|_| value).map_err(|_| Error::new(ErrorKind::Internal, "a plan is not an object"))
 }
 
 fn parse(json: serde_json::Result<Vec<u8>>) -> Result<JsValue> {

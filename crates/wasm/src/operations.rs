@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 
 use crate::host::Host;
-use crate::json::to_js;
+use crate::json::{plan_to_js, to_js};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +25,10 @@ pub(crate) fn begin<'a>(name: &str, io: &'a Io, host: &'a Host) -> Result<Runnin
         "files" => running(ops::files(io, host.options()?)),
         "history" => running(ops::history(io, host.options()?)),
         "validate" => running(ops::validate(io, host.options()?)),
-        "plan" => running(ops::plan(io, host.options()?, host)),
+        "plan" => {
+            let planning = ops::plan(io, host.options()?, host);
+            Box::pin(async { plan_to_js(planning.await?) })
+        }
         "storeAccess" => host.options().map(|NoOptions {}| running(ops::store_access(io)))?,
         "tables" => running(ops::tables(io, host.options()?)),
         "status" => running(ops::status(io, host.options()?)),
