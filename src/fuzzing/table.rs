@@ -10,9 +10,10 @@ use crate::error::{ErrorKind, Result};
 use crate::spec::cursor::{Cursor, put_varint, to_size};
 use crate::spec::paths;
 use crate::spec::schema::Schema;
-use crate::{CompactOptions, MemoryStore, ReadOptions, Store, Table, WriteOptions};
+use crate::{CompactOptions, ExecutionOptions, MemoryStore, PlanOptions, ReadOptions, Store, Table, WriteOptions};
 
 const MEMORY_BYTES: u64 = 16 << 20;
+const TINY_ROW_GROUP_BYTES: u64 = 2 << 10;
 /// Larger tables are not read, since a few bytes can hold any number of equal rows.
 const MOST_RECORDS: u64 = 200_000;
 
@@ -43,7 +44,10 @@ pub(super) fn check(archive: &[u8]) -> Result<()> {
         if table.info()?.totals.records > MOST_RECORDS {
             return Ok(());
         }
-        table.compact(CompactOptions::default().memory_bytes(MEMORY_BYTES))?;
+        // The samples' files count as large only beside tiny row groups, and only large ones are copied undecoded.
+        let row_group_bytes = archive.len().is_multiple_of(2).then_some(TINY_ROW_GROUP_BYTES);
+        let planning = PlanOptions::default().execution(ExecutionOptions { row_group_bytes, ..Default::default() });
+        table.compact(CompactOptions::default().plan_options(planning).memory_bytes(MEMORY_BYTES))?;
         rows(table).map(drop)
     })
 }
