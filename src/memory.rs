@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::error::{Result, ensure, error};
+use crate::io::PART_BYTES;
 
 const LEAST: u64 = 1 << 20;
 const DEFAULT: u64 = 1 << 30;
@@ -13,7 +14,7 @@ const MOST: u64 = 3 << 30;
 const BATCH_ROWS: usize = 4096;
 const MOST_BYTES_PER_FILE: usize = 4 << 20;
 /// An upload holds about this much, even where that is more than its eighth of the budget.
-const UPLOAD_BYTES: usize = 6 << 20;
+const UPLOAD_BYTES: usize = PART_BYTES + (1 << 20);
 const LEAST_EFFICIENT_BATCH_BYTES: usize = 64 << 10;
 
 /// Readers get five eighths, the output row group a quarter; the rest is for merged batches and uploads.

@@ -36,10 +36,12 @@ fn short_word(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte))
 }
 
+/// A word whose every byte is one.
+pub(crate) const ONES: u64 = 0x0101_0101_0101_0101;
+
 /// Zero if no byte of a little-endian word is `byte`. Otherwise its lowest set bit lies in the first that is.
 #[inline(always)]
 pub(crate) fn first_equal(word: u64, byte: u8) -> u64 {
-    const ONES: u64 = 0x0101_0101_0101_0101;
     let zeroed = word ^ (ONES * u64::from(byte));
     zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
 }

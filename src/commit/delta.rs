@@ -91,6 +91,13 @@ impl<'a> Delta<'a> {
         (removed.len() + added.len() > 0).then(|| base.indexes.iter().filter(stays).cloned().chain(added).collect())
     }
 
+    /// Whether [`is_applied`](Self::is_applied) shows that it has had its effect on the rows. The files of an edit that adds
+    /// none may instead have been taken by a compaction, which kept their rows. A compaction has no effect to miss.
+    pub(crate) fn is_proven_by_files(self) -> bool {
+        let adds_any = self.increments().any(|part| !part.added.is_empty() || !part.added_indexes.is_empty());
+        adds_any || self.change != Change::Append
+    }
+
     /// Whether the table holds its new files and none of its old ones.
     pub(crate) fn is_applied(self, latest: &TableState) -> bool {
         let buckets = latest.buckets_by_id();

@@ -71,10 +71,7 @@ impl Committer<'_> {
         if is_ours && !is_newest && is_stray {
             drop(self.io.delete(&path).await);
         }
-        // An edit that only removes files leaves no trace of its own, and another commit may have taken them and kept their rows.
-        let adds_nothing = self.delta.increments().all(|part| part.added.is_empty() && part.added_indexes.is_empty());
-        let is_unproven = is_expired && adds_nothing && self.delta.change == Change::Append;
-        if is_applied && !is_unproven {
+        if is_applied && (!is_expired || self.delta.is_proven_by_files()) {
             return Ok(Outcome::Landed { needs_hint: is_newest });
         }
         if self.delta.change == Change::Append {

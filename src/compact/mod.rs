@@ -103,8 +103,7 @@ impl Compaction {
             }
             Err(cause) => cause,
         };
-        io.discard(&executor.begun.take()).await;
-        Err(explained(io, table, &tasks, cause).await)
+        Err(abandoned(&executor, &tasks, cause).await)
     }
 
     /// Fails as [`execute`](Self::execute) would, as far as that can be told without merging. It writes nothing.
@@ -173,6 +172,12 @@ impl Compaction {
         io.discard(&paths.collect::<Result<Vec<_>>>()?.concat()).await;
         Ok(())
     }
+}
+
+/// Removes the files of a run that has failed, and gives the error to report.
+async fn abandoned(executor: &Executor<'_>, tasks: &[CheckedTask<'_>], cause: Error) -> Error {
+    executor.io.discard(&executor.begun.take()).await;
+    explained(executor.io, executor.table, tasks, cause).await
 }
 
 /// An input that has vanished may have been compacted and expired by someone else, which is no damage.

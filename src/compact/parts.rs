@@ -1,6 +1,6 @@
 //! Runs a task in parts, each a range of keys, and joins what they made into the task's one message.
 
-use super::{Compaction, RunOptions, explained};
+use super::{Compaction, RunOptions, abandoned, explained};
 use crate::error::Result;
 use crate::execute::{Executor, message_of};
 use crate::io::Io;
@@ -40,10 +40,7 @@ impl Compaction {
                 messages[0].compact_increment.removed.clear();
                 Ok(messages)
             }
-            Err(cause) => {
-                io.discard(&executor.begun.take()).await;
-                Err(explained(io, &self.table, &tasks, cause).await)
-            }
+            Err(cause) => Err(abandoned(&executor, &tasks, cause).await),
         }
     }
 

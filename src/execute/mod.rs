@@ -127,22 +127,15 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Writes the records of some files, after the first so many.
     #[compiled_once(?Send)]
     pub(crate) async fn decode_into(
         &self,
         writer: &mut RollingWriter<'_>,
         task: &BucketTask<'a>,
         files: &[&'a LiveFile],
-        mut to_skip: u64,
     ) -> Result<()> {
         let mut reader = self.reader(task, files)?;
-        while let Some(mut records) = reader.next().await? {
-            if to_skip > 0 {
-                let skipped = to_skip.min(records.len() as u64) as usize;
-                to_skip -= skipped as u64;
-                records = records.slice(skipped, records.len() - skipped);
-            }
+        while let Some(records) = reader.next().await? {
             writer.write(&records).await?;
         }
         Ok(())

@@ -32,4 +32,4 @@ pub use operation::{Operation, Outlet, Step};
 pub(crate) use overlap::Overlap;
 pub use request::{Call, Entry, Intent, Phase, Progress, Request, RequestId, Response, Target};
 pub use setting::Setting;
-pub(crate) use upload::Upload;
+pub(crate) use upload::{PART_BYTES, Upload};

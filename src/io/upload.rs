@@ -4,7 +4,7 @@ use super::{Io, Reply};
 use crate::error::Result;
 
 /// The least that S3 and R2 accept.
-const PART_BYTES: usize = 5 << 20;
+pub(crate) const PART_BYTES: usize = 5 << 20;
 
 pub(crate) struct Upload {
     io: Io,

@@ -3,6 +3,7 @@
 use super::passes::Pass;
 use super::{BucketTask, ExecutionOptions};
 use crate::error::Result;
+use crate::io::PART_BYTES;
 use crate::kinds::postponed;
 use crate::memory::MemoryBudget;
 use crate::spec::file_format::FileFormat;
@@ -11,7 +12,6 @@ use crate::spec::types::Kind;
 use crate::table::config::BucketKind;
 use crate::table::{LiveFile, TableState};
 
-const UPLOAD_PART_BYTES: u64 = 5 << 20;
 const LEAST_WINDOW_BYTES: u64 = 4 << 10;
 /// A file's tail, and a footer that is longer.
 const FOOTER_REQUESTS: u64 = 3;
@@ -136,7 +136,7 @@ impl<'a> RequestModel<'a> {
     /// A big file is begun, sent in parts and completed.
     pub(crate) fn to_write(&self, Output { files, bytes_each }: Output) -> u64 {
         let has_indexes = self.table.config().data_files.indexes.ok().is_none_or(|indexes| !indexes.is_empty());
-        let parts = bytes_each.div_ceil(UPLOAD_PART_BYTES).max(1);
+        let parts = bytes_each.div_ceil(PART_BYTES as u64).max(1);
         files * (parts + if parts > 1 { 2 } else { 0 } + u64::from(has_indexes))
     }
 

@@ -1,11 +1,8 @@
 //! Parquet's mix of run lengths and bit packing, which holds levels and dictionary indices.
 
-use crate::column::bytes::{append_zeros, word_at};
+use crate::column::bytes::{ONES, append_zeros, word_at};
 use crate::error::{Result, ensure};
 use crate::spec::cursor::{Cursor, put_varint, to_size};
-
-/// The lowest bit of each byte.
-pub(super) const ONES: u64 = 0x0101_0101_0101_0101;
 
 pub(super) trait Packed: Copy + Default + PartialEq + Into<u32> {
     fn truncated(value: u64) -> Self;

@@ -17,4 +17,11 @@ pub(crate) use read::{EncodedFile, EncodedGroup, GroupIndex, ParquetReader, Stre
 pub(super) use write::MAX_BOUND_LENGTH;
 pub(crate) use write::{CopiedGroup, ParquetWriter, WriterOptions};
 
+use parquet::basic::Encoding;
+
 const MAGIC: &[u8; 4] = b"PAR1";
+
+/// Whether a data page of this encoding holds indices into its chunk's dictionary.
+fn uses_dictionary(encoding: Encoding) -> bool {
+    matches!(encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
+}

@@ -6,7 +6,6 @@ use crate::error::Result;
 use crate::execute::{Executor, Outcome};
 use crate::io::out_of_line;
 use crate::plan::BucketTask;
-
 use crate::spec::manifest::SOURCE_COMPACT;
 use crate::table::LiveFile;
 
@@ -38,10 +37,12 @@ impl<'a> Executor<'a> {
                     [file] if files.len() > 1 => self.copy_into(&mut writer, &settings, task, file).await?,
                     _ => 0,
                 };
-                if copied_rows > 0 && copied_rows == neighbours[0].meta.row_count {
-                    self.io.advance(copied_rows as usize);
-                } else {
-                    self.decode_into(&mut writer, task, neighbours, copied_rows).await?;
+                self.io.advance(copied_rows as usize);
+                let rest = copied_rows..neighbours[0].meta.row_count;
+                if copied_rows == 0 {
+                    self.decode_into(&mut writer, task, neighbours).await?;
+                } else if !rest.is_empty() {
+                    self.decode_into(&mut writer, task, &[&neighbours[0].part(rest)]).await?;
                 }
             }
             outcome.new.push(writer.finish().await?);

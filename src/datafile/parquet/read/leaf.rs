@@ -11,11 +11,11 @@ use super::shape::Leaf;
 use super::values::Values;
 use crate::datafile::Reservation;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
+use crate::datafile::parquet::uses_dictionary;
 use crate::datafile::window::{Source, Window, WindowSize};
 use crate::error::{Result, ensure, error};
 use crate::io::out_of_line;
 use crate::spec::cursor::Cursor;
-use parquet::basic::Encoding;
 
 /// Headers are tiny unless they carry statistics of long values.
 const MAX_HEADER_BYTES: usize = 16 << 20;
@@ -172,7 +172,7 @@ impl LeafReader {
             let stored = self.window.take(header.compressed_size).await?;
             let fits = matches!(header.kind, PageKind::Dictionary) || header.values as u64 <= self.values_left;
             ensure!(fits, Corrupt, "a page has more values than its chunk");
-            if indexed.is_some() && matches!(header.encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY) {
+            if indexed.is_some() && uses_dictionary(header.encoding) {
                 out_of_line(self.load_dictionary()).await?;
             }
             self.page = self.decoder.decode(&header, stored)?;

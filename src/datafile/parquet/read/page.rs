@@ -6,7 +6,7 @@ use parquet::basic::{CompressionCodec, Encoding};
 use super::shape::{Leaf, Levels};
 use super::values::{Values, Width};
 use super::{ReadContext, delta};
-use crate::column::bytes::SPARE_BYTES;
+use crate::column::bytes::{ONES, SPARE_BYTES};
 use crate::datafile::Reservation;
 use crate::datafile::parquet::compression::decompress;
 use crate::datafile::parquet::hybrid;
@@ -252,7 +252,7 @@ impl PageDecoder {
 
 pub(super) fn count_equal(levels: &[u8], level: u8) -> usize {
     let (words, rest) = levels.as_chunks();
-    let unequal = |word: &[u8; 8]| hybrid::nonzero_bytes(u64::from_le_bytes(*word) ^ (hybrid::ONES * u64::from(level)));
+    let unequal = |word: &[u8; 8]| hybrid::nonzero_bytes(u64::from_le_bytes(*word) ^ (ONES * u64::from(level)));
     let in_words: usize = words.iter().map(|word| 8 - unequal(word).count_ones() as usize).sum();
     in_words + rest.iter().filter(|found| **found == level).count()
 }

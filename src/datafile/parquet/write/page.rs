@@ -10,6 +10,7 @@ use super::{delta, plain};
 use crate::datafile::parquet::compression::Compressor;
 use crate::datafile::parquet::hybrid;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
+use crate::datafile::parquet::uses_dictionary;
 use crate::error::Result;
 use crate::table::config::parquet::WriterVersion::{V1, V2};
 
@@ -164,7 +165,7 @@ impl PageBody {
 
 impl Page {
     pub(super) fn uses_dictionary(&self) -> bool {
-        matches!(self.encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
+        uses_dictionary(self.encoding)
     }
 }
 

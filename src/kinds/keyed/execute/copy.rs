@@ -47,7 +47,7 @@ impl<'a> Executor<'a> {
             if may_copy && has_long_file && files.len() > 1 && !files.iter().any(|file| file.is_spill) {
                 self.merge_around_copies(&mut writer, &settings, task, files).await?;
             } else {
-                self.decode_into(&mut writer, task, files, 0).await?;
+                self.decode_into(&mut writer, task, files).await?;
             }
             outcome.new.push(writer.finish().await?);
         }
@@ -71,16 +71,16 @@ impl<'a> Executor<'a> {
             let mut gaps = gaps_around(&copies, &section).into_iter();
             unmerged.extend(gaps.next().unwrap_or_default());
             for (copy, gap) in copies.iter().zip(gaps) {
-                self.decode_into(writer, task, &Vec::from_iter(&unmerged), 0).await?;
+                self.decode_into(writer, task, &Vec::from_iter(&unmerged)).await?;
                 unmerged = gap;
                 if self.copy_stretch(writer, copy).await? {
                     writer.end_copies().await?;
                 } else {
-                    self.decode_into(writer, task, &[&copy.file.part(copy.rows())], 0).await?;
+                    self.decode_into(writer, task, &[&copy.file.part(copy.rows())]).await?;
                 }
             }
         }
-        self.decode_into(writer, task, &Vec::from_iter(&unmerged), 0).await
+        self.decode_into(writer, task, &Vec::from_iter(&unmerged)).await
     }
 
     /// Adds the file's longest stretches that no other file of its section overlaps.

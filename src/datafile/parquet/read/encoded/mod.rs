@@ -8,7 +8,7 @@ use std::rc::Rc;
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBuffer;
 use bytes::Bytes;
-use parquet::basic::{CompressionCodec, Encoding};
+use parquet::basic::CompressionCodec;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::SchemaDescriptor;
 
@@ -21,6 +21,7 @@ use super::shape::{Leaf, Shape};
 use super::values::Values;
 use crate::column::datum_at;
 use crate::datafile::parquet::page_header::{PageHeader, PageKind};
+use crate::datafile::parquet::uses_dictionary;
 use crate::datafile::window::{Source, Window};
 use crate::datafile::{ReadContext, Reservation};
 use crate::error::{Error, Result, ensure, error};
@@ -126,7 +127,9 @@ impl EncodedFile {
             let chunk = EncodedChunk::of(group.chunks[column].codec, &index.chunks[column], &rows, stored, is_whole);
             let Some(mut chunk) = chunk.map_err(named)? else { return Ok(None) };
             if !is_whole {
-                chunk.dictionary.take_if(|_| chunk.pages.iter().all(|(page, _)| !page.has_indices()));
+                chunk
+                    .dictionary
+                    .take_if(|_| chunk.pages.iter().all(|(page, _)| !uses_dictionary(page.header.encoding)));
                 chunk.has_foreign_entries = !self.uses_whole_dictionary(column, &chunk).map_err(named)?;
             }
             chunks.push(chunk);
@@ -176,7 +179,7 @@ impl EncodedFile {
         let Some(dictionary) = &chunk.dictionary else { return Ok(true) };
         let mut decoder = self.decoder(column, chunk)?;
         let mut is_used = vec![false; dictionary.header.values];
-        for (page, _) in chunk.pages.iter().filter(|(page, _)| page.has_indices()) {
+        for (page, _) in chunk.pages.iter().filter(|(page, _)| uses_dictionary(page.header.encoding)) {
             page.decode(&mut decoder)?.indices().iter().for_each(|index| is_used[*index as usize] = true);
             if !is_used.contains(&false) {
                 return Ok(true);
@@ -245,10 +248,6 @@ impl EncodedPage {
             pages.push(Self { header, bytes: rest.split_to(length) });
         }
         Ok(Some(pages))
-    }
-
-    fn has_indices(&self) -> bool {
-        matches!(self.header.encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
     }
 
     fn body(&self) -> Bytes {
