@@ -45,7 +45,8 @@ impl<I: Iterator<Item: Ord>> Arranged for I {}
 
 /// Where each item belongs.
 fn places_in_order(count: usize, order: &mut dyn FnMut(usize, usize) -> Ordering) -> Vec<usize> {
-    let (mut items, mut places) = (Vec::from_iter(0..count), vec![0; count]);
+    let mut items = Vec::from_iter(0..count);
+    let mut places = vec![0; count];
     items.sort_by(|a, b| order(*a, *b));
     items.into_iter().enumerate().for_each(|(place, item)| places[item] = place);
     places

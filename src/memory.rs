@@ -155,7 +155,8 @@ impl Reservation {
         let total = self.budget.total;
         let wanted = (self.budget.counts.held.get() - self.bytes).saturating_add(bytes);
         if wanted > total / 8 * 5 {
-            let (budget, needed) = (total >> 20, (wanted as u64 / 5 * 8).div_ceil(1 << 20));
+            let budget = total >> 20;
+            let needed = (wanted as u64 / 5 * 8).div_ceil(1 << 20);
             return Err(error!(
                 MemoryLimit,
                 "reading needs a memory budget of {needed} MiB or more, and has {budget} MiB"

@@ -73,9 +73,11 @@ impl Random {
 pub(crate) fn for_each_seed(usual: u64, test: impl Fn(u64) + Sync) -> u64 {
     const MOST_FAILURES: usize = 20;
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("a number"));
-    let (first, count) = (setting("LITHIFY_SEED"), setting("LITHIFY_SEEDS"));
+    let first = setting("LITHIFY_SEED");
+    let count = setting("LITHIFY_SEEDS");
     let seeds = first.map_or(0..count.unwrap_or(usual), |first| first..first + count.unwrap_or(1));
-    let (waiting, failed) = (Mutex::new(seeds.clone()), Mutex::new(Vec::new()));
+    let waiting = Mutex::new(seeds.clone());
+    let failed = Mutex::new(Vec::new());
     let next = || waiting.lock().unwrap().next().filter(|_| failed.lock().unwrap().len() < MOST_FAILURES);
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {

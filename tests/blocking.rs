@@ -220,7 +220,8 @@ fn threads_and_the_async_example_compact_to_javas_counts() {
     };
     for compact in [on_threads as fn(MemoryStore) -> CompactionResult, asynchronously] {
         let store = filled(NAME, MemoryStore::new());
-        let (result, java) = (compact(store.clone()), &facts(NAME)["compacted"]);
+        let result = compact(store.clone());
+        let java = &facts(NAME)["compacted"];
         assert_eq!(result.snapshot, java["snapshot"].as_i64());
         assert_eq!(Some(result.after.records), java["totalRecordCount"].as_u64());
         assert_eq!(row_count(&Table::open(store).unwrap(), ReadOptions::default()), lines_in(NAME, "expected.jsonl"));
@@ -230,7 +231,8 @@ fn threads_and_the_async_example_compact_to_javas_counts() {
 #[test]
 fn a_failure_on_one_thread_keeps_its_source_and_leaves_no_file() {
     let store = filled("basic/several-buckets", MemoryStore::new());
-    let (before, caller) = (paths(&store, ""), std::thread::current().id());
+    let before = paths(&store, "");
+    let caller = std::thread::current().id();
     let table = meddled_with(&store, move |_, kind, path| {
         let fails = kind == "put" && path.contains("bucket-1/") && std::thread::current().id() != caller;
         if fails { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
@@ -244,7 +246,8 @@ fn a_failure_on_one_thread_keeps_its_source_and_leaves_no_file() {
 #[test]
 fn files_and_a_dry_run_describe_javas_table_and_change_nothing() {
     let store = filled("basic/several-buckets", MemoryStore::new());
-    let (before, table) = (paths(&store, ""), Table::open(store.clone()).unwrap());
+    let before = paths(&store, "");
+    let table = Table::open(store.clone()).unwrap();
     let list = table.files(InfoOptions::default()).unwrap();
     let records: u64 = list.buckets.iter().flat_map(|bucket| &bucket.files).map(|file| file.records).sum();
     assert_eq!(Some(records), facts("basic/several-buckets")["stored"]["totalRecordCount"].as_u64());
@@ -307,8 +310,10 @@ fn a_branch_that_cannot_be_looked_at_stops_an_expiry() {
 #[test]
 fn validation_counts_what_java_stored_and_names_a_lost_file() {
     let name = "history/tags-and-expired-snapshots";
-    let (store, stored) = (filled(name, MemoryStore::new()), facts(name)["stored"].take());
-    let (table, files) = (Table::open(store.clone()).unwrap(), stored["files"].as_array().unwrap());
+    let store = filled(name, MemoryStore::new());
+    let stored = facts(name)["stored"].take();
+    let table = Table::open(store.clone()).unwrap();
+    let files = stored["files"].as_array().unwrap();
     let sound = table.validate(ValidateOptions::default().deep(true)).unwrap();
     assert_eq!((sound.ok, sound.snapshot, sound.findings), (true, stored["snapshot"].as_i64(), Vec::new()));
     assert_eq!((sound.checked.snapshots, sound.checked.tags), (3, 2));
@@ -341,7 +346,8 @@ fn validation_refuses_a_server_that_seems_to_have_every_snapshot() {
 fn expiry_leaves_javas_live_files_and_reports_the_others() {
     let name = "history/consumer";
     let store = filled(name, MemoryStore::new());
-    let (table, options) = (Table::open(store.clone()).unwrap(), ExpireOptions::default().retain(1));
+    let table = Table::open(store.clone()).unwrap();
+    let options = ExpireOptions::default().retain(1);
     assert_eq!(table.expire(options.clone()).unwrap().snapshots, 0);
     store.delete("consumer/consumer-reader").unwrap();
 
@@ -366,7 +372,8 @@ fn expiry_leaves_javas_live_files_and_reports_the_others() {
 #[test]
 fn cleaning_removes_only_orphans_that_are_old_enough() {
     let store = filled("history/branch", MemoryStore::new());
-    let (table, before) = (Table::open(store.clone()).unwrap(), paths(&store, ""));
+    let table = Table::open(store.clone()).unwrap();
+    let before = paths(&store, "");
     let orphans = ["bucket-0/data-orphan.parquet", "manifest/manifest-orphan"];
     orphans.iter().for_each(|path| store.put(path, b"12345").unwrap());
     assert_eq!(table.clean(CleanOptions::default()).unwrap().files, 0);
@@ -379,7 +386,8 @@ fn cleaning_removes_only_orphans_that_are_old_enough() {
 
 #[test]
 fn external_files_are_reached_only_through_the_store_given_for_them() {
-    let (own, cold) = (MemoryStore::new(), MemoryStore::new());
+    let own = MemoryStore::new();
+    let cold = MemoryStore::new();
     let options =
         [("data-file.external-paths", "s3://cold/orders"), ("data-file.external-paths.strategy", "round-robin")];
     let table = summing(own.clone(), &options).with_external_store("s3://cold", cold.clone());

@@ -49,7 +49,8 @@ pub(super) fn ensure_server_carries(changes: &[ColumnChange], options: &OptionMa
         let mut carried = options.clone();
         carry(&ColumnChange::Rename(path[..1].to_vec(), format!("{new}'")), &mut carried);
         for (key, value) in options {
-            let (names_column, is_nested) = (carried.get(key) != Some(value), path.len() > 1);
+            let names_column = carried.get(key) != Some(value);
+            let is_nested = path.len() > 1;
             let is_fixed = IMMUTABLE.contains(&&**key) && key != "bucket-key";
             let is_mistaken = key.ends_with(".nested-key") && in_list(value, &path[0], "") != *value;
             ensure!(

@@ -43,7 +43,7 @@ pub struct Altered {
     pub changed: bool,
     /// The schema's id.
     pub schema_id: i64,
-    /// Its columns.
+    /// The columns of the new schema.
     pub columns: Vec<ColumnInfo>,
     /// What to know about the result.
     pub notes: Vec<String>,

@@ -11,7 +11,9 @@ use crate::table::config::Options;
 pub(super) fn check_change(old: &DataType, new: &DataType, options: Options) -> Result<bool> {
     const NULL_RULE: &str = "alter-column-null-to-not-null.disabled";
     const CAST_RULE: &str = "disable-explicit-type-casting";
-    let (from, to, loses_null) = (&old.kind, &new.kind, old.nullable && !new.nullable);
+    let from = &old.kind;
+    let to = &new.kind;
+    let loses_null = old.nullable && !new.nullable;
     ensure!(
         !loses_null || !options.flag(NULL_RULE, true)?,
         InvalidInput,

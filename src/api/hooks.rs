@@ -51,7 +51,8 @@ impl Hooks for CompactionHooks<'_, '_> {
     async fn start_threads(&self, shares: Vec<Share>) -> Result<()> {
         let (sender, receiver) = channel();
         self.reports.replace(Some(receiver));
-        let (table, shared) = (self.table, self.shared);
+        let table = self.table;
+        let shared = self.shared;
         shared.is_stopped.store(false, Relaxed);
         for (index, share) in shares.into_iter().enumerate() {
             let own_sender = sender.clone();
@@ -87,7 +88,8 @@ impl Hooks for CompactionHooks<'_, '_> {
 }
 
 fn run_share(table: &Table, share: Share, watcher: Watcher, requests: &AtomicU64) -> Result<Vec<CommitMessage>> {
-    let (mut table, mut folder) = (table.clone(), String::new());
+    let mut table = table.clone();
+    let mut folder = String::new();
     if let Some(view) = share.table.clone() {
         table = view.name.iter().fold(table, |table, name| table.named(name));
         table.setting.branch = view.branch;

@@ -30,7 +30,8 @@ pub(super) async fn hinted_latest(io: &Io) -> Result<Option<(Schema, Snapshot)>>
     let Some(id) = hint(io, LATEST_HINT).await? else { return Ok(None) };
     // The hint is written after its snapshot, so the schema need not wait for more.
     let (snapshot, schema) = join(snapshot_if_last(io, id), latest_schema(io)).await;
-    let (snapshot, schema) = (snapshot?, schema?);
+    let snapshot = snapshot?;
+    let schema = schema?;
     Ok(snapshot.filter(|snapshot| snapshot.schema_id <= schema.id).map(|snapshot| (schema, snapshot)))
 }
 
@@ -49,7 +50,8 @@ async fn snapshot_if_last(io: &Io, id: i64) -> Result<Option<Snapshot>> {
         return Ok(None);
     }
     // Only now: expiry goes oldest first, so this proves that the next one had not expired.
-    let (earliest, snapshot) = (expired_below(io), try_snapshot(io, id).await?);
+    let earliest = expired_below(io);
+    let snapshot = try_snapshot(io, id).await?;
     Ok(if earliest.await? <= id { snapshot } else { None })
 }
 

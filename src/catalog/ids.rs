@@ -34,7 +34,8 @@ async fn confirm_no_snapshot(io: &Io) -> Result<Option<i64>> {
 
 /// Without a listing, an empty table looks like one whose first snapshots have expired and whose hints are lost.
 async fn probe_latest_snapshot(io: &Io) -> Result<Option<i64>> {
-    let (earliest, latest) = (hint(io, EARLIEST_HINT).await?, hint(io, LATEST_HINT).await?);
+    let earliest = hint(io, EARLIEST_HINT).await?;
+    let latest = hint(io, LATEST_HINT).await?;
     for start in [latest, earliest, Some(1)].into_iter().flatten() {
         if exists(io, SNAPSHOT_FOLDER, start).await? {
             return last_present(io, SNAPSHOT_FOLDER, start, 1).await.map(Some);

@@ -25,7 +25,8 @@ pub(crate) async fn ensure_not_bypassed(io: &Io) -> Result<()> {
     let Some(bytes) = io.try_get(CATALOG_MARK).await? else { return Ok(()) };
     // The file counts whatever it holds.
     let mark: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let (catalog, table) = (mark["catalog"].as_str().unwrap_or("URL"), mark["table"].as_str().unwrap_or("DB.TABLE"));
+    let catalog = mark["catalog"].as_str().unwrap_or("URL");
+    let table = mark["table"].as_str().unwrap_or("DB.TABLE");
     Err(error!(Unsupported, "the table belongs to a REST catalog, and is not changed by its path")
         .in_file(CATALOG_MARK)
         .with_hint(format!(

@@ -90,7 +90,8 @@ impl<'a> Tables<'a> {
 
     async fn list_folders(&self, path: &str) -> Result<Vec<Listed>> {
         let mut names = path.rsplit(['/', '\\']).filter(|name| !name.is_empty());
-        let (own, parent) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
+        let own = names.next().unwrap_or_default();
+        let parent = names.next().unwrap_or_default();
         let entries = self.io.list("").await?;
         if holds_table(self.io, &entries).await? {
             let name = if own.is_empty() { "table".into() } else { name_in(parent, own) };

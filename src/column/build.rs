@@ -88,7 +88,8 @@ pub(crate) fn from_datums(kind: &Kind, values: &[&Datum]) -> Result<ArrayRef> {
             primitives(values.iter().map(|v| if let Datum::Double(v) = v { *v } else { 0.0 }).collect(), nulls)
         }
         Layout::Bytes => {
-            let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(values.len()));
+            let mut data = Vec::new();
+            let mut ends = Vec::with_capacity(values.len());
             for value in values {
                 data.extend_from_slice(value.bytes());
                 ends.push(data.len());
@@ -108,7 +109,8 @@ pub(crate) fn from_datums(kind: &Kind, values: &[&Datum]) -> Result<ArrayRef> {
 }
 
 fn flattened<'a>(lists: &[&'a Datum]) -> (Vec<&'a Datum>, Vec<usize>) {
-    let (mut items, mut ends) = (Vec::new(), Vec::with_capacity(lists.len()));
+    let mut items = Vec::new();
+    let mut ends = Vec::with_capacity(lists.len());
     for list in lists {
         items.extend(list.items());
         ends.push(items.len());

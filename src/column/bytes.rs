@@ -55,11 +55,13 @@ pub(crate) fn cut(word: u64, length: usize) -> u64 {
 /// Gives the same order as comparing the slices, but takes eight bytes at a time.
 #[inline]
 pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
-    let (shared, mut at) = (a.len().min(b.len()), 0);
+    let shared = a.len().min(b.len());
+    let mut at = 0;
     while at < shared {
         // The last word ends where the shorter value does.
         let start = at.min(shared.saturating_sub(8));
-        let (left, right) = (word_at(a, start), word_at(b, start));
+        let left = word_at(a, start);
+        let right = word_at(b, start);
         let difference = cut(left ^ right, shared);
         if difference != 0 {
             let shift = difference.trailing_zeros() & !7;
@@ -81,7 +83,8 @@ mod tests {
             (0..random.below(27)).map(|_| [0, 0x80, 0xff].get(random.below(40) as usize).map_or(7, |b| *b)).collect()
         };
         for _ in 0..20_000 {
-            let (a, b) = (value(), value());
+            let a = value();
+            let b = value();
             assert_eq!(super::compare(&a, &b), a.cmp(&b), "{a:?} {b:?}");
         }
     }

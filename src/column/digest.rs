@@ -51,7 +51,8 @@ impl Digest {
 }
 
 fn push_values(out: &mut Vec<u8>, array: &dyn Array, rows: std::ops::Range<usize>) {
-    let (view, nulls) = (View::of(array), array.nulls());
+    let view = View::of(array);
+    let nulls = array.nulls();
     for row in rows {
         let is_null = nulls.is_some_and(|nulls| nulls.is_null(row));
         out.push(is_null.into());

@@ -103,7 +103,8 @@ impl<'a> Selection<'a> {
     fn bytes(&self, sources: &[&dyn Array], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         let arrays = sources.iter().map(|array| array.as_binary::<i32>());
         let sources: Vec<(&[i32], &[u8])> = arrays.map(|array| (array.value_offsets(), array.value_data())).collect();
-        let (mut offsets, mut total) = (vec![0; self.rows.len() + 1], 0u64);
+        let mut offsets = vec![0; self.rows.len() + 1];
+        let mut total = 0u64;
         for (end, &(source, row)) in offsets[1..].iter_mut().zip(self.rows) {
             let starts = sources[source].0;
             total += (starts[row + 1] - starts[row]) as u64;
@@ -129,7 +130,8 @@ impl<'a> Selection<'a> {
 
     fn lists(&self, sources: &[&dyn Array], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         let lists: Vec<_> = sources.iter().map(|array| array.as_list::<i32>()).collect();
-        let (mut items, mut ends) = (Vec::new(), Vec::with_capacity(self.rows.len()));
+        let mut items = Vec::new();
+        let mut ends = Vec::with_capacity(self.rows.len());
         for &(source, row) in self.rows {
             items.extend(item_range(lists[source], row).map(|item| (source, item)));
             ends.push(items.len());
@@ -184,7 +186,8 @@ mod tests {
                 values.each_ref().map(|all| build::from_datums(kind, &Vec::from_iter(all)).unwrap().slice(3, 297));
             for longest in [0, 1, 5, 200] {
                 let mut range = |_| {
-                    let (source, start) = (random.below(3) as usize, random.below(97) as usize);
+                    let source = random.below(3) as usize;
+                    let start = random.below(97) as usize;
                     (start..start + random.below(longest + 1) as usize).map(move |row| (source, row))
                 };
                 let rows: Vec<RowRef> = (0..150).flat_map(&mut range).collect();

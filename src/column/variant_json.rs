@@ -32,9 +32,11 @@ impl JsonWriter {
             types::DOUBLE => self.float(zmij::Buffer::new().format(f64::from_bits(number as u64))),
             types::DECIMAL4..=types::DECIMAL16 => {
                 // Shredding pads a number to its column's scale, so the zeros at its end mean nothing.
-                let (mut unscaled, mut scale) = (little_endian_i128(&bytes[1..]), bytes[0]);
+                let mut unscaled = little_endian_i128(&bytes[1..]);
+                let mut scale = bytes[0];
                 while scale > 0 && unscaled % 10 == 0 {
-                    (unscaled, scale) = (unscaled / 10, scale - 1);
+                    unscaled = unscaled / 10;
+                    scale = scale - 1;
                 }
                 push_decimal(&mut self.out, unscaled, scale);
             }

@@ -14,8 +14,8 @@ use crate::table::{Bucket, LiveFile, TableState};
 pub(super) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let buckets = latest.buckets_by_id();
     for (message, increment) in delta.parts() {
-        let (bucket, directory) =
-            (buckets.get(&message.id()).copied(), latest.directory_of(&message.partition, message.bucket)?);
+        let bucket = buckets.get(&message.id()).copied();
+        let directory = latest.directory_of(&message.partition, message.bucket)?;
         let live = identities(bucket);
         if let Some(file) = increment.removed.iter().find(|file| !live.contains(&file.identity())) {
             return conflict(format!("another writer has compacted or removed {directory}/{}", file.file_name));

@@ -22,7 +22,8 @@ pub(crate) async fn ensure_only_compacted(
     latest: &TableState,
     matters: &dyn Fn(&BinaryRow) -> bool,
 ) -> Result<()> {
-    let (since, newest) = (since.unwrap_or(0), latest.snapshot_id().unwrap_or(0));
+    let since = since.unwrap_or(0);
+    let newest = latest.snapshot_id().unwrap_or(0);
     if since == newest {
         return Ok(());
     }
@@ -67,7 +68,8 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
     if delta.change != Change::Append || !latest.has_primary_key() {
         return Ok(());
     }
-    let (buckets, key) = (latest.buckets_by_id(), latest.schema.fields_at(&latest.schema.key_positions()));
+    let buckets = latest.buckets_by_id();
+    let key = latest.schema.fields_at(&latest.schema.key_positions());
     let outranks = |other: &DataFileMeta, new: &DataFileMeta| {
         let is_in_order =
             |least: &BinaryRow, greatest: &BinaryRow| least.decode(&key).ok() <= greatest.decode(&key).ok();
@@ -130,7 +132,8 @@ pub(super) fn shrunken_partitions<'a>(then: &'a TableState, now: &TableState) ->
 
 /// The partitions of `then` whose data files or index files are other ones `now`.
 pub(super) fn changed_partitions<'a>(then: &'a TableState, now: &TableState) -> Set<&'a BinaryRow> {
-    let (contents_now, changed) = (contents(now), contents(then).into_iter());
+    let contents_now = contents(now);
+    let changed = contents(then).into_iter();
     changed
         .filter(|(partition, held)| contents_now.get(partition) != Some(held))
         .map(|(partition, _)| partition)

@@ -13,7 +13,8 @@ use crate::table::{Bucket, TableState};
 
 /// New files at level 0 are no conflict: they are newer than everything that was merged.
 pub(crate) fn ensure_unchanged(planned: &TableState, latest: &TableState, delta: Delta) -> Result<()> {
-    let (planned_buckets, latest_buckets) = (planned.buckets_by_id(), latest.buckets_by_id());
+    let planned_buckets = planned.buckets_by_id();
+    let latest_buckets = latest.buckets_by_id();
     for (message, increment) in delta.parts() {
         let [then, now] = [&planned_buckets, &latest_buckets].map(|buckets| buckets.get(&message.id()).copied());
         let live = identities(now);

@@ -64,7 +64,9 @@ impl<'a> Delta<'a> {
             DELETION_VECTORS => base.config().has_one_vector_file_per_bucket(),
             other => other == HASH_INDEX,
         };
-        let (mut removed, mut replaced, mut added) = (Set::default(), Set::default(), Vec::new());
+        let mut removed = Set::default();
+        let mut replaced = Set::default();
+        let mut added = Vec::new();
         for (message, increment) in self.parts() {
             removed.extend(increment.removed_indexes.iter().map(|file| &file.file_name));
             for file in &increment.added_indexes {

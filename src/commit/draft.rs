@@ -33,7 +33,8 @@ impl<'a> Draft<'a> {
     pub(super) async fn write(&mut self, user: &str, transaction: Transaction) -> Result<Snapshot> {
         let mut entries = self.delta.entries();
         let next_row_id = self.track_rows(&mut entries);
-        let (commit_user, commit_kind) = (user.into(), transaction.commit_kind().into());
+        let commit_user = user.into();
+        let commit_kind = transaction.commit_kind().into();
         let mut snapshot =
             Snapshot { commit_user, commit_kind, next_row_id, ..self.successor(&entries, transaction).await? };
         let mut writer = ManifestWriter::new(self.io, self.base)?;
@@ -64,7 +65,8 @@ impl<'a> Draft<'a> {
         for ManifestEntry { file, .. } in entries.iter_mut().filter(|entry| tracks_rows && entry.kind == FileKind::Add)
         {
             if file.min_sequence_number == 0 {
-                (file.min_sequence_number, file.max_sequence_number) = (self.id, self.id);
+                file.min_sequence_number = self.id;
+                file.max_sequence_number = self.id;
             } else if file.max_sequence_number == 0 {
                 file.max_sequence_number = self.id;
             }

@@ -56,7 +56,8 @@ impl<'a> Search<'a> {
     #[compiled_once(?Send)]
     pub(super) async fn up_to(&mut self, user: &str, mut latest: i64) -> Result<Option<i64>> {
         let start = self.searched.replace(latest);
-        let (after, newest) = (start.unwrap_or(0), latest);
+        let after = start.unwrap_or(0);
+        let newest = latest;
         // The messages would land below where a repeat begins to search.
         if after > latest {
             return Err(error!(Conflict, "the table has been rolled back from snapshot {after} since the work began")
@@ -159,7 +160,8 @@ impl<'a> Search<'a> {
     /// `path` is that of a snapshot, tag or changelog.
     async fn ensure_not_held(&self, io: &Io, path: &str) -> Result<()> {
         let Some(snapshot) = try_snapshot_file(io, path).await? else { return Ok(()) };
-        let (schema, holder) = (read_schema(io, snapshot.schema_id).await?, io.locate(path));
+        let schema = read_schema(io, snapshot.schema_id).await?;
+        let holder = io.locate(path);
         let checked = async {
             // A changelog also keeps the files that its commit deleted.
             load_delta(io, &snapshot).await?.try_for_each(|entry| self.ensure_not_written(&entry.file, &holder))?;

@@ -29,15 +29,16 @@ pub(super) struct ManifestWriter<'a> {
 
 impl<'a> ManifestWriter<'a> {
     pub(super) fn new(io: &'a Io, base: &'a TableState) -> Result<Self> {
-        let (codec, partition_fields) =
-            (base.config().manifest_codec.get()?, base.schema.fields_at(&base.schema.partition_positions()));
+        let codec = base.config().manifest_codec.get()?;
+        let partition_fields = base.schema.fields_at(&base.schema.partition_positions());
         let is_orc = base.has_orc_manifests || base.config().asks_for_orc_manifests;
         Ok(Self { io, base, codec, is_orc, uuid: io.uuid(), partition_fields, files: Vec::new() })
     }
 
     /// The list for the table as it was. Every reader fetches each of its manifests, so few is better than many.
     pub(super) fn base_list(&mut self, is_compaction: bool) -> Result<(String, Option<i64>)> {
-        let (old, options) = (&self.base.manifests, &self.base.config().commit);
+        let old = &self.base.manifests;
+        let options = &self.base.config().commit;
         let needed = self.base.files().count().div_ceil(MOST_ENTRIES);
         let is_cheap = old.iter().map(|meta| meta.file_size).sum::<u64>() <= options.manifest_target_bytes.get()?;
         let least_surplus = if is_compaction && is_cheap { 1 } else { options.manifest_merge_count.get()? };
@@ -68,7 +69,8 @@ impl<'a> ManifestWriter<'a> {
     ) -> Result<(String, Option<i64>)> {
         let mut manifests = Vec::new();
         loop {
-            let (mut some, mut bytes) = (Vec::new(), 0);
+            let mut some = Vec::new();
+            let mut bytes = 0;
             while some.len() < MOST_ENTRIES && bytes < MOST_BYTES {
                 let Some(entry) = entries.next() else { break };
                 bytes += entry.file.value_stats.min_values.0.len() * 2;
@@ -101,7 +103,8 @@ impl<'a> ManifestWriter<'a> {
 
     fn add(&mut self, prefix: &str, avro: Vec<u8>) -> Result<(String, usize)> {
         let bytes = if self.is_orc { orc::from_avro(&avro, self.codec)? } else { avro };
-        let (name, size) = (format!("{prefix}-{}-{}", self.uuid, self.files.len()), bytes.len());
+        let name = format!("{prefix}-{}-{}", self.uuid, self.files.len());
+        let size = bytes.len();
         self.files.push((name.clone(), bytes));
         Ok((name, size))
     }

@@ -74,7 +74,8 @@ impl<'a> Committer<'a> {
     /// For messages that only this call has seen.
     pub(crate) fn new(io: &'a Io, known: &'a TableState, delta: Delta<'a>) -> Self {
         let user = format!("{OWN_USER}:{}", io.uuid());
-        let (transaction, replaced) = (Transaction::of_messages(delta), Vec::new());
+        let transaction = Transaction::of_messages(delta);
+        let replaced = Vec::new();
         Self { io, known, delta, transaction, user, search: None, settled: None, may_have_landed: false, replaced }
     }
 
@@ -118,7 +119,8 @@ impl<'a> Committer<'a> {
 
     async fn land(&mut self) -> Result<Committed> {
         let options = &self.known.config().commit;
-        let (retries, pauses) = (options.max_retries.get()?, options.pauses.get()?);
+        let retries = options.max_retries.get()?;
+        let pauses = options.pauses.get()?;
         for attempt in 0..=retries {
             if attempt > 0 {
                 pauses.wait(self.io, attempt).await?;

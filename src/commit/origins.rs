@@ -30,12 +30,14 @@ pub(crate) async fn state_at(
         Some(id) => Some(try_snapshot(io, id).await?.ok_or_else(|| gone(id))?),
         None => None,
     };
-    let (id, expired) = (snapshot.as_ref().map(|snapshot| snapshot.id), expired_below(io));
+    let id = snapshot.as_ref().map(|snapshot| snapshot.id);
+    let expired = expired_below(io);
     let is_origin = origin.map_or(Ok(()), |origin| {
         snapshot.iter().try_for_each(|snapshot| origin.ensure_snapshot(snapshot))?;
         origin.ensure_schema(&schema)
     });
-    let (table, expired) = (load_files(io, schema, snapshot).await, expired.await?);
+    let table = load_files(io, schema, snapshot).await;
+    let expired = expired.await?;
     // What lies under an expired number may be a stalled committer's stray, and not what the plan's maker saw.
     if let Some(id) = id.filter(|id| *id < expired)
         && Catalog::of(io).latest_snapshot().await?.is_some_and(|newest| newest.id > id)

@@ -44,12 +44,14 @@ impl Committer<'_> {
     }
 
     async fn publish_as_file(&self, snapshot: &Snapshot) -> Result<Outcome> {
-        let (id, path) = (snapshot.id, paths::snapshot(snapshot.id));
+        let id = snapshot.id;
+        let path = paths::snapshot(snapshot.id);
         let claim = claim(self.io, SNAPSHOT_FOLDER, id, &snapshot.to_json()?.into()).await?;
         // Creating also succeeds on a number that has been used and has expired. Then its base is gone too, or is
         // itself such a stray; and the file that is in our way may be a stray in place of our own.
         let base = self.io.size(&paths::snapshot(id - 1));
-        let (is_expired, has_base) = (expired_below(self.io).await? > id, base.await?.is_some());
+        let is_expired = expired_below(self.io).await? > id;
+        let has_base = base.await?.is_some();
         match claim {
             _ if is_expired => {}
             Claim::Lost => return Ok(Outcome::Lost),
@@ -90,7 +92,8 @@ impl Committer<'_> {
 pub(crate) fn partition_statistics(base: &TableState, entries: Vec<ManifestEntry>) -> Result<Vec<PartitionStatistics>> {
     let mut by_partition = Map::<_, PartitionStatistics>::default();
     for ManifestEntry { kind, partition, total_buckets, file, .. } in entries {
-        let (sum, sign) = (by_partition.entry(partition).or_default(), if kind == FileKind::Add { 1 } else { -1 });
+        let sum = by_partition.entry(partition).or_default();
+        let sign = if kind == FileKind::Add { 1 } else { -1 };
         sum.record_count += sign * file.row_count as i64;
         sum.file_size_in_bytes += sign * file.file_size as i64;
         sum.file_count += sign;

@@ -59,7 +59,8 @@ pub(crate) async fn await_renames(io: &Io, folder: &str, ids: RangeInclusive<i64
     let is_pending = |entry: &&Entry| {
         !entry.is_directory && id_in_temporary_name(folder, &entry.name).is_some_and(|id| ids.contains(&id))
     };
-    let (mut waited, mut has_removed) = (0, false);
+    let mut waited = 0;
+    let mut has_removed = false;
     for entry in entries.iter().filter(is_pending) {
         let age = store_millis.zip(entry.modified_millis).map_or(0, |(now, then)| now.saturating_sub(then).max(0));
         let path = paths::join(folder, &entry.name);

@@ -27,7 +27,8 @@ async fn inherits(io: &Io, snapshot: &Snapshot, next: Snapshot, delta: Delta<'_>
         load_manifest_list(io, &next.base_manifest_list, next.base_manifest_list_size),
     )
     .await;
-    let (own, inherited) = (own?, inherited?);
+    let own = own?;
+    let inherited = inherited?;
     if own.first().is_some_and(|own| inherited.iter().any(|manifest| manifest.file_name == own.file_name)) {
         return Ok(Some(true));
     }

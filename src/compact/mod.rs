@@ -35,7 +35,7 @@ pub struct CompactionResult {
     pub after: FileTotals,
     /// Old files that were merged into new ones.
     pub files_rewritten: u64,
-    /// New files.
+    /// How many new files it wrote.
     pub files_written: u64,
     /// Files that only changed their level.
     pub files_moved: u64,
@@ -95,7 +95,8 @@ impl Compaction {
         let cause = match executor.execute(&tasks, options.verify, allowance).await {
             Ok((messages, finished)) => {
                 if finished < tasks.len() {
-                    let (total, what) = (tasks.len(), if io.is_past(allowance) { "time" } else { "requests" });
+                    let total = tasks.len();
+                    let what = if io.is_past(allowance) { "time" } else { "requests" };
                     let text = format!("The budget of {what} ran out after {finished} of {total} tasks.");
                     self.plan.add_notes([Note::new(NoteCode::WorkRemains, text)]);
                 }
@@ -122,7 +123,8 @@ impl Compaction {
             self.table.ensure_zone_known(Access::Compact)?;
             iceberg::ensure_publishable(io, &self.table.schema).await?;
         }
-        let (table, tasks) = (&self.table, check(&self.plan, &self.table)?);
+        let table = &self.table;
+        let tasks = check(&self.plan, &self.table)?;
         let executor = Executor::new(io, table, options.execution.or(self.plan.execution))?;
         if self.may_be_stale
             && let Some(conflict) = conflict_of(io, table, &tasks).await
@@ -162,7 +164,9 @@ impl Compaction {
             result.files_moved += moved as u64;
             result.files_rewritten += (increment.removed.len() - moved) as u64;
         }
-        let (snapshot, before, after) = (Some(committed.snapshot), committed.before, committed.after);
+        let snapshot = Some(committed.snapshot);
+        let before = committed.before;
+        let after = committed.after;
         Ok(CompactionResult { committed: true, snapshot, before, after, verified, ..result })
     }
 

@@ -44,7 +44,8 @@ impl BlobReader {
 
     pub(crate) fn skip(&mut self) {
         if let Some(length @ 1..) = self.lengths.next() {
-            (self.offset, self.window) = (self.offset + length as u64, None);
+            self.offset = self.offset + length as u64;
+            self.window = None;
         }
     }
 

@@ -40,7 +40,8 @@ impl ColumnReader {
         fields: Vec<Field>,
     ) -> Result<Self> {
         let context = &context.matching(NameMatch::of(options)?);
-        let (size, expected) = (meta.file_size, meta.row_count);
+        let size = meta.file_size;
+        let expected = meta.row_count;
         let (rows, reader) = match FileFormat::of(&meta.file_name)? {
             FileFormat::Parquet => {
                 let reader = ParquetReader::open(context, path, size, |_| Ok(fields)).await?;

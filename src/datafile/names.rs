@@ -22,7 +22,8 @@ impl NameMatch {
         let mut found = stored.filter(|(_, name)| folded(name.as_ref()).eq(folded(wanted)));
         match (found.next(), found.next()) {
             (Some((_, first)), Some((_, second))) => {
-                let (first, second) = (first.as_ref(), second.as_ref());
+                let first = first.as_ref();
+                let second = second.as_ref();
                 Err(error!(Unsupported, "under case-sensitive=false, it could be the file's {first:?} or {second:?}"))
             }
             (only, _) => Ok(only.map(|(position, _)| position)),

@@ -38,7 +38,8 @@ pub(crate) async fn take_resolved(
 ) -> Result<Vec<ArrayRef>> {
     let is_packed = |field: &Field| schema.config().blobs.packed.iter().any(|at| schema.fields[*at].name == field.name);
     let mut packed = Vec::from_iter((0..fields.len()).filter(|at| is_packed(&fields[*at])).map(|at| (at, Vec::new())));
-    let (mut rows, mut bytes) = (0, 0u64);
+    let mut rows = 0;
+    let mut bytes = 0u64;
     while rows < columns[0].len() && bytes < memory.bytes_per_file(1) as u64 {
         for (position, values) in &mut packed {
             let kind = fields[*position].kind();

@@ -84,7 +84,9 @@ impl<'a> DataFileReader<'a> {
         file: &'a LiveFile,
         projection: Projection<'_>,
     ) -> Result<Self> {
-        let (schema, path, rows) = (&table.schema, bucket.path_of(&file.meta), file.meta.row_count);
+        let schema = &table.schema;
+        let path = bucket.path_of(&file.meta);
+        let rows = file.meta.row_count;
         let own_schema = table.schema_of(&file.meta)?;
         let found = evolution::sources(own_schema, schema)?.into_iter();
         let written = file.meta.write_cols.as_ref().filter(|_| table.kind() == TableKind::Evolution);
@@ -160,7 +162,8 @@ impl<'a> DataFileReader<'a> {
             }
             return Ok(records);
         }
-        let (numbers, kinds) = (&arrays[0], &arrays[1]);
+        let numbers = &arrays[0];
+        let kinds = &arrays[1];
         ensure!(numbers.null_count() + kinds.null_count() == 0, Corrupt, "a record lacks its sequence number or kind");
         let kinds = kinds.as_primitive::<Int32Type>().values();
         ensure!(kinds.iter().fold(0, |bits, kind| bits | kind) & !3 == 0, Corrupt, "a record is of no known kind");
@@ -183,7 +186,8 @@ impl<'a> DataFileReader<'a> {
     }
 
     fn columns(&self, rows: usize, stored: &[ArrayRef]) -> Result<Vec<ArrayRef>> {
-        let (mut columns, mut next) = (Vec::with_capacity(self.sources.len()), 0);
+        let mut columns = Vec::with_capacity(self.sources.len());
+        let mut next = 0;
         for (field, source) in self.schema.fields.iter().zip(&self.sources) {
             columns.push(match source {
                 Source::Constant(value) => build::repeated(field.kind(), value, rows)?,
@@ -201,8 +205,10 @@ impl<'a> DataFileReader<'a> {
     /// Plans and merges rely on the manifest's key range, so a file that leaves it is corrupt.
     fn ensure_within_key_range(&self, records: &Records) -> Result<()> {
         let key = |row| records.values_at(&self.schema.fields, &self.schema.key_positions(), row);
-        let (min_key, max_key) = (&self.file.min_key, &self.file.max_key);
-        let (first, last) = (key(0), key(records.len() - 1));
+        let min_key = &self.file.min_key;
+        let max_key = &self.file.max_key;
+        let first = key(0);
+        let last = key(records.len() - 1);
         let within = match &self.key_form {
             _ if min_key.is_empty() => true,
             Some(form) => {

@@ -26,7 +26,9 @@ pub(super) struct FileStats {
 
 impl StatsPolicy {
     pub(super) fn new(schema: &Schema, options: &EncodingOptions, table_mode: StatsMode) -> Result<Self> {
-        let (key_positions, thin, limit) = (schema.key_positions(), options.is_thin, options.max_stats_columns);
+        let key_positions = schema.key_positions();
+        let thin = options.is_thin;
+        let limit = options.max_stats_columns;
         // Java counts the file's columns in order, leaving out those that get the key mode.
         let mut counted = 0;
         let mut mode_of = |field: &Field, is_system: bool| {

@@ -37,7 +37,9 @@ impl<'a> Surplus<'a> {
         if group.iter().any(Vec::is_empty) {
             return Ok(Self { counts: None, sides: open(), _memory: memory });
         }
-        let (mut counts, mut sides, mut rows_read) = (Counts::default(), open(), [Some(0), Some(0)]);
+        let mut counts = Counts::default();
+        let mut sides = open();
+        let mut rows_read = [Some(0), Some(0)];
         while let Some(side) = (0..2).filter(|side| rows_read[*side].is_some()).min_by_key(|side| rows_read[*side]) {
             let records = sides[side].next().await?;
             rows_read[side] =

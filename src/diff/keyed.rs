@@ -47,7 +47,8 @@ impl<'a> Join<'a> {
             while let Some(index) = self.empty.pop() {
                 let cursor = &mut self.cursors[index];
                 if let Some(batch) = cursor.reader.next().await? {
-                    (cursor.batch, cursor.row) = (Some(batch), 0);
+                    cursor.batch = Some(batch);
+                    cursor.row = 0;
                     self.queue(index, &key);
                 }
             }

@@ -94,8 +94,8 @@ impl<'a> Deletion<'a> {
             return Ok(None);
         }
 
-        let (mut messages, mut rows) =
-            (removals(table, &Vec::from_iter(dropped.iter().map(|bucket| &bucket.partition)))?, 0);
+        let mut messages = removals(table, &Vec::from_iter(dropped.iter().map(|bucket| &bucket.partition)))?;
+        let mut rows = 0;
         for bucket in buckets.iter().filter(|bucket| !bucket.is_postponed()) {
             rows += match (retracts, is_whole(bucket)) {
                 (true, _) if !editor.dry_run => out_of_line(self.retract(bucket, &mut messages)).await?,
@@ -123,7 +123,8 @@ impl<'a> Deletion<'a> {
 
     /// Under the other engines a delete record is refused, changes only some columns, or is folded into later rows.
     fn may_retract(&self) -> bool {
-        let (table, rules) = (self.table, &self.table.config().rows);
+        let table = self.table;
+        let rules = &self.table.config().rows;
         table.has_primary_key()
             && rules.deduplicates()
             && rules.ignores_deletes.ok() == Some(&false)
@@ -156,7 +157,8 @@ impl<'a> Deletion<'a> {
             }
         }
         let scan = Scan { columns: Vec::new(), predicate: Some(self.predicate.clone()), limit: None };
-        let (mut rows, mut count) = (self.matching_rows(bucket, &scan), 0);
+        let mut rows = self.matching_rows(bucket, &scan);
+        let mut count = 0;
         while let Some(records) = rows.next().await? {
             count += records.len() as u64;
         }
@@ -179,7 +181,8 @@ impl<'a> Deletion<'a> {
             settings.iter().map(|settings| RollingWriter::new(io, settings, destination)).collect();
 
         let scan = Scan { predicate: Some(self.predicate.clone()), ..Scan::all(&table.schema) };
-        let (mut rows, mut count) = (self.matching_rows(bucket, &scan), 0);
+        let mut rows = self.matching_rows(bucket, &scan);
+        let mut count = 0;
         while let Some(Records { sequence_numbers, columns, .. }) = rows.next().await? {
             count += sequence_numbers.len() as u64;
             // A writer that is running counts on from what it saw at its start. So each delete gets the lowest number

@@ -42,7 +42,8 @@ async fn write_and_replace(
     );
     write::begin(io, &start)?;
     let is_dynamic = start.config().writing.overwrites_dynamically.get()? && !start.schema.partition_keys.is_empty();
-    let (empty, mut counted) = (start.emptied(), Counted { batches, rows: 0 });
+    let empty = start.emptied();
+    let mut counted = Counted { batches, rows: 0 };
     let (mut messages, written): (_, Set<BinaryRow>) = if editor.dry_run {
         (Vec::new(), out_of_line(write::rehearse(io, &empty, memory, &mut counted)).await?.into_keys().collect())
     } else {

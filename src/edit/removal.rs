@@ -67,7 +67,9 @@ impl<'a> Removal<'a> {
     ) -> Result<u64> {
         let mut message =
             CommitMessage::new(self.table, bucket.partition.clone(), bucket.number, total_buckets(bucket)?)?;
-        let (mut removed, mut marks, mut records) = (Vec::new(), Marks::new(), 0);
+        let mut removed = Vec::new();
+        let mut marks = Marks::new();
+        let mut records = 0;
         let mut held = self.editor.memory.reservation();
         for unit in units {
             if !self.leaves_no_trace && !self.may_hold(bucket, &unit).await? {
@@ -93,8 +95,8 @@ impl<'a> Removal<'a> {
         }
         message.data_increment.removed = removed.iter().map(|file| file.meta.clone()).collect();
         if !self.editor.dry_run {
-            let (executor, task) =
-                (self.editor.executor(self.table)?, BucketTask::new(bucket, 0, vec![removed], String::new()));
+            let executor = self.editor.executor(self.table)?;
+            let task = BucketTask::new(bucket, 0, vec![removed], String::new());
             let updated = out_of_line(executor.update_vectors(&task, &marks, &mut message.data_increment)).await;
             self.editor.begun.borrow_mut().extend(executor.begun.take());
             updated?;
@@ -135,8 +137,8 @@ impl<'a> Removal<'a> {
         let before = going.cardinality();
         let context =
             ReadContext::new(io, memory, 1).narrowed(self.unwanted.pushdown(&table.schema, !self.leaves_no_trace));
-        let (mut rows, mut positions) =
-            (out_of_line(StoredRows::open(&context, table, bucket, &unit.files)).await?, Vec::new());
+        let mut rows = out_of_line(StoredRows::open(&context, table, bucket, &unit.files)).await?;
+        let mut positions = Vec::new();
         while let Some((first, records)) = out_of_line(rows.next()).await? {
             let unwanted = (0..records.len()).filter(|row| self.unwanted.includes(&table.schema, &records, *row));
             positions.extend(unwanted.map(|row| first as u32 + row as u32));
@@ -173,12 +175,13 @@ impl<'a> Removal<'a> {
         let destination =
             Destination { directory: &bucket.directory, file_source: SOURCE_COMPACT, clock: &table.clock, begun };
         let context = ReadContext::new(io, memory, 1);
-        let (mut rows, mut going) =
-            (StoredRows::open(&context, table, bucket, &unit.files).await?, DeletedRows::new(&context, going)?);
+        let mut rows = StoredRows::open(&context, table, bucket, &unit.files).await?;
+        let mut going = DeletedRows::new(&context, going)?;
         let needs_pieces = table.kind() == TableKind::Evolution;
         // The open writer, with the position of its first row and of the one that would follow its last.
         let mut open: Option<(RollingWriter, u64, u64)> = None;
-        let (mut written, mut last_key) = (Vec::new(), None);
+        let mut written = Vec::new();
+        let mut last_key = None;
         while let Some((first, records)) = rows.next().await? {
             self.ensure_keys_rise(unit.anchor, &records, &mut last_key)
                 .map_err(|cause| cause.in_file(&bucket.path_of(&unit.anchor.meta)))?;

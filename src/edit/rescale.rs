@@ -76,7 +76,8 @@ pub struct Rescaled {
 }
 
 pub(crate) async fn rescale(io: &Io, options: RescaleOptions) -> Result<Rescaled> {
-    let (editor, total) = (&Editor::new(io, "rescale", options.memory_bytes, options.dry_run)?, options.buckets);
+    let editor = &Editor::new(io, "rescale", options.memory_bytes, options.dry_run)?;
+    let total = options.buckets;
     ensure!(
         (1..=i32::from(i16::MAX)).contains(&total),
         InvalidInput,

@@ -34,7 +34,8 @@ impl Editor<'_> {
         let renamed = difference.add_data_files(latest);
         difference.add_index_files(latest, &renamed)?;
 
-        let (mut sizes, copies) = (Sizes::default(), difference.copies);
+        let mut sizes = Sizes::default();
+        let copies = difference.copies;
         sizes.fetch(self.io, &Vec::from_iter(copies.iter().map(|copy| &*copy.from))).await?;
         for FileCopy { from, size, .. } in &copies {
             let found = sizes.of(from)?;
@@ -76,7 +77,9 @@ struct FileCopy {
 impl<'a> Difference<'a> {
     /// Gives the names of the target's files that come back as copies.
     fn add_data_files(&mut self, latest: &'a TableState) -> Set<&'a String> {
-        let (mut staying, mut renamed, buckets) = (Set::default(), Set::default(), latest.buckets_by_id());
+        let mut staying = Set::default();
+        let mut renamed = Set::default();
+        let buckets = latest.buckets_by_id();
         for bucket in &self.target.buckets {
             let now = buckets.get(&(&bucket.partition, bucket.number)).map_or(&[][..], |now| &now.files);
             let live: Map<&String, &LiveFile> = now.iter().map(|file| (&file.meta.file_name, file)).collect();

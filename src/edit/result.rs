@@ -22,7 +22,7 @@ pub struct Edited {
     pub rows: u64,
     /// New data files. Of a dry run, only a rollback's are known.
     pub files_added: u64,
-    /// Their size.
+    /// The size of the added files.
     pub bytes_added: u64,
     /// Data files that the table no longer holds. They stay in storage until their snapshots expire.
     pub files_removed: u64,

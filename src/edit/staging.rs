@@ -44,7 +44,8 @@ impl Editor<'_> {
 
 /// A state whose only files are those that the messages add. Each bucket may have one message.
 pub(super) fn holding(table: &TableState, messages: &[CommitMessage]) -> Result<TableState> {
-    let (mut state, key) = (table.emptied(), table.schema.fields_at(&table.schema.key_positions()));
+    let mut state = table.emptied();
+    let key = table.schema.fields_at(&table.schema.key_positions());
     for message in messages {
         let mut bucket = state.new_bucket(&message.partition, message.bucket)?;
         let key = if bucket.is_postponed() { &[] } else { &key[..] };

@@ -42,7 +42,8 @@ impl Holders {
         // Listed first, so that whatever is committed meanwhile is seen to be named.
         let stored = orphans::stored_files(io, &inspection.table.schema).await?;
         let search = async |branches: &[Branch]| {
-            let (mut holders, mut named) = (Self::default(), Named::default());
+            let mut holders = Self::default();
+            let mut named = Named::default();
             for (index, branch) in branches.iter().enumerate() {
                 let roots = out_of_line(named.roots_with_copies(inspection, branch)).await?;
                 if index == 0 {
@@ -88,13 +89,16 @@ impl Named {
         inspection: &Inspection<'_>,
         branch: &'b Branch,
     ) -> Result<Vec<&'b Root>> {
-        let (roots, mut holding, mut manifests) = (Vec::from_iter(&branch.roots), Vec::new(), Manifests::default());
+        let roots = Vec::from_iter(&branch.roots);
+        let mut holding = Vec::new();
+        let mut manifests = Manifests::default();
         let view = inspection.view_of(branch);
         view.folders.ensure_found()?;
         for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
             manifests.load(&branch.io, window).await?;
             for &root in window {
-                let (contents, mut holds) = (manifests.contents(root), false);
+                let contents = manifests.contents(root);
+                let mut holds = false;
                 for list in [&contents.base, &contents.delta].into_iter().chain(&contents.changelog) {
                     // What is missing holds nothing, and expiry has removed parts of some roots.
                     if let Some(fault) = list.faults.iter().find(|fault| fault.code != Code::FileMissing) {

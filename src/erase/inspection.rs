@@ -61,7 +61,9 @@ impl Target {
             return Ok(Self { predicate, rows: keys.len() as u64, keys: Some(keys), row_ids: Vec::new() });
         }
         let scan = Scan { columns: Vec::new(), predicate: Some(predicate.clone()), limit: None };
-        let (mut rows, mut row_ids, mut held) = (0, Vec::new(), memory.reservation());
+        let mut rows = 0;
+        let mut row_ids = Vec::new();
+        let mut held = memory.reservation();
         for bucket in buckets {
             let mut matching = BucketScan::new(io, memory, table, bucket, bucket.files.iter().collect(), &scan);
             while let Some(records) = matching.next().await? {
@@ -121,7 +123,8 @@ impl<'a> Inspection<'a> {
     }
 
     pub(super) fn is_erased_partition(&self, partition: &BinaryRow) -> bool {
-        let (schema, predicate) = (&self.table.schema, &self.target.predicate);
+        let schema = &self.table.schema;
+        let predicate = &self.target.predicate;
         let values = partition.decode(&partition_fields(schema)).unwrap_or_default();
         !values.is_empty() && holds_in_partition(schema, predicate, &values, false)
     }
@@ -222,7 +225,8 @@ impl<'a> Inspection<'a> {
     /// Whether the bounds in a file's entry are values that match.
     fn bounds_match(&self, view: &TableState, bucket: &Bucket, file: &DataFileMeta) -> Result<bool> {
         let stored = view.schema_of(file)?;
-        let (key, partition) = (stored.fields_at(&stored.key_positions()), partition_fields(&view.schema));
+        let key = stored.fields_at(&stored.key_positions());
+        let partition = partition_fields(&view.schema);
         let keys: Vec<Vec<Datum>> =
             [&file.min_key, &file.max_key].iter().filter_map(|row| row.decode(&key).ok()).collect();
         Ok(self.values_match(&view.schema, &|field| {
@@ -264,7 +268,8 @@ impl<'a> Inspection<'a> {
 
     /// A partition's folder bears its values.
     pub(super) async fn remove_empty_folders(&self) -> Result<()> {
-        let (io, levels) = (self.editor.io, 1 + self.table.schema.partition_keys.len());
+        let io = self.editor.io;
+        let levels = 1 + self.table.schema.partition_keys.len();
         for bucket in self.folders.take() {
             for folder in std::iter::successors(Some(&*bucket), |folder| Some(folder.rsplit_once('/')?.0)).take(levels)
             {

@@ -86,7 +86,8 @@ async fn carry_out(
     options: &EraseOptions,
     erased: &mut Erased,
 ) -> Result<()> {
-    let (editor, io) = (inspection.editor, inspection.editor.io);
+    let editor = inspection.editor;
+    let io = inspection.editor.io;
     // These go first. Once the rows are gone, another run would no longer know all of their keys.
     for name in &found.branches {
         unless_gone(out_of_line(delete_branch(io, name, DeleteOptions::default())).await)?;
@@ -108,7 +109,8 @@ fn unless_gone(deleted: Result<Deleted>) -> Result<()> {
 }
 
 async fn remove_copies(inspection: &Inspection<'_>, options: &EraseOptions, erased: &mut Erased) -> Result<()> {
-    let (editor, io) = (inspection.editor, inspection.editor.io);
+    let editor = inspection.editor;
+    let io = inspection.editor.io;
     let mut left = out_of_line(Holders::find(inspection)).await?;
     if left.newest_holds {
         editor.rewrite_manifests().await?;
@@ -122,7 +124,8 @@ async fn remove_copies(inspection: &Inspection<'_>, options: &EraseOptions, eras
             erased.consumers.extend((!erased.consumers.contains(name)).then(|| name.clone()));
         }
         let expired = out_of_line(expire_below(io, end)).await?;
-        (erased.snapshots, erased.changelogs) = (expired.snapshots, expired.changelogs);
+        erased.snapshots = expired.snapshots;
+        erased.changelogs = expired.changelogs;
     }
 
     // What only deleted entries named is an orphan now.

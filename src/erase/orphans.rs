@@ -71,7 +71,9 @@ pub(super) async fn with_copies(
 
 /// `None` if there is no telling.
 async fn holds(inspection: &Inspection<'_>, views: &[TableState], entry: &Entry) -> Result<Option<bool>> {
-    let (io, path, name) = (inspection.editor.io, &entry.name, paths::file_name(&entry.name));
+    let io = inspection.editor.io;
+    let path = &entry.name;
+    let name = paths::file_name(&entry.name);
     let partition = inspection.table.schema.partition_positions();
     if name.starts_with("manifest-list-") || name.starts_with("index-manifest-") {
         // They hold no values but those of partitions.
@@ -108,10 +110,13 @@ async fn search_data_file(inspection: &Inspection<'_>, views: &[TableState], ent
     let (directory, name) = entry.name.rsplit_once('/').unwrap_or_default();
     let size = if entry.bytes.is_some() { entry.bytes } else { inspection.editor.io.size(&entry.name).await? };
     // Without values of its own, the bucket has the partition's columns read from the file.
-    let (partition, partition_values, files) = (BinaryRow(Vec::new()), Vec::new(), Vec::new());
+    let partition = BinaryRow(Vec::new());
+    let partition_values = Vec::new();
+    let files = Vec::new();
     let bucket = Bucket { partition, partition_values, number: 0, directory: directory.into(), files };
     let schemas = views.iter().flat_map(|view| view.other_schemas.values().map(move |schema| (view, schema)));
-    let (mut tried, mut verdict) = (Vec::new(), None);
+    let mut tried = Vec::new();
+    let mut verdict = None;
     for (view, schema) in schemas.collect_vec() {
         if tried.contains(&&schema.fields) {
             continue;

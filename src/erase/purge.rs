@@ -19,7 +19,8 @@ pub(super) async fn purge(inspection: &Inspection<'_>, table: &TableState) -> Re
         table.buckets.iter().map(|bucket| &bucket.partition).chain(table.indexes.iter().map(|entry| &entry.partition)),
     );
     whole.retain(|partition| inspection.is_erased_partition(partition));
-    let (mut holding, mut buckets) = (Set::default(), Vec::<&Bucket>::new());
+    let mut holding = Set::default();
+    let mut buckets = Vec::<&Bucket>::new();
     for bucket in table.buckets.iter().filter(|bucket| !inspection.is_erased_partition(&bucket.partition)) {
         let before = holding.len();
         for file in &bucket.files {
@@ -37,8 +38,8 @@ pub(super) async fn purge(inspection: &Inspection<'_>, table: &TableState) -> Re
 
     editor.io.begin(Phase::Rewrite, 0);
     let unwanted = Unwanted { predicate: Some(&inspection.target.predicate), keys: None };
-    let (removal, mut messages) =
-        (Removal { editor, table, unwanted, leaves_no_trace: true }, removals(table, &whole)?);
+    let removal = Removal { editor, table, unwanted, leaves_no_trace: true };
+    let mut messages = removals(table, &whole)?;
     for bucket in buckets {
         let mut units = removal.units_of(bucket)?;
         units.retain(|unit| unit.files.iter().any(|file| holding.contains(&file.meta.file_name)));

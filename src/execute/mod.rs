@@ -76,7 +76,8 @@ impl<'a> Executor<'a> {
 
     #[compiled_once(?Send)]
     async fn execute_all(&self, tasks: &[CheckedTask<'a>], verify: bool) -> Result<Vec<CommitMessage>> {
-        let (mut merging, mut assigning) = (Vec::new(), Vec::new());
+        let mut merging = Vec::new();
+        let mut assigning = Vec::new();
         for task in tasks {
             match self.table.kind_of(task.bucket) {
                 BucketKind::Keyed | BucketKind::Append | BucketKind::Evolution => merging.push(task.clone()),
@@ -100,7 +101,8 @@ impl<'a> Executor<'a> {
         tasks.iter().try_for_each(|task| self.settings(data_files, task, self.sizes()).map(drop))?;
         tasks.iter().try_for_each(|task| self.ensure_changed_keys_meet(task))?;
         self.io.begin(Phase::Rewrite, self.records_to_read(tasks));
-        let (mut messages, mut outcomes) = (Vec::new(), Vec::new());
+        let mut messages = Vec::new();
+        let mut outcomes = Vec::new();
         let overlap = self.read_ahead(tasks);
         for task in tasks {
             let mut outcome = self.with_room(task, async |task| self.run(task).await).await?;
@@ -199,7 +201,8 @@ pub(crate) fn message_of(table: &TableState, task: &BucketTask, written: Vec<Dat
 
 /// The files that running a task made. One that only moves is live data.
 pub(crate) fn new_paths(table: &TableState, message: &CommitMessage) -> Result<Vec<String>> {
-    let (directory, increment) = (table.directory_of(&message.partition, message.bucket)?, &message.compact_increment);
+    let directory = table.directory_of(&message.partition, message.bucket)?;
+    let increment = &message.compact_increment;
     let files = increment.written().chain(&increment.changelog);
     let data = files.flat_map(|file| file.extra_paths_in(&directory).chain([file.path_in(&directory)]));
     let indexes = increment.added_indexes.iter().map(|index| table.path_of_index(&directory, index));

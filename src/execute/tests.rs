@@ -46,7 +46,8 @@ impl Sample {
 
     /// Adds a level-0 file with these records in this order; a null value is a delete.
     fn add_file(&mut self, records: &[(Vec<Datum>, Datum)], properties: WriterPropertiesBuilder, edit: Edit) {
-        let (first_number, mut rows) = (self.sequence_number, Vec::new());
+        let first_number = self.sequence_number;
+        let mut rows = Vec::new();
         for (key, value) in records {
             let system = [self.sequence_number, if value.is_null() { 3 } else { 0 }].map(Datum::Int);
             rows.push([&system[..], key, std::slice::from_ref(value)].concat());
@@ -60,7 +61,8 @@ impl Sample {
         let batch = batch_of(&[&system[..], &self.schema.fields].concat(), &rows);
         let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
         writer.write(&batch).unwrap();
-        let (bytes, file_name) = (writer.into_inner().unwrap(), format!("data-{first_number}.parquet"));
+        let bytes = writer.into_inner().unwrap();
+        let file_name = format!("data-{first_number}.parquet");
         self.store.put(&format!("bucket-0/{file_name}"), &bytes).unwrap();
         let keys = || records.iter().map(|(key, _)| key);
         let mut file = DataFileMeta {
@@ -110,7 +112,8 @@ impl Sample {
     fn assert_reads_as_the_model(&self) {
         let live = self.model.iter().filter(|(_, value)| !value.is_null());
         let rows: Vec<Vec<Datum>> = live.map(|(key, value)| [key, std::slice::from_ref(value)].concat()).collect();
-        let (expected, mut start) = (batch_of(&self.schema.fields, &rows), 0);
+        let expected = batch_of(&self.schema.fields, &rows);
+        let mut start = 0;
         for batch in self.table().batches(ReadOptions::default()).unwrap().map(|batch| batch.unwrap()) {
             assert!(batch == expected.slice(start, batch.num_rows()), "{:?} from row {start}", self.schema.fields);
             start += batch.num_rows();
@@ -146,8 +149,8 @@ fn keys_of_every_layout_merge_as_the_model_does() {
         &["DECIMAL(30, 2)", "TIMESTAMP(6)"],
     ];
     for (key_types, seed) in keys.into_iter().zip(1..) {
-        let (mut sample, mut random) =
-            (Sample::new(key_types, json!({ "bucket": "1", "target-file-size": "20kb" })), Random(seed));
+        let mut sample = Sample::new(key_types, json!({ "bucket": "1", "target-file-size": "20kb" }));
+        let mut random = Random(seed);
         for round in 0..6 {
             let record = |_| {
                 let mut row: Vec<Datum> = sample

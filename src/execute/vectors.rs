@@ -67,13 +67,16 @@ impl Executor<'_> {
     ) -> Result<Vec<(&'i str, DeletionVector)>> {
         let path = self.table.path_of_index(&task.bucket.directory, index);
         let read = async {
-            let (mut bytes, mut held, mut vectors) = (Bytes::new(), self.memory.reservation(), Vec::new());
+            let mut bytes = Bytes::new();
+            let mut held = self.memory.reservation();
+            let mut vectors = Vec::new();
             for range in index.ranges() {
                 let Some(file) = files.get(&*range.data_file) else { continue };
                 if vectors.is_empty() {
                     held.resize(usize::try_from(index.file_size).unwrap_or(usize::MAX).saturating_mul(2))?;
                     bytes = self.io.get(&path).await?;
-                    let (size, stated) = (bytes.len() as u64, index.file_size);
+                    let size = bytes.len() as u64;
+                    let stated = index.file_size;
                     ensure!(size == stated, Corrupt, "it has {size} bytes, not {stated}");
                 }
                 let (offset, _) = DeletionVector::span(range, index.file_size)?;

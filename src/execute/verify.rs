@@ -38,7 +38,8 @@ impl<'a> Executor<'a> {
 
     /// The digests of each rewrite and of the changelog, from the old files.
     async fn expected(&self, task: &BucketTask<'a>) -> Result<(Vec<Digest>, Digest)> {
-        let (mut rewrites, mut changelog) = (Vec::new(), Digest::default());
+        let mut rewrites = Vec::new();
+        let mut changelog = Digest::default();
         if !task.tracks_changes(self.table) {
             for files in &task.rewrites {
                 rewrites.push(digest(self.reader(task, files)?, task.order.is_none()).await?);

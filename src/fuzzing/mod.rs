@@ -155,7 +155,9 @@ fn bitmap(bytes: &[u8]) -> Result<()> {
 }
 
 fn arrow(bytes: &[u8]) -> Result<()> {
-    let (fields, mut reader, mut slices) = (samples::arrow_fields(), IpcReader::default(), Slices::default());
+    let fields = samples::arrow_fields();
+    let mut reader = IpcReader::default();
+    let mut slices = Slices::default();
     reader.push(bytes);
     while let Some(rows) = reader.next()? {
         slices.offer(rows);

@@ -31,7 +31,8 @@ fn entries_of(folder: &Path) -> Vec<PathBuf> {
 }
 
 pub(super) fn files_of(root: &Path) -> Files {
-    let (mut files, mut waiting) = (Files::new(), entries_of(root));
+    let mut files = Files::new();
+    let mut waiting = entries_of(root);
     while let Some(path) = waiting.pop() {
         match fs::read(&path) {
             Ok(bytes) => drop(files.insert(path.strip_prefix(root).unwrap().to_string_lossy().into(), bytes)),
@@ -54,7 +55,8 @@ fn newest<'a>(files: &'a Files, folder: &str) -> Option<(&'a String, &'a Vec<u8>
 /// The newest snapshot alone, in one manifest that is not compressed, so that a changed byte is a changed value.
 fn laid_bare(mut files: Files) -> Option<Files> {
     let (path, bytes) = newest(&files, "snapshot")?;
-    let (path, mut snapshot) = (path.clone(), Snapshot::parse(bytes).unwrap());
+    let path = path.clone();
+    let mut snapshot = Snapshot::parse(bytes).unwrap();
     let stored = |name: &str| &files[&paths::manifest(name)];
     let lists = [&snapshot.base_manifest_list, &snapshot.delta_manifest_list];
     let manifests = lists.into_iter().flat_map(|name| ManifestFileMeta::read_all(stored(name)).unwrap());
@@ -70,8 +72,10 @@ fn laid_bare(mut files: Files) -> Option<Files> {
         let indexes = IndexEntry::read_all(stored(&std::mem::replace(name, "index".into()))).unwrap();
         bare.push(("index", IndexEntry::write_all(&indexes, Codec::Null, [0; 16]).unwrap()));
     }
-    (snapshot.base_manifest_list, snapshot.base_manifest_list_size) = ("base".into(), None);
-    (snapshot.delta_manifest_list, snapshot.delta_manifest_list_size) = ("delta".into(), None);
+    snapshot.base_manifest_list = "base".into();
+    snapshot.base_manifest_list_size = None;
+    snapshot.delta_manifest_list = "delta".into();
+    snapshot.delta_manifest_list_size = None;
     files.retain(|path, _| !path.starts_with("manifest/") && !path.starts_with("snapshot/"));
     files.extend(bare.into_iter().map(|(name, bytes)| (paths::manifest(name), bytes)));
     files.insert(path, snapshot.to_json().unwrap());
@@ -145,9 +149,11 @@ pub(super) fn arrow_fields() -> Vec<Field> {
 }
 
 pub(super) fn arrow_streams() -> Vec<Vec<u8>> {
-    let (text, list) = (Datum::Bytes(b"text".into()), Datum::List);
+    let text = Datum::Bytes(b"text".into());
+    let list = Datum::List;
     let entry = list(vec![text.clone(), list(vec![Datum::Boolean(true)])]);
-    let (fields, row) = (arrow_fields(), [Datum::Int(1), text, list(vec![Datum::Decimal(2)]), list(vec![entry])]);
+    let fields = arrow_fields();
+    let row = [Datum::Int(1), text, list(vec![Datum::Decimal(2)]), list(vec![entry])];
     let column = |(field, value): (&Field, &Datum)| build::from_datums(field.kind(), &[value, &Datum::Null]).unwrap();
     vec![ArrowStream::of_batch(&fields, &fields.iter().zip(&row).map(column).collect::<Vec<_>>()).unwrap()]
 }

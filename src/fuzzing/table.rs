@@ -31,7 +31,8 @@ pub(super) fn pack(files: &Files) -> Vec<u8> {
 }
 
 fn unpack(archive: &[u8]) -> Result<Files> {
-    let (mut cursor, mut files) = (Cursor(archive), Files::new());
+    let mut cursor = Cursor(archive);
+    let mut files = Files::new();
     while !cursor.0.is_empty() {
         let mut part = || cursor.varint().and_then(to_size).and_then(|length| cursor.take(length));
         files.insert(String::from_utf8_lossy(part()?).into(), part()?.into());

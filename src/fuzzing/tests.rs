@@ -22,7 +22,8 @@ const NUMBERS: [&str; 8] =
 
 fn damage(bytes: &mut Vec<u8>, random: &mut Random) {
     let mut place = || random.below(bytes.len() as u64 + 1) as usize;
-    let (at, other) = (place(), place());
+    let at = place();
+    let other = place();
     let room = bytes.len() - at.max(other);
     let mut overwrite = |new: &[u8]| bytes[at..].iter_mut().zip(new).for_each(|(byte, new)| *byte = *new);
     match random.below(12) {

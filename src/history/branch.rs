@@ -135,7 +135,8 @@ impl Branch {
 /// The paths of the files in one of a branch's folders that are named after it, such as `tag/tag-…`.
 async fn files_in(io: &Io, folder: &str) -> Result<Vec<String>> {
     let located = io.locate(folder);
-    let (mut files, mut unlisted) = (Vec::new(), vec![located.clone()]);
+    let mut files = Vec::new();
+    let mut unlisted = vec![located.clone()];
     while let Some(parent) = unlisted.pop() {
         for entry in io.list(&parent).await? {
             let path = paths::join(&parent, &entry.name);

@@ -8,8 +8,9 @@ pub(super) async fn find_folders(branch: &Branch) -> Result<PartitionFolders> {
     let Some(schema) = branch.schema().filter(|schema| PartitionFolders::depend_on_jvm(schema)) else {
         return Ok(PartitionFolders::default());
     };
-    let (mut manifests, mut replay, mut witnesses) =
-        (Manifests::default(), ReplayCursor::default(), Witnesses::default());
+    let mut manifests = Manifests::default();
+    let mut replay = ReplayCursor::default();
+    let mut witnesses = Witnesses::default();
     let roots: Vec<&Root> = branch.roots.iter().collect();
     for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
         manifests.load(&branch.io, window).await?;

@@ -125,8 +125,10 @@ impl Manifest {
     }
 
     fn ensure_counts(&self, meta: &ManifestFileMeta) -> Result<(), Fault> {
-        let (added, deleted) = (self.added, self.entries.len() as u64 - self.added);
-        let (to_add, to_delete) = (meta.added_files, meta.deleted_files);
+        let added = self.added;
+        let deleted = self.entries.len() as u64 - self.added;
+        let to_add = meta.added_files;
+        let to_delete = meta.deleted_files;
         if (added, deleted) == (to_add, to_delete) {
             return Ok(());
         }

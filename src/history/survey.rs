@@ -132,7 +132,8 @@ impl Branch {
         let strays = self.snapshot_ids.windows(2).rposition(ends_strays).map_or(0, |last| last + 1);
         self.strays = self.snapshot_ids.drain(..strays).collect();
         for pair in self.snapshot_ids.clone().windows(2).filter(|pair| is_gap(pair)) {
-            let (before, after) = (pair[0], pair[1]);
+            let before = pair[0];
+            let after = pair[1];
             let gap = fault!(SnapshotGap, &paths::snapshot(before + 1), "snapshot {after} follows snapshot {before}");
             self.add_fault(Some(&paths::snapshot(before)), gap);
         }
@@ -181,7 +182,8 @@ impl Branch {
     }
 
     async fn read_consumers(&mut self) -> Result<()> {
-        let (found, prefix) = (self.files_in(CONSUMER_FOLDER).await?, self.io.locate(&paths::consumer("")));
+        let found = self.files_in(CONSUMER_FOLDER).await?;
+        let prefix = self.io.locate(&paths::consumer(""));
         let read = try_join(found.iter().map(|path| self.io.try_get(path))).await?;
         for (path, bytes) in found.iter().zip(read) {
             match bytes.map(|bytes| serde_json::from_slice::<Consumer>(&bytes)) {

@@ -51,7 +51,9 @@ impl<'a> Contents<'a> {
             candidates.iter().enumerate().map(|(at, (entry, _))| (entry.key(), at)).collect();
         let is_small = |live: &Vec<_>| live.len() < ENTRIES_PER_MANIFEST / 2;
         let merges = stored.iter().filter(|(_, live)| is_small(live)).count() >= options.most_manifests;
-        let (mut kept, mut has_removed, mut is_held) = (Vec::new(), false, vec![None; candidates.len()]);
+        let mut kept = Vec::new();
+        let mut has_removed = false;
+        let mut is_held = vec![None; candidates.len()];
         for (listed, live) in stored {
             let places = Vec::from_iter(live.iter().filter_map(|(key, since)| Some((unclaimed.remove(key)?, *since))));
             let is_kept = places.len() == live.len() && !live.is_empty() && !(merges && is_small(&live));
@@ -63,7 +65,8 @@ impl<'a> Contents<'a> {
         }
         // Java's first metadata also shows lower files that need no merge. They stay for as long as they are live.
         let shown = candidates.into_iter().zip(is_held).filter(|((_, is_due), held)| *is_due || held.is_some());
-        let (mut entries, mut has_added) = (Vec::new(), false);
+        let mut entries = Vec::new();
+        let mut has_added = false;
         for ((entry, _), held) in shown {
             has_added |= held.is_none();
             entries.push((entry, held == Some(true)));
@@ -73,7 +76,9 @@ impl<'a> Contents<'a> {
 
     /// The counts of a snapshot's summary, which Java adds to.
     pub(super) fn totals(&self) -> [(&'static str, u64); 6] {
-        let (mut data, mut vectors, mut bytes) = ([0; 2], [0; 2], 0);
+        let mut data = [0; 2];
+        let mut vectors = [0; 2];
+        let mut bytes = 0;
         for (entry, _) in &self.entries {
             let sums = if entry.vector.is_some() { &mut vectors } else { &mut data };
             *sums = [sums[0] + 1, sums[1] + entry.records()];
@@ -97,9 +102,11 @@ impl<'a> Contents<'a> {
         folder: &str,
         options: IcebergOptions,
     ) -> Result<Vec<(String, Vec<u8>)>> {
-        let (uuid, snapshot) = (io.uuid(), table.snapshot_id().unwrap_or(0));
+        let uuid = io.uuid();
+        let snapshot = table.snapshot_id().unwrap_or(0);
         let marker = (u128::from(io.random()) << 64 | u128::from(io.random())).to_le_bytes();
-        let (mut list, mut files) = (self.kept.clone(), Vec::new());
+        let mut list = self.kept.clone();
+        let mut files = Vec::new();
         for holds_vectors in [false, true] {
             let new =
                 self.entries.iter().filter(|(entry, is_held)| !is_held && entry.vector.is_some() == holds_vectors);
@@ -124,7 +131,8 @@ fn candidates<'a>(table: &'a TableState, location: &str, options: IcebergOptions
         true => table.config().compaction.top_level.get()?,
     };
     let address_of = |path: String| if is_address(&path) { path } else { format!("{location}/{path}") };
-    let (since, mut candidates) = (table.snapshot_id().unwrap_or(0), Vec::new());
+    let since = table.snapshot_id().unwrap_or(0);
+    let mut candidates = Vec::new();
     for bucket in &table.buckets {
         for file in &bucket.files {
             let entry = |vector| {

@@ -73,8 +73,8 @@ pub(super) fn write(
     options: IcebergOptions,
     marker: [u8; 16],
 ) -> Result<(Vec<u8>, Listed)> {
-    let (partition, holds_vectors) =
-        (table.schema.fields_at(&table.schema.partition_positions()), entries[0].vector.is_some());
+    let partition = table.schema.fields_at(&table.schema.partition_positions());
+    let holds_vectors = entries[0].vector.is_some();
     let header = [
         ("avro.schema", &*avro_schema(&partition)),
         ("schema", &schema_json(&table.schema).unwrap_or_default().to_string()),
@@ -85,13 +85,16 @@ pub(super) fn write(
     ];
     let write = |out: &mut Encoder, index: usize| write_entry(out, table, entries[index], snapshot);
     let bytes = avro::write_file(&header, options.codec, marker, entries.len(), &write)?;
-    let (mut files, mut rows, mut oldest) = ([0; 2], [0; 2], snapshot);
+    let mut files = [0; 2];
+    let mut rows = [0; 2];
+    let mut oldest = snapshot;
     for entry in entries {
         files[usize::from(entry.since != snapshot)] += 1;
         rows[usize::from(entry.since != snapshot)] += entry.records() as i64;
         oldest = oldest.min(entry.since);
     }
-    let (length, content) = (bytes.len() as i64, holds_vectors.into());
+    let length = bytes.len() as i64;
+    let content = holds_vectors.into();
     let numbers = [length, 0, content, snapshot, oldest, snapshot, files[0], files[1], 0, rows[0], rows[1], 0];
     let partitions = partition.iter().enumerate().map(|(index, field)| summary(field, index, entries)).collect();
     Ok((bytes, Listed { path: String::new(), numbers, partitions }))
@@ -141,7 +144,8 @@ fn write_entry(out: &mut Encoder, table: &TableState, entry: &Entry, snapshot: i
         return;
     }
     let columns = table.schema_of(meta).ok().and_then(|stored| meta.all_stats(stored)).unwrap_or_default();
-    let (mut nulls, mut bounds) = (Vec::new(), [Vec::new(), Vec::new()]);
+    let mut nulls = Vec::new();
+    let mut bounds = [Vec::new(), Vec::new()];
     for (field, ColumnStats { min, max, null_count }) in &columns {
         nulls.extend(null_count.filter(|_| !field.kind().is_nested()).map(|count| (field.id, count)));
         // Java's releases disagree on the order of binary values.
@@ -174,7 +178,8 @@ fn write_partition_value(out: &mut Encoder, value: &Datum) {
 }
 
 fn summary(field: &Field, index: usize, entries: &[&Entry]) -> PartitionSummary {
-    let (mut found, mut contains_nan) = (ColumnStats::EMPTY, false);
+    let mut found = ColumnStats::EMPTY;
+    let mut contains_nan = false;
     for value in entries.iter().map(|entry| &entry.bucket.partition_values[index]) {
         contains_nan |= value.is_nan();
         found.include(&if value.is_nan() { ColumnStats::EMPTY } else { ColumnStats::of(value) });

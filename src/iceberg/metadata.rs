@@ -19,7 +19,7 @@ use crate::table::{TableSchema, TableState};
 pub(super) struct Found {
     pub(super) folder: Io,
     pub(super) listing: Vec<Entry>,
-    /// Rising.
+    /// The numbers of the versions, in rising order.
     pub(super) versions: Vec<i64>,
     /// The newest version; null if there is none.
     pub(super) json: Value,
@@ -120,7 +120,8 @@ pub(super) fn snapshot_json(
 
 /// All but its schemas, its snapshots, its tags and the time of its update.
 pub(super) fn table_json(io: &Io, table: &TableState, found: &Found, options: IcebergOptions) -> Value {
-    let (schema, id) = (&table.schema, table.snapshot_id());
+    let schema = &table.schema;
+    let id = table.snapshot_id();
     let mut json = json!({
         "format-version": options.format_version,
         "table-uuid": found.json["table-uuid"].as_str().map_or_else(|| io.uuid(), Into::into),

@@ -86,7 +86,8 @@ impl Publication<'_> {
 
         let is_same =
             ["snapshots", "refs", "current-schema-id", "next-row-id"].iter().all(|key| json[key] == found.json[key]);
-        let (name, replaces) = (version_file(id), found.versions.contains(&id));
+        let name = version_file(id);
+        let replaces = found.versions.contains(&id);
         if !replaces && !found.folder.create_if_absent(&name, format!("{json:#}").into()).await? {
             found.folder.discard(&written).await;
             return Ok(false);
@@ -179,7 +180,8 @@ impl Publication<'_> {
         if gone.is_empty() {
             return Ok(());
         }
-        let (released, needed) = (files_of(folder, gone).await?, files_of(folder, lists.into_iter().collect()).await?);
+        let released = files_of(folder, gone).await?;
+        let needed = files_of(folder, lists.into_iter().collect()).await?;
         let is_old = |written: i64| written < self.io.now_millis() - MILLIS_PER_DAY;
         let unneeded = listing.iter().filter(|entry| entry.name.ends_with(".avro") && !needed.contains(&entry.name));
         let going =

@@ -81,7 +81,8 @@ fn metadata_among<'a>(members: &Members<'a>) -> Option<&'a [u8]> {
 
 fn joined<'a>(halves: Given<'a>, names: Names<'a>) -> Result<Option<Variant<'a>>> {
     let Given::Object(halves) = halves else { return Err(error!(InvalidInput, "not a shredded VARIANT")) };
-    let (mut typed, mut rest) = (None, None);
+    let mut typed = None;
+    let mut rest = None;
     for (name, half) in halves {
         match (&*name, half) {
             (_, Given::Null) | ("metadata", _) => {}

@@ -15,7 +15,9 @@ const MOST_AT_ONCE: usize = 128;
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
 pub(crate) async fn join<A, B>(first: impl Future<Output = A>, second: impl Future<Output = B>) -> (A, B) {
-    let (mut first, mut second, mut early) = (pin!(first), pin!(second), None);
+    let mut first = pin!(first);
+    let mut second = pin!(second);
+    let mut early = None;
     let first = poll_fn(|context| {
         if early.is_none()
             && let Poll::Ready(value) = second.as_mut().poll(context)

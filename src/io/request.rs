@@ -191,7 +191,7 @@ pub enum Phase {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Progress {
-    /// The stage.
+    /// What the operation is doing.
     pub phase: Phase,
     /// What has been handled so far in this phase: records, unless the phase says otherwise.
     pub done: u64,

@@ -55,7 +55,8 @@ impl Io {
     pub(crate) async fn in_store(&self, access: StoreAccess, registration: Option<Registration>) -> Result<Self> {
         let slot = self.free_slot();
         self.open_store(*slot, access.clone()).await?;
-        let (registration, branch) = (registration.map(Rc::new), self.1.branch.clone());
+        let registration = registration.map(Rc::new);
+        let branch = self.1.branch.clone();
         Ok(self.viewing(View {
             folder: String::new(),
             slot: Some(slot),
@@ -133,7 +134,8 @@ impl Io {
 /// The folder or address of another place in the warehouse of the table at `place`. `path_for` is as for [`Io::in_warehouse`].
 pub(crate) fn beside(place: &str, path_for: fn(&str, &str) -> Option<String>) -> Option<String> {
     let mut names = place.trim_end_matches('/').rsplitn(3, '/');
-    let (table, database) = (names.next()?, names.next()?);
+    let table = names.next()?;
+    let database = names.next()?;
     let path = path_for(database, table)?;
     Some(names.next().map_or_else(|| path.clone(), |warehouse| format!("{warehouse}/{path}")))
 }

@@ -62,7 +62,7 @@ pub struct CleanResult {
     pub dry_run: bool,
     /// How many there were.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Their paths, relative to the table.
     pub paths: Vec<String>,

@@ -39,7 +39,8 @@ impl<'a> Cutoff<'a> {
             (Some(count), None) => (Window { min: count, max: count, millis: 0 }, None),
             (_, Some(millis)) => (Window { min: retain.unwrap_or(table.snapshots.min), max: unbounded, millis }, None),
         };
-        let (latest, limit) = (branch.snapshot_ids.last().copied().unwrap_or(0), limit.unwrap_or(unbounded));
+        let latest = branch.snapshot_ids.last().copied().unwrap_or(0);
+        let limit = limit.unwrap_or(unbounded);
         Self { branch, table, window, min_is_from_table: retain.is_none(), limit, latest, stale_consumers, horizon }
     }
 

@@ -72,7 +72,7 @@ pub struct ExpireResult {
     pub earliest_snapshot: Option<i64>,
     /// How many files were removed, those of the snapshots included.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Their paths, relative to the table.
     pub paths: Vec<String>,

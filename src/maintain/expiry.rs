@@ -25,7 +25,7 @@ pub(crate) struct Scope {
 pub(crate) struct Expiry {
     /// The oldest snapshot that is kept.
     pub(super) end: i64,
-    /// Oldest first.
+    /// The snapshots that expire, oldest first.
     pub(crate) snapshots: Vec<i64>,
     pub(super) new_changelogs: Vec<i64>,
     pub(crate) old_changelogs: Vec<i64>,
@@ -48,7 +48,8 @@ impl Expiry {
         let mut expiry = Self::default();
         let (Some(schema), false) = (branch.schema(), branch.snapshot_ids.is_empty()) else { return Ok(expiry) };
         ensure_expirable(schema)?;
-        let (retention, tags) = (schema.config().retention.get()?, schema.config().tags.as_ref()?);
+        let retention = schema.config().retention.get()?;
+        let tags = schema.config().tags.as_ref()?;
         if scope.is_upkeep || tags.automatic.is_some() {
             expiry.tags = TagChanges::decide(branch, tags, horizon).await?;
         }

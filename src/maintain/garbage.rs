@@ -33,7 +33,8 @@ pub(crate) async fn reclaimable_bytes(io: &Io) -> Result<u64> {
 impl Garbage {
     /// `expiry` is that of the first branch.
     pub(super) async fn find(branches: &[Branch], expiry: &Expiry) -> Result<Self> {
-        let (branch, mut garbage) = (&branches[0], Self::default());
+        let branch = &branches[0];
+        let mut garbage = Self::default();
         if branch.schema().is_none() || branch.snapshot_ids.is_empty() {
             return Ok(garbage);
         }
@@ -41,11 +42,13 @@ impl Garbage {
         let (old, mut kept): (Vec<&Root>, Vec<&Root>) =
             branch.roots.iter().partition(|root| going.contains(&root.path));
         let mut dropped = expiry.collected_snapshots(branch);
-        let (oldest_dropped, new) = (dropped.first().copied(), new_roots(branch, expiry));
+        let oldest_dropped = dropped.first().copied();
+        let new = new_roots(branch, expiry);
         dropped.extend(old.iter().filter(|root| !expiry.is_expired_snapshot(root)));
         kept.extend(&new);
 
-        let (mut candidates, mut needs) = (NeededFiles::default(), NeededFiles::default());
+        let mut candidates = NeededFiles::default();
+        let mut needs = NeededFiles::default();
         let keeps_strays = branch.strays.iter().any(|id| expiry.snapshots.binary_search(id).is_err());
         for (path, journal) in journal::read_all(branch).await? {
             let Some(journal) = journal else {

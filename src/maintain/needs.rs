@@ -46,7 +46,8 @@ impl NeededFiles {
         if reach == Reach::Live {
             branch.folders.ensure_found()?;
         }
-        let (replays, taken) = (Default::default(), Set::default());
+        let replays = Default::default();
+        let taken = Set::default();
         let mut collector = Collector { needs: self, branch, layout, reach, replays, taken };
         let mut manifests = Manifests::default();
         for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
@@ -70,7 +71,8 @@ impl NeededFiles {
 
 impl Collector<'_> {
     fn add_root(&mut self, root: &Root, contents: &Contents) -> Result<()> {
-        let (is_tag, is_changelog) = (root.kind == RootKind::Tag, root.kind == RootKind::Changelog);
+        let is_tag = root.kind == RootKind::Tag;
+        let is_changelog = root.kind == RootKind::Changelog;
         // A stalled committer may have made it from a snapshot whose files an expiry has removed.
         let is_below_hint = root.kind == RootKind::Snapshot && Some(root.snapshot.id) < self.branch.earliest_hint;
         let is_expired = is_below_hint || root.kind == RootKind::Stray;

@@ -30,10 +30,13 @@ pub(crate) async fn overdue_partitions<'a>(io: &Io, table: &'a TableState, horiz
         known => known.clone(),
     };
     let default_name = &table.config().paths.partition_naming.as_ref()?.default_name;
-    let (mut expired, mut unparsed, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
+    let mut expired = Vec::new();
+    let mut unparsed = Vec::new();
+    let mut doubtful = Vec::new();
     for bucket in table.partitions().map(|buckets| &buckets[0]) {
         let folder = bucket.directory.strip_suffix(paths::file_name(&bucket.directory)).unwrap_or_default();
-        let (folder, texts) = (folder.trim_end_matches('/'), texts_of(table, bucket));
+        let folder = folder.trim_end_matches('/');
+        let texts = texts_of(table, bucket);
         let time = match &expiry.time {
             PartitionTime::Update => table.last_created.get(&bucket.partition).copied(),
             PartitionTime::Values { pattern, format } => {
@@ -79,7 +82,8 @@ fn texts_of(table: &TableState, bucket: &Bucket) -> Vec<Option<String>> {
 fn timestamp_text(columns: &[String], values: &[Option<String>], pattern: Option<&str>) -> Option<String> {
     let Some(pattern) = pattern else { return values.first()?.clone() };
     columns.iter().zip(values).try_fold(pattern.to_owned(), |text, (column, value)| {
-        let (value, variable) = (value.as_deref()?, format!("${column}"));
+        let value = value.as_deref()?;
+        let variable = format!("${column}");
         // Java would take these for references to groups, and fail or change the value.
         let is_garbled = value.contains(['$', '\\']) && text.contains(&variable);
         (!is_garbled).then(|| text.replace(&variable, value))

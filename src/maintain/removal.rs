@@ -19,7 +19,8 @@ use crate::spec::paths::{
 use crate::table::horizon::Horizon;
 
 pub(super) async fn carry_out(branches: &[Branch], expiry: &Expiry, mut garbage: Garbage) -> Result<()> {
-    let (branch, io) = (&branches[0], &branches[0].io);
+    let branch = &branches[0];
+    let io = &branches[0].io;
     io.checkpoint().await?;
     let tag_options = branch.schema().and_then(|schema| schema.config().tags.ok());
     let has_success_files = tag_options.is_some_and(|options| options.have_success_files);
@@ -83,7 +84,8 @@ async fn remove_consumers(branch: &Branch, names: &[String]) -> Result<()> {
 /// Says whether the journal was written. A failure is no error, since an expiry must also work on a full disk. Only
 /// changelogs and tags cannot expire without a journal.
 async fn write_journal(io: &Io, expiry: &Expiry, garbage: &mut Garbage) -> Result<bool> {
-    let (path, journal) = (Journal::path(&io.uuid()), Journal { keeps: expiry.end, paths: garbage.paths.clone() });
+    let path = Journal::path(&io.uuid());
+    let journal = Journal { keeps: expiry.end, paths: garbage.paths.clone() };
     let written = io.put(&path, journal.to_json()?.into()).await;
     garbage.journals.push(path);
     match written {

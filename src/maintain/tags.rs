@@ -65,8 +65,8 @@ impl TagChanges {
         };
         let mut known: Vec<Automatic> = tags.iter().filter_map(automatic).collect();
         let latest = known.iter().max_by_key(|tag| tag.start);
-        let (mut next, tagged_id) =
-            (latest.map(|tag| tag.start.saturating_add(period.millis)), latest.map(|tag| tag.snapshot_id));
+        let mut next = latest.map(|tag| tag.start.saturating_add(period.millis));
+        let tagged_id = latest.map(|tag| tag.snapshot_id);
         let later = branch.current_snapshots().map(|root| &root.snapshot).filter(|one| Some(one.id) > tagged_id);
         let time_of = |one: &Snapshot| if rules.by_watermark { one.watermark } else { Some(one.time_millis) };
         let timed = later.filter_map(|one| Some((one, time_of(one).filter(|time| *time != i64::MIN)?)));

@@ -16,7 +16,8 @@ use crate::spec::paths;
 /// Removes the expiry's snapshots, oldest first, and that part of the garbage which they replaced.
 pub(super) async fn drop_snapshots(branches: &[Branch], expiry: &Expiry, garbage: &mut Vec<String>) -> Result<()> {
     let ids = &expiry.snapshots;
-    let (branch, io) = (&branches[0], &branches[0].io);
+    let branch = &branches[0];
+    let io = &branches[0].io;
     let mut replaced_by = Map::default();
     let first_kept = ids.last().map(|last| last + 1);
     for root in branch.current_snapshots().take_while(|root| Some(root.snapshot.id) <= first_kept) {

@@ -113,7 +113,8 @@ impl Merge<'_> {
             Err(error!(InvalidInput, "this -D would have no effect: {cause}")
                 .with_hint(format!("{remedy}, or set ignore-delete=true to drop deletes.")))
         };
-        let (sequence, removes) = (&self.options.sequence, self.removal(records, row) != Removal::Never);
+        let sequence = &self.options.sequence;
+        let removes = self.removal(records, row) != Removal::Never;
         if removes && !sequence.is_empty() && !has_any(records, sequence, row) {
             return refuse(
                 "its sequence.field is null, so every row with a value there outranks it",

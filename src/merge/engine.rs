@@ -65,8 +65,8 @@ impl<'a> Merge<'a> {
         keep_retractions: bool,
     ) -> Result<Vec<RowRef>, KeyError> {
         let is_add = |&(source, row): &RowRef| !sources[source].kinds[row].is_retraction();
-        let (takes_first, ignore_delete) =
-            (matches!(self.options.engine, Engine::FirstRow), self.options.ignore_delete);
+        let takes_first = matches!(self.options.engine, Engine::FirstRow);
+        let ignore_delete = self.options.ignore_delete;
         if !takes_first && !ignore_delete {
             let mut winners = groups.last_records();
             winners.retain(|winner| keep_retractions || is_add(winner));
@@ -97,7 +97,8 @@ impl<'a> Merge<'a> {
     ) -> Result<Records, KeyError> {
         let adds = program.only_adds.then(|| Adds::new(groups, sources.len()));
         let fold = |(position, (track, aggregate)): (usize, (usize, &Aggregate))| {
-            let (field, column) = (&self.fields[position], Column::new(self.fields, sources, position));
+            let field = &self.fields[position];
+            let column = Column::new(self.fields, sources, position);
             let folding = Folding {
                 field,
                 column,

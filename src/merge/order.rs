@@ -79,7 +79,8 @@ impl Merge<'_> {
         let age = |(source, row): RowRef| sources[source].sequence_numbers[row];
         let within_key = |a: RowRef, b: RowRef| by_fields.compare(a, b).then_with(|| age(a).cmp(&age(b)));
         let order = |a: &Entry, b: &Entry| key(a).compare(key(b)).then_with(|| within_key(row_ref(a), row_ref(b)));
-        let (prefix, sort) = (|entry: &Entry| entry.prefix, |alike: &mut [Entry]| sort_equal_prefixes(alike, &order));
+        let prefix = |entry: &Entry| entry.prefix;
+        let sort = |alike: &mut [Entry]| sort_equal_prefixes(alike, &order);
         let prefix_is_key = inputs.first().is_none_or(|input| matches!(input.keys, SortKeys::Packed(_)));
         if prefix_is_key && self.options.sequence.is_empty() {
             let numbers: Vec<&[i64]> = sources.iter().map(|records| &*records.sequence_numbers).collect();
@@ -105,7 +106,8 @@ fn row_refs(entries: &[Entry]) -> Vec<RowRef> {
 }
 
 fn key_ends(entries: &[Entry], differ: impl Fn(&Entry, &Entry) -> bool) -> Vec<usize> {
-    let (mut ends, mut keys) = (vec![0; entries.len()], 0);
+    let mut ends = vec![0; entries.len()];
+    let mut keys = 0;
     // Each record overwrites its key's end, so the loop needs no branch.
     for (at, entry) in entries.iter().enumerate() {
         ends[keys] = at + 1;
@@ -149,7 +151,8 @@ impl Input {
 
     /// The end of the rows whose keys are at most `bound`.
     fn end_at(&self, bound: Option<Key<&[u8]>>) -> usize {
-        let (mut low, mut high) = (self.position, self.records.len());
+        let mut low = self.position;
+        let mut high = self.records.len();
         let Some(bound) = bound else { return high };
         while low < high {
             let middle = low.midpoint(high);

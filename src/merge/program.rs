@@ -79,10 +79,13 @@ impl Program {
                 continue;
             }
             stored.fill(None);
-            let (mut is_deleted, mut has_add, mut sequence_number) = (false, false, 0);
+            let mut is_deleted = false;
+            let mut has_add = false;
+            let mut sequence_number = 0;
             for (index, &record) in group.iter().enumerate() {
                 let kind = sources[record.0].kinds[record.1];
-                let (retracts, is_ignored) = (kind.is_retraction(), kind.is_retraction() && ignore_delete);
+                let retracts = kind.is_retraction();
+                let is_ignored = kind.is_retraction() && ignore_delete;
                 if retracts && !is_ignored && orders.is_empty() && !engine.remove_on_delete {
                     return Err((key, retraction_refused("partial-update")));
                 }

@@ -68,7 +68,8 @@ fn range_unless_sorted(entries: &[Entry]) -> Option<(u64, u64)> {
 
 fn distribute(from: &[Entry], to: &mut [Entry], least: u64, shift: u32) {
     let digit = |entry: &Entry| ((entry.prefix - least) >> shift) as usize % DIGITS;
-    let (mut next_slots, mut next) = ([0; DIGITS], 0);
+    let mut next_slots = [0; DIGITS];
+    let mut next = 0;
     from.iter().for_each(|entry| next_slots[digit(entry)] += 1);
     for slot in &mut next_slots {
         next += std::mem::replace(slot, next);

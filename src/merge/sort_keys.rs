@@ -68,7 +68,8 @@ impl SortKeys {
         if let Some(bits) = bits {
             return of_fixed_width(&views, bits as usize / 8, rows).map(Self::Bytes);
         }
-        let (mut data, mut ends) = (Vec::new(), Vec::with_capacity(rows));
+        let mut data = Vec::new();
+        let mut ends = Vec::with_capacity(rows);
         for row in 0..rows {
             for (index, view) in views.iter().enumerate() {
                 push_value(&mut data, *view, row, index + 1 == views.len());

@@ -38,7 +38,8 @@ impl CommitMessage {
     }
 
     fn read(cursor: &mut Cursor, version: u32) -> Result<Self> {
-        let (partition, bucket) = (BinaryRow(read_sized(cursor)?.to_vec()), i32::from_be_bytes(cursor.array()?));
+        let partition = BinaryRow(read_sized(cursor)?.to_vec());
+        let bucket = i32::from_be_bytes(cursor.array()?);
         let total_buckets = read_optional(cursor)?.map(i32::from_be_bytes);
         let data_increment = Increment::read(cursor, version)?;
         let compact_increment = Increment::read(cursor, version)?.with_sides_swapped();

@@ -95,7 +95,8 @@ impl CommitMessage {
     }
 
     pub(crate) fn entry(&self, kind: FileKind, file: &DataFileMeta) -> ManifestEntry {
-        let (partition, total_buckets) = (self.partition.clone(), self.total_buckets.unwrap_or(-1));
+        let partition = self.partition.clone();
+        let total_buckets = self.total_buckets.unwrap_or(-1);
         ManifestEntry { kind, partition, bucket: self.bucket, total_buckets, file: file.clone() }
     }
 }

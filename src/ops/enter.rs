@@ -31,7 +31,8 @@ pub(super) async fn to_change(io: &Io, intent: Intent, dry_run: bool) -> Result<
 
 /// How many more requests [`to_change`] makes than [`to_read`] made for this view.
 pub(super) fn further_requests_to_change(io: &Io) -> u64 {
-    let (prepares, seeks_mark) = (io.catalog_setting().is_some(), io.registration().is_none());
+    let prepares = io.catalog_setting().is_some();
+    let seeks_mark = io.registration().is_none();
     u64::from(prepares) + u64::from(seeks_mark)
 }
 

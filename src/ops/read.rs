@@ -254,7 +254,8 @@ impl<'a> Source<'a> {
         memory: &MemoryBudget,
         mut send: impl AsyncFnMut(Vec<ArrayRef>) -> Result<()>,
     ) -> Result<()> {
-        let (schema, fields) = (self.schema(), self.fields());
+        let schema = self.schema();
+        let fields = self.fields();
         let send = async |mut columns: Vec<ArrayRef>| {
             let has_packs = !schema.config().blobs.packed.is_empty();
             loop {

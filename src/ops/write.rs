@@ -142,7 +142,8 @@ pub async fn write_dry_run(
 ) -> Result<Edited> {
     let memory = MemoryBudget::new(options.memory_bytes)?;
     let io = &enter::to_change(io, Intent::Commit, true).await?;
-    let (table, input) = (out_of_line(load(io, &Version::Latest)).await?, options.input());
+    let table = out_of_line(load(io, &Version::Latest)).await?;
+    let input = options.input();
     let mut rows = Pulled { source: Source::new(&input), pull };
     crate::write::begin(io, &table)?;
     crate::iceberg::ensure_publishable(io, &table.schema).await?;

@@ -62,7 +62,8 @@ impl CompactionPlanner for BinpackPlanner {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
         let packer = Packer::of(table, &self.options)?;
         let tasks = packer.tasks(table, &|_| true)?;
-        let (target_file_bytes, target_file_rows) = (self.options.target_bytes, self.options.target_rows);
+        let target_file_bytes = self.options.target_bytes;
+        let target_file_rows = self.options.target_rows;
         let execution = ExecutionOptions { target_file_bytes, target_file_rows, ..Default::default() };
         CompactionPlan::new(table, "binpack", tasks, execution)
     }
@@ -153,7 +154,8 @@ impl Packer {
         let files = in_reading_order(bucket);
         let is_dirty = |file: &LiveFile| self.is_dirty(file);
         let is_candidate = |file: &&&LiveFile| admits(file) && (self.is_small(file) || is_dirty(file));
-        let (mut rest, mut groups) = (&files[..], Vec::new());
+        let mut rest = &files[..];
+        let mut groups = Vec::new();
         while !rest.is_empty() {
             let mut end = rest.iter().take_while(is_candidate).count();
             if end < self.least_files && !rest[..end].iter().any(|file| is_dirty(file)) {
@@ -182,7 +184,8 @@ impl Packer {
         };
         // Joined files shrink, so a group in bytes is made twice the target, as in Java.
         let least = if self.counts_rows { self.target } else { self.target.saturating_mul(2) };
-        let (mut remaining, mut held) = (files.iter().map(|file| weight(file)).sum::<u64>(), 0);
+        let mut remaining = files.iter().map(|file| weight(file)).sum::<u64>();
+        let mut held = 0;
         let mut groups: Vec<Vec<&LiveFile>> = Vec::new();
         for (file, may_begin) in files.iter().zip(may_end_before(files)) {
             if groups.is_empty() || held >= least && remaining >= least && (may_begin || !self.is_ordered) {
@@ -190,7 +193,8 @@ impl Packer {
                 held = 0;
             }
             groups.last_mut().into_iter().for_each(|group| group.push(file));
-            (held, remaining) = (held + weight(file), remaining - weight(file));
+            held = held + weight(file);
+            remaining = remaining - weight(file);
         }
         groups
     }

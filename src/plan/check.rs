@@ -60,7 +60,8 @@ pub(crate) fn check<'a>(plan: &CompactionPlan, table: &'a TableState) -> Result<
     }
     let mut busy_buckets = Set::default();
     let mut check_task = |task: &'_ CompactionTask| {
-        let (mut files, mut buckets) = (Map::default(), Vec::new());
+        let mut files = Map::default();
+        let mut buckets = Vec::new();
         for &index in by_directory.get(&*task.directory).into_iter().flatten() {
             files.reserve(table.buckets[index].files.len());
             files.extend(table.buckets[index].files.iter().map(|file| (&file.meta.file_name, (index, file))));

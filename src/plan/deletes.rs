@@ -67,7 +67,8 @@ fn plan_bucket<'a>(
 ) -> Option<BucketTask<'a>> {
     let mut groups = sections(&bucket.files);
     groups.retain(|files| files.iter().any(|file| is_dirty(file)));
-    let (all, dirty) = (groups.iter().flatten().count(), bucket.files.iter().filter(|file| is_dirty(file)).count());
+    let all = groups.iter().flatten().count();
+    let dirty = bucket.files.iter().filter(|file| is_dirty(file)).count();
     let reason = format!("deleted rows in {dirty} of {all} files that share their keys");
     (dirty > 0).then(|| BucketTask::new(bucket, rules.top_level(bucket), groups, reason))
 }

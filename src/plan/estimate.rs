@@ -104,7 +104,8 @@ fn with_rewrites(
 
 fn undeleted_rows(files: &[&LiveFile]) -> Bounds {
     let of_file = |file: &&LiveFile| {
-        let (rows, deleted) = (file.meta.row_count, Bounds::of_vector(file));
+        let rows = file.meta.row_count;
+        let deleted = Bounds::of_vector(file);
         Bounds { least: rows.saturating_sub(deleted.most), most: rows.saturating_sub(deleted.least) }
     };
     files.iter().map(of_file).sum()

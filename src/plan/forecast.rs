@@ -85,7 +85,8 @@ impl Forecast {
 
     /// Of these buckets and those together.
     pub(crate) fn beside(self, other: Self) -> Self {
-        let (own_runs, other_runs) = (self.max_sorted_runs, other.max_sorted_runs);
+        let own_runs = self.max_sorted_runs;
+        let other_runs = other.max_sorted_runs;
         Self {
             files: self.files + other.files,
             records: self.records + other.records,

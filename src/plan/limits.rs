@@ -42,7 +42,9 @@ pub(super) fn choose<'a>(
         estimate(table, task, execution).map(|cost| TaskEstimate { requests: cost.requests + verifying, ..cost })
     };
     let fits = |task: &BucketTask| cost_of(task).is_ok_and(|cost| limits.covers(&cost));
-    let (mut affordable, mut stuck, mut unfinished) = (Vec::new(), Vec::new(), 0);
+    let mut affordable = Vec::new();
+    let mut stuck = Vec::new();
+    let mut unfinished = 0;
     for task in tasks {
         let whole = cost_of(&task)?;
         if limits.covers(&whole) {
@@ -55,7 +57,8 @@ pub(super) fn choose<'a>(
         }
     }
     affordable.arrange_by(|(a, _), (b, _)| benefit_per_byte(b).total_cmp(&benefit_per_byte(a)));
-    let (mut left, mut chosen) = (limits, Vec::new());
+    let mut left = limits;
+    let mut chosen = Vec::new();
     for (cost, task) in affordable {
         if left.tasks > 0 && left.covers(&cost) {
             left = Limits {

@@ -99,7 +99,8 @@ pub(crate) fn within_options(
     options: &PlanOptions,
     requests: u64,
 ) -> Result<CompactionPlan> {
-    let (mut remarks, execution) = (notes::own_notes(&plan), options.execution.or(plan.execution));
+    let mut remarks = notes::own_notes(&plan);
+    let execution = options.execution.or(plan.execution);
     let checked = check(&plan, table)?;
     // Its tasks name every file, and the new plan's will again.
     let strategy = { plan }.strategy;

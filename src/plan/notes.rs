@@ -11,7 +11,8 @@ use crate::table::TableState;
 use crate::table::gate::{Access, ensure_supported};
 
 pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
-    let (config, outdated) = (table.config(), table.schemas_with_dropped_columns());
+    let config = table.config();
+    let outdated = table.schemas_with_dropped_columns();
     let refusal =
         ensure_supported(table, Access::Compact).and_then(|()| table.ensure_zone_known(Access::Compact)).err();
     let mut notes = Vec::from_iter(refusal.map(|refusal| {
@@ -28,7 +29,8 @@ pub(super) fn notes(table: &TableState, tasks: &[CompactionTask]) -> Vec<Note> {
     let mut note = |applies: bool, code: NoteCode, text: &str| {
         notes.extend((applies && !tasks.is_empty()).then(|| Note::new(code, text)));
     };
-    let (rules, at_level_zero) = (table.change_rules(), || table.files().filter(|file| file.level == 0));
+    let rules = table.change_rules();
+    let at_level_zero = || table.files().filter(|file| file.level == 0);
     let has_level_zero = at_level_zero().next().is_some();
     let kind = if rules.has_vectors { "table with deletion vectors" } else { "first-row table" };
     note(

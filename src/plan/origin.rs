@@ -36,7 +36,8 @@ impl Origin {
 
     /// `branch` is `None` for `main`.
     pub(crate) fn ensure_branch(&self, branch: Option<&str>) -> Result<()> {
-        let (began_on, branch) = (&self.branch, branch.unwrap_or(MAIN_BRANCH));
+        let began_on = &self.branch;
+        let branch = branch.unwrap_or(MAIN_BRANCH);
         if began_on == branch {
             return Ok(());
         }

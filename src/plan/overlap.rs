@@ -28,8 +28,10 @@ pub struct Overlap {
 /// Empty if the task keeps the rows' order.
 pub(super) fn overlaps(table: &TableState, task: &BucketTask, files_after: u64) -> Result<Vec<Overlap>> {
     let Some(order) = &task.order else { return Ok(Vec::new()) };
-    let (all, staying) = (Vec::from_iter(&task.bucket.files), task.not_rewritten());
-    let (old, groups) = (staying.len() as f64, task.rewrites.len() as f64);
+    let all = Vec::from_iter(&task.bucket.files);
+    let staying = task.not_rewritten();
+    let old = staying.len() as f64;
+    let groups = task.rewrites.len() as f64;
     let new = (files_after as f64 - old).max(0.0);
     let describe = |(index, position): (usize, usize)| {
         let field = &table.schema.fields[position];

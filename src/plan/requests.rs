@@ -41,7 +41,7 @@ pub(crate) fn commit_requests(table: &TableState) -> u64 {
     UNSEEN_REQUESTS + RELOAD_REQUESTS + PUBLISH_REQUESTS + (table.manifests.len() + table.other_schemas.len()) as u64
 }
 
-/// New files.
+/// The new files that a piece of work is expected to write.
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
     pub(crate) files: u64,
@@ -107,7 +107,8 @@ impl<'a> RequestModel<'a> {
     fn to_sort(&self, task: &BucketTask) -> u64 {
         let Some(order) = &task.order else { return 0 };
         let mut requests = if order.clusters { self.to_read_inputs(task) } else { 0 };
-        let (bytes, at_once) = (bytes_of(task.inputs()), self.memory.sort_runs_at_once(self.leaves));
+        let bytes = bytes_of(task.inputs());
+        let at_once = self.memory.sort_runs_at_once(self.leaves);
         let rows: u64 = task.inputs().map(|file| file.meta.row_count).sum();
         let decoded = (bytes * DECODED_RATIO).max(rows * self.leaves * 16);
         let mut runs = decoded.div_ceil(self.memory.sort_buffer_bytes() as u64);

@@ -21,7 +21,9 @@ pub(crate) fn longest<T>(least: usize, most: usize, attempt: impl Fn(usize) -> O
 
 /// Its code exists once for each type of result.
 fn longest_of<T>(least: usize, most: usize, attempt: &dyn Fn(usize) -> Option<T>) -> Option<T> {
-    let (mut best, mut low, mut high) = (None, least, most + 1);
+    let mut best = None;
+    let mut low = least;
+    let mut high = most + 1;
     while low < high {
         let middle = if best.is_none() { low } else { low.midpoint(high) };
         match attempt(middle) {

@@ -99,7 +99,8 @@ fn in_order_of_reading<'a>(bucket: &'a Bucket, groups: &[Vec<&LiveFile>]) -> Res
             ensure!(is_first, InvalidInput, "it names {} twice", file.meta.file_name);
         }
     }
-    let (mut ordered, mut places) = (Vec::new(), vec![None; groups.len()]);
+    let mut ordered = Vec::new();
+    let mut places = vec![None; groups.len()];
     for file in in_reading_order(bucket) {
         let Some(group) = group_of[file.commit_order] else { continue };
         let place = *places[group].get_or_insert_with(|| {

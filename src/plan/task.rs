@@ -115,7 +115,7 @@ pub struct PlannedFile {
     pub name: String,
     /// Its level before the compaction.
     pub level: i32,
-    /// Its size.
+    /// The size of the file.
     pub bytes: u64,
     /// Its stored records.
     pub records: u64,

@@ -194,7 +194,8 @@ fn forecasts_bound_what_metadata_leaves_open() {
     ] {
         let options_of_plan = PlanOptions::default();
         let plan = make_plan(&mut table(options, files), &options_of_plan.strategy, &options_of_plan, 0).unwrap();
-        let (new, records) = (plan.forecast.files, plan.forecast.records);
+        let new = plan.forecast.files;
+        let records = plan.forecast.records;
         assert_eq!([new.least, new.most, records.least, records.most], expected, "{options}: {files}");
     }
 }

@@ -121,7 +121,8 @@ impl Triggers {
     /// How many of the newest runs to merge, and why.
     pub(crate) fn pick(&self, runs: &[Run], top_level: i32) -> Option<(usize, &'static str)> {
         let (oldest, newer) = runs.split_last()?;
-        let (all, max_runs) = (runs.len(), self.0.max_sorted_runs as usize);
+        let all = runs.len();
+        let max_runs = self.0.max_sorted_runs as usize;
         let below_top = bytes_of(if level_of(oldest) == top_level { newer } else { runs });
         let is_amplified = u128::from(bytes_of(newer)) * 100
             > u128::from(self.0.amplification_percent) * u128::from(bytes_of(&runs[newer.len()..]));

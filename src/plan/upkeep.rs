@@ -68,7 +68,8 @@ impl<'t> UpkeepPlanner<'t, '_> {
         is_compacted: bool,
         is_idle: bool,
     ) -> Option<&'static str> {
-        let (upkeep, clock) = (self.upkeep, &self.table.clock);
+        let upkeep = self.upkeep;
+        let clock = &self.table.clock;
         let last_full = newest_creation(bucket.files.iter().filter(|file| file.meta.level == top_level));
         let is_overdue = |age| self.horizon.has_passed_in(clock, last_full, age);
         if is_idle {
@@ -104,9 +105,10 @@ impl<'t> UpkeepPlanner<'t, '_> {
 
     /// An idle partition only has its new files clustered. Sorting it whole would rewrite a table for each day's rows.
     fn clusterings(&self, rules: &ClusterRules<'t>) -> Result<Vec<BucketTask<'t>>> {
-        let (table, mut tasks) = (self.table, Vec::new());
-        let (triggers, clustering) =
-            (Triggers::of(table, &TieredOptions::default())?, table.config().clustering.as_ref()?);
+        let table = self.table;
+        let mut tasks = Vec::new();
+        let triggers = Triggers::of(table, &TieredOptions::default())?;
+        let clustering = table.config().clustering.as_ref()?;
         let (history_millis, mut history_left) =
             clustering.as_ref().map_or((None, 0), |options| (options.history_idle_millis, options.history_limit));
         for partition in table.partitions() {
@@ -162,7 +164,8 @@ fn newest_creation<'a>(files: impl Iterator<Item = &'a LiveFile>) -> i64 {
 /// The size up to which files are worth joining: that of the largest which hardly outweighs all smaller ones, if they
 /// are enough. So a joined file is rewritten only once as much again has come, and a row only a few times.
 fn largest_of_tier(sizes: impl Iterator<Item = u64>, least_files: usize) -> Option<u64> {
-    let (mut smaller_bytes, mut largest) = (0, None);
+    let mut smaller_bytes = 0;
+    let mut largest = None;
     for (smaller_files, size) in sizes.arranged().enumerate() {
         if smaller_files + 1 >= least_files && size <= smaller_bytes + smaller_bytes / 4 {
             largest = Some(size);

@@ -104,7 +104,9 @@ impl<'a> Binder<'a> {
     }
 
     fn like(&mut self, position: usize, pattern: &'a Term, escape: Option<&'a Term>, is_negated: bool) -> Result<Node> {
-        let (sql, field, text) = (self.sql, &self.schema.fields[position], self.value(pattern)?);
+        let sql = self.sql;
+        let field = &self.schema.fields[position];
+        let text = self.value(pattern)?;
         let refuse = |at, why: &str| located(sql, at, error!(InvalidInput, "{why}"));
         let mut escape_character = Some('\\');
         if let Some(term) = escape {
@@ -154,7 +156,8 @@ fn joined(needs_all: bool, mut nodes: Vec<Node>) -> Node {
 }
 
 fn with_wildcards(pattern: &str, escape: Option<char>) -> Option<String> {
-    let (mut characters, mut resolved) = (pattern.chars(), String::new());
+    let mut characters = pattern.chars();
+    let mut resolved = String::new();
     while let Some(character) = characters.next() {
         resolved.push(match character {
             _ if Some(character) == escape => characters.next().filter(|next| ['%', '_', character].contains(next))?,
@@ -176,7 +179,8 @@ fn span_in(field: &Field, value: &Literal) -> Result<Option<Span>> {
         Literal::Text(_) => "this text",
         Literal::Bytes(_) => "bytes",
     };
-    let (name, kind) = (&field.name, field.kind());
+    let name = &field.name;
+    let kind = field.kind();
     let span = span(kind, value)
         .ok_or_else(|| error!(InvalidInput, "{name:?} is {kind}, and cannot be compared with {given}"));
     span.map(Some)

@@ -43,7 +43,8 @@ impl<'a> FilteredReader<'a> {
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
         loop {
             let Some(records) = self.stored.next().await? else { return Ok(None) };
-            let (first, predicate) = (self.stored.position_of(&records), self.context.predicate());
+            let first = self.stored.position_of(&records);
+            let predicate = self.context.predicate();
             if self.deleted.is_none() && self.expiry.is_none() && predicate.is_none() {
                 return Ok(Some(records));
             }

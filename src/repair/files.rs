@@ -39,7 +39,8 @@ struct Changes<'a> {
 }
 
 pub(super) async fn repairs(damage: &Damage<'_>, editor: &Editor<'_>) -> Result<Vec<Repair>> {
-    let (findings, branch) = (damage.in_newest(), damage.branch);
+    let findings = damage.in_newest();
+    let branch = damage.branch;
     let lost: Vec<&Finding> = findings.iter().copied().filter(|finding| finding.kind.is_loss()).collect();
     let is_spoilt = findings.iter().any(|finding| finding.kind.spoils_commit());
     if lost.is_empty() && !is_spoilt {
@@ -105,7 +106,8 @@ async fn readable_latest(io: &Io) -> Result<Option<TableState>> {
 
 pub(super) async fn restore(editor: &Editor<'_>, branch: &Branch, id: i64, is_spoilt: bool) -> Result<()> {
     let io = editor.io;
-    let (schema, snapshot) = (latest_schema(io).await?, find(io, &Version::Snapshot(id)).await?.1);
+    let schema = latest_schema(io).await?;
+    let snapshot = find(io, &Version::Snapshot(id)).await?.1;
     let target = out_of_line(load_files(io, schema, snapshot)).await?;
     let latest = match readable_latest(io).await?.filter(|_| !is_spoilt) {
         Some(latest) => latest,
@@ -156,11 +158,13 @@ impl Mending {
     }
 
     fn changes<'a>(&self, table: &'a TableState) -> Result<Changes<'a>> {
-        let (mut changes, mut gone) = (Changes::default(), Set::default());
+        let mut changes = Changes::default();
+        let mut gone = Set::default();
         for bucket in &table.buckets {
             let going = self.files_to_give_up(table, bucket)?;
             for file in &bucket.files {
-                let (meta, place) = (&file.meta, (&bucket.partition, bucket.number, file.total_buckets));
+                let meta = &file.meta;
+                let place = (&bucket.partition, bucket.number, file.total_buckets);
                 if going.contains(&meta.file_name) {
                     gone.insert(&meta.file_name);
                     changes.data_files += 1;

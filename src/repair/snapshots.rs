@@ -11,7 +11,8 @@ use crate::note::some_of;
 use crate::spec::paths::{self, CHANGELOG_FOLDER, EARLIEST_HINT, LATEST_HINT, SNAPSHOT_FOLDER, TAG_FOLDER};
 
 pub(super) fn of_chain(damage: &Damage) -> Vec<Repair> {
-    let (branch, mut repairs) = (damage.branch, Vec::new());
+    let branch = damage.branch;
+    let mut repairs = Vec::new();
     let newest = branch.snapshot_ids.last().copied().unwrap_or(0);
     let newest_path = branch.io.locate(&paths::snapshot(newest));
     let mut unreadable = damage.with_code(Code::FileDamaged);
@@ -23,7 +24,8 @@ pub(super) fn of_chain(damage: &Damage) -> Vec<Repair> {
             Repair::lossless("last-commit", text, &unreadable, Action::Forget { first_kept: None, paths }).losing(None),
         );
     }
-    let (ahead, stale) = (damage.with_code(Code::HintAhead), damage.with_code(Code::HintStale));
+    let ahead = damage.with_code(Code::HintAhead);
+    let stale = damage.with_code(Code::HintStale);
     if !ahead.is_empty() {
         let text = format!("Go on from snapshot {newest}. The rows of the later snapshots that a hint names are lost.");
         repairs.push(Repair::lossless("lost-snapshots", text, &[ahead, stale].concat(), Action::Hints).losing(None));
@@ -49,7 +51,8 @@ pub(super) fn of_chain(damage: &Damage) -> Vec<Repair> {
 
 /// Snapshots and changelogs can go only oldest first.
 pub(super) fn of_older_versions(damage: &Damage) -> Vec<Repair> {
-    let (branch, io) = (damage.branch, &damage.branch.io);
+    let branch = damage.branch;
+    let io = &damage.branch.io;
     let newest = branch.snapshot_ids.last().copied().unwrap_or(0);
     let mut findings = damage.findings.clone();
     findings.retain(|finding| {
@@ -68,7 +71,8 @@ pub(super) fn of_older_versions(damage: &Damage) -> Vec<Repair> {
         tags.extend((!tags.contains(root)).then(|| root.clone()));
     }
     let mut parts = Vec::from_iter((!tags.is_empty()).then(|| some_of(&tags)));
-    let (mut paths, last_snapshot) = (tags, last_in(SNAPSHOT_FOLDER));
+    let mut paths = tags;
+    let last_snapshot = last_in(SNAPSHOT_FOLDER);
     if let Some(last) =
         last_in(CHANGELOG_FOLDER).or(last_snapshot.filter(|_| branch.roots_of(RootKind::Changelog).count() > 0))
     {

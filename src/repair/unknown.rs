@@ -41,7 +41,8 @@ async fn survey(branch: &Branch) -> Result<(Option<Snapshot>, Vec<&Snapshot>)> {
 pub(super) async fn repairs(damage: &Damage<'_>) -> Result<Vec<Repair>> {
     let (known, unknown) = survey(damage.branch).await?;
     let Some(last) = unknown.last() else { return Ok(Vec::new()) };
-    let (findings, next) = (damage.with_code(Code::SnapshotUnknown), known.as_ref().map_or(1, |known| known.id + 1));
+    let findings = damage.with_code(Code::SnapshotUnknown);
+    let next = known.as_ref().map_or(1, |known| known.id + 1);
     if unknown.iter().map(|snapshot| snapshot.id).eq(next..=last.id)
         && was_not_overtaken(damage.branch, next - 1, known.as_ref())
     {
@@ -99,7 +100,8 @@ pub(super) async fn commit_through_catalog(branch: &Branch) -> Result<()> {
             Verdict::Landed => io.delete(&tag_path(io, &tag_for(snapshot))).await?,
             Verdict::Refused(cause) => return Err(cause),
             Verdict::Lost | Verdict::LostAfterDoubt => {
-                let (id, tag) = (snapshot.id, tag_for(snapshot));
+                let id = snapshot.id;
+                let tag = tag_for(snapshot);
                 return Err(error!(Conflict, "another writer has taken the number of snapshot {id}").with_hint(
                     format!(
                         "The tag {tag} keeps its rows. lithify diff TABLE {} {tag} prints them, for lithify write.",

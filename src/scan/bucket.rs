@@ -106,7 +106,8 @@ impl<'a> BucketScan<'a> {
     }
 
     async fn divide_by_keys(&self, files: Vec<&'a LiveFile>, predicate: &Rc<Predicate>) -> Result<Vec<Part<'a>>> {
-        let (table, schema) = (self.table, &self.table.schema);
+        let table = self.table;
+        let schema = &self.table.schema;
         // Which records such files merge into depends on all the files around them.
         if files.iter().any(|file| KeyForm::of_file(schema, &file.meta).is_some()) {
             return Ok(vec![(files, None)]);
@@ -157,7 +158,8 @@ pub(crate) async fn has_ties(
     if !may_tie(table, files.iter().copied()) {
         return Ok(false);
     }
-    let (fields, key) = (&table.schema.fields, table.schema.key_positions());
+    let fields = &table.schema.fields;
+    let key = table.schema.key_positions();
     let wanted = on_keys.iter().flat_map(|predicate| predicate.positions()).collect();
     let mut reader = UnfoldedReader::as_stored(io, memory, table, bucket, files, pushdown(table, wanted, on_keys))?;
     while let Some(records) = reader.next().await? {

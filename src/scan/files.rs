@@ -26,7 +26,8 @@ pub(crate) async fn may_match(
         return Ok(false);
     }
     let partition = table.schema.partition_positions();
-    let (mut verdicts, mut indexed) = (Vec::new(), Vec::new());
+    let mut verdicts = Vec::new();
+    let mut indexed = Vec::new();
     for (index, Condition { position, test }) in predicate.conditions.iter().enumerate() {
         let own_value = partition.iter().zip(&bucket.partition_values).find(|(at, _)| *at == position);
         let field = &table.schema.fields[*position];
@@ -46,7 +47,8 @@ pub(crate) async fn may_match(
         if !predicate.evaluate(&mut |index, _| verdicts[index]) {
             break;
         }
-        let (meta, test) = (&column.file.meta, &predicate.conditions[index].test);
+        let meta = &column.file.meta;
+        let test = &predicate.conditions[index].test;
         if let Some(embedded) = &meta.embedded_file_index {
             verdicts[index] =
                 index_may_hold(embedded, column.field, test).map_err(|cause| cause.in_file(&bucket.path_of(meta)))?;
@@ -102,7 +104,8 @@ impl<'a> StoredColumn<'a> {
     /// A file's first and last key bound a column of the key if they agree in all the columns before it.
     fn key_range(&self) -> Option<ColumnStats> {
         let part = self.schema.key_positions().iter().position(|at| self.schema.fields[*at].id == self.field.id)?;
-        let (first, last) = (self.file.min_key.get(..=part)?, self.file.max_key.get(..=part)?);
+        let first = self.file.min_key.get(..=part)?;
+        let last = self.file.max_key.get(..=part)?;
         (first[..part] == last[..part]).then(|| ColumnStats {
             min: first[part].clone(),
             max: last[part].clone(),

@@ -41,7 +41,8 @@ pub(crate) fn encode_row<'a>(fields: impl IntoIterator<Item = &'a Field>, values
 
 pub(crate) fn decode_row(row: &[u8], fields: &[Field], may_nest: bool) -> Result<Vec<Datum>> {
     let mut cursor = Cursor(row);
-    let (header, mut variable_bytes) = (cursor.take(header_size(fields.len()))?, 0);
+    let header = cursor.take(header_size(fields.len()))?;
+    let mut variable_bytes = 0;
     let decode = |(index, field): (usize, &Field)| {
         let slot = cursor.array()?;
         match field.kind() {
@@ -81,7 +82,8 @@ fn decode_array(array: &[u8], element: &Kind) -> Result<Vec<Datum>> {
     let count = u32::from_le_bytes(Cursor(array).array()?) as usize;
     ensure!(count <= array.len(), Corrupt, "an array is longer than its row");
     let ((header, width), mut cursor) = (array_layout(element, count), Cursor(array));
-    let (nulls, mut variable_bytes) = (&cursor.take(header)?[4..], 0);
+    let nulls = &cursor.take(header)?[4..];
+    let mut variable_bytes = 0;
     let decode = |index: usize| {
         let mut slot = [0; 8];
         slot[..width].copy_from_slice(cursor.take(width)?);

@@ -28,14 +28,17 @@ const DESCRIPTOR_MARK: &[u8] = b"CSEDBOLB";
 
 pub(crate) fn index_bytes(footer: &[u8]) -> Result<u64> {
     let mut cursor = Cursor(footer);
-    let (size, version) = (u32::from_le_bytes(cursor.array()?), cursor.byte()?);
+    let size = u32::from_le_bytes(cursor.array()?);
+    let version = cursor.byte()?;
     ensure!(version == VERSION, Corrupt, "it does not end as a blob file of version {VERSION} does");
     Ok(size.into())
 }
 
 /// An index holds the differences between successive lengths.
 pub(crate) fn lengths(index: &[u8]) -> Result<Vec<i64>> {
-    let (mut cursor, mut lengths, mut length) = (Cursor(index), Vec::new(), 0i64);
+    let mut cursor = Cursor(index);
+    let mut lengths = Vec::new();
+    let mut length = 0i64;
     while !cursor.0.is_empty() {
         length = length.saturating_add(cursor.zigzag()?);
         ensure!(length >= PLACEHOLDER, Corrupt, "a blob has a length below 0");

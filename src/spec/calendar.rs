@@ -12,14 +12,16 @@ pub(crate) const MONTH_NAMES: [&str; 12] =
 /// The day number of a proleptic Gregorian date. A month or day out of range counts on into the next.
 pub(crate) fn day_number(year: i64, month: i64, day: i64) -> i64 {
     let from_march = year * 12 + month - 3;
-    let (year, month) = (from_march.div_euclid(12), from_march.rem_euclid(12));
+    let year = from_march.div_euclid(12);
+    let month = from_march.rem_euclid(12);
     let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
     365 * year + leap_days + (153 * month + 2) / 5 + day - 1 - 719_468
 }
 
 /// A time as `yyyyMMddHHmmssSSS`. One outside the years of four digits gives the nearest within them.
 pub(crate) fn digits_of(millis: i64) -> String {
-    let (first, end) = (day_number(0, 1, 1) * MILLIS_PER_DAY, day_number(10_000, 1, 1) * MILLIS_PER_DAY);
+    let first = day_number(0, 1, 1) * MILLIS_PER_DAY;
+    let end = day_number(10_000, 1, 1) * MILLIS_PER_DAY;
     let mut text = String::new();
     push_timestamp(&mut text, i128::from(millis.clamp(first, end - 1)) * 1_000_000, ' ', 3);
     text.retain(|c| c.is_ascii_digit());
@@ -29,7 +31,8 @@ pub(crate) fn digits_of(millis: i64) -> String {
 /// The proleptic Gregorian date of a day number, in ISO form. Unlike chrono's, it covers every day that Java stores.
 pub(crate) fn push_date(out: &mut String, days: i64) {
     let from_march = days + 719_468;
-    let (era, day_of_era) = (from_march.div_euclid(146_097), from_march.rem_euclid(146_097));
+    let era = from_march.div_euclid(146_097);
+    let day_of_era = from_march.rem_euclid(146_097);
     let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
     let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
     let shifted_month = (5 * day_of_year + 2) / 153;

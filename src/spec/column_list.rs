@@ -27,9 +27,11 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn fields(&mut self) -> Result<Vec<Field>> {
-        let (mut fields, mut names) = (Vec::new(), Set::default());
+        let mut fields = Vec::new();
+        let mut names = Set::default();
         loop {
-            let (name, id) = (self.name()?, self.next_id);
+            let name = self.name()?;
+            let id = self.next_id;
             ensure!(names.insert(name.clone()), InvalidInput, "column {name:?} is defined twice");
             self.next_id += 1;
             let data_type = self.data_type().map_err(|cause| cause.in_column(&name))?;

@@ -28,7 +28,8 @@ impl DeletionVector {
 
     /// The offset and length of bytes that hold the vector. Its range counts the frame only in the 64-bit form.
     pub(crate) fn span(range: &VectorRange, index_file_size: u64) -> Result<(u64, usize)> {
-        let (offset, length) = (to_size(range.offset)? as u64, to_size(range.length)?);
+        let offset = to_size(range.offset)? as u64;
+        let length = to_size(range.length)?;
         let room = index_file_size.checked_sub(offset).filter(|room| *room >= length as u64);
         let room =
             room.ok_or_else(|| error!(Corrupt, "the deletion vector of {} lies past its end", range.data_file))?;

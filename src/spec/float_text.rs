@@ -141,7 +141,8 @@ impl Binary {
         let significand = self.mantissa as f64 / (1u64 << 52) as f64;
         let logarithm = (significand - 1.5) * 0.289529654 + 0.176091259 + f64::from(self.exponent) * LOG10_2;
         let estimate = logarithm.floor() as i32;
-        let (up, down) = ((-estimate).max(0), estimate.max(0));
+        let up = (-estimate).max(0);
+        let down = estimate.max(0);
         let twos = up + fraction_bits + self.exponent;
         let twos = [twos - bits + 1, down + fraction_bits, twos - self.precision - i32::from(bits == 1)];
         let [value, unit, margin] = twos.map(|own| own - twos[0].min(twos[1]).min(twos[2]));
@@ -188,7 +189,8 @@ impl Fraction {
         let ten_units = times_five(unit.clone()) << 1;
         let mut rest: N = self.value.times(self.odd);
         let mut margin: N = self.margin.times(1);
-        let (mut digits, mut scale) = (0u64, estimate + 1);
+        let mut digits = 0u64;
+        let mut scale = estimate + 1;
         loop {
             digits *= 10;
             while rest >= unit {

@@ -134,7 +134,8 @@ impl IndexFileMeta {
             .as_ref()
             .filter(|_| matches!(&*self.index_type, "btree" | "bitmap"))?;
         // A version, the level and the number of files come first, and each name is followed by a count of rows.
-        let (mut cursor, mut names) = (Cursor(sources.strip_prefix(&1i32.to_be_bytes())?.get(8..)?), Vec::new());
+        let mut cursor = Cursor(sources.strip_prefix(&1i32.to_be_bytes())?.get(8..)?);
+        let mut names = Vec::new();
         while !cursor.0.is_empty() {
             let length = u16::from_be_bytes(cursor.array().ok()?);
             names.push(cursor.take(length.into()).ok()?);

@@ -72,7 +72,9 @@ impl ShortNumber {
             [b'-', rest @ ..] => (-1, rest),
             all => (1, all),
         };
-        let (mut magnitude, mut digits, mut whole_digits) = (0, 0, None);
+        let mut magnitude = 0;
+        let mut digits = 0;
+        let mut whole_digits = None;
         for byte in unsigned {
             match byte {
                 b'0'..=b'9' if digits < 18 => {
@@ -98,7 +100,8 @@ impl ShortNumber {
 /// The day number of `2026-03-04`. A year may have a sign and more digits, as ISO 8601 allows.
 pub(crate) fn date(text: &str) -> Option<i64> {
     let (year, [b'-', month @ .., b'-', tens, ones]) = text.as_bytes().split_last_chunk::<6>()? else { return None };
-    let (month, day) = (two_digits(month)?, two_digits(&[*tens, *ones])?);
+    let month = two_digits(month)?;
+    let day = two_digits(&[*tens, *ones])?;
     let year = match year {
         [a, b, c, d] => 100 * two_digits(&[*a, *b])? + two_digits(&[*c, *d])?,
         _ => long_year(text.get(..year.len())?)?,

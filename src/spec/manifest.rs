@@ -174,7 +174,8 @@ impl DataFileMeta {
     }
 
     pub(crate) fn identity(&self) -> FileIdentity<'_> {
-        let (index, external) = (self.embedded_file_index.as_deref(), self.external_path.as_deref());
+        let index = self.embedded_file_index.as_deref();
+        let external = self.external_path.as_deref();
         (&self.file_name, self.level, &self.extra_files, index, external)
     }
 

@@ -73,7 +73,8 @@ impl ManifestFileMeta {
 
     /// Limits the entries that a list names in all, since a small file could otherwise cause unbounded work.
     fn ensure_bounded(list: &[Self]) -> Result<()> {
-        let (mut names, mut entries) = (Set::default(), 0);
+        let mut names = Set::default();
+        let mut entries = 0;
         for Self { file_name, file_size, added_files, deleted_files, .. } in list {
             ensure!(names.insert(file_name), Corrupt, "it lists {file_name} twice");
             entries += added_files + deleted_files;

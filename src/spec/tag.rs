@@ -75,7 +75,8 @@ impl TagPeriod {
 
 /// Java leaves out the parts at the end that are zero, and counts nanoseconds in the last.
 fn local_millis_of(time: &Value) -> Option<i64> {
-    let (stated, mut parts) = (time.as_array().filter(|stated| (5..=7).contains(&stated.len()))?, [0; 7]);
+    let stated = time.as_array().filter(|stated| (5..=7).contains(&stated.len()))?;
+    let mut parts = [0; 7];
     for (part, stated) in parts.iter_mut().zip(stated) {
         *part = stated.as_i64().filter(|number| (0..1_000_000_000).contains(number))?;
     }

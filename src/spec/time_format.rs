@@ -71,7 +71,8 @@ impl TimeFormat {
     /// `None` if the pattern is not valid, or has a letter that is not implemented.
     pub(crate) fn of_pattern(pattern: &str) -> Option<Self> {
         // Each open bracket has its own parts.
-        let (mut open, mut chars) = (vec![Vec::new()], pattern.chars().peekable());
+        let mut open = vec![Vec::new()];
+        let mut chars = pattern.chars().peekable();
         while let Some(c) = chars.next() {
             match c {
                 '[' if open.len() < 10 => open.push(Vec::new()),
@@ -103,7 +104,8 @@ impl TimeFormat {
         let mut values = Values::new();
         read_all(&self.parts, &mut text, &mut values).filter(|()| text.is_empty())?;
         let value = |field| values.iter().find(|(known, _)| *known == field).map(|(_, value)| *value);
-        let (day, time) = (self.resolve_day(&value)?, self.resolve_time(&value)?);
+        let day = self.resolve_day(&value)?;
+        let time = self.resolve_time(&value)?;
         Some(day.saturating_mul(MILLIS_PER_DAY).saturating_add(time))
     }
 
@@ -111,7 +113,8 @@ impl TimeFormat {
         let year = value(Field::Year)
             .or(value(Field::YearOfEra).filter(|year| *year > 0))
             .filter(|year| *year <= LAST_YEAR)?;
-        let (month, day) = (value(Field::Month), value(Field::Day));
+        let month = value(Field::Month);
+        let day = value(Field::Day);
         if self.is_lenient {
             return Some(day_number(year, month?, day?));
         }
@@ -229,7 +232,8 @@ fn read_all(parts: &[Part], text: &mut &str, values: &mut Values) -> Option<()> 
                 continue;
             }
             Part::Optional(inner) => {
-                let (text_before, values_before) = (*text, values.len());
+                let text_before = *text;
+                let values_before = values.len();
                 if read_all(inner, text, values).is_none() {
                     *text = text_before;
                     values.truncate(values_before);
@@ -263,12 +267,15 @@ mod tests {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/partition-times.jsonl");
         let lines = std::fs::read_to_string(path).unwrap();
         let mut lines = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        let (texts, mut wrong, mut readings) = (lines.next().unwrap(), Vec::new(), 0);
+        let texts = lines.next().unwrap();
+        let mut wrong = Vec::new();
+        let mut readings = 0;
         for case in lines {
             let pattern = case["formatter"].as_str();
             let format = pattern.map_or(Some(TimeFormat::paimons_default()), TimeFormat::of_pattern).unwrap();
             for text in texts.as_array().unwrap().iter().map(|text| text.as_str().unwrap()) {
-                let (found, expected) = (format.parse(text), case["millis"][text].as_i64());
+                let found = format.parse(text);
+                let expected = case["millis"][text].as_i64();
                 wrong.extend(
                     (found != expected).then(|| format!("{text:?} by {pattern:?}: {found:?}, not {expected:?}")),
                 );

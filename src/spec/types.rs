@@ -241,7 +241,9 @@ impl Field {
     fn nested_from_json(json: &Value, depth: usize) -> Result<Vec<Self>> {
         let stored = json.as_array().ok_or_else(|| error!(Corrupt, "a list of fields is missing"))?;
         limits::COLUMNS.check(stored.len())?;
-        let (mut fields, mut ids, mut names) = (Vec::new(), Set::default(), Set::default());
+        let mut fields = Vec::new();
+        let mut ids = Set::default();
+        let mut names = Set::default();
         for field in stored {
             let name = field["name"].as_str().ok_or_else(|| error!(Corrupt, "a column has no name"))?;
             let id = field["id"].as_i64().and_then(|id| i32::try_from(id).ok());

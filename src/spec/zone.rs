@@ -49,7 +49,9 @@ impl Zone {
         let mut cursor = Cursor(&table);
         while !cursor.0.is_empty() {
             let mut part = || to_size(cursor.varint()?).and_then(|length| cursor.take(length));
-            let (names, offsets, sql_offsets) = (part()?, part()?, part()?);
+            let names = part()?;
+            let offsets = part()?;
+            let sql_offsets = part()?;
             if names.split(|byte| *byte == b' ').any(|known| known == name.as_bytes()) {
                 return Ok(Some(Self {
                     offsets: Offsets::decode(offsets)?,

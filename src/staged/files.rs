@@ -16,7 +16,8 @@ use crate::table::{LiveFile, TableState};
 type Sizes = Map<String, Option<u64>>;
 
 pub(super) async fn ensure_belong(io: &Io, table: &TableState, delta: Delta<'_>) -> Result<()> {
-    let (mut expected, mut removed) = (Sizes::default(), Set::default());
+    let mut expected = Sizes::default();
+    let mut removed = Set::default();
     for (message, increment) in delta.parts() {
         let directory = directory_of_message(table, message).map_err(unsuitable)?;
         for file in increment.added.iter().chain(&increment.changelog) {

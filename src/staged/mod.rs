@@ -28,7 +28,7 @@ pub struct CommitResult {
     pub snapshot: Option<i64>,
     /// The messages' data files.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Their records, of which each key has one in a file.
     pub records: u64,
@@ -48,7 +48,8 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
     let deltas = [Change::Append, Change::Compaction].map(|change| Delta { messages: &messages, change });
     let mut result = CommitResult { snapshot: latest.snapshot_id(), ..CommitResult::default() };
     // Both halves are checked before either is committed.
-    let (mut pending, mut planned) = (Vec::new(), None);
+    let mut pending = Vec::new();
+    let mut planned = None;
     for delta in deltas.into_iter().filter(|delta| delta.parts().next().is_some()) {
         for file in delta.increments().flat_map(|increment| &increment.added) {
             result.files += 1;
@@ -110,7 +111,8 @@ pub(crate) async fn commit_messages(io: &Io, messages: &[CommitMessage]) -> Resu
 
 /// A message without a number of buckets gets the table's or, for a compaction, that of its files.
 fn with_totals(table: &TableState, messages: &[CommitMessage]) -> Result<Vec<CommitMessage>> {
-    let (buckets, mut messages) = (table.buckets_by_id(), messages.to_vec());
+    let buckets = table.buckets_by_id();
+    let mut messages = messages.to_vec();
     for message in messages.iter_mut().filter(|message| message.total_buckets.is_none()) {
         let stored = buckets.get(&message.id()).filter(|_| message.data_increment.is_empty());
         message.total_buckets =

@@ -63,7 +63,7 @@ pub struct FileInfo {
     pub name: String,
     /// Level 0 holds what has not been compacted.
     pub level: i32,
-    /// Its size.
+    /// The size of the file.
     pub bytes: u64,
     /// Its stored records.
     pub records: u64,
@@ -162,7 +162,8 @@ fn key_ranges(files: &[&LiveFile]) -> Vec<[f64; 2]> {
         positions[*from] += density;
         positions[*to] -= density;
     }
-    let (mut density, mut total) = (0.0, 0.0);
+    let mut density = 0.0;
+    let mut total = 0.0;
     for position in &mut positions {
         density += std::mem::replace(position, total);
         total += f64::max(density, 0.0);

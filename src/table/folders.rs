@@ -136,9 +136,11 @@ impl Search<'_> {
 
 /// Each partition that the JDKs spell differently, and enough of the others to show the time zone all year round.
 fn searches<'a>(schema: &TableSchema, jvm: &Jvm, witnesses: &'a Witnesses) -> Result<Vec<Search<'a>>> {
-    let (fields, naming) = (partition_fields(schema), schema.config().paths.partition_naming.as_ref()?);
+    let fields = partition_fields(schema);
+    let naming = schema.config().paths.partition_naming.as_ref()?;
     let depends_on_zone = PartitionFolders::depend_on_zone(schema);
-    let (mut searches, mut by_week) = (Vec::new(), Map::default());
+    let mut searches = Vec::new();
+    let mut by_week = Map::default();
     for (partition, files) in &witnesses.0 {
         // Whoever goes on to use a damaged partition reports it.
         let Ok(values) = partition.decode(&fields) else { continue };

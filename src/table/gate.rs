@@ -107,7 +107,8 @@ fn ensure_plannable(table: &TableState) -> Result<()> {
 
 /// Java 2.0.0 allows none of these, or has forgotten what they meant.
 fn ensure_layout_supported(schema: &TableSchema) -> Result<()> {
-    let (options, config) = (Options(schema), schema.config());
+    let options = Options(schema);
+    let config = schema.config();
     if schema.is_append() && config.buckets.get()? == BucketMode::Postponed {
         return Err(options.refusal("bucket"));
     }
@@ -155,7 +156,8 @@ fn ensure_files_readable(table: &TableState) -> Result<()> {
 
 pub(crate) fn ensure_schema_supported(schema: &TableSchema, access: Access) -> Result<()> {
     ensure_options_supported(schema, access)?;
-    let (options, config) = (Options(schema), schema.config());
+    let options = Options(schema);
+    let config = schema.config();
     let has_key = config.kind.has_primary_key();
     if access != Read {
         if options.flag("row-tracking.enabled", false)? && config.buckets.get()? != BucketMode::Unaware {
@@ -196,7 +198,8 @@ fn output_level(schema: &TableSchema, access: Access) -> Result<i32> {
 }
 
 fn ensure_changes_supported(schema: &TableSchema, access: Access) -> Result<()> {
-    let (options, config) = (Options(schema), schema.config());
+    let options = Options(schema);
+    let config = schema.config();
     ChangeRules::ensure_parsed(options)?;
     config.compaction.has_64_bit_vectors.get()?;
     if access == Read {

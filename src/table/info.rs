@@ -62,7 +62,7 @@ pub struct ColumnInfo {
 pub struct FileTotals {
     /// How many there are.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Stored records, which include superseded rows and deletes.
     pub records: u64,
@@ -97,7 +97,7 @@ pub struct LevelInfo {
     pub level: i32,
     /// How many files there are.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Their stored records.
     pub records: u64,
@@ -112,7 +112,8 @@ impl ColumnInfo {
 impl TableState {
     /// The schema, options, snapshot and files.
     pub fn info(&self) -> TableInfo {
-        let (schema, snapshot) = (&self.schema, self.snapshot.as_ref());
+        let schema = &self.schema;
+        let snapshot = self.snapshot.as_ref();
 
         let mut options = schema.options.clone();
         options.iter_mut().for_each(|(key, value)| *value = masked(key, value));

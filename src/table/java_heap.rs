@@ -17,7 +17,8 @@ impl JavaHeap {
         let least = (!self.0.is_empty()).then(|| self.0.swap_remove(0))?;
         let mut place = 0;
         loop {
-            let (left, right) = (2 * place + 1, 2 * place + 2);
+            let left = 2 * place + 1;
+            let right = 2 * place + 2;
             let child = if right < self.0.len() && is_less(self.0[right], self.0[left]) { right } else { left };
             if child >= self.0.len() || !is_less(self.0[child], self.0[place]) {
                 return Some(least);

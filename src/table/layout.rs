@@ -48,7 +48,8 @@ impl<'a> Layout<'a> {
     /// A partition's values by column, as its folder shows them before they are escaped.
     pub(crate) fn partition_spec(&self, partition: &BinaryRow) -> Result<BTreeMap<String, String>> {
         let jvm = Jvm { jdk: self.folders.jdk_of(partition).or(self.folders.jvm.jdk), ..self.folders.jvm.clone() };
-        let (fields, naming) = (partition_fields(self.schema), self.schema.config().paths.partition_naming.as_ref()?);
+        let fields = partition_fields(self.schema);
+        let naming = self.schema.config().paths.partition_naming.as_ref()?;
         let named = |(field, value): (&Field, _)| Ok((field.name.clone(), naming.text(field, &value, &jvm)?));
         fields.iter().zip(partition.decode(&fields)?).map(named).collect::<Result<Vec<_>>>().map(tree_of)
     }

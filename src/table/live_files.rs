@@ -51,7 +51,9 @@ impl<'a> LiveFiles<'a> {
             #[cfg(target_arch = "wasm32")]
             crate::growth::keep_ahead();
             if self.detail == Detail::Outline || kind == FileKind::Delete {
-                (file.key_stats, file.value_stats, file.value_stats_cols) = (Stats::NONE, Stats::NONE, None);
+                file.key_stats = Stats::NONE;
+                file.value_stats = Stats::NONE;
+                file.value_stats_cols = None;
             }
             let Entries { added, deleted } = self.buckets.entry((partition, bucket)).or_default();
             if added.len() == added.capacity() {
@@ -87,7 +89,8 @@ impl<'a> LiveFiles<'a> {
 
     /// Their directories are still empty.
     pub(super) fn into_buckets(mut self, indexes: &[IndexEntry]) -> Result<Vec<Bucket>> {
-        let (mut buckets, schema) = (Vec::new(), self.schema);
+        let mut buckets = Vec::new();
+        let schema = self.schema;
         let partition_fields = schema.fields_at(&schema.partition_positions());
         for ((partition, number), entries) in std::mem::take(&mut self.buckets) {
             let Some(manifest) = entries.added.last().map(|file| self.path_of(file.commit_order)) else { continue };
@@ -122,9 +125,11 @@ impl<'a> LiveFiles<'a> {
         for (order, file) in files.iter_mut().enumerate() {
             #[cfg(target_arch = "wasm32")]
             crate::growth::keep_ahead();
-            let (manifest, decoded) = (std::mem::replace(&mut file.commit_order, order), file.decode_keys(&key));
+            let manifest = std::mem::replace(&mut file.commit_order, order);
+            let decoded = file.decode_keys(&key);
             if self.detail == Detail::Outline {
-                (file.meta.min_key, file.meta.max_key) = (BinaryRow(Vec::new()), BinaryRow(Vec::new()));
+                file.meta.min_key = BinaryRow(Vec::new());
+                file.meta.max_key = BinaryRow(Vec::new());
             }
             let name = &file.meta.file_name;
             let checked = decoded.and_then(|()| {

@@ -171,7 +171,9 @@ pub(crate) async fn load_partitions(
     ensure_options_supported(&schema, Access::Inspect)?;
     // The plans of such a table say how much its files overlap, which takes their statistics.
     let detail = if schema.config().clusters_incrementally() { Detail::Whole } else { detail };
-    let (mut manifests, mut indexes, has_orc_manifests) = (Vec::new(), Vec::new(), Cell::new(false));
+    let mut manifests = Vec::new();
+    let mut indexes = Vec::new();
+    let has_orc_manifests = Cell::new(false);
     if let Some(snapshot) = &snapshot {
         let lists = [
             (&snapshot.base_manifest_list, snapshot.base_manifest_list_size),

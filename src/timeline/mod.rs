@@ -64,7 +64,7 @@ pub(crate) async fn branches(io: &Io) -> Result<Vec<BranchInfo>> {
     other_branches(io, &versions_of(&Branch::survey(io).await?)).await
 }
 
-/// Oldest first.
+/// The versions of a branch, oldest first.
 fn versions_of(branch: &Branch) -> Vec<Version<'_>> {
     // A catalog may know a newer snapshot than the files do.
     let unfiled = branch.roots_of(RootKind::Stray).filter(|root| Some(&root.snapshot.id) > branch.snapshot_ids.last());
@@ -85,11 +85,14 @@ fn versions_of(branch: &Branch) -> Vec<Version<'_>> {
 
 async fn describe(io: &Io, versions: &[Version<'_>]) -> Result<Vec<SnapshotInfo>> {
     io.begin(Phase::History, versions.len() as u64);
-    let (mut manifests, mut live, mut described) = (Manifests::default(), LiveSums::default(), Vec::new());
+    let mut manifests = Manifests::default();
+    let mut live = LiveSums::default();
+    let mut described = Vec::new();
     for some in versions.chunks(Manifests::ROOTS_AT_ONCE) {
         manifests.load(io, &some.iter().map(|version| version.root).collect::<Vec<_>>()).await?;
         for Version { root, tags } in some {
-            let (snapshot, contents) = (&root.snapshot, manifests.contents(root));
+            let snapshot = &root.snapshot;
+            let contents = manifests.contents(root);
             described.push(SnapshotInfo {
                 snapshot: snapshot.id,
                 schema_id: snapshot.schema_id,

@@ -79,7 +79,7 @@ pub struct Changes {
 pub struct FileSums {
     /// How many there are.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Their stored records.
     pub records: u64,

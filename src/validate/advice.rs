@@ -73,7 +73,8 @@ pub(super) fn advise(
     let advice = KINDS.into_iter().zip(found).filter_map(|((code, what, compaction), (buckets, worst))| {
         let (figure, (partition, bucket)) = worst?;
         let others = if buckets > 1 { format!(", the most among {buckets} such buckets") } else { String::new() };
-        let (file, message) = (layout.directory(partition, *bucket).ok()?, format!("it has {figure} {what}{others}"));
+        let file = layout.directory(partition, *bucket).ok()?;
+        let message = format!("it has {figure} {what}{others}");
         Some(DraftAdvice { code, file, message, compaction })
     });
     advice.collect()

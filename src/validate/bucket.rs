@@ -70,7 +70,8 @@ impl<'a> BucketCheck<'a> {
         let mut by_name = Map::default();
         for &entry in &self.live {
             if let Some(other) = by_name.insert(&*entry.file.file_name, entry) {
-                let (one, other) = (entry.file.level, other.file.level);
+                let one = entry.file.level;
+                let other = other.file.level;
                 self.faults.push(fault!(DuplicateAdd, &self.path(entry), "it is live at levels {one} and {other}"));
             }
         }
@@ -85,7 +86,8 @@ impl<'a> BucketCheck<'a> {
         let range =
             |entry: &EntryRef| Some((Some(entry.file.level).filter(|l| *l > 0)?, key_range(schema, entry).ok()?));
         for [other, entry] in self.overlapping(&range, false) {
-            let (name, level) = (&other.file.file_name, entry.file.level);
+            let name = &other.file.file_name;
+            let level = entry.file.level;
             self.faults.push(fault!(LevelOverlap, &self.path(entry), "its keys overlap {name}'s at level {level}"));
         }
     }
@@ -109,7 +111,8 @@ impl<'a> BucketCheck<'a> {
     fn overlapping(&self, range: &dyn Fn(&EntryRef) -> Option<Range>, may_be_equal: bool) -> Vec<[&'a EntryRef; 2]> {
         let ranges =
             self.live.iter().enumerate().filter_map(|(at, entry)| Some((range(entry)?, at))).arranged().collect_vec();
-        let (mut pairs, mut furthest) = (Vec::new(), None::<&(Range, usize)>);
+        let mut pairs = Vec::new();
+        let mut furthest = None::<&(Range, usize)>;
         for current @ ((group, ends @ [first, last]), at) in &ranges {
             furthest = furthest.filter(|((other, _), _)| other == group);
             let within = furthest.filter(|((_, other), _)| *first <= other[1] && !(may_be_equal && other == ends));
@@ -121,7 +124,8 @@ impl<'a> BucketCheck<'a> {
 
     /// With data evolution, the sequence number and name of the oldest file of each range, by its first row id.
     fn anchors(&self) -> Map<Option<i64>, (i64, &'a String)> {
-        let (mut anchors, joins) = (Map::default(), self.layout.schema.config().kind == TableKind::Evolution);
+        let mut anchors = Map::default();
+        let joins = self.layout.schema.config().kind == TableKind::Evolution;
         for file in self.live.iter().map(|&entry| &entry.file).filter(|file| joins && !is_dedicated(&file.file_name)) {
             let age = (file.max_sequence_number, &file.file_name);
             let oldest = anchors.entry(file.first_row_id).or_insert(age);
@@ -131,7 +135,8 @@ impl<'a> BucketCheck<'a> {
     }
 
     fn vectors(&mut self, indexes: &[IndexEntry], by_name: &Map<&str, &EntryRef>) {
-        let (mut holders, anchors) = (Map::default(), self.anchors());
+        let mut holders = Map::default();
+        let anchors = self.anchors();
         for index in indexes {
             let path = self.layout.index_path(index).unwrap_or_else(|_| index.file.file_name.clone());
             for range in index.file.ranges() {

@@ -14,8 +14,10 @@ pub(crate) async fn fault_in_kept_snapshots(branch: &Branch, first_kept: i64) ->
     let Some(layout) = branch.layout() else { return Ok(None) };
     layout.ensure_folders_known()?;
     let mut sizes = Sizes::default();
-    let (mut metadata, mut manifests) = (MetadataCheck::new(branch, &mut sizes), Manifests::default());
-    let (mut newest_fault, mut keeps_all_files) = (None, false);
+    let mut metadata = MetadataCheck::new(branch, &mut sizes);
+    let mut manifests = Manifests::default();
+    let mut newest_fault = None;
+    let mut keeps_all_files = false;
     for root in branch.current_snapshots().rev() {
         let is_kept = root.snapshot.id >= first_kept;
         if !is_kept && !keeps_all_files {
@@ -49,7 +51,8 @@ async fn damaged_new_file(branch: &Branch, schema: &TableSchema, root: &Root) ->
         Err(cause) if !matches!(cause.kind(), ErrorKind::Storage | ErrorKind::Aborted) => return Ok(None),
         table => table?,
     };
-    let (mut manifests, mut replay) = (Manifests::default(), ReplayCursor::default());
+    let mut manifests = Manifests::default();
+    let mut replay = ReplayCursor::default();
     let oldest = branch.current_snapshots().next().unwrap_or(root);
     manifests.load(io, &[oldest]).await?;
     let contents = manifests.contents(oldest);

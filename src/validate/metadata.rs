@@ -67,7 +67,8 @@ impl<'a> MetadataCheck<'a> {
         layout.ensure_folders_known()?;
         let roots: Vec<&Root> = branch.roots.iter().collect();
         let newest = branch.roots_of(RootKind::Snapshot).next_back().or(roots.last().copied());
-        let (mut manifests, mut whole) = (Manifests::default(), Vec::new());
+        let mut manifests = Manifests::default();
+        let mut whole = Vec::new();
         counter.add_found(roots.len());
         for window in roots.chunks(Manifests::ROOTS_AT_ONCE) {
             manifests.load(&branch.io, window).await?;
@@ -119,7 +120,8 @@ impl<'a> MetadataCheck<'a> {
             let moved = self.replay.move_to(&base.readable().collect::<Vec<_>>());
             let mut changed = moved.iter().filter(|(entry, was_live)| self.replay.live(entry).is_some() != **was_live);
             if let Some((entry, _)) = changed.next() {
-                let (name, before) = (&entry.file.file_name, snapshot.id - 1);
+                let name = &entry.file.file_name;
+                let before = snapshot.id - 1;
                 faults.push(fault!(ChainBroken, &root.path, "its base and snapshot {before} disagree on {name}"));
             }
             touched.extend(moved.into_keys());
@@ -136,7 +138,8 @@ impl<'a> MetadataCheck<'a> {
 
         let statistics = Vec::from_iter(snapshot.statistics.iter().map(|name| (paths::statistics(name), None)));
         faults.extend(self.absent(&statistics).await?.into_iter().map(|fault| fault.with_last_resort(LOST_STATISTICS)));
-        let (mut vectors, mut derived) = (Vec::new(), Vec::new());
+        let mut vectors = Vec::new();
+        let mut derived = Vec::new();
         for index in indexes {
             let expected = if index.file.index_type == DELETION_VECTORS { &mut vectors } else { &mut derived };
             match layout.index_path(index) {
@@ -158,7 +161,8 @@ impl<'a> MetadataCheck<'a> {
     }
 
     async fn check_changelog(&mut self, layout: &Layout<'_>, root: &Root, list: &List<'_>) -> Result<Vec<Fault>> {
-        let (mut faults, mut expected) = (list.faults.clone(), Vec::new());
+        let mut faults = list.faults.clone();
+        let mut expected = Vec::new();
         for entry in list.entries() {
             match layout.directory(&entry.partition, entry.bucket) {
                 Ok(folder) => expected.push((entry.file.path_in(&folder), Some(entry.file.file_size))),
@@ -228,7 +232,8 @@ impl<'a> MetadataCheck<'a> {
             let of_kind = list.entries().filter(|entry| entry.kind == kind);
             of_kind.map(|entry| i128::from(entry.file.row_count)).sum::<i128>()
         };
-        let (added, deleted) = (rows(delta, FileKind::Add), rows(delta, FileKind::Delete));
+        let added = rows(delta, FileKind::Add);
+        let deleted = rows(delta, FileKind::Delete);
         let total: i128 = self.records.values().map(|records| i128::from(*records)).sum();
         let changes = changelog.as_ref().filter(|list| list.faults.is_empty()).map(|list| rows(list, FileKind::Add));
         let counts = [
@@ -243,7 +248,8 @@ impl<'a> MetadataCheck<'a> {
     }
 
     fn mixed_bucket_counts(&self, layout: &Layout) -> Vec<Fault> {
-        let (mut counts, mut faults) = (Map::default(), Vec::new());
+        let mut counts = Map::default();
+        let mut faults = Vec::new();
         for id in self.replay.buckets() {
             let mut totals = self.replay.live_in(id).map(|entry| entry.total_buckets).filter(|total| *total > 0);
             let first =

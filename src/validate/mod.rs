@@ -91,7 +91,8 @@ pub(crate) async fn validate(io: &Io, options: ValidateOptions, reported: Report
     }
     // A deep check counts records instead.
     let mut counter = RootCounter::new(io, reported == Reported::Validation && !options.deep);
-    let (mut findings, mut sizes) = (Findings::default(), Sizes::default());
+    let mut findings = Findings::default();
+    let mut sizes = Sizes::default();
     let mut branch = Branch::survey(io).await?;
     let snapshot = select_roots(&mut branch, &version)?;
     let mut metadata = MetadataCheck::new(&branch, &mut sizes);

@@ -25,7 +25,7 @@ pub struct Validation {
     pub newest_whole_snapshot: Option<i64>,
     /// How much was looked at.
     pub checked: Checked,
-    /// Errors first.
+    /// What was found, with the errors first.
     pub findings: Vec<Finding>,
     /// What is sound but slow.
     pub advice: Vec<Advice>,
@@ -152,7 +152,8 @@ impl Findings {
         }
         let remedies = Remedies::new(branch, &found, is_complete, !drafts.is_empty()).await?;
         for (fault, used_by) in found {
-            let (remedy, key) = (remedies.of_fault(&fault, used_by.as_deref()), (fault.code, fault.file.clone()));
+            let remedy = remedies.of_fault(&fault, used_by.as_deref());
+            let key = (fault.code, fault.file.clone());
             let severity = if fault.code.is_error() { Severity::Error } else { Severity::Warning };
             let Fault { code, file, message, .. } = fault;
             self.finished.entry(key).or_insert(Finding {

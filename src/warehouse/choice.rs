@@ -68,7 +68,8 @@ impl ListOptions {
 
 /// The names of the tables.
 pub(crate) async fn table_names(io: &Io, options: ListOptions) -> Result<Vec<String>> {
-    let (tables, mut names) = (Tables::connect(io).await?, Vec::new());
+    let tables = Tables::connect(io).await?;
+    let mut names = Vec::new();
     for some in options.list(&tables).await?.chunks(TABLES_AT_ONCE) {
         let checks = some.iter().map(|listed| async {
             let is_certain = listed.folder().is_none() && !listed.is_unreadable();

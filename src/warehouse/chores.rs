@@ -68,7 +68,8 @@ impl Chores<'_> {
     }
 
     async fn drop_partitions(&mut self) -> Result<bool> {
-        let (io, table) = (self.io, load(self.io, &Version::Latest).await?);
+        let io = self.io;
+        let table = load(self.io, &Version::Latest).await?;
         let (Some(expiry), Some(_)) = (table.config().partition_expiry.as_ref()?, table.config().upkeep.get()?) else {
             return Ok(true);
         };
@@ -95,7 +96,8 @@ impl Chores<'_> {
     }
 
     async fn compact(&mut self) -> Result<bool> {
-        let (io, table) = (self.io, load(self.io, &Version::Latest).await?);
+        let io = self.io;
+        let table = load(self.io, &Version::Latest).await?;
         let execution = ExecutionOptions { memory_bytes: self.options.memory_bytes, ..ExecutionOptions::default() };
         let Some(plan) = self.plan(&table, execution).await? else { return Ok(true) };
         let planned_bytes = plan.tasks.iter().map(|task| task.estimate.bytes).sum();
@@ -138,12 +140,14 @@ impl Chores<'_> {
 
     /// The compaction that is due, within what is left of the budget. `None` if none is due any more.
     async fn plan(&self, table: &TableState, execution: ExecutionOptions) -> Result<Option<CompactionPlan>> {
-        let (io, plan) = (self.io, due_compaction(self.io, table).await?);
+        let io = self.io;
+        let plan = due_compaction(self.io, table).await?;
         if plan.tasks.is_empty() {
             return Ok(None);
         }
         let mut options = PlanOptions::default().execution(execution);
-        (options.verifies, options.max_requests) = (true, self.budget.allowance.requests);
+        options.verifies = true;
+        options.max_requests = self.budget.allowance.requests;
         let for_time = self.record.most_bytes.filter(|_| self.budget.allowance.until_millis.is_some());
         if let Some(bytes) = self.budget.bytes().into_iter().chain(for_time).min() {
             options = options.max_bytes(bytes);

@@ -95,7 +95,8 @@ pub(super) fn on_branch(io: &Io, mut notes: Vec<Note>) -> Vec<Note> {
 
 impl Examination {
     async fn fill(&mut self, outline: &BranchOutline, schema: TableSchema, horizon: &Horizon) -> Result<()> {
-        let (io, table) = (&outline.io, load_outlined(outline, schema).await?);
+        let io = &outline.io;
+        let table = load_outlined(outline, schema).await?;
         self.figures = Figures { snapshots: outline.snapshot_ids().count() as u64, ..Figures::of_files(&table) };
         let Some(upkeep) = table.config().upkeep.get()? else {
             self.notes.push(opt_out_note());
@@ -142,7 +143,8 @@ impl Examination {
 
     async fn add_expiry(&mut self, outline: &BranchOutline, schema: &TableSchema, horizon: &Horizon) -> Result<()> {
         ensure_expirable(schema)?;
-        let (retention, tags) = (schema.config().retention.get()?, schema.config().tags.as_ref()?);
+        let retention = schema.config().retention.get()?;
+        let tags = schema.config().tags.as_ref()?;
         // The whole history is read only where the listings leave room for something to be due.
         let may_be_due = self.figures.snapshots as i64 > retention.snapshots.min
             || tags.automatic.is_some()

@@ -24,7 +24,8 @@ pub struct Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let (file, hint) = (error.file().map(Into::into), error.hint().map(Into::into));
+        let file = error.file().map(Into::into);
+        let hint = error.hint().map(Into::into);
         Self { code: error.kind(), message: error.to_string(), file, hint }
     }
 }

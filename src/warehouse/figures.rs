@@ -38,7 +38,7 @@ pub struct Figures {
     pub snapshots: u64,
     /// The live data files.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Those below `target-file-size` × `compaction.small-file-ratio` that share their bucket with another such.
     pub small_files: u64,
@@ -67,7 +67,8 @@ pub struct Figures {
 impl Figures {
     /// Those that the live files alone show.
     pub(super) fn of_files(table: &TableState) -> Self {
-        let (totals, config) = (table.totals(), table.config());
+        let totals = table.totals();
+        let config = table.config();
         let small_size =
             table.target_file_size().and_then(|target| config.compaction.small_file_size(target)).unwrap_or(0);
         let mut figures = Self {

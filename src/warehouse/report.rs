@@ -18,7 +18,7 @@ pub struct MaintainResult {
     pub stopped: bool,
     /// The requests to stores and the catalog.
     pub requests: u64,
-    /// By name.
+    /// A report on each table, in the order of their names.
     pub tables: Vec<TableReport>,
 }
 

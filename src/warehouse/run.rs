@@ -98,12 +98,14 @@ pub(crate) async fn maintain(
     let budget = Budget::begin(io, options.max_bytes, options.max_requests, options.max_time_millis);
     let tables = io.to_the_end(Tables::connect(io)).await?;
     let mut unseen = io.to_the_end(options.tables.list(&tables)).await?;
-    let (run, listed_count) = (Run { io, options: &options, tables, budget, runner }, unseen.len());
+    let run = Run { io, options: &options, tables, budget, runner };
+    let listed_count = unseen.len();
     // Runs that overlap, or that stop at a budget, then begin with different tables.
     for last in 1..listed_count {
         unseen.swap(last, (io.random() % (last as u64 + 1)) as usize);
     }
-    let (mut reports, mut is_first) = (Vec::new(), true);
+    let mut reports = Vec::new();
+    let mut is_first = true;
     let mut finish = async |visit: Visit| {
         let report = visit.into_report();
         tell(&report).await;
@@ -111,7 +113,8 @@ pub(crate) async fn maintain(
     };
     while !unseen.is_empty() {
         // Once there is work, looking for more may take only part of what is left.
-        let (share, mut waiting) = (run.budget.third(io), Vec::new());
+        let share = run.budget.third(io);
+        let mut waiting = Vec::new();
         while !unseen.is_empty() && (waiting.is_empty() || !io.has_used_up(share)) {
             let some = unseen.split_off(unseen.len().saturating_sub(run.tables_at_once()));
             let visits = try_join(some.iter().map(|listed| async { Ok(run.look(listed).await) })).await?;

@@ -22,7 +22,7 @@ use crate::validate::{Reported, Severity, ValidateOptions, validate};
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Status {
-    /// By name.
+    /// The status of each table, in the order of their names.
     pub tables: Vec<TableStatus>,
 }
 
@@ -82,7 +82,8 @@ pub struct BranchStatus {
 }
 
 pub(crate) async fn status(io: &Io, options: ListOptions) -> Result<Status> {
-    let (tables, mut found) = (Tables::connect(io).await?, Vec::new());
+    let tables = Tables::connect(io).await?;
+    let mut found = Vec::new();
     let listed = options.list(&tables).await?;
     io.begin(Phase::Status, listed.len() as u64);
     for some in listed.chunks(TABLES_AT_ONCE) {

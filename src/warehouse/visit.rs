@@ -87,7 +87,8 @@ impl Visit {
         if !dry_run && !outline.holds(CATALOG_MARK) {
             mark::leave(io).await?;
         }
-        let (fingerprint, now) = (fingerprint(io, outline).await?, io.now_millis());
+        let fingerprint = fingerprint(io, outline).await?;
+        let now = io.now_millis();
         if let Some(rest) = self.record.rest.take_if(|rest| rest.fingerprint == fingerprint && now < rest.until_millis)
         {
             self.notes = rest.notes;
@@ -207,7 +208,8 @@ impl Visit {
         let mut is_complete = true;
         for found in std::mem::take(&mut self.due) {
             let io = &io.on_branch(found.branch.as_deref().unwrap_or(MAIN_BRANCH))?;
-            let (report, record) = (&mut self.report, &mut self.record);
+            let report = &mut self.report;
+            let record = &mut self.record;
             is_complete &= Chores { io, options, budget, runner, report, record }.do_all(&found).await?;
         }
         if let Some(age) = self.orphan_millis.take() {

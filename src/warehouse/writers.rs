@@ -42,7 +42,8 @@ pub(super) async fn leave_to_other_writers(
     };
     let now = io.now_millis();
     let recent = newest_snapshots(io, table, &mut |one| one.time_millis.saturating_add(age) >= now).await?;
-    let (mut compacted, mut streamed) = (Set::default(), Set::default());
+    let mut compacted = Set::default();
+    let mut streamed = Set::default();
     let reads = recent.iter().filter(is_evidence).filter(|one| !horizon.has_passed(one.time_millis, age)).map(
         |one| async move {
             let buckets: Set<_> = load_delta(io, one).await?.map(|entry| (entry.partition, entry.bucket)).collect();

@@ -144,7 +144,8 @@ impl<'a> Buffer<'a> {
     }
 
     fn writer<'w>(&'w self, settings: &'w WriteSettings, directory: &'w str) -> RollingWriter<'w> {
-        let (clock, begun) = (&self.table.clock, self.begun);
+        let clock = &self.table.clock;
+        let begun = self.begun;
         RollingWriter::new(self.io, settings, Destination { directory, file_source: SOURCE_APPEND, clock, begun })
     }
 
@@ -232,7 +233,8 @@ impl Target {
         number: i32,
         stored: &BucketsById,
     ) -> Result<Self> {
-        let (directory, total_buckets) = (table.directory_of(partition, number)?, mode.total());
+        let directory = table.directory_of(partition, number)?;
+        let total_buckets = mode.total();
         ensure_same_total(table, stored, partition, number, mode)?;
         let in_files = stored
             .get(&(partition, number))

@@ -127,7 +127,8 @@ pub(crate) async fn rehearse(
 ) -> Result<Map<BinaryRow, u64>> {
     let Rules { preparation, router, merge, .. } =
         Rules::new(&table.schema, table.config().buckets.get()?, &table.jvm, memory)?;
-    let (stored, mut rows) = (table.buckets_by_id(), Map::default());
+    let stored = table.buckets_by_id();
+    let mut rows = Map::default();
     while let Some(batch) = batches.next(&table.schema.fields).await? {
         io.advance(batch.records.len());
         for ((partition, number), routed) in router.route(&preparation.apply(batch, &merge)?) {

@@ -45,7 +45,8 @@ impl<'a> Router<'a> {
                 return Err(error!(InvalidInput, "bucket={} is not a number of buckets", buckets.total()));
             }
         };
-        let (partition, function) = (schema.partition_positions(), key.function.get()?);
+        let partition = schema.partition_positions();
+        let function = key.function.get()?;
         let only_bucket = if buckets == BucketMode::Postponed { POSTPONE_BUCKET } else { 0 };
         Ok(Self { schema, partition, bucket_key: &key.positions, bucket_count, only_bucket, function })
     }

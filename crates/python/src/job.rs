@@ -90,7 +90,8 @@ impl Job {
         work: impl FnOnce(&Table, &Events) -> Result<Vec<u8>> + Send + 'static,
     ) -> PyResult<Self> {
         let (sender, receiver) = sync_channel(2);
-        let (events, is_stopped) = (Events(sender), Arc::new(AtomicBool::new(false)));
+        let events = Events(sender);
+        let is_stopped = Arc::new(AtomicBool::new(false));
         let mut table = table.with_stop_flag(is_stopped.clone());
         if tells_progress {
             let events = events.clone();

@@ -52,7 +52,8 @@ pub(super) fn sign(io: &Io, catalog: &CatalogSetting, call: &Call, headers: &mut
 
 fn sign_by_default(io: &Io, keys: &Keys, region: &str, call: &Call, headers: &mut Headers) -> Result<String> {
     let digits = digits_of(io.now_millis());
-    let (date, time) = (&digits[..8], format!("{}T{}Z", &digits[..8], &digits[8..14]));
+    let date = &digits[..8];
+    let time = format!("{}T{}Z", &digits[..8], &digits[8..14]);
     // In the order of their names, after `content-md5` and `content-type`.
     headers.reverse();
     headers.extend([header("x-dlf-content-sha256", UNSIGNED_PAYLOAD), header("x-dlf-date", &time)]);
@@ -80,11 +81,14 @@ fn sign_by_openapi(io: &Io, keys: &Keys, call: &Call, headers: &mut Headers) -> 
         header("x-acs-version", "2026-01-18"),
     ]);
     let value_of = |name: &str| headers.iter().find(|(known, _)| known == name).map_or("", |(_, value)| value);
-    let (md5, content_type, date) = (value_of("content-md5"), value_of("content-type"), http_date(io.now_millis()));
+    let md5 = value_of("content-md5");
+    let content_type = value_of("content-type");
+    let date = http_date(io.now_millis());
     let path = form_urlencoded::parse(call.path.as_bytes()).map(|(decoded, _)| decoded).join("");
     let separator = if call.query.is_empty() { "" } else { "?" };
     let query = call.query.iter().map(|(name, value)| format!("{name}={value}")).join("&");
-    let (method, lines) = (call.method, lines_of(&own));
+    let method = call.method;
+    let lines = lines_of(&own);
     let signed = format!("{method}\n{ACCEPTED}\n{md5}\n{content_type}\n{date}\n{lines}{path}{separator}{query}");
     let signature = BASE64.encode(hmac::<Hmac<Sha1>>(keys.secret.as_bytes(), &signed)?);
     headers.extend(own.into_iter().chain([header("accept", ACCEPTED), header("date", &date)]));
@@ -119,7 +123,8 @@ fn region_in(uri: &str) -> Option<&str> {
         let label = label.strip_prefix("pre-").unwrap_or(label);
         let is_word = |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase());
         let mut parts = label.split('-');
-        let (country, place) = (parts.next().filter(is_word)?, parts.next().filter(is_word)?);
+        let country = parts.next().filter(is_word)?;
+        let place = parts.next().filter(is_word)?;
         let number = parts.next().filter(|part| part.parse::<u8>().is_ok()).map_or(0, |part| part.len() + 1);
         Some(&label[..country.len() + 1 + place.len() + number])
     })

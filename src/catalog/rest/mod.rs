@@ -113,7 +113,8 @@ async fn access_to(io: &Io, server: &Server, (database, table): (&str, &str), en
 }
 
 async fn pages(io: &Io, server: &Server, resource: &[&str], field: &str) -> Result<Vec<String>> {
-    let (mut names, mut tokens) = (Vec::new(), Vec::<String>::new());
+    let mut names = Vec::new();
+    let mut tokens = Vec::<String>::new();
     loop {
         let mut call = server.call_to(resource, None)?;
         call.query.push(("maxResults", PAGE_SIZE.into()));

@@ -42,7 +42,9 @@ impl BloomFilter {
             Datum::Bytes(bytes) => XxHash64::oneshot(0, bytes) as i64,
             number => mix(java_bits(number)),
         };
-        let (mut combined, step, bits) = (hash as i32, (hash >> 32) as i32, self.bits);
+        let mut combined = hash as i32;
+        let step = (hash >> 32) as i32;
+        let bits = self.bits;
         (0..self.hashes).map(move |_| {
             combined = combined.wrapping_add(step);
             let bit = combined.max(!combined) as u32 % bits;

@@ -22,7 +22,9 @@ pub(crate) fn may_hold(index_file: &[u8], field: &Field, test: &Test) -> Result<
     for _ in 0..size(&mut head)? {
         let is_wanted = name(&mut head)? == &wanted[2..];
         for _ in 0..size(&mut head)? {
-            let (form, start, length) = (name(&mut head)?, size(&mut head)?, size(&mut head)?);
+            let form = name(&mut head)?;
+            let start = size(&mut head)?;
+            let length = size(&mut head)?;
             // Java marks an index that got no value with a start of -1.
             let Some(body) = index_file.get(start..).and_then(|rest| rest.get(..length)).filter(|_| is_wanted) else {
                 continue;
@@ -55,7 +57,9 @@ fn in_bitmaps(body: &mut Cursor, kind: &Kind, test: &Test) -> Result<bool> {
     }
     // A bitmap's location is its offset and, in version 2, its length.
     let location_bytes = 4 * version;
-    let (_rows, mut values_left, has_null) = (size(body)?, size(body)?, body.byte()? != 0);
+    let _rows = size(body)?;
+    let mut values_left = size(body)?;
+    let has_null = body.byte()? != 0;
     if has_null && test.holds(&Datum::Null) {
         return Ok(true);
     }

@@ -68,7 +68,8 @@ impl<'a> CopySource<'a> {
         if meta.file_size < settings.least_copied_bytes() || vector.is_some() || !stores_only_records || !is_alike {
             return Ok(None);
         }
-        let (context, path) = (ReadContext::new(io, &settings.memory, 1), bucket.path_of(meta));
+        let context = ReadContext::new(io, &settings.memory, 1);
+        let path = bucket.path_of(meta);
         let judge = ParquetWriter::new(&settings.fields, &settings.key_copies, &settings.parquet)?;
         let opened = judge.open_to_copy(&context, &path, meta.file_size).await;
         let Some(file) = opened.map_err(|cause| cause.in_file(&path))? else { return Ok(None) };

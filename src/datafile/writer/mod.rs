@@ -62,7 +62,8 @@ pub(crate) struct WriteSettings<'a> {
 
 impl<'a> WriteSettings<'a> {
     pub(crate) fn new(schema: &'a Schema, options: &'a FileOptions, level: i32, memory: &MemoryBudget) -> Result<Self> {
-        let (encoding, of_level) = (options.encoding.as_ref()?, options.at_level(level));
+        let encoding = options.encoding.as_ref()?;
+        let of_level = options.at_level(level);
         let parquet = WriterOptions {
             compression: of_level.compression.get()?,
             table: encoding.parquet.clone(),
@@ -78,7 +79,8 @@ impl<'a> WriteSettings<'a> {
             Compression::Lz4 | Compression::Lz4Raw => ".lz4",
             Compression::Zstd(_) => ".zst",
         };
-        let (system, tracking) = (system_fields(schema), tracking_fields(options.stores_row_ids));
+        let system = system_fields(schema);
+        let tracking = tracking_fields(options.stores_row_ids);
         let copy = |position: usize| (key_field(&schema.fields[position]), system.len() + position);
         Ok(Self {
             schema,
@@ -272,7 +274,8 @@ impl<'a> RollingWriter<'a> {
         let end = exact.len() - tracking_columns;
         let exact = &exact[end - schema.fields.len()..end];
         let stats = self.settings.stats.apply(&schema.fields, exact, self.settings.parquet.bounds);
-        let (mut index, mut extra_files) = (file.index.finish()?, Vec::new());
+        let mut index = file.index.finish()?;
+        let mut extra_files = Vec::new();
         let large_index = index.take_if(|bytes| bytes.len() as u64 > self.settings.max_embedded_bytes);
         let references = (!self.settings.packed_blobs.is_empty()).then(|| blob::references(file.packs.iter()));
         for (suffix, bytes) in [(".index", large_index), (REFERENCES_SUFFIX, references)] {
@@ -310,7 +313,8 @@ impl<'a> RollingWriter<'a> {
     }
 
     fn key(&self, records: &Records, row: usize) -> BinaryRow {
-        let (fields, positions) = (&self.settings.schema.fields, self.settings.schema.key_positions());
+        let fields = &self.settings.schema.fields;
+        let positions = self.settings.schema.key_positions();
         let values = records.values_at(fields, &positions, row);
         BinaryRow::encode(positions.iter().map(|&at| &fields[at]), &values)
     }

@@ -37,10 +37,12 @@ fn cases() -> Vec<(ArrayRef, &'static str, &'static str)> {
         map.values().append_value(7);
         map.append(is_valid).unwrap();
     }
-    let (items, bytes) = (|| three([Some(1), None]), || three(LONG.as_bytes()).into_iter());
+    let items = || three([Some(1), None]);
+    let bytes = || three(LONG.as_bytes()).into_iter();
     let part = StructArray::try_from(vec![("a", Arc::new(of::<Int8Type>(-5)) as ArrayRef)]).unwrap();
     let half = <Float16Type as ArrowPrimitiveType>::Native::from_f32(-1.5);
-    let (day, second) = ("1969-12-31", "1970-01-01 00:00:02.000000000");
+    let day = "1969-12-31";
+    let second = "1970-01-01 00:00:02.000000000";
     vec![
         (Arc::new(BooleanArray::from_iter(three(true))), "BOOLEAN", "true"),
         (Arc::new(of::<Int8Type>(-128)), "INT", "-128"),
@@ -98,7 +100,8 @@ fn stream(batches: &[RecordBatch], options: IpcWriteOptions) -> Vec<u8> {
 
 fn drain(slices: &mut Slices, fields: &[Field], values: &mut Vec<Option<String>>) -> Result<()> {
     while let Some(batch) = slices.next(fields)? {
-        let (kind, column) = (fields[0].kind(), &batch.records.columns[0]);
+        let kind = fields[0].kind();
+        let column = &batch.records.columns[0];
         let text = |value: Datum| cast_to_string(kind, &value).filter(|_| !value.is_null());
         values.extend((0..column.len()).map(|row| text(datum_at(kind, column, row))));
     }
@@ -107,7 +110,9 @@ fn drain(slices: &mut Slices, fields: &[Field], values: &mut Vec<Option<String>>
 
 fn read(bytes: &[u8], column_type: &str) -> Result<Vec<Option<String>>> {
     let fields = column_list::parse(&format!("c {column_type}"))?;
-    let (mut reader, mut slices, mut values) = (IpcReader::default(), Slices::default(), Vec::new());
+    let mut reader = IpcReader::default();
+    let mut slices = Slices::default();
+    let mut values = Vec::new();
     for piece in bytes.chunks(37) {
         reader.push(piece);
         while let Some(rows) = reader.next()? {
@@ -121,8 +126,10 @@ fn read(bytes: &[u8], column_type: &str) -> Result<Vec<Option<String>>> {
 #[test]
 fn every_type_arrives_from_arrays_streams_and_files() {
     for (array, column_type, last) in cases() {
-        let (batch, expected) = (batch_of(array.slice(1, 2)), [None, Some(last.to_owned())]);
-        let (mut slices, mut values) = (Slices::default(), Vec::new());
+        let batch = batch_of(array.slice(1, 2));
+        let expected = [None, Some(last.to_owned())];
+        let mut slices = Slices::default();
+        let mut values = Vec::new();
         slices.offer(batch.clone());
         drain(&mut slices, &column_list::parse(&format!("c {column_type}")).unwrap(), &mut values).unwrap();
         assert_eq!(values, expected, "{}", array.data_type());
@@ -172,7 +179,8 @@ fn other_types_are_refused_by_name() {
 
 #[test]
 fn damage_to_any_byte_never_panics() {
-    let (mut random, mut refused) = (Random(1), 0);
+    let mut random = Random(1);
+    let mut refused = 0;
     for (array, column_type, _) in cases() {
         let whole = stream(&[batch_of(array)], IpcWriteOptions::default());
         for at in 0..whole.len() {
@@ -191,7 +199,8 @@ fn the_arrow_crate_reads_what_is_written() {
     let columns = "a BOOLEAN, b TINYINT, c SMALLINT, d INT NOT NULL, e BIGINT, f FLOAT, g DOUBLE, h DECIMAL(30, 2), \
                    i STRING, j BYTES, k DATE, l TIME(3), m TIMESTAMP(3), n TIMESTAMP(6) WITH LOCAL TIME ZONE, \
                    o TIMESTAMP(9), p ARRAY<ROW<q BOOLEAN, r STRING>>, s MAP<INT NOT NULL, ARRAY<STRING>>";
-    let (fields, mut random) = (column_list::parse(columns).unwrap(), Random(2));
+    let fields = column_list::parse(columns).unwrap();
+    let mut random = Random(2);
     let array = |field: &Field| {
         let values: Vec<Datum> = (0..200).map(|_| random.datum(&field.data_type, u64::MAX)).collect();
         build::from_datums(field.kind(), &Vec::from_iter(&values)).unwrap()

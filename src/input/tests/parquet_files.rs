@@ -90,7 +90,8 @@ fn parquet_is_read_a_page_at_a_time_however_large_its_row_group() {
     }
     let batch = RecordBatch::try_from_iter([("v", Arc::new(Int64Array::from_iter_values(0..1 << 20)) as ArrayRef)]);
     let file = parquet_of(&batch.unwrap(), WriterProperties::builder().set_dictionary_enabled(false));
-    let (size, bytes_read) = (file.len() as u64, Arc::new(AtomicU64::new(0)));
+    let size = file.len() as u64;
+    let bytes_read = Arc::new(AtomicU64::new(0));
     let mut decoder = Decoder::new(Counted(file.into(), bytes_read.clone()), size);
     while !matches!(decoder.step().unwrap(), Step::Batch(_)) {}
     assert!(bytes_read.load(Ordering::Relaxed) < size / 8);

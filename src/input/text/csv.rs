@@ -90,7 +90,8 @@ impl Header {
         if cells.clone().all(|cell| cell.text.is_empty() && (self.quotes_all || !cell.is_quoted)) {
             return Ok(());
         }
-        let (count, width) = (cells.len(), self.positions.len());
+        let count = cells.len();
+        let width = self.positions.len();
         if count < width
             || count > width && cells.clone().skip(width).any(|cell| !cell.text.is_empty() && !is_null(cell))
         {

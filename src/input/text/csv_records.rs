@@ -150,7 +150,8 @@ impl CsvRecords {
     /// `None` until more has been pushed or, if the text `has_ended`, after the last record. Empty lines are skipped.
     pub(super) fn next(&mut self, has_ended: bool) -> Option<&Record> {
         if std::mem::take(&mut self.is_complete) {
-            let (text, mut cells) = (std::mem::take(&mut self.record.text), std::mem::take(&mut self.record.cells));
+            let text = std::mem::take(&mut self.record.text);
+            let mut cells = std::mem::take(&mut self.record.cells);
             cells.clear();
             self.record = Record { text, cells, ..Record::default() };
         }
@@ -269,8 +270,11 @@ fn cells_are_those_that_the_library_alone_finds_however_the_text_arrives() {
         }
         text += *random.pick(&cells);
 
-        let (mut expected, mut library, mut rest) = (vec![Vec::new()], Reader::new(), text.as_bytes());
-        let (mut cell, mut buffer) = (Vec::new(), [0; 2000]);
+        let mut expected = vec![Vec::new()];
+        let mut library = Reader::new();
+        let mut rest = text.as_bytes();
+        let mut cell = Vec::new();
+        let mut buffer = [0; 2000];
         loop {
             let (outcome, read, written) = library.read_field(rest, &mut buffer);
             rest = &rest[read..];
@@ -286,7 +290,8 @@ fn cells_are_those_that_the_library_alone_finds_however_the_text_arrives() {
         }
         expected.pop();
 
-        let (mut found, mut records) = (Vec::new(), CsvRecords::new(b','));
+        let mut found = Vec::new();
+        let mut records = CsvRecords::new(b',');
         let characters = Vec::from_iter(text.chars());
         let pieces = characters.chunks(1 + random.below(40) as usize).map(|piece| Some(String::from_iter(piece)));
         for piece in pieces.chain([None]) {

@@ -46,7 +46,7 @@ pub(crate) struct Driver<'a, T, Item> {
     pool: Pool,
     responses: Vec<(RequestId, Response)>,
     uploads: HashMap<(Target, String), OpenUpload>,
-    /// By slot.
+    /// The stores that have been opened, by their slots.
     opened: HashMap<usize, (StoreAccess, Arc<dyn Store>)>,
 }
 

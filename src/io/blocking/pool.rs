@@ -46,7 +46,8 @@ impl Pool {
     }
 
     fn start_thread(&mut self) -> io::Result<()> {
-        let (queued, answer) = (self.queued.clone(), self.answer.clone());
+        let queued = self.queued.clone();
+        let answer = self.answer.clone();
         let next = move || queued.lock().unwrap_or_else(PoisonError::into_inner).recv();
         std::thread::Builder::new().spawn(move || {
             while let Ok((id, work)) = next() {

@@ -46,10 +46,9 @@ impl<'a> Executor<'a> {
             return Ok(keys);
         }
         let mut sample = Sample::new(&keys, files.iter().map(|file| file.meta.row_count).sum(), &self.memory);
-        let (mut reader, progress) = (
-            self.reader(task, files)?.narrowed(Pushdown { columns, folds_columns: false, predicate: None }),
-            self.io.progress(),
-        );
+        let mut reader =
+            self.reader(task, files)?.narrowed(Pushdown { columns, folds_columns: false, predicate: None });
+        let progress = self.io.progress();
         while let Some(records) = reader.next().await? {
             sample.add(&keys, &records);
             // The records count only when they are read to be sorted.
@@ -78,8 +77,11 @@ struct Cursor<'s> {
 impl<'a> Sort<'_, 'a> {
     async fn write(&self, files: &[&'a LiveFile], out: &mut RollingWriter<'_>) -> Result<()> {
         let memory = &self.executor.memory;
-        let (mut reader, mut runs) = (self.executor.reader(self.task, files)?, VecDeque::new());
-        let (mut batches, mut bytes, mut held) = (Vec::new(), 0, memory.reservation());
+        let mut reader = self.executor.reader(self.task, files)?;
+        let mut runs = VecDeque::new();
+        let mut batches = Vec::new();
+        let mut bytes = 0;
+        let mut held = memory.reservation();
         while let Some(records) = reader.next().await? {
             let batch = self.keys.attach(records);
             bytes += batch.memory_size() + BYTES_PER_ROW * batch.records.len();
@@ -141,7 +143,8 @@ impl<'a> Sort<'_, 'a> {
     async fn merge(&self, runs: &[Run], out: &mut RollingWriter<'_>) -> Result<()> {
         let Executor { io, memory, .. } = self.executor;
         let context = ReadContext::new(io, memory, runs.len());
-        let (mut cursors, mut batches) = (Vec::new(), Vec::new());
+        let mut cursors = Vec::new();
+        let mut batches = Vec::new();
         for run in runs {
             let mut cursor = Cursor { files: run.iter(), reader: None, held: memory.reservation() };
             if let Some(batch) = out_of_line(self.next_batch(&context, &mut cursor)).await? {

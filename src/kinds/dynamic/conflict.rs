@@ -41,7 +41,8 @@ pub(crate) async fn ensure_unchanged(io: &Io, latest: &TableState, delta: Delta<
             continue;
         }
         let then = indexes_at(io, snapshot).await?;
-        let (then, now) = (hash_files(&then), hash_files(&latest.indexes));
+        let then = hash_files(&then);
+        let now = hash_files(&latest.indexes);
         for message in messages.iter().filter(|message| message.check_from_snapshot == snapshot) {
             if then.get(&message.partition) != now.get(&message.partition) {
                 let directory = latest.directory_of(&message.partition, message.bucket)?;

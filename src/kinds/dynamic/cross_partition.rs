@@ -72,7 +72,8 @@ impl<'a> KeyPlaces<'a> {
 
     /// As in Java, a key that comes with another partition moves there under deduplicate. Other engines keep it where it is.
     pub(crate) fn route(&mut self, records: &mut Records) -> Result<Routes> {
-        let (schema, merge) = (&self.table.schema, self.table.config().rows.merge.as_ref()?);
+        let schema = &self.table.schema;
+        let merge = self.table.config().rows.merge.as_ref()?;
         let positions = schema.partition_positions();
         let mut placed: Vec<(usize, RowKind, Place)> = Vec::new();
         for (row, &kind) in records.kinds.iter().enumerate() {

@@ -107,7 +107,8 @@ impl Partition<'_> {
 
     /// Whether each key of the file has one of these hashes.
     async fn holds_only(&self, path: &str, file: &DataFileMeta, hashes: &[i32]) -> Result<bool> {
-        let (schema, jvm) = (&self.schemas[&file.schema_id], &self.latest.jvm);
+        let schema = &self.schemas[&file.schema_id];
+        let jvm = &self.latest.jvm;
         let fields = schema.fields_at(&schema.key_positions());
         let context = ReadContext::new(self.io, &MemoryBudget::new(None)?, 1);
         let decoding = &self.latest.config().decoding;

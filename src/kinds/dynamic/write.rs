@@ -39,7 +39,7 @@ struct PartitionIndex {
 
 #[derive(Default)]
 struct BucketIndex {
-    /// Sorted.
+    /// The hashes in the stored index, in rising order.
     stored: Vec<i32>,
     new: Vec<i32>,
 }
@@ -80,7 +80,8 @@ impl<'a> DynamicBuckets<'a> {
     }
 
     async fn load(&mut self, partition: &BinaryRow) -> Result<PartitionIndex> {
-        let (table, mut index) = (self.table, PartitionIndex::default());
+        let table = self.table;
+        let mut index = PartitionIndex::default();
         let entries = table.indexes.iter().filter(|entry| entry.partition == *partition);
         for entry in entries.filter(|entry| entry.file.index_type == HASH_INDEX) {
             let path = table.path_of_index(&table.directory_of(partition, entry.bucket)?, &entry.file);
@@ -123,7 +124,8 @@ pub(crate) async fn rebuilt_index(
     let router = Router::new(&table.schema, BucketMode::Dynamic)?;
     let pushdown = Pushdown { columns: table.schema.key_positions(), folds_columns: false, predicate: None };
     let mut reader = BucketReader::unmerged(io, memory, table, bucket, files).narrowed(pushdown);
-    let (mut stored, mut held) = (Vec::new(), memory.reservation());
+    let mut stored = Vec::new();
+    let mut held = memory.reservation();
     while let Some(records) = reader.next().await? {
         held.grow(2 * size_of::<i32>() * records.len())?;
         stored.extend((0..records.len()).map(|row| router.key_hash(&records, row)));

@@ -76,7 +76,8 @@ impl<'a> DedicatedColumn<'a> {
     }
 
     async fn next_value(&mut self, context: &ReadContext) -> Result<Datum> {
-        let (id, kind) = (self.next_id, self.kind());
+        let id = self.next_id;
+        let kind = self.kind();
         self.next_id += 1;
         self.open.retain(|(file, _)| file.meta.row_ids().is_some_and(|(_, end)| id < end));
         while let Some(file) = self.waiting.pop_front_if(|file| file.meta.first_row_id <= Some(id)) {

@@ -23,7 +23,8 @@ impl<'a> Executor<'a> {
     }
 
     async fn join(&self, task: &BucketTask<'a>, files: &[&'a LiveFile]) -> Result<Vec<DataFileMeta>> {
-        let (table, positions) = (self.table, joined_columns(self.table, files));
+        let table = self.table;
+        let positions = joined_columns(self.table, files);
         let stored =
             &TableSchema::new(Schema { fields: table.schema.fields_at(&positions), ..Schema::clone(&table.schema) });
         // Cutting a range of rows in two would fail the updates that are under way for it.
@@ -44,7 +45,8 @@ impl<'a> Executor<'a> {
 
     /// Deleted rows stay, so each joined file takes over the vectors of its ranges.
     async fn joined_vectors(&self, task: &BucketTask<'_>, new: &[Vec<DataFileMeta>]) -> Result<Marks> {
-        let (mut marks, mut held) = (Marks::default(), self.memory.reservation());
+        let mut marks = Marks::default();
+        let mut held = self.memory.reservation();
         for (old, file) in task.rewrites.iter().zip(new.iter().flatten()) {
             let mut joined = DeletionVector::empty(self.table.config().compaction.has_64_bit_vectors.get()?);
             let mut offset = 0;

@@ -54,8 +54,12 @@ impl<'a> JoinedReader<'a> {
             .max()
             .unwrap_or(1)
             .min(table.schema.fields.len());
-        let (context, waiting) = (ReadContext::new(io, memory, most_open), ranges.into_iter());
-        let (parts, range_files, deleted, position) = (Vec::new(), 0, None, 0);
+        let context = ReadContext::new(io, memory, most_open);
+        let waiting = ranges.into_iter();
+        let parts = Vec::new();
+        let range_files = 0;
+        let deleted = None;
+        let position = 0;
         Ok(Self {
             context,
             table,
@@ -103,7 +107,8 @@ impl<'a> JoinedReader<'a> {
 
     async fn open(&mut self, range: &RowRange<'a>) -> Result<()> {
         let schema = &self.table.schema;
-        (self.deleted, self.position) = (None, 0);
+        self.deleted = None;
+        self.position = 0;
         if !self.keeps_deletes {
             let ReadContext { io, memory, .. } = &self.context;
             let vector = read_vector(io, memory, self.table, self.bucket, range.anchor()).await?;
@@ -124,8 +129,8 @@ impl<'a> JoinedReader<'a> {
         }
         self.range_files = range.files.len();
         for position in missing {
-            let (field, column) =
-                (&schema.fields[position], DedicatedColumn::of(self.table, self.bucket, range, position)?);
+            let field = &schema.fields[position];
+            let column = DedicatedColumn::of(self.table, self.bucket, range, position)?;
             // A rewrite is given none of the files of blobs and vectors.
             let is_elsewhere =
                 column.is_some() || self.keeps_deletes && schema.config().blobs.dedicated.contains(&position);
@@ -166,7 +171,8 @@ impl Part<'_> {
 
     async fn fill(&mut self) -> Result<()> {
         if self.rows_at_hand() == 0 {
-            (self.batch, self.used) = (self.reader.next().await?, 0);
+            self.batch = self.reader.next().await?;
+            self.used = 0;
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ pub(crate) fn row_ranges<'a>(files: impl IntoIterator<Item = &'a LiveFile>) -> R
     let mut ranges: Vec<RowRange> = Vec::new();
     let (dedicated, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_dedicated(&file.meta.file_name));
     for file in files {
-        let (name, ids) = (&file.meta.file_name, ids_of(file)?);
+        let name = &file.meta.file_name;
+        let ids = ids_of(file)?;
         match ranges.last_mut().filter(|last| ids.0 < last.ids.1) {
             Some(last) if last.ids == ids => last.files.push(file),
             Some(last) => {
@@ -86,7 +87,8 @@ pub(crate) fn joined_names(table: &TableState, positions: &[usize]) -> Option<Ve
 /// Gives the new file the ids and sequence numbers of the old ones.
 pub(crate) fn take_over_rows(old: &[&LiveFile], new: &mut [DataFileMeta]) -> Result<()> {
     let ids = || old.iter().filter_map(|file| file.meta.row_ids());
-    let (first, end) = (ids().map(|ids| ids.0).min(), ids().map(|ids| ids.1).max());
+    let first = ids().map(|ids| ids.0).min();
+    let end = ids().map(|ids| ids.1).max();
     let [file] = new else { return Err(error!(Unsupported, "joining rows into a file above 2 GiB is not supported")) };
     file.first_row_id = first;
     (file.min_sequence_number, file.max_sequence_number) =

@@ -16,7 +16,8 @@ pub(crate) fn task_of<'a>(
     inputs: &FilesByName<'a>,
     increment: &Increment,
 ) -> Result<BucketTask<'a>> {
-    let (ranges, mut rewrites) = (row_ranges(inputs.values().copied())?, Vec::new());
+    let ranges = row_ranges(inputs.values().copied())?;
+    let mut rewrites = Vec::new();
     let mut added: Vec<&DataFileMeta> = increment.added.iter().collect();
     added.arrange_by_key(|file| file.first_row_id);
     let mut rest = &ranges[..];

@@ -32,12 +32,14 @@ impl<'a> Unit<'a> {
     }
 
     fn with(self, other: Self) -> Self {
-        let (min_key, max_key) = (self.min_key.min(other.min_key), self.max_key.max(other.max_key));
+        let min_key = self.min_key.min(other.min_key);
+        let max_key = self.max_key.max(other.max_key);
         Self { min_key, max_key, newest: self.newest.max(other.newest) }
     }
 
     fn is_older_than(&self, file: &LiveFile) -> bool {
-        let (level, number) = (-self.newest.0, self.newest.1);
+        let level = -self.newest.0;
+        let number = self.newest.1;
         level > file.meta.level || level == 0 && file.meta.level == 0 && number < file.meta.min_sequence_number
     }
 }
@@ -61,7 +63,8 @@ fn ensure_keeps_levels(table: &TableState, task: &BucketTask) -> Result<bool> {
     units.arrange_by_key(|unit| unit.min_key);
     let are_disjoint = units.windows(2).all(|pair| pair[0].max_key < pair[1].min_key);
     ensure!(are_disjoint, InvalidInput, "files at level {level} would overlap");
-    let (mut older, mut newer) = (Vec::new(), Vec::new());
+    let mut older = Vec::new();
+    let mut newer = Vec::new();
     for file in task.bucket.files.iter().filter(|file| !named.contains(&file.meta.file_name)) {
         let from = &units[units.partition_point(|unit| *unit.max_key < *file.min_key)..];
         let touched = &from[..from.partition_point(|unit| file.overlaps(unit.min_key, unit.max_key))];

@@ -36,7 +36,8 @@ fn ensure_levels_hold(
     for level in raised.iter().map(|file| file.meta.level).arranged().dedup().collect_vec() {
         let at_level = sections(staying.iter().copied().chain(&raised).filter(|file| file.meta.level == level));
         if let Some([a, b, ..]) = at_level.iter().map(Vec::as_slice).find(|files| files.len() > 1) {
-            let (a, b) = (&a.meta.file_name, &b.meta.file_name);
+            let a = &a.meta.file_name;
+            let b = &b.meta.file_name;
             return conflict(format!("{a} and {b} would overlap at level {level} of {directory}"));
         }
         // Java misses this one: newer rows would pass under older ones.
@@ -45,7 +46,8 @@ fn ensure_levels_hold(
                 .iter()
                 .any(|file| file.meta.level < passed.meta.level && file.overlaps(&passed.min_key, &passed.max_key))
             {
-                let (name, level) = (&passed.meta.file_name, passed.meta.level);
+                let name = &passed.meta.file_name;
+                let level = passed.meta.level;
                 return conflict(format!("another writer has put {directory}/{name} at level {level}"));
             }
         }

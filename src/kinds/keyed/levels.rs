@@ -70,7 +70,8 @@ impl<'t> LevelRules<'t> {
             output_level = runs[count][0].meta.level;
             count += 1;
         }
-        let (newer, older) = (runs[..count].concat(), runs[count..].concat());
+        let newer = runs[..count].concat();
+        let older = runs[count..].concat();
         let all = format!("{cause}: all {} sorted runs", runs.len());
         let task = match partial::obstacle(table, &newer, &older)? {
             _ if older.is_empty() => self.task(bucket, newer, top_level, all),

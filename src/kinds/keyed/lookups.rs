@@ -64,13 +64,15 @@ fn always_wins(table: &TableState, newer: &[&LiveFile], older: &[&LiveFile]) -> 
 
 /// Settles whether the task keeps retractions. `newer_need_them` if files that it leaves above its own do.
 pub(super) fn check(table: &TableState, task: &mut BucketTask, newer_need_them: bool) -> Result<()> {
-    let (rules, level) = (table.change_rules(), task.output_level);
+    let rules = table.change_rules();
+    let level = task.output_level;
     for file in &task.moves {
         let name = &file.meta.file_name;
         ensure!(may_move(table, task.bucket, file, level), InvalidInput, "{name} must be rewritten, not moved");
     }
     if rules.producer == Producer::FullCompaction {
-        let (deepest, last) = (table.top_level(task.bucket)?, rules.last_level);
+        let deepest = table.top_level(task.bucket)?;
+        let last = rules.last_level;
         let why = "under changelog-producer=full-compaction, level num-levels - 1 must be the deepest";
         ensure!(deepest == last, Unsupported, "there are files at level {deepest}; {why}");
         ensure!(level <= last, InvalidInput, "its output level is {level}; {why}");

@@ -22,7 +22,8 @@ pub(crate) fn task_of<'a>(
     let deepest_input = inputs.values().map(|file| file.meta.level).fold(1, i32::max);
     let level = levels.first().copied().unwrap_or(deepest_input);
     let key_fields = planned.schema.fields_at(&planned.schema.key_positions());
-    let (mut moves, mut written) = (Vec::new(), Vec::new());
+    let mut moves = Vec::new();
+    let mut written = Vec::new();
     for file in &increment.added {
         match inputs.remove(&file.file_name) {
             Some(old) if *file == DataFileMeta { level, ..old.meta.clone() } => moves.push(old),

@@ -55,7 +55,8 @@ impl<'a> Executor<'a> {
     async fn verify_replay(&self, task: &BucketTask<'a>, state: &TableState, first: &[CommitMessage]) -> Result<()> {
         let stored = first.iter().flat_map(|message| &message.compact_increment.added).map(|file| file.row_count);
         self.io.begin(Phase::Verify, records_to_replay(task) + 2 * stored.sum::<u64>());
-        let (second, mut digests) = (self.replay(task, state).await?, [Vec::new(), Vec::new()]);
+        let second = self.replay(task, state).await?;
+        let mut digests = [Vec::new(), Vec::new()];
         for (messages, digests) in [first, &second].into_iter().zip(&mut digests) {
             let mut assigned = self.table.narrowed_to(&task.bucket.partition);
             assigned.buckets.clear();
@@ -83,8 +84,10 @@ impl<'a> Executor<'a> {
             assigned.into_iter().map(|message| (message.bucket, message)).collect();
         for message in &mut merged {
             let Some(mut first) = assigned.remove(&message.bucket) else { continue };
-            let (own, merge) = (&mut first.compact_increment, &mut message.compact_increment);
-            let (was_assigned, stays) = (names(&own.added), names(&merge.added));
+            let own = &mut first.compact_increment;
+            let merge = &mut message.compact_increment;
+            let was_assigned = names(&own.added);
+            let stays = names(&merge.added);
             merge.removed.retain(|file| !was_assigned.contains(&file.file_name));
             merge.changelog.splice(..0, own.changelog.drain(..));
             own.added.retain(|file| !stays.contains(&file.file_name));

@@ -63,7 +63,8 @@ pub(crate) fn shrink<'a>(task: &BucketTask<'a>, usable: Usable<'_, 'a>) -> Optio
 
 /// Each flush of the write buffer makes a file in every bucket, which is then merged with those that are there.
 pub(crate) fn requests(model: &RequestModel, task: &BucketTask) -> Result<u64> {
-    let (buckets, bytes) = (model.table.buckets_for(task.bucket)? as u64, bytes_of(task.inputs()));
+    let buckets = model.table.buckets_for(task.bucket)? as u64;
+    let bytes = bytes_of(task.inputs());
     let flushes = (bytes * DECODED_RATIO).div_ceil(model.memory.write_buffer_bytes() as u64).max(1);
     let assigned = Output::of(bytes, flushes * buckets);
     let assigning = model.to_read_inputs(task) + model.to_write(assigned);

@@ -41,9 +41,11 @@ pub(super) async fn copy_from(main: &Branch, io: &Io, tag: Option<(&str, &Snapsh
 impl BranchFiles {
     /// `io` is that of `main`. Only Paimon's own folders are looked into.
     pub(super) async fn list(io: &Io, branch: &str) -> Result<Self> {
-        let (top, mut found) = (paths::branch_folder(branch), Self::default());
+        let top = paths::branch_folder(branch);
+        let mut found = Self::default();
         for kind in FOLDERS {
-            let (mut unlisted, mut files) = (vec![paths::join(&top, kind)], Vec::new());
+            let mut unlisted = vec![paths::join(&top, kind)];
+            let mut files = Vec::new();
             while let Some(folder) = unlisted.pop() {
                 for entry in io.list(&folder).await? {
                     let path = paths::join(&folder, &entry.name);

@@ -47,7 +47,8 @@ pub(crate) async fn create_branch(io: &Io, name: &str, options: CreateBranchOpti
         None if empty || snapshot.is_none() && main.snapshot_ids.is_empty() => None,
         None => {
             let root = root_to_tag(&main, snapshot)?;
-            let (tag, kept) = (fork_tag(name, root.snapshot.id), without_retention(&root.snapshot));
+            let tag = fork_tag(name, root.snapshot.id);
+            let kept = without_retention(&root.snapshot);
             add_tag(&main, &tag, root, &kept, &schema, dry_run).await?;
             Some((tag, kept))
         }
@@ -150,7 +151,8 @@ impl Freed {
             let mut others = branches[1..].iter().filter(|other| other.io.branch() != Some(name));
             root.path == tag_path(io, &tag) && others.all(|other| other.tag(&tag).is_none())
         };
-        let (mut going, mut staying) = (NeededFiles::default(), NeededFiles::default());
+        let mut going = NeededFiles::default();
+        let mut staying = NeededFiles::default();
         for branch in &branches {
             let goes = |root: &&Root| branch.io.branch() == Some(name) || is_fork(root);
             let (own, others): (Vec<&Root>, Vec<&Root>) = branch.roots.iter().partition(goes);

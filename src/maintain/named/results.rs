@@ -61,7 +61,7 @@ pub struct Deleted {
     pub dry_run: bool,
     /// How many files were removed, its own included.
     pub files: u64,
-    /// Their size.
+    /// The size of those files.
     pub bytes: u64,
     /// Their paths, relative to the table.
     pub paths: Vec<String>,

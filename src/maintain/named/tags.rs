@@ -49,7 +49,8 @@ pub(crate) async fn tags(io: &Io) -> Result<Vec<TagInfo>> {
 pub(crate) async fn create_tag(io: &Io, name: &str, options: CreateTagOptions) -> Result<CreatedTag> {
     ensure_usable_name("tag", name)?;
     open(io).await?;
-    let (branch, schema) = (Branch::survey(io).await?, latest_schema(io).await?);
+    let branch = Branch::survey(io).await?;
+    let schema = latest_schema(io).await?;
     let rules = schema.config().tags.as_ref()?;
     ensure!(paths::file_name(&paths::tag(name)) != TAG_SUCCESS_FOLDER, InvalidInput, "Paimon reserves that name");
     if rules.automatic.as_ref().is_some_and(|automatic| automatic.period.start_of(name).is_some()) {

@@ -71,7 +71,8 @@ fn add_all<T: Primitive>(
 ) -> Result<Vec<Option<T>>, KeyError> {
     let mut results = vec![None; folding.groups.len()];
     for (key, (source, row)) in adds.present(&folding.column) {
-        let (accumulated, new) = (&mut results[key as usize], values[source][row]);
+        let accumulated = &mut results[key as usize];
+        let new = values[source][row];
         *accumulated = accumulated
             .map_or(Ok(Some(new)), |accumulated| add(accumulated, new))
             .map_err(|cause| (key as usize, cause))?;
@@ -86,7 +87,8 @@ fn step_by_step<T: Primitive>(
     retracting: Operator,
     apply: &dyn Fn(Operator, T, T) -> Result<Option<T>>,
 ) -> Result<Vec<Option<T>>, KeyError> {
-    let (column, is_sum) = (&folding.column, adding == Operator::Add);
+    let column = &folding.column;
+    let is_sum = adding == Operator::Add;
     folding.each_key(|records, steps| {
         let mut accumulated = None;
         for (&record, &step) in records.iter().zip(steps) {
@@ -158,7 +160,8 @@ fn decimal(precision: u8, scale: u8, operator: Operator, a: i128, b: i128) -> Re
 
 /// `a * b / divisor`, with halves rounded away from zero.
 fn rounded_quotient(a: i128, b: i128, divisor: i128) -> Option<i128> {
-    let (product, divisor) = (i256::from_i128(a).wrapping_mul(i256::from_i128(b)), i256::from_i128(divisor));
+    let product = i256::from_i128(a).wrapping_mul(i256::from_i128(b));
+    let divisor = i256::from_i128(divisor);
     let half = divisor.wrapping_abs().wrapping_div(i256::from_i128(2));
     let pushed = if product.is_negative() { product.wrapping_sub(half) } else { product.wrapping_add(half) };
     pushed.checked_div(divisor)?.to_i128()

@@ -48,7 +48,8 @@ fn among_present(
 }
 
 fn step_by_step(folding: &Folding, null_row: RowRef) -> Result<Vec<RowRef>, KeyError> {
-    let (column, function) = (&folding.column, &folding.aggregate.function);
+    let column = &folding.column;
+    let function = &folding.aggregate.function;
     let add = |accumulated: Choice, new: Choice, has_first: &mut bool| match (function, accumulated, new) {
         (Function::First, ..) | (Function::FirstNonNull, _, Some(_)) if !std::mem::replace(has_first, true) => new,
         (Function::First | Function::FirstNonNull, ..) => accumulated,

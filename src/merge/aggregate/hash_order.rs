@@ -183,8 +183,10 @@ mod tests {
     #[test]
     fn a_noted_copy_gives_the_order_of_a_real_one() {
         for seed in 0..200 {
-            let (mut random, computes) = (Random(seed), seed % 2 == 0);
-            let (mut noted, mut copied) = (HashOrderMap::new(false), HashOrderMap::new(false));
+            let mut random = Random(seed);
+            let computes = seed % 2 == 0;
+            let mut noted = HashOrderMap::new(false);
+            let mut copied = HashOrderMap::new(false);
             for step in 0..random.below(120) {
                 if computes {
                     noted.copy_by_compute()
@@ -195,7 +197,8 @@ mod tests {
                 old.into_entries().for_each(|(key, _)| add(&mut copied, key, computes));
                 let removal_percent = if step / 20 % 2 == 0 { 10 } else { 85 };
                 for _ in 0..random.below(8) {
-                    let (key, removes) = (Datum::Int(random.below(60) as i64), random.chance(removal_percent));
+                    let key = Datum::Int(random.below(60) as i64);
+                    let removes = random.chance(removal_percent);
                     for map in [&mut noted, &mut copied] {
                         if removes { map.remove(&key) } else { add(map, key.clone(), computes) }
                     }

@@ -14,7 +14,8 @@ use crate::spec::types::Kind;
 use crate::table::config::aggregate::Function;
 
 pub(super) fn fold(folding: &Folding) -> Result<ArrayRef, KeyError> {
-    let (column, aggregate) = (&folding.column, folding.aggregate);
+    let column = &folding.column;
+    let aggregate = folding.aggregate;
     // An older record goes before the result so far. Java's `collect` appends it instead, unless it has
     // `ignore-retract`.
     let keeps_order = matches!(aggregate.function, Function::Collect { .. }) && !aggregate.ignores_retractions;
@@ -63,7 +64,8 @@ impl<'a> Accumulator<'a> {
     }
 
     fn add(mut self, new: Datum) -> Result<Self> {
-        let (accumulated, kind) = (self.accumulated, self.kind);
+        let accumulated = self.accumulated;
+        let kind = self.kind;
         let union = |sketch: Sketch, accumulated: Accumulated, new: &Datum| {
             sketch
                 .union(accumulated.into_value().bytes(), new.bytes())
@@ -117,7 +119,8 @@ impl<'a> Accumulator<'a> {
             return Ok(self);
         }
         let mut settled = self.with_older_values()?;
-        let (accumulated, kind) = (settled.accumulated, settled.kind);
+        let accumulated = settled.accumulated;
+        let kind = settled.kind;
         settled.accumulated = match settled.function {
             Function::NestedUpdate(options) => nested::retract(options, kind, accumulated, gone)?,
             Function::MergeMap => collections::remove_keys(kind, accumulated, &gone),

@@ -17,11 +17,14 @@ pub(super) fn push_place(out: &mut Vec<u8>, point: &mut [u16]) {
         }
     }
     // Read across the axes, the bits are now the Gray code of the place.
-    let (mut parity, mut byte, mut count) = (0, 0u8, 0);
+    let mut parity = 0;
+    let mut byte = 0u8;
+    let mut count = 0;
     for bit in bits() {
         for value in point.iter() {
             parity ^= u8::from(value & bit != 0);
-            (byte, count) = (byte << 1 | parity, count + 1);
+            byte = byte << 1 | parity;
+            count = count + 1;
             out.extend((count % 8 == 0).then_some(byte));
         }
     }

@@ -36,7 +36,10 @@ impl<'a> RowKeys<'a> {
     }
 
     pub(crate) fn attach(&self, records: Records) -> KeyedRecords {
-        let (mut bytes, mut bounds, mut value, mut point) = (Vec::new(), vec![0], Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut bounds = vec![0];
+        let mut value = Vec::new();
+        let mut point = Vec::new();
         for row in 0..records.len() {
             if let Some(ranks) = &self.ranks {
                 point.clear();
@@ -102,7 +105,8 @@ mod tests {
     #[test]
     fn keys_compare_as_their_values_do() {
         let columns = "a BOOLEAN, b BIGINT, c FLOAT, d DOUBLE, e DECIMAL(30, 2), f BYTES, g TIMESTAMP(9)";
-        let (fields, mut random) = (column_list::parse(columns).unwrap(), Random(1));
+        let fields = column_list::parse(columns).unwrap();
+        let mut random = Random(1);
         for _ in 0..20_000 {
             let types = [0; 2].map(|_| &random.pick(&fields).data_type);
             let [a, b] = [0; 2].map(|_| types.map(|data_type| random.datum(data_type, 40)));

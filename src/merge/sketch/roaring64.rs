@@ -194,7 +194,8 @@ fn key_bytes(key: u64) -> [u8; KEY_BYTES] {
 
 /// Writes the subtree of one or more distinct keys that share their first `depth` bytes.
 fn write_node(out: &mut Vec<u8>, keys: &[[u8; KEY_BYTES]], depth: usize, next_address: &mut u64) {
-    let (first, last) = (keys[0], keys[keys.len() - 1]);
+    let first = keys[0];
+    let last = keys[keys.len() - 1];
     let Some(fork) = (depth..KEY_BYTES).find(|&at| first[at] != last[at]) else {
         out.extend_from_slice(&[LEAF, 0, 0, 0]);
         out.extend_from_slice(&first);

@@ -91,7 +91,9 @@ fn read_compressed(header: [u8; 8], mut cursor: Cursor, hashes: &mut Vec<u64>) -
     ensure!(width < 64 && count_length <= 4 && flags & EMPTY == 0, Corrupt, "a theta sketch is damaged");
     let theta = if first & 63 > 1 { read_hash(&mut cursor)? } else { EXACT };
     let count = cursor.take(count_length.into())?.iter().rfold(0, |count, &byte| count << 8 | usize::from(byte));
-    let (mut hash, mut buffer, mut buffered) = (0, 0_u128, 0);
+    let mut hash = 0;
+    let mut buffer = 0_u128;
+    let mut buffered = 0;
     for index in 0..count {
         while buffered < width {
             buffer = buffer << 8 | u128::from(cursor.byte()?);

@@ -49,7 +49,8 @@ impl LoserTree {
             .map(|(side, records)| self.merged_at(2 * node + side, round, records).into_iter().peekable());
         let mut side = self.favoured[node] % 2;
         loop {
-            let (own, other) = (sides[side].peek().copied(), sides[1 - side].peek().copied());
+            let own = sides[side].peek().copied();
+            let other = sides[1 - side].peek().copied();
             match (own, other) {
                 (None, None) => return merged,
                 (None, Some(_)) => side = 1 - side,

@@ -29,7 +29,9 @@ impl<H: Hooks> Sharing<'_, H> {
         if counts.iter().all(|count| *count == 1) {
             return Ok(None);
         }
-        let (mut loads, mut parts, mut whole) = (Vec::new(), Vec::new(), Vec::new());
+        let mut loads = Vec::new();
+        let mut parts = Vec::new();
+        let mut whole = Vec::new();
         for (task, own) in plan.tasks.iter().zip(compaction.split(io, run, &counts).await?) {
             loads.extend(own.iter().map(|_| (bytes_of(task) / own.len() as u64, vec![task.clone()])));
             whole.extend(own.is_empty().then(|| task.clone()));

@@ -75,7 +75,9 @@ fn shape_of(schema: &[u8]) -> Result<Shape> {
 impl<'a> Container<'a> {
     pub(crate) fn open(file: &'a [u8]) -> Result<Self> {
         let mut rest = Cursor(file.strip_prefix(MAGIC).ok_or_else(|| error!(Corrupt, "not an Avro file"))?);
-        let (mut schema, mut codec, mut stated_count) = (&[][..], &b"null"[..], None);
+        let mut schema = &[][..];
+        let mut codec = &b"null"[..];
+        let mut stated_count = None;
         blocks(&mut rest, &mut |cursor| {
             match (sized_bytes(cursor)?, sized_bytes(cursor)?) {
                 (b"avro.schema", value) => schema = value,
@@ -110,9 +112,12 @@ impl<'a> Container<'a> {
 /// Each block's number of records and its bytes. The counts are summed before any block is decoded, so a file with too
 /// many records is refused cheaply.
 fn stored_blocks(mut cursor: Cursor<'_>) -> Result<Vec<(usize, &[u8])>> {
-    let (marker, mut blocks, mut records) = (cursor.take(16)?, Vec::new(), 0usize);
+    let marker = cursor.take(16)?;
+    let mut blocks = Vec::new();
+    let mut records = 0usize;
     while !cursor.0.is_empty() {
-        let (count, stored) = (to_size(cursor.zigzag()?)?, sized_bytes(&mut cursor)?);
+        let count = to_size(cursor.zigzag()?)?;
+        let stored = sized_bytes(&mut cursor)?;
         ensure!(cursor.take(16)? == marker, Corrupt, "an Avro block does not end in the file's marker");
         records = records.saturating_add(count.max(1));
         limits::MANIFEST_ENTRIES.check(records)?;
@@ -163,7 +168,9 @@ pub(crate) fn write_file(
     file.array(&[header, &[("avro.codec", name)]].concat(), |out, (key, value)| out.text(key).text(value));
     file.0.extend(marker);
     limits::MANIFEST_ENTRIES.check(records)?;
-    let (mut block, mut count, mut expanded_bytes) = (Encoder(Vec::new()), 0, 0);
+    let mut block = Encoder(Vec::new());
+    let mut count = 0;
+    let mut expanded_bytes = 0;
     for index in 0..records {
         write(&mut block, index);
         count += 1;

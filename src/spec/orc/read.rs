@@ -49,7 +49,8 @@ fn slice<'a>(file: &'a [u8], range: &Range<u64>) -> Result<&'a [u8]> {
 
 /// `total` counts the plain bytes of all the file's streams.
 fn expand(stored: &[u8], compression: Compression, total: &Cell<usize>) -> Result<Vec<u8>> {
-    let (mut cursor, mut plain) = (Cursor(stored), Vec::new());
+    let mut cursor = Cursor(stored);
+    let mut plain = Vec::new();
     while !cursor.0.is_empty() {
         let chunk = if compression.has_chunks() {
             let header = cursor.take(HEADER_BYTES)?;
@@ -136,8 +137,9 @@ impl Stripe<'_> {
                 Values::Bytes { lengths: integers(LENGTH, false), data: stream(DATA) }
             }
             (STRING | BINARY | VARCHAR, _, Some(count)) => {
-                let (mut lengths, mut data, mut entries) =
-                    (integers(LENGTH, false), stream(DICTIONARY_DATA), Vec::new());
+                let mut lengths = integers(LENGTH, false);
+                let mut data = stream(DICTIONARY_DATA);
+                let mut entries = Vec::new();
                 ensure!(count <= data.0.len() + 1, Corrupt, "a dictionary has more entries than bytes");
                 limits::ENTRY_VALUES.check(count)?;
                 for _ in 0..count {

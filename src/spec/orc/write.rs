@@ -22,7 +22,8 @@ const TINYINT_FIELDS: [&str; 2] = ["_KIND", "_FILE_SOURCE"];
 pub(crate) fn from_avro(avro: &[u8], codec: Codec) -> Result<Vec<u8>> {
     let container = avro::Container::open(avro)?;
     let schema = serde_json::from_slice(container.schema).map_err(unencodable)?;
-    let (mut root, mut rows) = (Column::of("", &schema)?, 0);
+    let mut root = Column::of("", &schema)?;
+    let mut rows = 0;
     container.for_each_record(&mut |cursor| {
         rows += 1;
         root.append(cursor)
@@ -168,7 +169,8 @@ impl File {
         let direct = MessageWriter::default().number(1, 0);
         self.stripe = std::mem::take(&mut self.stripe).bytes(2, &direct.0);
 
-        let (mut stored, mut child_number) = (MessageWriter::default().number(1, column.category), self.columns);
+        let mut stored = MessageWriter::default().number(1, column.category);
+        let mut child_number = self.columns;
         for child in &column.children {
             stored = stored.number(2, child_number);
             if column.category == STRUCT {
@@ -181,10 +183,11 @@ impl File {
     }
 
     fn finish(mut self, rows: u64) -> Result<Vec<u8>> {
-        let (start, mut footer) = (MAGIC.len() as u64, std::mem::take(&mut self.footer));
+        let start = MAGIC.len() as u64;
+        let mut footer = std::mem::take(&mut self.footer);
         if rows > 0 {
-            let (data_bytes, own) =
-                (self.bytes.len() as u64 - start, std::mem::take(&mut self.stripe).bytes(3, b"UTC"));
+            let data_bytes = self.bytes.len() as u64 - start;
+            let own = std::mem::take(&mut self.stripe).bytes(3, b"UTC");
             let stripe = MessageWriter::default().number(1, start).number(2, 0).number(3, data_bytes);
             footer = footer.bytes(3, &stripe.number(4, self.store(&own.0)?).number(5, rows).0);
         }

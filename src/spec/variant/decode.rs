@@ -58,7 +58,8 @@ impl<'a> Names<'a> {
         limits::VARIANT_DEPTH.check(depth)?;
         let mut cursor = Cursor(bytes);
         let first = cursor.byte()?;
-        let (form, header) = (first & 3, first >> 2);
+        let form = first & 3;
+        let header = first >> 2;
         let mut spend = |rest: Cursor| {
             let left = unspent.checked_sub(bytes.len() - rest.0.len());
             left.map(|left| *unspent = left).ok_or_else(|| error!(Corrupt, "its items overlap"))
@@ -79,7 +80,8 @@ impl<'a> Names<'a> {
         let ids = Numbers::take(&mut cursor, if form == OBJECT { count } else { 0 }, (header >> 2 & 3) + 1)?;
         let offsets = Numbers::take(&mut cursor, count.saturating_add(1), (header & 3) + 1)?;
         spend(cursor)?;
-        let (mut items, mut fields) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut fields = Vec::new();
         for index in 0..count {
             let item = self.value(cursor.0.get(offsets.get(index)?..).ok_or_else(cut_short)?, unspent, depth + 1)?;
             match form {

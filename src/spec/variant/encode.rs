@@ -25,7 +25,8 @@ impl Variant<'_> {
         let text = names.concat();
         limits::VARIANT_BYTES.check(value.len().max(text.len()))?;
         let width = width_of(text.len().max(names.len()));
-        let (mut metadata, mut end) = (vec![VERSION | (width - 1) << 6], 0);
+        let mut metadata = vec![VERSION | (width - 1) << 6];
+        let mut end = 0;
         put(&mut metadata, names.len(), width);
         for name in [""].iter().chain(&names) {
             end += name.len();
@@ -38,7 +39,8 @@ impl Variant<'_> {
 
 impl<'a> Builder<'a> {
     fn append(&mut self, variant: &'a Variant) -> Result<()> {
-        let (start, mut offsets) = (self.value.len(), Vec::new());
+        let start = self.value.len();
+        let mut offsets = Vec::new();
         match variant {
             Variant::Primitive(of_type, bytes) => self.append_primitive(*of_type, bytes),
             Variant::Array(items) => {
@@ -88,8 +90,10 @@ impl<'a> Builder<'a> {
 
     /// Goes before the items, which begin at `start`. Only an object has ids.
     fn put_header(&mut self, start: usize, ids: Option<&[usize]>, offsets: &[usize]) {
-        let (size, is_large) = (self.value.len() - start, u8::from(offsets.len() > 255));
-        let (offset_width, id_width) = (width_of(size), width_of(ids.into_iter().flatten().fold(0, |a, b| a.max(*b))));
+        let size = self.value.len() - start;
+        let is_large = u8::from(offsets.len() > 255);
+        let offset_width = width_of(size);
+        let id_width = width_of(ids.into_iter().flatten().fold(0, |a, b| a.max(*b)));
         let form = if ids.is_some() { is_large << 6 | (id_width - 1) << 4 | OBJECT } else { is_large << 4 | ARRAY };
         let mut header = vec![form | (offset_width - 1) << 2];
         put(&mut header, offsets.len(), 1 + 3 * is_large);

@@ -117,7 +117,8 @@ mod tests {
 
     #[test]
     fn damage_is_an_error_or_another_value() {
-        let (mut random, mut refused) = (Random(1), 0);
+        let mut random = Random(1);
+        let mut refused = 0;
         for _ in 0..20_000 {
             let mut parts = [VALUE.to_vec(), METADATA.to_vec()];
             let part = &mut parts[random.below(2) as usize];

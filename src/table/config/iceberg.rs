@@ -70,7 +70,8 @@ pub(crate) fn ensure_describable(schema: &super::TableSchema) -> Result<()> {
         return refuse("a table with data evolution".into());
     }
     for field in &schema.fields {
-        let (name, kind) = (&field.name, field.kind());
+        let name = &field.name;
+        let kind = field.kind();
         if kind.lacks_casts()
             || kind.find(&|kind| matches!(kind, Kind::Time(4..) | Kind::Timestamp { precision: ..3, .. })).is_some()
         {

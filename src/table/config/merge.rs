@@ -100,7 +100,8 @@ impl PartialUpdate {
     fn parse(options: Options, ignore_delete: bool) -> Result<Self> {
         let schema = options.0;
         let removers = positions(schema, REMOVE_ON_GROUP, options.names(REMOVE_ON_GROUP))?;
-        let (mut groups, mut group_of) = (Vec::new(), vec![None; schema.fields.len()]);
+        let mut groups = Vec::new();
+        let mut group_of = vec![None; schema.fields.len()];
         for key in schema.options.keys() {
             let Some(names) = key.strip_prefix("fields.").and_then(|rest| rest.strip_suffix(".sequence-group")) else {
                 continue;

@@ -28,7 +28,8 @@ fn a_level_and_the_changelog_have_their_own_file_options() {
         "file.compression=snappy file.compression.per.level=0:lz4,5:gzip changelog-file.compression=none \
          metadata.stats-mode.per.level.2=counts",
     );
-    let (data, changelog) = (&schema.config().data_files, &schema.config().changelog_files);
+    let data = &schema.config().data_files;
+    let changelog = &schema.config().changelog_files;
     let codecs = [0, 1, 5].map(|level| data.at_level(level).compression.get().unwrap());
     assert_eq!(codecs, [Compression::Lz4, Compression::Snappy, Compression::Gzip]);
     assert_eq!(changelog.at_level(0).compression.get().unwrap(), Compression::None);

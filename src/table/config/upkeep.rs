@@ -75,7 +75,8 @@ impl Upkeep {
         // Such a table's changes reach its streaming readers only through a full compaction.
         let for_changelog = options.is("changelog-producer", "full-compaction").then_some(1);
         let hour = |key| options.number_or(key, -1);
-        let (start_hour, end_hour) = (hour("compaction.offpeak.start.hour")?, hour("compaction.offpeak.end.hour")?);
+        let start_hour = hour("compaction.offpeak.start.hour")?;
+        let end_hour = hour("compaction.offpeak.end.hour")?;
         let off_peak =
             OffPeak { start_hour, end_hour, extra_ratio_percent: options.number_or("compaction.offpeak-ratio", 0)? };
         Ok(Some(Self {

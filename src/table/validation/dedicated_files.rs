@@ -36,7 +36,8 @@ fn check_blob_columns(review: &mut Review) {
     let schema = review.schema;
     let has_other_columns = !schema.fields.iter().all(|field| field.kind().holds_blobs());
     for field in schema.fields.iter().filter(|field| field.kind().find(&is_blob).is_some()) {
-        let (name, subject) = (&*field.name, format!("the BLOB in column {:?}", field.name));
+        let name = &*field.name;
+        let subject = format!("the BLOB in column {:?}", field.name);
         let needs = [
             (field.kind().holds_blobs(), "to be the column itself, an ARRAY's element or a MAP's value"),
             (review.has_key() || review.is_on("data-evolution.enabled"), "data-evolution.enabled=true"),

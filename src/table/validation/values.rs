@@ -79,7 +79,8 @@ fn check_least(review: &mut Review, key: &str, least: i64) {
 }
 
 fn check_retention(review: &mut Review) {
-    let (mut least, mut most) = (10, i64::from(i32::MAX));
+    let mut least = 10;
+    let mut most = i64::from(i32::MAX);
     for subject in ["snapshot", "changelog"] {
         let [min, max] = ["min", "max"].map(|bound| format!("{subject}.num-retained.{bound}"));
         // The bounds for changelogs default to those for snapshots.

@@ -50,7 +50,8 @@ pub(super) struct AuditedTable {
 
 impl AuditedTable {
     pub(super) fn new(variant: &'static Variant, random: &mut Random) -> Self {
-        let (mut files, definition) = (Files::new(), variant.definition(random));
+        let mut files = Files::new();
+        let definition = variant.definition(random);
         files.run(|io| async move { create(&io, definition).await }).unwrap();
         let schema: Value = serde_json::from_slice(files.get(&paths::schema(0)).unwrap()).unwrap();
         let (kept, changes, removals, ever_needed, highest_hint, row_ids) = Default::default();
@@ -249,7 +250,8 @@ impl AuditedTable {
     }
 
     fn audit_commit(&mut self) {
-        let (id, needs) = (self.model.newest(), self.audit_rows());
+        let id = self.model.newest();
+        let needs = self.audit_rows();
         self.ever_needed.extend(needs.iter().cloned());
         self.kept.insert(paths::snapshot(id), id);
         self.needs.insert(id, needs);
@@ -273,7 +275,8 @@ impl AuditedTable {
 
     /// Gives the files that the newest rows are read from.
     fn audit_rows(&self) -> BTreeSet<String> {
-        let (mut copy, newest) = (self.files.clone(), self.model.newest());
+        let mut copy = self.files.clone();
+        let newest = self.model.newest();
         copy.fetched.clear();
         let (id, rows) = read(&mut copy, Version::Latest);
         assert_eq!(id, newest, "a reader does not find the newest snapshot");

@@ -53,7 +53,8 @@ pub(super) fn handle(files: &Files, request: &HttpRequest) -> Handling {
 }
 
 fn alter(files: &Files, body: &[u8]) -> Handling {
-    let (mut schema, body) = (newest(files, SCHEMA_FOLDER).unwrap(), serde_json::from_slice::<Value>(body).unwrap());
+    let mut schema = newest(files, SCHEMA_FOLDER).unwrap();
+    let body = serde_json::from_slice::<Value>(body).unwrap();
     for change in body["changes"].as_array().unwrap() {
         if change["action"] == "setOption" {
             schema["options"][change["key"].as_str().unwrap()] = change["value"].clone();

@@ -170,7 +170,8 @@ impl Form {
 
 /// The snapshot's id, 0 for none, and its rows.
 pub(super) async fn read(io: &Io, version: &Version) -> Result<(i64, Vec<Row>)> {
-    let (table, mut rows) = (load(io, version).await?, Vec::<Row>::new());
+    let table = load(io, version).await?;
+    let mut rows = Vec::<Row>::new();
     let gather = async |columns: Vec<ArrayRef>| {
         rows.extend(rows_of(&columns));
         Ok(())
@@ -181,7 +182,8 @@ pub(super) async fn read(io: &Io, version: &Version) -> Result<(i64, Vec<Row>)> 
 
 /// With row tracking, the id of each row, which is known by its value of `v`.
 pub(super) async fn row_ids(io: &Io) -> Result<Vec<(i64, i64)>> {
-    let (table, mut ids) = (load(io, &Version::Latest).await?, Vec::new());
+    let table = load(io, &Version::Latest).await?;
+    let mut ids = Vec::new();
     for bucket in &table.buckets {
         let files = bucket.files.iter().collect();
         let mut reader = BucketReader::new(io, &MemoryBudget::new(None)?, &table, bucket, files, Deletes::Dropped)?;

@@ -123,7 +123,8 @@ impl Model {
             let key = random.below(KEYS_PER_LANE) * self.variant.lanes() + lane;
             let key = if self.variant.expires_records() && key > 2 { YOUNG_KEY + key } else { key };
             let unique = random.below(50) as i64 * 10_000 + self.serial;
-            let (w, x) = (random.chance(60), self.has_last_column && random.chance(70));
+            let w = random.chance(60);
+            let x = self.has_last_column && random.chance(70);
             let partition = if self.variant.moves_keys() { random.below(2) } else { key % 2 };
             let row =
                 [Some(partition as i64), Some(key as i64), Some(unique), w.then_some(-unique), x.then_some(unique)];
@@ -137,7 +138,8 @@ impl Model {
         let mut table = self.history[self.history.len() - 1].clone();
         if let Some(write) = write {
             table = self.applied(&self.writes[write], table);
-            let (id, write) = (self.newest() + 1, &mut self.writes[write]);
+            let id = self.newest() + 1;
+            let write = &mut self.writes[write];
             // An erasure and a rescale make several snapshots.
             let is_again =
                 write.landed_in.replace(id).is_some() && !matches!(write.manner, Manner::Remove | Manner::Rescale);

@@ -35,9 +35,10 @@ pub(super) enum Errand {
 
 /// `None` if what was drawn cannot be done now. `lane` is one that no writer uses.
 pub(super) fn draw(table: &mut AuditedTable, lane: Option<u64>, random: &mut Random) -> Option<Job> {
-    let (newest, variant) = (table.model.newest(), table.model.variant);
-    let (version, name) =
-        (newest - random.below(3).min(newest.max(1) as u64 - 1) as i64, format!("n{}", random.below(2)));
+    let newest = table.model.newest();
+    let variant = table.model.variant;
+    let version = newest - random.below(3).min(newest.max(1) as u64 - 1) as i64;
+    let name = format!("n{}", random.below(2));
     let model = &mut table.model;
     let (write, errand) = match random.below(20) {
         0..3 => {

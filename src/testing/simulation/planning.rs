@@ -73,7 +73,8 @@ pub(super) fn assert_as_forecast(plan: &CompactionPlan, result: &CompactionResul
     if !result.committed || result.snapshot != plan.snapshot.map(|id| id + 1) || result.before != plan.before {
         return;
     }
-    let (forecast, after) = (plan.forecast, result.after);
+    let forecast = plan.forecast;
+    let after = result.after;
     for (bounds, figure) in [
         (forecast.files, after.files),
         (forecast.records, after.records),
@@ -88,7 +89,8 @@ struct Blind(u64);
 
 impl CompactionPlanner for Blind {
     fn plan(&self, table: &TableState) -> Result<CompactionPlan> {
-        let (mut random, buckets) = (Random(self.0), table.file_list()?.buckets);
+        let mut random = Random(self.0);
+        let buckets = table.file_list()?.buckets;
         for bucket in buckets.iter().cycle().take(8) {
             let selection = Selection::new(bucket.files.iter().filter(|_| random.chance(55)), "picked blindly");
             let level = random.chance(60).then(|| random.below(bucket.top_level as u64 + 1) as i32);

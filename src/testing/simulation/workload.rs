@@ -32,8 +32,8 @@ impl Workload {
         let mut random = Random(seed);
         let table = AuditedTable::new(&VARIANTS[seed as usize % VARIANTS.len()], &mut random);
         let faults = *random.pick(&[Faults::None, Faults::Random(0), Faults::Random(5), Faults::Random(25)]);
-        let (most_awake, least_retained) =
-            (1 + random.below(4) as usize, *random.pick(&[None, Some(1), Some(1), Some(2)]));
+        let most_awake = 1 + random.below(4) as usize;
+        let least_retained = *random.pick(&[None, Some(1), Some(1), Some(2)]);
         let rival_name = Some(*random.pick(&TEMPORARY_NAMES)).filter(|_| random.chance(50));
         Self {
             world: World::new(table, random, faults),
@@ -83,7 +83,8 @@ impl Workload {
     /// Some tables begin with several levels, or with files whose keys lie apart, which few jobs would seldom give.
     fn seed_history(&mut self) {
         let world = &mut self.world;
-        let (faults, deepens) = (std::mem::replace(&mut world.faults, Faults::None), world.random.chance(55));
+        let faults = std::mem::replace(&mut world.faults, Faults::None);
+        let deepens = world.random.chance(55);
         let rounds = *world.random.pick(if deepens { &[0, 2, 3] } else { &[0, 3, 4] });
         if !deepens && rounds > 0 {
             world.table.model.most_rows = 1;

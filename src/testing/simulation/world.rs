@@ -169,7 +169,8 @@ impl World {
         let fault = self.draw_fault(at, which);
         let process = &mut self.processes[at];
         let (id, request) = process.requests.swap_remove(which);
-        let (write, note) = (process.job.write(), fault.map(|fault| format!("{fault:?}")));
+        let write = process.job.write();
+        let note = fault.map(|fault| format!("{fault:?}"));
         self.trace.push(format!("#{} {} {}", process.number, describe(&request), note.as_deref().unwrap_or_default()));
         note.into_iter().for_each(|note| *self.tally.entry(note).or_default() += 1);
         if let Request::Put { path, .. } = &request {
@@ -216,7 +217,8 @@ impl World {
     fn serve_rename(&mut self, at: usize, which: usize) -> Option<Ending> {
         let process = &mut self.processes[at];
         let (id, Request::CreateIfAbsent { path, bytes }) = &process.requests[which] else { unreachable!() };
-        let (id, rival) = (*id, process.rival.as_mut().unwrap());
+        let id = *id;
+        let rival = process.rival.as_mut().unwrap();
         let Progress { note, replaced, committed, answer } =
             rival.advance(&mut self.table, &mut self.random, path, bytes, process.job.write())?;
         self.trace.push(format!("#{} {path}: {note}", process.number));

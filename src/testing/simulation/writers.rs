@@ -33,7 +33,8 @@ pub(super) async fn write(io: &Io, manner: Manner, rows: &[(Row, bool)]) -> Resu
         return crate::write::write(io, &memory, &mut source(rows)).await;
     }
     // The guarantees end where a foreign job reads a snapshot that is then replaced.
-    let (table, peer) = (settled_state(io).await?, Peer { io, memory, rows, begun: RefCell::default() });
+    let table = settled_state(io).await?;
+    let peer = Peer { io, memory, rows, begun: RefCell::default() };
     let written = peer.edit(&table, manner).await;
     if written.is_err() {
         io.discard(&peer.begun.take()).await;
@@ -86,10 +87,12 @@ impl Peer<'_> {
 
     /// Writes the column `w` again for each range of rows that holds an updated one.
     async fn update(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
-        let (fields, partition_keys, options) = (vec![table.schema.fields[3].clone()], Vec::new(), Default::default());
+        let fields = vec![table.schema.fields[3].clone()];
+        let partition_keys = Vec::new();
+        let options = Default::default();
         let narrow = TableSchema::new(Schema { fields, partition_keys, options, ..Schema::clone(&table.schema) });
-        let (settings, mut added) =
-            (WriteSettings::new(&narrow, &narrow.config().data_files, 0, &self.memory)?, Vec::new());
+        let settings = WriteSettings::new(&narrow, &narrow.config().data_files, 0, &self.memory)?;
+        let mut added = Vec::new();
         for range in row_ranges(&bucket.files)? {
             let stored = self.stored(table, bucket, &range.files).await?;
             if stored.iter().all(|row| self.edited(row).is_none()) {
@@ -117,7 +120,8 @@ impl Peer<'_> {
 
     /// Replaces all of the bucket's index files by one, which several data files then share.
     async fn delete(&self, table: &TableState, bucket: &Bucket) -> Result<Increment> {
-        let (mut index, mut has_changed) = (VectorFile::new(), false);
+        let mut index = VectorFile::new();
+        let mut has_changed = false;
         let units: Vec<(&LiveFile, Vec<&LiveFile>)> = match table.kind() == TableKind::Evolution {
             true => row_ranges(&bucket.files)?.into_iter().map(|range| (range.anchor(), range.files)).collect(),
             false => bucket.files.iter().map(|file| (file, vec![file])).collect(),
@@ -163,8 +167,8 @@ impl Peer<'_> {
     }
 
     async fn read(&self, table: &TableState, bucket: &Bucket, files: Vec<&LiveFile>) -> Result<Vec<Row>> {
-        let (mut reader, mut rows) =
-            (BucketReader::new(self.io, &self.memory, table, bucket, files, Deletes::Dropped)?, Vec::new());
+        let mut reader = BucketReader::new(self.io, &self.memory, table, bucket, files, Deletes::Dropped)?;
+        let mut rows = Vec::new();
         while let Some(records) = reader.next().await? {
             rows.extend(rows_of(&records.columns[..table.schema.fields.len()]));
         }

@@ -62,7 +62,8 @@ struct KeyHash {
 
 /// The key spaces that need checking. One whose rows all lie in the buckets that their hashes give does not.
 pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[ReadBucket<'a>]) -> Vec<KeySpace<'a>> {
-    let (schema, config) = (layout.schema, layout.schema.config());
+    let schema = layout.schema;
+    let config = layout.schema.config();
     if schema.is_append() {
         return Vec::new();
     }
@@ -87,8 +88,8 @@ pub(super) fn key_spaces<'a>(branch: &'a Branch, layout: &Layout, buckets: &[Rea
         let mut files = Vec::new();
         for (at, bucket) in buckets.into_iter().enumerate() {
             files.extend(bucket.live.iter().filter_map(|&entry| {
-                let (path, schema) =
-                    (entry.file.path_in(&bucket.directory), branch.schemas.get(&entry.file.schema_id)?);
+                let path = entry.file.path_in(&bucket.directory);
+                let schema = branch.schemas.get(&entry.file.schema_id)?;
                 Some(KeyFile { bucket: at, path, entry, schema })
             }));
         }
@@ -117,7 +118,8 @@ impl KeySpace<'_> {
         let room = (memory.row_group_bytes() / size_of::<KeyHash>()) as u64;
         // The hashes divide only about evenly among the passes, so an eighth of the room is left spare.
         let passes = records.div_ceil(room / 8 * 7);
-        let (context, mut key_hashes) = (ReadContext::new(&branch.io, memory, 1), Vec::new());
+        let context = ReadContext::new(&branch.io, memory, 1);
+        let mut key_hashes = Vec::new();
         key_hashes.reserve_exact(records.min(room) as usize);
         let mut counts: Map<[u32; 2], u64> = Map::default();
         for pass in 0..passes {
@@ -175,7 +177,8 @@ impl KeyFile<'_> {
         )
         .await?;
         while let Some((_, arrays)) = reader.next_batch().await? {
-            let (kinds, columns) = (arrays[1].as_primitive::<Int32Type>().values(), &arrays[2..]);
+            let kinds = arrays[1].as_primitive::<Int32Type>().values();
+            let columns = &arrays[2..];
             for (row, kind) in kinds.iter().enumerate() {
                 let values = key.iter().zip(columns).map(|(field, column)| datum_at(field.kind(), column, row));
                 let encoded = BinaryRow::encode(&key, &values.collect::<Vec<_>>());

@@ -76,11 +76,13 @@ impl<'a> FileCheck<'a> {
             FileCheck { schema, path, entry, faults, rows: 0, retractions: 0, last_key: None, found, key_hashes };
         let mut fields = system_fields(schema);
         for field in &schema.fields {
-            let (mut name, mut kind) = (field.name.clone(), field.kind().clone());
+            let mut name = field.name.clone();
+            let mut kind = field.kind().clone();
             if !is_readable(field) {
                 check.report(Code::NotChecked, format!("the column {name:?} is of type {kind}, which is not read"));
                 // No file has a column of this name, so it reads as null.
-                (name, kind) = (format!("\0{name}"), Kind::Int);
+                name = format!("\0{name}");
+                kind = Kind::Int;
             }
             fields.push(Field::new(field.id, name, DataType { kind, nullable: true }));
         }
@@ -147,8 +149,10 @@ impl<'a> FileCheck<'a> {
         if self.entry.bucket == POSTPONE_BUCKET || self.schema.config().decoding.is_clustered {
             return;
         }
-        let (positions, range) = (self.schema.key_positions(), key_range(self.schema, self.entry).ok());
-        let (fields, form) = (self.schema.fields_at(&positions), self.orc_form(&positions));
+        let positions = self.schema.key_positions();
+        let range = key_range(self.schema, self.entry).ok();
+        let fields = self.schema.fields_at(&positions);
+        let form = self.orc_form(&positions);
         let is_orc = is_orc(&self.entry.file);
         for row in 0..records.len() {
             let key = records.values_at(&self.schema.fields, &positions, row);
@@ -193,7 +197,8 @@ impl<'a> FileCheck<'a> {
     }
 
     fn buckets(&mut self, records: &Records, router: &Router) {
-        let (own, routes) = (self.entry.bucket, router.route(records));
+        let own = self.entry.bucket;
+        let routes = router.route(records);
         let form = self.orc_form(router.bucket_key);
         let is_as_given = |row: &&usize| {
             let key = || records.values_at(&self.schema.fields, router.bucket_key, **row);
@@ -213,7 +218,9 @@ impl<'a> FileCheck<'a> {
     }
 
     fn totals(&mut self) {
-        let (schema, file, counted) = (self.schema, &self.entry.file, self.retractions);
+        let schema = self.schema;
+        let file = &self.entry.file;
+        let counted = self.retractions;
         if let Some(stated) = file.delete_row_count.filter(|stated| !schema.is_append() && *stated != counted) {
             self.report(Code::RowCount, format!("it has {counted} retractions, but its manifest says {stated}"));
         }

@@ -29,10 +29,12 @@ impl Indexes {
         findings: &Findings,
     ) -> Result<(Self, Vec<Fault>)> {
         let Some(entries) = entries else { return Ok((Self { hashes: None, vectors: None }, Vec::new())) };
-        let (mut all, mut faults) = (Self { hashes: Some(Vec::new()), vectors: Some(Map::default()) }, Vec::new());
+        let mut all = Self { hashes: Some(Vec::new()), vectors: Some(Map::default()) };
+        let mut faults = Vec::new();
         let rows: Map<&str, u64> = live.iter().map(|entry| (&*entry.file.file_name, entry.file.row_count)).collect();
         for entry @ IndexEntry { file, .. } in entries {
-            let (path, is_hashes) = (layout.index_path(entry)?, file.index_type == HASH_INDEX);
+            let path = layout.index_path(entry)?;
+            let is_hashes = file.index_type == HASH_INDEX;
             if findings.is_absent(&path) {
                 all = Self { hashes: None, vectors: None };
             } else if is_hashes {
@@ -56,7 +58,8 @@ impl Indexes {
 
 async fn read_hashes(io: &Io, path: &str, file: &IndexFileMeta) -> Result<Vec<i32>> {
     let bytes = io.get(path).await?;
-    let (size, count) = (bytes.len() as u64, file.row_count);
+    let size = bytes.len() as u64;
+    let count = file.row_count;
     ensure!(size == 4 * count, Corrupt, "its {size} bytes are not {count} hashes");
     let mut hashes: Vec<i32> = bytes.as_chunks().0.iter().map(|hash| i32::from_be_bytes(*hash)).collect();
     hashes.sort_unstable();

@@ -90,7 +90,8 @@ impl DataCheck<'_> {
     #[compiled_once(?Send)]
     async fn check_root(&mut self, root: &Root, findings: &mut Findings) -> Result<bool> {
         let io = &self.branch.io;
-        let (mut manifests, mut replay) = (Manifests::default(), ReplayCursor::default());
+        let mut manifests = Manifests::default();
+        let mut replay = ReplayCursor::default();
         manifests.load(io, &[root]).await?;
         let contents = manifests.contents(root);
         replay.move_to(&contents.certain_manifests());
@@ -101,7 +102,8 @@ impl DataCheck<'_> {
         let all = replay.buckets().flat_map(|id| replay.live_in(id));
         io.begin(Phase::Validate, all.fold(0, |sum, entry| entry.file.row_count.saturating_add(sum)));
         let has_vectors = contents.indexes.iter().copied().flatten().any(|index| !index.file.ranges().is_empty());
-        let (mut all_faults, mut read_buckets) = (Vec::new(), Vec::new());
+        let mut all_faults = Vec::new();
+        let mut read_buckets = Vec::new();
         for id in replay.buckets() {
             let Ok(directory) = self.layout.directory(&id.0, id.1) else { continue };
             let live: Vec<&EntryRef> = replay.live_in(id).collect();
@@ -149,7 +151,8 @@ impl DataCheck<'_> {
         let mut visible = VisibleKeys::of(self.layout.schema, directory, live, indexes, self.memory, faults);
         let mut unread = Vec::new();
         for &entry in live {
-            let (path, wants_keys) = (entry.file.path_in(directory), visible.is_some() && entry.file.level > 0);
+            let path = entry.file.path_in(directory);
+            let wants_keys = visible.is_some() && entry.file.level > 0;
             match (self.done.get(&path), self.branch.schemas.get(&entry.file.schema_id)) {
                 (Some(known), _) if !wants_keys => faults.extend_from_slice(&known.faults),
                 (_, Some(schema)) if !findings.is_absent(&path) => unread.push(File {

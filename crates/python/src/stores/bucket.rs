@@ -49,7 +49,8 @@ impl Bucket {
         let _within = runtime.enter();
         let build = |client| build(runtime, service, root, options, client).map_err(|cause| without(&secrets, &cause));
         let never_replacing = (service == Service::Oss).then(|| build(client.clone().with_default_headers(header)));
-        let (objects, never_replacing) = (build(client)?, never_replacing.transpose()?);
+        let objects = build(client)?;
+        let never_replacing = never_replacing.transpose()?;
         Ok(Self { runtime, service, objects, never_replacing, is_proven: AtomicBool::new(false), secrets })
     }
 

@@ -173,7 +173,8 @@ impl ParquetReader {
     }
 
     async fn begin_row_group(&mut self) -> Result<()> {
-        let (number, source) = (self.next_row_group, &self.source);
+        let number = self.next_row_group;
+        let source = &self.source;
         let group = &self.row_groups[number];
         self.rows_before_group += number.checked_sub(1).map_or(0, |previous| self.row_groups[previous].rows);
         self.next_row_group += 1;

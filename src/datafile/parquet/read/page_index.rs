@@ -46,8 +46,8 @@ pub(super) async fn pages_of(
     let ends = index.page_locations().iter().skip(1).map(|next| next.first_row_index as u64).chain([rows]);
     let mut pages = Vec::new();
     for (page, end) in index.page_locations().iter().zip(ends) {
-        let (first, bytes) =
-            (page.first_row_index as u64, range_of(Some(page.offset), Some(page.compressed_page_size)));
+        let first = page.first_row_index as u64;
+        let bytes = range_of(Some(page.offset), Some(page.compressed_page_size));
         ensure!(first < end && (first == 0) == pages.is_empty(), Corrupt, "the rows in its page index do not rise");
         pages.push(Page {
             rows: first..end,

@@ -53,7 +53,8 @@ impl Skipper {
         let chunk_of = |index: usize| match &self.subjects[index] {
             Subject::Known(answer) => Subject::Known(*answer),
             Subject::Stored((leaf, kind)) => {
-                let (leaf, test) = (&leaves[*leaf], &self.predicate.conditions[index].test);
+                let leaf = &leaves[*leaf];
+                let test = &self.predicate.conditions[index].test;
                 Subject::Stored(TestedChunk { source, leaf, kind, chunk: group.column(leaf.index), rows, test })
             }
         };
@@ -148,7 +149,8 @@ impl TestedChunk<'_> {
         let fetch =
             async |start: u64, length: u64| Window::fetch(self.source, start..start.saturating_add(length)).await;
         let header = fetch(offset as u64, BLOOM_HEADER_BYTES).await?;
-        let (mut cursor, mut filter_bytes) = (Cursor(&header), 0);
+        let mut cursor = Cursor(&header);
+        let mut filter_bytes = 0;
         thrift::for_each_field(&mut cursor, |cursor, id, wire_type| match (id, wire_type) {
             (1, I32) => cursor.zigzag().map(|bytes| filter_bytes = u64::from(bytes as u32)),
             _ => thrift::skip(cursor, wire_type),

@@ -18,7 +18,8 @@ fn columns() -> (Vec<Field>, Vec<ArrayRef>) {
 
 /// The statistics of the copy, if the file's first row group can be copied.
 fn copy(file: &[u8]) -> Result<Option<Vec<ColumnStats>>> {
-    let (store, size) = (MemoryStore::new(), file.len() as u64);
+    let store = MemoryStore::new();
+    let size = file.len() as u64;
     store.put("file", file).unwrap();
     run(store, None, move |io| async move {
         let context = ReadContext::new(&io, &MemoryBudget::new(None)?, 1);

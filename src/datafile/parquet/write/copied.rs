@@ -57,7 +57,8 @@ impl ParquetWriter {
         for (position, (column, encoded)) in self.stored_columns().zip(&group.chunks).enumerate() {
             let Some(mut chunk) = column.accept(encoded) else { return Ok(None) };
             if encoded.has_foreign_entries {
-                let (mut writer, mut encoder) = (column.writers[0].fresh(), self.encoder.fresh());
+                let mut writer = column.writers[0].fresh();
+                let mut encoder = self.encoder.fresh();
                 let mut shredded = Shredded::default();
                 file.decode_all(position, encoded, &mut |array| writer.write(&array, &mut shredded, &mut encoder))?;
                 chunk = writer.finish_chunk(&mut encoder)?;
@@ -95,7 +96,8 @@ impl Column {
     }
 
     fn accept(&self, chunk: &EncodedChunk) -> Option<Chunk> {
-        let (kind, options) = (self.field.kind(), self.writers.first()?.options());
+        let kind = self.field.kind();
+        let options = self.writers.first()?.options();
         if chunk.codec != codec_of(options.compression) || chunk.dictionary.is_some() && !options.uses_dictionary {
             return None;
         }
@@ -106,7 +108,8 @@ impl Column {
             if !is_known || !matches!(encoded.header.kind, PageKind::Data { .. }) {
                 return None;
             }
-            let (rows, nulls) = (encoded.header.values, stats.null_count? as usize);
+            let rows = encoded.header.values;
+            let nulls = stats.null_count? as usize;
             let bounds = Extremes::of(stats.clone()).bounds(kind, options.page_bound_bytes);
             pages.push(DataPage { page, rows, values: rows - nulls, nulls, bounds });
         }

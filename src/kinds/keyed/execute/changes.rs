@@ -26,7 +26,8 @@ impl<'a> Executor<'a> {
     }
 
     async fn merge_with_changes(&self, task: &BucketTask<'a>) -> Result<Outcome> {
-        let (config, reports) = (self.table.config(), task.reports(self.table));
+        let config = self.table.config();
+        let reports = task.reports(self.table);
         let mut sizes = self.sizes();
         if reports {
             // Two writers share the memory.
@@ -38,7 +39,8 @@ impl<'a> Executor<'a> {
         let mut log = log_settings
             .as_ref()
             .map(|settings| RollingWriter::new(self.io, settings, self.destination(task, SOURCE_APPEND)));
-        let (mut reader, mut outcome) = (self.change_reader(task)?, Outcome::default());
+        let mut reader = self.change_reader(task)?;
+        let mut outcome = Outcome::default();
         outcome.new.resize_with(task.rewrites.len(), Vec::new);
         for unit in self.units(task) {
             self.begin(&mut reader, task, &unit);

@@ -80,7 +80,8 @@ impl<'a> Executor<'a> {
     async fn thin_out(&self, task: &BucketTask<'a>, group: &mut Vec<Source<'a>>) -> Result<bool> {
         let mut levels: Map<i32, Vec<Source>> = Map::default();
         group.drain(..).for_each(|source| levels.entry(source.file().meta.level).or_default().push(source));
-        let (is_crowded, mut has_changed) = (levels.get(&0).is_some_and(|files| files.len() > MANY), false);
+        let is_crowded = levels.get(&0).is_some_and(|files| files.len() > MANY);
+        let mut has_changed = false;
         for (level, mut sources) in in_key_order(levels) {
             if level > 0 && (is_crowded || sources[0].file().is_spill) {
                 group.extend(sources);
@@ -110,7 +111,8 @@ impl<'a> Executor<'a> {
         let (files, mut spills): (Vec<&LiveFile>, _) = (sources.iter().map(Source::file).collect(), Vec::new());
         let mut rest = &files[..];
         while !rest.is_empty() {
-            let (some, begun) = (&rest[..most.min(rest.len())], self.begun.borrow().len());
+            let some = &rest[..most.min(rest.len())];
+            let begun = self.begun.borrow().len();
             match self.spill(task, some, &mut spills).await {
                 Ok(()) => rest = &rest[some.len()..],
                 Err(cause) if cause.kind() == ErrorKind::MemoryLimit && some.len() > 1 => {

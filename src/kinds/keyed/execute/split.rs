@@ -128,7 +128,8 @@ impl Keys<'_> {
     }
 
     async fn open<'r>(&'r self, part: &'r LiveFile) -> Result<DataFileReader<'r>> {
-        let (table, positions) = (self.executor.table, self.executor.table.schema.key_positions());
+        let table = self.executor.table;
+        let positions = self.executor.table.schema.key_positions();
         DataFileReader::open_some(&self.context, table, self.task.bucket, part, Projection::Only(&positions)).await
     }
 

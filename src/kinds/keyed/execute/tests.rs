@@ -26,7 +26,8 @@ impl Sample {
             .iter()
             .chain(options)
             .fold(columns.primary_keys(key.iter().copied()), |table, (name, value)| table.option(*name, *value));
-        let (store, sums) = (MemoryStore::new(), options.contains(&("merge-engine", "aggregation")));
+        let store = MemoryStore::new();
+        let sums = options.contains(&("merge-engine", "aggregation"));
         let table = Table::create(store.clone(), definition.option("file.compression", "none")).unwrap();
         Self { store, table, sums, model: BTreeMap::new() }
     }
@@ -70,7 +71,8 @@ fn with_target(target_file_bytes: Option<u64>) -> PlanOptions {
 }
 
 fn some_of(random: &mut Random, ids: Range<i64>) -> Vec<i64> {
-    let (first, count) = (ids.start + random.below((ids.end - ids.start) as u64) as i64, *random.pick(&[1, 30, 4000]));
+    let first = ids.start + random.below((ids.end - ids.start) as u64) as i64;
+    let count = *random.pick(&[1, 30, 4000]);
     (first..first + count).step_by(1 + random.below(7) as usize).collect()
 }
 

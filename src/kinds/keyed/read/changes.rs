@@ -98,7 +98,8 @@ impl<'a> ChangeReader<'a> {
         let skips_retractions =
             self.options.ignore_delete && matches!(self.options.engine, Engine::Deduplicate | Engine::FirstRow);
         let is_retraction = |&(source, row): &RowRef| inputs[source].records.kinds[row].is_retraction();
-        let (mut rows, mut always_folded) = (Vec::with_capacity(groups.rows.len()), Vec::with_capacity(splits.len()));
+        let mut rows = Vec::with_capacity(groups.rows.len());
+        let mut always_folded = Vec::with_capacity(splits.len());
         for (group, split) in groups.iter().zip(splits) {
             let start = rows.len();
             let counts = |row: &&RowRef| !self.rules.looks_up || levels[row.0] == 0 || Some(**row) == split.old;

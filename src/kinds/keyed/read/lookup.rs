@@ -164,7 +164,8 @@ impl<'a> OpenFile<'a> {
             }
             self.memory.resize(batch.memory_size()).map(|()| batch)
         };
-        (self.batch, self.row) = (Some(accept().map_err(|cause| cause.in_file(&self.reader.path))?), 0);
+        self.batch = Some(accept().map_err(|cause| cause.in_file(&self.reader.path))?);
+        self.row = 0;
         Ok(true)
     }
 
@@ -179,7 +180,8 @@ impl<'a> OpenFile<'a> {
         let key_of = |key: usize| search.inputs[search.keys[key].0].key(search.keys[key].1);
         let (within, beyond) = wanted.split_at(wanted.partition_point(|key| key_of(*key) <= batch.last_key()));
         let first = self.reader.position_of(&batch.records);
-        let (mut hits, marks) = (Vec::new(), merging.table.change_rules().has_vectors);
+        let mut hits = Vec::new();
+        let marks = merging.table.change_rules().has_vectors;
         for &key in within {
             while batch.key(self.row) < key_of(key) {
                 self.row += 1;

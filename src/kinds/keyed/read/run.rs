@@ -47,7 +47,8 @@ impl<'a> MergeContext<'a> {
         batch: &Input,
         damage: Error,
     ) -> Result<VecDeque<Input>> {
-        let (schema, records) = (&self.table.schema, &batch.records);
+        let schema = &self.table.schema;
+        let records = &batch.records;
         let mut starts: Vec<usize> = (1..records.len()).filter(|row| batch.key(row - 1) >= batch.key(*row)).collect();
         let positions = schema.key_positions();
         let is_explained = |row: &usize| {

@@ -36,7 +36,8 @@ impl<'a> OrcKeys<'a> {
     }
 
     pub(crate) fn check(&self, records: &Records, routes: &Routes) -> Result<()> {
-        let (fields, positions) = (&self.table.schema.fields, self.table.schema.key_positions());
+        let fields = &self.table.schema.fields;
+        let positions = self.table.schema.key_positions();
         for ((partition, number), rows) in routes {
             let suspects: Vec<_> = self.suspects.iter().filter(|(bucket, ..)| bucket.partition == *partition).collect();
             for key in rows.iter().map(|row| records.values_at(fields, &positions, *row)) {
@@ -60,7 +61,8 @@ impl<'a> OrcKeys<'a> {
 
 /// Whether a file begins or ends with a key of another bucket, as it may once a compaction has stored changed keys.
 fn lists_foreign_key(table: &TableState, buckets: BucketMode, bucket: &Bucket) -> Option<bool> {
-    let (schema, count) = (&table.schema, buckets.fixed_count().filter(|count| *count > 1)?);
+    let schema = &table.schema;
+    let count = buckets.fixed_count().filter(|count| *count > 1)?;
     let files = bucket.files.iter().filter(|file| file.total_buckets == count);
     let keys: Vec<&Vec<Datum>> = files.flat_map(|file| [&file.min_key, &file.max_key]).collect();
     let key_positions = schema.key_positions();

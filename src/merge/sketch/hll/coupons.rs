@@ -93,7 +93,8 @@ pub(super) fn estimate_from_coupons(count: f64) -> f64 {
     let nearest = &POINTS[first..first + 4];
     let mut estimate = 0.0;
     for &(x, y) in nearest {
-        let (mut numerator, mut denominator) = (1.0, 1.0);
+        let mut numerator = 1.0;
+        let mut denominator = 1.0;
         for (other, _) in nearest.iter().filter(|(other, _)| *other != x) {
             numerator *= count - other;
             denominator *= x - other;

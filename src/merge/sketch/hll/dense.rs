@@ -51,7 +51,8 @@ impl Dense {
     pub(super) fn add(&mut self, coupon: u32) {
         let size = self.registers.len();
         let slot = coupon as usize & (size - 1);
-        let (old, new) = (self.registers[slot], (coupon >> SLOT_BITS) as u8);
+        let old = self.registers[slot];
+        let new = (coupon >> SLOT_BITS) as u8;
         if new > old {
             self.registers[slot] = new;
             self.running_estimate += size as f64 / (self.sums[0] + self.sums[1]);
@@ -85,7 +86,8 @@ impl Dense {
     }
 
     pub(super) fn read([_, _, _, lg_k, lg_size, flags, minimum, modes]: [u8; 8], mut cursor: Cursor) -> Result<Self> {
-        let (size, width) = (1 << lg_k, modes >> 2 & 3);
+        let size = 1 << lg_k;
+        let width = modes >> 2 & 3;
         let running_estimate = f64::from_le_bytes(cursor.array()?);
         let stored_sums = [f64::from_le_bytes(cursor.array()?), f64::from_le_bytes(cursor.array()?)];
         let _count_at_minimum = cursor.take(4)?;

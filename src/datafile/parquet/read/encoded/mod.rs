@@ -105,7 +105,8 @@ impl EncodedFile {
 
     /// `None` unless every page has bounds that can be trusted.
     pub(crate) async fn index(&self, number: usize) -> Result<Option<GroupIndex>> {
-        let (rows, described) = (self.row_groups[number].rows, self.metadata.row_group(number).columns());
+        let rows = self.row_groups[number].rows;
+        let described = self.metadata.row_group(number).columns();
         let read = |(column, chunk)| ChunkIndex::read(&self.source, column, chunk, rows);
         let chunks: Option<_> = try_join(self.columns.iter().zip(described).map(read)).await?.into_iter().collect();
         Ok(chunks.map(|chunks| GroupIndex { number, chunks }))
@@ -139,7 +140,8 @@ impl EncodedFile {
 
     /// The first and the last value of a column.
     pub(crate) fn ends(&self, group: &EncodedGroup, column: usize) -> Result<[Datum; 2]> {
-        let (chunk, kind) = (&group.chunks[column], &self.columns[column].0);
+        let chunk = &group.chunks[column];
+        let kind = &self.columns[column].0;
         let mut decoder = self.decoder(column, chunk)?;
         let first = self.decoded(column, &chunk.pages[0].0, &mut decoder)?;
         let last = self.decoded(column, &chunk.pages[chunk.pages.len() - 1].0, &mut decoder)?;
@@ -158,7 +160,8 @@ impl EncodedFile {
     }
 
     fn decoded(&self, column: usize, page: &EncodedPage, decoder: &mut PageDecoder) -> Result<ArrayRef> {
-        let (mut page, mut values) = (page.decode(decoder)?, Values::default());
+        let mut page = page.decode(decoder)?;
+        let mut values = Values::default();
         let nulls = validity(&page.definitions, 1);
         let count = page.length - nulls.as_ref().map_or(0, NullBuffer::null_count);
         self.source.context.memory.reservation().resize(decoder.decoded_bytes(&page, count))?;
@@ -235,7 +238,8 @@ impl EncodedChunk {
 impl EncodedPage {
     /// `None` if one lacks a checksum.
     fn all_in(stored: &Bytes) -> Result<Option<Vec<Self>>> {
-        let (mut pages, mut rest) = (Vec::new(), stored.clone());
+        let mut pages = Vec::new();
+        let mut rest = stored.clone();
         while !rest.is_empty() {
             let mut cursor = Cursor(&rest);
             let header = PageHeader::read(&mut cursor)?;
