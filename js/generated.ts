@@ -69,7 +69,7 @@ changed: boolean,
  */
 schemaId: number,
 /**
- * Its columns.
+ * The columns of the new schema.
  */
 columns: Array<ColumnInfo>,
 /**
@@ -289,7 +289,7 @@ dryRun: boolean,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -335,7 +335,7 @@ snapshot: number | null,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -446,7 +446,7 @@ after: FileTotals,
  */
 filesRewritten: number,
 /**
- * New files.
+ * How many new files it wrote.
  */
 filesWritten: number,
 /**
@@ -520,7 +520,7 @@ deletedRecords: number,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -657,7 +657,7 @@ dryRun: boolean,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -760,7 +760,7 @@ rows: number,
  */
 filesAdded: number,
 /**
- * Their size.
+ * The size of the added files.
  */
 bytesAdded: number,
 /**
@@ -939,7 +939,7 @@ earliestSnapshot: number | null,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -989,7 +989,7 @@ snapshots: number,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -1054,7 +1054,7 @@ name: string,
  */
 level: number,
 /**
- * Its size.
+ * The size of the file.
  */
 bytes: number,
 /**
@@ -1112,7 +1112,7 @@ export type FileSums = {
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -1129,7 +1129,7 @@ export type FileTotals = {
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -1270,7 +1270,7 @@ level: number,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -1337,7 +1337,7 @@ stopped: boolean,
  */
 requests: number,
 /**
- * By name.
+ * A report on each table, in the order of their names.
  */
 tables: Array<TableReport>, };
 
@@ -1463,7 +1463,7 @@ name: string,
  */
 level: number,
 /**
- * Its size.
+ * The size of the file.
  */
 bytes: number,
 /**
@@ -1476,7 +1476,7 @@ records: number, };
  */
 export type Progress = {
 /**
- * The stage.
+ * What the operation is doing.
  */
 phase: Phase,
 /**
@@ -1643,7 +1643,7 @@ rows: number,
  */
 filesAdded: number,
 /**
- * Their size.
+ * The size of the added files.
  */
 bytesAdded: number,
 /**
@@ -1776,11 +1776,16 @@ contents: Contents | null,
 changes: Changes | null, };
 
 /**
+ * What becomes of the spaces around text in a CSV cell without quotes.
+ */
+export type Spaces = "keep" | "trim";
+
+/**
  * The state of some tables.
  */
 export type Status = {
 /**
- * By name.
+ * The status of each table, in the order of their names.
  */
 tables: Array<TableStatus>, };
 
@@ -1879,7 +1884,7 @@ branches: Array<string> | null,
  */
 files: number,
 /**
- * Their size.
+ * The size of those files.
  */
 bytes: number,
 /**
@@ -2091,7 +2096,7 @@ newestWholeSnapshot: number | null,
  */
 checked: Checked,
 /**
- * Errors first.
+ * What was found, with the errors first.
  */
 findings: Array<Finding>,
 /**
@@ -2134,4 +2139,8 @@ decimal?: DecimalMark,
 /**
  * The earliest year that two digits can mean. By default they mean 1969 to 2029, and 30 to 68 are refused.
  */
-earliestYear?: number, };
+earliestYear?: number,
+/**
+ * What becomes of spaces around unquoted text in CSV. By default they are refused, unless the file is plainly padded.
+ */
+spaces?: Spaces, };

@@ -125,7 +125,7 @@ class Altered:
     changed: bool
     #: The schema's id.
     schema_id: int
-    #: Its columns.
+    #: The columns of the new schema.
     columns: Sequence[ColumnInfo]
     #: What to know about the result.
     notes: Sequence[str]
@@ -237,7 +237,7 @@ class CleanResult:
     dry_run: bool
     #: How many there were.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their paths, relative to the table.
     paths: Sequence[str]
@@ -267,7 +267,7 @@ class CommitResult:
     snapshot: int | None
     #: The messages' data files.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their records, of which each key has one in a file.
     records: int
@@ -320,7 +320,7 @@ class CompactionResult:
     after: FileTotals
     #: Old files that were merged into new ones.
     files_rewritten: int
-    #: New files.
+    #: How many new files it wrote.
     files_written: int
     #: Files that only changed their level.
     files_moved: int
@@ -364,7 +364,7 @@ class Contents:
     deleted_records: int
     #: How many there are.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their stored records.
     records: int
@@ -408,7 +408,7 @@ class Deleted:
     dry_run: bool
     #: How many files were removed, its own included.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their paths, relative to the table.
     paths: Sequence[str]
@@ -462,7 +462,7 @@ class Edited:
     rows: int
     #: New data files. Of a dry run, only a rollback's are known.
     files_added: int
-    #: Their size.
+    #: The size of the added files.
     bytes_added: int
     #: Data files that the table no longer holds. They stay in storage until their snapshots expire.
     files_removed: int
@@ -534,7 +534,7 @@ class ExpireResult:
     earliest_snapshot: int | None
     #: How many files were removed, those of the snapshots included.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their paths, relative to the table.
     paths: Sequence[str]
@@ -566,7 +566,7 @@ class Figures:
     snapshots: int
     #: The live data files.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Those below `target-file-size` × `compaction.small-file-ratio` that share their bucket with another such.
     small_files: int
@@ -602,7 +602,7 @@ class FileInfo:
     name: str
     #: Level 0 holds what has not been compacted.
     level: int
-    #: Its size.
+    #: The size of the file.
     bytes: int
     #: Its stored records.
     records: int
@@ -638,7 +638,7 @@ class FileSums:
 
     #: How many there are.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their stored records.
     records: int
@@ -650,7 +650,7 @@ class FileTotals:
 
     #: How many there are.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Stored records, which include superseded rows and deletes.
     records: int
@@ -712,7 +712,7 @@ class LevelInfo:
     level: int
     #: How many files there are.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Their stored records.
     records: int
@@ -728,7 +728,7 @@ class MaintainResult:
     stopped: bool
     #: The requests to stores and the catalog.
     requests: int
-    #: By name.
+    #: A report on each table, in the order of their names.
     tables: Sequence[TableReport]
 
 
@@ -786,7 +786,7 @@ class PlannedFile:
     name: str
     #: Its level before the compaction.
     level: int
-    #: Its size.
+    #: The size of the file.
     bytes: int
     #: Its stored records.
     records: int
@@ -796,7 +796,7 @@ class PlannedFile:
 class Progress:
     """How far the current phase has come."""
 
-    #: The stage.
+    #: What the operation is doing.
     phase: Phase
     #: What has been handled so far in this phase: records, unless the phase says otherwise.
     done: int
@@ -866,7 +866,7 @@ class Rescaled:
     rows: int
     #: New data files. Of a dry run, only a rollback's are known.
     files_added: int
-    #: Their size.
+    #: The size of the added files.
     bytes_added: int
     #: Data files that the table no longer holds. They stay in storage until their snapshots expire.
     files_removed: int
@@ -914,7 +914,7 @@ class SnapshotInfo:
 class Status:
     """The state of some tables."""
 
-    #: By name.
+    #: The status of each table, in the order of their names.
     tables: Sequence[TableStatus]
 
 
@@ -946,7 +946,7 @@ class TableInfo:
     branches: Sequence[str] | None
     #: How many there are.
     files: int
-    #: Their size.
+    #: The size of those files.
     bytes: int
     #: Stored records, which include superseded rows and deletes.
     records: int
@@ -1053,7 +1053,7 @@ class Validation:
     newest_whole_snapshot: int | None
     #: How much was looked at.
     checked: Checked
-    #: Errors first.
+    #: What was found, with the errors first.
     findings: Sequence[Finding]
     #: What is sound but slow.
     advice: Sequence[Advice]
