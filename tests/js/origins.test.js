@@ -160,6 +160,30 @@ for (const [form, carry] of [
     await assertRefused(store, () => table.commit(messages), refusal);
   });
 
+  test(`in ${form}, a key that may change partition never ends up in two`, async () => {
+    const store = memoryStore();
+    const definition = { schema: "p INT, id INT", primaryKeys: ["id"], partitionKeys: ["p"], options: DYNAMIC };
+    const table = await createTable(store, definition);
+    const write = async (...rows) => carry(await table.write(rows));
+    const [here, there] = [await write({ p: 0, id: 1 }), await write({ p: 1, id: 1 })];
+    await assertRefused(store, () => table.commit([...here, ...there]), { code: "conflict" });
+    await table.commit(here);
+    await assertRefused(store, () => table.commit(there), { code: "conflict" });
+
+    const staleDelete = await write({ p: 0, id: 1, _kind: "-D" });
+    await table.commit(await write({ p: 1, id: 1 }, { p: 0, id: 2 }));
+    await assertRefused(store, () => table.commit(staleDelete), { code: "conflict" });
+    assert.deepEqual(await collect(table.rows()), [
+      { p: 0, id: 2 },
+      { p: 1, id: 1 },
+    ]);
+
+    await table.delete("p = 0");
+    const afterDrop = await write({ p: 1, id: 2 });
+    await table.rollback({ snapshot: 2 });
+    await assertRefused(store, () => table.commit(afterDrop), { code: "conflict" });
+  });
+
   test(`in ${form}, writes to dynamic buckets that agree on their keys are committed`, async () => {
     const { table, write, keys } = await tableWith(DYNAMIC, 1, 2, 3);
     const [update, addition] = [await carry(await write(1, 3)), await carry(await write(2, 4, 5))];

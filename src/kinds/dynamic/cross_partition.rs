@@ -1,7 +1,7 @@
 //! Dynamic buckets whose primary key lacks a partition column. No index records where a key is, so a write first reads
 //! every key of the table.
 
-use std::collections::BTreeMap;
+use arrow_array::ArrayRef;
 
 use crate::collections::Map;
 use crate::column::digest::row_bytes;
@@ -13,6 +13,7 @@ use crate::memory::{MemoryBudget, Reservation};
 use crate::scan::{BucketScan, Scan};
 use crate::spec::binary_row::BinaryRow;
 use crate::spec::datum::Datum;
+use crate::spec::schema::Schema;
 use crate::table::config::merge::Engine;
 use crate::table::gate::{Access, ensure_supported};
 use crate::table::state::TableState;
@@ -41,7 +42,7 @@ struct Place {
 struct Partition {
     row: BinaryRow,
     values: Vec<Datum>,
-    keys_by_bucket: BTreeMap<i32, u64>,
+    keys_by_bucket: Map<i32, u64>,
 }
 
 impl<'a> KeyPlaces<'a> {
@@ -53,7 +54,7 @@ impl<'a> KeyPlaces<'a> {
             Unsupported,
             "following a CHAR or VARCHAR(n) key through ORC files is not supported"
         );
-        let key: Vec<usize> = table.schema.primary_keys.iter().filter_map(|name| table.schema.position(name)).collect();
+        let key = whole_key(&table.schema);
         let scan = Scan { columns: key.clone(), predicate: None, limit: None };
         let (places, partitions, partition_numbers) = Default::default();
         let mut all = Self { table, key, places, partitions, partition_numbers, memory: memory.reservation() };
@@ -118,7 +119,7 @@ impl<'a> KeyPlaces<'a> {
     }
 
     fn key_at(&self, records: &Records, row: usize) -> Vec<u8> {
-        self.key.iter().flat_map(|position| row_bytes(&records.columns[*position..=*position], row)).collect()
+        key_bytes(self.key.iter().map(|position| &records.columns[*position]), row)
     }
 
     fn put(&mut self, key: Vec<u8>, place: Place) -> Result<()> {
@@ -135,7 +136,7 @@ impl<'a> KeyPlaces<'a> {
         let schema = &self.table.schema;
         let row = BinaryRow::encode(schema.partition_positions().iter().map(|at| &schema.fields[*at]), &values);
         *self.partition_numbers.entry(row.clone()).or_insert_with(|| {
-            self.partitions.push(Partition { row, values, keys_by_bucket: BTreeMap::new() });
+            self.partitions.push(Partition { row, values, keys_by_bucket: Map::default() });
             self.partitions.len() - 1
         })
     }
@@ -145,4 +146,14 @@ impl<'a> KeyPlaces<'a> {
         let counts = &self.partitions[partition].keys_by_bucket;
         Ok((0..).find(|bucket| counts.get(bucket).is_none_or(|keys| *keys < target)).unwrap_or_default())
     }
+}
+
+/// The positions of all the columns of the primary key, those of the partition too.
+pub(super) fn whole_key(schema: &Schema) -> Vec<usize> {
+    schema.primary_keys.iter().filter_map(|name| schema.position(name)).collect()
+}
+
+/// Bytes that are equal for equal keys.
+pub(super) fn key_bytes<'a>(columns: impl Iterator<Item = &'a ArrayRef>, row: usize) -> Vec<u8> {
+    columns.flat_map(|column| row_bytes(std::slice::from_ref(column), row)).collect()
 }

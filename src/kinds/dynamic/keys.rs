@@ -4,6 +4,7 @@
 use std::collections::hash_map::Entry;
 
 use super::conflict::dynamic_messages;
+use super::key_moves::ensure_each_in_one_place;
 use super::write::read_hashes;
 use crate::collections::{Arrange, Map, Set};
 use crate::column::datum_at;
@@ -26,20 +27,23 @@ pub(crate) async fn ensure_each_in_one_bucket(io: &Io, latest: &TableState, delt
     let unsure = messages.iter().filter(|message| message.origin.is_none());
     let partitions: Set<&BinaryRow> = unsure.map(|message| &message.partition).collect();
     let mut by_partition: Map<&BinaryRow, Vec<&CommitMessage>> = Map::default();
-    for message in messages.into_iter().filter(|message| partitions.contains(&message.partition)) {
+    for message in messages.iter().filter(|message| partitions.contains(&message.partition)) {
         by_partition.entry(&message.partition).or_default().push(message);
     }
-    // Where keys may change partition, writers keep no index.
-    if by_partition.is_empty() || latest.config().buckets.ok() == Some(&BucketMode::CrossPartition) {
+    if by_partition.is_empty() {
         return Ok(());
     }
-    let after = delta.indexes_after(latest);
     let mut schemas = Map::from_iter([(latest.schema.id, latest.schema.clone())]);
     for id in delta.written().map(|file| file.schema_id) {
         if let Entry::Vacant(slot) = schemas.entry(id) {
             slot.insert(read_schema(io, id).await?);
         }
     }
+    // Where keys may change partition, writers keep no index.
+    if latest.config().buckets.ok() == Some(&BucketMode::CrossPartition) {
+        return ensure_each_in_one_place(io, latest, &schemas, &messages).await;
+    }
+    let after = delta.indexes_after(latest);
     let mut indexes: Map<&BinaryRow, Map<i32, &IndexFileMeta>> = Map::default();
     for entry in after.as_ref().unwrap_or(&latest.indexes).iter().filter(|entry| entry.file.index_type == HASH_INDEX) {
         indexes.entry(&entry.partition).or_default().insert(entry.bucket, &entry.file);

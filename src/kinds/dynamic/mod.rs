@@ -2,5 +2,6 @@
 
 pub(crate) mod conflict;
 pub(crate) mod cross_partition;
+mod key_moves;
 pub(crate) mod keys;
 pub(crate) mod write;
