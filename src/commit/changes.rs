@@ -63,9 +63,11 @@ async fn touches(
 }
 
 /// A write numbers its records on from those that it saw. If a delete, an overwrite or a rollback has since brought in
-/// records with such numbers, readers could take them for the later ones, and the write would be lost.
+/// records with such numbers, readers could take them for the later ones, and the write would be lost or, in an append
+/// table, read too early.
 pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: Delta<'_>) -> Result<()> {
-    if delta.change != Change::Append || !latest.has_primary_key() {
+    let has_order = latest.has_primary_key() || latest.config().compaction.keeps_append_order.ok() == Some(&true);
+    if delta.change != Change::Append || !has_order {
         return Ok(());
     }
     let buckets = latest.buckets_by_id();
@@ -90,7 +92,7 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
     }
     for id in since.unwrap_or(0) + 1..=latest.snapshot_id().unwrap_or(0) {
         let snapshot = try_snapshot(io, id).await?;
-        let Some(edit) = snapshot.filter(|snapshot| !snapshot.is_compaction() && is_edit(&snapshot.commit_user)) else {
+        let Some(edit) = snapshot.filter(is_edit) else {
             continue;
         };
         for entry in load_delta(io, &edit).await?.filter(|entry| entry.kind == FileKind::Add) {
@@ -109,12 +111,24 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
     Ok(())
 }
 
+/// A change of rows carries on past commits that leave its files alone. It must not do so past one that has brought
+/// back older rows, since those are not new, and it has not judged them.
+pub(super) async fn ensure_none_restored(io: &Io, decided: &TableState, latest: &TableState) -> Result<()> {
+    for id in decided.snapshot_id().unwrap_or(0) + 1..=latest.snapshot_id().unwrap_or(0) {
+        if try_snapshot(io, id).await?.is_some_and(|snapshot| is_of_job(&snapshot, &["rollback", "repair"])) {
+            return conflict(format!("snapshot {id} has brought back older rows"));
+        }
+    }
+    Ok(())
+}
+
 /// Whether the commit is of a job that adds records without numbering them on from the table's.
-fn is_edit(commit_user: &str) -> bool {
-    matches!(
-        commit_user.split(':').collect::<Vec<_>>()[..],
-        [OWN_USER, "delete" | "overwrite" | "rollback" | "repair", _]
-    )
+fn is_edit(snapshot: &Snapshot) -> bool {
+    !snapshot.is_compaction() && is_of_job(snapshot, &["delete", "overwrite", "rollback", "repair"])
+}
+
+fn is_of_job(snapshot: &Snapshot, jobs: &[&str]) -> bool {
+    matches!(snapshot.commit_user.split(':').collect::<Vec<_>>()[..], [OWN_USER, job, _] if jobs.contains(&job))
 }
 
 /// The partitions of `then` that have since lost a data file, or whose index files are other ones.

@@ -1,7 +1,7 @@
 //! What a commit is meant to do. Each attempt holds that against the table as it then is.
 
 use super::applies::ensure_applies;
-use super::changes::{changed_partitions, ensure_not_outranked, shrunken_partitions};
+use super::changes::{changed_partitions, ensure_none_restored, ensure_not_outranked, shrunken_partitions};
 use super::conflict::{conflict, ensure_unchanged};
 use super::delta::Delta;
 use super::vectors;
@@ -104,11 +104,16 @@ impl Transaction {
     pub(super) async fn ensure_indexes_agree<'a>(
         self,
         io: &'a Io,
+        known: &TableState,
         latest: &TableState,
         delta: Delta<'a>,
     ) -> Result<()> {
-        if !matches!(self, Self::Append | Self::Edit | Self::Compact) {
-            return Ok(());
+        match self {
+            Self::Append | Self::Edit | Self::Compact => {}
+            Self::Retract | Self::Replace | Self::ReplaceAppended => {
+                return ensure_none_restored(io, known, latest).await;
+            }
+            Self::DropPartitions | Self::ReplaceAll | Self::RewriteManifests => return Ok(()),
         }
         ensure_not_outranked(io, latest, delta).await?;
         dynamic::conflict::ensure_unchanged(io, latest, delta).await?;
