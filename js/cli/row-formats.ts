@@ -23,7 +23,9 @@ export async function* csv(batches: AsyncIterable<RowBatch>, forTerminal: boolea
     if (value === null) return "";
     let text = typeof value === "string" || value instanceof Uint8Array ? guardFormula(textOf(value)) : textOf(value);
     if (forTerminal) text = printable(text);
-    return text === NULL_CELL || /^$|^[\s\x85]|[\s\x85]$|[",;|\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    return text === NULL_CELL || /^$|^[\s\x85]|[\s\x85]$|[",;|\t\r\n]/.test(text)
+      ? `"${text.replaceAll('"', '""')}"`
+      : text;
   };
   let isFirst = true;
   for await (const { columns, rows } of batches) {

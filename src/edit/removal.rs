@@ -68,7 +68,7 @@ impl<'a> Removal<'a> {
         let mut message =
             CommitMessage::new(self.table, bucket.partition.clone(), bucket.number, total_buckets(bucket)?)?;
         let mut removed = Vec::new();
-        let mut marks = Marks::new();
+        let mut marks = Marks::default();
         let mut records = 0;
         let mut held = self.editor.memory.reservation();
         for unit in units {

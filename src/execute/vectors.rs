@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::Executor;
-use crate::collections::{Map, Set};
+use crate::collections::{Arranged, Map, Set};
 use crate::error::{Result, ensure};
 use crate::io::Upload;
 use crate::message::Increment;
@@ -51,7 +51,7 @@ impl Executor<'_> {
                 }
             }
         }
-        marks.iter().try_for_each(|(name, vector)| file.push(name, vector))?;
+        marks.keys().arranged().try_for_each(|name| file.push(name, &marks[name]))?;
         if !file.ranges.is_empty() {
             increment.added_indexes.push(self.store(task, file).await?);
         }

@@ -79,7 +79,17 @@ export const METHODS = {
   compact: [planning, running],
   compactDryRun: [planning, running],
   execute: [planning, running],
-  write: [{ format: "csv", encoding: "utf-8", dateOrder: "dmy", decimal: "point", earliestYear: 1950, spaces: "keep", ...memory }],
+  write: [
+    {
+      format: "csv",
+      encoding: "utf-8",
+      dateOrder: "dmy",
+      decimal: "point",
+      earliestYear: 1950,
+      spaces: "keep",
+      ...memory,
+    },
+  ],
   commit: [{}],
   expire: [{ retain: 1, olderThanMillis: 0, dryRun: true }],
   clean: [{ olderThanMillis: 0, dryRun: true }],

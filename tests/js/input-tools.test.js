@@ -102,14 +102,31 @@ for (const [what, schema, text, flags, expected] of [
 
 test("spaces around unquoted text are kept or trimmed as the user says, and never guessed at", async () => {
   const read = async (text, options) => {
-    const rows = await written(Object.assign(new Blob([text]), { name: "in.csv" }), options, "a STRING, n INT, b STRING");
+    const rows = await written(
+      Object.assign(new Blob([text]), { name: "in.csv" }),
+      options,
+      "a STRING, n INT, b STRING",
+    );
     return rows.map(({ a, n, b }) => [a, n, b]);
   };
   // As Python's csv module writes these rows.
   const exported = "a,n,b\r\ntea,1,x\r\n tea,2,y \r\n ,3,\t\\N\r\n";
-  assert.deepEqual(await read(exported, { spaces: "keep" }), [["tea", 1, "x"], [" tea", 2, "y "], [" ", 3, "\t\\N"]]);
-  assert.deepEqual(await read(exported, { spaces: "trim" }), [["tea", 1, "x"], ["tea", 2, "y"], [null, 3, null]]);
-  await assert.rejects(read(exported, {}), { code: "invalid-input", file: "in.csv", message: /line 3.*\ba\b.*spaces/, hint: /--spaces keep/ });
+  assert.deepEqual(await read(exported, { spaces: "keep" }), [
+    ["tea", 1, "x"],
+    [" tea", 2, "y "],
+    [" ", 3, "\t\\N"],
+  ]);
+  assert.deepEqual(await read(exported, { spaces: "trim" }), [
+    ["tea", 1, "x"],
+    ["tea", 2, "y"],
+    [null, 3, null],
+  ]);
+  await assert.rejects(read(exported, {}), {
+    code: "invalid-input",
+    file: "in.csv",
+    message: /line 3.*\ba\b.*spaces/,
+    hint: /--spaces keep/,
+  });
   for (const padded of ["a, n, b\ntea ,1, x\n", "a,n,b\ntea, 1, x\n", 'a,n,b\n  \n "tea" ,1,x\n']) {
     assert.deepEqual(await read(padded, {}), [["tea", 1, "x"]], padded);
   }

@@ -1,13 +1,12 @@
 //! The `bitmap` index: for each distinct value, the rows that hold it.
 
-use std::collections::BTreeMap;
-
 use super::{java_bits, put_sizes};
+use crate::collections::{Map, in_key_order};
 use crate::spec::datum::Datum;
 use crate::spec::roaring;
 use crate::spec::types::Kind;
 
-/// The estimated memory of a distinct value, in the tree and in the finished index.
+/// The estimated memory of a distinct value, in the map and in the finished index.
 const BYTES_PER_VALUE: usize = 160;
 const BYTES_PER_ROW: usize = 8;
 
@@ -15,7 +14,7 @@ pub(super) struct Bitmaps {
     version: u8,
     block_bytes: u64,
     /// Null sorts first, and its bitmap must come first.
-    rows_of: BTreeMap<Datum, Vec<u32>>,
+    rows_of: Map<Datum, Vec<u32>>,
     rows: u32,
 }
 
@@ -28,7 +27,7 @@ struct Block {
 
 impl Bitmaps {
     pub(super) fn new(version: u8, block_bytes: u64) -> Self {
-        Self { version, block_bytes, rows_of: BTreeMap::new(), rows: 0 }
+        Self { version, block_bytes, rows_of: Map::default(), rows: 0 }
     }
 
     /// Adds the next row's value, and returns an estimate of the memory that it adds.
@@ -48,7 +47,7 @@ impl Bitmaps {
         let mut bitmaps = Vec::new();
         put_sizes(&mut out, &[self.rows as usize, self.rows_of.len() - usize::from(has_null)]);
         out.push(has_null.into());
-        for (value, rows) in self.rows_of {
+        for (value, rows) in in_key_order(self.rows_of) {
             // A single row needs no bitmap: its complement stands in place of the offset.
             let bitmap = if rows.len() > 1 || value.is_null() { roaring::of_values(&rows) } else { Vec::new() };
             let length = if bitmap.is_empty() { usize::MAX } else { bitmap.len() };

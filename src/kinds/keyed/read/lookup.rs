@@ -1,8 +1,9 @@
 //! Finds keys in the levels below a compaction's output. Keys come in order, so each level is read once, forwards.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::run::MergeContext;
+use crate::collections::Map;
 use crate::column::{Records, RowRef};
 use crate::datafile::orc_text::changed_range;
 use crate::datafile::{DataFileReader, Projection, Reservation};
@@ -18,7 +19,7 @@ use crate::table::sections::newest_first;
 const MARKS_AT_ONCE: usize = 1 << 16;
 
 /// The new deletion vectors, by data file.
-pub(crate) type Marks = BTreeMap<String, DeletionVector>;
+pub(crate) type Marks = Map<String, DeletionVector>;
 
 pub(crate) struct Lookup<'a> {
     /// The deeper records are only to be marked as deleted, so nothing but their keys is read.
@@ -69,7 +70,12 @@ struct Search<'s> {
 impl<'a> Lookup<'a> {
     pub(crate) fn new(merging: &MergeContext, files: Vec<&'a LiveFile>, only_marks: bool) -> Self {
         let levels = newest_first(files).into_iter().map(|files| Level { waiting: files.into(), open: None });
-        Self { only_marks, levels: levels.collect(), marks: Marks::new(), memory: merging.context.memory.reservation() }
+        Self {
+            only_marks,
+            levels: levels.collect(),
+            marks: Marks::default(),
+            memory: merging.context.memory.reservation(),
+        }
     }
 
     /// `keys` are rows of `inputs`, and rise from call to call too. With deletion vectors, what is found is marked.
