@@ -1,5 +1,6 @@
 //! Finds everything in a table's store that holds a copy of the rows.
 
+use super::folded::shows_folded_row;
 use super::inspection::Inspection;
 use super::orphans::{self, Orphan};
 use crate::collections::{Map, Set};
@@ -132,6 +133,9 @@ impl Named {
                         self.verdicts.insert(path.clone(), inspection.statistics_hold(&path).await?);
                     }
                     holds |= self.verdicts[&path];
+                }
+                if !holds && matches!(root.kind, RootKind::Snapshot | RootKind::Tag) {
+                    holds = shows_folded_row(inspection, &branch.io, &view, &root.snapshot).await?;
                 }
                 holding.extend(holds.then_some(root));
             }

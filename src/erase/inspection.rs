@@ -48,6 +48,8 @@ pub(super) struct Inspection<'a> {
     named: RefCell<Set<String>>,
     /// The folders of the buckets of partitions whose own values are to be erased.
     folders: RefCell<Set<String>>,
+    /// A digest of each set of a bucket's files that has been seen to fold into no matching row.
+    pub(super) clean_folds: RefCell<Set<u64>>,
 }
 
 impl Target {
@@ -84,8 +86,8 @@ impl Target {
 
 impl<'a> Inspection<'a> {
     pub(super) fn new(editor: &'a Editor<'a>, table: &'a TableState, target: &'a Target) -> Self {
-        let (verdicts, named, folders) = Default::default();
-        Self { editor, table, target, verdicts, named, folders }
+        let (verdicts, named, folders, clean_folds) = Default::default();
+        Self { editor, table, target, verdicts, named, folders, clean_folds }
     }
 
     pub(super) fn files_scanned(&self) -> u64 {

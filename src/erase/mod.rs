@@ -3,6 +3,7 @@
 //! The rows go from the live files first. A second snapshot then gets manifests that name no old file, since their
 //! entries hold the least and greatest values. At last all that came before is expired.
 
+mod folded;
 mod holders;
 mod inspection;
 mod orphans;

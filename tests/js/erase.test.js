@@ -115,3 +115,18 @@ test("on a terminal it says what goes, and asks first", async () => {
   assert.equal(onTerminal("y\n").status, 0);
   assert.equal(await table.get({ p: 1, id: 2 }), undefined);
 });
+
+test("a version that shows the row only by merging its records goes too, though the row is gone", async () => {
+  const store = memoryStore();
+  const options = { ...PLAIN, bucket: 1, "merge-engine": "partial-update" };
+  const table = await createTable(store, { schema: "id INT, name STRING, n INT", primaryKeys: ["id"], options });
+  await append(table, [{ id: 1, name: SECRET }]);
+  await append(table, [{ id: 1, n: 7 }]);
+  await table.createTag("merged");
+  await table.overwrite([{ id: 2, name: "kept", n: 7 }]);
+  const where = sql`name = ${SECRET} AND n = 7`;
+  await assert.rejects(table.erase(where), { code: "invalid-input", message: /held by the tag .*merged/ });
+  await table.erase(where, { dropTags: true });
+  assert.deepEqual(holders(store), []);
+  assert.deepEqual(await collect(table.rows()), [{ id: 2, name: "kept", n: 7 }]);
+});
