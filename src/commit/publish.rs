@@ -69,6 +69,9 @@ impl Committer<'_> {
         let is_applied = self.delta.is_applied(&latest);
         // Expiry goes oldest first, so a real snapshot does not outlive its successor.
         let has_successor = self.io.size(&paths::snapshot(id + 1)).await?.is_some();
+        // Where the hint has been lowered, a snapshot that has lost its list of manifests still shows that it has expired.
+        let has_list = self.io.size(&paths::manifest(&snapshot.base_manifest_list)).await?.is_some();
+        let is_expired = is_expired || !has_list;
         let is_stray = is_expired && !has_base || !has_successor && !is_applied;
         if is_ours && !is_newest && is_stray {
             drop(self.io.delete(&path).await);
