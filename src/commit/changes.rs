@@ -113,8 +113,8 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
 
 /// A change of rows carries on past commits that leave its files alone. It must not do so past one that has brought
 /// back older rows, since those are not new, and it has not judged them.
-pub(super) async fn ensure_none_restored(io: &Io, decided: &TableState, latest: &TableState) -> Result<()> {
-    for id in decided.snapshot_id().unwrap_or(0) + 1..=latest.snapshot_id().unwrap_or(0) {
+pub(super) async fn ensure_none_restored(io: &Io, since: Option<i64>, latest: &TableState) -> Result<()> {
+    for id in since.unwrap_or(0) + 1..=latest.snapshot_id().unwrap_or(0) {
         if try_snapshot(io, id).await?.is_some_and(|snapshot| is_of_job(&snapshot, &["rollback", "repair"])) {
             return conflict(format!("snapshot {id} has brought back older rows"));
         }

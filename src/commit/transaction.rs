@@ -9,7 +9,7 @@ use crate::collections::Set;
 use crate::error::Result;
 use crate::io::Io;
 use crate::io::compiled_once;
-use crate::kinds::dynamic;
+use crate::kinds::{dynamic, evolution};
 use crate::message::{Change, Increment};
 use crate::spec::index_manifest::DELETION_VECTORS;
 use crate::table::TableState;
@@ -111,9 +111,12 @@ impl Transaction {
         match self {
             Self::Append | Self::Edit | Self::Compact => {}
             Self::Retract | Self::Replace | Self::ReplaceAppended => {
-                return ensure_none_restored(io, known, latest).await;
+                return ensure_none_restored(io, known.snapshot_id(), latest).await;
             }
             Self::DropPartitions | Self::ReplaceAll | Self::RewriteManifests => return Ok(()),
+        }
+        if let Some(since) = evolution::conflict::start_of_updates(latest, delta) {
+            ensure_none_restored(io, Some(since), latest).await?;
         }
         ensure_not_outranked(io, latest, delta).await?;
         dynamic::conflict::ensure_unchanged(io, latest, delta).await?;

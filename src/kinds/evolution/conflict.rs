@@ -9,6 +9,7 @@ use crate::message::{Change, Increment};
 use crate::spec::file_format::is_dedicated;
 use crate::spec::manifest::DataFileMeta;
 use crate::table::TableState;
+use crate::table::config::TableKind;
 
 pub(crate) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
     let ranges = |files: &mut dyn Iterator<Item = &'_ DataFileMeta>| {
@@ -34,6 +35,15 @@ pub(crate) fn ensure_applies(latest: &TableState, delta: Delta) -> Result<()> {
         Some(pair) => conflict(format!("another writer has changed the files of the rows from {}", pair[1].0)),
         None => Ok(()),
     }
+}
+
+/// The oldest snapshot that an update of stored rows began from. It holds a value for every row of its range, as that row
+/// was then.
+pub(crate) fn start_of_updates(latest: &TableState, delta: Delta) -> Option<i64> {
+    let may_update = delta.change == Change::Append && latest.kind() == TableKind::Evolution;
+    let updates =
+        delta.parts().filter(|(_, part)| may_update && part.added.iter().any(|file| file.first_row_id.is_some()));
+    updates.filter_map(|(message, _)| message.check_from_snapshot).min()
 }
 
 /// Blobs or vectors that have come since the plan may cover only part of a joined range, which Java could not read.
