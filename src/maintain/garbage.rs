@@ -4,7 +4,7 @@ use super::branches::{ensure_understood, survey_all};
 use super::expiry::{Expiry, Scope};
 use super::journal;
 use super::needs::{NeededFiles, Reach};
-use crate::collections::Set;
+use crate::collections::{Arranged, Set};
 use crate::error::Result;
 use crate::history::{Branch, Root, RootKind, Sizes};
 use crate::io::{Io, join};
@@ -72,7 +72,8 @@ impl Garbage {
             needs.add(other, &other.roots.iter().collect::<Vec<_>>(), Reach::Live).await?;
         }
         let needed = needs.names();
-        garbage.paths = candidates.paths.into_iter().filter(|path| !needed.contains(paths::file_name(path))).collect();
+        garbage.paths =
+            candidates.paths.into_iter().filter(|path| !needed.contains(paths::file_name(path))).arranged().collect();
         Ok(garbage)
     }
 

@@ -1,7 +1,5 @@
 //! Finds the files that snapshots, tags and changelogs need.
 
-use std::collections::BTreeSet;
-
 use super::Names;
 use super::branches::refusal;
 use crate::collections::Set;
@@ -13,7 +11,7 @@ use crate::table::layout::Layout;
 
 #[derive(Default)]
 pub(super) struct NeededFiles {
-    pub(super) paths: BTreeSet<String>,
+    pub(super) paths: Set<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

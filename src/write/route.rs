@@ -1,7 +1,6 @@
 //! Sends each row to Java's partition and bucket.
 
-use std::collections::BTreeMap;
-
+use crate::collections::Map;
 use crate::column::Records;
 use crate::error::{Result, ensure, error};
 use crate::spec::binary_row::BinaryRow;
@@ -13,7 +12,7 @@ use crate::table::config::POSTPONE_BUCKET;
 use crate::table::config::writing::BucketFunction;
 
 /// The rows of a batch, by partition and bucket.
-pub(crate) type Routes = BTreeMap<(BinaryRow, i32), Vec<usize>>;
+pub(crate) type Routes = Map<(BinaryRow, i32), Vec<usize>>;
 
 pub(crate) struct Router<'a> {
     schema: &'a TableSchema,
@@ -53,7 +52,7 @@ impl<'a> Router<'a> {
 
     pub(crate) fn route(&self, records: &Records) -> Routes {
         let values = |positions: &[usize], row| records.values_at(&self.schema.fields, positions, row);
-        let mut routes = Routes::new();
+        let mut routes = Routes::default();
         if self.partition.is_empty() && self.bucket_count <= 1 {
             routes.extend(
                 (records.len() > 0)

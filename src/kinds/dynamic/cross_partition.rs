@@ -111,7 +111,7 @@ impl<'a> KeyPlaces<'a> {
                 placed.iter().map(|(.., place)| &self.partitions[place.partition].values[part]).collect();
             records.columns[position] = build::from_datums(schema.fields[position].kind(), &values)?;
         }
-        let mut routes = Routes::new();
+        let mut routes = Routes::default();
         for (row, (.., place)) in placed.iter().enumerate() {
             routes.entry((self.partitions[place.partition].row.clone(), place.bucket)).or_default().push(row);
         }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use crate::collections::{Map, in_key_order};
+use crate::collections::Map;
 use crate::column::Records;
 use crate::datafile::Pushdown;
 use crate::datafile::{MemoryBudget, Reservation};
@@ -52,7 +52,7 @@ impl<'a> DynamicBuckets<'a> {
 
     /// `routes` divide the rows by partition only.
     pub(crate) async fn assign(&mut self, router: &Router<'_>, records: &Records, routes: Routes) -> Result<Routes> {
-        let mut assigned = Routes::new();
+        let mut assigned = Routes::default();
         for ((partition, _), rows) in routes {
             let mut index = match self.partitions.remove(&partition) {
                 Some(index) => index,
@@ -64,7 +64,7 @@ impl<'a> DynamicBuckets<'a> {
                 by_bucket.entry(bucket).or_default().push(row);
             }
             self.hold((index.new.len() - known) * BYTES_PER_NEW_HASH)?;
-            assigned.extend(in_key_order(by_bucket).map(|(bucket, rows)| ((partition.clone(), bucket), rows)));
+            assigned.extend(by_bucket.into_iter().map(|(bucket, rows)| ((partition.clone(), bucket), rows)));
             self.partitions.insert(partition, index);
         }
         Ok(assigned)

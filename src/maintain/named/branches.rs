@@ -6,6 +6,7 @@ use super::branch_files::{BranchFiles, copy_from};
 use super::tags::{add_tag, root_to_tag, rules_to_change};
 use super::{CreateBranchOptions, CreatedBranch, DeleteOptions, Deleted, TagInfo, ensure_usable_name};
 use crate::catalog::{Catalog, try_snapshot_file};
+use crate::collections::Arranged;
 use crate::error::{ErrorKind, Result, ensure, error};
 use crate::history::{Branch, Root, RootKind, branch_names, tag_path};
 use crate::io::Io;
@@ -163,7 +164,7 @@ impl Freed {
         let forks = branches[0].roots_of(RootKind::Tag).filter(|root| is_fork(root));
         Ok(Self {
             tags: forks.map(|root| fork_tag(name, root.snapshot.id)).collect(),
-            paths: going.paths.into_iter().filter(|path| !needed.contains(paths::file_name(path))).collect(),
+            paths: going.paths.into_iter().filter(|path| !needed.contains(paths::file_name(path))).arranged().collect(),
         })
     }
 
