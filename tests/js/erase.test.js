@@ -127,6 +127,7 @@ test("a version that shows the row only by merging its records goes too, though 
   const where = sql`name = ${SECRET} AND n = 7`;
   await assert.rejects(table.erase(where), { code: "invalid-input", message: /held by the tag .*merged/ });
   await table.erase(where, { dropTags: true });
-  assert.deepEqual(holders(store), []);
+  const { snapshots } = await table.history();
+  assert.deepEqual([snapshots.map(({ snapshot }) => snapshot), await table.tags()], [[3], []]);
   assert.deepEqual(await collect(table.rows()), [{ id: 2, name: "kept", n: 7 }]);
 });
