@@ -16,6 +16,8 @@ use crate::spec::tagged_json::{self, HasForm, TaggedBytes};
 const VERSION: i64 = 2;
 /// A message without an origin is written in this version, which lacks only that.
 const VERSION_WITHOUT_ORIGIN: i64 = 1;
+/// How many fields a message can have. Reading fails before any further one.
+const FIELDS: usize = 11;
 
 impl CommitMessage {
     /// Reads a JSON array of messages. Unlike serde, its error tells a newer format from invalid input.
@@ -34,7 +36,7 @@ impl CommitMessage {
             let is_known = (VERSION_WITHOUT_ORIGIN..=VERSION).contains(&version);
             ensure!(is_known, Unsupported, "message format version {version} is not supported");
         }
-        serde_path_to_error::deserialize::<_, StoredMessage>(json).map_err(refusal)?.try_into()
+        StoredMessage::deserialize(&json).map_err(|cause| refusal(&json, &cause.to_string()))?.try_into()
     }
 }
 
@@ -54,11 +56,20 @@ impl<'de> Deserialize<'de> for CommitMessage {
 }
 
 /// An unknown field may be a later release's, and committing the message would lose it.
-fn refusal(cause: serde_path_to_error::Error<serde_json::Error>) -> Error {
-    if cause.inner().to_string().starts_with("unknown field") {
-        error!(Unsupported, "the message field {:?} is not supported", cause.path().to_string())
-    } else {
-        error!(InvalidInput, "{cause}")
+fn refusal(message: &Value, cause: &str) -> Error {
+    if let Some((name, _)) = cause.strip_prefix("unknown field `").and_then(|rest| rest.split_once('`')) {
+        return error!(Unsupported, "the message field {name:?} is not supported");
+    }
+    // serde does not say which field it failed on. It is the one without which the failure is another.
+    let is_at_fault = |name: &&String| {
+        let mut rest = message.clone();
+        rest.as_object_mut().and_then(|fields| fields.remove(*name));
+        StoredMessage::deserialize(&rest).err().is_none_or(|other| other.to_string() != cause)
+    };
+    let names = message.as_object().into_iter().flat_map(|fields| fields.keys()).take(FIELDS);
+    match names.filter(|_| !cause.starts_with("missing field")).find(is_at_fault) {
+        Some(name) => error!(InvalidInput, "{name}: {cause}"),
+        None => error!(InvalidInput, "{cause}"),
     }
 }
 
