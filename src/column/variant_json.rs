@@ -35,8 +35,8 @@ impl JsonWriter {
                 let mut unscaled = little_endian_i128(&bytes[1..]);
                 let mut scale = bytes[0];
                 while scale > 0 && unscaled % 10 == 0 {
-                    unscaled = unscaled / 10;
-                    scale = scale - 1;
+                    unscaled /= 10;
+                    scale -= 1;
                 }
                 push_decimal(&mut self.out, unscaled, scale);
             }

@@ -44,7 +44,7 @@ impl BlobReader {
 
     pub(crate) fn skip(&mut self) {
         if let Some(length @ 1..) = self.lengths.next() {
-            self.offset = self.offset + length as u64;
+            self.offset += length as u64;
             self.window = None;
         }
     }

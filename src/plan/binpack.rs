@@ -193,8 +193,8 @@ impl Packer {
                 held = 0;
             }
             groups.last_mut().into_iter().for_each(|group| group.push(file));
-            held = held + weight(file);
-            remaining = remaining - weight(file);
+            held += weight(file);
+            remaining -= weight(file);
         }
         groups
     }

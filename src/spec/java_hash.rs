@@ -39,8 +39,8 @@ pub(crate) fn hive_hash(kind: &Kind, value: &Datum) -> i32 {
         (Datum::Bytes(bytes), _) => polynomial(bytes.iter().map(|byte| (*byte as i8).into())),
         (&Datum::Decimal(mut unscaled), &Kind::Decimal { mut scale, .. }) => {
             while scale > 0 && unscaled % 10 == 0 {
-                unscaled = unscaled / 10;
-                scale = scale - 1;
+                unscaled /= 10;
+                scale -= 1;
             }
             big_decimal_hash(unscaled, scale)
         }

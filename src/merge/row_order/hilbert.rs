@@ -24,7 +24,7 @@ pub(super) fn push_place(out: &mut Vec<u8>, point: &mut [u16]) {
         for value in point.iter() {
             parity ^= u8::from(value & bit != 0);
             byte = byte << 1 | parity;
-            count = count + 1;
+            count += 1;
             out.extend((count % 8 == 0).then_some(byte));
         }
     }
