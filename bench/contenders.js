@@ -14,6 +14,8 @@ import { costOf, LITHIFY, ORACLE, output, peer, python } from "./programs.js";
  */
 
 export const MEMORY_CAP = "48MiB";
+/** The most that a Worker has room for, as `tests/interop/memory.test.js` shows. */
+export const WORKER_CAP = "64MiB";
 const WHEEL = join(ROOT, "target/bench-wheel");
 
 /**
@@ -27,9 +29,8 @@ export const CONTENDERS = {
     return { "wasm-warm": { ...JSON.parse(output(command)), outputBytes: liveBytes(trial.result) } };
   },
   "wasm-jobs": (trial) => ({ "wasm-jobs": wasm(trial, "--jobs", "2") }),
-  "wasm-capped": (trial) => {
-    return { "wasm-capped": withRequests(trial, wasm(trial, "--jobs", "1", "--memory", MEMORY_CAP), MEMORY_CAP) };
-  },
+  "wasm-capped": (trial) => ({ "wasm-capped": capped(trial, MEMORY_CAP) }),
+  "wasm-worker": (trial) => ({ "wasm-worker": capped(trial, WORKER_CAP) }),
   native: (trial) => ({
     native: onCopy(trial, () => costOf([join(trial.native, "compact_by_default"), trial.result])),
   }),
@@ -94,6 +95,11 @@ export function wheelCost(...words) {
 /** @type {(trial: Trial, ...flags: string[]) => Figures} */
 function wasm(trial, ...flags) {
   return onCopy(trial, () => costOf([...LITHIFY, "compact", trial.result, ...flags]));
+}
+
+/** @type {(trial: Trial, memory: string) => Figures} */
+function capped(trial, memory) {
+  return withRequests(trial, wasm(trial, "--jobs", "1", "--memory", memory), memory);
 }
 
 /**

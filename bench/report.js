@@ -2,7 +2,7 @@
 
 import { cpus } from "node:os";
 import { fail } from "../scripts/lib/run.js";
-import { MEMORY_CAP } from "./contenders.js";
+import { MEMORY_CAP, WORKER_CAP } from "./contenders.js";
 import { ORACLE, output } from "./programs.js";
 import { targetRows } from "./targets.js";
 
@@ -12,6 +12,7 @@ export const LABELS = {
   "wasm-warm": "lithify, wasm, warm",
   "wasm-jobs": "lithify, wasm, 2 jobs",
   "wasm-capped": `lithify, wasm, ${MEMORY_CAP} budget`,
+  "wasm-worker": `lithify, wasm, ${WORKER_CAP} budget`,
   native: "lithify, native",
   python: "lithify, Python",
   "python-threads": "lithify, Python, 2 threads",
@@ -78,14 +79,14 @@ export function withFigures(page, outcomes, method) {
 
 /** @type {(large: import("./measure.js").Outcome | undefined) => string[][]} */
 function workerBlock(large) {
-  const capped = large?.figures["wasm-capped"];
-  if (!capped?.requests || !large?.inputBytes) return [];
-  const fitting = (/** @type {number} */ share) =>
-    `${Math.floor(((large.inputBytes ?? 0) * share) / 2 ** 20 / 10) * 10} MiB`;
+  const runs = ["wasm-capped", "wasm-worker"].flatMap((name) => large?.figures[name] ?? []);
+  const inputBytes = large?.inputBytes;
+  if (runs.length < 2 || !inputBytes) return [];
+  const fitting = (/** @type {number} */ share) => `${Math.floor((inputBytes * share) / 2 ** 20 / 10) * 10} MiB`;
   const rows = [
-    ["A paid Worker's limit", "Largest bucket"],
-    ["30 s of CPU, the default", fitting(30_000 / capped.cpuMs)],
-    ["10,000 subrequests", fitting(10_000 / capped.requests)],
+    ["A paid Worker's limit", `Largest bucket, ${MEMORY_CAP} budget`, `${WORKER_CAP} budget`],
+    ["30 s of CPU, the default", ...runs.map((run) => fitting(30_000 / run.cpuMs))],
+    ["10,000 subrequests", ...runs.map((run) => fitting(10_000 / (run.requests ?? Number.NaN)))],
   ];
   return [["worker", markdownTable(rows)]];
 }

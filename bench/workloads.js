@@ -170,7 +170,7 @@ export const WORKLOADS = [
       ...dedup,
       steps: Array.from({ length: 10 }, (_, seed) => upserts({ seed, commits: 1, rows: 2_000_000, keys: 10_000_000 })),
     },
-    contenders: ["wasm", "wasm-capped", ...EVERYONE.slice(1), "python-threads"],
+    contenders: ["wasm", "wasm-capped", "wasm-worker", ...EVERYONE.slice(1), "python-threads"],
     mostRepeats: 1,
     warmUps: 1,
   },
