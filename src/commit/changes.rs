@@ -1,5 +1,7 @@
 //! Tells what other writers have done to a table's partitions since some work began.
 
+use std::ops::RangeInclusive;
+
 use super::conflict;
 use super::delta::Delta;
 use crate::catalog::try_snapshot;
@@ -90,7 +92,7 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
             since = since.min(Some(start));
         }
     }
-    for id in since.unwrap_or(0) + 1..=latest.snapshot_id().unwrap_or(0) {
+    for id in snapshots_after(since, latest) {
         let snapshot = try_snapshot(io, id).await?;
         let Some(edit) = snapshot.filter(is_edit) else {
             continue;
@@ -114,12 +116,17 @@ pub(super) async fn ensure_not_outranked(io: &Io, latest: &TableState, delta: De
 /// A change of rows carries on past commits that leave its files alone. It must not do so past one that has brought
 /// back older rows, since those are not new, and it has not judged them.
 pub(super) async fn ensure_none_restored(io: &Io, since: Option<i64>, latest: &TableState) -> Result<()> {
-    for id in since.unwrap_or(0) + 1..=latest.snapshot_id().unwrap_or(0) {
+    for id in snapshots_after(since, latest) {
         if try_snapshot(io, id).await?.is_some_and(|snapshot| is_of_job(&snapshot, &["rollback", "repair"])) {
             return conflict(format!("snapshot {id} has brought back older rows"));
         }
     }
     Ok(())
+}
+
+/// `since` may come from a message, and so be any number.
+fn snapshots_after(since: Option<i64>, latest: &TableState) -> RangeInclusive<i64> {
+    since.unwrap_or(0).max(0).saturating_add(1)..=latest.snapshot_id().unwrap_or(0)
 }
 
 /// Whether the commit is of a job that adds records without numbering them on from the table's.

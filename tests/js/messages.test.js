@@ -154,3 +154,25 @@ test("the command line commits a binary file, but not to another table", () => {
   assert.equal(lithify("commit", copyOf(join(SAMPLES, "pypaimon/table")), file).status, 2);
   assert.equal(JSON.parse(output("commit", table, file, "--json")).snapshot, factsOf("write").snapshot.id);
 });
+
+test("a message that begins from a snapshot far below the first costs no more than one that begins from none", async () => {
+  const store = memoryStore();
+  const table = await createTable(store, { schema: "id INT", primaryKeys: ["id"], options: { bucket: 1 } });
+  const [{ origin, ...message }] = await table.write([{ id: 1 }]);
+  await table.commit(await table.write([{ id: 1 }]));
+  const get = (path, range) => {
+    assert.doesNotMatch(path, /snapshot--/);
+    return store.get(path, range);
+  };
+  const early = { ...message, version: 1, checkFromSnapshot: { long: "-9223372036854775807" } };
+  assert.equal((await (await openTable({ ...store, get })).commit([early])).snapshot, 2);
+});
+
+test("a field of the wrong type is named", async () => {
+  const table = await createTable(memoryStore(), { schema: "id INT" });
+  const [message] = await table.write([{ id: 1 }]);
+  for (const name of ["bucket", "totalBuckets", "dataIncrement"]) {
+    const refusal = { code: "invalid-input", message: new RegExp(`${name}: invalid type`) };
+    await assert.rejects(table.commit([{ ...message, [name]: "x" }]), refusal);
+  }
+});
