@@ -54,3 +54,23 @@ test("in a bucket that keeps its order, a write is not put before the older rows
   await table.commit(await table.write([{ p: 0, id: 4 }]));
   assert.deepEqual(await idsOf(table), [1, 2, 3, 4]);
 });
+
+test("an update by row id does not bring back a value that a rollback has undone", async () => {
+  const options = { "row-tracking.enabled": true, "data-evolution.enabled": true };
+  const { table } = await tableOf({ options }, [
+    { p: 0, id: 1 },
+    { p: 0, id: 2 },
+  ]);
+  // Spark's updates are files that begin at the id of a stored row.
+  const update = async (...ids) => {
+    const messages = await table.write(ids.map((id) => ({ p: 0, id })));
+    messages[0].dataIncrement.newFiles[0].firstRowId = 0;
+    return messages;
+  };
+  await table.commit(await update(10, 2));
+  assert.deepEqual(await idsOf(table), [10, 2]);
+  const messages = await update(10, 20);
+  await table.rollback({ snapshot: 1 });
+  await assert.rejects(table.commit(messages), { code: "conflict", message: /brought back/ });
+  assert.deepEqual(await idsOf(table), [1, 2]);
+});
