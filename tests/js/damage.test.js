@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openTable } from "lithify";
+import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
 import { assertSameRows } from "../support/rows.js";
 import { collect, fixture, newest } from "../support/tables.js";
@@ -170,3 +170,15 @@ function withOtherValue(file, text) {
   }
   return file;
 }
+
+test("a stored value that its column cannot hold is blamed on its bucket, and nothing changes", async () => {
+  const store = memoryStore();
+  const table = await createTable(store, { schema: "v DECIMAL(18, 0)" });
+  for (const v of ["1", "100000000000000000"]) await table.commit(await table.write([{ v }]));
+  const schema = Buffer.from(store.files.get("schema/schema-0")).toString();
+  store.files.set("schema/schema-0", Buffer.from(schema.replace("DECIMAL(18, 0)", "DECIMAL(9, 0)")));
+  const before = new Map(store.files);
+  const strategy = ({ buckets }) => buckets.map(({ files }) => ({ files }));
+  await assert.rejects(compact(store, { strategy }), { code: "corrupt", message: /overflows/, file: /^bucket-0/ });
+  assert.deepEqual(store.files, before);
+});
