@@ -156,6 +156,12 @@ impl Error {
         self
     }
 
+    /// Damage that shows only once records have left their files is at least known to lie in their bucket's folder.
+    #[cfg(feature = "data")]
+    pub(crate) fn damage_in(self, folder: &str) -> Self {
+        if self.0.kind == ErrorKind::Corrupt { self.in_file(folder) } else { self }
+    }
+
     pub(crate) fn with_file(mut self, file: Option<String>) -> Self {
         self.0.file = file;
         self

@@ -86,7 +86,7 @@ impl<'a> Executor<'a> {
         }
         let mut messages = self.merge_all(&merging, verify).await?;
         for task in assigning {
-            messages.extend(self.assign(task, verify).await?);
+            messages.extend(self.assign(task, verify).await.map_err(|cause| cause.damage_in(&task.bucket.directory))?);
         }
         Ok(messages)
     }
@@ -105,7 +105,8 @@ impl<'a> Executor<'a> {
         let mut outcomes = Vec::new();
         let overlap = self.read_ahead(tasks);
         for task in tasks {
-            let mut outcome = self.with_room(task, async |task| self.run(task).await).await?;
+            let outcome = self.with_room(task, async |task| self.run(task).await).await;
+            let mut outcome = outcome.map_err(|cause| cause.damage_in(&task.bucket.directory))?;
             self.ensure_changed_keys_still_meet(task, &outcome.new.concat())?;
             let mut message = message_of(self.table, task, outcome.new.concat())?;
             let increment = &mut message.compact_increment;

@@ -66,6 +66,10 @@ impl<'a> BucketScan<'a> {
     /// Never an empty batch. A column that the scan does not ask for must not be looked at.
     #[compiled_once(?Send)]
     pub(crate) async fn next(&mut self) -> Result<Option<Records>> {
+        self.read().await.map_err(|cause| cause.damage_in(&self.bucket.directory))
+    }
+
+    async fn read(&mut self) -> Result<Option<Records>> {
         if let Some(files) = self.unplanned.take() {
             self.parts = match &self.scan.predicate {
                 Some(predicate) => out_of_line(self.divide(files, predicate)).await?.into(),

@@ -16,7 +16,7 @@ use super::parquet::{ParquetWriter, WriterOptions};
 use super::statistics::StatsPolicy;
 use crate::collections::Set;
 use crate::column::{Records, build};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::io::compiled_once;
 use crate::io::{Io, Upload};
 use crate::spec::binary_row::BinaryRow;
@@ -201,7 +201,7 @@ impl<'a> RollingWriter<'a> {
             file.index.add(&self.settings.schema.fields, &slice.columns)?;
             packs::add_used(&mut file.packs, &self.settings.schema.fields, self.settings.packed_blobs, &slice);
             let has_key = !self.settings.schema.primary_keys.is_empty();
-            file.append(slice, has_key).await.map_err(|cause| self.located(cause))?;
+            file.append(slice, has_key).await.map_err(|cause| cause.damage_in(self.destination.directory))?;
             let is_full = file.rows == self.settings.target_rows || file.is_full(self.settings.target_size)?;
             if is_full || start == records.len() {
                 file.max_key = self.key(records, start - 1);
@@ -213,11 +213,6 @@ impl<'a> RollingWriter<'a> {
             }
         }
         Ok(())
-    }
-
-    /// A value that its column cannot hold has come from a damaged file, of which only the bucket is still known.
-    fn located(&self, cause: Error) -> Error {
-        if cause.kind() == ErrorKind::Corrupt { cause.in_file(self.destination.directory) } else { cause }
     }
 
     /// The most rows, and about the most bytes of them, that may be written before the sizes are looked at again.
