@@ -13,6 +13,7 @@ use self::prepare::Preparation;
 pub(crate) use self::replayed::Replayed;
 use self::route::Router;
 use crate::collections::Map;
+use crate::commit::settled_state;
 use crate::datafile::{MemoryBudget, WriteSettings};
 use crate::error::Result;
 use crate::input::Batch;
@@ -31,7 +32,7 @@ use crate::table::TableState;
 use crate::table::config::BucketMode;
 use crate::table::config::changes::Producer;
 use crate::table::gate::{Access, ensure_supported};
-use crate::table::load::{Version, load};
+
 use std::pin::Pin;
 
 /// Where a write gets its rows. All sources are one type to the writer, so that its code exists once.
@@ -44,7 +45,9 @@ pub(crate) type NextBatch<'a> = Pin<Box<dyn Future<Output = Result<Option<Batch>
 
 /// Writes the batches. After a failure no file is left.
 pub(crate) async fn write(io: &Io, memory: &MemoryBudget, batches: &mut dyn Batches) -> Result<Vec<CommitMessage>> {
-    let table = load(io, &Version::Latest).await?;
+    // Records are numbered on from the table's. A snapshot that is then replaced may have had lower numbers, and messages
+    // in Java's form would not show that.
+    let table = out_of_line(settled_state(io)).await?.with_shown_zone(io).await?;
     begin(io, &table)?;
     crate::iceberg::ensure_publishable(io, &table.schema).await?;
     let begun = RefCell::default();

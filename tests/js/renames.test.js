@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
+import { viaJava } from "../support/messages.js";
 import { collect } from "../support/tables.js";
 
 const UUID = "12345678-5d1a-4c55-9c39-2f6f0f6c7a11";
@@ -169,4 +170,22 @@ test("if a dead writer's file cannot be removed, the outcome is unknown and ever
   const store = { ...rival, size: plain.size, delete: () => Promise.reject(new Error("forbidden")) };
   await assert.rejects(append(store, 3), { code: "storage", file: rival.temporary, hint: /may or may not/ });
   assert.deepEqual(await idsOf(plain), [1, 3]);
+});
+
+test("a write does not number its records from a compaction that is about to be replaced", async () => {
+  const plain = await tableWith(1, 2, 3);
+  const other = await openTable(plain);
+  await other.commit(await other.write({ id: 3, _kind: "-D" }));
+  const store = await withRival(plain, "snapshot/snapshot-5", (copy) => append(copy, 4));
+  // It drops the delete, whose number the rival's snapshot still holds.
+  plain.files.set(
+    "snapshot/snapshot-5",
+    await preparedBy(plain, "snapshot/snapshot-5", async (copy) => {
+      copy.files.delete(store.temporary);
+      await (await openTable(copy)).compact();
+    }),
+  );
+  const table = await openTable(store);
+  await table.commit(await viaJava(await table.write({ id: 3 }), 12));
+  assert.deepEqual(await idsOf(store), [1, 2, 3, 4]);
 });
