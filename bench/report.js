@@ -62,12 +62,9 @@ export const targetsTable = (outcomes) => markdownTable([TARGETS_HEAD, ...target
 export function withFigures(page, outcomes, method) {
   const cells = (/** @type {string} */ line) => line.split(/\s*\|\s*/).slice(1, -1);
   const kept = (marked("targets").exec(page)?.[2] ?? "").split("\n").filter(Boolean).slice(2).map(cells);
-  const measured = targetRows(outcomes);
-  const isPartial = kept.some(([what]) => !measured.some((row) => row[0] === what));
-  const targets = new Map([...(isPartial ? kept : []), ...measured].map((row) => [row[0], row]));
   const blocks = [
     ["machine", `${machine()}\n${method}`],
-    ["targets", markdownTable([TARGETS_HEAD, ...targets.values()])],
+    ["targets", markdownTable([TARGETS_HEAD, ...targetRows(outcomes, kept)])],
     ...workerBlock(outcomes.large),
     ...Object.entries(outcomes).map(([name, outcome]) => [name, figuresTable(outcome)]),
   ];

@@ -22,11 +22,13 @@ const AGAINST_JAVA = [
 ];
 
 /**
- * A row for each target whose workloads were all measured: what is measured, the target, the figure, and the verdict.
+ * A row for each target: what is measured, the target, the figure, and the verdict. Where its workloads were not all
+ * measured, the row is the one in `earlier`, if that has one.
  * @param {Outcomes} outcomes
+ * @param {string[][]} earlier
  * @returns {string[][]}
  */
-export function targetRows(outcomes) {
+export function targetRows(outcomes, earlier = []) {
   /** @type {(workload: string, contender: string, part: Part) => number} */
   const of = (workload, contender, part) => outcomes[workload]?.figures[contender]?.[part] ?? Number.NaN;
   /** @type {(workloads: string[], ours: string, theirs: string, part: Part) => number} */
@@ -86,6 +88,6 @@ export function targetRows(outcomes) {
   return targets.flatMap(([what, relation, bound, figure = Number.NaN]) => {
     const isMet = relation === "≤" ? figure <= bound : figure >= bound;
     const row = [what, `${relation} ${Number(bound.toFixed(2))}`, figure.toFixed(figure < 20 ? 2 : 0)];
-    return Number.isNaN(figure) ? [] : [[...row, isMet ? "met" : "**missed**"]];
+    return Number.isNaN(figure) ? earlier.filter(([name]) => name === what) : [[...row, isMet ? "met" : "**missed**"]];
   });
 }
