@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use super::faulty_field::path_to_fault;
 use super::tagged::Tagged;
 use super::{CommitMessage, Increment};
 use crate::error::{Error, Result, ensure, error};
@@ -16,8 +17,6 @@ use crate::spec::tagged_json::{self, HasForm, TaggedBytes};
 const VERSION: i64 = 2;
 /// A message without an origin is written in this version, which lacks only that.
 const VERSION_WITHOUT_ORIGIN: i64 = 1;
-/// How many fields a message can have. Reading fails before any further one.
-const FIELDS: usize = 11;
 
 impl CommitMessage {
     /// Reads a JSON array of messages. Unlike serde, its error tells a newer format from invalid input.
@@ -57,19 +56,16 @@ impl<'de> Deserialize<'de> for CommitMessage {
 
 /// An unknown field may be a later release's, and committing the message would lose it.
 fn refusal(message: &Value, cause: &str) -> Error {
-    if let Some((name, _)) = cause.strip_prefix("unknown field `").and_then(|rest| rest.split_once('`')) {
-        return error!(Unsupported, "the message field {name:?} is not supported");
+    // Cutting fields off would only make others go missing.
+    if cause.starts_with("missing field") {
+        return error!(InvalidInput, "{cause}");
     }
-    // serde does not say which field it failed on. It is the one without which the failure is another.
-    let is_at_fault = |name: &&String| {
-        let mut rest = message.clone();
-        rest.as_object_mut().and_then(|fields| fields.remove(*name));
-        StoredMessage::deserialize(&rest).err().is_none_or(|other| other.to_string() != cause)
-    };
-    let names = message.as_object().into_iter().flat_map(|fields| fields.keys()).take(FIELDS);
-    match names.filter(|_| !cause.starts_with("missing field")).find(is_at_fault) {
-        Some(name) => error!(InvalidInput, "{name}: {cause}"),
-        None => error!(InvalidInput, "{cause}"),
+    let path =
+        path_to_fault(message, &|part| StoredMessage::deserialize(part).is_err_and(|other| other.to_string() == cause));
+    if cause.starts_with("unknown field") {
+        error!(Unsupported, "the message field {path:?} is not supported")
+    } else {
+        error!(InvalidInput, "{path}: {cause}")
     }
 }
 

@@ -1,5 +1,6 @@
 //! What writing or executing yields, and committing takes.
 
+mod faulty_field;
 mod java;
 mod java_rows;
 mod json;
