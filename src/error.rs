@@ -61,8 +61,15 @@ struct Details {
     file: Option<String>,
     hint: Option<String>,
     tables: Vec<String>,
-    is_miscount: bool,
+    damage: Option<Damage>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+/// The kinds of `Corrupt` that some callers treat apart from the rest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Damage {
+    Miscount,
+    MissingFile,
 }
 
 impl fmt::Display for Error {
@@ -90,7 +97,7 @@ impl Error {
             file: None,
             hint: None,
             tables: Vec::new(),
-            is_miscount: false,
+            damage: None,
             source: None,
         }))
     }
@@ -111,12 +118,24 @@ impl Error {
     #[cold]
     pub(crate) fn miscount(found: &dyn fmt::Display, stated: u64) -> Self {
         let mut error = Self::new(ErrorKind::Corrupt, format!("it has {found} rows, but its manifest says {stated}"));
-        error.0.is_miscount = true;
+        error.0.damage = Some(Damage::Miscount);
         error
     }
 
     pub(crate) fn is_miscount(&self) -> bool {
-        self.0.is_miscount
+        self.0.damage == Some(Damage::Miscount)
+    }
+
+    #[cold]
+    pub(crate) fn missing_file() -> Self {
+        let mut error = Self::new(ErrorKind::Corrupt, "the table needs this file, but it is missing");
+        error.0.damage = Some(Damage::MissingFile);
+        error.with_hint("If another job expired snapshots just now, run again. Otherwise restore the file.")
+    }
+
+    #[cfg(feature = "data")]
+    pub(crate) fn is_missing_file(&self) -> bool {
+        self.0.damage == Some(Damage::MissingFile)
     }
 
     /// What went wrong.

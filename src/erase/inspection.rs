@@ -48,8 +48,8 @@ pub(super) struct Inspection<'a> {
     named: RefCell<Set<String>>,
     /// The folders of the buckets of partitions whose own values are to be erased.
     folders: RefCell<Set<String>>,
-    /// A digest of each set of a bucket's files that has been seen to fold into no matching row.
-    pub(super) clean_folds: RefCell<Set<u64>>,
+    /// Each set of a bucket's files that has been seen to fold into no matching row.
+    pub(super) clean_folds: RefCell<Set<String>>,
 }
 
 impl Target {

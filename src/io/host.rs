@@ -368,8 +368,7 @@ impl<T> Drop for Reply<T> {
 fn bytes_of(response: Response) -> Result<Bytes> {
     match response {
         Response::Bytes(bytes) => Ok(bytes),
-        Response::NotFound => Err(error!(Corrupt, "the table needs this file, but it is missing")
-            .with_hint("If another job expired snapshots just now, run again. Otherwise restore the file.")),
+        Response::NotFound => Err(Error::missing_file()),
         other => Err(failure(other)),
     }
 }

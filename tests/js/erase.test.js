@@ -131,3 +131,29 @@ test("a version that shows the row only by merging its records goes too, though 
   assert.deepEqual([snapshots.map(({ snapshot }) => snapshot), await table.tags()], [[3], []]);
   assert.deepEqual(await collect(table.rows()), [{ id: 2, name: "kept", n: 7 }]);
 });
+
+test("a bucket that an expiry has removed does not hide the merged row of another", async () => {
+  const store = memoryStore();
+  const options = { ...PLAIN, bucket: 1, "merge-engine": "partial-update" };
+  const keys = { primaryKeys: ["p", "id"], partitionKeys: ["p"] };
+  const table = await createTable(store, { schema: "p INT, id INT, name STRING, n INT", ...keys, options });
+  await append(table, [{ p: 2, id: 1, name: SECRET }]);
+  await append(table, [{ p: 2, id: 1, n: 7 }]);
+  const before = new Set(store.files.keys());
+  await append(table, [{ p: 1, id: 1, name: "zzz", n: 7 }]);
+  await append(table, [{ p: 1, id: 2, name: "a", n: 7 }]);
+  await table.createTag("partly-gone");
+  await table.overwrite([1, 2].map((p) => ({ p, id: 3, name: "kept", n: 7 })));
+  const { files } = store;
+  const stale = [...files.keys()].filter((path) => path.startsWith("p=1/") && !before.has(path)).slice(0, 2);
+  for (const path of stale) files.delete(path);
+  await assert.rejects(table.erase(sql`name = ${SECRET} AND n = 7`), { message: /held by the tag .*partly-gone/ });
+});
+
+test("a version whose records cannot be merged is not taken to be clean", async () => {
+  const options = { ...PLAIN, bucket: 1, "merge-engine": "aggregation", "fields.n.aggregate-function": "sum" };
+  const table = await createTable(memoryStore(), { schema: "id INT, n INT", primaryKeys: ["id"], options });
+  for (const n of [2 ** 31 - 1, 1]) await append(table, [{ id: 1, n }]);
+  await table.overwrite([{ id: 2, n: 0 }]);
+  await assert.rejects(table.erase("n = 7"), { code: "corrupt", message: /bucket-0.*overflow/ });
+});
