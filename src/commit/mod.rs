@@ -136,7 +136,7 @@ impl<'a> Committer<'a> {
             }
             ensure_in_history(self.io, base, self.delta).await?;
             self.ensure_no_conflict(base)?;
-            self.transaction.ensure_indexes_agree(self.io, self.known, base, self.delta).await?;
+            self.transaction.ensure_no_stored_conflict(self.io, self.known, base, self.delta).await?;
             let mut draft = Draft::new(self.io, base, self.delta);
             let outcome = self.attempt(&mut draft).await;
             if !self.may_have_landed && !matches!(outcome, Ok(Outcome::Replaced)) {

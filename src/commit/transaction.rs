@@ -101,7 +101,7 @@ impl Transaction {
 
     /// The checks that read index files or earlier snapshots.
     #[compiled_once(?Send)]
-    pub(super) async fn ensure_indexes_agree<'a>(
+    pub(super) async fn ensure_no_stored_conflict<'a>(
         self,
         io: &'a Io,
         known: &TableState,

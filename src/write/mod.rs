@@ -7,6 +7,7 @@ mod replayed;
 pub(crate) mod route;
 
 use std::cell::RefCell;
+use std::pin::Pin;
 
 use self::buffer::Buffer;
 use self::prepare::Preparation;
@@ -32,8 +33,6 @@ use crate::table::TableState;
 use crate::table::config::BucketMode;
 use crate::table::config::changes::Producer;
 use crate::table::gate::{Access, ensure_supported};
-
-use std::pin::Pin;
 
 /// Where a write gets its rows. All sources are one type to the writer, so that its code exists once.
 pub(crate) trait Batches {

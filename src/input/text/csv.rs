@@ -12,7 +12,7 @@ use crate::input::spelling::has_spellings;
 use crate::input::{InputOptions, Spaces};
 use crate::note::NoteCode;
 use crate::spec::literal::is_digits;
-use crate::spec::types::{Field, Kind};
+use crate::spec::types::Field;
 
 /// Null, when it has no quotes. So is an empty cell.
 const NULL_CELL: &str = "\\N";
@@ -120,7 +120,7 @@ impl Header {
     fn keeps_spaces(&self, record: &Record, index: usize, line: Line, fields: &[Field]) -> Result<bool> {
         let text_field = |index: usize| {
             let field = fields.get((*self.positions.get(index)?)?)?;
-            matches!(field.kind(), Kind::Char(_) | Kind::VarChar(_)).then_some(field)
+            field.kind().is_text().then_some(field)
         };
         let Some(field) = text_field(index) else { return Ok(false) };
         if let Some(spaces) = self.spaces {

@@ -88,7 +88,6 @@ async fn add_keys<'a>(
     let mut reader = ColumnReader::open(context, decoding, &latest.jvm, schema, path, file, fields).await?;
     while let Some((_, columns)) = reader.next_batch().await? {
         context.io.checkpoint().await?;
-
         for (row, kind) in columns[1].as_primitive::<Int32Type>().values().iter().enumerate() {
             let places = new.entry(key_bytes(columns[2..].iter(), row)).or_default();
             places.retain(|(other, _)| *other != place);
