@@ -7,11 +7,11 @@ use std::pin::Pin;
 
 use serde::Serialize;
 
-use crate::commit::{Committer, Delta, ensure_unchanged, newer_state, state_at};
-use crate::error::{Error, ErrorKind, Result};
+use crate::commit::{Committer, Delta, ensure_unchanged, is_settled, newer_state, state_at};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::execute::{Executor, new_paths, removal_of};
 use crate::iceberg;
-use crate::io::{Allowance, Io};
+use crate::io::{Allowance, Io, out_of_line};
 use crate::message::{Change, CommitMessage};
 use crate::note::{Note, NoteCode, messages_of};
 use crate::plan::{CheckedTask, CompactionPlan, ExecutionOptions, check, commit_requests};
@@ -84,6 +84,18 @@ impl Compaction {
 
     pub(crate) fn check(&self) -> Result<()> {
         check(&self.plan, &self.table).map(drop)
+    }
+
+    /// For work whose messages leave this call. In Java's form they name their snapshot only by its number, so the commit
+    /// could not tell that another writer's rename has replaced it.
+    pub(crate) async fn ensure_start_is_settled(&self, io: &Io) -> Result<()> {
+        match &self.table.snapshot {
+            Some(start) if !self.plan.tasks.is_empty() && !out_of_line(is_settled(io, start)).await? => {
+                Err(error!(Conflict, "the plan's snapshot {} has been replaced or has expired", start.id)
+                    .with_hint("Plan again."))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// After a failure, no new file is left.

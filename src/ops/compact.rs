@@ -41,20 +41,25 @@ pub async fn compact(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Re
     let io = &enter::to_change(io, Intent::Commit, false).await?;
     #[cfg(not(target_arch = "wasm32"))]
     ensure!(options.part.is_none(), InvalidInput, "a share of a bucket can be executed, but not committed");
-    let verified = options.verify;
-    let (compaction, messages) = run_tasks(io, options, hooks).await?;
-    compaction.commit(io, &messages, verified).await
+    let threads = options.threads;
+    let (mut compaction, run) = prepare(io, options, hooks).await?;
+    let messages = run_tasks(io, &mut compaction, run, threads, hooks).await?;
+    compaction.commit(io, &messages, run.verify).await
 }
 
 /// As [`compact`], but commits nothing: each task gives a message. After a failure no new file is left.
 pub async fn execute(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<Vec<CommitMessage>> {
     let io = &enter::to_change(io, Intent::Write, false).await?;
     #[cfg(not(target_arch = "wasm32"))]
-    if let Some(part) = options.part.clone() {
-        let (compaction, run) = prepare(io, options, hooks).await?;
+    let part = options.part.clone();
+    let threads = options.threads;
+    let (mut compaction, run) = prepare(io, options, hooks).await?;
+    compaction.ensure_start_is_settled(io).await?;
+    #[cfg(not(target_arch = "wasm32"))]
+    if let Some(part) = part {
         return compaction.execute_part(io, run, &part).await;
     }
-    Ok(run_tasks(io, options, hooks).await?.1)
+    run_tasks(io, &mut compaction, run, threads, hooks).await
 }
 
 /// Gives the plan that [`compact`] would run, or fails as it would, as far as that can be told without merging.
@@ -65,14 +70,17 @@ pub async fn compact_dry_run(io: &Io, options: CompactOptions, hooks: &impl Hook
     Ok(compaction.plan)
 }
 
-async fn run_tasks(io: &Io, options: CompactOptions, hooks: &impl Hooks) -> Result<(Compaction, Vec<CommitMessage>)> {
-    let wanted = options.threads;
-    let (mut compaction, run) = prepare(io, options, hooks).await?;
+async fn run_tasks(
+    io: &Io,
+    compaction: &mut Compaction,
+    run: RunOptions,
+    wanted: Threads,
+    hooks: &impl Hooks,
+) -> Result<Vec<CommitMessage>> {
     if !compaction.plan.tasks.is_empty() {
         hooks.announce(&compaction.plan.coded_notes()).await?;
     }
-    let messages = Sharing { wanted, hooks }.run(io, &mut compaction, run, None).await?;
-    Ok((compaction, messages))
+    Sharing { wanted, hooks }.run(io, compaction, run, None).await
 }
 
 /// Makes the plan, or loads the state that the given one was made from.

@@ -189,3 +189,24 @@ test("a write does not number its records from a compaction that is about to be 
   await table.commit(await viaJava(await table.write({ id: 3 }), 12));
   assert.deepEqual(await idsOf(store), [1, 2, 3, 4]);
 });
+
+test("postponed rows are not placed after a compaction that is about to be replaced", async () => {
+  const plain = memoryStore();
+  const other = await createTable(plain, { schema: "id INT", primaryKeys: ["id"], options: { bucket: -2 } });
+  await append(plain, 3);
+  const placed = await other.execute();
+  await other.commit(await other.write({ id: 3, _kind: "-D" }));
+  const store = await withRival(plain, "snapshot/snapshot-3", (copy) => append(copy, 4));
+  // In the rival's snapshot the row is still postponed, so placing the delete alone would bring the row back.
+  plain.files.set(
+    "snapshot/snapshot-3",
+    await preparedBy(plain, "snapshot/snapshot-3", async (copy) => {
+      copy.files.delete(store.temporary);
+      await (await openTable(copy)).commit(placed);
+    }),
+  );
+  const table = await openTable(store);
+  await assert.rejects(table.execute(), { code: "conflict", message: /snapshot 3 has been replaced/ });
+  await table.commit(await viaJava(await table.execute(), 14));
+  assert.deepEqual(await idsOf(store), [4]);
+});

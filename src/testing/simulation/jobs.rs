@@ -140,7 +140,9 @@ impl Job {
             Self::Plan(planning) => Output::Plan(planning.plan(&mut load(io, &Version::Latest).await?)?.into()),
             Self::Execute(plan) => {
                 let plan = CompactionPlan::from_json(&serde_json::to_string(&plan).unwrap())?;
-                Output::Messages(Compaction::of(io, plan).await?.execute(io, RunOptions::default()).await?)
+                let mut compaction = Compaction::of(io, plan).await?;
+                compaction.ensure_start_is_settled(io).await?;
+                Output::Messages(compaction.execute(io, RunOptions::default()).await?)
             }
             Self::Commit { form, messages, .. } => {
                 let result = commit_messages(io, &form.carry(&messages)?).await?;
