@@ -182,3 +182,16 @@ test("a stored value that its column cannot hold is blamed on its bucket, and no
   await assert.rejects(compact(store, { strategy }), { code: "corrupt", message: /overflows/, file: /^bucket-0/ });
   assert.deepEqual(store.files, before);
 });
+
+test("under data evolution, rows that lack a NOT NULL column are blamed on their bucket, and nothing changes", async () => {
+  const store = fixture("features/data-evolution").inMemory();
+  const schema = newest(store.files, "schema");
+  schema.fields.push({ id: ++schema.highestFieldId, name: "absent", type: "INT NOT NULL" });
+  store.files.set(`schema/schema-${schema.id}`, Buffer.from(JSON.stringify(schema)));
+  const before = new Map(store.files);
+  const strategy = ({ buckets }) => buckets.map(({ files }) => ({ files }));
+  for (const operation of [() => read(store), () => compact(store, { strategy })]) {
+    await assert.rejects(operation, { code: "corrupt", message: /NOT NULL column "absent"/, file: /^bucket-0/ });
+    assert.deepEqual(store.files, before);
+  }
+});
