@@ -9,7 +9,7 @@ import { openTable } from "lithify";
 import { fsStore } from "lithify/stores/fs";
 import { startOracle } from "../support/oracle.js";
 import { python } from "../support/python.js";
-import { copyOf, filesOf } from "../support/tables.js";
+import { copyOf, filesOf, wholeBuckets } from "../support/tables.js";
 
 const java = startOracle();
 after(java.stop);
@@ -122,7 +122,7 @@ test("from a row group that holds NaN on, a file is decoded", async () => {
 });
 
 test("files end at the sizes that are asked for", async () => {
-  const strategy = ({ buckets }) => buckets.map(({ files }) => ({ files }));
+  const strategy = wholeBuckets;
   assert.deepEqual(await compact(await copy(), { strategy, execution: { targetFileRows: LARGE } }), [1, 1, 1]);
 
   assert.deepEqual(await compact(await copy(), { strategy, execution: { targetFileBytes: 4 << 20 } }), [1, 2]);

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
 import { assertSameRows } from "../support/rows.js";
-import { collect, fixture, newest } from "../support/tables.js";
+import { alter, collect, fixture, newest, wholeBuckets } from "../support/tables.js";
 
 const compact = async (store, options) => (await openTable(store)).compact(options);
 
@@ -178,19 +178,19 @@ test("a stored value that its column cannot hold is blamed on its bucket, and no
   const schema = Buffer.from(store.files.get("schema/schema-0")).toString();
   store.files.set("schema/schema-0", Buffer.from(schema.replace("DECIMAL(18, 0)", "DECIMAL(9, 0)")));
   const before = new Map(store.files);
-  const strategy = ({ buckets }) => buckets.map(({ files }) => ({ files }));
-  await assert.rejects(compact(store, { strategy }), { code: "corrupt", message: /overflows/, file: /^bucket-0/ });
+  await assert.rejects(compact(store, { strategy: wholeBuckets }), {
+    code: "corrupt",
+    message: /overflows/,
+    file: /^bucket-0/,
+  });
   assert.deepEqual(store.files, before);
 });
 
 test("under data evolution, rows that lack a NOT NULL column are blamed on their bucket, and nothing changes", async () => {
   const store = fixture("features/data-evolution").inMemory();
-  const schema = newest(store.files, "schema");
-  schema.fields.push({ id: ++schema.highestFieldId, name: "absent", type: "INT NOT NULL" });
-  store.files.set(`schema/schema-${schema.id}`, Buffer.from(JSON.stringify(schema)));
+  alter(store, (schema) => schema.fields.push({ id: ++schema.highestFieldId, name: "absent", type: "INT NOT NULL" }));
   const before = new Map(store.files);
-  const strategy = ({ buckets }) => buckets.map(({ files }) => ({ files }));
-  for (const operation of [() => read(store), () => compact(store, { strategy })]) {
+  for (const operation of [() => read(store), () => compact(store, { strategy: wholeBuckets })]) {
     await assert.rejects(operation, { code: "corrupt", message: /NOT NULL column "absent"/, file: /^bucket-0/ });
     assert.deepEqual(store.files, before);
   }

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createTable, openTable } from "lithify";
 import { memoryStore } from "lithify/stores/memory";
-import { collect } from "../support/tables.js";
+import { collect, wholeBuckets } from "../support/tables.js";
 
 test("a delete does not take a compaction of its file for its own success", async () => {
   const store = memoryStore();
@@ -16,7 +16,7 @@ test("a delete does not take a compaction of its file for its own success", asyn
   async function createIfAbsent(path, bytes) {
     if (path === "snapshot/snapshot-3" && !hasStalled) {
       hasStalled = true;
-      await other.compact({ strategy: ({ buckets }) => buckets.map(({ files }) => ({ files })) });
+      await other.compact({ strategy: wholeBuckets });
       await append(3);
       await append(4);
       await other.expire({ retain: 1 });

@@ -70,6 +70,9 @@ export function setOptions(store, options) {
   alter(store, (schema) => Object.assign(schema.options, options));
 }
 
+/** A strategy that makes one task of all the files in each bucket. */
+export const wholeBuckets = ({ buckets }) => buckets.map(({ files }) => ({ files }));
+
 export function lithify(...words) {
   return spawnSync(process.execPath, [CLI, ...words.map(String)], { encoding: "utf8", maxBuffer: 1 << 30 });
 }
